@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/load/measurement.h"
 #include "analysis/measure/measure.h"
+#include "analysis/metrics/measurement.h"
 #include "analysis/metrics/statistics.h"
 #include "bench/contest.h"
 #include "perceptron/tuned/isa.h"

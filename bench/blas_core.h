@@ -1,7 +1,7 @@
 /* blas_core.h: OpenBLAS's fastest kernel here. One older than the CPU falls back to SSE3. */
 #pragma once
 
-#include "analysis/core/collector.h"
+#include "analysis/measure/collector.h"
 
 /* Times its own choice and each kernel for this CPU's vectors. `log` gets the figures. The caller
  * owns the name. */

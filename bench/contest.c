@@ -1,6 +1,6 @@
 #include "bench/contest.h"
 
-#include "analysis/load/measurement.h"
+#include "analysis/metrics/measurement.h"
 #include "common/text.h"
 #include "perceptron/tuned/tuned.h"
 

@@ -1,8 +1,8 @@
 /* contest.h: every trainer on one workload, timed in turns by the measuring layer. */
 #pragma once
 
-#include "analysis/core/plan.h"
-#include "analysis/load/series.h"
+#include "analysis/measure/plan.h"
+#include "analysis/metrics/series.h"
 
 enum {
     CONTEST_ROUNDS = 21,

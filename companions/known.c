@@ -1,6 +1,7 @@
 /*
  * known: routines whose counts are known beforehand, on which plab tries each hardware event.
- * analysis/tools/proof.c holds those counts. The two CPUs' loops match instruction for instruction.
+ * analysis/measure/tools/proof.c holds those counts. The two CPUs' loops match instruction for
+ * instruction.
  */
 #include <stdint.h>
 #include <string.h>

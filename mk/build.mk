@@ -42,10 +42,8 @@ MEASURED_SOURCES := $(wildcard perceptron/*.c)
 TUNED_SOURCES := $(wildcard perceptron/tuned/*.c)
 TRAINER_CLI_SOURCES := $(wildcard perceptron/cli/*.c)
 PLAB_CLI_SOURCES := $(wildcard analysis/cli/*.c)
-LIBRARY_SOURCES := $(wildcard common/*.c datasets/*.c perceptron/io/*.c analysis/probe/region.c \
-    $(addprefix analysis/,$(addsuffix /*.c,core tools power measure formats load metrics report studies \
-                                           grading pipeline)) \
-    analysis/formats/*/*.c analysis/studies/*/*.c analysis/grading/*/*.c)
+LIBRARY_SOURCES := $(wildcard common/*.c datasets/*.c perceptron/io/*.c analysis/probe/region.c) \
+    $(filter-out analysis/probe/% analysis/cli/%,$(wildcard analysis/*/*.c analysis/*/*/*.c))
 
 objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 announce = $(if $(V),,@echo '  $(1) $@' >&2;)

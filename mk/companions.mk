@@ -36,7 +36,7 @@ FILE_FLAGS_tests/analysis/probe/papi_stand_in.c = $(PAPI_FLAGS)
 $(STAND_IN_COMPANIONS): $(BUILD)/harness/tests/analysis/probe/papi_stand_in.o
 	@mkdir -p $(@D)
 	$(LINK) -no-pie -lm -pthread
-test: $(if $(PAPI_LIBS),$(STAND_IN_COMPANIONS))
+test-helpers: $(if $(PAPI_LIBS),$(STAND_IN_COMPANIONS))
 
 # The deliberately faulty program of S6. At -O0, so that each fault stays on its own line.
 $(BUILD)/companions/faulty: $(BUILD)/O0/obj/companions/faulty.o

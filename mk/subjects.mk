@@ -6,7 +6,7 @@ SUBJECTS := $(addprefix $(BUILD)/stand_ins/subject-,plain stripped pg)
 $(SUBJECTS): $(BUILD)/stand_ins/subject-%: tests/subjects/subject.c analysis/probe/plab_region.h
 	@mkdir -p $(@D)
 	$(call announce,CC) $(CC) -O0 -I. $(SUBJECT_FLAGS_$*) -o $@ $<
-test: $(SUBJECTS)
+test-helpers: $(SUBJECTS)
 
 # The same for the sampler: at a fixed address too, stripped, and as a plugin.
 BUSY_FLAGS_plain := -gdwarf-4
@@ -17,10 +17,10 @@ BUSY := $(addprefix $(BUILD)/stand_ins/busy-,plain fixed stripped plugin.so)
 $(BUSY): $(BUILD)/stand_ins/busy-%: tests/subjects/busy.c analysis/probe/plab_region.h
 	@mkdir -p $(@D)
 	$(call announce,CC) $(CC) -O1 -I. -pthread $(BUSY_FLAGS_$*) -o $@ $< -ldl
-test: $(BUSY)
+test-helpers: $(BUSY)
 
 # Static, without needing a static C library.
 $(BUILD)/stand_ins/static:
 	@mkdir -p $(@D)
 	$(call announce,CC) echo 'void _start(void) { __builtin_trap(); }' | $(CC) -static -nostdlib -xc - -o $@
-test: $(BUILD)/stand_ins/static
+test-helpers: $(BUILD)/stand_ins/static

@@ -2,13 +2,13 @@
 #   obj       plain
 #   sanitize  under ASan and UBSan
 #   cross     those in tests/cross/, which need a cross compiler and qemu, and are in no other pass
-.PHONY: test
+.PHONY: test test-helpers
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 PASSES ?= obj
 
 # The slowest come first, so that no core is left with one long program at the end.
 FOUND_TESTS := $(sort $(shell find tests -name 'test_*.c' | grep -F -e "$$ONLY"))
-SLOW_TESTS := tests/analysis/studies/% tests/analysis/cli/%
+SLOW_TESTS := $(foreach folder,worksheet studies program exercise cli,tests/analysis/$(folder)/%)
 TEST_SOURCES := $(filter $(SLOW_TESTS),$(FOUND_TESTS)) $(filter-out $(SLOW_TESTS),$(FOUND_TESTS))
 SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 # A stand-in is a program that tests put in the place of an outside tool.
@@ -47,7 +47,8 @@ $(STAND_INS): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(LIBS)
 
-test: all $(STAND_INS) $(foreach pass,$(PASSES),$(TESTS_$(pass)) $(PROGRAMS_$(pass)))
+test-helpers: $(STAND_INS)
+test: all test-helpers $(foreach pass,$(PASSES),$(TESTS_$(pass)) $(PROGRAMS_$(pass)))
 	@tests/run.sh $(foreach pass,$(PASSES),$(TESTS_$(pass)))
 
 $(foreach pass,obj sanitize,$(eval $(BUILD)/$(pass)/tests/bench/test_targets: \

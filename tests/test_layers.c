@@ -6,11 +6,28 @@
 
 /* Each may include only itself and those before it. */
 static const char *const layers[] = {
-    "common",         "datasets",        "analysis/probe",   "perceptron",
-    "companions",     "analysis/core",   "analysis/metrics", "analysis/formats",
-    "analysis/load",  "analysis/report", "analysis/studies", "analysis/grading",
-    "analysis/tools", "analysis/power",  "analysis/measure", "analysis/pipeline",
-    "analysis/cli",   "bench",
+    "common",
+    "datasets",
+    "analysis/probe",
+    "perceptron",
+    "companions",
+    "analysis/core",
+    "analysis/formats",
+    "analysis/metrics",
+    "analysis/cycles",
+    "analysis/report",
+    "analysis/measure",
+    "analysis/studies",
+    "analysis/worksheet",
+    "analysis/program",
+    "analysis/sweep",
+    "analysis/course",
+    "analysis/lab",
+    "analysis/exercise",
+    "analysis/marking",
+    "analysis/class",
+    "analysis/cli",
+    "bench",
 };
 
 static size_t layer_of(const char *path)

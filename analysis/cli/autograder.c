@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/class/autograder.h"
+#include "analysis/class/results_marks.h"
 #include "analysis/cli/commands.h"
-#include "analysis/grading/check_sheet.h"
-#include "analysis/grading/class/autograder.h"
-#include "analysis/grading/class/results_marks.h"
+#include "analysis/marking/check_sheet.h"
 
 /* What Gradescope asks for as the autograder's points. */
 static double max_score(const lab_t *lab, const config_t *rubric)

@@ -2,16 +2,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/class/download.h"
+#include "analysis/class/gradebook.h"
+#include "analysis/class/marks_csv.h"
+#include "analysis/class/pages.h"
+#include "analysis/class/pandoc.h"
+#include "analysis/class/person.h"
+#include "analysis/class/summary.h"
 #include "analysis/cli/commands.h"
 #include "analysis/core/files.h"
-#include "analysis/formats/marks_csv.h"
-#include "analysis/grading/class/download.h"
-#include "analysis/grading/class/gradebook.h"
-#include "analysis/grading/class/pages.h"
-#include "analysis/grading/class/person.h"
-#include "analysis/grading/class/summary.h"
-#include "analysis/grading/feedback.h"
-#include "analysis/tools/pandoc.h"
+#include "analysis/marking/feedback.h"
 
 typedef struct {
     gboolean as_json;

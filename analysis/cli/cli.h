@@ -1,7 +1,7 @@
 /* cli.h: what a subcommand is, and the little that they all share. */
 #pragma once
 
-#include "analysis/core/collector.h"
+#include "analysis/measure/collector.h"
 #include "analysis/report/table.h"
 
 typedef struct command command_t;

@@ -2,10 +2,10 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/cli/timing.h"
-#include "analysis/load/speed_verdict.h"
-#include "analysis/pipeline/commands_collect.h"
-#include "analysis/studies/studies.h"
-#include "analysis/studies/timed_commands.h"
+#include "analysis/measure/studies.h"
+#include "analysis/metrics/speed_verdict.h"
+#include "analysis/program/commands_collect.h"
+#include "analysis/program/timed_commands.h"
 
 static bool choose_parts(compare_request_t *request, const char *only, GError **error)
 {

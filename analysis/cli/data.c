@@ -4,7 +4,7 @@
 #include "analysis/cli/commands.h"
 #include "analysis/core/interrupt.h"
 #include "analysis/core/workloads.h"
-#include "analysis/tools/download.h"
+#include "analysis/measure/tools/download.h"
 #include "datasets/locate.h"
 #include "datasets/synthetic.h"
 

@@ -3,8 +3,8 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/core/machine.h"
+#include "analysis/measure/tools/doctor.h"
 #include "analysis/report/terminal.h"
-#include "analysis/tools/doctor.h"
 
 static const findings_check_t checks[] = {tools_doctor, perf_doctor, papi_doctor, cpufreq_doctor,
                                           rapl_doctor};

@@ -2,12 +2,12 @@
 #include <stdlib.h>
 
 #include "analysis/cli/commands.h"
-#include "analysis/formats/course/course_columns.h"
-#include "analysis/pipeline/import_collect.h"
-#include "analysis/pipeline/pipeline.h"
+#include "analysis/course/course_columns.h"
+#include "analysis/course/import_collect.h"
+#include "analysis/course/imported.h"
+#include "analysis/measure/pipeline.h"
+#include "analysis/measure/studies.h"
 #include "analysis/report/terminal.h"
-#include "analysis/studies/imported/imported.h"
-#include "analysis/studies/studies.h"
 
 static bool check_paths(const char *path, const char *out_dir, GError **error)
 {

@@ -4,8 +4,8 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/core/files.h"
-#include "analysis/grading/check_sheet.h"
-#include "analysis/grading/handout.h"
+#include "analysis/lab/handout.h"
+#include "analysis/marking/check_sheet.h"
 #include "analysis/report/terminal.h"
 
 #define EXAMPLE_LAB "labs/example"

@@ -3,8 +3,8 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/cli/lab_options.h"
-#include "analysis/grading/worksheet.h"
-#include "analysis/pipeline/lab_run.h"
+#include "analysis/lab/lab_run.h"
+#include "analysis/lab/worksheet.h"
 
 static int run(const command_t *command, int argc, char **argv, GError **error)
 {

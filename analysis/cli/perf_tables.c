@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/load/perf_rates.h"
+#include "analysis/metrics/perf_rates.h"
 
 static const column_t rate_columns[] = {
     {"metric", "Metric", SHOW_TEXT},

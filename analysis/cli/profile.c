@@ -7,11 +7,11 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/core/command_line.h"
-#include "analysis/pipeline/pipeline.h"
-#include "analysis/pipeline/program_collect.h"
+#include "analysis/measure/pipeline.h"
+#include "analysis/measure/studies.h"
+#include "analysis/program/program_collect.h"
+#include "analysis/program/time_present.h"
 #include "analysis/report/terminal.h"
-#include "analysis/studies/program/time_present.h"
-#include "analysis/studies/studies.h"
 
 static bool set_timeout(config_t *config, const char *seconds, GError **error)
 {

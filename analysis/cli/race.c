@@ -5,11 +5,11 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/core/files.h"
-#include "analysis/load/speed_verdict.h"
-#include "analysis/pipeline/pipeline.h"
-#include "analysis/pipeline/race_collect.h"
-#include "analysis/studies/race/race_record.h"
-#include "analysis/studies/studies.h"
+#include "analysis/exercise/race_collect.h"
+#include "analysis/exercise/race_record.h"
+#include "analysis/measure/pipeline.h"
+#include "analysis/measure/studies.h"
+#include "analysis/metrics/speed_verdict.h"
 
 static bool write_new(const char *path, GError **error)
 {

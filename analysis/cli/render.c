@@ -2,7 +2,7 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/core/results.h"
-#include "analysis/pipeline/pipeline.h"
+#include "analysis/measure/pipeline.h"
 
 static int run(const command_t *command, int argc, char **argv, GError **error)
 {

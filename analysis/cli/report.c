@@ -3,7 +3,7 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/cli/lab_options.h"
-#include "analysis/pipeline/lab_run.h"
+#include "analysis/lab/lab_run.h"
 
 static bool is_named(const study_t *study, const char *name)
 {

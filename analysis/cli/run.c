@@ -4,8 +4,8 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/core/interrupt.h"
-#include "analysis/pipeline/overview.h"
-#include "analysis/studies/profile/profile_table.h"
+#include "analysis/worksheet/overview.h"
+#include "analysis/worksheet/profile_table.h"
 
 enum {
     FUNCTIONS_SHOWN = 5

@@ -4,10 +4,10 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/cli/timing.h"
+#include "analysis/measure/studies.h"
 #include "analysis/metrics/growth.h"
-#include "analysis/pipeline/commands_collect.h"
-#include "analysis/studies/studies.h"
-#include "analysis/studies/timed_commands.h"
+#include "analysis/program/commands_collect.h"
+#include "analysis/program/timed_commands.h"
 
 /* Doubles hold every whole number up to here. */
 static const double largest_value = 1e15;

@@ -5,12 +5,12 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/core/interrupt.h"
-#include "analysis/core/privilege.h"
-#include "analysis/pipeline/pipeline.h"
-#include "analysis/pipeline/sweep_collect.h"
-#include "analysis/power/cpufreq.h"
-#include "analysis/power/cpufreq_store.h"
-#include "analysis/studies/studies.h"
+#include "analysis/measure/pipeline.h"
+#include "analysis/measure/studies.h"
+#include "analysis/sweep/cpufreq.h"
+#include "analysis/sweep/cpufreq_store.h"
+#include "analysis/sweep/privilege.h"
+#include "analysis/sweep/sweep_collect.h"
 
 typedef struct {
     char *out;

@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "analysis/pipeline/pipeline.h"
+#include "analysis/measure/pipeline.h"
 #include "analysis/report/terminal.h"
 
 void timing_options_clear(timing_options_t *options)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/cli/cli.h"
-#include "analysis/studies/study.h"
+#include "analysis/measure/study.h"
 
 typedef struct {
     char *out;

@@ -4,8 +4,8 @@
 #include "analysis/cli/commands.h"
 #include "analysis/cli/lab_options.h"
 #include "analysis/core/raw.h"
-#include "analysis/grading/evidence.h"
-#include "analysis/grading/worksheet.h"
+#include "analysis/lab/worksheet.h"
+#include "analysis/marking/evidence.h"
 
 /* As the lab's first study was measured with them, or else the defaults. */
 static config_t *settings_of(const lab_t *lab, const char *folder, GError **error)

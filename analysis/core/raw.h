@@ -13,7 +13,7 @@
 #define RAW_JSON_LIMIT ((size_t)16 << 20)
 
 #define RAW_RECORD "study.json"      /* settings, machine, commands, hashes and checksums */
-#define RAW_MEASURED "measured.json" /* see analysis/load/measurement.h */
+#define RAW_MEASURED "measured.json" /* see analysis/metrics/measurement.h */
 
 typedef struct {
     char *results_dir;

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "analysis/formats/pattern.h"
+#include "analysis/core/pattern.h"
 #include "common/number.h"
 
 #define DAMAGED "is cut short, wrapped onto the next line or damaged"

@@ -5,7 +5,7 @@
 #include "analysis/formats/rounds.h"
 #include "analysis/measure/launch.h"
 #include "analysis/measure/simulate.h"
-#include "analysis/tools/papi.h"
+#include "analysis/measure/tools/papi.h"
 
 typedef struct {
     collector_t *collector;

@@ -1,12 +1,12 @@
 /*
  * measure.h: the three ways to measure a subject. Each adds to the study that the collector has
- * open, and analysis/load/measurement.h reads it back. Call one at a time: they use every CPU,
+ * open, and analysis/metrics/measurement.h reads it back. Call one at a time: they use every CPU,
  * or need the others idle.
  */
 #pragma once
 
-#include "analysis/core/plan.h"
-#include "analysis/power/rapl.h"
+#include "analysis/measure/plan.h"
+#include "analysis/measure/tools/rapl.h"
 
 /* Many short runs: each round gives every subject one turn, in a newly shuffled order. */
 bool measure_time(collector_t *collector, const subject_t *subjects, size_t count,
@@ -22,7 +22,7 @@ bool measure_counts(collector_t *collector, const subject_t *subjects, size_t co
 /*
  * Where the time goes. Subjects for gprof all run equally often, until they have `samples` between
  * them. Any other gets that many of its own, as far as its `sampled_s` allows, and is read back by
- * analysis/load/time_profile.h; measure_counts on it adds what load/placed_counts.h reads.
+ * analysis/metrics/time_profile.h; measure_counts on it adds what load/placed_counts.h reads.
  */
 bool measure_profile(collector_t *collector, const subject_t *subjects, size_t count,
                      size_t samples, GError **error);

@@ -4,9 +4,9 @@
 #include "analysis/core/files.h"
 #include "analysis/core/machine.h"
 #include "analysis/measure/launch.h"
-#include "analysis/tools/gprof.h"
-#include "analysis/tools/sampler.h"
-#include "analysis/tools/sites.h"
+#include "analysis/measure/tools/gprof.h"
+#include "analysis/measure/tools/sampler.h"
+#include "analysis/measure/tools/sites.h"
 
 /* Past this many times the CPU time that the samples should take, the timer is not ticking. */
 static const double patience = 25.0;

@@ -2,8 +2,8 @@
 
 #include "analysis/core/parallel.h"
 #include "analysis/measure/launch.h"
-#include "analysis/tools/callgrind.h"
-#include "analysis/tools/sites.h"
+#include "analysis/measure/tools/callgrind.h"
+#include "analysis/measure/tools/sites.h"
 
 #define NEEDS_OPCODES                                                                              \
     (COUNT_BIT(COUNT_BRANCHES) | COUNT_BIT(COUNT_UNCOND_BRANCHES) |                                \

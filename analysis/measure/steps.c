@@ -1,8 +1,8 @@
 /* Carries out a plan. */
 #include "analysis/core/parallel.h"
 #include "analysis/measure/launch.h"
-#include "analysis/tools/lackey.h"
-#include "analysis/tools/memory.h"
+#include "analysis/measure/tools/lackey.h"
+#include "analysis/measure/tools/memory.h"
 
 typedef struct {
     collector_t *collector;

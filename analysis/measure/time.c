@@ -2,11 +2,11 @@
 #include <math.h>
 
 #include "analysis/core/machine.h"
-#include "analysis/load/series.h"
 #include "analysis/measure/launch.h"
+#include "analysis/measure/tools/clock.h"
 #include "analysis/metrics/formulas.h"
+#include "analysis/metrics/series.h"
 #include "analysis/probe/region.h"
-#include "analysis/tools/clock.h"
 
 static const double clock_reading_s = 0.002;
 static const double unit_limit = 1e9;

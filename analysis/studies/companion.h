@@ -1,8 +1,8 @@
 /* companion.h: what the studies of the programs in companions/ share. */
 #pragma once
 
-#include "analysis/studies/method.h"
-#include "analysis/studies/studies.h"
+#include "analysis/measure/studies.h"
+#include "analysis/report/method.h"
 
 /* The step that times so many subjects, as [companions] says. */
 step_t *companion_timing(plan_t *plan, size_t subjects);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/measure/studies.h"
 #include "analysis/metrics/formulas.h"
-#include "analysis/studies/studies.h"
 
 enum {
     TRACED_SAMPLE_LIMIT = 2000,

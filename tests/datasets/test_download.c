@@ -1,7 +1,7 @@
 #include <signal.h>
 
 #include "analysis/core/files.h"
-#include "analysis/tools/download.h"
+#include "analysis/measure/tools/download.h"
 #include "tests/support/testing.h"
 
 /* SHA-256's own test vector. */

@@ -1,7 +1,7 @@
 /* A profile that is accepted adds up, and can be counted. */
 #include <math.h>
 
-#include "analysis/load/counts.h"
+#include "analysis/metrics/counts.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 

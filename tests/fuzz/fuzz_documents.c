@@ -1,10 +1,10 @@
 /* A notebook, an OpenDocument text, and an archive. */
 #include <stdint.h>
 
+#include "analysis/class/notebook.h"
+#include "analysis/class/odt.h"
+#include "analysis/class/unpack.h"
 #include "analysis/core/files.h"
-#include "analysis/formats/notebook.h"
-#include "analysis/formats/odt.h"
-#include "analysis/grading/class/unpack.h"
 #include "tests/fuzz/memory_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

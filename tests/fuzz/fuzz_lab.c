@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "analysis/core/files.h"
-#include "analysis/grading/check_sheet.h"
-#include "analysis/grading/worksheet.h"
+#include "analysis/lab/worksheet.h"
+#include "analysis/marking/check_sheet.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

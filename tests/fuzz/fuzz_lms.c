@@ -1,8 +1,8 @@
 /* A Gradescope export's metadata, and the name of a file from Canvas. */
 #include <stdint.h>
 
-#include "analysis/formats/lms/canvas.h"
-#include "analysis/formats/lms/gradescope.h"
+#include "analysis/class/canvas.h"
+#include "analysis/class/gradescope.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdint.h>
 
-#include "analysis/formats/marks_csv.h"
+#include "analysis/class/marks_csv.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

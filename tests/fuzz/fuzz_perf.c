@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdint.h>
 
-#include "analysis/load/perf_rates.h"
+#include "analysis/metrics/perf_rates.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 #include <stdint.h>
 
-#include "analysis/formats/remarks.h"
+#include "analysis/exercise/remarks.h"
 #include "common/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,5 +1,5 @@
 /* A time profile that is accepted adds up, and can be shown. */
-#include "analysis/studies/program/time_present.h"
+#include "analysis/program/time_present.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 

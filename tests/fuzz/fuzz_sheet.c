@@ -1,10 +1,10 @@
 /* A Markdown answer sheet: read, graded, and written out in every form. */
 #include <stdint.h>
 
-#include "analysis/grading/check_sheet.h"
-#include "analysis/grading/class/gradebook.h"
-#include "analysis/grading/class/pages.h"
-#include "analysis/grading/feedback.h"
+#include "analysis/class/gradebook.h"
+#include "analysis/class/pages.h"
+#include "analysis/marking/check_sheet.h"
+#include "analysis/marking/feedback.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

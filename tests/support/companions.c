@@ -1,6 +1,6 @@
 #include "tests/support/companions.h"
 
-#include "analysis/studies/studies.h"
+#include "analysis/measure/studies.h"
 
 static const char small[] = "[companions]\nrounds = 1\nseconds = 0.01\n"
                             "[flops]\nelements = 100000\n"

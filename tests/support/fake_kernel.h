@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "analysis/power/sweep.h"
+#include "analysis/sweep/sweep.h"
 #include "tests/support/fake_sysfs.h"
 
 /* A pass takes A / f + B seconds, and each package draws P0 + K f^N watts, with f in GHz. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/grading/worksheet.h"
+#include "analysis/lab/worksheet.h"
 
 static void *kept(void *pointer)
 {

@@ -1,8 +1,8 @@
 /* sheets.h: answer sheets for tests. Results live until the test program ends. */
 #pragma once
 
-#include "analysis/grading/check_sheet.h"
-#include "analysis/grading/key.h"
+#include "analysis/lab/key.h"
+#include "analysis/marking/check_sheet.h"
 #include "tests/support/testing.h"
 
 /* A right sheet in the course's layout, rounded loosely, and one in ours. */

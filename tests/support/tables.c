@@ -3,8 +3,8 @@
 #include <csv.h>
 #include <string.h>
 
+#include "analysis/measure/study.h"
 #include "analysis/report/page.h"
-#include "analysis/studies/study.h"
 
 report_t *rendered(const char *results_dir)
 {

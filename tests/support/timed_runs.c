@@ -1,6 +1,6 @@
 #include "tests/support/timed_runs.h"
 
-#include "analysis/studies/timed_commands.h"
+#include "analysis/program/timed_commands.h"
 
 timed_run_t timed_run(const char *const *words)
 {

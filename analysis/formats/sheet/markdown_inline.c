@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "analysis/formats/pattern.h"
+#include "analysis/core/pattern.h"
 
 /* Put before the text, so that "- 5" or "1. 5" cannot start a list. */
 #define LEAD "a "

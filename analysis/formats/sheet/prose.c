@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/formats/pattern.h"
+#include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/markdown_inline.h"
 #include "analysis/formats/sheet/markdown_tables.h"
 #include "analysis/formats/sheet/naming.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/formats/pattern.h"
+#include "analysis/core/pattern.h"
 #include "common/number.h"
 
 static const char not_a_number[] = "it does not end in one number";

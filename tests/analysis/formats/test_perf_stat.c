@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "analysis/load/perf_rates.h"
+#include "analysis/metrics/perf_rates.h"
 #include "tests/support/testing.h"
 
 #define HEADING " Performance counter stats for './a.out':\n\n"

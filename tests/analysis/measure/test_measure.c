@@ -4,8 +4,8 @@
 
 #include "analysis/core/files.h"
 #include "analysis/core/machine.h"
-#include "analysis/load/measurement.h"
 #include "analysis/measure/measure.h"
+#include "analysis/metrics/measurement.h"
 #include "tests/support/testing.h"
 
 typedef struct {

@@ -1,0 +1,221 @@
+#include "analysis/class/unpack.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/core/interrupt.h"
+
+enum {
+    BLOCK_BYTES = 1 << 16
+};
+
+typedef struct {
+    const char *name;
+    const char *folder;
+    struct archive *reader;
+    allowance_t *allowance;
+    allowance_t granted;
+    GPtrArray *left_out;
+} unpacking_t;
+
+bool is_clutter(const char *name)
+{
+    return *name == '.' || g_str_has_prefix(name, "~$") || strcmp(name, "__MACOSX") == 0;
+}
+
+static void leave_out(const unpacking_t *unpacking, const char *path, const char *reason)
+{
+    if (unpacking->left_out->len < UNPACK_LEFT_OUT_LIMIT)
+        g_ptr_array_add(unpacking->left_out,
+                        g_strdup_printf("%.1000s was not unpacked: %s", path, reason));
+}
+
+static const char *reader_problem(const unpacking_t *unpacking)
+{
+    const char *const problem = archive_error_string(unpacking->reader);
+    return problem ? problem : "it is damaged";
+}
+
+static bool fail_unreadable(const unpacking_t *unpacking, GError **error)
+{
+    return fail_input(error, "%s cannot be unpacked (%s); download it, or ask for it, again",
+                      unpacking->name, reader_problem(unpacking));
+}
+
+static bool fail_over_limit(const unpacking_t *unpacking, GError **error)
+{
+    return fail_input(error,
+                      "%s unpacks to over the limit of %zu MiB or %zu files; unpack what is needed "
+                      "by hand, and check that",
+                      unpacking->name, unpacking->granted.bytes / MIB, unpacking->granted.entries);
+}
+
+/* A name that cannot be is the archive's fault. A full disk is not, and must cost nobody points. */
+static bool note_write_failure(const unpacking_t *unpacking, const char *path, GError **error)
+{
+    const int cause = errno;
+    if (cause != EEXIST && cause != ENOTDIR && cause != ENAMETOOLONG && cause != EILSEQ)
+        return fail_machine(error, "cannot write %s: %s; set TMPDIR to a folder with more room",
+                            path, g_strerror(cause));
+    leave_out(unpacking, path, cause == EEXIST ? "its name stands twice" : g_strerror(cause));
+    return true;
+}
+
+/* What cannot be read whole stays as an empty file, so that its owner still gets a row. */
+static bool abandon(const unpacking_t *unpacking, int file, const char *path, const char *reason,
+                    GError **error)
+{
+    leave_out(unpacking, path, reason);
+    return ftruncate(file, 0) == 0 || note_write_failure(unpacking, path, error);
+}
+
+static bool write_all(int file, const char *bytes, size_t size)
+{
+    while (size > 0) {
+        const ssize_t written = write(file, bytes, size);
+        if (written < 0)
+            return false;
+        bytes += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+static bool copy_data(const unpacking_t *unpacking, struct archive_entry *entry, int file,
+                      const char *path, GError **error)
+{
+    static const char too_large[] = "it is over the limit of 1 GiB a file";
+    if (archive_entry_size(entry) > (la_int64_t)UNPACK_FILE_LIMIT)
+        return abandon(unpacking, file, path, too_large, error);
+    if (archive_entry_size(entry) > (la_int64_t)unpacking->allowance->bytes)
+        return fail_over_limit(unpacking, error);
+    if (archive_entry_is_encrypted(entry))
+        return abandon(unpacking, file, path, "it needs a password", error);
+
+    /* The stated size may be missing, or false. */
+    char block[BLOCK_BYTES];
+    for (size_t total = 0; interrupt_check(error);) {
+        const la_ssize_t size = archive_read_data(unpacking->reader, block, sizeof block);
+        if (size == 0)
+            return true;
+        if (size == ARCHIVE_FATAL)
+            return fail_unreadable(unpacking, error);
+        if (size < 0)
+            return abandon(unpacking, file, path, reader_problem(unpacking), error);
+        if ((size_t)size > unpacking->allowance->bytes)
+            return fail_over_limit(unpacking, error);
+        unpacking->allowance->bytes -= (size_t)size;
+        total += (size_t)size;
+        if (total > UNPACK_FILE_LIMIT)
+            return abandon(unpacking, file, path, too_large, error);
+        if (!write_all(file, block, (size_t)size))
+            return note_write_failure(unpacking, path, error);
+    }
+    return false;
+}
+
+static int create_file(const char *path)
+{
+    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC;
+    const int file = open(path, flags, 0600);
+    if (file >= 0 || errno != ENOENT)
+        return file;
+    g_autofree char *parent = g_path_get_dirname(path);
+    return g_mkdir_with_parents(parent, 0700) == 0 ? open(path, flags, 0600) : -1;
+}
+
+static bool unpack_entry(const unpacking_t *unpacking, struct archive_entry *entry, GError **error)
+{
+    const char *const stored = archive_entry_pathname(entry);
+    g_autofree char *name = g_utf8_make_valid(stored ? stored : "a file with no readable name", -1);
+    /* Some Windows programs put backslashes between folders. */
+    g_auto(GStrv) parts = g_strsplit_set(name, "/\\", -1);
+    g_autoptr(GString) path = g_string_new(unpacking->folder);
+    bool has_clutter = false;
+    for (char **part = parts; *part; part++) {
+        if (!**part || strcmp(*part, ".") == 0)
+            continue;
+        has_clutter |= is_clutter(*part);
+        g_string_append_printf(path, "/%s", *part);
+    }
+
+    const char *refusal = NULL;
+    if (g_strv_contains((const char *const *)parts, ".."))
+        refusal = "its path leads out of the archive";
+    else if (has_clutter || archive_entry_filetype(entry) == AE_IFDIR ||
+             g_str_has_suffix(name, "\\"))
+        return true;
+    else if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry))
+        refusal = "it is a link or a device";
+    else if (g_strv_length(parts) > UNPACK_DEPTH_LIMIT)
+        refusal = "it is over the limit of 32 folders deep";
+    if (refusal) {
+        leave_out(unpacking, path->str, refusal);
+        return true;
+    }
+
+    const int file = create_file(path->str);
+    if (file < 0)
+        return note_write_failure(unpacking, path->str, error);
+    const bool is_copied = copy_data(unpacking, entry, file, path->str, error);
+    close(file);
+    return is_copied;
+}
+
+static bool unpack_entries(const unpacking_t *unpacking, GError **error)
+{
+    if (archive_read_open_filename(unpacking->reader, unpacking->name, BLOCK_BYTES) != ARCHIVE_OK)
+        return fail_unreadable(unpacking, error);
+    while (interrupt_check(error)) {
+        struct archive_entry *entry = NULL;
+        const int status = archive_read_next_header(unpacking->reader, &entry);
+        if (status == ARCHIVE_EOF)
+            return true;
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            return fail_unreadable(unpacking, error);
+        if (unpacking->allowance->entries == 0)
+            return fail_over_limit(unpacking, error);
+        unpacking->allowance->entries--;
+        if (!unpack_entry(unpacking, entry, error))
+            return false;
+    }
+    return false;
+}
+
+/* Not "all": for some other filters, libarchive starts a program. */
+static struct archive *reader_new(void)
+{
+    struct archive *const reader = archive_read_new();
+    archive_read_support_format_zip(reader);
+    archive_read_support_format_tar(reader);
+    archive_read_support_format_7zip(reader);
+    archive_read_support_filter_gzip(reader);
+    archive_read_support_filter_bzip2(reader);
+    archive_read_support_filter_xz(reader);
+    return reader;
+}
+
+bool unpack(const char *archive, const char *folder, allowance_t *allowance, GPtrArray *left_out,
+            GError **error)
+{
+    /* libarchive converts names to the locale's encoding, and C's has no letter but ASCII. */
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t before = uselocale(utf8);
+    const unpacking_t unpacking = {.name = archive,
+                                   .folder = folder,
+                                   .reader = reader_new(),
+                                   .allowance = allowance,
+                                   .granted = *allowance,
+                                   .left_out = left_out};
+    const bool is_unpacked = unpack_entries(&unpacking, error);
+    archive_read_free(unpacking.reader);
+    uselocale(before);
+    if (utf8)
+        freelocale(utf8);
+    return is_unpacked;
+}

@@ -1,0 +1,138 @@
+#include "analysis/core/ini.h"
+
+#include <string.h>
+
+#include "analysis/core/pattern.h"
+#include "common/text.h"
+
+typedef struct {
+    GPtrArray *sections;
+    ini_entry_t *open; /* the entry that the next line may continue */
+    size_t open_indent;
+} reader_t;
+
+static void entry_free(void *pointer)
+{
+    ini_entry_t *const entry = pointer;
+    g_free(entry->key);
+    g_free(entry->selector);
+    g_free(entry->value);
+    g_free(entry);
+}
+
+static void section_free(void *pointer)
+{
+    ini_section_t *const section = pointer;
+    g_free(section->kind);
+    g_free(section->name);
+    g_ptr_array_unref(section->entries);
+    g_free(section);
+}
+
+static bool add_section(reader_t *reader, const char *line, size_t number, GError **error)
+{
+    static pattern_t header = {.source = "^\\[ *([A-Za-z]+)(?:[ :.]+([^\\]]*?))? *\\]$"};
+    g_auto(GStrv) parts = pattern_groups(&header, line);
+    if (!parts)
+        return fail_input(error, "%zu: this is no section; write it as [answer miss_rate]", number);
+    ini_section_t *const section = g_new(ini_section_t, 1);
+    *section = (ini_section_t){.kind = g_ascii_strdown(parts[1], -1),
+                               .name = g_ascii_strdown(parts[2], -1),
+                               .line = number,
+                               .entries = g_ptr_array_new_with_free_func(entry_free)};
+    g_ptr_array_add(reader->sections, section);
+    reader->open = NULL;
+    return true;
+}
+
+static bool add_entry(reader_t *reader, const char *line, size_t number, GError **error)
+{
+    static pattern_t pair = {.source = "^([A-Za-z_]\\w*)\\s*(?:\\[([^\\]]+)\\])?\\s*=\\s*(.*)$"};
+    g_auto(GStrv) parts = pattern_groups(&pair, line);
+    if (!parts)
+        return fail_input(
+            error, "%zu: expected key = value; indent a line that continues the one above", number);
+    if (reader->sections->len == 0)
+        return fail_input(error, "%zu: this key is in no section; put [lab] above it", number);
+    const ini_section_t *const section = reader->sections->pdata[reader->sections->len - 1];
+    if (section->entries->len == INI_KEY_LIMIT)
+        return fail_input(error, "%zu: over the limit of %d keys a section; split it", number,
+                          INI_KEY_LIMIT);
+    reader->open = g_new(ini_entry_t, 1);
+    *reader->open = (ini_entry_t){.key = g_ascii_strdown(parts[1], -1),
+                                  .selector = *parts[2] ? g_strdup(parts[2]) : NULL,
+                                  .value = g_strdup(parts[3]),
+                                  .line = number};
+    g_ptr_array_add(section->entries, reader->open);
+    return true;
+}
+
+static bool add_line(reader_t *reader, const char *whole, size_t number, GError **error)
+{
+    static pattern_t comment = {.source = "^\\s*[#;].*|\\s#(\\s.*)?$"};
+    static pattern_t no_break_space = {.source = "\xC2\xA0"};
+    const size_t indent = strspn(whole, " \t");
+    const bool continues = reader->open && indent > reader->open_indent;
+    if (strlen(whole) + (continues ? strlen(reader->open->value) : 0) > INI_VALUE_BYTES_LIMIT)
+        return fail_input(error, "%zu: over the limit of %d bytes a value; shorten it", number,
+                          INI_VALUE_BYTES_LIMIT);
+    g_autofree char *spaced = pattern_replace(&no_break_space, whole, " ");
+    g_autofree char *line = g_strstrip(pattern_replace(&comment, spaced, ""));
+    if (!*line)
+        return true;
+    if (continues) {
+        g_autofree char *start = reader->open->value;
+        reader->open->value = g_strchug(g_strconcat(start, " ", line, NULL));
+        return true;
+    }
+    reader->open_indent = indent;
+    return *line == '[' ? add_section(reader, line, number, error)
+                        : add_entry(reader, line, number, error);
+}
+
+GPtrArray *ini_parse(const char *text, GError **error)
+{
+    g_autofree char *copy = g_strdup(text);
+    g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func(section_free);
+    reader_t reader = {.sections = sections};
+    for (lines_t lines = {.rest = copy}; lines_next(&lines);) {
+        if (lines.number > INI_LINE_LIMIT) {
+            set_input_error(error, "%zu: over the limit of %d lines; split the lab", lines.number,
+                            INI_LINE_LIMIT);
+            return NULL;
+        }
+        if (!add_line(&reader, lines.line, lines.number, error))
+            return NULL;
+    }
+    return g_steal_pointer(&sections);
+}
+
+const ini_entry_t *ini_find(const ini_section_t *section, const char *key)
+{
+    for (guint i = 0; section && i < section->entries->len; i++) {
+        const ini_entry_t *const entry = section->entries->pdata[i];
+        if (!entry->selector && strcmp(entry->key, key) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+const char *ini_value(const ini_section_t *section, const char *key)
+{
+    const ini_entry_t *const entry = ini_find(section, key);
+    return entry ? entry->value : NULL;
+}
+
+GStrv ini_split(const char *value, const char *separators)
+{
+    char **const items = g_strsplit_set(value ? value : "", separators, -1);
+    size_t kept = 0;
+    for (size_t i = 0; items[i]; i++) {
+        if (*g_strstrip(items[i]))
+            items[kept++] = items[i];
+        else
+            g_free(items[i]);
+    }
+    items[kept] = NULL;
+    return items;
+}

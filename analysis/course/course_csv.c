@@ -1,0 +1,192 @@
+#include "analysis/course/course_csv.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/core/pattern.h"
+#include "analysis/course/course_header.h"
+#include "analysis/course/course_numbers.h"
+#include "analysis/formats/sheet/quantity.h"
+
+typedef struct {
+    const char *const *renames;
+    course_notes_t *notes;
+    course_table_t *table;
+    course_header_t header;
+    unsigned marks;
+} parser_t;
+
+static bool is_summary(const cell_row_t *row)
+{
+    static pattern_t summary = {.source = "(?i)^((grand |sub)?totals?|sum|mean|average|avg):?$"};
+    for (size_t i = 0; i < row->count; i++) {
+        if (g_ascii_isalpha(*row->cells[i]) && pattern_matches(&summary, row->cells[i]))
+            return true;
+    }
+    return false;
+}
+
+/* A comment, or a line of prose in the first cell. */
+static bool is_remark(const cell_row_t *row)
+{
+    size_t filled = 0;
+    for (size_t i = 1; i < row->count; i++)
+        filled += *row->cells[i] != '\0';
+    return g_str_has_prefix(row->cells[0], "# ") || (!filled && !g_ascii_isdigit(*row->cells[0]));
+}
+
+static bool check_width(const course_header_t *header, const cell_row_t *row, GError **error)
+{
+    bool overflows = false;
+    for (size_t i = header->width; i < row->count; i++)
+        overflows |= *row->cells[i] != '\0';
+    if (row->count >= header->width && !(overflows && row->count > header->row->count))
+        return true;
+    return fail_input(error,
+                      "line %zu has %zu cells but the header has %zu; mend the line, and quote "
+                      "any number that holds the separator",
+                      row->line, row->count, header->row->count);
+}
+
+static bool read_number(const parser_t *parser, const cell_row_t *row, size_t index, double *value,
+                        GError **error)
+{
+    const course_column_t column = parser->header.columns[index];
+    const char *const heading = cell_at(parser->header.row, index);
+    const char *const cell = cell_at(row, index);
+    *value = NAN;
+    const char *const problem =
+        course_is_placeholder(cell) ? NULL : course_number_read(cell, column, parser->marks, value);
+    if (problem)
+        return fail_input(error,
+                          "line %zu: cannot read \"%.40s\" as %s, because %s; write a plain "
+                          "number such as 1234.5, or leave the cell empty",
+                          row->line, cell, heading, problem);
+    /* A counter that is switched off reads 0. */
+    if (*value == 0 && column.field != FIELD_UNCOND_BRANCHES)
+        *value = NAN;
+    if (isnan(*value))
+        course_note(parser->notes, NOTE_MISSING, parser->table->file, "line %zu: %s is %s",
+                    row->line, heading, *cell ? cell : "empty");
+    return true;
+}
+
+/* It may become a graph's label, and gnuplot reads a table line by line. */
+static const char *keep_on_one_line(course_table_t *table, const char *cell)
+{
+    g_autofree char *line = g_strdelimit(g_strdup(cell), "\n", ' ');
+    return g_string_chunk_insert_const(table->strings, line);
+}
+
+static bool read_row(parser_t *parser, const cell_row_t *row, GError **error)
+{
+    const course_header_t *const header = &parser->header;
+    course_table_t *const table = parser->table;
+    if (!check_width(header, row, error))
+        return false;
+    double values[COURSE_COLUMN_LIMIT];
+    for (size_t i = 0; i < header->width; i++) {
+        if (header->columns[i].field < FIELD_NUMBERS &&
+            !read_number(parser, row, i, &values[i], error))
+            return false;
+    }
+    course_row_t read = {.file = table->file, .line = row->line};
+    for (field_t field = 0; field < FIELD_COUNT; field++) {
+        const size_t i = header->chosen[field];
+        if (field < FIELD_NUMBERS)
+            read.numbers[field] = i == SIZE_MAX ? NAN : values[i];
+        else
+            read.texts[field - FIELD_NUMBERS] = keep_on_one_line(table, cell_at(row, i));
+    }
+    for (size_t i = 0; i < header->width; i++) {
+        const field_t field = header->columns[i].field;
+        if (field < FIELD_NUMBERS && course_numbers_differ(values[i], read.numbers[field]))
+            course_note(parser->notes, NOTE_CONTRADICTORY, table->file,
+                        "line %zu: %s is %s, but %s is %s and is used", row->line,
+                        cell_at(header->row, i), cell_at(row, i),
+                        cell_at(header->row, header->chosen[field]),
+                        cell_at(row, header->chosen[field]));
+    }
+    g_array_append_val(table->rows, read);
+    return true;
+}
+
+/* A spreadsheet set to another language leaves some numbers as text and mangles the others. */
+static bool find_marks(parser_t *parser, const cell_row_t *row, GError **error)
+{
+    for (size_t i = 0; i < parser->header.width; i++) {
+        if (parser->header.columns[i].field >= FIELD_NUMBERS)
+            continue;
+        parser->marks |= course_decimal_marks(cell_at(row, i));
+        if (parser->marks == (DECIMAL_POINT | DECIMAL_COMMA))
+            return fail_input(error,
+                              "line %zu: \"%.40s\" and an earlier number differ in their decimal "
+                              "mark; import the original file, or use one mark throughout",
+                              row->line, cell_at(row, i));
+    }
+    return true;
+}
+
+typedef bool row_reader_t(parser_t *parser, const cell_row_t *row, GError **error);
+
+/* Gives `reader` each row of numbers, under the latest header: files get joined end to end. */
+static bool walk_rows(parser_t *parser, const cells_t *cells, row_reader_t *reader, GError **error)
+{
+    parser->header.row = NULL;
+    for (guint i = 0; i < cells->rows->len; i++) {
+        const cell_row_t *const row = &g_array_index(cells->rows, cell_row_t, i);
+        if (row->count > COURSE_COLUMN_LIMIT || i > COURSE_ROW_LIMIT)
+            return fail_input(error,
+                              "line %zu is over the limit of %d rows of %d cells; check that this "
+                              "is the right file",
+                              row->line, COURSE_ROW_LIMIT, COURSE_COLUMN_LIMIT);
+        if (course_header_read(row, parser->renames, &parser->header)) {
+            if (reader == read_row)
+                course_header_note(&parser->header, parser->table->file, parser->notes);
+        } else if (!parser->header.row || is_remark(row) ||
+                   course_header_read_units(&parser->header, row)) {
+            continue;
+        } else if (!is_summary(row) && !reader(parser, row, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+course_table_t *course_csv_parse(const char *file, const char *text, const char *const *renames,
+                                 course_notes_t *notes, GError **error)
+{
+    g_autoptr(course_table_t) table = g_new0(course_table_t, 1);
+    table->rows = g_array_new(false, false, sizeof(course_row_t));
+    table->strings = g_string_chunk_new(1024);
+    table->file = g_string_chunk_insert(table->strings, file);
+    const char separator = course_separator_find(text, renames);
+    table->has_header = separator != 0;
+    if (!separator)
+        return g_steal_pointer(&table);
+
+    g_autoptr(cells_t) cells = cells_split(text, separator, SIZE_MAX);
+    if (cells->open_quote_line) {
+        set_input_error(error, "line %zu opens a quote that never closes; mend the line",
+                        cells->open_quote_line);
+        return NULL;
+    }
+    parser_t parser = {.renames = renames, .notes = notes, .table = table};
+    const bool is_read =
+        walk_rows(&parser, cells, find_marks, error) && walk_rows(&parser, cells, read_row, error);
+    return is_read ? g_steal_pointer(&table) : NULL;
+}
+
+const char *course_row_text(const course_row_t *row, field_t field)
+{
+    return row->texts[field - FIELD_NUMBERS];
+}
+
+void course_table_free(course_table_t *table)
+{
+    if (!table)
+        return;
+    g_array_unref(table->rows);
+    g_string_chunk_free(table->strings);
+    g_free(table);
+}

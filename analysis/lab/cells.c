@@ -1,0 +1,284 @@
+/* What each cell is read from or computed by, and the order in which that can be done. */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/core/pattern.h"
+#include "analysis/core/process.h"
+#include "analysis/formats/sheet/quantity.h"
+#include "analysis/lab/loader.h"
+#include "analysis/lab/worksheet.h"
+#include "analysis/marking/sheet.h"
+
+enum {
+    CIRCLE_SHOWN = 8
+};
+
+static bool is_in(const loader_t *loader, const lab_cell_t *cell, const char *selector)
+{
+    g_auto(GStrv) labels = ini_split(selector, ",");
+    for (char **label = labels; *label; label++) {
+        const lab_case_t *const one = loader_case(loader, *label);
+        if (!one || (cell->row != one && cell->copy != one))
+            return false;
+    }
+    return true;
+}
+
+/* A key with a selector comes before the same key without. */
+static const ini_entry_t *entry_for(const loader_t *loader, const lab_cell_t *cell, const char *key)
+{
+    LAB_EACH (const ini_entry_t, entry, cell->answer->section->entries) {
+        if (entry->selector && strcmp(entry->key, key) == 0 && is_in(loader, cell, entry->selector))
+            return entry;
+    }
+    return ini_find(cell->answer->section, key);
+}
+
+static void check_selectors(loader_t *loader, const lab_answer_t *answer)
+{
+    LAB_EACH (const ini_entry_t, entry, answer->section->entries) {
+        const bool is_baseline = strcmp(entry->key, "baseline") == 0;
+        const char *const selector = is_baseline ? entry->value : entry->selector;
+        bool is_used = !selector || answer->cells->len == 0;
+        LAB_EACH (const lab_cell_t, cell, answer->cells)
+            is_used |= is_in(loader, cell, selector);
+        if (!is_used)
+            loader_fault(loader, entry->line, "this answer has no row \"%s\"; its rows are %s",
+                         selector,
+                         answer->form ? loader_names(loader, answer->form->rows) : "none");
+        if (answer->kind == ANSWER_PROSE &&
+            !g_strv_contains(
+                ARGS("question", "label", "points", "person", "data", "prompt", "unit", "choices"),
+                entry->key))
+            loader_fault(loader, entry->line, "a person marks this answer; remove %s", entry->key);
+    }
+}
+
+static bool read_bound(const lab_answer_t *answer, const char *text, double *bound)
+{
+    const quantity_context_t context = {answer->dimension, {answer->scale, 1}, DECIMAL_POINT};
+    quantity_t quantity;
+    if (quantity_read(text, context, &quantity))
+        return false;
+    *bound = quantity.value;
+    return true;
+}
+
+static void load_range(loader_t *loader, lab_cell_t *cell)
+{
+    static pattern_t range = {.source = "^(above )?(.+?)(?: *\\.\\. *(.+))?$"};
+    const ini_entry_t *const entry = entry_for(loader, cell, "range");
+    cell->low = 0;
+    cell->high = G_MAXDOUBLE;
+    if (!entry)
+        return;
+    g_auto(GStrv) parts = pattern_groups(&range, entry->value);
+    cell->excludes_low = parts && *parts[1];
+    if (!parts || cell->answer->kind != ANSWER_NUMBER || (!*parts[1] && !*parts[3]) ||
+        !read_bound(cell->answer, parts[2], &cell->low) ||
+        (*parts[3] && !read_bound(cell->answer, parts[3], &cell->high)) || cell->low > cell->high)
+        loader_fault(loader, entry->line,
+                     "this is no range in the answer's unit; write 0..100, above 0, or 1 ms..2 s");
+}
+
+static void add_rule(loader_t *loader, lab_cell_t *cell, const ini_entry_t *entry)
+{
+    GPtrArray *rules = cell->formulas;
+    rule_wanted_t wanted = RULE_VALUE;
+    if (strcmp(entry->key, "wrong") == 0) {
+        rules = cell->wrongs;
+        wanted = RULE_EITHER;
+    } else if (g_strv_contains(ARGS("must", "should"), entry->key)) {
+        rules = *entry->key == 'm' ? cell->musts : cell->shoulds;
+        wanted = RULE_CONDITION;
+    } else if (!g_strv_contains(ARGS("formula", "right"), entry->key)) {
+        return;
+    }
+    const bool is_quoted = strcmp(entry->key, "right") == 0 && *entry->value != '"' &&
+                           cell->answer->kind != ANSWER_NUMBER;
+    g_autofree char *text = g_strdup_printf(is_quoted ? "\"%s\"" : "%s", entry->value);
+    const lab_rule_t *const rule = load_rule(loader, cell, text, entry->line, wanted);
+    if (!rule)
+        return;
+    if (wanted != RULE_VALUE && !rule->message)
+        loader_fault(loader, entry->line,
+                     "this has nothing to tell the student; add a colon and a hint after it");
+    g_ptr_array_add(rules, (void *)rule);
+}
+
+static bool is_formula(const ini_entry_t *entry)
+{
+    return g_strv_contains(ARGS("formula", "right"), entry->key);
+}
+
+/* Gives whether the cell has a formula, sound or not. */
+static bool load_rules(loader_t *loader, lab_cell_t *cell)
+{
+    bool has_own_formula = false;
+    bool has_formula = false;
+    LAB_EACH (const ini_entry_t, entry, cell->answer->section->entries)
+        has_own_formula |=
+            is_formula(entry) && entry->selector && is_in(loader, cell, entry->selector);
+    LAB_EACH (const ini_entry_t, entry, cell->answer->section->entries) {
+        if (!is_in(loader, cell, entry->selector) ||
+            (has_own_formula && is_formula(entry) && !entry->selector))
+            continue;
+        has_formula |= is_formula(entry);
+        add_rule(loader, cell, entry);
+    }
+    return has_formula;
+}
+
+static void load_links(loader_t *loader, lab_cell_t *cell)
+{
+    const ini_entry_t *const about = entry_for(loader, cell, "about");
+    if (about)
+        cell->about = loader_cell_from(loader, cell, about->value, about->line);
+    const ini_entry_t *const fraction = entry_for(loader, cell, "fraction");
+    const bool is_alone = fraction && strcmp(fraction->value, "yes") == 0;
+    if (fraction && cell->answer->dimension != DIMENSION_PERCENT)
+        loader_fault(loader, fraction->line,
+                     "only a percentage can be a fraction; remove the line");
+    else if (is_alone)
+        cell->may_be_fraction = true;
+    else if (fraction)
+        cell->fraction = loader_cell_from(loader, cell, fraction->value, fraction->line);
+    const ini_entry_t *const baseline = entry_for(loader, cell, "baseline");
+    cell->is_baseline = baseline && is_in(loader, cell, baseline->value);
+    if (baseline && cell->answer->dimension != DIMENSION_RATIO)
+        loader_fault(loader, baseline->line, "only a ratio has a baseline of 1; remove the line");
+}
+
+static void need(lab_cell_t *cell, const lab_cell_t *other)
+{
+    if (other && !g_ptr_array_find(cell->needs, other, NULL))
+        g_ptr_array_add(cell->needs, (void *)other);
+}
+
+static void need_operands(lab_cell_t *cell, const lab_rule_t *rule)
+{
+    LAB_EACH (const lab_operand_t, operand, rule->operands)
+        need(cell, operand->cell);
+}
+
+static void load_cell(loader_t *loader, lab_cell_t *cell)
+{
+    load_range(loader, cell);
+    load_links(loader, cell);
+    const bool has_formula = load_rules(loader, cell);
+    const ini_entry_t *const reading = entry_for(loader, cell, "reading");
+    const ini_entry_t *const example = entry_for(loader, cell, "example");
+    if (reading)
+        cell->reading = load_reading(loader, cell, reading, entry_for(loader, cell, "sort"),
+                                     entry_for(loader, cell, "row"));
+    if (example)
+        cell->example = load_rule(loader, cell, example->value, example->line, RULE_VALUE);
+    if (!has_formula && !reading && !example && !cell->is_baseline && !loader->lab->is_handout)
+        loader_fault(loader, cell->answer->section->line,
+                     "nothing says what is right; add reading = ..., formula = ... or right = ... "
+                     "for %s",
+                     cell->name);
+
+    if (cell->reading && !has_formula && cell->row)
+        g_ptr_array_add(cell->handed, (void *)cell->reading);
+
+    need(cell, cell->about);
+    LAB_EACH (const lab_rule_t, rule, cell->formulas)
+        need_operands(cell, rule);
+    if (cell->example)
+        need_operands(cell, cell->example);
+    if (!cell->reading)
+        return;
+    LAB_EACH (const lab_filter_t, filter, cell->reading->filters)
+        need(cell, filter->cell);
+}
+
+void load_cells(loader_t *loader)
+{
+    LAB_EACH (const lab_answer_t, answer, loader->lab->answers)
+        check_selectors(loader, answer);
+    LAB_EACH (lab_cell_t, cell, loader->lab->cells) {
+        cell->formulas = loader_list(loader);
+        cell->wrongs = loader_list(loader);
+        cell->musts = loader_list(loader);
+        cell->shoulds = loader_list(loader);
+        cell->needs = loader_list(loader);
+        cell->handed = loader_list(loader);
+        if (ini_find(cell->answer->section, "data"))
+            load_data(loader, cell, ini_find(cell->answer->section, "data"));
+        if (cell->answer->kind != ANSWER_PROSE)
+            load_cell(loader, cell);
+    }
+}
+
+static void report_circle(loader_t *loader, const GPtrArray *path, guint start)
+{
+    const lab_cell_t *const first = path->pdata[start];
+    g_autoptr(GString) circle = g_string_new(NULL);
+    for (guint i = start; i < path->len && i < start + CIRCLE_SHOWN; i++)
+        g_string_append_printf(circle, "%s needs ", ((const lab_cell_t *)path->pdata[i])->id);
+    g_string_append(circle, path->len > start + CIRCLE_SHOWN ? "... " : "");
+    const ini_entry_t *const formula = entry_for(loader, first, "formula");
+    loader_fault(loader, formula ? formula->line : first->answer->section->line,
+                 "this formula is circular; %s%s, so make one of them a reading", circle->str,
+                 first->id);
+}
+
+/* No deeper than there are cells. */
+static void visit(loader_t *loader, const lab_cell_t *cell, GPtrArray *path, bool *is_seen)
+{
+    guint start = 0;
+    if (is_seen[cell->index]) {
+        if (g_ptr_array_find(path, cell, &start))
+            report_circle(loader, path, start);
+        return;
+    }
+    is_seen[cell->index] = true;
+    g_ptr_array_add(path, (void *)cell);
+    LAB_EACH (const lab_cell_t, other, cell->needs)
+        visit(loader, other, path, is_seen);
+    g_ptr_array_set_size(path, (int)path->len - 1);
+    g_ptr_array_add(loader->lab->order, (void *)cell);
+}
+
+void load_order(loader_t *loader)
+{
+    loader->lab->order = loader_list(loader);
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    g_autofree bool *is_seen = g_new0(bool, loader->lab->cells->len + 1);
+    LAB_EACH (const lab_cell_t, cell, loader->lab->cells)
+        visit(loader, cell, path, is_seen);
+}
+
+/* The surest test of the tables is to fill them in, and to read them as a student's are read. */
+void load_check_sheet(loader_t *loader)
+{
+    const lab_t *const lab = loader->lab;
+    LAB_EACH (const lab_question_t, question, lab->questions) {
+        bool is_answered = false;
+        LAB_EACH (const lab_answer_t, answer, lab->answers)
+            is_answered |= answer->question == question;
+        if (!is_answered)
+            loader_sheet_fault(
+                loader, question->first_line,
+                "nothing would mark %s; give it an [answer], with person = prose if need be",
+                question->name);
+    }
+    g_autoptr(sheet_t) filled = sheet_new(lab);
+    LAB_EACH (const lab_cell_t, cell, lab->cells) {
+        g_autofree char *text = g_strdup_printf("0.%zu5", cell->index);
+        filled->entries[cell->index].text = g_string_chunk_insert(filled->strings, text);
+    }
+    g_autoptr(givens_t) givens = givens_draw(lab, "0");
+    g_autofree char *markdown = worksheet_markdown(givens, &(answer_key_t){.sheet = filled});
+    g_autoptr(sheet_t) read = sheet_parse(lab, markdown, NULL);
+    LAB_EACH (const lab_cell_t, cell, lab->cells) {
+        if (!cell->row || (read && g_strcmp0(read->entries[cell->index].text,
+                                             filled->entries[cell->index].text) == 0))
+            continue;
+        loader_sheet_fault(loader, g_array_index(cell->answer->form->spans, size_t, 0),
+                           "this table would not be told from another, or not be found; give it "
+                           "labels that no other table has all of (%s is lost)",
+                           cell->name);
+    }
+}

@@ -1,0 +1,306 @@
+/* The answer tables of sheet.md: which answers and rows each has, and so the lab's cells. */
+#include <string.h>
+
+#include "analysis/core/pattern.h"
+#include "analysis/formats/sheet/markdown_inline.h"
+#include "analysis/formats/sheet/naming.h"
+#include "analysis/formats/sheet/quantity.h"
+#include "analysis/lab/questions.h"
+#include "analysis/marking/recognise.h"
+
+/* A table of the sheet, seen with its answers along line 0 and its rows down rank 0. */
+typedef struct {
+    const markdown_table_t *table;
+    const lab_question_t *question;
+    bool is_sideways;
+    size_t lines;
+    size_t ranks;
+    lab_answer_t *answers[ANSWER_TABLE_SIDE_LIMIT]; /* by rank; NULL where nothing is asked */
+    lab_form_t *form;
+    const lab_case_t *copy;
+} grid_t;
+
+static const char *text_at(const grid_t *grid, size_t line, size_t rank)
+{
+    return grid->is_sideways ? markdown_table_cell(grid->table, rank, line)
+                             : markdown_table_cell(grid->table, line, rank);
+}
+
+static size_t sheet_line(const grid_t *grid, size_t line, size_t rank)
+{
+    return markdown_table_row(grid->table, grid->is_sideways ? rank : line)->line;
+}
+
+static bool is_labelled(const lab_answer_t *answer, const char *text)
+{
+    static pattern_t bracketed = {.source = "^(.+?)[(\\[](.*)[)\\]]$"};
+    g_autofree char *key = naming_key(text);
+    if (*key && g_ptr_array_find_with_equal_func(answer->keys, key, g_str_equal, NULL))
+        return true;
+    g_auto(GStrv) parts = strpbrk(text, "([") ? pattern_groups(&bracketed, text) : NULL;
+    const bool is_aside = parts && (strchr(parts[2], '{') ||
+                                    quantity_heading_unit(parts[2], answer->dimension).scale > 0);
+    return is_aside && is_labelled(answer, parts[1]);
+}
+
+static bool stands_in_table(const lab_answer_t *answer)
+{
+    return !answer->prompt && answer->kind != ANSWER_PROSE;
+}
+
+static size_t match_answers(loader_t *loader, grid_t *grid)
+{
+    size_t count = 0;
+    for (size_t rank = 1; rank < grid->ranks; rank++) {
+        LAB_EACH (lab_answer_t, answer, loader->lab->answers) {
+            const bool is_elsewhere =
+                ini_find(answer->section, "question") && answer->question != grid->question;
+            if (!stands_in_table(answer) || is_elsewhere ||
+                !is_labelled(answer, text_at(grid, 0, rank)))
+                continue;
+            if (grid->answers[rank])
+                loader_fault(loader, answer->section->line,
+                             "[answer %s] has this label too; give each its question = ..., or "
+                             "its own label",
+                             grid->answers[rank]->id);
+            grid->answers[rank] = answer;
+            count++;
+        }
+    }
+    return count;
+}
+
+/* NULL if the table asks for nothing. */
+static grid_t *grid_of(loader_t *loader, const markdown_table_t *table)
+{
+    const size_t rows = table->rows->len;
+    const size_t columns = markdown_table_row(table, 0)->cells->len;
+    const lab_question_t *const question =
+        questions_at(loader->lab, markdown_table_row(table, 0)->line);
+    if (!question || table->is_in_code || rows < 2 || MAX(rows, columns) > ANSWER_TABLE_SIDE_LIMIT)
+        return NULL;
+    grid_t upright = {table, question, .is_sideways = false, .lines = rows, .ranks = columns};
+    grid_t sideways = {table, question, .is_sideways = true, .lines = columns, .ranks = rows};
+    const size_t across = match_answers(loader, &upright);
+    const size_t down = match_answers(loader, &sideways);
+    if (across + down == 0)
+        return NULL;
+    return loader_own(loader, g_memdup2(across >= down ? &upright : &sideways, sizeof(grid_t)),
+                      g_free);
+}
+
+static void add_key(loader_t *loader, GHashTable *keys, const char *key, const void *meaning)
+{
+    g_hash_table_insert(keys, (void *)key, (void *)meaning);
+    g_hash_table_add(loader->lab->label_keys, (void *)key);
+}
+
+static void add_row(loader_t *loader, lab_form_t *form, const grid_t *grid, size_t line)
+{
+    const char *const label = text_at(grid, line, 0);
+    const lab_case_t *const row = loader_case_for(loader, label);
+    if (!*row->id || strchr(row->label, '{') || g_ptr_array_find(form->rows, row, NULL))
+        loader_sheet_fault(loader, sheet_line(grid, line, 0),
+                           "\"%s\" will not do as a label; give each row and column a fixed one of "
+                           "its own, with any {given} in brackets after it",
+                           label);
+    g_ptr_array_add(form->rows, (void *)row);
+    GHashTableIter cases;
+    g_hash_table_iter_init(&cases, loader->case_keys);
+    for (void *key, *one; g_hash_table_iter_next(&cases, &key, &one);) {
+        if (one == row)
+            add_key(loader, form->row_keys, key, row);
+    }
+}
+
+static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
+{
+    lab_form_t *const form = loader_new(loader, sizeof *form);
+    *form = (lab_form_t){.index = loader->lab->forms->len,
+                         .question = grid->question,
+                         .answers = loader_list(loader),
+                         .rows = loader_list(loader),
+                         .copies = loader_list(loader),
+                         .answer_keys = loader_map(loader),
+                         .row_keys = loader_map(loader),
+                         .other_keys = loader_map(loader),
+                         .spans = loader_own(loader, g_array_new(false, false, sizeof(size_t)),
+                                             (GDestroyNotify)g_array_unref)};
+    g_ptr_array_add(loader->lab->forms, form);
+    for (size_t line = 1; line < grid->lines; line++)
+        add_row(loader, form, grid, line);
+    for (size_t rank = 1; rank < grid->ranks; rank++) {
+        lab_answer_t *const answer = grid->answers[rank];
+        if (!answer) {
+            const char *const text = text_at(grid, 0, rank);
+            g_autofree char *fixed = g_strndup(text, strcspn(text, "(["));
+            add_key(loader, form->other_keys, loader_text(loader, naming_key(fixed)), form);
+            continue;
+        }
+        if (answer->form)
+            loader_fault(loader, answer->section->line,
+                         "\"%s\" is a label in %s and again at line %zu of " LAB_SHEET_FILE
+                         "; add question = ..., or change one label",
+                         answer->label, answer->question->name, sheet_line(grid, 0, rank));
+        answer->form = form;
+        answer->question = grid->question;
+        form->is_in_layout |= answer->is_in_layout;
+        g_ptr_array_add(form->answers, answer);
+        LAB_EACH (const char, key, answer->keys)
+            add_key(loader, form->answer_keys, key, answer);
+    }
+    return form;
+}
+
+static bool is_copy_of(const grid_t *grid, const grid_t *other)
+{
+    bool is_same = grid->question == other->question && grid->lines == other->lines &&
+                   memcmp(grid->answers, other->answers, sizeof grid->answers) == 0;
+    for (size_t line = 1; is_same && line < grid->lines; line++)
+        is_same = strcmp(text_at(grid, line, 0), text_at(other, line, 0)) == 0;
+    return is_same;
+}
+
+/* A copy is named by the heading right above it. */
+static void name_copy(loader_t *loader, grid_t *grid)
+{
+    const char *title = NULL;
+    LAB_EACH (const char, line, grid->table->titles) {
+        if (*line == '#')
+            title = line + strspn(line, "# ");
+    }
+    g_autofree char *label = markdown_inline_text(title ? title : "");
+    grid->copy = loader_case_for(loader, label);
+    if (!*grid->copy->id || g_ptr_array_find(grid->form->copies, grid->copy, NULL))
+        loader_sheet_fault(loader, sheet_line(grid, 0, 0),
+                           "this table stands twice; put a heading of its own above each copy");
+    g_ptr_array_add(grid->form->copies, (void *)grid->copy);
+}
+
+static void add_cell(loader_t *loader, lab_answer_t *answer, lab_cell_t place)
+{
+    if (loader->lab->cells->len == LAB_CELL_LIMIT) {
+        loader_sheet_fault(loader, 1, "over the limit of %d answer cells; split the lab",
+                           LAB_CELL_LIMIT);
+        return;
+    }
+    GString *const id = g_string_new(answer->id);
+    GString *const name = g_string_new(answer->question->name);
+    if (place.copy) {
+        g_string_append_printf(id, ".%s", place.copy->id);
+        g_string_append_printf(name, " %s", place.copy->label);
+    }
+    if (place.row_label) {
+        g_string_append_printf(id, ".%s", place.row->id);
+        g_string_append_printf(name, " %s", place.row_label);
+    }
+    g_string_append_printf(name, ": %s", answer->label);
+    place.index = loader->lab->cells->len;
+    place.id = loader_text(loader, g_string_free(id, false));
+    place.name = loader_text(loader, g_string_free(name, false));
+    place.answer = answer;
+    lab_cell_t *const cell = loader_own(loader, g_memdup2(&place, sizeof place), g_free);
+    g_ptr_array_add(answer->cells, cell);
+    g_ptr_array_add(loader->lab->cells, cell);
+}
+
+static void add_cells(loader_t *loader, const grid_t *grid, size_t rank)
+{
+    static pattern_t unasked = {.source = "(?i)^(-+|—|–|n/a)$"};
+    for (size_t line = 1; line < grid->lines; line++) {
+        const char *const text = text_at(grid, line, rank);
+        const char *const label = text_at(grid, line, 0);
+        const lab_case_t *const row = grid->form->rows->pdata[line - 1];
+        if (pattern_matches(&unasked, text))
+            continue;
+        if (text[strspn(text, "_?. ")])
+            loader_sheet_fault(loader, sheet_line(grid, line, rank),
+                               "an answer's cell holds \"%s\"; leave it empty, or write - where "
+                               "nothing is asked",
+                               text);
+        const char *const shown =
+            strchr(label, '{') ? row->label : loader_text(loader, g_strdup(label));
+        add_cell(loader, grid->answers[rank],
+                 (lab_cell_t){.row = row,
+                              .copy = grid->copy,
+                              .row_label = grid->lines > 2 ? shown : NULL,
+                              .sheet_line = sheet_line(grid, line, rank),
+                              .sheet_column = grid->is_sideways ? line : rank});
+    }
+}
+
+static void fill_form(loader_t *loader, lab_form_t *form, const GPtrArray *grids)
+{
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    LAB_EACH (grid_t, grid, grids) {
+        if (grid->form == form)
+            g_ptr_array_add(own, grid);
+    }
+    LAB_EACH (grid_t, grid, own) {
+        const size_t span[] = {sheet_line(grid, 0, 0),
+                               sheet_line(grid, grid->lines - 1, grid->ranks - 1)};
+        g_array_append_vals(form->spans, span, G_N_ELEMENTS(span));
+        if (own->len > 1)
+            name_copy(loader, grid);
+    }
+    for (size_t rank = 1; rank < ANSWER_TABLE_SIDE_LIMIT; rank++) {
+        LAB_EACH (const grid_t, grid, own) {
+            if (grid->answers[rank])
+                add_cells(loader, grid, rank);
+        }
+    }
+}
+
+static void add_other_cells(loader_t *loader)
+{
+    LAB_EACH (const lab_question_t, question, loader->lab->questions) {
+        LAB_EACH (lab_answer_t, answer, loader->lab->answers) {
+            if (answer->question == question && !stands_in_table(answer))
+                add_cell(loader, answer, (lab_cell_t){0});
+        }
+    }
+    LAB_EACH (const lab_answer_t, answer, loader->lab->answers) {
+        const ini_entry_t *const label = ini_find(answer->section, "label");
+        if (stands_in_table(answer) && answer->cells->len == 0)
+            loader_fault(
+                loader, label ? label->line : answer->section->line,
+                LAB_SHEET_FILE
+                " lacks the label \"%s\"%s%s; put it at the head of a "
+                "table's column or row, with an empty cell, and not in the top left corner",
+                answer->label, answer->question ? " in " : "",
+                answer->question ? answer->question->name : "");
+    }
+}
+
+void load_sheet(loader_t *loader)
+{
+    lab_t *const lab = loader->lab;
+    lab->forms = loader_list(loader);
+    lab->cells = loader_list(loader);
+    lab->label_keys = loader_map(loader);
+    questions_load(loader);
+    questions_assign(loader);
+    questions_list_parts(loader);
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(GPtrArray) tables = markdown_tables_parse(lab->sheet, &problem);
+    if (!tables || tables->len > ANSWER_TABLE_SIDE_LIMIT) {
+        loader_sheet_fault(loader, 1, "%s",
+                           tables ? "over the limit of 100 tables; split the lab"
+                                  : problem->message);
+        return;
+    }
+    g_autoptr(GPtrArray) grids = g_ptr_array_new();
+    LAB_EACH (const markdown_table_t, table, tables) {
+        grid_t *const grid = grid_of(loader, table);
+        if (!grid)
+            continue;
+        LAB_EACH (const grid_t, other, grids)
+            grid->form = is_copy_of(grid, other) ? other->form : grid->form;
+        if (!grid->form)
+            grid->form = form_new(loader, grid);
+        g_ptr_array_add(grids, grid);
+    }
+    LAB_EACH (lab_form_t, form, lab->forms)
+        fill_form(loader, form, grids);
+    add_other_cells(loader);
+}

@@ -1,0 +1,278 @@
+#include <string.h>
+
+#include "analysis/core/files.h"
+#include "analysis/lab/loader.h"
+
+#define LAB_FILE_LIMIT MIB
+
+enum {
+    FAULT_LIMIT = 50,
+    NAMES_LIMIT = 40,
+};
+
+typedef struct {
+    void *pointer;
+    GDestroyNotify release;
+} owned_t;
+
+typedef struct {
+    const char *file;
+    size_t line;
+    const char *text;
+} fault_t;
+
+void *loader_own(loader_t *loader, void *pointer, GDestroyNotify release)
+{
+    const owned_t owned = {pointer, release};
+    if (pointer)
+        g_array_append_val(loader->lab->owned, owned);
+    return pointer;
+}
+
+void *loader_new(loader_t *loader, size_t size)
+{
+    return loader_own(loader, g_malloc0(size), g_free);
+}
+
+GPtrArray *loader_list(loader_t *loader)
+{
+    return loader_own(loader, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+GHashTable *loader_map(loader_t *loader)
+{
+    return loader_own(loader, g_hash_table_new(g_str_hash, g_str_equal),
+                      (GDestroyNotify)g_hash_table_unref);
+}
+
+char *loader_text(loader_t *loader, char *text)
+{
+    return loader_own(loader, text, g_free);
+}
+
+GStrv loader_split(loader_t *loader, const char *value, const char *separators)
+{
+    return loader_own(loader, ini_split(value, separators), (GDestroyNotify)g_strfreev);
+}
+
+const char *loader_names(loader_t *loader, const GPtrArray *items)
+{
+    GString *const names = g_string_new(items->len ? "" : "none");
+    for (guint i = 0; i < items->len && i < NAMES_LIMIT; i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", *(const char **)items->pdata[i]);
+    g_string_append(names, items->len > NAMES_LIMIT ? ", ..." : "");
+    return loader_text(loader, g_string_free(names, false));
+}
+
+void *loader_find(const GPtrArray *items, const char *name)
+{
+    for (guint i = 0; i < items->len; i++) {
+        if (g_ascii_strcasecmp(*(const char **)items->pdata[i], name) == 0)
+            return items->pdata[i];
+    }
+    return NULL;
+}
+
+static void add_fault(loader_t *loader, fault_t fault)
+{
+    for (guint i = 0; i < loader->faults->len; i++) {
+        const fault_t *const other = &g_array_index(loader->faults, fault_t, i);
+        /* A line that serves many cells is at fault once. */
+        if (other->line == fault.line && fault.text && strcmp(other->file, fault.file) == 0 &&
+            strncmp(other->text, fault.text, strcspn(fault.text, ";")) == 0)
+            return;
+    }
+    if (loader->faults->len < FAULT_LIMIT)
+        g_array_append_val(loader->faults, fault);
+}
+
+void loader_fault(loader_t *loader, size_t line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *const text = loader_text(loader, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    add_fault(loader, (fault_t){LAB_SETTINGS_FILE, line, text});
+}
+
+void loader_sheet_fault(loader_t *loader, size_t line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *const text = loader_text(loader, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    add_fault(loader, (fault_t){LAB_SHEET_FILE, line, text});
+}
+
+config_t *loader_config(loader_t *loader)
+{
+    g_autoptr(GError) problem = NULL;
+    if (!loader->config)
+        loader->config =
+            loader_own(loader, config_load(NULL, &problem), (GDestroyNotify)config_free);
+    if (problem)
+        loader_fault(loader, 1, "%s", problem->message);
+    return loader->config;
+}
+
+static int compare_faults(const void *a, const void *b)
+{
+    const fault_t *const left = a;
+    const fault_t *const right = b;
+    const int by_file = strcmp(left->file, right->file);
+    return by_file ? by_file : (left->line > right->line) - (left->line < right->line);
+}
+
+static bool report_faults(const loader_t *loader, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_array_sort(loader->faults, compare_faults);
+    for (guint i = 0; i < loader->faults->len; i++) {
+        const fault_t *const fault = &g_array_index(loader->faults, fault_t, i);
+        g_string_append_printf(text, "%s%s/%s:%zu: %s", i ? "\n" : "", loader->lab->folder,
+                               fault->file, fault->line, fault->text);
+    }
+    return text->len == 0 || fail_input(error, "%s", text->str);
+}
+
+static bool is_lab(const char *folder)
+{
+    g_autofree char *settings = g_build_filename(folder, LAB_SETTINGS_FILE, NULL);
+    return g_file_test(settings, G_FILE_TEST_EXISTS);
+}
+
+char *lab_find(const char *name, GError **error)
+{
+    g_autofree char *shipped = home_path("labs");
+    g_autofree char *folder = g_build_filename(shipped, name ? name : LAB_DEFAULT, NULL);
+    const bool is_shipped = !name || (!strchr(name, '/') && is_lab(folder));
+    if (name && is_shipped && is_lab(name)) {
+        set_input_error(error,
+                        "%s is both a shipped lab and a folder here; write ./%s for the folder, or "
+                        "%s for the other",
+                        name, name, folder);
+        return NULL;
+    }
+    if (is_shipped)
+        return g_steal_pointer(&folder);
+    if (is_lab(name)) {
+        GString *const own = g_string_new(name);
+        while (own->len > 1 && own->str[own->len - 1] == '/')
+            g_string_truncate(own, own->len - 1);
+        return g_string_free(own, false);
+    }
+    g_auto(GStrv) entries = folder_list(shipped, NULL);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (char **entry = entries; entry && *entry; entry++) {
+        g_autofree char *path = g_build_filename(shipped, *entry, NULL);
+        if (is_lab(path))
+            g_string_append_printf(names, "%s, ", *entry);
+    }
+    set_input_error(error, "there is no lab %s; name %sor a folder that holds " LAB_SETTINGS_FILE,
+                    name, names->str);
+    return NULL;
+}
+
+static char *read_file(const lab_t *lab, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(lab->folder, name, NULL);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return text_read(path, LAB_FILE_LIMIT, error);
+    set_input_error(error, "%s is missing, or no plain file; `plab lab new` writes one to copy",
+                    path);
+    return NULL;
+}
+
+static bool read_files(loader_t *loader, GError **error)
+{
+    lab_t *const lab = loader->lab;
+    g_autofree char *settings = read_file(lab, LAB_SETTINGS_FILE, error);
+    if (!settings)
+        return false;
+    lab->sections =
+        loader_own(loader, ini_parse(settings, error), (GDestroyNotify)g_ptr_array_unref);
+    if (!lab->sections) {
+        g_prefix_error(error, "%s/" LAB_SETTINGS_FILE ":", lab->folder);
+        return false;
+    }
+    if (lab->sections->len > LAB_SECTION_LIMIT)
+        return fail_input(error, "%s/" LAB_SETTINGS_FILE " is over the limit of %d sections",
+                          lab->folder, LAB_SECTION_LIMIT);
+    lab->sheet = loader_text(loader, read_file(lab, LAB_SHEET_FILE, error));
+    return lab->sheet != NULL;
+}
+
+lab_t *lab_load(const char *name, GError **error)
+{
+    g_autoptr(lab_t) lab = g_new0(lab_t, 1);
+    g_autoptr(GArray) faults = g_array_new(false, false, sizeof(fault_t));
+    lab->owned = g_array_new(false, false, sizeof(owned_t));
+    loader_t loader = {.lab = lab, .faults = faults};
+    lab->folder = loader_text(&loader, lab_find(name, error));
+    lab->argument = loader_text(&loader, g_strdup(name));
+    if (!lab->folder || !read_files(&loader, error))
+        return NULL;
+
+    /* A misspelt key would also be reported as each thing that it fails to set. */
+    load_check_keys(&loader);
+    if (!report_faults(&loader, error))
+        return NULL;
+    load_plan(&loader);
+    load_tables(&loader);
+    load_cases(&loader);
+    load_answers(&loader);
+    load_sheet(&loader);
+    load_cells(&loader);
+    load_order(&loader);
+    if (faults->len == 0)
+        load_check_sheet(&loader);
+    return report_faults(&loader, error) ? g_steal_pointer(&lab) : NULL;
+}
+
+void lab_free(lab_t *lab)
+{
+    if (!lab)
+        return;
+    for (guint i = 0; i < lab->owned->len; i++) {
+        const owned_t *const owned = &g_array_index(lab->owned, owned_t, i);
+        owned->release(owned->pointer);
+    }
+    g_array_unref(lab->owned);
+    g_free(lab);
+}
+
+bool lab_can_mark(const lab_t *lab, GError **error)
+{
+    return !lab->is_handout ||
+           fail_input(error,
+                      "%s is a student's copy, which has no formulas; name the instructor's folder",
+                      lab->folder);
+}
+
+const lab_cell_t *lab_cell_at(const lab_answer_t *answer, const lab_case_t *copy,
+                              const lab_case_t *row)
+{
+    LAB_EACH (const lab_cell_t, cell, answer->cells) {
+        if (cell->copy == copy && cell->row == row)
+            return cell;
+    }
+    return NULL;
+}
+
+const lab_cell_t *lab_cell_named(const lab_t *lab, const char *id)
+{
+    LAB_EACH (const lab_cell_t, cell, lab->cells) {
+        if (strcmp(cell->id, id) == 0)
+            return cell;
+    }
+    return NULL;
+}
+
+double lab_text_value(const char *name)
+{
+    /* FNV-1a, cut to what a double holds exactly. */
+    guint64 hash = 0xCBF29CE484222325U;
+    for (; *name; name++)
+        hash = (hash ^ (guchar)*name) * 0x100000001B3U;
+    return (double)(hash >> 11);
+}

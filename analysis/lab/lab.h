@@ -1,0 +1,246 @@
+/*
+ * lab.h: an assignment: what it measures, what it asks, and how that is marked.
+ *
+ * A lab is a folder with sheet.md and lab.ini (docs/labs.md). Loading checks all of it, so nothing
+ * that is reached from a lab_t can fail later. It never changes, and threads may share it.
+ */
+#pragma once
+
+#include "analysis/core/ini.h"
+#include "analysis/lab/expression.h"
+
+#define LAB_DEFAULT "perceptron"
+#define LAB_PROGRAMS "programs" /* what --only calls a lab's own */
+#define LAB_SETTINGS_FILE "lab.ini"
+#define LAB_SHEET_FILE "sheet.md"
+
+enum {
+    LAB_CELL_LIMIT = 2000,
+    LAB_SECTION_LIMIT = 1000,
+    LAB_OPERAND_LIMIT = 32,
+};
+
+typedef struct lab_cell lab_cell_t;
+typedef struct lab_form lab_form_t;
+
+/* A value that differs from student to student. */
+typedef struct {
+    const char *name;
+    size_t index;
+    GStrv values; /* to draw from; NULL: low, low + step, ... */
+    double low;
+    double step;
+    size_t count;
+    bool is_number;
+} lab_given_t;
+
+typedef struct {
+    const char *name;
+    const char *build; /* may be NULL */
+    const char *run;
+    const char *input; /* may be NULL */
+    GStrv variants;    /* each of these three may be empty, and may hold {givens} */
+    GStrv sizes;
+    GStrv threads;
+    GStrv measures; /* time, count, profile, compare, scale, threads */
+} lab_program_t;
+
+typedef struct {
+    const char *name;
+    bool is_text;
+    bool is_timed;         /* it differs from run to run */
+    dimension_t dimension; /* by its name's ending; DIMENSION_RATIO for any plain number */
+    double scale;          /* to the base unit */
+} lab_column_t;
+
+/* A table that measuring gives. */
+typedef struct {
+    const char *name;
+    const char *study;            /* NULL for a table of one of the lab's own programs */
+    const lab_program_t *program; /* NULL for a study's */
+    GPtrArray *columns;           /* of lab_column_t */
+} lab_table_t;
+
+/* A row of an answer table, or one of several copies of a table. */
+typedef struct {
+    const char *id;
+    const char *label;
+    GRegex *titles;     /* the headings that announce its copy of a table; may be NULL */
+    GHashTable *values; /* name to text */
+} lab_case_t;
+
+typedef struct {
+    const char *id;   /* "w1" */
+    const char *name; /* "W1" */
+    size_t first_line;
+    size_t end_line; /* the first that is not its own */
+    bool is_optional;
+} lab_question_t;
+
+typedef enum {
+    ANSWER_NUMBER,
+    ANSWER_CHOICE,
+    ANSWER_FUNCTION,
+    ANSWER_COMPLEXITY,
+    ANSWER_PROSE, /* or a graph: for a person */
+} answer_kind_t;
+
+typedef struct {
+    const char *id;
+    const char *label;
+    const ini_section_t *section;
+    const lab_question_t *question;
+    answer_kind_t kind;
+    dimension_t dimension;
+    const char *unit;
+    double scale;       /* of `unit` */
+    double points;      /* NAN: the rubric's */
+    GArray *spellings;  /* of spelling_t: the choices, or the lab's functions */
+    GPtrArray *keys;    /* its label and aliases, as naming_key gives them */
+    const char *prompt; /* it stands under this line of the other layout, and in no table */
+    const lab_form_t *form;
+    GPtrArray *cells;
+    bool may_be_reciprocal;
+    bool is_in_layout;
+    bool is_trusted_in_layout; /* there it is a reading that no table confirms */
+} lab_answer_t;
+
+/* Exactly one of the three. */
+typedef struct {
+    const lab_cell_t *cell;
+    const lab_given_t *given;
+    const char *setting; /* "rubric.least_o3_gain" */
+    bool is_typed;       /* only what the student wrote in the cell will do */
+    size_t index;        /* in its rule */
+} lab_operand_t;
+
+typedef struct {
+    const expression_t *expression; /* a name means a lab_operand_t, a call a lab_function_t */
+    GPtrArray *operands;
+    GPtrArray *texts;    /* of expression_t: what it has in quotes */
+    const char *message; /* may be NULL */
+    bool is_condition;
+} lab_rule_t;
+
+/* column = text, where the text may hold {givens}; or column = the value of another cell. */
+typedef struct {
+    const lab_column_t *column;
+    char comparison; /* one of = ! < > */
+    const char *text;
+    const lab_cell_t *cell;
+} lab_filter_t;
+
+enum {
+    ROW_ANY = 0, /* above 0: that row */
+    ROW_MIDDLE = -1,
+    ROW_LAST = -2,
+};
+
+typedef struct {
+    const lab_table_t *table;
+    const lab_column_t *column;
+    GPtrArray *filters;
+    const lab_column_t *sort; /* may be NULL */
+    bool is_descending;
+    int row;
+} lab_reading_t;
+
+/* One place on the sheet. */
+struct lab_cell {
+    size_t index;
+    const char *id;   /* "memory_ops.o3.mnist" */
+    const char *name; /* "W5 -O3 mnist: Memory ops" */
+    const lab_answer_t *answer;
+    const lab_case_t *row;  /* NULL outside a table */
+    const lab_case_t *copy; /* NULL if its table stands once */
+    const char *row_label;  /* NULL if its table has one row */
+    size_t sheet_line;
+    size_t sheet_column;
+
+    const lab_reading_t *reading; /* may be NULL */
+    GPtrArray *handed;         /* of lab_reading_t: what the student is given to answer it from */
+    const lab_rule_t *example; /* for the key, where the student may choose; may be NULL */
+    GPtrArray *formulas;       /* these four of lab_rule_t; the usual formula is first */
+    GPtrArray *wrongs;
+    GPtrArray *musts;
+    GPtrArray *shoulds;
+    GPtrArray *needs;           /* the cells that its formulas and its reading use */
+    const lab_cell_t *about;    /* it earns nothing if that cell cannot be; may be NULL */
+    const lab_cell_t *fraction; /* whose bare number shows that this one is a fraction of 1 */
+    bool may_be_fraction;       /* the same, by the answer's other cells */
+    double low;
+    double high;
+    bool excludes_low;
+    bool is_baseline;
+};
+
+/* An answer table: answers by rows, perhaps in several copies. */
+struct lab_form {
+    size_t index;
+    const lab_question_t *question;
+    GPtrArray *answers;
+    GPtrArray *rows;   /* of lab_case_t */
+    GPtrArray *copies; /* of lab_case_t; empty if it stands once */
+    GHashTable *answer_keys;
+    GHashTable *row_keys;
+    GHashTable *other_keys; /* of labels that the sheet has there, and that ask for nothing */
+    GArray *spans;          /* of size_t: the first and the last line of each copy */
+    bool is_in_layout;
+};
+
+typedef struct {
+    char *name;
+    char *folder;
+    char *argument;       /* what to write after --lab; NULL for the default */
+    GStrv parts;          /* the gradebook's columns, one a question */
+    GStrv optional_parts; /* of the questions that count only if the rubric says so */
+    bool needs_results;   /* a reading earns nothing without a results folder */
+    bool has_givens;      /* that differ from student to student */
+    bool is_handout;      /* the student's copy, which can mark nothing */
+
+    char *sheet;        /* the text of sheet.md */
+    const char *layout; /* the name of another layout of the sheet, or NULL */
+    GPtrArray *sections;
+    GStrv studies;
+    GPtrArray *settings; /* of ini_entry_t, each "group.key = value" */
+    GPtrArray *givens;
+    GPtrArray *programs;
+    GPtrArray *tables;
+    GPtrArray *questions;
+    GPtrArray *answers;
+    GPtrArray *forms;
+    GPtrArray *cells;       /* as the sheet orders them */
+    GPtrArray *order;       /* the same, each after those that it needs */
+    GHashTable *label_keys; /* every key of every form */
+    GArray *owned;
+} lab_t;
+
+/*
+ * `name` is a shipped lab's, a folder, or NULL for the default. The caller owns the result. The
+ * error has a line for each fault, with its file, line and remedy.
+ */
+lab_t *lab_load(const char *name, GError **error);
+void lab_free(lab_t *lab);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lab_t, lab_free)
+
+/* The folder that lab_load would read. The caller owns it. */
+char *lab_find(const char *name, GError **error);
+
+/* False for a student's copy, with the remedy. */
+bool lab_can_mark(const lab_t *lab, GError **error);
+
+/* NULL if the sheet does not ask for it. */
+const lab_cell_t *lab_cell_at(const lab_answer_t *answer, const lab_case_t *copy,
+                              const lab_case_t *row);
+const lab_cell_t *lab_cell_named(const lab_t *lab, const char *id);
+
+/* What a formula compares in place of a choice, a function or a complexity. */
+double lab_text_value(const char *name);
+
+/* `LAB_EACH (const lab_cell_t, cell, lab->cells)` walks a GPtrArray that holds no NULL. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define LAB_EACH(type, item, array)                                                                \
+    for (type * item, **item##_at = (type **)(array)->pdata;                                       \
+         item##_at && item##_at < (type **)(array)->pdata + (array)->len && (item = *item##_at);   \
+         item##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */

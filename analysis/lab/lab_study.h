@@ -1,0 +1,30 @@
+/*
+ * lab_study.h: what a lab adds to a results folder. raw/lab/ says whom it was measured for:
+ *
+ *     {lab, student, givens: {NAME: value}, readings_only}
+ *
+ * and raw/lab_programs/ holds the lab's own programs. Its notes say what each subject is:
+ *
+ *     {programs: [{name, measures: {MEASURE: true}, runs: [RUN], thread_runs: [RUN], load}]}
+ *     RUN = {subject, variant, size, threads}
+ */
+#pragma once
+
+#include "analysis/measure/studies.h"
+
+#define LAB_STUDY "lab"
+#define LAB_RECORD "lab.json"
+
+enum {
+    LAB_PROGRAM_LIMIT = 50,
+    LAB_RUN_LIMIT = 200, /* variants x sizes x thread counts of one program */
+};
+
+/* The collector's request, for both studies. */
+typedef struct {
+    const json_t *record;
+    const void *context; /* for whoever collects the programs */
+} lab_request_t;
+
+/* raw/lab/lab.json, or NULL. The caller owns it. */
+json_t *lab_record_read(const char *results_dir);

@@ -1,0 +1,227 @@
+#include "analysis/lab/worksheet.h"
+
+#include <string.h>
+
+#include "analysis/core/pattern.h"
+#include "analysis/formats/sheet/markdown_tables.h"
+
+typedef struct {
+    const lab_t *lab;
+    const givens_t *givens;
+    const answer_key_t *key; /* may be NULL */
+    const char *out_dir;     /* may be NULL */
+    char **lines;            /* of sheet.md, from 0 */
+    GString *page;
+} writer_t;
+
+static void end_paragraph(GString *page)
+{
+    while (page->len > 0 && !g_str_has_suffix(page->str, "\n\n"))
+        g_string_append_c(page, '\n');
+}
+
+static const char *cell_text(const writer_t *writer, const lab_form_t *form, size_t line,
+                             size_t column, const char *own)
+{
+    LAB_EACH (const lab_answer_t, answer, form->answers) {
+        LAB_EACH (const lab_cell_t, cell, answer->cells) {
+            if (cell->sheet_line != line || cell->sheet_column != column)
+                continue;
+            const char *const text =
+                writer->key ? writer->key->sheet->entries[cell->index].text : NULL;
+            return text ? text : "";
+        }
+    }
+    return own;
+}
+
+/* Rows of `columns` texts each, padded so that the table is also easy to fill in as plain text. */
+static void append_grid(GString *page, const GPtrArray *cells, size_t columns)
+{
+    if (columns == 0)
+        return;
+    g_autofree glong *widths = g_new0(glong, columns);
+    for (guint i = 0; i < cells->len; i++)
+        widths[i % columns] = MAX(widths[i % columns], g_utf8_strlen(cells->pdata[i], -1));
+    for (size_t first = 0; first < cells->len; first += columns) {
+        for (size_t column = 0; column < columns; column++) {
+            const char *const text = cells->pdata[first + column];
+            g_string_append_printf(page, "| %s%*s ", text,
+                                   (int)(widths[column] - g_utf8_strlen(text, -1)), "");
+        }
+        g_string_append(page, "|\n");
+        for (size_t column = 0; first == 0 && column < columns; column++) {
+            g_autofree char *rule = g_strnfill((size_t)widths[column] + 2, '-');
+            g_string_append_printf(page, "|%s%s", rule, column + 1 == columns ? "|\n" : "");
+        }
+    }
+}
+
+static void append_table(const writer_t *writer, const lab_form_t *form, size_t first, size_t last)
+{
+    g_auto(GStrv) header = markdown_row_split(writer->lines[first - 1]);
+    const size_t columns = g_strv_length(header);
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    for (size_t line = first; line <= last; line++) {
+        const char *const text = writer->lines[line - 1];
+        if (!strchr(text, '|') || markdown_is_rule(text))
+            continue;
+        g_auto(GStrv) own = markdown_row_split(text);
+        const size_t count = g_strv_length(own);
+        for (size_t column = 0; column < columns; column++)
+            g_ptr_array_add(cells, g_strdup(cell_text(writer, form, line, column,
+                                                      column < count ? own[column] : "")));
+    }
+    append_grid(writer->page, cells, columns);
+}
+
+/* Gives the last line of the answer table that starts at `line`, or 0 if none does. */
+static size_t append_table_at(const writer_t *writer, size_t line)
+{
+    LAB_EACH (const lab_form_t, form, writer->lab->forms) {
+        const size_t *const spans = &g_array_index(form->spans, size_t, 0);
+        for (guint i = 0; i < form->spans->len; i += 2) {
+            if (spans[i] == line) {
+                append_table(writer, form, line, spans[i + 1]);
+                return spans[i + 1];
+            }
+        }
+    }
+    return 0;
+}
+
+static void add_once(GPtrArray *texts, const char *text)
+{
+    if (!g_ptr_array_find_with_equal_func(texts, text, g_str_equal, NULL))
+        g_ptr_array_add(texts, (void *)text);
+}
+
+static void append_option(GString *page, const char *option, const char *value)
+{
+    static pattern_t plain = {.source = "^[-+.@/\\w]+$"};
+    if (!value)
+        return;
+    g_autofree char *valid = g_strdelimit(g_filename_display_name(value), "`|\n", '?');
+    g_autofree char *quoted = g_shell_quote(valid);
+    g_string_append_printf(page, " --%s %s", option,
+                           pattern_matches(&plain, valid) ? valid : quoted);
+}
+
+/* The tables are in seconds and bytes, so a number that is copied bare would be misread. */
+static void append_units(const writer_t *writer, const lab_question_t *question)
+{
+    size_t count = 0;
+    LAB_EACH (const lab_answer_t, answer, writer->lab->answers) {
+        if (answer->question == question && answer->form && answer->scale != 1)
+            g_string_append_printf(writer->page, "%s%s in %s",
+                                   count++ ? ", " : "Write the unit, or else give ", answer->label,
+                                   answer->unit);
+    }
+    g_string_append(writer->page, count ? ".\n\n" : "");
+}
+
+static void append_sources(const writer_t *writer, const lab_question_t *question)
+{
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
+    g_autoptr(GPtrArray) measured = g_ptr_array_new();
+    LAB_EACH (const lab_cell_t, cell, writer->lab->cells) {
+        if (cell->answer->question != question)
+            continue;
+        LAB_EACH (const lab_reading_t, reading, cell->handed) {
+            add_once(tables, reading->table->name);
+            add_once(measured, reading->table->study ? reading->table->study : LAB_PROGRAMS);
+        }
+    }
+    if (tables->len == 0)
+        return;
+    GString *const page = writer->page;
+    g_string_append(page, "Readings:");
+    for (guint i = 0; i < tables->len; i++)
+        g_string_append_printf(page, "%s `" READINGS_FOLDER "/%s.csv`", i ? "," : "",
+                               (const char *)tables->pdata[i]);
+    g_string_append(page, ", from\n`plab measure");
+    append_option(page, "lab", writer->lab->argument);
+    append_option(page, "student", writer->givens->student);
+    append_option(page, "out", writer->out_dir);
+    for (guint i = 0; i < measured->len; i++)
+        g_string_append_printf(page, "%s%s", i ? "," : " --only ",
+                               (const char *)measured->pdata[i]);
+    g_string_append(page, "`.\n\n");
+}
+
+/* `line` is the first that is not the question's; G_MAXSIZE at the end of the sheet. */
+static void close_question(const writer_t *writer, size_t line)
+{
+    for (guint i = 0; i < writer->lab->questions->len; i++) {
+        const lab_question_t *const question = writer->lab->questions->pdata[i];
+        if (question->end_line != line)
+            continue;
+        end_paragraph(writer->page);
+        if (!writer->key) {
+            append_units(writer, question);
+            append_sources(writer, question);
+        } else if (writer->key->remarks) {
+            g_string_append(writer->page, writer->key->remarks->pdata[i]);
+        }
+    }
+}
+
+static void append_identity(const writer_t *writer)
+{
+    const char *const student = writer->givens->student;
+    end_paragraph(writer->page);
+    g_string_append_printf(writer->page, "Name:\n\nStudent ID:%s%s\n\n", student ? " " : "",
+                           student ? student : "");
+}
+
+/* With the same lines as sheet.md. The key shows what a comment that starts with "key:" says. */
+static char *visible_text(const writer_t *writer)
+{
+    g_autoptr(GRegex) worked =
+        g_regex_new("<!--[ ]*(\\s*)key:[ ]*((?:[^-]++|-(?!->))*+)-->", G_REGEX_CASELESS, 0, NULL);
+    g_autofree char *revealed =
+        writer->key && writer->key->remarks
+            ? g_regex_replace(worked, writer->lab->sheet, -1, 0, "\\1\\2", 0, NULL)
+            : NULL;
+    g_autofree char *visible = markdown_without_comments(revealed ? revealed : writer->lab->sheet);
+    return givens_expand(writer->givens, visible);
+}
+
+static char *write_page(const givens_t *givens, const answer_key_t *key, const char *out_dir)
+{
+    static pattern_t own_field = {.source = "(?i)^[*_]*(name|student id)[*_]*:[*_ ]*$"};
+    writer_t writer = {givens->lab, givens, key, out_dir, NULL, g_string_new(NULL)};
+    g_autofree char *visible = visible_text(&writer);
+    g_auto(GStrv) lines = g_strsplit_set(visible, "\n", -1);
+    writer.lines = lines;
+    const lab_question_t *const first = writer.lab->questions->pdata[0];
+    const bool has_title = g_str_has_prefix(visible, "# ") && first->first_line > 1;
+    bool is_in_code = false;
+    for (size_t line = 1; *visible && lines[line - 1]; line++) {
+        const char *const text = lines[line - 1];
+        if (line == (has_title ? 2U : 1U))
+            append_identity(&writer);
+        close_question(&writer, line);
+        is_in_code ^= g_str_has_prefix(text, "```");
+        const size_t last = append_table_at(&writer, line);
+        if (last)
+            line = last;
+        else if (!is_in_code && (!text[strspn(text, " ")] || pattern_matches(&own_field, text)))
+            end_paragraph(writer.page);
+        else
+            g_string_append_printf(writer.page, "%s\n", text);
+    }
+    close_question(&writer, G_MAXSIZE);
+    end_paragraph(writer.page);
+    return g_string_free(g_string_truncate(writer.page, writer.page->len - 1), false);
+}
+
+char *worksheet_markdown(const givens_t *givens, const answer_key_t *key)
+{
+    return write_page(givens, key, NULL);
+}
+
+char *worksheet_for_folder(const givens_t *givens, const char *out_dir)
+{
+    return write_page(givens, NULL, out_dir);
+}

@@ -1,0 +1,134 @@
+#include "analysis/marking/grade.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    QUOTED_LETTERS = 80
+};
+
+static void mark_clear(void *pointer)
+{
+    mark_t *const mark = pointer;
+    g_free(mark->id);
+    g_free(mark->name);
+    g_free(mark->detail);
+    g_free(mark->slip);
+    g_free(mark->typed);
+    g_free(mark->comment);
+}
+
+static GArray *marks_new(void)
+{
+    GArray *const marks = g_array_new(false, false, sizeof(mark_t));
+    g_array_set_clear_func(marks, mark_clear);
+    return marks;
+}
+
+grade_t *grade_new(const char *submission)
+{
+    grade_t *const grade = g_new(grade_t, 1);
+    *grade = (grade_t){.submission = g_strdup(submission),
+                       .contents = g_string_new(NULL),
+                       .marks = marks_new(),
+                       .short_answers = marks_new(),
+                       .for_person = marks_new(),
+                       .notices = g_ptr_array_new_with_free_func(g_free)};
+    return grade;
+}
+
+void grade_free(grade_t *grade)
+{
+    if (!grade)
+        return;
+    g_free(grade->submission);
+    g_string_free(grade->contents, true);
+    g_free(grade->student_name);
+    g_free(grade->student_id);
+    g_array_unref(grade->marks);
+    g_array_unref(grade->short_answers);
+    g_array_unref(grade->for_person);
+    g_ptr_array_unref(grade->notices);
+    g_free(grade->problem);
+    g_free(grade);
+}
+
+void grade_add(grade_t *grade, mark_t mark)
+{
+    g_array_append_val(grade->marks, mark);
+}
+
+void grade_add_contents(grade_t *grade, const char *kind)
+{
+    g_string_append_printf(grade->contents, "%s%s", grade->contents->len ? "+" : "", kind);
+}
+
+void grade_notice(grade_t *grade, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(grade->notices, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+/* So that ten marks of 0.1 make 1. */
+static double without_noise(double points)
+{
+    return round(points * 1e9) / 1e9;
+}
+
+double mark_earned(const mark_t *mark)
+{
+    if (mark->is_awarded)
+        return mark->awarded;
+    return verdict_earns(mark->verdict) ? mark->points : 0;
+}
+
+tally_t marks_tally(const GArray *marks, const char *part)
+{
+    tally_t tally = {0};
+    for (guint i = 0; i < marks->len; i++) {
+        const mark_t *const mark = &g_array_index(marks, mark_t, i);
+        if (part && strcmp(mark->part, part) != 0)
+            continue;
+        tally.score += mark_earned(mark);
+        tally.max_score += mark->points;
+        tally.verdicts[mark->verdict]++;
+    }
+    tally.score = without_noise(tally.score);
+    tally.max_score = without_noise(tally.max_score);
+    return tally;
+}
+
+tally_t grade_tally(const grade_t *grade, const char *part)
+{
+    return marks_tally(grade->marks, part);
+}
+
+bool grade_is_perfect(const grade_t *grade)
+{
+    const tally_t tally = grade_tally(grade, NULL);
+    return !grade->problem &&
+           tally.verdicts[VERDICT_RIGHT] + tally.verdicts[VERDICT_PLAUSIBLE] == grade->marks->len;
+}
+
+bool verdict_earns(verdict_t verdict)
+{
+    return verdict == VERDICT_RIGHT || verdict == VERDICT_PLAUSIBLE;
+}
+
+const char *verdict_name(verdict_t verdict)
+{
+    static const char *const names[VERDICT_COUNT] = {"right", "plausible", "wrong", "missing",
+                                                     "not checkable"};
+    return names[verdict];
+}
+
+char *grade_quote(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    const bool is_long = g_utf8_strlen(valid, -1) > QUOTED_LETTERS;
+    if (is_long)
+        *g_utf8_offset_to_pointer(valid, QUOTED_LETTERS) = '\0';
+    return g_strdup_printf("\"%s%s\"", valid, is_long ? "…" : "");
+}

@@ -1,0 +1,308 @@
+#include "analysis/measure/collector.h"
+
+#include <string.h>
+
+#include "analysis/core/files.h"
+#include "analysis/core/machine.h"
+#include "analysis/core/results.h"
+#include "analysis/core/scratch.h"
+#include "datasets/dataset.h"
+
+struct collector {
+    collector_options_t options;
+    scratch_t scratch;
+    char *raw_dir;
+    GRecMutex lock; /* over all below, and over the two callbacks */
+    GStringChunk *paths;
+    GHashTable *workloads; /* "name:samples" to workload_t */
+    GHashTable *noticed;   /* the names of datasets whose notice was given */
+    json_t *record;
+    json_t *measured;
+    json_t *memory;
+};
+
+collector_t *collector_new(const collector_options_t *options, GError **error)
+{
+    scratch_t scratch;
+    if (!scratch_open(&scratch, error))
+        return NULL;
+    collector_t *const collector = g_new(collector_t, 1);
+    *collector = (collector_t){
+        .options = *options,
+        .scratch = scratch,
+        .memory = json_object(),
+        .paths = g_string_chunk_new(4096),
+        .workloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .noticed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    g_rec_mutex_init(&collector->lock);
+    collector_begin(collector, collector_scratch_path(collector, "raw/scratch"));
+    if (folder_make(collector->raw_dir, error))
+        return collector;
+    collector_free(collector);
+    return NULL;
+}
+
+void collector_free(collector_t *collector)
+{
+    if (!collector)
+        return;
+    scratch_close(&collector->scratch);
+    g_free(collector->raw_dir);
+    g_rec_mutex_clear(&collector->lock);
+    g_string_chunk_free(collector->paths);
+    g_hash_table_unref(collector->workloads);
+    g_hash_table_unref(collector->noticed);
+    json_decref(collector->record);
+    json_decref(collector->measured);
+    json_decref(collector->memory);
+    g_free(collector);
+}
+
+const config_t *collector_config(const collector_t *collector)
+{
+    return collector->options.config;
+}
+
+const void *collector_request(const collector_t *collector)
+{
+    return collector->options.request;
+}
+
+void collector_begin(collector_t *collector, const char *raw_dir)
+{
+    g_free(collector->raw_dir);
+    collector->raw_dir = g_canonicalize_filename(raw_dir, NULL);
+    json_decref(collector->record);
+    collector->record =
+        json_pack("{s:i, s:s, s:o, s:o, s:b, s:{}, s:{}, s:{}, s:[]}", "format_version",
+                  RESULTS_FORMAT_VERSION, "program_version", PLAB_VERSION, "configuration",
+                  config_to_json(collector->options.config), "machine", machine_describe(),
+                  "could_pin", machine_can_pin(), "programs", "tools", "workloads", "commands");
+    json_decref(collector->measured);
+    collector->measured = json_object();
+}
+
+bool collector_finish(collector_t *collector, const char *problem, GError **error)
+{
+    json_t *const record = collector->record;
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%FT%TZ");
+    json_object_set_new(record, "collected", json_text(time));
+    json_object_set_new(record, "collected_us", json_integer(g_get_real_time()));
+    if (problem)
+        json_object_set_new(record, "problem", json_text(problem));
+    else if (!collector_save_json(collector, RAW_MEASURED, collector->measured, error))
+        return false;
+    json_t *const checksums = raw_checksums(collector->raw_dir, error);
+    return checksums && json_object_set_new(record, "checksums", checksums) == 0 &&
+           collector_save_json(collector, RAW_RECORD, record, error);
+}
+
+raw_t *collector_open_raw(collector_t *collector, GError **error)
+{
+    if (!collector_finish(collector, NULL, error))
+        return NULL;
+    g_autofree char *study = g_path_get_basename(collector->raw_dir);
+    g_autofree char *results_dir = g_canonicalize_filename("../..", collector->raw_dir);
+    return raw_open(results_dir, study, error);
+}
+
+json_t *collector_measured(collector_t *collector, const char *name)
+{
+    return json_member(collector->measured, name);
+}
+
+json_t *collector_memory(collector_t *collector)
+{
+    return collector->memory;
+}
+
+static void record_hash(collector_t *collector, const char *name)
+{
+    json_t *const known = json_member(collector->memory, "programs");
+    if (!json_object_get(known, name)) {
+        g_autofree char *path = home_path(name);
+        g_autofree char *hash = file_sha256(path, NULL);
+        json_object_set_new(known, name, json_text(hash));
+    }
+    json_object_set(json_object_get(collector->record, "programs"), name,
+                    json_object_get(known, name));
+}
+
+void collector_record_program(collector_t *collector, const char *path)
+{
+    g_autofree char *home = home_path(".");
+    if (!g_str_has_prefix(path, home) || path[strlen(home)] != '/')
+        return;
+    record_hash(collector, path + strlen(home) + 1);
+    /* All four, so that any two studies of the trainer can be compared. */
+    for (build_t build = 0; build < BUILD_COUNT && g_str_has_suffix(path, PACK_TRAINER); build++) {
+        g_autofree char *name = g_build_filename(build_names[build], PACK_TRAINER, NULL);
+        record_hash(collector, name);
+    }
+}
+
+G_GNUC_PRINTF(3, 0)
+static const char *path_under(collector_t *collector, const char *folder, const char *format,
+                              va_list arguments)
+{
+    g_autofree char *name = g_strdup_vprintf(format, arguments);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_rec_mutex_lock(&collector->lock);
+    const char *const kept = g_string_chunk_insert_const(collector->paths, path);
+    g_rec_mutex_unlock(&collector->lock);
+    return kept;
+}
+
+const char *collector_raw_path(collector_t *collector, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *const path = path_under(collector, collector->raw_dir, format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+const char *collector_scratch_path(collector_t *collector, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *const path = path_under(collector, collector->scratch.path, format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+bool collector_save_text(collector_t *collector, const char *name, const char *text, GError **error)
+{
+    return file_write(collector_raw_path(collector, "%s", name), text, strlen(text), error);
+}
+
+bool collector_save_json(collector_t *collector, const char *name, const json_t *json,
+                         GError **error)
+{
+    return json_save(json, collector_raw_path(collector, "%s", name), error);
+}
+
+static workload_t *workload_extract(collector_t *collector, const char *name, size_t samples,
+                                    GError **error)
+{
+    const dataset_request_t request = {
+        .name = name, .data_dir = collector->options.data_dir, .train_count = samples};
+    g_autoptr(dataset_t) dataset = dataset_load(&request, error);
+    if (!dataset)
+        return NULL;
+    if (dataset->notice && g_hash_table_add(collector->noticed, g_strdup(dataset->name)))
+        collector_notice(collector, "%s", dataset->notice);
+    const char *const path =
+        collector_scratch_path(collector, "%s-%zu.pack", dataset->name, dataset->train.count);
+    if (!dataset_save_pack(dataset, path, error))
+        return NULL;
+    const workload_t workload = {
+        .name = g_string_chunk_insert_const(collector->paths, dataset->name),
+        .pack_path = path,
+        .is_real = dataset->is_real,
+        .inputs = dataset->inputs,
+        .outputs = dataset->outputs,
+        .samples = dataset->train.count,
+    };
+    return g_memdup2(&workload, sizeof workload);
+}
+
+const workload_t *collector_workload(collector_t *collector, const char *name, size_t samples,
+                                     GError **error)
+{
+    g_autofree char *key = g_strdup_printf("%s:%zu", name, samples);
+    g_rec_mutex_lock(&collector->lock);
+    workload_t *workload = g_hash_table_lookup(collector->workloads, key);
+    if (!workload && (workload = workload_extract(collector, name, samples, error)))
+        g_hash_table_insert(collector->workloads, g_steal_pointer(&key), workload);
+    g_rec_mutex_unlock(&collector->lock);
+    return workload;
+}
+
+void collector_record_workload(collector_t *collector, const workload_t *workload)
+{
+    g_rec_mutex_lock(&collector->lock);
+    json_object_set_new(
+        json_object_get(collector->record, "workloads"), workload->name,
+        json_pack("{s:s, s:I, s:I, s:I}", "data", workload->is_real ? "real" : "synthetic",
+                  "inputs", (json_int_t)workload->inputs, "outputs", (json_int_t)workload->outputs,
+                  "samples", (json_int_t)workload->samples));
+    g_rec_mutex_unlock(&collector->lock);
+}
+
+bool collector_require(collector_t *collector, const char *program, GError **error)
+{
+    if (!process_require(program, error))
+        return false;
+    g_rec_mutex_lock(&collector->lock);
+    json_t *const tools = json_object_get(collector->record, "tools");
+    if (!json_object_get(tools, program)) {
+        json_t *const known = json_member(collector->memory, "tools");
+        if (!json_object_get(known, program)) {
+            g_autofree char *version = process_version(program);
+            json_object_set_new(known, program, json_text(version));
+        }
+        json_object_set(tools, program, json_object_get(known, program));
+    }
+    g_rec_mutex_unlock(&collector->lock);
+    return true;
+}
+
+/* Each distinct command once, with how often it ran. */
+static void record_command(collector_t *collector, const char *const *argv)
+{
+    g_autoptr(json_t) words = json_array();
+    for (; *argv; argv++)
+        json_array_append_new(words, json_text(*argv));
+
+    g_rec_mutex_lock(&collector->lock);
+    json_t *const commands = json_object_get(collector->record, "commands");
+    size_t i = 0;
+    while (i < json_array_size(commands) &&
+           !json_equal(json_object_get(json_array_get(commands, i), "argv"), words))
+        i++;
+    if (i == json_array_size(commands))
+        json_array_append_new(commands, json_pack("{s:O, s:i}", "argv", words, "runs", 0));
+    json_t *const runs = json_object_get(json_array_get(commands, i), "runs");
+    json_integer_set(runs, json_integer_value(runs) + 1);
+    g_rec_mutex_unlock(&collector->lock);
+}
+
+bool collector_run(collector_t *collector, const process_t *process, process_result_t *result,
+                   GError **error)
+{
+    process_t limited = *process;
+    if (limited.timeout_s == 0.0)
+        limited.timeout_s = config_number(collector_config(collector), "limits", "timeout_s");
+    record_command(collector, process->argv);
+    return process_run(&limited, result, error);
+}
+
+G_GNUC_PRINTF(3, 0)
+static void tell(collector_t *collector, void (*listener)(const char *), const char *format,
+                 va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_rec_mutex_lock(&collector->lock);
+    if (listener)
+        listener(text);
+    g_rec_mutex_unlock(&collector->lock);
+}
+
+void collector_progress(collector_t *collector, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tell(collector, collector->options.progress, format, arguments);
+    va_end(arguments);
+}
+
+void collector_notice(collector_t *collector, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tell(collector, collector->options.notice, format, arguments);
+    va_end(arguments);
+}

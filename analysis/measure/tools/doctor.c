@@ -1,0 +1,66 @@
+#include "analysis/measure/tools/doctor.h"
+
+#include "analysis/core/process.h"
+#include "analysis/core/workloads.h"
+#include "datasets/dataset.h"
+
+static const struct {
+    const char *program;
+    const char *purpose;
+} tools[] = {
+    {"gprof", "the profiles and the Amdahl experiment"},
+    {"valgrind", "counting without counters, the cache models and the memory studies"},
+    {"objdump", "telling branches and FLOPs apart without counters"},
+    {"gnuplot", "the graphs"},
+    {"dot", "the call graphs; it comes with graphviz"},
+    {"curl", "downloading the datasets"},
+};
+
+/* A tool that is installed but slow, as on a cold disk or under emulation, is not a missing one. */
+static void check_tool(size_t index, GPtrArray *findings)
+{
+    const char *const program = tools[index].program;
+    if (!process_require(program, NULL)) {
+        findings_add(findings, program, false,
+                     "not installed. It is needed for %s. Fix: `make setup`", tools[index].purpose);
+        return;
+    }
+    g_autofree char *version = process_version(program);
+    if (version)
+        findings_add(findings, program, true, "%.60s", version);
+    else
+        findings_add(findings, program, false,
+                     "installed, but it fails, or takes minutes, to give its version. It is needed "
+                     "for %s. Fix: run it by hand to see why",
+                     tools[index].purpose);
+}
+
+void tools_doctor(const config_t *config G_GNUC_UNUSED, const char *sysfs G_GNUC_UNUSED,
+                  GPtrArray *findings)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
+        check_tool(i, findings);
+#ifndef PLAB_HAVE_VALGRIND
+    findings_add(findings, "valgrind", false,
+                 "its headers were missing when this was built, so it "
+                 "cannot count the training loop. Fix: `make setup all`");
+#endif
+}
+
+void data_doctor(const char *data_dir, GPtrArray *findings)
+{
+    for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
+        const dataset_request_t request = {
+            .name = workload_names[i], .data_dir = data_dir, .train_count = 1};
+        g_autoptr(GError) error = NULL;
+        g_autoptr(dataset_t) dataset = dataset_load(&request, &error);
+        if (!dataset)
+            findings_add(findings, request.name, false, "%s", error->message);
+        else if (dataset->is_real)
+            findings_add(findings, request.name, true, "real data in %s", dataset->origin);
+        else
+            findings_add(
+                findings, request.name, false,
+                "not found, so the synthetic stand-in runs. Fix: `make data`, or `plab data`");
+    }
+}

@@ -1,0 +1,31 @@
+/*
+ * sampler.h: samples any dynamically linked command by time, with no permission and no counters.
+ *
+ *     sampler_run(collector, &(sampler_job_t){.name = "mine", ...}, NULL, error);   collecting
+ *     const time_profile_t *time = time_profile_load(raw, "mine", error);           rendering
+ *
+ * A program that marks a region, with either header of analysis/probe/, is sampled only in it.
+ */
+#pragma once
+
+#include "analysis/measure/collector.h"
+
+typedef struct {
+    const char *name; /* raw/ gets NAME.samples.json */
+    process_t process;
+
+    /* It is run again until there are so many samples, unless that would take it past budget_s. */
+    size_t samples;
+    double budget_s;
+
+    /* The functions whose source and machine code are saved; NULL: the hottest few. */
+    const char *const *listed;
+} sampler_job_t;
+
+/*
+ * `result` is the first run's and may be NULL. With process.may_fail, a run that crashes or times
+ * out still counts, and is the last. A program that cannot be sampled is PLAB_ERROR_UNAVAILABLE,
+ * with the reason. Safe from several threads, given distinct names.
+ */
+bool sampler_run(collector_t *collector, const sampler_job_t *job, process_result_t *result,
+                 GError **error);

@@ -1,0 +1,298 @@
+#include "analysis/measure/tools/symbols.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/formats/samples.h"
+
+enum {
+    NESTING_LIMIT = 64
+};
+
+/* The code of a compilation unit, or of a function in one. */
+typedef struct {
+    symbol_t range;
+    Dwarf_Die die;
+} scope_t;
+
+struct symbols {
+    Dwfl *session;
+    GArray *named;    /* of symbol_t; these and the scopes are by address */
+    GArray *unnamed;  /* of symbol_t */
+    GArray *units;    /* of scope_t. clang writes no index of them, so libdw cannot look one up */
+    GHashTable *code; /* a unit's place in memory, to the scope_t of its functions */
+    GStringChunk *strings;
+};
+
+/* Of several names for one address, people know the shortest without underscores: write. */
+static int compare_symbols(const void *a, const void *b)
+{
+    const symbol_t *const left = a;
+    const symbol_t *const right = b;
+    if (left->start != right->start)
+        return left->start < right->start ? -1 : 1;
+    if (!left->name || !right->name)
+        return 0;
+    const int hidden = (*right->name == '_') - (*left->name == '_');
+    const int longer = (int)strlen(right->name) - (int)strlen(left->name);
+    return hidden ? hidden : longer ? longer : strcmp(right->name, left->name);
+}
+
+/* The last element that starts at or before the address, if it reaches that far. */
+static void *find_range(GArray *ranges, guint64 address)
+{
+    symbol_t *found = NULL;
+    for (guint low = 0, high = ranges->len; low < high;) {
+        const guint middle = low + (high - low) / 2;
+        symbol_t *const range =
+            (symbol_t *)(ranges->data + (size_t)middle * g_array_get_element_size(ranges));
+        if (range->start <= address) {
+            found = range;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found && address < found->end ? found : NULL;
+}
+
+static void read_symbols(symbols_t *symbols, Dwfl_Module *module, GElf_Addr bias)
+{
+    const int count = dwfl_module_getsymtab(module);
+    for (int i = 1; i < count; i++) {
+        GElf_Sym entry;
+        GElf_Addr address = 0;
+        const char *const name =
+            dwfl_module_getsym_info(module, i, &entry, &address, NULL, NULL, NULL);
+        if (!name || !*name || !entry.st_size || GELF_ST_TYPE(entry.st_info) != STT_FUNC)
+            continue;
+        const symbol_t symbol = {
+            .name = g_string_chunk_insert_len(symbols->strings, name, (gssize)strcspn(name, "@")),
+            .start = address - bias,
+            .end = address - bias + entry.st_size};
+        g_array_append_val(symbols->named, symbol);
+    }
+}
+
+/* .eh_frame_hdr lists where every function starts, also in a stripped file. */
+static void read_function_starts(symbols_t *symbols, const Elf_Data *data, guint64 base)
+{
+    const unsigned char usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                   DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    if (!data || !data->d_buf || data->d_size < sizeof usual ||
+        memcmp(data->d_buf, usual, sizeof usual) != 0)
+        return;
+    gint32 entry[2];
+    for (size_t at = 3 * sizeof *entry; at + sizeof entry <= data->d_size; at += sizeof entry) {
+        memcpy(entry, (const char *)data->d_buf + at, sizeof entry);
+        const symbol_t symbol = {.start = base + (guint64)(gint64)entry[0], .end = base};
+        GArray *const unnamed = symbols->unnamed;
+        if (unnamed->len)
+            g_array_index(unnamed, symbol_t, unnamed->len - 1).end = symbol.start;
+        g_array_append_val(unnamed, symbol);
+    }
+}
+
+static void read_sections(symbols_t *symbols, Elf *elf)
+{
+    size_t names = 0;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *const name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (!name)
+            continue;
+        if (strcmp(name, ".eh_frame_hdr") == 0)
+            read_function_starts(symbols, elf_rawdata(section, NULL), header.sh_addr);
+        const symbol_t stubs = {"(PLT stubs)", header.sh_addr, header.sh_addr + header.sh_size};
+        if (g_str_has_prefix(name, ".plt"))
+            g_array_append_val(symbols->named, stubs);
+    }
+}
+
+static void add_scope(GArray *scopes, Dwarf_Die *die)
+{
+    Dwarf_Addr base = 0;
+    scope_t scope = {.die = *die};
+    for (ptrdiff_t next = 0;
+         (next = dwarf_ranges(die, next, &base, &scope.range.start, &scope.range.end)) > 0;) {
+        /* What the linker dropped is left at 0. */
+        if (scope.range.start > 0 && scope.range.end > scope.range.start)
+            g_array_append_val(scopes, scope);
+    }
+}
+
+static void release_array(void *array)
+{
+    g_array_unref(array);
+}
+
+symbols_t *symbols_open(const char *path)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+    g_autoptr(symbols_t) symbols = g_new(symbols_t, 1);
+    *symbols = (symbols_t){.session = dwfl_begin(&callbacks),
+                           .named = g_array_new(false, false, sizeof(symbol_t)),
+                           .unnamed = g_array_new(false, false, sizeof(symbol_t)),
+                           .units = g_array_new(false, false, sizeof(scope_t)),
+                           .code = g_hash_table_new_full(NULL, NULL, NULL, release_array),
+                           .strings = g_string_chunk_new(4096)};
+    Dwfl_Module *const module = dwfl_report_elf(symbols->session, path, path, -1, 0, true);
+    GElf_Addr bias = 0;
+    if (!module || dwfl_report_end(symbols->session, NULL, NULL) != 0)
+        return NULL;
+    Elf *const elf = dwfl_module_getelf(module, &bias);
+    if (!elf)
+        return NULL;
+    read_symbols(symbols, module, bias);
+    read_sections(symbols, elf);
+    g_array_sort(symbols->named, compare_symbols);
+
+    /* Unpacking the C library's lines would take longer than all the rest. */
+    Dwarf *const debug = object_is_libc(path) ? NULL : dwfl_module_getdwarf(module, &bias);
+    Dwarf_Die die;
+    for (Dwarf_CU *unit = NULL;
+         debug && dwarf_get_units(debug, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+        add_scope(symbols->units, &die);
+    g_array_sort(symbols->units, compare_symbols);
+    return g_steal_pointer(&symbols);
+}
+
+void symbols_free(symbols_t *symbols)
+{
+    if (!symbols)
+        return;
+    dwfl_end(symbols->session);
+    g_array_unref(symbols->named);
+    g_array_unref(symbols->unnamed);
+    g_array_unref(symbols->units);
+    g_hash_table_unref(symbols->code);
+    g_string_chunk_free(symbols->strings);
+    g_free(symbols);
+}
+
+const symbol_t *symbols_find(const symbols_t *symbols, guint64 address)
+{
+    const symbol_t *const named = find_range(symbols->named, address);
+    return named ? named : find_range(symbols->unnamed, address);
+}
+
+/* Functions also stand inside namespaces, classes and, as lambdas, other functions. */
+static void gather_functions(GArray *scopes, Dwarf_Die *parent, size_t depth)
+{
+    Dwarf_Die die;
+    if (depth == NESTING_LIMIT || dwarf_child(parent, &die) != 0)
+        return;
+    do {
+        if (dwarf_tag(&die) == DW_TAG_subprogram)
+            add_scope(scopes, &die);
+        gather_functions(scopes, &die, depth + 1);
+    } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static scope_t *find_function(symbols_t *symbols, Dwarf_Die *unit, guint64 address)
+{
+    GArray *scopes = g_hash_table_lookup(symbols->code, unit->addr);
+    if (!scopes) {
+        scopes = g_array_new(false, false, sizeof(scope_t));
+        gather_functions(scopes, unit, 0);
+        g_array_sort(scopes, compare_symbols);
+        g_hash_table_insert(symbols->code, unit->addr, scopes);
+    }
+    return find_range(scopes, address);
+}
+
+/* Moves `die` to its child that holds the address. */
+static bool descend(Dwarf_Die *die, guint64 address)
+{
+    if (dwarf_child(die, die) != 0)
+        return false;
+    while (dwarf_haspc(die, address) != 1) {
+        if (dwarf_siblingof(die, die) != 0)
+            return false;
+    }
+    return true;
+}
+
+static const char *text_attribute(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
+}
+
+static const char *full_path(symbols_t *symbols, Dwarf_Die *unit, const char *file)
+{
+    const char *const folder = text_attribute(unit, DW_AT_comp_dir);
+    if (!file || !(g_path_is_absolute(file) || (folder && g_path_is_absolute(folder))))
+        return file;
+    g_autofree char *path = g_canonicalize_filename(file, g_path_is_absolute(file) ? NULL : folder);
+    return g_string_chunk_insert_const(symbols->strings, path);
+}
+
+/* The innermost frame so far is at the call of this inlined function, which comes before it. */
+static void enter_inlined(symbols_t *symbols, Dwarf_Die *unit, Dwarf_Die *call, GArray *frames)
+{
+    const char *const mangled = text_attribute(call, DW_AT_linkage_name);
+    const source_frame_t inner = {.inlined = mangled ? mangled : text_attribute(call, DW_AT_name)};
+    Dwarf_Files *files = NULL;
+    if (!inner.inlined || dwarf_getsrcfiles(unit, &files, NULL) != 0)
+        return;
+    source_frame_t *const caller = &g_array_index(frames, source_frame_t, 0);
+    caller->file = full_path(
+        symbols, unit, dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL));
+    caller->line = (unsigned)number_attribute(call, DW_AT_call_line);
+    g_array_prepend_val(frames, inner);
+}
+
+GArray *symbols_frames(symbols_t *symbols, guint64 address)
+{
+    GArray *const frames = g_array_new(false, true, sizeof(source_frame_t));
+    g_array_set_size(frames, 1);
+    scope_t *const unit = find_range(symbols->units, address);
+    if (!unit)
+        return frames;
+    const scope_t *const function = find_function(symbols, &unit->die, address);
+    Dwarf_Die die = function ? function->die : unit->die;
+    for (size_t depth = 0; function && depth < NESTING_LIMIT && descend(&die, address); depth++) {
+        if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
+            enter_inlined(symbols, &unit->die, &die, frames);
+    }
+    Dwarf_Line *const row = dwarf_getsrc_die(&unit->die, address);
+    int line = 0;
+    if (row && dwarf_lineno(row, &line) == 0) {
+        source_frame_t *const innermost = &g_array_index(frames, source_frame_t, 0);
+        innermost->file = full_path(symbols, &unit->die, dwarf_linesrc(row, NULL, NULL));
+        innermost->line = (unsigned)line;
+    }
+    return frames;
+}
+
+bool program_is_static(const char *path)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    elf_version(EV_CURRENT);
+    Elf *const elf = elf_begin(file, ELF_C_READ, NULL);
+    bool is_static = elf_kind(elf) == ELF_K_ELF;
+    GElf_Phdr segment;
+    for (int i = 0; is_static && gelf_getphdr(elf, i, &segment); i++)
+        is_static = segment.p_type != PT_INTERP;
+    elf_end(elf);
+    close(file);
+    return is_static;
+}

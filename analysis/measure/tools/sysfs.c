@@ -1,0 +1,137 @@
+#include "analysis/measure/tools/sysfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "analysis/core/files.h"
+#include "analysis/probe/region.h"
+#include "analysis/sweep/privilege.h"
+
+bool sysfs_is_own(const sysfs_t *sysfs)
+{
+    return strcmp(sysfs->root, SYSFS_OWN) == 0;
+}
+
+void sysfs_raise(const sysfs_t *sysfs)
+{
+    if (sysfs_is_own(sysfs))
+        privilege_raise();
+}
+
+void sysfs_release(const sysfs_t *sysfs)
+{
+    if (sysfs_is_own(sysfs))
+        privilege_release();
+}
+
+/* No attribute is a link or a pipe, so one in a stand-in tree is neither followed nor awaited. */
+static int open_attribute(const sysfs_t *sysfs, const char *path, int flags)
+{
+    sysfs_raise(sysfs);
+    const int file = open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    sysfs_release(sysfs);
+    return file;
+}
+
+static int read_file(const sysfs_t *sysfs, const char *path, char text[SYSFS_TEXT_SIZE])
+{
+    const int file = open_attribute(sysfs, path, O_RDONLY);
+    if (file < 0)
+        return errno;
+    const ssize_t size = read(file, text, SYSFS_TEXT_SIZE - 1);
+    const int cause = size < 0 ? errno : 0;
+    text[MAX(size, 0)] = '\0';
+    close(file);
+    return cause;
+}
+
+/* One write(), because the kernel takes each as a whole value and reports its refusal there. */
+static int write_file(const sysfs_t *sysfs, const char *path, const char *text)
+{
+    g_autofree char *line = g_strconcat(text, "\n", NULL);
+    const int file = open_attribute(sysfs, path, O_WRONLY | O_TRUNC);
+    if (file < 0)
+        return errno;
+    const ssize_t size = write(file, line, strlen(line));
+    const int cause = size < 0 ? errno : (size_t)size < strlen(text) ? EIO : 0;
+    close(file);
+    return cause;
+}
+
+int sysfs_read(const sysfs_t *sysfs, const char *folder, const char *name,
+               char text[SYSFS_TEXT_SIZE])
+{
+    g_autofree char *path = g_build_filename(sysfs->root, folder, name, NULL);
+    text[0] = '\0';
+    const int cause =
+        sysfs->ops ? sysfs->ops->read(sysfs->context, path, text) : read_file(sysfs, path, text);
+    g_strstrip(text);
+    return cause;
+}
+
+int sysfs_read_count(const sysfs_t *sysfs, const char *folder, const char *name, guint64 *count)
+{
+    char text[SYSFS_TEXT_SIZE];
+    const int cause = sysfs_read(sysfs, folder, name, text);
+    if (cause)
+        return cause;
+    return g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT64, count, NULL) ? 0 : EBADMSG;
+}
+
+int sysfs_write(const sysfs_t *sysfs, const char *folder, const char *name, const char *text)
+{
+    g_autofree char *path = g_build_filename(sysfs->root, folder, name, NULL);
+    return sysfs->ops ? sysfs->ops->write(sysfs->context, path, text)
+                      : write_file(sysfs, path, text);
+}
+
+int sysfs_check_writable(const sysfs_t *sysfs, const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(sysfs->root, folder, name, NULL);
+    const int file = open_attribute(sysfs, path, O_WRONLY);
+    if (file < 0)
+        return errno;
+    close(file);
+    return 0;
+}
+
+bool sysfs_is_setting(const sysfs_t *sysfs, const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(sysfs->root, folder, name, NULL);
+    const mode_t wanted = S_IFREG | S_IRUSR | S_IWUSR;
+    struct stat info;
+    return lstat(path, &info) == 0 && (info.st_mode & (S_IFMT | S_IRUSR | S_IWUSR)) == wanted;
+}
+
+GStrv sysfs_list(const sysfs_t *sysfs, const char *folder)
+{
+    g_autofree char *path = g_build_filename(sysfs->root, folder, NULL);
+    GStrv names = folder_list(path, NULL);
+    return names ? names : g_new0(char *, 1);
+}
+
+source_t sysfs_source(const sysfs_t *sysfs, const char *folder)
+{
+    g_autofree char *path = g_build_filename(sysfs->root, folder, NULL);
+    struct statfs info;
+    const bool is_real = statfs(path, &info) == 0 && info.f_type == SYSFS_MAGIC;
+    return is_real && !sysfs->ops ? SOURCE_HARDWARE : SOURCE_SIMULATED;
+}
+
+double sysfs_now_s(const sysfs_t *sysfs)
+{
+    return sysfs->ops ? sysfs->ops->now_s(sysfs->context) : region_now_s();
+}
+
+void sysfs_sleep(const sysfs_t *sysfs, double seconds)
+{
+    if (sysfs->ops)
+        sysfs->ops->sleep(sysfs->context, seconds);
+    else
+        g_usleep((gulong)(seconds * G_USEC_PER_SEC));
+}

@@ -1,0 +1,216 @@
+#include "analysis/metrics/measurement.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/formats/rounds.h"
+#include "analysis/metrics/formulas.h"
+#include "analysis/metrics/perf_counts.h"
+
+#define SIMULATED_KINDS                                                                            \
+    (COUNT_BIT(COUNT_BRANCH_MISSES) | COUNT_BIT(COUNT_L1_MISSES) | COUNTS_OF_L2 |                  \
+     COUNT_BIT(COUNT_LL_MISSES) | COUNT_BIT(COUNT_LL_WRITE_BACKS) | COUNT_BIT(COUNT_PREDICTIONS))
+
+static const json_t *part_of(const measurement_t *measurement, const char *part)
+{
+    return json_object_get(measurement->entry, part);
+}
+
+double measurement_units(const measurement_t *measurement, const char *part)
+{
+    return json_get_number(part_of(measurement, part), "units");
+}
+
+double measurement_whole(const measurement_t *measurement, const char *part)
+{
+    return json_get_number(part_of(measurement, part), "whole");
+}
+
+const json_t *measurement_output(const measurement_t *measurement, const char *part)
+{
+    return json_object_get(part_of(measurement, part), "output");
+}
+
+static double scale_of(const measurement_t *measurement, const char *part)
+{
+    return ratio(measurement_whole(measurement, part), measurement_units(measurement, part));
+}
+
+series_t measurement_series(const measurement_t *measurement, const char *reading)
+{
+    const json_t *const rounds = json_object_get(part_of(measurement, "timed"), "rounds");
+    g_autoptr(GArray) numbers = json_numbers(json_object_get(rounds, reading));
+    return series_times(measurement->raw,
+                        (series_t){(const double *)(void *)numbers->data, numbers->len},
+                        g_str_has_suffix(reading, "_s") ? scale_of(measurement, "timed") : 1.0);
+}
+
+const char *measurement_failure(const measurement_t *measurement)
+{
+    return json_string_value(part_of(measurement, "failure"));
+}
+
+double measurement_clock_cycles(const measurement_t *measurement)
+{
+    return round(
+        series_median(series_product(measurement->raw, measurement_series(measurement, "cpu_s"),
+                                     measurement_series(measurement, "clock_hz")))
+            .value);
+}
+
+bool measurement_wanted(const measurement_t *measurement, count_kind_t kind)
+{
+    return json_object_get(part_of(measurement, "routes"), count_names[kind]) != NULL;
+}
+
+route_t measurement_route(const measurement_t *measurement, count_kind_t kind)
+{
+    const char *const name = json_get_text(part_of(measurement, "routes"), count_names[kind]);
+    route_t route = 0;
+    while (route < ROUTE_NONE && strcmp(route_names[route], name) != 0)
+        route++;
+    return route;
+}
+
+const char *measurement_papi_event(const measurement_t *measurement, count_kind_t kind)
+{
+    return json_get_text(json_object_get(part_of(measurement, "papi"), "events"),
+                         count_names[kind]);
+}
+
+const char *measured_problem(const raw_t *raw, route_t route)
+{
+    return json_get_text(json_object_get(raw->measured, "problems"), route_names[route]);
+}
+
+const json_t *measured_notes(const raw_t *raw)
+{
+    return json_object_get(raw->measured, "notes");
+}
+
+/* The task clock is the kernel's, whichever tool reads it. */
+static void set_hardware(measurement_t *measurement, const char *part, count_kind_t kind,
+                         double value)
+{
+    if (isnan(value) || !isnan(measurement->hardware.value[kind]))
+        return;
+    const bool is_clock = kind == COUNT_TASK_CLOCK_S;
+    const double scale = scale_of(measurement, part);
+    counts_set(&measurement->hardware, kind,
+               is_clock || scale == 1.0 ? scale * value : round(scale * value),
+               is_clock ? SOURCE_TIMED : SOURCE_HARDWARE);
+}
+
+static bool load_hardware(measurement_t *measurement, const char *name, GError **error)
+{
+    measurement->has_hardware = part_of(measurement, "papi") || part_of(measurement, "perf");
+    for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
+        const char *const event = measurement_papi_event(measurement, kind);
+        if (*event)
+            set_hardware(measurement, "papi", kind,
+                         rounds_event(measurement_output(measurement, "papi"), event) /
+                             (kind == COUNT_TASK_CLOCK_S ? 1e9 : 1.0));
+    }
+    if (!part_of(measurement, "perf"))
+        return true;
+    counts_t counts;
+    g_autofree char *family = perf_load(measurement->raw, name, &counts, error);
+    if (!family)
+        return false;
+    g_strlcpy(measurement->family, family, sizeof measurement->family);
+    for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++)
+        set_hardware(measurement, "perf", kind, counts.value[kind]);
+    return true;
+}
+
+static bool load_simulated(measurement_t *measurement, const char *name, GError **error)
+{
+    const raw_t *const raw = measurement->raw;
+    if (!part_of(measurement, "callgrind"))
+        return true;
+    measurement->callgrind = callgrind_load(raw, name, error);
+    if (!measurement->callgrind)
+        return false;
+    g_autofree char *code = g_strconcat(name, ".objdump", NULL);
+    if (raw_has(raw, code) && !(measurement->disassembly = objdump_load(raw, name, error)))
+        return false;
+
+    const counts_t counts = counts_of(measurement->callgrind, measurement->disassembly, NULL);
+    const double scale = scale_of(measurement, "callgrind");
+    for (count_kind_t kind = 0; kind < COUNT_KINDS; kind++)
+        counts_set(&measurement->simulated, kind, round(scale * counts.value[kind]),
+                   SIMULATED_KINDS & COUNT_BIT(kind) ? SOURCE_SIMULATED : SOURCE_COUNTED);
+    return true;
+}
+
+/* gprof prints seconds to two places, which at a fast rate is many samples; its shares are finer.
+ */
+static void refine_seconds(gprof_t *profile, double samples, double rate_hz)
+{
+    profile->sample_s = 1.0 / rate_hz;
+    profile->total_s = 0.0;
+    for (guint i = 0; i < profile->functions->len; i++) {
+        gprof_function_t *const row = &g_array_index(profile->functions, gprof_function_t, i);
+        row->self_s = isnan(row->self_pct) ? 0.0 : round(row->self_pct * samples / 100) / rate_hz;
+        profile->total_s += row->self_s;
+    }
+}
+
+static bool load_profile(measurement_t *measurement, const char *name, GError **error)
+{
+    const json_t *const part = part_of(measurement, "gprof");
+    measurement->profiled_cpu_s = json_get_number(part, "cpu_s");
+    if (!part)
+        return true;
+    gprof_t *const profile = measurement->gprof = gprof_load(measurement->raw, name, error);
+    if (!profile)
+        return false;
+    if (json_get_number(part, "rate_hz") > 0.0)
+        refine_seconds(profile, json_get_number(part, "samples"), json_get_number(part, "rate_hz"));
+    const bool has_wrapped = json_is_true(json_object_get(part, "calls_wrapped"));
+    for (guint i = 0; has_wrapped && i < profile->functions->len; i++)
+        g_array_index(profile->functions, gprof_function_t, i).calls = NAN;
+    return true;
+}
+
+static void choose_counts(measurement_t *measurement)
+{
+    for (count_kind_t kind = 0; kind < COUNT_KINDS; kind++) {
+        const route_t route = measurement_route(measurement, kind);
+        const counts_t *const from =
+            route == ROUTE_CALLGRIND ? &measurement->simulated : &measurement->hardware;
+        if (route == ROUTE_CLOCK)
+            counts_set(&measurement->counts, kind, measurement_clock_cycles(measurement),
+                       SOURCE_ESTIMATED);
+        else if (route != ROUTE_NONE)
+            counts_set(&measurement->counts, kind, from->value[kind], from->source[kind]);
+    }
+}
+
+const measurement_t *measurement_load(const raw_t *raw, GError **error, const char *name_format,
+                                      ...)
+{
+    va_list arguments;
+    va_start(arguments, name_format);
+    g_autofree char *name = g_strdup_vprintf(name_format, arguments);
+    va_end(arguments);
+
+    measurement_t *const measurement = raw_keep(raw, g_new(measurement_t, 1), g_free);
+    *measurement = (measurement_t){
+        .raw = raw,
+        .entry = json_object_get(json_object_get(raw->measured, "subjects"), name),
+        .counts = counts_unknown(),
+        .hardware = counts_unknown(),
+        .simulated = counts_unknown(),
+    };
+    if (!json_is_object(measurement->entry)) {
+        set_input_error(error, "%s/raw/%s has no measurement of %s", raw->results_dir, raw->study,
+                        name);
+        return NULL;
+    }
+    if (!load_hardware(measurement, name, error) || !load_simulated(measurement, name, error) ||
+        !load_profile(measurement, name, error))
+        return NULL;
+    choose_counts(measurement);
+    return measurement;
+}

@@ -1,0 +1,67 @@
+/*
+ * measurement.h: all that a study knows of one subject, scaled to the whole of its work.
+ *
+ * The tools' files are NAME.callgrind, NAME.objdump, NAME.gprof and perf's. RAW_MEASURED says what
+ * they are of, and holds the timings:
+ *
+ *     {"subjects": {NAME: {"timed": PART + {"rounds": {READING: [a value a round]}},
+ *                          "papi": PART + {"events": {KIND: EVENT}}, "perf": PART,
+ *                          "callgrind": PART, "gprof": PART + {cpu_s, samples, rate_hz},
+ *                          "routes": {KIND: ROUTE}, "failure": why it has no "timed"}},
+ *      "problems": {ROUTE: why it was not taken}, "notes": {the study's own}}
+ *
+ * A PART is {units, whole, output}: the work of one run, that which the results are for, and what
+ * the subject printed.
+ */
+#pragma once
+
+#include "analysis/metrics/counts.h"
+#include "analysis/metrics/series.h"
+#include "analysis/metrics/tool_files.h"
+
+typedef struct {
+    const raw_t *raw;
+    const json_t *entry;
+
+    counts_t counts;    /* each wanted kind by its route; all others unknown */
+    counts_t hardware;  /* all that PAPI and perf gave */
+    counts_t simulated; /* all that callgrind gave */
+    bool has_hardware;
+    char family[32]; /* of perf's events; "" without perf */
+
+    /* The tools' own numbers, not scaled; NULL where that tool did not run. */
+    callgrind_t *callgrind;
+    disassembly_t *disassembly;
+    gprof_t *gprof;
+    double profiled_cpu_s;
+} measurement_t;
+
+/* The study owns the result. A subject that was not measured at all is an error. */
+G_GNUC_PRINTF(3, 4)
+const measurement_t *measurement_load(const raw_t *raw, GError **error, const char *name_format,
+                                      ...);
+
+/* "elapsed_s", "cpu_s", "clock_hz" and so on. Those in seconds are scaled. */
+series_t measurement_series(const measurement_t *measurement, const char *reading);
+
+/* Why a timing with `drops_failures` dropped it, which leaves it no rounds; or NULL. */
+const char *measurement_failure(const measurement_t *measurement);
+
+/* CPU time x the clock rate beside it: the median of the rounds. */
+double measurement_clock_cycles(const measurement_t *measurement);
+
+/* For a part, such as "timed": the units of one run and of the whole, or NAN; and the output. */
+double measurement_units(const measurement_t *measurement, const char *part);
+double measurement_whole(const measurement_t *measurement, const char *part);
+const json_t *measurement_output(const measurement_t *measurement, const char *part);
+
+/* ROUTE_NONE also for a kind that was not wanted. */
+route_t measurement_route(const measurement_t *measurement, count_kind_t kind);
+bool measurement_wanted(const measurement_t *measurement, count_kind_t kind);
+const char *measurement_papi_event(const measurement_t *measurement, count_kind_t kind);
+
+/* Why the study did not take a route, with the fix; "" if there is nothing to say. */
+const char *measured_problem(const raw_t *raw, route_t route);
+
+/* What the study's plan put under "notes"; may be NULL. */
+const json_t *measured_notes(const raw_t *raw);

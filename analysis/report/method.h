@@ -1,0 +1,20 @@
+/* method.h: how a study's numbers were taken, and how sure they are, in the report's words. */
+#pragma once
+
+#include "analysis/measure/study.h"
+
+/* "1.52 (95% interval 1.48 to 1.55)"; it says so if the rounds were too few for one. */
+const char *method_figure(report_t *report, figure_t figure);
+
+/* What to do when an interval decides nothing. `group` is that of the study's `rounds`. */
+const char *method_remedy(report_t *report, const char *group);
+
+/* "X takes 1.5 (95% ...) times as long as Y.", or that it could not be told which is slower. */
+const char *method_compare(report_t *report, const char *one, const char *other, figure_t ratio,
+                           const char *group);
+
+/* "the median of 21 runs" */
+const char *method_rounds(report_t *report, size_t rounds);
+
+/* A paragraph on the route of each wanted count; for what has none, a warning with the fixes. */
+void method_counts(section_t *section, const measurement_t *measurement);

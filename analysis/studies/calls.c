@@ -1,0 +1,259 @@
+/* calls: the trainer's cache behaviour in two loop orders, its heap, and its call graph (S7). */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/measure/studies.h"
+#include "analysis/metrics/footprint.h"
+#include "analysis/metrics/formulas.h"
+#include "analysis/studies/calls_present.h"
+#include "analysis/studies/heap_present.h"
+
+enum {
+    ORDER_COUNT = 2,
+    CACHE_RUNS = WORKLOAD_COUNT * ORDER_COUNT,
+};
+
+/* Named for the loop orders that the two functions are shipped with. */
+static const struct {
+    const char *name;
+    const char *function;
+    const char *options[2];
+} orders[ORDER_COUNT] = {
+    {"inputs-outside", "fc_activate", {NULL}},
+    {"neurons-outside", "fc_activate_optimised", {"--optimise=fc_activate"}},
+};
+
+static const column_t cache_columns[] = {
+    {"dataset", "Dataset", SHOW_TEXT},
+    {"order", "Loop order", SHOW_TEXT},
+    {"accesses", "Data accesses a call", SHOW_COUNT},
+    {"l1_misses", "L1 misses a call", SHOW_COUNT},
+    {"l1_miss_pct", "L1 misses (%)", SHOW_NUMBER},
+    {"l1_misses_per_weight", "L1 misses a weight", SHOW_NUMBER},
+    {"ll_misses", "Last-level misses a call", SHOW_COUNT},
+};
+
+static const column_t peak_columns[] = {
+    {"dataset", "", SHOW_NEVER},
+    {"part", "Part", SHOW_TEXT},
+    {"expected_bytes", "Expected (bytes)", SHOW_COUNT},
+    {"measured_bytes", "At massif's peak (bytes)", SHOW_COUNT},
+};
+
+/* All runs of a workload train on the same few samples, so that its record fits them all. */
+static subject_t few_samples(plan_t *plan, build_t build, const char *dataset, const char *name,
+                             const char *const *options)
+{
+    subject_t subject = plan_trainer(
+        plan, build, plan_dataset(plan, dataset, config_size(plan->config, "calls", "samples")),
+        options);
+    subject.name = name;
+    return subject;
+}
+
+static void plan(plan_t *plan)
+{
+    const counting_t misses = {.wanted = COUNTS_OF_L1, .is_simulated = true, .is_required = true};
+    const counting_t calls = {
+        .wanted = COUNT_BIT(COUNT_INSTRUCTIONS), .is_simulated = true, .is_required = true};
+    const char *const dataset = config_text(plan->config, "calls", "dataset");
+    step_add(plan_step(plan, (step_t){STEP_COUNT, .counting = calls}),
+             few_samples(plan, BUILD_O0, dataset, "calls", NULL));
+    step_add(plan_step(plan, (step_t){.kind = STEP_HEAP}),
+             few_samples(plan, BUILD_O3, dataset, "heap", NULL));
+    step_t *const step = plan_step(plan, (step_t){STEP_COUNT, .counting = misses});
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        for (size_t i = 0; i < ORDER_COUNT; i++)
+            step_add(step,
+                     few_samples(plan, BUILD_O3, workload_names[w],
+                                 plan_format(plan, "%s-%s", workload_names[w], orders[i].name),
+                                 orders[i].options));
+    }
+}
+
+static bool add_cache_row(const raw_t *raw, const char *dataset, size_t order, table_t *table,
+                          GError **error)
+{
+    g_autofree char *name = g_strjoin("-", dataset, orders[order].name, NULL);
+    const callgrind_t *const profile = callgrind_load(raw, name, error);
+    if (!profile)
+        return false;
+    const callgrind_function_t *const function = callgrind_find(profile, orders[order].function);
+    if (!function)
+        return fail_input(error, "%s.callgrind lacks %s", name, orders[order].function);
+
+    /* With its callees: whether the compiler inlined them must not matter. */
+    callgrind_function_t whole = *function;
+    whole.self = function->inclusive;
+    const counts_t counts = counts_of(profile, NULL, &whole);
+    const json_t *const workload = raw_workload(raw, dataset);
+    const double weights =
+        json_get_number(workload, "inputs") * json_get_number(workload, "outputs");
+    /* One call a sample. On aarch64 callgrind's own count takes jumps for calls. */
+    const double calls = json_get_number(workload, "samples");
+    TABLE_ADD(table, SOURCE_SIMULATED, TEXT(dataset), TEXT(orders[order].name),
+              NUMBER(ratio(counts.accesses, calls)), NUMBER(ratio(counts.l1_misses, calls)),
+              NUMBER(percent(counts.l1_misses, counts.accesses)),
+              NUMBER(ratio(counts.l1_misses, calls * weights)),
+              NUMBER(ratio(counts.ll_misses, calls)));
+    return true;
+}
+
+static double miss_ratio(const table_t *table, size_t first_row)
+{
+    return ratio(table_number(table, first_row, "l1_misses"),
+                 table_number(table, first_row + 1, "l1_misses"));
+}
+
+/* The cause is named only where the shape allows it: more rows in one set than it has ways. */
+static const char *explain_conflict(report_t *report, const json_t *shape, cache_geometry_t l1)
+{
+    const double row_bytes = model_bytes(json_get_number(shape, "inputs"), 1.0);
+    const size_t way_bytes = l1.bytes / l1.ways;
+    if (fmod(row_bytes, (double)way_bytes) != 0.0 ||
+        !(json_get_number(shape, "outputs") > (double)l1.ways))
+        return "";
+    return report_format(
+        report,
+        " The worst one's rows are a multiple of %zu bytes long, so a walk down a column finds "
+        "them all in one set of %zu lines, and each line is evicted before its "
+        "next weight is read.",
+        way_bytes, l1.ways);
+}
+
+static void answer_cache(section_t *section, const raw_t *raw, const table_t *table,
+                         cache_geometry_t l1)
+{
+    size_t worst = 0;
+    size_t mildest = 0;
+    for (size_t row = 0; row < CACHE_RUNS; row += ORDER_COUNT) {
+        worst = miss_ratio(table, row) > miss_ratio(table, worst) ? row : worst;
+        mildest = miss_ratio(table, row) < miss_ratio(table, mildest) ? row : mildest;
+    }
+    const char *const dataset = table_text(table, worst, "dataset");
+    const bool differs = miss_ratio(table, worst) > 1.5;
+    section_answer(
+        section,
+        "On %s, `fc_activate` misses L1 **%s times** as often as the optimised version (%s against "
+        "%s misses a call); on %s, %s times. A %zu-byte line holds %zu weights, so one pass in "
+        "order costs at least %s misses a weight.%s",
+        dataset, number_rounded(miss_ratio(table, worst)).text,
+        number_grouped(table_number(table, worst, "l1_misses")).text,
+        number_grouped(table_number(table, worst + 1, "l1_misses")).text,
+        table_text(table, mildest, "dataset"), number_rounded(miss_ratio(table, mildest)).text,
+        l1.line_bytes, l1.line_bytes / sizeof(double),
+        number_exact(ratio(sizeof(double), (double)l1.line_bytes)).text,
+        differs ? explain_conflict(section->report, raw_workload(raw, dataset), l1)
+                : " So `fc_activate` does not use the cache much worse on any workload, whatever "
+                  "the rows' names say.");
+    section_headline(section, "On %s `fc_activate` has %s times the optimised version's L1 misses.",
+                     dataset, number_rounded(miss_ratio(table, worst)).text);
+}
+
+static bool render_cache(const raw_t *raw, report_t *report, GError **error)
+{
+    table_t *const table = REPORT_TABLE(report, "loop_order", cache_columns);
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        for (size_t order = 0; order < ORDER_COUNT; order++) {
+            if (!add_cache_row(raw, workload_names[w], order, table, error))
+                return false;
+        }
+    }
+    const cache_geometry_t l1 = cache_geometry(raw->config, "d1");
+    section_t *const section = report_section(report, "S7", "Cache behaviour of two loop orders");
+    section_text(
+        section,
+        "The rows `inputs-outside` are of `fc_activate`, and `neurons-outside` of "
+        "`fc_activate_optimised`, after the outer loop that each is shipped with. Both "
+        "ran at -O3 on %zu samples under valgrind's model of a %zu KiB, %zu-way L1 cache, "
+        "which starts empty and has no prefetcher. A vector load is one access, so compare "
+        "the misses rather than their percentages.",
+        config_size(raw->config, "calls", "samples"), l1.bytes / 1024, l1.ways);
+    section_table(section, table);
+    section_plot(section, (plot_t){.name = "loop_order",
+                                   .table = table,
+                                   .caption = "L1 misses a weight in both loop orders"});
+    answer_cache(section, raw, table, l1);
+    return true;
+}
+
+static double bytes_held_by(const massif_t *profile, const char *function)
+{
+    double bytes = NAN;
+    for (guint i = 0; i < profile->peak_sites->len; i++) {
+        const massif_site_t *const site = &g_array_index(profile->peak_sites, massif_site_t, i);
+        if (strcmp(site->function, function) == 0)
+            bytes = fmax(bytes, 0.0) + site->bytes;
+    }
+    return bytes;
+}
+
+static bool render_heap(const raw_t *raw, report_t *report, const char *dataset, GError **error)
+{
+    const massif_t *const profile = massif_load(raw, "heap", error);
+    if (!profile)
+        return false;
+    const json_t *const workload = raw_workload(raw, dataset);
+    const double inputs = json_get_number(workload, "inputs");
+    const double outputs = json_get_number(workload, "outputs");
+    const double samples = json_get_number(workload, "samples");
+    const double layer = footprint_layer_bytes(inputs, outputs);
+    const double expected = layer + footprint_sample_bytes(inputs, samples);
+    /* massif's file has no end mark, but a whole one reaches the weights. */
+    if (g_array_index(profile->snapshots, massif_snapshot_t, profile->peak).heap_bytes < layer)
+        return fail_input(error, "raw/calls/heap.massif ends before the layer is made");
+
+    section_t *const section = report_section(report, "S7", "Heap");
+    section_text(section,
+                 "massif followed the whole trainer at -O3 on %s samples of %s. With m = %s inputs "
+                 "and n = %s outputs, the layer should hold 8 (m n + 2 m + 5 n) bytes, and the "
+                 "samples m + 2 bytes each.",
+                 number_grouped(samples).text, dataset, number_grouped(inputs).text,
+                 number_grouped(outputs).text);
+    const double peak = heap_present(section, "", profile,
+                                     report_format(report, "the trainer on %s", dataset), expected);
+    const double tensors = bytes_held_by(profile, "tensor_init");
+    table_t *const table = REPORT_TABLE(report, "heap_peak", peak_columns);
+    TABLE_ADD(table, SOURCE_COUNTED, TEXT(dataset), TEXT("layer"), NUMBER(layer), NUMBER(tensors));
+    TABLE_ADD(table, SOURCE_COUNTED, TEXT(dataset), TEXT("all"), NUMBER(expected), NUMBER(peak));
+    section_table(section, table);
+    section_answer(
+        section,
+        "The peak is **%s bytes**, %s%% over the %s expected. The layer holds %s against "
+        "%s; each tensor is rounded up to whole cache lines. The other %s bytes are held "
+        "elsewhere, as the table of sites shows.",
+        number_grouped(peak).text, number_rounded(error_pct(peak, expected)).text,
+        number_grouped(expected).text, number_grouped(tensors).text, number_grouped(layer).text,
+        number_grouped(peak - expected - (tensors - layer)).text);
+    section_headline(section, "The heap peaks at %s bytes; %s were expected.",
+                     number_grouped(peak).text, number_grouped(expected).text);
+    return true;
+}
+
+static bool render(const raw_t *raw, report_t *report, GError **error)
+{
+    const char *const dataset = config_text(raw->config, "calls", "dataset");
+    if (!render_cache(raw, report, error) || !render_heap(raw, report, dataset, error))
+        return false;
+    const callgrind_t *const profile = callgrind_load(raw, "calls", error);
+    if (!profile)
+        return false;
+    const bool is_real = strcmp(json_get_text(raw_workload(raw, dataset), "data"), "real") == 0;
+    section_t *const section = report_section(report, "S7", "Call graph");
+    section_text(section, "callgrind counted the training loop at -O0 on %zu samples of %s.",
+                 config_size(raw->config, "calls", "samples"), dataset);
+    calls_present(
+        section, "", profile,
+        report_format(report, "training at -O0 on %s %s", is_real ? "real" : "synthetic", dataset),
+        CLAIM_BOTTLENECK);
+    return true;
+}
+
+const study_t study_calls = {
+    .name = "calls",
+    .question = "S7",
+    .title = "Cache behaviour, heap and calls",
+    .group = STUDY_COMPANION,
+    .plan = plan,
+    .render = render,
+};

@@ -1,0 +1,113 @@
+/* memcheck: six planted memory faults are found, and the trainer has none (S6). */
+#include <string.h>
+
+#include "analysis/measure/studies.h"
+#include "analysis/studies/memcheck_present.h"
+
+/* The faulty example comes first; the others are the trainer. */
+static const struct {
+    const char *name;
+    build_t build;
+    const char *options[3];
+} programs[] = {
+    {"faulty", BUILD_O0, {NULL}},
+    {"perceptron-O0", BUILD_O0, {NULL}},
+    {"perceptron-O3-optimised", BUILD_O3, {"--optimise=all"}},
+    {"perceptron-O3-tuned", BUILD_O3, {"--kernel=tuned", "--threads=2"}},
+};
+
+static const char *const planted_kinds[] = {"InvalidWrite", "InvalidRead", "UninitCondition",
+                                            "UninitValue",  "FishyValue",  "InvalidFree"};
+
+static const column_t summary_columns[] = {
+    {"program", "Program", SHOW_CODE},
+    {"errors", "Distinct errors", SHOW_COUNT},
+    {"leaked_bytes", "Bytes lost", SHOW_COUNT},
+};
+
+static void plan(plan_t *plan)
+{
+    const workload_t *const workload =
+        plan_dataset(plan, config_text(plan->config, "memcheck", "dataset"),
+                     config_size(plan->config, "memcheck", "samples"));
+    step_t *const step = plan_step(plan, (step_t){.kind = STEP_MEMCHECK});
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        subject_t subject =
+            i == 0 ? plan_companion(plan, "faulty", NULL)
+                   : plan_trainer(plan, programs[i].build, workload, programs[i].options);
+        subject.name = programs[i].name;
+        step_add(step, subject);
+    }
+}
+
+static size_t planted_found(const table_t *errors, size_t faulty_rows)
+{
+    size_t found = 0;
+    for (size_t kind = 0; kind < G_N_ELEMENTS(planted_kinds); kind++) {
+        size_t row = 0;
+        while (row < faulty_rows &&
+               strcmp(table_text(errors, row, "kind"), planted_kinds[kind]) != 0)
+            row++;
+        found += row < faulty_rows;
+    }
+    return found;
+}
+
+static void present(report_t *report, const table_t *errors, const table_t *summary)
+{
+    const size_t faulty_rows = (size_t)table_number(summary, 0, "errors");
+    const size_t trainer_rows = table_rows(errors) - faulty_rows;
+    const size_t found = planted_found(errors, faulty_rows);
+    const char *const verdict =
+        trainer_rows ? report_format(report, "%zu errors in the trainer", trainer_rows)
+                     : "no error and no lost block in the trainer";
+
+    section_t *const section = report_section(report, "S6", study_memcheck.title);
+    section_text(
+        section,
+        "memcheck keeps, for every byte, whether it may be touched and whether it has been "
+        "set, and checks each access against that. `companions/faulty.c` has "
+        "%zu faults on purpose, one a function.",
+        G_N_ELEMENTS(planted_kinds));
+    section_rows(section, errors, 0, faulty_rows);
+    section_text(section, "The same check of the trainer, with each of its kernels:");
+    section_table(section, summary);
+    if (trainer_rows)
+        section_rows(section, errors, faulty_rows, trainer_rows);
+    section_answer(
+        section,
+        "memcheck finds **%zu of the %zu** faults, and **%s**. It reports an unset value "
+        "only where that decides a branch or an address, not where it is copied, so the "
+        "cause is the allocation named in the message. It sees only the paths that ran, "
+        "and no overrun inside a block or of an array on the stack.",
+        found, G_N_ELEMENTS(planted_kinds), verdict);
+    section_headline(section, "%zu of %zu planted faults found; %s.", found,
+                     G_N_ELEMENTS(planted_kinds), verdict);
+}
+
+static bool render(const raw_t *raw, report_t *report, GError **error)
+{
+    table_t *const errors = memcheck_table_new(report, "memcheck");
+    table_t *const summary = REPORT_TABLE(report, "memcheck_summary", summary_columns);
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        const memcheck_t *const log = memcheck_load(raw, programs[i].name, error);
+        if (!log)
+            return false;
+        if (!log->is_complete)
+            return fail_input(error, "memcheck's log of %s is cut short", programs[i].name);
+        memcheck_table_add(report, errors, programs[i].name, log);
+        TABLE_ADD(summary, SOURCE_COUNTED, TEXT(programs[i].name), NUMBER(log->errors->len),
+                  NUMBER(memcheck_leaked_bytes(log)));
+    }
+    present(report, errors, summary);
+    return true;
+}
+
+const study_t study_memcheck = {
+    .name = "memcheck",
+    .question = "S6",
+    .title = "Memory errors",
+    .group = STUDY_COMPANION,
+    .plan = plan,
+    .render = render,
+};

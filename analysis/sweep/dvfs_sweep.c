@@ -1,0 +1,156 @@
+/* The `sweep` study: W10 from runs at each clock speed. */
+#include <math.h>
+
+#include "analysis/measure/studies.h"
+#include "analysis/metrics/dvfs.h"
+#include "analysis/metrics/formulas.h"
+#include "analysis/metrics/statistics.h"
+#include "analysis/worksheet/dvfs_present.h"
+#include "analysis/worksheet/dvfs_work.h"
+
+/* Over the runs that have it. `per` is the member to divide by, or NULL. */
+static estimate_t median_of(const json_t *runs, const char *key, const char *per)
+{
+    g_autofree double *values = g_new(double, json_array_size(runs));
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *const run = json_array_get(runs, i);
+        values[count] = ratio(json_get_number(run, key), per ? json_get_number(run, per) : 1.0);
+        if (!isnan(values[count]))
+            count++;
+    }
+    return stats_median(values, count);
+}
+
+/* The meter also sees the trainer start up, so energy is its mean power times the training time. */
+static dvfs_point_t point_from(const json_t *runs, double passes)
+{
+    const estimate_t train_s = median_of(runs, "train_s", NULL);
+    const double time_s = ratio(train_s.value, passes);
+    dvfs_point_t point = {
+        .mhz = json_get_number(json_array_get(runs, 0), "mhz"),
+        .achieved_mhz = median_of(runs, "achieved_mhz", NULL).value,
+        .time_s = time_s,
+        .power_w = median_of(runs, "package_j", "metered_s").value,
+        .dram_j = energy_j(median_of(runs, "dram_j", "metered_s").value, time_s),
+        .idle_w = median_of(runs, "idle_j", "idle_s").value,
+        .time_low_s = ratio(train_s.low, passes),
+        .time_high_s = ratio(train_s.high, passes),
+    };
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        point.was_overridden |=
+            json_is_true(json_object_get(json_array_get(runs, i), "was_overridden"));
+    return point;
+}
+
+static GArray *points_from(const json_t *record)
+{
+    const json_t *const runs = json_object_get(record, "runs");
+    g_autoptr(json_t) by_clock = json_object();
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        json_t *const run = json_array_get(runs, i);
+        const number_text_t clock = number_exact(json_get_number(run, "mhz"));
+        if (!json_object_get(by_clock, clock.text))
+            json_object_set_new(by_clock, clock.text, json_array());
+        json_array_append(json_object_get(by_clock, clock.text), run);
+    }
+    GArray *const points = g_array_new(false, false, sizeof(dvfs_point_t));
+    const char *clock;
+    json_t *repeats;
+    json_object_foreach (by_clock, clock, repeats) {
+        const dvfs_point_t point = point_from(repeats, json_get_number(record, "passes"));
+        g_array_append_val(points, point);
+    }
+    return points;
+}
+
+static bool is_simulated(const json_t *record)
+{
+    return !json_is_false(json_object_get(record, "is_simulated"));
+}
+
+static const char *describe_method(report_t *report, const raw_t *raw, const json_t *record)
+{
+    g_autofree char *load = dvfs_work_describe(raw);
+    const char *const driver = json_get_text(record, "driver");
+    const char *const zones = json_get_text(record, "zones");
+    const size_t repeats = config_size(raw->config, "sweep", "repeats");
+    return report_format(
+        report,
+        "%sTime and energy are for one pass over %s, %s. Each is the median of %zu run%s of %s "
+        "passes. The achieved clock is estimated from a chain of dependent additions, before and "
+        "after each run.%s",
+        is_simulated(record) ? "**Simulated: this sweep ran on a folder that stands for /sys**, so "
+                               "it set no real clock and read no real energy. "
+                             : "",
+        load,
+        *driver ? report_format(report, "with every CPU pinned through %s, without turbo",
+                                report_code(report, driver))
+                : "at the clock that the machine chose",
+        repeats, repeats == 1 ? "" : "s", number_grouped(json_get_number(record, "passes")).text,
+        *zones ? report_format(report,
+                               " Energy and power are RAPL's for whole packages, idle power and "
+                               "other programs included; DRAM is apart. Zones read: %s.",
+                               report_escape(report, zones))
+               : "");
+}
+
+static void explain_gaps(section_t *section, const json_t *record, const GArray *points)
+{
+    report_t *const report = section->report;
+    const char *const no_cpufreq = json_get_text(record, "cpufreq_problem");
+    const char *const no_rapl = json_get_text(record, "rapl_problem");
+    guint unmetered = 0;
+    bool has_dram = false;
+    for (guint i = 0; i < points->len; i++) {
+        unmetered += isnan(g_array_index(points, dvfs_point_t, i).power_w) != 0;
+        has_dram |= !isnan(g_array_index(points, dvfs_point_t, i).dram_j);
+    }
+    if (*no_cpufreq)
+        section_warning(section,
+                        "Only the present clock was measured: %s. To see the modelled curves "
+                        "instead, remove `raw/sweep` from this folder and run `make report`.",
+                        report_message(report, no_cpufreq));
+    if (*no_rapl)
+        section_warning(section, "Energy and power are unknown, and have no graph: %s.",
+                        report_message(report, no_rapl));
+    else if (unmetered > 0)
+        section_warning(
+            section,
+            "Energy and power are unknown at %u of %u clocks: the RAPL counters did not "
+            "advance, as in some virtual machines, or could not be read. `sudo plab "
+            "doctor` checks them.",
+            unmetered, points->len);
+    else if (!has_dram)
+        section_text(section, "DRAM energy is unknown: this machine has no readable `dram` zone.");
+}
+
+static bool render(const raw_t *raw, report_t *report, GError **error)
+{
+    g_autoptr(json_t) record = raw_json(raw, "sweep.json", error);
+    if (!record)
+        return false;
+    g_autoptr(GArray) points = points_from(record);
+    if (points->len == 0)
+        return fail_input(error,
+                          "raw/sweep/sweep.json has no runs; sweep again, or remove raw/sweep");
+    const dvfs_sweep_t sweep = {
+        .points = &g_array_index(points, dvfs_point_t, 0),
+        .count = points->len,
+        .source = (is_simulated(record) ? SOURCE_SIMULATED : SOURCE_HARDWARE) | SOURCE_TIMED |
+                  SOURCE_ESTIMATED,
+        .dataset = dvfs_work_dataset(raw),
+        .method = describe_method(report, raw, record),
+        .tolerance_pct = config_number(raw->config, "sweep", "tolerance_pct"),
+    };
+    explain_gaps(dvfs_present(report, &sweep), record, points);
+    return true;
+}
+
+const study_t study_sweep = {
+    .name = "sweep",
+    .question = "W10",
+    .title = "Clock rate",
+    .group = STUDY_COMMAND,
+    .render = render,
+};

@@ -1,0 +1,249 @@
+#include "analysis/sweep/sweep.h"
+
+#include <math.h>
+
+#include "analysis/core/interrupt.h"
+#include "analysis/core/machine.h"
+#include "analysis/sweep/cpufreq_control.h"
+#include "analysis/sweep/cpufreq_restore.h"
+#include "analysis/sweep/cpufreq_snapshot.h"
+#include "analysis/sweep/cpufreq_store.h"
+#include "analysis/sweep/privilege.h"
+
+/* For the hardware to follow the limits, once the kernel shows them. */
+static const double settle_s = 0.02;
+
+typedef struct {
+    collector_t *collector;
+    const sysfs_t *sysfs;
+    const sweep_load_t *load;
+    cpufreq_t *cpufreq; /* either may be NULL, with the reason beside it */
+    GError *no_cpufreq;
+    rapl_t *meter;
+    GError *no_rapl;
+    size_t passes;
+    json_t *runs;
+} sweep_t;
+
+static void sweep_clear(sweep_t *sweep)
+{
+    cpufreq_free(sweep->cpufreq);
+    rapl_free(sweep->meter);
+    g_clear_error(&sweep->no_cpufreq);
+    g_clear_error(&sweep->no_rapl);
+    json_decref(sweep->runs);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sweep_t, sweep_clear)
+
+static bool open_devices(sweep_t *sweep, GError **error)
+{
+    sweep->cpufreq = cpufreq_open(sweep->sysfs, machine_timing_cpu(), &sweep->no_cpufreq);
+    sweep->meter = rapl_open(sweep->sysfs, &sweep->no_rapl);
+    if (sweep->cpufreq)
+        return cpufreq_check_writable(sweep->cpufreq, error);
+    if (!error_is(sweep->no_cpufreq, PLAB_ERROR_UNAVAILABLE))
+        return fail_machine(error, "%s", sweep->no_cpufreq->message);
+    if (sweep->meter)
+        return true;
+    if (rapl_is_forbidden(sweep->sysfs))
+        return fail_forbidden(error,
+                              "there is no cpufreq driver to set the clock with, and reading "
+                              "the energy at the present clock needs root");
+    return fail_unavailable(error,
+                            "there is nothing to sweep: %s. And %s. `make report` draws the three "
+                            "graphs from a model",
+                            sweep->no_cpufreq->message, sweep->no_rapl->message);
+}
+
+bool sweep_check(const sysfs_t *sysfs, GError **error)
+{
+    g_auto(sweep_t) sweep = {.sysfs = sysfs};
+    return open_devices(&sweep, error);
+}
+
+static double setting(const sweep_t *sweep, const char *key)
+{
+    return config_number(collector_config(sweep->collector), "sweep", key);
+}
+
+/* A `khz` of 0, here and below, stands for the present clock on a machine with no cpufreq. */
+static bool pin(const sweep_t *sweep, guint64 khz, GError **error)
+{
+    if (!interrupt_check(error) ||
+        (khz && !cpufreq_pin(sweep->cpufreq, khz, setting(sweep, "tolerance_pct"), error)))
+        return false;
+    sysfs_sleep(sweep->sysfs, settle_s);
+    return true;
+}
+
+static rapl_energy_t measure_idle(const sweep_t *sweep)
+{
+    rapl_t *const meter = setting(sweep, "idle_s") > 0.0 ? sweep->meter : NULL;
+    rapl_start(meter);
+    if (meter)
+        sysfs_sleep(sweep->sysfs, setting(sweep, "idle_s"));
+    return rapl_stop(meter);
+}
+
+static bool measure_run(const sweep_t *sweep, guint64 khz, GError **error)
+{
+    const sweep_load_t *const load = sweep->load;
+    if (!pin(sweep, khz, error))
+        return false;
+    const rapl_energy_t idle = measure_idle(sweep);
+    const double before_hz = load->clock_hz(load->context);
+
+    double train_s = NAN;
+    rapl_start(sweep->meter);
+    if (!load->train(load->context, sweep->passes, sweep->meter, &train_s, error))
+        return false;
+    const rapl_energy_t busy = rapl_stop(sweep->meter);
+
+    const double after_hz = load->clock_hz(load->context);
+    const bool was_overridden =
+        khz && !cpufreq_is_pinned(sweep->cpufreq, khz, setting(sweep, "tolerance_pct"));
+    json_array_append_new(
+        sweep->runs,
+        json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:b}", "mhz",
+                  json_measure(khz ? (double)khz / 1e3 : NAN), "achieved_mhz",
+                  json_measure((before_hz + after_hz) / 2e6), "train_s", json_measure(train_s),
+                  "package_j", json_measure(busy.package_j), "dram_j", json_measure(busy.dram_j),
+                  "metered_s", json_measure(busy.elapsed_s), "idle_j", json_measure(idle.package_j),
+                  "idle_s", json_measure(idle.elapsed_s), "was_overridden", was_overridden));
+    return true;
+}
+
+/* The same work at every clock, long enough at the fastest. Down, then up, so that the warming of
+ * the chip does not pass for an effect of the clock. */
+static bool measure_clocks(sweep_t *sweep, const guint64 *khz, size_t count, GError **error)
+{
+    const sweep_load_t *const load = sweep->load;
+    if (!pin(sweep, khz[count - 1], error) ||
+        !load->calibrate(load->context, setting(sweep, "seconds"), &sweep->passes, error))
+        return false;
+    const size_t total = count * (size_t)setting(sweep, "repeats");
+    for (size_t run = 0; run < total; run++) {
+        const size_t index = run / count % 2 ? run % count : count - 1 - run % count;
+        if (khz[index])
+            collector_progress(sweep->collector, "run %zu of %zu: %.0f MHz", run + 1, total,
+                               (double)khz[index] / 1e3);
+        if (!measure_run(sweep, khz[index], error))
+            return false;
+    }
+    return true;
+}
+
+static GArray *plan_clocks(const sweep_t *sweep, GError **error)
+{
+    g_autoptr(GArray) wanted = config_numbers(collector_config(sweep->collector), "sweep", "mhz");
+    return cpufreq_plan(sweep->cpufreq, wanted, setting(sweep, "step_mhz"), error);
+}
+
+/* Switching turbo off lowers the top of the range, so the range is found again after it. */
+static bool take_over(sweep_t *sweep, GArray *settings, GError **error)
+{
+    if (!cpufreq_trace_limits(sweep->cpufreq, settings, error) ||
+        !cpufreq_store_save(sweep->sysfs, settings, error) ||
+        !cpufreq_take_over(sweep->cpufreq, error))
+        return false;
+    sysfs_sleep(sweep->sysfs, settle_s);
+    cpufreq_free(sweep->cpufreq);
+    sweep->cpufreq = cpufreq_open(sweep->sysfs, machine_timing_cpu(), error);
+    if (!sweep->cpufreq)
+        return false;
+    const guint64 listed_khz = sweep->cpufreq->timed->highest_khz;
+    if (!cpufreq_find_ceilings(sweep->cpufreq, error))
+        return false;
+    const guint64 allowed_khz = sweep->cpufreq->timed->highest_khz;
+    if (allowed_khz < listed_khz)
+        collector_notice(sweep->collector,
+                         "the sweep ends at %.0f MHz, the most that the kernel now allows; the "
+                         "rest of the range, to %.0f MHz, is turbo or under a cap",
+                         (double)allowed_khz / 1e3, (double)listed_khz / 1e3);
+    return true;
+}
+
+static bool measure_range(sweep_t *sweep, GError **error)
+{
+    g_autoptr(GArray) plan = plan_clocks(sweep, error);
+    return plan && measure_clocks(sweep, &g_array_index(plan, guint64, 0), plan->len, error);
+}
+
+/* From memory, so that nothing which befell the file stands in the way. */
+static void put_back(const sweep_t *sweep, const GArray *settings)
+{
+    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
+    if (!cpufreq_restore(sweep->sysfs, settings, doubts, NULL))
+        return;
+    cpufreq_store_remove(sweep->sysfs, NULL);
+    for (guint i = 0; i < doubts->len; i++)
+        collector_notice(sweep->collector, "%s", (const char *)doubts->pdata[i]);
+    if (doubts->len == 0)
+        collector_notice(sweep->collector, "the clock settings are restored, and read as before");
+}
+
+static bool measure_guarded(sweep_t *sweep, GError **error)
+{
+    g_autoptr(GArray) trial_plan = plan_clocks(sweep, error);
+    if (!trial_plan)
+        return false;
+    g_autoptr(GArray) settings = cpufreq_snapshot(sweep->cpufreq, error);
+    if (!settings || !cpufreq_store_save(sweep->sysfs, settings, error))
+        return false;
+    const bool measured = take_over(sweep, settings, error) && measure_range(sweep, error);
+    put_back(sweep, settings);
+    return measured;
+}
+
+static json_t *problem_text(const GError *problem)
+{
+    return json_text(problem ? problem->message : NULL);
+}
+
+json_t *sweep_measure(collector_t *collector, const sysfs_t *sysfs, const sweep_load_t *load,
+                      GError **error)
+{
+    g_auto(sweep_t)
+        sweep = {.collector = collector, .sysfs = sysfs, .load = load, .runs = json_array()};
+    if (!open_devices(&sweep, error))
+        return NULL;
+    if (!sweep.meter)
+        collector_notice(collector, "measuring time only: %s", sweep.no_rapl->message);
+    if (!sweep.cpufreq)
+        collector_notice(collector, "measuring at the present clock only: %s",
+                         sweep.no_cpufreq->message);
+    if (!(sweep.cpufreq ? measure_guarded(&sweep, error)
+                        : measure_clocks(&sweep, &(const guint64){0}, 1, error)))
+        return NULL;
+    /* What follows parses the caller's folder, and must have no way back to root. */
+    if (!cpufreq_store_exists(sysfs))
+        privilege_abandon();
+
+    const source_t source =
+        rapl_source(sweep.meter) | (sweep.cpufreq ? sysfs_source(sysfs, CPUFREQ_CPUS) : 0);
+    g_autofree char *zones = rapl_zone_names(sweep.meter);
+    return json_pack("{s:o, s:o, s:o, s:o, s:b, s:I, s:O}", "driver",
+                     json_text(sweep.cpufreq ? sweep.cpufreq->driver : NULL), "zones",
+                     json_text(zones), "cpufreq_problem", problem_text(sweep.no_cpufreq),
+                     "rapl_problem", problem_text(sweep.no_rapl), "is_simulated",
+                     source != SOURCE_HARDWARE, "passes", (json_int_t)sweep.passes, "runs",
+                     sweep.runs);
+}
+
+bool sweep_restore(const sysfs_t *sysfs, GPtrArray *doubts, GError **error)
+{
+    if (!cpufreq_store_exists(sysfs))
+        return true;
+    g_autoptr(GArray) settings = cpufreq_store_load(sysfs, error);
+    if (!settings)
+        return false;
+    g_autoptr(GError) cause = NULL;
+    if (cpufreq_restore(sysfs, settings, doubts, &cause))
+        return cpufreq_store_remove(sysfs, error);
+    g_autofree char *path = cpufreq_store_path(sysfs);
+    g_autofree char *remedy = cpufreq_store_remedy(sysfs);
+    return fail_machine(error,
+                        "the clock settings are NOT all restored: %s. They stay saved in %s; "
+                        "remove the cause and run `%s`, or reboot",
+                        cause->message, path, remedy);
+}

@@ -1,0 +1,155 @@
+/* The `dvfs` study: W10 from this machine's measured work and a stated power model. */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/measure/studies.h"
+#include "analysis/metrics/dvfs.h"
+#include "analysis/metrics/formulas.h"
+#include "analysis/worksheet/dvfs_present.h"
+#include "analysis/worksheet/dvfs_work.h"
+
+#define MODEL "dvfs_model"
+#define SHOWN(value) number_rounded(value).text
+
+static bool is_default(const config_t *config, const char *key)
+{
+    g_autoptr(config_t) defaults = config_load(NULL, NULL);
+    return defaults &&
+           strcmp(config_text(config, MODEL, key), config_text(defaults, MODEL, key)) == 0;
+}
+
+static void plan(plan_t *plan)
+{
+    const config_t *const config = plan->config;
+    const timing_t timing = {.rounds = config_size(config, MODEL, "repeats"),
+                             .run_s = config_number(config, MODEL, "seconds"),
+                             .with_clock = true};
+    step_add(plan_step(plan, (step_t){STEP_TIME, .timing = timing}), dvfs_work_subject(plan));
+
+    /* Somebody who changes the parameters alone must not have them credited to our fit. */
+    const bool is_our_law =
+        is_default(config, "p0_w") && is_default(config, "k") && is_default(config, "n");
+    json_object_update_new(
+        collector_measured(plan->collector, "notes"),
+        json_pack("{s:b, s:b, s:b}", "is_origin_stated",
+                  is_our_law || !is_default(config, "origin"), "is_range_stated",
+                  is_our_law || !is_default(config, "fitted_mhz"), "has_cpufreq",
+                  g_file_test("/sys/devices/system/cpu/cpu0/cpufreq", G_FILE_TEST_EXISTS)));
+}
+
+typedef struct {
+    double ghz;
+    double time_s; /* of one pass */
+    size_t runs;
+} pass_t;
+
+static void warn_of_range(section_t *section, const raw_t *raw, const GArray *clocks)
+{
+    /* Format 1 had no such note, but the same law. */
+    const json_t *const is_stated = json_object_get(
+        measured_notes(raw), raw_is_format1(raw) ? "is_origin_stated" : "is_range_stated");
+    g_autoptr(GArray) fitted = config_rising_sizes(raw->config, MODEL, "fitted_mhz");
+    if (!json_is_true(is_stated) || fitted->len == 0) {
+        section_text(section, "The range on which this power law was fitted is not known; "
+                              "`fitted_mhz` under `[dvfs_model]` states it.");
+        return;
+    }
+    const size_t low = g_array_index(fitted, size_t, 0);
+    const size_t high = g_array_index(fitted, size_t, fitted->len - 1);
+    g_autoptr(GString) outside = g_string_new(NULL);
+    for (guint i = 0; i < clocks->len; i++) {
+        const double mhz = g_array_index(clocks, double, i);
+        if (mhz < (double)low || mhz > (double)high)
+            g_string_append_printf(outside, "%s%.0f", outside->len ? ", " : "", mhz);
+    }
+    if (outside->len)
+        section_warning(section,
+                        "The power law was fitted from %zu to %zu MHz. Power and energy at %s MHz "
+                        "are extrapolated, and so is any optimum that lies there.",
+                        low, high, outside->str);
+}
+
+static const char *describe_model(report_t *report, const raw_t *raw, const json_t *record,
+                                  pass_t work, time_law_t time, power_law_t power)
+{
+    g_autofree char *load = dvfs_work_describe(raw);
+    const char *const origin =
+        json_is_true(json_object_get(record, "is_origin_stated"))
+            ? report_escape(report, config_text(raw->config, MODEL, "origin"))
+            : "your configuration";
+    return report_format(
+        report,
+        "**These numbers are modelled, not measured: no clock was changed and no energy was "
+        "read.** What was measured here is the work: one pass over %s takes %s s at an estimated "
+        "%s MHz (medians of %zu runs). With f in GHz, the model is:\n\n"
+        "- time = %s / f + %s s, which assumes that %s%% of that time does not scale with the "
+        "clock;\n"
+        "- power = %s + %s f^%s W, from %s;\n"
+        "- energy = power × time.",
+        load, SHOWN(work.time_s), SHOWN(work.ghz * 1e3), work.runs, SHOWN(time.a), SHOWN(time.b_s),
+        SHOWN(config_number(raw->config, MODEL, "fixed_share_pct")), SHOWN(power.p0_w),
+        SHOWN(power.k), SHOWN(power.n), origin);
+}
+
+static bool render(const raw_t *raw, report_t *report, GError **error)
+{
+    const measurement_t *const measured = measurement_load(raw, error, "work");
+    if (!measured)
+        return false;
+    const json_t *const record = measured_notes(raw);
+    const config_t *const config = raw->config;
+    const figure_t time_s = series_median(measurement_series(measured, "elapsed_s"));
+    const pass_t work = {.ghz = series_median(measurement_series(measured, "clock_hz")).value / 1e9,
+                         .time_s = time_s.value,
+                         .runs = time_s.rounds};
+    if (!(work.time_s > 0.0))
+        return fail_input(error, "raw/dvfs has no timed run");
+    if (!(work.ghz > 0.0)) {
+        section_t *const section = report_section(report, study_dvfs.question, study_dvfs.title);
+        section_headline(section, "Not measured.");
+        section_warning(section, "The clock can be estimated only on x86-64 and aarch64; "
+                                 "`sudo make sweep` measures without it.");
+        return true;
+    }
+    const time_law_t time =
+        dvfs_time_law(work.ghz, work.time_s, config_number(config, MODEL, "fixed_share_pct") / 100);
+    const power_law_t power = {.p0_w = config_number(config, MODEL, "p0_w"),
+                               .k = config_number(config, MODEL, "k"),
+                               .n = config_number(config, MODEL, "n")};
+
+    g_autoptr(GArray) clocks = config_numbers(config, MODEL, "mhz");
+    g_autofree dvfs_point_t *points = g_new(dvfs_point_t, clocks->len);
+    for (guint i = 0; i < clocks->len; i++) {
+        const double mhz = g_array_index(clocks, double, i);
+        points[i] = (dvfs_point_t){.mhz = mhz,
+                                   .time_s = dvfs_time_s(time, mhz / 1e3),
+                                   .power_w = dvfs_power_w(power, mhz / 1e3)};
+    }
+    const dvfs_sweep_t sweep = {
+        .points = points,
+        .count = clocks->len,
+        .source = SOURCE_MODELLED,
+        .dataset = dvfs_work_dataset(raw),
+        .method = describe_model(report, raw, record, work, time, power),
+    };
+    section_t *const section = dvfs_present(report, &sweep);
+    warn_of_range(section, raw, clocks);
+    section_warning(section,
+                    "For the real thing, with the achieved clock, run `sudo make sweep`%s. Its "
+                    "measurements then take the place of this section. The model's parameters are "
+                    "in `configs/dvfs.ini`.",
+                    json_is_true(json_object_get(record, "has_cpufreq"))
+                        ? ""
+                        : " on Linux on real hardware: this machine has no cpufreq driver");
+    return true;
+}
+
+const study_t study_dvfs = {
+    .name = "dvfs",
+    .question = "W10",
+    .title = "Clock rate",
+    .group = STUDY_WORKSHEET,
+    .plan = plan,
+    .render = render,
+    .superseded_by = "sweep",
+};

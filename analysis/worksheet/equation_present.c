@@ -1,0 +1,198 @@
+#include "analysis/worksheet/equation_present.h"
+
+#include <math.h>
+
+#include "analysis/core/builds.h"
+#include "analysis/metrics/formulas.h"
+#include "analysis/report/method.h"
+
+static const column_t equation_columns[] = {
+    {"build", "Build", SHOW_TEXT},
+    {"instructions", "Instructions", SHOW_COUNT},
+    {"cycles", "Cycles", SHOW_COUNT},
+    {"cpi", "CPI", SHOW_NUMBER},
+    {"cycle_time_ns", "Cycle (ns)", SHOW_NUMBER},
+    {"projected_s", "Projected (s)", SHOW_NUMBER},
+    {"actual_s", "Actual (s)", SHOW_NUMBER},
+    {"ic_speedup", "IC speedup", SHOW_NUMBER},
+    {"cpi_speedup", "CPI speedup", SHOW_NUMBER},
+    {"projected_speedup", "Projected speedup", SHOW_NUMBER},
+    {"actual_speedup", "Actual speedup", SHOW_NUMBER},
+    {"accuracy_pct", "Accuracy (%)", SHOW_NUMBER},
+    {"actual_speedup_low", "", SHOW_NEVER},
+    {"actual_speedup_high", "", SHOW_NEVER},
+};
+
+static const column_t overhead_columns[] = {
+    {"build", "Build", SHOW_TEXT},
+    {"instructions_ratio", "Instructions (x)", SHOW_NUMBER},
+    {"cycles_ratio", "Cycles (x)", SHOW_NUMBER},
+    {"time_ratio", "Time (x)", SHOW_NUMBER},
+    {"time_ratio_low", "From", SHOW_NUMBER},
+    {"time_ratio_high", "To", SHOW_NUMBER},
+};
+
+/* One build against the baseline. */
+typedef struct {
+    double cpi;
+    double projected_s;
+    double ic_speedup;
+    double cpi_speedup;
+    double clock_speedup; /* 1 unless the two are known to have run at different clocks */
+    double projected_speedup;
+    figure_t actual;
+    double accuracy_pct;
+} solved_t;
+
+static figure_t paired_or(figure_t paired, double ratio_of_totals)
+{
+    return paired.rounds ? paired : figure_alone(ratio_of_totals);
+}
+
+static solved_t solve(const equation_row_t *base, const equation_row_t *row)
+{
+    const double clock = speedup(base->cycle_time_s, row->cycle_time_s);
+    solved_t solved = {
+        .cpi = equation_cpi(row->cycles, row->instructions),
+        .projected_s = equation_time_s(row->cycles, row->cycle_time_s),
+        .ic_speedup = speedup(base->instructions, row->instructions),
+        .clock_speedup = isnan(clock) ? 1.0 : clock,
+        .actual = paired_or(row->paired, speedup(base->actual_s, row->actual_s)),
+    };
+    solved.cpi_speedup = speedup(equation_cpi(base->cycles, base->instructions), solved.cpi);
+    solved.projected_speedup =
+        equation_speedup(solved.ic_speedup, solved.cpi_speedup) * solved.clock_speedup;
+    solved.accuracy_pct = accuracy_pct(solved.projected_speedup, solved.actual.value);
+    return solved;
+}
+
+/* "8.02e9 / 2.27e8 = **35.33**" */
+static const char *working(report_t *report, double before, double after)
+{
+    return report_format(report, "%s / %s = **%s**", number_rounded(before).text,
+                         number_rounded(after).text, number_rounded(speedup(before, after)).text);
+}
+
+static void answer_equation(section_t *section, const equation_row_t *slow,
+                            const equation_row_t *fast)
+{
+    report_t *const report = section->report;
+    const solved_t solved = solve(slow, fast);
+    g_autoptr(GString) answer = g_string_new(NULL);
+    if (!isnan(solved.ic_speedup))
+        g_string_append_printf(answer, "The speedup of -O3 due to instruction count is %s. ",
+                               working(report, slow->instructions, fast->instructions));
+    if (!isnan(solved.projected_speedup))
+        g_string_append_printf(
+            answer, "That due to CPI is %s. Their product%s is the projected speedup, **%s**. ",
+            working(report, solve(slow, slow).cpi, solved.cpi),
+            solved.clock_speedup == 1.0 ? ""
+                                        : report_format(report, ", times %s for the clock,",
+                                                        number_rounded(solved.clock_speedup).text),
+            number_rounded(solved.projected_speedup).text);
+    if (solved.actual.rounds)
+        g_string_append_printf(answer,
+                               "The actual speedup, taken round by round, is **%s**; the median "
+                               "times give %s / %s = %s. ",
+                               method_figure(report, solved.actual),
+                               number_rounded(slow->actual_s).text,
+                               number_rounded(fast->actual_s).text,
+                               number_rounded(speedup(slow->actual_s, fast->actual_s)).text);
+    else if (!isnan(solved.actual.value))
+        g_string_append_printf(answer, "The actual speedup is %s. ",
+                               working(report, slow->actual_s, fast->actual_s));
+    if (!isnan(solved.accuracy_pct))
+        g_string_append_printf(answer, "The accuracy, the smaller over the larger, is **%.1f%%**.",
+                               solved.accuracy_pct);
+    if (answer->len > 0)
+        section_answer(section, "%s", g_strchomp(answer->str));
+
+    if (!isnan(solved.accuracy_pct))
+        section_headline(
+            section, "-O3 is %sx as fast; projected %sx (IC %s, CPI %s), %.1f%% accurate.",
+            number_rounded(solved.actual.value).text, number_rounded(solved.projected_speedup).text,
+            number_rounded(solved.ic_speedup).text, number_rounded(solved.cpi_speedup).text,
+            solved.accuracy_pct);
+    else
+        section_headline(section, "Speedup of -O3: actual %s, projected %s.",
+                         number_rounded(solved.actual.value).text,
+                         number_rounded(solved.projected_speedup).text);
+}
+
+section_t *equation_present(report_t *report, const equation_row_t rows[BUILD_COUNT])
+{
+    table_t *const table = REPORT_TABLE(report, "performance_equation", equation_columns);
+    bool has_time = false;
+    for (size_t i = 0; i < LEVEL_COUNT; i++) {
+        const equation_row_t *const row = &rows[plain_builds[i]];
+        const solved_t solved = solve(&rows[BUILD_O0], row);
+        has_time |= solved.projected_s > 0.0 || row->actual_s > 0.0;
+        TABLE_ADD(table, row->source, TEXT(build_names[plain_builds[i]]), NUMBER(row->instructions),
+                  NUMBER(row->cycles), NUMBER(solved.cpi), NUMBER(row->cycle_time_s * 1e9),
+                  NUMBER(solved.projected_s), NUMBER(row->actual_s), NUMBER(solved.ic_speedup),
+                  NUMBER(solved.cpi_speedup), NUMBER(solved.projected_speedup),
+                  NUMBER(solved.actual.value), NUMBER(solved.accuracy_pct),
+                  NUMBER(solved.actual.low), NUMBER(solved.actual.high));
+    }
+
+    section_t *const section = report_section(report, "W6", "The performance equation");
+    section_text(section, "Time = instruction count (IC) x cycles per instruction (CPI) x cycle "
+                          "time, on totals over the workloads. Speedups are relative to -O0.");
+    section_table(section, table);
+    if (has_time)
+        section_plot(section, (plot_t){.name = "projected_vs_actual",
+                                       .table = table,
+                                       .caption = "Projected and actual time and speedup"});
+    answer_equation(section, &rows[BUILD_O0], &rows[BUILD_O3]);
+    return section;
+}
+
+static const char *added(report_t *report, double with, double without)
+{
+    const double pct = error_pct(with, without);
+    return isnan(pct) ? "an unknown amount" : report_format(report, "**%+.1f%%**", pct);
+}
+
+static const char *added_time(report_t *report, figure_t ratio)
+{
+    const char *const change = added(report, ratio.value, 1.0);
+    if (!figure_has_interval(ratio))
+        return change;
+    const bool is_clear = figure_is_above(ratio, 1.0) || figure_is_below(ratio, 1.0);
+    return report_format(report, "%s (95%% interval %+.1f%% to %+.1f%%%s)", change,
+                         error_pct(ratio.low, 1.0), error_pct(ratio.high, 1.0),
+                         is_clear ? "" : ", so no change could be shown");
+}
+
+section_t *equation_present_overhead(report_t *report, const equation_row_t rows[BUILD_COUNT])
+{
+    table_t *const table = REPORT_TABLE(report, "gprof_overhead", overhead_columns);
+    g_autoptr(GString) answer = g_string_new(NULL);
+    for (size_t i = 0; i < LEVEL_COUNT; i++) {
+        const equation_row_t *const plain = &rows[plain_builds[i]];
+        const equation_row_t *const with = &rows[profiled_builds[i]];
+        const double instructions = ratio(with->instructions, plain->instructions);
+        const figure_t time = paired_or(with->paired, ratio(with->actual_s, plain->actual_s));
+        TABLE_ADD(table, plain->source | with->source, TEXT(build_names[profiled_builds[i]]),
+                  NUMBER(instructions), NUMBER(ratio(with->cycles, plain->cycles)),
+                  NUMBER(time.value), NUMBER(time.low), NUMBER(time.high));
+        if (!isnan(instructions) || !isnan(time.value))
+            g_string_append_printf(
+                answer, "At -%s, `-pg` changes instructions by %s, cycles by %s and time by %s. ",
+                build_names[plain_builds[i]],
+                added(report, with->instructions, plain->instructions),
+                added(report, with->cycles, plain->cycles), added_time(report, time));
+    }
+
+    section_t *const section = report_section(report, "W8", "The profiler's cost");
+    section_text(section, "`-pg` makes every function call `mcount`, so its cost follows the "
+                          "number of calls, which inlining lowers. Each ratio is a -pg build "
+                          "over the plain build of the same level.");
+    section_table(section, table);
+    if (answer->len > 0)
+        section_answer(section, "%s", g_strchomp(answer->str));
+    section_headline(section, "Time with `-pg` over time without: %s at -O0, %s at -O3.",
+                     number_rounded(table_number(table, 0, "time_ratio")).text,
+                     number_rounded(table_number(table, 1, "time_ratio")).text);
+    return section;
+}
