@@ -1,0 +1,83 @@
+/*
+ * diagnosis.h: why a program is slow, from the cycle model's findings in raw/.
+ *
+ * NAME.model.json holds numbers only. What they mean is decided here, on loading.
+ */
+#pragma once
+
+#include "analysis/core/raw.h"
+
+#define MODEL_SUFFIX ".model.json"
+#define CALIBRATION_FILE "calibration.json"
+
+typedef enum {
+    LIMIT_MEMORY,
+    LIMIT_BRANCHES,
+    LIMIT_DEPENDENCIES,
+    LIMIT_INSTRUCTIONS,
+    LIMITS_MODELLED,
+    LIMIT_SYSTEM = LIMITS_MODELLED, /* the kernel's time, which is sampled */
+    LIMIT_UNEXPLAINED,              /* the model and the clock are far apart */
+    LIMIT_SHARES,
+    LIMIT_BALANCED = LIMIT_SHARES, /* no limit stands out */
+    LIMIT_KINDS,
+} limit_t;
+extern const char *const limit_names[LIMIT_KINDS];
+
+/* A loop with what it calls; or a function, where no loop repeats. NAN is unknown. */
+typedef struct {
+    const char *function;
+    const char *file; /* "" without debug information, and then `line` is NAN */
+    double line;
+    double time_pct;
+
+    /* Plain text, never NULL. Names and instructions are between backquotes. */
+    limit_t limit;
+    const char *detail;   /* a few words: "conflicts", "branch at line 12" */
+    const char *evidence; /* a clause: "the branch at a.c:12 is mispredicted 49% of the time" */
+    const char *advice;   /* the usual fix, as a sentence; may be "" */
+
+    double cpi; /* by the clock */
+    double modelled_cpi;
+    double unexplained_pct;         /* of its time; negative if the model is the slower */
+    double max_speedup;             /* of this loop with these instructions, were its limit gone */
+    double share_pct[LIMIT_SHARES]; /* of its time; they add up to 100 */
+
+    double iteration_instructions;
+    double iteration_cycles;
+    double peak_pct; /* instructions a cycle, against the most that this CPU starts */
+
+    /* Of a loop that waits for memory, else NULL: [[instruction, offset]] and [[bytes, misses]]. */
+    const json_t *addresses;
+    const json_t *miss_curve; /* misses in 1,000 instructions */
+} hot_loop_t;
+
+typedef struct {
+    /* Why there is no diagnosis, with the fix. If it is not NULL, all numbers are NAN. */
+    const char *declined;
+
+    /* From the trace and the calibration alone: no timing of the program is in these. */
+    double instructions; /* of one traced run; NAN if that was stopped at the deadline */
+    double clock_hz;
+    double modelled_cpi;
+    double modelled_s;                 /* like `instructions`, scaled to the whole of the work */
+    double stack_cpi[LIMITS_MODELLED]; /* they add up to modelled_cpi */
+    double unscaled_share; /* 0 to 1: of the time, what a faster clock would not shorten */
+
+    limit_t limit;     /* that of most of the time, held to the clock */
+    hot_loop_t *loops; /* hottest first; at least one, unless declined */
+    size_t loop_count;
+    GPtrArray *notes; /* sentences on what was left out: threads, the deadline */
+} diagnosis_t;
+
+/* Whether the model was asked about this subject; folders of earlier releases never have it. */
+bool diagnosis_saved(const raw_t *raw, const char *name);
+
+/* Never NULL: what is missing or damaged is `declined`. The study owns the result. */
+const diagnosis_t *diagnosis_load(const raw_t *raw, const char *name);
+
+/* The answer in a sentence or two; if declined, why. Plain text, as above. The caller owns it. */
+char *diagnosis_answer(const diagnosis_t *diagnosis);
+
+/* Which limit a change removed, and what limits it now; NULL if either was declined. */
+char *diagnosis_change(const diagnosis_t *before, const diagnosis_t *after);

@@ -1,0 +1,46 @@
+/*
+ * tracer.h: runs a subject under plab's own valgrind tool, analysis/probe/tracer/.
+ *
+ * A marked subject, or a command with `has_region`, is traced in its region alone. A run does
+ * `work.simulated` units.
+ */
+#pragma once
+
+#include "analysis/core/subject.h"
+#include "analysis/measure/collector.h"
+
+/* False, with PLAB_ERROR_UNAVAILABLE and the fix, if valgrind or the tool is not there. */
+bool tracer_require(GError **error);
+
+/*
+ * Saves each subject's findings for diagnosis_load, and the calibration, which is taken once for a
+ * collector. The model is held to the subject's samples in this study; with none, it takes a few.
+ * A trace stops after [model] limit_s, and keeps what it has. Whatever keeps the model from an
+ * answer is saved as the reason that it declined, so only a signal or a full disk is an error.
+ */
+bool measure_model(collector_t *collector, const subject_t *subjects, size_t count, GError **error);
+
+/* Only saves the calibration. */
+bool measure_machine(collector_t *collector, GError **error);
+
+/*
+ * The exact instructions of one run and its children, a `rep` counting once. With
+ * process->may_fail, NAN if the run was stopped or killed. `result` may be NULL. Safe from several
+ * threads.
+ */
+bool tracer_count(collector_t *collector, const process_t *process, bool is_region,
+                  double *instructions, process_result_t *result, GError **error);
+
+typedef struct {
+    guint64 instructions; /* of the region, before this access */
+    guint64 address;
+    guint32 bytes;
+    guint32 is_store;
+} tracer_access_t;
+
+/*
+ * Every access in the region of a short run, in order, as an array of tracer_access_t that the
+ * caller owns. `result` has what the program printed. More than 10 million are refused.
+ */
+GArray *tracer_accesses(collector_t *collector, const process_t *process, double *instructions,
+                        process_result_t *result, GError **error);
