@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 static atomic_int caught;
+static int deferred;
 
 static void remember(int number)
 {
@@ -35,10 +36,16 @@ bool interrupt_check(GError **error)
     return !caught || fail_with(error, PLAB_ERROR_INTERRUPTED, "stopped (%s)", g_strsignal(caught));
 }
 
+void interrupt_defer(void)
+{
+    deferred = atomic_exchange(&caught, 0);
+}
+
 void interrupt_resume(void)
 {
-    if (!caught)
+    const int number = caught ? caught : deferred;
+    if (!number)
         return;
-    signal(caught, SIG_DFL);
-    raise(caught);
+    signal(number, SIG_DFL);
+    raise(number);
 }

@@ -32,10 +32,11 @@ typedef struct {
 typedef struct {
     const char *name; /* of its files in raw/, and to load it by */
     const char *const *argv;
-    const char *const *env; /* NAME=VALUE to add, or NULL */
-    const char *cwd;        /* NULL: the scratch folder */
-    const char *input;      /* a file for its standard input, or NULL */
-    double timeout_s;       /* 0: [limits] timeout_s */
+    const char *const *build; /* for STEP_BUILD: makes the program, in `cwd`; NULL: it is there */
+    const char *const *env;   /* NAME=VALUE to add, or NULL */
+    const char *cwd;          /* NULL: the scratch folder */
+    const char *input;        /* a file for its standard input, or NULL */
+    double timeout_s;         /* 0: [limits] timeout_s */
     size_t group; /* a group's subjects are timed back to back, to meet the same machine */
     work_t work;
     subject_kind_t kind;
@@ -64,7 +65,7 @@ typedef struct {
     bool with_clock;          /* also read "clock_hz", beside each group */
     const char *energy_sysfs; /* also read "package_w" from the RAPL under this root; or NULL */
     size_t warm_ups;          /* rounds before the first, of which only a failure is kept */
-    bool drops_failures;      /* a subject that fails leaves with its reason; the others go on */
+    bool drops_failures;      /* as an optional step does: the others go on without it */
 
     /*
      * Stop once each subject's series_speedup over the first of its group is known to within this

@@ -30,9 +30,6 @@ bool measure_profile(collector_t *collector, const subject_t *subjects, size_t c
 /* One run of a command under no tool, to learn how it ends. */
 bool measure_plain(collector_t *collector, const subject_t *subject, GError **error);
 
-/* Every step of a plan, in order. */
-bool measure_plan(const plan_t *plan, GError **error);
-
 /* The parts of measure_time, for the sweep, whose order is that of the clocks. */
 
 /* How many units of work take about `seconds`. */

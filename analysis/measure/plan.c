@@ -15,6 +15,8 @@ plan_t *plan_new(collector_t *collector)
     *plan = (plan_t){
         .collector = collector,
         .config = collector_config(collector),
+        .request = collector_request(collector),
+        .notes = collector_measured(collector, "notes"),
         .steps = g_ptr_array_new_with_free_func(step_free),
         .kept = g_ptr_array_new_with_free_func(g_free),
     };
@@ -33,7 +35,7 @@ step_t *plan_step(plan_t *plan, step_t step)
 {
     step.subjects = g_array_new(false, false, sizeof(subject_t));
     step_t *const added = g_memdup2(&step, sizeof step);
-    g_ptr_array_add(plan->steps, added);
+    g_ptr_array_insert(plan->steps, (gint)(plan->steps->len - plan->to_come), added);
     return added;
 }
 
@@ -42,7 +44,24 @@ void step_add(step_t *step, subject_t subject)
     g_array_append_val(step->subjects, subject);
 }
 
-static void *keep(plan_t *plan, void *memory)
+step_t *plan_step_for(plan_t *plan, step_t step, const step_t *earlier)
+{
+    step_t *const added = plan_step(plan, step);
+    g_array_append_vals(added->subjects, earlier->subjects->data, earlier->subjects->len);
+    return added;
+}
+
+step_t *plan_call(plan_t *plan, step_function_t function, void *context)
+{
+    return plan_step(plan, (step_t){STEP_CALL, .call = function, .context = context});
+}
+
+void plan_pause(plan_t *plan)
+{
+    plan_step(plan, (step_t){.kind = STEP_PAUSE});
+}
+
+void *plan_keep(plan_t *plan, void *memory)
 {
     g_ptr_array_add(plan->kept, memory);
     return memory;
@@ -54,7 +73,7 @@ const char *plan_format(plan_t *plan, const char *format, ...)
     va_start(arguments, format);
     char *const text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return keep(plan, text);
+    return plan_keep(plan, text);
 }
 
 static const workload_t placeholder = {
@@ -90,9 +109,9 @@ const workload_t *plan_shape(plan_t *plan, size_t inputs, size_t outputs, size_t
 
 const char *const *plan_list(plan_t *plan, const char *const *words)
 {
-    char **const copy = keep(plan, g_strdupv((char **)words));
+    char **const copy = plan_keep(plan, g_strdupv((char **)words));
     for (char **word = copy; *word; word++)
-        keep(plan, *word);
+        plan_keep(plan, *word);
     return (const char *const *)copy;
 }
 

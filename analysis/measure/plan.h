@@ -1,5 +1,5 @@
 /*
- * plan.h: what a study wants measured, as data. The study starts nothing itself.
+ * plan.h: what a study wants measured, as a list of steps that measure_plan carries out in order.
  *
  *     step_t *const timing = plan_step(plan, (step_t){STEP_TIME, .timing.rounds = 21});
  *     step_add(timing, plan_trainer(plan, BUILD_O3, plan_workload(plan, 0), NULL));
@@ -12,30 +12,64 @@
 #include "analysis/core/subject.h"
 #include "analysis/measure/collector.h"
 
+typedef struct plan plan_t;
+
 typedef enum {
+    STEP_BUILD, /* each distinct `build` of its subjects, once */
+    STEP_PLAIN, /* one run under no tool, to learn how it ends */
     STEP_TIME,
+    STEP_PEAK_MEMORY,
     STEP_COUNT,
     STEP_PROFILE,
     STEP_MEMCHECK,
     STEP_HEAP,
     STEP_ADDRESSES, /* of the trainer's accesses to its weights */
+    STEP_CALL,      /* see plan_call */
+    STEP_PAUSE,     /* see plan_pause */
 } step_kind_t;
+
+/* `context` is the step's. */
+typedef bool (*step_function_t)(plan_t *plan, void *context, GError **error);
 
 typedef struct {
     step_kind_t kind;
+
+    /*
+     * A subject that fails in an optional step costs only itself: the reason goes under this name,
+     * for measurement_problem. One that fails to build or to be timed takes no later step.
+     */
+    bool is_optional;
+    const char *name; /* NULL: its kind's: build, plain, time, memory, counts, functions... */
+
+    /*
+     * The step is not started for a subject if `slowdown` times its CPU time, as timed or run
+     * plainly, is over `limit_s`; counters are still read. As that is a rough guess, a run that
+     * did start is stopped only at three times the limit. Either way it is a failure, which ends
+     * with the `remedy`.
+     */
+    double limit_s; /* 0: none */
+    double slowdown;
+    const char *remedy;
+
     timing_t timing;
     counting_t counting;
-    size_t samples;   /* of a profile, over all of its subjects */
+    size_t samples; /* of a profile, over all of its subjects */
+    step_function_t call;
+    void *context;
     GArray *subjects; /* of subject_t */
 } step_t;
 
-typedef struct {
+struct plan {
     collector_t *collector;
     const config_t *config;
-    GPtrArray *steps; /* of step_t, in the order that they are taken */
+    const void *request; /* what the command asks of its study, which says of what type; or NULL */
+    json_t *notes;       /* the study's own, for measured_notes */
+    GPtrArray *steps;    /* of step_t */
+    guint taken;         /* how many of them are behind us */
+    guint to_come;       /* while a step adds more: how many were waiting before it did */
     GPtrArray *kept;
     GError *error;
-} plan_t;
+};
 
 plan_t *plan_new(collector_t *collector);
 void plan_free(plan_t *plan);
@@ -44,8 +78,41 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(plan_t, plan_free)
 step_t *plan_step(plan_t *plan, step_t step);
 void step_add(step_t *step, subject_t subject);
 
+/* A step for the same subjects as an earlier one. */
+step_t *plan_step_for(plan_t *plan, step_t step, const step_t *earlier);
+
+/*
+ * A step of the study's own: work that no other kind does, or a choice that rests on what has been
+ * measured so far. The steps that it adds are taken next. To make it optional, set that in the
+ * result, and add the subjects under which a failure is to be recorded.
+ */
+step_t *plan_call(plan_t *plan, step_function_t function, void *context);
+
+/*
+ * What is measured up to here is a first result, which the command can show (see pipeline_start).
+ * An interrupt after this point costs only the steps that it cuts off.
+ */
+void plan_pause(plan_t *plan);
+
+/* Take the steps up to the next pause, or to the end. */
+bool measure_plan(plan_t *plan, GError **error);
+
+/* Whether steps remain; and giving them up, each with this reason as its subjects' failure. */
+bool plan_is_paused(const plan_t *plan);
+void plan_abandon(plan_t *plan, const char *reason);
+
+/* For a STEP_CALL: a subject's entry so far, as analysis/metrics/measurement.h lays it out. */
+json_t *plan_entry(const plan_t *plan, const char *subject);
+
+/* Record why a subject has no result of that step, as the engine does for an optional one. */
+void plan_fail(const plan_t *plan, const char *subject, const char *step, const char *reason);
+
+/* Whether the subject failed to build or to be timed. */
+bool plan_is_out(const plan_t *plan, const char *subject);
+
 const char *plan_format(plan_t *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *const *plan_list(plan_t *plan, const char *const *words); /* a copy */
+void *plan_keep(plan_t *plan, void *memory); /* gives it back; g_free releases it with the plan */
 
 /* One of the four workloads, by its place in workload_names; or any dataset. Never NULL. */
 const workload_t *plan_workload(plan_t *plan, size_t index);

@@ -109,6 +109,15 @@ static void show_damage(const study_t *study, const char *results_dir, report_t 
     section_warning(section, "There are no results, because %s.", report_message(report, message));
 }
 
+static void add_study(const study_t *study, const char *results_dir, report_t *report,
+                      json_t *records)
+{
+    report->study = study->name;
+    g_autoptr(GError) damage = NULL;
+    if (!render_study(study, results_dir, report, records, &damage))
+        show_damage(study, results_dir, report, damage);
+}
+
 /* Sections with no question, then W1 to W11, S1 to S8, and all others. */
 static guint64 question_rank(const char *question)
 {
@@ -136,12 +145,17 @@ report_t *studies_render(const char *results_dir, GError **error)
         if (!raw_study_exists(results_dir, study->name) ||
             (study->superseded_by && raw_study_exists(results_dir, study->superseded_by)))
             continue;
-        report->study = study->name;
-        g_autoptr(GError) damage = NULL;
-        if (!render_study(study, results_dir, report, records, &damage))
-            show_damage(study, results_dir, report, damage);
+        add_study(study, results_dir, report, records);
     }
     caveats_add(report, records);
     g_ptr_array_sort(report->sections, compare_sections);
     return g_steal_pointer(&report);
+}
+
+report_t *study_render(const study_t *study, const char *results_dir)
+{
+    report_t *const report = report_new();
+    g_autoptr(json_t) records = json_object();
+    add_study(study, results_dir, report, records);
+    return report;
 }

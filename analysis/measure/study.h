@@ -8,7 +8,7 @@
 typedef enum {
     STUDY_WORKSHEET, /* run by `make report` */
     STUDY_COMPANION, /* run by `make studies` */
-    STUDY_COMMAND,   /* collected by its own command */
+    STUDY_COMMAND,   /* run by its own command */
 } study_group_t;
 
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
     study_group_t group;
     bool is_optional; /* no question needs it, so a folder without it lacks nothing */
 
-    /* NULL for a command's study. */
+    /* A command's study finds what it is asked in plan->request. */
     void (*plan)(plan_t *plan);
 
     /* A pure function of raw/. If it fails, the study counts as damaged. */
@@ -37,3 +37,6 @@ const study_t *study_at(size_t index);
  * these. Runs nothing; the caller owns the result.
  */
 report_t *studies_render(const char *results_dir, GError **error);
+
+/* The same for one study alone. */
+report_t *study_render(const study_t *study, const char *results_dir);

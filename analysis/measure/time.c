@@ -1,6 +1,7 @@
 /* The one timing loop. */
 #include <math.h>
 
+#include "analysis/core/cpu_load.h"
 #include "analysis/core/machine.h"
 #include "analysis/measure/launch.h"
 #include "analysis/measure/tools/clock.h"
@@ -117,7 +118,7 @@ static bool drop(const session_t *session, runner_t *runner, const GError *cause
     }
     json_t *const entry = subject_entry(session->collector, runner->subject);
     json_object_del(entry, "timed");
-    json_object_set_new(entry, "failure", json_text(cause->message));
+    json_object_set_new(json_member(entry, "failures"), "time", json_text(cause->message));
     runner->timed = NULL;
     runner->has_failed = true;
     return true;
@@ -263,6 +264,7 @@ bool measure_time(collector_t *collector, const subject_t *subjects, size_t coun
                                .meter = meter,
                                .runners = runners,
                                .count = count};
+    const cpu_load_t start = cpu_load_read();
     for (size_t i = 0; i < count; i++) {
         runners[i].subject = &subjects[i];
         if (!choose_units(&session, &runners[i], error))
@@ -272,5 +274,10 @@ bool measure_time(collector_t *collector, const subject_t *subjects, size_t coun
         if (!warm_up(&session, error))
             return false;
     }
-    return run_rounds(&session, error);
+    if (!run_rounds(&session, error))
+        return false;
+    g_autoptr(json_t) load = cpu_load_since(start);
+    for (size_t i = 0; i < count; i++)
+        json_object_set(runners[i].timed, "load", load);
+    return true;
 }

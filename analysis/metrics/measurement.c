@@ -45,9 +45,18 @@ series_t measurement_series(const measurement_t *measurement, const char *readin
                         g_str_has_suffix(reading, "_s") ? scale_of(measurement, "timed") : 1.0);
 }
 
+const char *measurement_problem(const measurement_t *measurement, const char *step)
+{
+    return json_string_value(json_object_get(part_of(measurement, "failures"), step));
+}
+
 const char *measurement_failure(const measurement_t *measurement)
 {
-    return json_string_value(part_of(measurement, "failure"));
+    const char *const reasons[] = {measurement_problem(measurement, "build"),
+                                   measurement_problem(measurement, "time")};
+    return reasons[0]   ? reasons[0]
+           : reasons[1] ? reasons[1]
+                        : json_string_value(part_of(measurement, "failure"));
 }
 
 double measurement_clock_cycles(const measurement_t *measurement)

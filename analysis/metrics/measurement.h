@@ -4,10 +4,11 @@
  * The tools' files are NAME.callgrind, NAME.objdump, NAME.gprof and perf's. RAW_MEASURED says what
  * they are of, and holds the timings:
  *
- *     {"subjects": {NAME: {"timed": PART + {"rounds": {READING: [a value a round]}},
+ *     {"subjects": {NAME: {"timed": PART + {"rounds": {READING: [a value a round]}, "load"},
  *                          "papi": PART + {"events": {KIND: EVENT}}, "perf": PART,
  *                          "callgrind": PART, "gprof": PART + {cpu_s, samples, rate_hz},
- *                          "routes": {KIND: ROUTE}, "failure": why it has no "timed"}},
+ *                          "routes": {KIND: ROUTE}, "peak_bytes", "build_log",
+ *                          "failures": {STEP: why it has no result of that step}}},
  *      "problems": {ROUTE: why it was not taken}, "notes": {the study's own}}
  *
  * A PART is {units, whole, output}: the work of one run, that which the results are for, and what
@@ -44,7 +45,10 @@ const measurement_t *measurement_load(const raw_t *raw, GError **error, const ch
 /* "elapsed_s", "cpu_s", "clock_hz" and so on. Those in seconds are scaled. */
 series_t measurement_series(const measurement_t *measurement, const char *reading);
 
-/* Why a timing with `drops_failures` dropped it, which leaves it no rounds; or NULL. */
+/* Why the optional step of that name, such as "counts", gave nothing for it; or NULL. */
+const char *measurement_problem(const measurement_t *measurement, const char *step);
+
+/* Why it could not be built or timed, which leaves it no results at all; or NULL. */
 const char *measurement_failure(const measurement_t *measurement);
 
 /* CPU time x the clock rate beside it: the median of the rounds. */

@@ -49,7 +49,7 @@ static step_t *plan_commands(plan_t *plan, const GPtrArray *commands)
     return step;
 }
 
-static bool time_commands(const plan_t *plan, GError **error)
+static bool time_commands(plan_t *plan, GError **error)
 {
     const cpu_load_t start = cpu_load_read();
     if (!measure_plan(plan, error))
@@ -168,7 +168,7 @@ bool compare_collect(collector_t *collector, GError **error)
         return false;
     for (guint i = 0; i < step->subjects->len; i++) {
         const subject_t *const subject = &g_array_index(step->subjects, subject_t, i);
-        if (!json_object_get(subject_entry(collector, subject), "failure") &&
+        if (!plan_is_out(plan, subject->name) &&
             !explain(collector, subject, note_of(collector, i), error))
             return false;
     }
