@@ -25,8 +25,9 @@ static candidate_t candidate_of(const found_sheet_t *found, const marking_t *mar
                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     g_autoptr(grade_t) grade = grade_new(found->path);
     check_sheet(found->sheet, marking, grade);
-    for (size_t i = 0; i < grade_automatic_count(grade); i++) {
-        const mark_t *const mark = grade_mark_at(grade, i);
+    LAB_EACH (const mark_t, mark, grade->marks) {
+        if (mark->kind == MARK_FOR_PERSON)
+            continue;
         /* A template's placeholders are text in a cell, but no answers. */
         if (!mark->typed || mark->verdict == VERDICT_NOT_CHECKABLE)
             continue;

@@ -66,9 +66,8 @@ void class_count_questions(const class_t *class)
     g_autoptr(GHashTable) begun = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < class->students->len; i++) {
         const grade_t *const grade = ((const student_t *)class->students->pdata[i])->grade;
-        const mark_t *mark = NULL;
-        for (size_t m = grade->marks->len; (mark = grade_mark_at(grade, m)); m++) {
-            if (m < grade_automatic_count(grade) || mark->is_awarded)
+        LAB_EACH (const mark_t, mark, grade->marks) {
+            if (mark->kind == MARK_SHORT || (mark->kind == MARK_FOR_PERSON && mark->is_awarded))
                 g_hash_table_add(begun, mark->id);
         }
     }
@@ -76,12 +75,12 @@ void class_count_questions(const class_t *class)
         student_t *const student = class->students->pdata[i];
         student->extra_points = 0;
         g_ptr_array_set_size(student->unmarked, 0);
-        for (guint m = 0; m < student->grade->for_person->len; m++) {
-            const mark_t *const mark = &g_array_index(student->grade->for_person, mark_t, m);
-            if (mark->points == 0 || !g_hash_table_contains(begun, mark->id))
+        LAB_EACH (const mark_t, mark, student->grade->marks) {
+            if (mark->kind != MARK_FOR_PERSON || mark->points == 0 ||
+                !g_hash_table_contains(begun, mark->id))
                 continue;
             student->extra_points += mark->points;
-            if (!mark->is_awarded)
+            if (!mark_is_decided(mark))
                 g_ptr_array_add(student->unmarked, mark->name);
         }
     }

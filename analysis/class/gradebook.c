@@ -56,13 +56,11 @@ static void append_part(GString *csv, const grade_t *grade, const char *part)
 }
 
 /* Prose is always a person's. These were meant to be read here, and could not be. */
-static void append_unread_answers(GString *review, const lab_t *lab, const student_t *student)
+static void append_unread_answers(GString *review, const student_t *student)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < student->grade->for_person->len; i++) {
-        const mark_t *const mark = &g_array_index(student->grade->for_person, mark_t, i);
-        const lab_cell_t *const cell = lab_cell_named(lab, mark->id);
-        if (cell && cell->answer->kind != ANSWER_PROSE && !mark->is_awarded &&
+    LAB_EACH (const mark_t, mark, student->grade->marks) {
+        if (!mark_is_decided(mark) && mark->cell->answer->kind != ANSWER_PROSE &&
             !g_ptr_array_find(student->unmarked, mark->name, NULL))
             g_string_append_printf(names, "%s%s", names->len ? "; " : "", mark->name);
     }
@@ -70,7 +68,7 @@ static void append_unread_answers(GString *review, const lab_t *lab, const stude
         append_item(review, "short answers for a person, not yet in the total (%s)", names->str);
 }
 
-static void append_remarks(GString *csv, const lab_t *lab, const student_t *student)
+static void append_remarks(GString *csv, const student_t *student)
 {
     const grade_t *const grade = student->grade;
     g_autoptr(GString) wrong = g_string_new(NULL);
@@ -81,9 +79,10 @@ static void append_remarks(GString *csv, const lab_t *lab, const student_t *stud
         append_item(review, "%s", (const char *)grade->notices->pdata[i]);
     for (guint i = 0; i < student->unmarked->len && isnan(student->total.points); i++)
         append_item(review, "%s awaits its points", (const char *)student->unmarked->pdata[i]);
-    append_unread_answers(review, lab, student);
-    for (size_t i = 0; i < grade_automatic_count(grade); i++) {
-        const mark_t *const mark = grade_mark_at(grade, i);
+    append_unread_answers(review, student);
+    LAB_EACH (const mark_t, mark, grade->marks) {
+        if (mark->kind == MARK_FOR_PERSON)
+            continue;
         /* An empty cell speaks for itself; a file may be there, but linked or misnamed. */
         const bool is_empty_cell = mark->verdict == VERDICT_MISSING &&
                                    strcmp(mark->part, PART_TABLES) != 0 &&
@@ -108,24 +107,24 @@ char *gradebook_row(const lab_t *lab, const student_t *student)
     gradebook_field(csv, grade->contents->len ? grade->contents->str : "unreadable");
     const tally_t tally = grade_tally(grade, NULL);
     append_number(csv, tally.score);
-    append_number(csv, grade->marks->len ? tally.max_score : NAN);
+    append_number(csv, tally.count ? tally.max_score : NAN);
     for (verdict_t verdict = 0; verdict < VERDICT_COUNT; verdict++)
         append_number(csv, (double)tally.verdicts[verdict]);
     for (char *const *part = lab->parts; *part; part++)
         append_part(csv, grade, *part);
     append_part(csv, grade, PART_TABLES);
     append_part(csv, grade, PART_GRAPHS);
-    append_remarks(csv, lab, student);
+    append_remarks(csv, student);
 
     gradebook_field(csv, student->name);
     gradebook_field(csv, student->id);
     const char *const lateness = student->is_late ? "yes" : "no";
     gradebook_field(csv, student->origin == ORIGIN_CANVAS ? lateness : NULL);
-    const tally_t brief = marks_tally(grade->short_answers, NULL);
-    append_number(csv, grade->short_answers->len ? brief.score : NAN);
-    append_number(csv, grade->short_answers->len ? brief.max_score : NAN);
+    const tally_t brief = grade_tally_kind(grade, MARK_SHORT);
+    append_number(csv, brief.count ? brief.score : NAN);
+    append_number(csv, brief.count ? brief.max_score : NAN);
     const bool is_marked = student->extra_points > 0 && student->unmarked->len == 0;
-    append_number(csv, is_marked ? marks_tally(grade->for_person, NULL).score : NAN);
+    append_number(csv, is_marked ? grade_tally_kind(grade, MARK_FOR_PERSON).score : NAN);
     append_number(csv, student->adjustment.points);
     append_number(csv, student_total(student));
     append_number(csv, student_max_total(student));

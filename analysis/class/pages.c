@@ -31,7 +31,7 @@ static void append_score(GString *page, const student_t *student)
         g_string_append_printf(page, "**Score: %s%s%s**", number_exact(total).text,
                                isnan(maximum) ? "" : " of ", number_exact(maximum).text);
     if (!isnan(total) && isnan(student->total.points) &&
-        marks_tally(grade->for_person, NULL).max_score > student->extra_points)
+        grade_tally_kind(grade, MARK_FOR_PERSON).max_score > student->extra_points)
         g_string_append(page, ", without the answers that are left for a person to mark.");
     append_text(page, "\n\n", student->total.comment);
     if (isnan(total))
@@ -72,19 +72,18 @@ static void append_part(GString *list, const grade_t *grade, const char *part)
     size_t empty_count = 0;
     double empty_points = 0;
     g_autoptr(GString) names = g_string_new(NULL);
-    for (size_t i = 0; i < grade_automatic_count(grade); i++) {
-        const mark_t *const mark = grade_mark_at(grade, i);
+    LAB_EACH (const mark_t, mark, grade->marks) {
+        if (mark->kind == MARK_FOR_PERSON)
+            continue;
         if (strcmp(mark->part, part) == 0 && is_just_empty(mark)) {
             append_text(names, empty_count++ ? "; " : ": ", mark->name);
             empty_points += mark->points;
         }
     }
     const bool are_grouped = empty_count > 1;
-    const mark_t *mark = NULL;
-    for (size_t i = 0; (mark = grade_mark_at(grade, i)); i++) {
-        const bool is_marked = i < grade_automatic_count(grade) || mark->is_awarded;
-        if (strcmp(mark->part, part) == 0 && is_marked && mark_earned(mark) < mark->points &&
-            !(are_grouped && is_just_empty(mark)))
+    LAB_EACH (const mark_t, mark, grade->marks) {
+        if (strcmp(mark->part, part) == 0 && mark_is_decided(mark) &&
+            mark_earned(mark) < mark->points && !(are_grouped && is_just_empty(mark)))
             append_loss(list, mark);
     }
     if (!are_grouped)
@@ -99,10 +98,8 @@ static void append_part(GString *list, const grade_t *grade, const char *part)
 static void append_other_comments(GString *page, const grade_t *grade)
 {
     const char *heading = "\n## Other comments\n\n";
-    const mark_t *mark = NULL;
-    for (size_t i = 0; (mark = grade_mark_at(grade, i)); i++) {
-        const bool is_marked = i < grade_automatic_count(grade) || mark->is_awarded;
-        if (!mark->comment || (is_marked && mark_earned(mark) < mark->points))
+    LAB_EACH (const mark_t, mark, grade->marks) {
+        if (!mark->comment || (mark_is_decided(mark) && mark_earned(mark) < mark->points))
             continue;
         g_string_append(page, heading);
         append_text(page, "- **", mark->name);

@@ -41,10 +41,8 @@ char *person_blank_marks(const class_t *class)
                               .note = grade->problem});
             continue;
         }
-        const mark_t *mark = NULL;
-        for (size_t index = 0; (mark = grade_mark_at(grade, index)); index++) {
-            const bool is_open =
-                index >= grade_automatic_count(grade) || mark->verdict == VERDICT_NOT_CHECKABLE;
+        LAB_EACH (const mark_t, mark, grade->marks) {
+            const bool is_open = mark->verdict == VERDICT_NOT_CHECKABLE;
             if (is_open && mark->points > 0)
                 append_blank_row(csv, student,
                                  (blank_row_t){.item = mark->id,
@@ -100,9 +98,9 @@ static directory_t directory_of(const class_t *class)
                                      student->email};
         for (size_t n = 0; n < G_N_ELEMENTS(names); n++)
             add_name(index.by_name, names[n], student);
-        index.largest_maximum = fmax(index.largest_maximum,
-                                     student_max_total(student) - student->extra_points +
-                                         marks_tally(student->grade->for_person, NULL).max_score);
+        index.largest_maximum = fmax(
+            index.largest_maximum, student_max_total(student) - student->extra_points +
+                                       grade_tally_kind(student->grade, MARK_FOR_PERSON).max_score);
     }
     return index;
 }
@@ -126,12 +124,11 @@ static student_t *find_student(const directory_t *index, const char *name, GErro
 
 static mark_t *find_mark(const grade_t *grade, const char *item)
 {
-    mark_t *mark = NULL;
-    for (size_t i = 0; (mark = grade_mark_at(grade, i)); i++) {
+    LAB_EACH (mark_t, mark, grade->marks) {
         if (g_ascii_strcasecmp(mark->id, item) == 0 || g_ascii_strcasecmp(mark->name, item) == 0)
-            break;
+            return mark;
     }
-    return mark;
+    return NULL;
 }
 
 static void add_comment(char **comments, const char *comment)

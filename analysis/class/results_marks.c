@@ -41,8 +41,7 @@ static void require_table(const marking_t *marking, const char *table, grade_t *
 {
     g_autofree char *name = g_strdup_printf("tables/%s.csv", table);
     const double points = config_number(marking->rubric, "points", "table");
-    for (guint i = 0; i < grade->marks->len; i++) {
-        mark_t *const mark = &g_array_index(grade->marks, mark_t, i);
+    LAB_EACH (mark_t, mark, grade->marks) {
         if (strcmp(mark->name, name) == 0) {
             mark->points = points;
             return;
@@ -64,8 +63,7 @@ static void require_table(const marking_t *marking, const char *table, grade_t *
 /* What a folder holds differs from student to student, so only the required tables may count. */
 static void fix_maximum(const marking_t *marking, grade_t *grade)
 {
-    for (guint i = 0; i < grade->marks->len; i++) {
-        mark_t *const mark = &g_array_index(grade->marks, mark_t, i);
+    LAB_EACH (mark_t, mark, grade->marks) {
         if (strcmp(mark->part, PART_TABLES) == 0 || strcmp(mark->part, PART_GRAPHS) == 0)
             mark->points = 0;
     }

@@ -54,8 +54,8 @@ double student_total(const student_t *student)
     if (isnan(total) && (grade->problem || student->unmarked->len > 0))
         return NAN;
     if (isnan(total))
-        total = grade_tally(grade, NULL).score + marks_tally(grade->short_answers, NULL).score +
-                marks_tally(grade->for_person, NULL).score;
+        total = grade_tally(grade, NULL).score + grade_tally_kind(grade, MARK_SHORT).score +
+                grade_tally_kind(grade, MARK_FOR_PERSON).score;
     if (!isnan(student->adjustment.points))
         total += student->adjustment.points;
     return tidy(MAX(total, 0));
@@ -64,24 +64,8 @@ double student_total(const student_t *student)
 double student_max_total(const student_t *student)
 {
     const grade_t *const grade = student->grade;
-    if (grade_automatic_count(grade) + grade->for_person->len == 0)
+    if (grade->marks->len == 0)
         return NAN;
-    return tidy(grade_tally(grade, NULL).max_score +
-                marks_tally(grade->short_answers, NULL).max_score + student->extra_points);
-}
-
-mark_t *grade_mark_at(const grade_t *grade, size_t index)
-{
-    GArray *const lists[] = {grade->marks, grade->short_answers, grade->for_person};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        if (index < lists[i]->len)
-            return &g_array_index(lists[i], mark_t, index);
-        index -= lists[i]->len;
-    }
-    return NULL;
-}
-
-size_t grade_automatic_count(const grade_t *grade)
-{
-    return (size_t)grade->marks->len + grade->short_answers->len;
+    return tidy(grade_tally(grade, NULL).max_score + grade_tally_kind(grade, MARK_SHORT).max_score +
+                student->extra_points);
 }

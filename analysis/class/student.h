@@ -49,9 +49,3 @@ double student_total(const student_t *student);
 
 /* NAN if nothing was read and no lab was named. */
 double student_max_total(const student_t *student);
-
-/* The marks, then the short answers, then those for a person; NULL past the last. */
-mark_t *grade_mark_at(const grade_t *grade, size_t index);
-
-/* How many of those come before the ones for a person. */
-size_t grade_automatic_count(const grade_t *grade);

@@ -42,8 +42,7 @@ static void add_problem(grade_t *grade, const char *problem)
 static void drop_line_numbers(grade_t *grade)
 {
     static pattern_t line = {.source = "^line [0-9]+[,:] "};
-    mark_t *mark = NULL;
-    for (size_t i = 0; (mark = grade_mark_at(grade, i)); i++) {
+    LAB_EACH (mark_t, mark, grade->marks) {
         g_autofree char *detail = mark->detail;
         mark->detail = detail ? pattern_replace(&line, detail, "") : NULL;
     }
@@ -219,8 +218,7 @@ static void hide_scratch(student_t *student, scratch_t *scratch)
     scratch_hide(scratch, &grade->problem);
     for (guint i = 0; i < grade->notices->len; i++)
         scratch_hide(scratch, (char **)&grade->notices->pdata[i]);
-    mark_t *mark = NULL;
-    for (size_t i = 0; (mark = grade_mark_at(grade, i)); i++)
+    LAB_EACH (mark_t, mark, grade->marks)
         scratch_hide(scratch, &mark->detail);
 }
 

@@ -73,11 +73,11 @@ static GPtrArray *topics_of(const class_t *class, topic_kind_t kind)
     for (guint i = 0; i < class->students->len; i++) {
         const student_t *const student = class->students->pdata[i];
         const grade_t *const grade = student->grade;
-        const mark_t *mark = NULL;
-        for (size_t m = 0; !grade->problem && (mark = grade_mark_at(grade, m)); m++) {
+        if (grade->problem)
+            continue;
+        LAB_EACH (const mark_t, mark, grade->marks) {
             const char *const name = topic_name(mark, kind);
-            if (!name || mark->points <= 0 ||
-                (m >= grade_automatic_count(grade) && !mark->is_awarded))
+            if (!name || mark->points <= 0 || !mark_is_decided(mark))
                 continue;
             topic_t *topic = g_hash_table_lookup(by_name, name);
             if (!topic) {
@@ -108,7 +108,7 @@ static void append_totals(GString *text, const class_t *class)
         const student_t *const student = class->students->pdata[i];
         const double share = 100 * student_total(student) / student_max_total(student);
         awaited += isnan(student_total(student)) != 0;
-        uncounted = MAX(uncounted, marks_tally(student->grade->for_person, NULL).max_score -
+        uncounted = MAX(uncounted, grade_tally_kind(student->grade, MARK_FOR_PERSON).max_score -
                                        student->extra_points);
         if (isfinite(share))
             g_array_append_val(shares, share);

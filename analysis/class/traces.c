@@ -177,8 +177,9 @@ static traces_t *traces_of(const grade_t *grade, GHashTable *questions, GHashTab
     };
     traces_t *const traces = g_new0(traces_t, 1);
     traces->list = g_array_new(false, false, sizeof(trace_t));
-    for (size_t i = 0; i < grade_automatic_count(grade); i++) {
-        const mark_t *const mark = grade_mark_at(grade, i);
+    LAB_EACH (const mark_t, mark, grade->marks) {
+        if (mark->kind == MARK_FOR_PERSON)
+            continue;
         if (!mark->typed || !isnormal(mark->value) ||
             !(mark->is_timed || mark->verdict == VERDICT_WRONG) || is_repeated(traces->list, mark))
             continue;

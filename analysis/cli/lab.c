@@ -68,11 +68,11 @@ static int check(const char *name, GError **error)
         return EXIT_BAD_INPUT;
     g_autoptr(grade_t) blank = grade_new(name);
     check_sheet(NULL, &(marking_t){.lab = lab, .rubric = rubric, .is_named = true}, blank);
-    printf("%s is sound: %u questions, %u cells worth %s points, and %s points for a person to "
+    printf("%s is sound: %u questions, %zu cells worth %s points, and %s points for a person to "
            "give.\n",
-           folder, g_strv_length(lab->parts), blank->marks->len,
+           folder, g_strv_length(lab->parts), grade_tally(blank, NULL).count,
            number_exact(grade_tally(blank, NULL).max_score).text,
-           number_exact(marks_tally(blank->for_person, NULL).max_score).text);
+           number_exact(grade_tally_kind(blank, MARK_FOR_PERSON).max_score).text);
     return EXIT_SUCCESS;
 }
 

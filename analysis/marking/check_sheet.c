@@ -65,11 +65,14 @@ static char *detail_of(const entry_t *entry, ruling_t ruling)
                            entry->note ? entry->note : "", reason);
 }
 
-static void add_mark(const marker_t *marker, GArray *marks, const lab_cell_t *cell, ruling_t ruling)
+static void add_mark(const marker_t *marker, mark_kind_t kind, const lab_cell_t *cell,
+                     ruling_t ruling)
 {
     const entry_t *const entry = ledger_entry(marker->ledger, cell);
     const double value = sheet_number(marker->ledger->sheet, cell);
     const mark_t mark = {
+        .kind = kind,
+        .cell = cell,
         .part = cell->answer->question->id,
         .id = g_strdup(cell->id),
         .name = g_strdup(cell->name),
@@ -83,13 +86,12 @@ static void add_mark(const marker_t *marker, GArray *marks, const lab_cell_t *ce
         .is_timed = cell->reading && cell->reading->column->is_timed &&
                     !ledger_is_derived(marker->ledger, cell),
     };
-    g_array_append_val(marks, mark);
+    grade_add(marker->grade, mark);
 }
 
 static void leave_to_person(const marker_t *marker, const lab_cell_t *cell, const char *reason)
 {
-    add_mark(marker, marker->grade->for_person, cell,
-             (ruling_t){VERDICT_NOT_CHECKABLE, .reason = reason});
+    add_mark(marker, MARK_FOR_PERSON, cell, (ruling_t){VERDICT_NOT_CHECKABLE, .reason = reason});
 }
 
 /* Free text is easily misread, so only a clear answer can lose points. */
@@ -104,7 +106,7 @@ static void mark_short_answer(const marker_t *marker, const lab_cell_t *cell)
     else if (ruling.verdict == VERDICT_WRONG && entry->is_excerpt)
         leave_to_person(marker, cell, "it is not clear which part of the text is the answer");
     else
-        add_mark(marker, marker->grade->short_answers, cell, ruling);
+        add_mark(marker, MARK_SHORT, cell, ruling);
 }
 
 static void mark_cell(marker_t *marker, const lab_cell_t *cell)
@@ -122,7 +124,7 @@ static void mark_cell(marker_t *marker, const lab_cell_t *cell)
     } else {
         const ruling_t ruling = ruling_on(marker->ledger, cell);
         marker->on_trust += ruling.is_on_trust;
-        add_mark(marker, marker->grade->marks, cell, ruling);
+        add_mark(marker, MARK_SCORED, cell, ruling);
     }
 }
 

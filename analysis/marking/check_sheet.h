@@ -9,8 +9,10 @@
 typedef struct {
     const lab_t *lab;
     const config_t *rubric;
-    bool is_named;              /* the grader chose the lab, so a sheet cannot choose its layout */
-    const char *student;        /* whose givens apply; NULL: whoever the sheet or results name */
+    bool is_named;       /* the grader chose the lab, so a sheet cannot choose its layout */
+    const char *student; /* whose givens apply; NULL: whoever the sheet or results name */
+    /* The IDs and emails of all who handed it in, up to a NULL; NULL if the LMS does not say. */
+    const char *const *submitters;
     const evidence_t *evidence; /* NULL: the readings are taken on trust */
 } marking_t;
 

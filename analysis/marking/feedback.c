@@ -5,12 +5,11 @@
 
 #include "analysis/report/terminal.h"
 
-static void append_tally(GString *text, const char *title, const GArray *marks)
+static void append_tally(GString *text, const char *title, tally_t tally)
 {
-    const tally_t tally = marks_tally(marks, NULL);
     g_string_append_printf(text, "%s: %s of %s", title, number_exact(tally.score).text,
                            number_exact(tally.max_score).text);
-    for (verdict_t verdict = 0; marks->len && verdict < VERDICT_COUNT; verdict++)
+    for (verdict_t verdict = 0; tally.count && verdict < VERDICT_COUNT; verdict++)
         g_string_append_printf(text, "%s%zu %s%s", verdict ? ", " : " (", tally.verdicts[verdict],
                                verdict_name(verdict), verdict + 1 == VERDICT_COUNT ? ")" : "");
     g_string_append(text, ".\n");
@@ -28,9 +27,10 @@ static void append_summary(GString *text, const student_t *student)
 {
     const grade_t *const grade = student->grade;
     append_notes(text, grade->notices);
-    if (grade->short_answers->len)
-        append_tally(text, "Short answers, apart from the score", grade->short_answers);
-    append_tally(text, "Score", grade->marks);
+    const tally_t brief = grade_tally_kind(grade, MARK_SHORT);
+    if (brief.count)
+        append_tally(text, "Short answers, apart from the score", brief);
+    append_tally(text, "Score", grade_tally(grade, NULL));
     const bool has_person = student->extra_points > 0 || !isnan(student->total.points) ||
                             !isnan(student->adjustment.points);
     if (has_person && !isnan(student_total(student)))
@@ -60,8 +60,9 @@ static void append_mark(GString *text, const char *verdict, const mark_t *mark)
 
 static void append_marks(GString *text, const grade_t *grade, bool is_earning)
 {
-    for (size_t i = 0; i < grade_automatic_count(grade); i++) {
-        const mark_t *const mark = grade_mark_at(grade, i);
+    LAB_EACH (const mark_t, mark, grade->marks) {
+        if (mark->kind == MARK_FOR_PERSON)
+            continue;
         if (verdict_earns(mark->verdict) == is_earning)
             append_mark(text, verdict_name(mark->verdict), mark);
     }
@@ -74,8 +75,10 @@ char *feedback_text(const student_t *student)
     /* What needs attention comes last, where a terminal leaves it in view. */
     if (grade->contents->len) {
         append_marks(text, grade, true);
-        for (guint i = 0; i < grade->for_person->len; i++)
-            append_mark(text, "for a person", &g_array_index(grade->for_person, mark_t, i));
+        LAB_EACH (const mark_t, mark, grade->marks) {
+            if (mark->kind == MARK_FOR_PERSON)
+                append_mark(text, "for a person", mark);
+        }
         append_marks(text, grade, false);
     }
     append_notes(text, student->flags);
@@ -130,8 +133,8 @@ static json_t *receipt_of(const grade_t *grade)
     if (grade->problem)
         return scored(test_new("Reading the submission", false, grade->problem, "visible"), 0, 0);
     size_t typed = 0;
-    for (size_t i = 0; i < grade_automatic_count(grade); i++)
-        typed += grade_mark_at(grade, i)->typed != NULL;
+    LAB_EACH (const mark_t, mark, grade->marks)
+        typed += mark->kind != MARK_FOR_PERSON && mark->typed;
     g_autofree char *output =
         g_strdup_printf("Read: %s, with %zu answers filled in.", grade->contents->str, typed);
     return test_new("Reading the submission", true, output, "visible");
@@ -156,14 +159,15 @@ json_t *feedback_gradescope(const student_t *student, const config_t *rubric)
                         strcmp(visibility, "after_due_date") == 0 ? "after the due date"
                                                                   : "when they are published");
     }
-    for (size_t i = 0; i < grade_automatic_count(grade); i++)
-        json_array_append_new(tests,
-                              test_of(grade_mark_at(grade, i), i < grade->marks->len, visibility));
+    LAB_EACH (const mark_t, mark, grade->marks) {
+        if (mark->kind != MARK_FOR_PERSON)
+            json_array_append_new(tests, test_of(mark, mark->kind == MARK_SCORED, visibility));
+    }
 
     g_autofree char *output = feedback_harmless(summary->str);
     g_autofree char *submission = feedback_harmless(grade->submission);
     const tally_t tally = grade_tally(grade, NULL);
-    const tally_t brief = marks_tally(grade->short_answers, NULL);
+    const tally_t brief = grade_tally_kind(grade, MARK_SHORT);
     json_t *const extra =
         json_pack("{s:s, s:f, s:o, s:o, s:f, s:f, s:o}", "submission", submission, "max_score",
                   tally.max_score, "name", json_text(student->name), "id", json_text(student->id),

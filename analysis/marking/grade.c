@@ -7,7 +7,7 @@ enum {
     QUOTED_LETTERS = 80
 };
 
-static void mark_clear(void *pointer)
+static void mark_free(void *pointer)
 {
     mark_t *const mark = pointer;
     g_free(mark->id);
@@ -16,13 +16,7 @@ static void mark_clear(void *pointer)
     g_free(mark->slip);
     g_free(mark->typed);
     g_free(mark->comment);
-}
-
-static GArray *marks_new(void)
-{
-    GArray *const marks = g_array_new(false, false, sizeof(mark_t));
-    g_array_set_clear_func(marks, mark_clear);
-    return marks;
+    g_free(mark);
 }
 
 grade_t *grade_new(const char *submission)
@@ -30,9 +24,7 @@ grade_t *grade_new(const char *submission)
     grade_t *const grade = g_new(grade_t, 1);
     *grade = (grade_t){.submission = g_strdup(submission),
                        .contents = g_string_new(NULL),
-                       .marks = marks_new(),
-                       .short_answers = marks_new(),
-                       .for_person = marks_new(),
+                       .marks = g_ptr_array_new_with_free_func(mark_free),
                        .notices = g_ptr_array_new_with_free_func(g_free)};
     return grade;
 }
@@ -45,17 +37,19 @@ void grade_free(grade_t *grade)
     g_string_free(grade->contents, true);
     g_free(grade->student_name);
     g_free(grade->student_id);
-    g_array_unref(grade->marks);
-    g_array_unref(grade->short_answers);
-    g_array_unref(grade->for_person);
+    g_ptr_array_unref(grade->marks);
     g_ptr_array_unref(grade->notices);
     g_free(grade->problem);
+    g_free(grade->withheld);
     g_free(grade);
 }
 
 void grade_add(grade_t *grade, mark_t mark)
 {
-    g_array_append_val(grade->marks, mark);
+    guint at = grade->marks->len;
+    while (at > 0 && ((const mark_t *)grade->marks->pdata[at - 1])->kind > mark.kind)
+        at--;
+    g_ptr_array_insert(grade->marks, (int)at, g_memdup2(&mark, sizeof mark));
 }
 
 void grade_add_contents(grade_t *grade, const char *kind)
@@ -84,13 +78,18 @@ double mark_earned(const mark_t *mark)
     return verdict_earns(mark->verdict) ? mark->points : 0;
 }
 
-tally_t marks_tally(const GArray *marks, const char *part)
+bool mark_is_decided(const mark_t *mark)
+{
+    return mark->kind != MARK_FOR_PERSON || mark->is_awarded || mark->verdict == VERDICT_MISSING;
+}
+
+static tally_t tally_of(const grade_t *grade, mark_kind_t kind, const char *part)
 {
     tally_t tally = {0};
-    for (guint i = 0; i < marks->len; i++) {
-        const mark_t *const mark = &g_array_index(marks, mark_t, i);
-        if (part && strcmp(mark->part, part) != 0)
+    LAB_EACH (const mark_t, mark, grade->marks) {
+        if (mark->kind != kind || (part && strcmp(mark->part, part) != 0))
             continue;
+        tally.count++;
         tally.score += mark_earned(mark);
         tally.max_score += mark->points;
         tally.verdicts[mark->verdict]++;
@@ -102,14 +101,19 @@ tally_t marks_tally(const GArray *marks, const char *part)
 
 tally_t grade_tally(const grade_t *grade, const char *part)
 {
-    return marks_tally(grade->marks, part);
+    return tally_of(grade, MARK_SCORED, part);
+}
+
+tally_t grade_tally_kind(const grade_t *grade, mark_kind_t kind)
+{
+    return tally_of(grade, kind, NULL);
 }
 
 bool grade_is_perfect(const grade_t *grade)
 {
     const tally_t tally = grade_tally(grade, NULL);
-    return !grade->problem &&
-           tally.verdicts[VERDICT_RIGHT] + tally.verdicts[VERDICT_PLAUSIBLE] == grade->marks->len;
+    return !grade->problem && !grade->withheld &&
+           tally.verdicts[VERDICT_RIGHT] + tally.verdicts[VERDICT_PLAUSIBLE] == tally.count;
 }
 
 bool verdict_earns(verdict_t verdict)

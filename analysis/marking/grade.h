@@ -1,6 +1,7 @@
 /* grade.h: the marks of one submission. */
 #pragma once
 
+#include "analysis/lab/lab.h"
 #include "common/error.h"
 
 typedef enum {
@@ -16,15 +17,24 @@ typedef enum {
 #define PART_TABLES "tables"
 #define PART_GRAPHS "graphs"
 
+typedef enum {
+    MARK_SCORED,     /* a cell of the sheet, or a file of the results: these make the score */
+    MARK_SHORT,      /* a short answer outside the tables: marked too, but counted apart */
+    MARK_FOR_PERSON, /* prose, a graph, or a short answer that could not be read */
+} mark_kind_t;
+
+/* The points for one answer. */
 typedef struct {
-    const char *part; /* its gradebook column; it must outlive the grade */
-    char *id;         /* the same on every sheet: "memory_ops.o3.mnist" */
+    mark_kind_t kind;
+    const lab_cell_t *cell; /* NULL for a file of the results */
+    const char *part;       /* its gradebook column; it must outlive the grade */
+    char *id;               /* the same on every sheet: "memory_ops.o3.mnist" */
     char *name;
     verdict_t verdict;
     double points;   /* that it is worth */
     char *detail;    /* with the expected value and the working */
     char *slip;      /* the known mistake that it shows, with no expected value; or NULL */
-    char *typed;     /* what the student wrote; or NULL */
+    char *typed;     /* what the student wrote: for a graph, its file's name. Or NULL */
     double value;    /* `typed` in its base unit; NAN if that is no number */
     double step;     /* one unit of its last typed digit */
     bool is_timed;   /* a reading that differs from run to run */
@@ -37,17 +47,17 @@ typedef struct {
     char *submission;
     char *student_name; /* from the sheet's own fields; either may be NULL */
     char *student_id;
-    GString *contents;     /* what was found: "course sheet", "sheet+results" */
-    GArray *marks;         /* of mark_t: these make the score */
-    GArray *short_answers; /* of mark_t: marked too, but counted apart from the score */
-    GArray *for_person;    /* of mark_t: prose and graphs, which nothing here can mark */
-    GPtrArray *notices;    /* for the grader */
-    char *problem;         /* why it, or a part of it, could not be read; or NULL */
+    GString *contents;  /* what was found: "course sheet", "sheet+results" */
+    GPtrArray *marks;   /* of mark_t, in the order of their kinds */
+    GPtrArray *notices; /* for the grader */
+    char *problem;      /* why it, or a part of it, could not be read; or NULL */
+    char *withheld;     /* why its score makes no total, in words for the student too; or NULL */
 } grade_t;
 
 typedef struct {
     double score;
     double max_score;
+    size_t count;
     size_t verdicts[VERDICT_COUNT];
 } tally_t;
 
@@ -63,9 +73,12 @@ void grade_notice(grade_t *grade, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 double mark_earned(const mark_t *mark);
 
-/* Of one part, or of all if `part` is NULL. */
-tally_t marks_tally(const GArray *marks, const char *part);
+/* Whether its points are known. A place for prose or a graph that was left empty needs nobody. */
+bool mark_is_decided(const mark_t *mark);
+
+/* The scored marks of one part, or of all if `part` is NULL. */
 tally_t grade_tally(const grade_t *grade, const char *part);
+tally_t grade_tally_kind(const grade_t *grade, mark_kind_t kind);
 bool grade_is_perfect(const grade_t *grade);
 
 bool verdict_earns(verdict_t verdict);

@@ -27,6 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_free(gradebook_row(lab, student));
     g_free(page_text(lab, student));
     g_autoptr(json_t) results = feedback_gradescope(student, rubric);
-    g_assert(json_array_size(json_object_get(results, "tests")) == grade_automatic_count(grade));
+    g_assert(json_array_size(json_object_get(results, "tests")) ==
+             tally.count + grade_tally_kind(grade, MARK_SHORT).count);
     return 0;
 }

@@ -164,12 +164,9 @@ const char *sheet_text(const answer_key_t *key)
 
 const mark_t *mark_named(const grade_t *grade, const char *name)
 {
-    const GArray *const lists[] = {grade->marks, grade->short_answers, grade->for_person};
-    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
-        for (guint i = 0; i < lists[list]->len; i++) {
-            if (strcmp(g_array_index(lists[list], mark_t, i).name, name) == 0)
-                return &g_array_index(lists[list], mark_t, i);
-        }
+    LAB_EACH (const mark_t, mark, grade->marks) {
+        if (strcmp(mark->name, name) == 0)
+            return mark;
     }
     test_fail(__FILE__, __LINE__, "there is no mark \"%s\"", name);
 }
@@ -177,9 +174,8 @@ const mark_t *mark_named(const grade_t *grade, const char *name)
 const char *faults(const grade_t *grade)
 {
     GString *const lines = g_string_new(NULL);
-    for (guint i = 0; i < grade->marks->len; i++) {
-        const mark_t *const mark = &g_array_index(grade->marks, mark_t, i);
-        if (!verdict_earns(mark->verdict))
+    LAB_EACH (const mark_t, mark, grade->marks) {
+        if (mark->kind == MARK_SCORED && !verdict_earns(mark->verdict))
             g_string_append_printf(lines, "%s: %s\n", verdict_name(mark->verdict), mark->name);
     }
     return kept(g_string_free(lines, false));

@@ -254,7 +254,7 @@ static void missing_studies_leave_their_cells_empty(void **state G_GNUC_UNUSED)
     g_autoptr(answer_key_t) key = key_of(report);
     const grade_t *const grade = grade_of(key, NULL);
     assert_int_equal(grade_tally(grade, NULL).verdicts[VERDICT_MISSING], key->empty_cells);
-    assert_int_equal(grade->marks->len - key->empty_cells, 3 + 3 + 9);
+    assert_int_equal(grade_tally(grade, NULL).count - key->empty_cells, 3 + 3 + 9);
     assert_contains(key->remarks->pdata[0], "Source: sampled");
     assert_contains(key->remarks->pdata[3], "no numbers");
 }

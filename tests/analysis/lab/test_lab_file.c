@@ -206,7 +206,7 @@ static void a_sheet_is_marked_by_its_own_givens_and_results(void **state G_GNUC_
     assert_string_equal(notices(right), "");
     assert_string_equal(right->student_name, "Student One");
     assert_near(grade_tally(right, "q2").score, 7, 0);
-    assert_int_equal(right->for_person->len, 1);
+    assert_int_equal(grade_tally_kind(right, MARK_FOR_PERSON).count, 1);
     require(mark_named(right, "Q1 aos: Time")->is_timed);
 
     const grade_t *const borrowed =

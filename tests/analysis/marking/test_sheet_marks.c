@@ -20,7 +20,8 @@ static void right_sheets_score_full_marks(void **state G_GNUC_UNUSED)
 static void a_blank_sheet_scores_nothing(void **state G_GNUC_UNUSED)
 {
     const grade_t *const grade = graded(sheet_text(NULL));
-    assert_int_equal(grade_tally(grade, NULL).verdicts[VERDICT_MISSING], grade->marks->len);
+    assert_int_equal(grade_tally(grade, NULL).verdicts[VERDICT_MISSING],
+                     grade_tally(grade, NULL).count);
     assert_near(grade_tally(grade, NULL).max_score,
                 grade_tally(graded(full_sheet()), NULL).max_score, 0);
     const char *const template = "dataset | measured ET | ET rel. to mnist | Big-O estimate\n"

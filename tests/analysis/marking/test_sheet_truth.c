@@ -112,7 +112,7 @@ static void the_courses_short_answers_are_marked_apart(void **state G_GNUC_UNUSE
     const grade_t *const grade = graded(sheet);
     assert_near(grade_tally(grade, NULL).score, 104, 0);
     assert_near(grade_tally(grade, NULL).max_score, 104, 0);
-    assert_near(marks_tally(grade->short_answers, NULL).score, 4, 0);
+    assert_near(grade_tally_kind(grade, MARK_SHORT).score, 4, 0);
     assert_verdicts(grade, VERDICT_RIGHT, STRINGS("W1: Its speedup bound", "W9: Its complexity"));
     assert_contains(mark_named(grade, "W6: Speedup due to IC")->slip, "speedup inverted");
     assert_verdicts(grade, VERDICT_MISSING, STRINGS("W6: Speedup due to CPI"));
@@ -120,8 +120,8 @@ static void the_courses_short_answers_are_marked_apart(void **state G_GNUC_UNUSE
         grade, VERDICT_NOT_CHECKABLE,
         STRINGS("W6: Speedup due to both", "W6: Accuracy", "W9: Hottest function at -O3"));
     /* All that the course gives outside its tables is on one list or the other. */
-    assert_near(marks_tally(grade->short_answers, NULL).max_score +
-                    marks_tally(grade->for_person, NULL).max_score,
+    assert_near(grade_tally_kind(grade, MARK_SHORT).max_score +
+                    grade_tally_kind(grade, MARK_FOR_PERSON).max_score,
                 47, 0);
 }
 
@@ -130,7 +130,7 @@ static void the_courses_own_key_scores_in_full(void **state G_GNUC_UNUSED)
     const grade_t *const grade = graded(read_text(real_file("samples/lab"), "course-key.md"));
     assert_near(grade_tally(grade, NULL).score, 104, 0);
     assert_contains(notices(grade), "are not W4's share");
-    const tally_t short_ones = marks_tally(grade->short_answers, NULL);
+    const tally_t short_ones = grade_tally_kind(grade, MARK_SHORT);
     assert_near(short_ones.score, short_ones.max_score, 0);
     assert_verdicts(grade, VERDICT_RIGHT,
                     STRINGS("W2: Speedup if activate were 3 times faster", "W6: Accuracy"));
