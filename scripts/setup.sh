@@ -36,7 +36,9 @@ tools|working perf|$(perf_package)|perf
 tools|library papi|libpapi-dev|papi-devel
 grading|program pandoc|pandoc|pandoc
 test|library cmocka|libcmocka-dev|libcmocka-devel
+test|program xz|xz-utils|xz
 deeptest|library cmocka|libcmocka-dev|libcmocka-devel
+deeptest|program xz|xz-utils|xz
 deeptest|sanitizers ${CC:-cc}|$(sanitizer_package)|libasan libubsan compiler-rt
 cross|program qemu-aarch64|qemu-user|qemu-user
 cross|compiler aarch64-linux-gnu-gcc|gcc-aarch64-linux-gnu libc6-dev-arm64-cross|

@@ -10,10 +10,9 @@
 #include <unistd.h>
 
 #include "analysis/core/files.h"
-#include "analysis/report/csv.h"
-#include "tests/support/tables.h"
+#include "tests/support/releases.h"
 
-static const char *const folders[] = {"results", "counters", "sweep", "import", "profile"};
+static const char *const folders[] = {"results", "counters", "sweep", "import", "profile", NULL};
 
 /*
  * The only columns whose cells may change when a folder is rendered again. Each was a ratio of two
@@ -28,76 +27,24 @@ static const char *const corrected[] = {
 
 static const char *unpacked(void)
 {
-    const char *const folder = scratch_dir();
-    assert_status(RUN("tar", "-xzf", source_file("tests/releases/format1.tar.gz"), "-C", folder),
-                  0);
-    return folder;
-}
-
-static void assert_same_cell(const char *place, const char *now, const char *then)
-{
-    double one = NAN;
-    double other = NAN;
-    if (now && (strcmp(now, then) == 0 || (number_parse(now, &one) && number_parse(then, &other) &&
-                                           fabs(one - other) <= 1e-9 * fabs(other) + 1e-12)))
-        return;
-    test_fail(__FILE__, __LINE__, "%s was \"%s\" and is \"%s\"", place, then, now ? now : "gone");
-}
-
-/* Today's may have more columns. */
-static void assert_same_rows(const char *name, const char *now_csv, const char *then_csv,
-                             const char *const *exempt)
-{
-    g_autoptr(json_t) now = csv_rows(now_csv);
-    g_autoptr(json_t) then = csv_rows(then_csv);
-    if (json_array_size(now) != json_array_size(then))
-        test_fail(__FILE__, __LINE__, "%s had %zu rows and has %zu", name, json_array_size(then),
-                  json_array_size(now));
-    for (size_t row = 0; row < json_array_size(then); row++) {
-        const char *column;
-        json_t *cell;
-        json_object_foreach (json_array_get(then, row), column, cell) {
-            g_autofree char *key = g_strdup_printf("%s.%s", name, column);
-            g_autofree char *place = g_strdup_printf("%s of row %zu", key, row + 1);
-            if (!g_strv_contains(exempt, key))
-                assert_same_cell(
-                    place, json_string_value(json_object_get(json_array_get(now, row), column)),
-                    json_string_value(cell));
-        }
-    }
-}
-
-static void assert_same_tables(const char *root, const char *then_root, const char *const *exempt)
-{
-    size_t compared = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autoptr(report_t) report = rendered(path_in(root, folders[i]));
-        const char *const tables = path_in(path_in(then_root, folders[i]), "tables");
-        g_auto(GStrv) files = folder_list(tables, NULL);
-        for (char **file = files; *file; file++, compared++) {
-            g_autofree char *name = g_strndup(*file, strcspn(*file, "."));
-            g_autofree char *csv = csv_from_table(table_named(report, name));
-            assert_same_rows(name, csv, read_text(tables, *file), exempt);
-        }
-    }
-    assert_int_equal(compared, 84);
+    return release_unpacked("format1.tar.gz");
 }
 
 static void every_table_is_rebuilt_as_it_was_for_its_audit(void **state G_GNUC_UNUSED)
 {
     const char *const root = unpacked();
-    assert_same_tables(root, root, STRINGS(NULL));
+    assert_int_equal(assert_same_tables(root, root, folders, STRINGS(NULL)), 84);
 }
 
 static void rendering_again_changes_only_corrected_results(void **state G_GNUC_UNUSED)
 {
     const char *const root = unpacked();
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+    for (size_t i = 0; folders[i]; i++)
         assert_status(run_program(STRINGS("PATH=/nowhere"),
                                   STRINGS(plab_program(), "render", path_in(root, folders[i]))),
                       0);
     assert_contains(read_text(root, "results/raw/format.json"), "\"format_version\": 2");
-    assert_same_tables(root, unpacked(), corrected);
+    assert_int_equal(assert_same_tables(root, unpacked(), folders, corrected), 84);
 }
 
 static void assert_marks_stand(const char *root, const char *const *env)
