@@ -19,8 +19,8 @@ RESULT_OPTIONS = $(MEASURE_OPTIONS) $(call option,out,OUT) $(call option,samples
 
 COMPILE = $(MAKE) -f mk/build.mk $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all setup run race report studies sweep data bench test deeptest test-kernel lint format fuzz \
-        install uninstall dist clean help
+.PHONY: all setup run race report studies sweep data bench test golden deeptest test-kernel lint \
+        format fuzz install uninstall dist clean help
 
 all: ## build plab and the four builds of perceptron
 	@scripts/setup.sh --check
@@ -57,6 +57,9 @@ bench: ## time the tuned trainer against OpenBLAS: STRICT=1 fails on a missed ta
 test: ## run the tests: ONLY=part-of-a-name
 	@scripts/setup.sh --check test
 	+@$(COMPILE) test
+
+golden: ## run the tests, and rewrite the screens and pages that they expect: ONLY=part-of-a-name
+	+@PLAB_UPDATE_GOLDEN=1 $(MAKE) test
 
 deeptest: ## the tests under ASan and UBSan, and the kernels on emulated CPUs
 	@scripts/setup.sh --check deeptest

@@ -14,6 +14,7 @@ static const struct {
     {"estimated", "derived from timings, not measured directly"},
     {"modelled", "computed from a stated model, not measured"},
     {"imported", "read from somebody's files"},
+    {"observed", "what a run or a tool reported, such as an exit status or a compiler's remark"},
 };
 
 const char *source_name(source_t source)

@@ -10,11 +10,12 @@ enum {
     SOURCE_ESTIMATED = 1U << 5,
     SOURCE_MODELLED = 1U << 6,
     SOURCE_IMPORTED = 1U << 7,
+    SOURCE_OBSERVED = 1U << 8,
 };
 typedef unsigned source_t;
 
 enum {
-    SOURCE_KINDS = 8
+    SOURCE_KINDS = 9
 };
 
 /* "timed+counted". The string lives as long as the program. */

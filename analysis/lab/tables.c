@@ -1,8 +1,8 @@
-/* The tables that a lab's studies and programs write, from labs/tables.ini. */
+/* The tables that a lab's studies and programs write, from their declarations. */
 #include <string.h>
 
-#include "analysis/core/files.h"
 #include "analysis/lab/loader.h"
+#include "analysis/report/table.h"
 
 /* A column's name ends in its unit. */
 static const struct {
@@ -16,38 +16,37 @@ static const struct {
     {"_j", DIMENSION_JOULES, 1},      {"_w", DIMENSION_WATTS, 1},
 };
 
-static void add_columns(loader_t *loader, lab_table_t *table, const ini_section_t *section,
-                        const char *kind)
+static lab_column_t *column_new(loader_t *loader, const column_t *declared)
 {
-    for (char **name = loader_split(loader, ini_value(section, kind), ", "); *name; name++) {
-        lab_column_t *const column = loader_new(loader, sizeof *column);
-        *column = (lab_column_t){.name = *name,
-                                 .is_text = strcmp(kind, "text") == 0,
-                                 .is_timed = strcmp(kind, "timed") == 0,
-                                 .dimension = DIMENSION_RATIO,
-                                 .scale = 1};
-        for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-            if (!g_str_has_suffix(*name, endings[i].ending))
-                continue;
-            column->dimension = endings[i].dimension;
-            column->scale = endings[i].scale;
-        }
-        g_ptr_array_add(table->columns, column);
+    lab_column_t *const column = loader_new(loader, sizeof *column);
+    *column = (lab_column_t){.name = declared->name,
+                             .is_text = declared->is_text,
+                             .is_timed = declared->is_timed,
+                             .dimension = DIMENSION_RATIO,
+                             .scale = 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        if (!g_str_has_suffix(column->name, endings[i].ending))
+            continue;
+        column->dimension = endings[i].dimension;
+        column->scale = endings[i].scale;
     }
+    return column;
 }
 
-static void add_table(loader_t *loader, const ini_section_t *section, const lab_program_t *program)
+static void add_table(loader_t *loader, const table_declaration_t *declared,
+                      const lab_program_t *program)
 {
     lab_table_t *const table = loader_new(loader, sizeof *table);
     *table = (lab_table_t){
-        .name = program ? loader_text(loader, g_strconcat(program->name, "_", section->name, NULL))
-                        : section->name,
-        .study = ini_value(section, "study"),
+        .name = program
+                    ? loader_text(loader, g_strconcat(program->name, "_", declared->suffix, NULL))
+                    : declared->name,
+        .study = program ? NULL : declared->study,
         .program = program,
         .columns = loader_list(loader)};
-    add_columns(loader, table, section, "text");
-    add_columns(loader, table, section, "exact");
-    add_columns(loader, table, section, "timed");
+    for (guint i = 0; i < declared->columns->len; i++)
+        g_ptr_array_add(table->columns,
+                        column_new(loader, &g_array_index(declared->columns, column_t, i)));
     if (program && loader_find(loader->lab->tables, table->name))
         loader_fault(loader, 1, "[program %s] would write %s, as something else does; rename it",
                      program->name, table->name);
@@ -57,25 +56,21 @@ static void add_table(loader_t *loader, const ini_section_t *section, const lab_
 void load_tables(loader_t *loader)
 {
     loader->lab->tables = loader_list(loader);
-    g_autofree char *path = home_path("labs/tables.ini");
     g_autoptr(GError) problem = NULL;
-    g_autofree char *text = text_read(path, MIB, &problem);
-    GPtrArray *const sections = text ? ini_parse(text, &problem) : NULL;
-    if (!sections) {
-        loader_fault(loader, 1, "plab's list of tables is damaged (%s); install plab again",
-                     problem->message);
+    const GPtrArray *const declarations = table_declarations(&problem);
+    if (!declarations) {
+        loader_fault(loader, 1, "%s", problem->message);
         return;
     }
-    loader_own(loader, sections, (GDestroyNotify)g_ptr_array_unref);
-    LAB_EACH (const ini_section_t, section, sections) {
-        if (ini_value(section, "study"))
-            add_table(loader, section, NULL);
+    LAB_EACH (const table_declaration_t, declared, declarations) {
+        if (declared->study)
+            add_table(loader, declared, NULL);
     }
     LAB_EACH (const lab_program_t, program, loader->lab->programs) {
-        LAB_EACH (const ini_section_t, section, sections) {
-            const char *const measure = ini_value(section, "measure");
-            if (measure && g_strv_contains((const char *const *)program->measures, measure))
-                add_table(loader, section, program);
+        LAB_EACH (const table_declaration_t, declared, declarations) {
+            if (declared->measure &&
+                g_strv_contains((const char *const *)program->measures, declared->measure))
+                add_table(loader, declared, program);
         }
     }
 }

@@ -2,19 +2,12 @@
 #pragma once
 
 #include "analysis/core/raw.h"
+#include "analysis/metrics/statistics.h"
 
 typedef struct {
     const double *values; /* the study owns them */
     size_t count;
 } series_t;
-
-/* A median over rounds. Its interval is of 95% from six rounds on, and their range before that. */
-typedef struct {
-    double value;
-    double low;
-    double high;
-    size_t rounds;
-} figure_t;
 
 /* Round by round. A sum may start from `(series_t){0}`. */
 series_t series_sum(const raw_t *raw, series_t one, series_t other);

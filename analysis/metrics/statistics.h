@@ -9,6 +9,14 @@ typedef struct {
     double high;
 } estimate_t;
 
+/* A median over rounds. Its interval is of 95% from six rounds on, and their range before that. */
+typedef struct {
+    double value;
+    double low;
+    double high;
+    size_t rounds;
+} figure_t;
+
 /*
  * The median, with the order statistics that hold it with 95% confidence whatever the
  * distribution. Fewer than six values cannot reach 95%: the interval is then their range.

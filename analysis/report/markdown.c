@@ -45,13 +45,10 @@ char *markdown_code(const char *text)
 
 static void append_cell(GString *page, const table_t *table, size_t row, size_t column)
 {
-    const char *const text = table_cell(table, row, column).text;
-    g_autofree char *shown = NULL;
-    if (!text)
-        shown = g_strdup(table_show_number(table, row, column).text);
-    else
-        shown =
-            table->columns[column].show == SHOW_CODE ? markdown_code(text) : markdown_escape(text);
+    g_autofree char *text = table_show_cell(table, row, column);
+    const bool is_code =
+        table->columns[column].show == SHOW_CODE && table_cell(table, row, column).text;
+    g_autofree char *shown = is_code ? markdown_code(text) : markdown_escape(text);
     g_string_append_printf(page, "| %s ", shown);
 }
 

@@ -105,6 +105,8 @@ static void append_summary(GString *page, report_t *report, const json_t *manife
 
 static void append_block(GString *page, report_t *report, const block_t *block)
 {
+    if (block->is_off_page)
+        return;
     switch (block->kind) {
     case BLOCK_TEXT:
         g_string_append_printf(page, "%s\n\n", block->text);
@@ -129,19 +131,23 @@ static void append_block(GString *page, report_t *report, const block_t *block)
     }
 }
 
+void page_append_section(GString *page, const section_t *section)
+{
+    report_t *const report = section->report;
+    g_string_append_printf(page, "## %s\n\n", section_heading(section));
+    if (section_source(section))
+        g_string_append_printf(
+            page, "*Source: %s.%s*\n\n", source_name(section_source(section)),
+            section->data ? report_format(report, " Input data: %s.", section->data) : "");
+    for (guint b = 0; b < section->blocks->len; b++)
+        append_block(page, report, &g_array_index(section->blocks, block_t, b));
+}
+
 char *page_markdown(report_t *report, const json_t *manifest)
 {
     GString *const page = g_string_new(NULL);
     append_summary(page, report, manifest);
-    for (guint s = 0; s < report->sections->len; s++) {
-        const section_t *const section = report->sections->pdata[s];
-        g_string_append_printf(page, "## %s\n\n", section_heading(section));
-        if (section_source(section))
-            g_string_append_printf(
-                page, "*Source: %s.%s*\n\n", source_name(section_source(section)),
-                section->data ? report_format(report, " Input data: %s.", section->data) : "");
-        for (guint b = 0; b < section->blocks->len; b++)
-            append_block(page, report, &g_array_index(section->blocks, block_t, b));
-    }
+    for (guint s = 0; s < report->sections->len; s++)
+        page_append_section(page, report->sections->pdata[s]);
     return g_string_free(page, false);
 }

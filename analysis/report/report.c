@@ -72,6 +72,30 @@ section_t *report_section(report_t *report, const char *question, const char *ti
     return section;
 }
 
+table_t *report_add_table(report_t *report, const char *declaration)
+{
+    return report_add_table_as(report, declaration, declaration);
+}
+
+table_t *report_add_table_as(report_t *report, const char *declaration, const char *name)
+{
+    table_t *const table = table_declared(declaration);
+    g_free(table->name);
+    table->name = g_strdup(name);
+    table->needs_source = true;
+    g_ptr_array_add(report->tables, table);
+    return table;
+}
+
+table_t *report_add_view(report_t *report, const char *declaration, const table_t *from)
+{
+    table_t *const view = table_declared(declaration);
+    for (size_t row = 0; from && row < table_rows(from); row++)
+        table_copy_row(view, from, row);
+    g_ptr_array_add(report->views, view);
+    return view;
+}
+
 table_t *report_table(report_t *report, const char *name, const column_t *columns, size_t count)
 {
     table_t *const table = table_new(name, columns, count);
@@ -135,8 +159,15 @@ const char *report_format(report_t *report, const char *format, ...)
     return text;
 }
 
+void section_screen(section_t *section, unsigned screen)
+{
+    section->screen = screen | (section->screen & SCREEN_HEADLINE);
+}
+
 static void add_block(section_t *section, block_t block)
 {
+    block.is_on_screen = section->screen & (1U << block.kind);
+    block.is_off_page = block.is_on_screen && (section->screen & SCREEN_ONLY);
     g_array_append_val(section->blocks, block);
 }
 

@@ -12,6 +12,19 @@ typedef enum {
     BLOCK_PLOT,
 } block_kind_t;
 
+/* What of a section is printed on the terminal. */
+enum {
+    SCREEN_TEXT = 1U << BLOCK_TEXT,
+    SCREEN_ANSWERS = 1U << BLOCK_ANSWER,
+    SCREEN_WARNINGS = 1U << BLOCK_WARNING,
+    SCREEN_LISTINGS = 1U << BLOCK_LISTING,
+    SCREEN_TABLES = 1U << BLOCK_TABLE,
+    SCREEN_FINDINGS = SCREEN_ANSWERS | SCREEN_WARNINGS | SCREEN_TABLES,
+    SCREEN_ALL = SCREEN_FINDINGS | SCREEN_TEXT | SCREEN_LISTINGS,
+    SCREEN_HEADLINE = 1U << 8, /* the section starts with its title and its headline */
+    SCREEN_ONLY = 1U << 9,     /* what is printed stays off the page, such as a shortened table */
+};
+
 typedef struct {
     const char *name;     /* becomes plots/NAME.png */
     const char *script;   /* plots/SCRIPT.gp; NULL: the same as `name` */
@@ -29,6 +42,8 @@ typedef struct {
     size_t first_row;
     size_t row_count;
     plot_t plot;
+    bool is_on_screen;
+    bool is_off_page;
 } block_t;
 
 typedef struct report report_t;
@@ -41,6 +56,7 @@ typedef struct {
     const char *data;     /* "real", "synthetic" or both joined by "+"; NULL if none was used */
     const char *headline; /* for the summary; may be NULL */
     GArray *blocks;       /* of block_t */
+    unsigned screen;      /* as section_screen last set it */
 } section_t;
 
 struct report {
@@ -60,6 +76,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(report_t, report_free)
 
 /* The report owns everything that these return, and copies every string that it is given. */
 section_t *report_section(report_t *report, const char *question, const char *title);
+
+/*
+ * A table that configs/tables/ declares. It becomes tables/NAME.csv, where NAME is that of the
+ * declaration unless another is given. A view is only shown, and `from`, which may be NULL, gives
+ * it its rows as table_copy_row does.
+ */
+table_t *report_add_table(report_t *report, const char *declaration);
+table_t *report_add_table_as(report_t *report, const char *declaration, const char *name);
+table_t *report_add_view(report_t *report, const char *declaration, const table_t *from);
+
+/* For the tables that are not yet declared. */
 table_t *report_table(report_t *report, const char *name, const column_t *columns, size_t count);
 table_t *report_view(report_t *report, const column_t *columns, size_t count);
 #define REPORT_TABLE(report, name, columns)                                                        \
@@ -88,6 +115,12 @@ const char *report_format(report_t *report, const char *format, ...) G_GNUC_PRIN
 
 /* An error message: escaped, but `commands` in it stay code. */
 const char *report_message(report_t *report, const char *message);
+
+/*
+ * Blocks of these kinds that are added from now on go to the terminal too; at first none does.
+ * SCREEN_HEADLINE, once given, stays.
+ */
+void section_screen(section_t *section, unsigned screen);
 
 /* Paragraphs of Markdown: explanation; the answer with its working; a reason and a remedy. */
 void section_text(section_t *section, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+static const cell_t unknown = {NULL, NAN};
+
 static const char *kept(table_t *table, const char *text)
 {
     return text ? g_string_chunk_insert_const(table->strings, text) : NULL;
@@ -13,16 +15,13 @@ table_t *table_new(const char *name, const column_t *columns, size_t count)
     table_t *const table = g_new(table_t, 1);
     *table = (table_t){
         .name = g_strdup(name),
-        .columns = g_new(column_t, count),
-        .column_count = count,
         .cells = g_array_new(false, false, sizeof(cell_t)),
         .sources = g_array_new(false, false, sizeof(source_t)),
         .data = g_ptr_array_new(),
         .strings = g_string_chunk_new(1024),
     };
     for (size_t i = 0; i < count; i++)
-        table->columns[i] = (column_t){kept(table, columns[i].name),
-                                       kept(table, columns[i].heading), columns[i].show};
+        table_add_column(table, columns[i]);
     return table;
 }
 
@@ -39,14 +38,145 @@ void table_free(table_t *table)
     g_free(table);
 }
 
-void table_add(table_t *table, source_t source, const cell_t *cells, size_t count)
+size_t table_find_column(const table_t *table, const char *name)
 {
-    g_assert(count == table->column_count);
-    for (size_t i = 0; i < count; i++) {
-        const cell_t cell = {kept(table, cells[i].text), cells[i].number};
-        g_array_append_val(table->cells, cell);
+    size_t i = 0;
+    while (i < table->column_count && g_strcmp0(table->columns[i].name, name) != 0)
+        i++;
+    return i;
+}
+
+static bool locate(const table_t *table, const char *name, size_t *column)
+{
+    *column = table_find_column(table, name);
+    if (*column == table->column_count)
+        g_critical("the table %s has no column %s", table->name, name);
+    return *column < table->column_count;
+}
+
+/* 3 for a column that its interval follows, and 1 for any other. */
+static size_t span_of(const table_t *table, size_t column)
+{
+    return column + 2 < table->column_count && table->columns[column + 1].low_of ? 3 : 1;
+}
+
+void table_add_column(table_t *table, column_t column)
+{
+    g_return_if_fail(table_rows(table) == 0);
+    column.name = kept(table, column.name);
+    column.heading = kept(table, column.heading);
+    column.is_text |= column.show == SHOW_TEXT || column.show == SHOW_CODE;
+    table->columns = g_renew(column_t, table->columns, table->column_count + 1);
+    table->columns[table->column_count++] = column;
+}
+
+void table_drop_column(table_t *table, const char *name)
+{
+    g_return_if_fail(table_rows(table) == 0);
+    size_t column;
+    if (!locate(table, name, &column))
+        return;
+    const size_t span = span_of(table, column);
+    table->column_count -= span;
+    memmove(table->columns + column, table->columns + column + span,
+            (table->column_count - column) * sizeof(column_t));
+}
+
+void table_hide_column(table_t *table, const char *name)
+{
+    size_t column;
+    if (!locate(table, name, &column))
+        return;
+    for (size_t i = 0; i < span_of(table, column); i++)
+        table->columns[column + i].show = SHOW_NEVER;
+}
+
+void table_set_heading(table_t *table, const char *name, const char *heading)
+{
+    size_t column;
+    if (locate(table, name, &column))
+        table->columns[column].heading = kept(table, heading);
+}
+
+put_t put_text(const char *column, const char *text)
+{
+    return (put_t){.column = column, .cell = {text, NAN}};
+}
+
+put_t put_number(const char *column, double number)
+{
+    return (put_t){.column = column, .cell = {NULL, number}};
+}
+
+put_t put_size(const char *column, uint64_t number)
+{
+    return put_number(column, (double)number);
+}
+
+put_t put_integer(const char *column, int64_t number)
+{
+    return put_number(column, (double)number);
+}
+
+put_t put_estimate(const char *column, estimate_t estimate)
+{
+    return (put_t){column, {NULL, estimate.value}, true, estimate.low, estimate.high};
+}
+
+put_t put_figure(const char *column, figure_t figure)
+{
+    return put_estimate(column, (estimate_t){figure.value, figure.low, figure.high});
+}
+
+void table_row(table_t *table, source_t source)
+{
+    if (table->needs_source && !source)
+        g_critical("a row of the table %s has no source", table->name);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const cell_t blank = {table->columns[i].is_text ? "" : NULL, NAN};
+        g_array_append_val(table->cells, blank);
     }
     g_array_append_val(table->sources, source);
+}
+
+static void set_last(table_t *table, size_t column, cell_t cell)
+{
+    g_array_index(table->cells, cell_t, table->cells->len - table->column_count + column) =
+        (cell_t){kept(table, cell.text), cell.number};
+}
+
+void table_set(table_t *table, const put_t *puts)
+{
+    g_return_if_fail(table_rows(table) > 0);
+    for (const put_t *put = puts; put->column; put++) {
+        size_t column;
+        if (!locate(table, put->column, &column))
+            continue;
+        set_last(table, column, put->cell);
+        if (put->has_interval && span_of(table, column) > 1) {
+            set_last(table, column + 1, (cell_t){NULL, put->low});
+            set_last(table, column + 2, (cell_t){NULL, put->high});
+        }
+    }
+}
+
+void table_copy_row(table_t *table, const table_t *from, size_t row)
+{
+    g_return_if_fail(row < table_rows(from));
+    table_row(table, g_array_index(from->sources, source_t, row));
+    for (size_t column = 0; column < table->column_count; column++) {
+        const size_t other = table_find_column(from, table->columns[column].name);
+        if (other < from->column_count)
+            set_last(table, column, table_cell(from, row, other));
+    }
+}
+
+void table_add(table_t *table, source_t source, const cell_t *cells, size_t count)
+{
+    g_return_if_fail(count == table->column_count);
+    table_row(table, source);
+    for (size_t i = 0; i < count; i++)
+        set_last(table, i, cells[i]);
 }
 
 void table_label_data(table_t *table, const char *kind)
@@ -62,26 +192,24 @@ size_t table_rows(const table_t *table)
 
 cell_t table_cell(const table_t *table, size_t row, size_t column)
 {
-    g_assert(row < table_rows(table) && column < table->column_count);
+    g_return_val_if_fail(row < table_rows(table) && column < table->column_count, unknown);
     return g_array_index(table->cells, cell_t, row * table->column_count + column);
 }
 
-static size_t column_index(const table_t *table, const char *name)
+static cell_t named_cell(const table_t *table, size_t row, const char *name)
 {
-    size_t i = 0;
-    while (i < table->column_count && g_strcmp0(table->columns[i].name, name) != 0)
-        i++;
-    return i;
+    size_t column;
+    return locate(table, name, &column) ? table_cell(table, row, column) : unknown;
 }
 
 double table_number(const table_t *table, size_t row, const char *column)
 {
-    return table_cell(table, row, column_index(table, column)).number;
+    return named_cell(table, row, column).number;
 }
 
 const char *table_text(const table_t *table, size_t row, const char *column)
 {
-    const char *const text = table_cell(table, row, column_index(table, column)).text;
+    const char *const text = named_cell(table, row, column).text;
     return text ? text : "";
 }
 
@@ -100,6 +228,17 @@ number_text_t table_show_number(const table_t *table, size_t row, size_t column)
         return (number_text_t){"n/a"};
     return table->columns[column].show == SHOW_COUNT ? number_grouped(value)
                                                      : number_rounded(value);
+}
+
+char *table_show_cell(const table_t *table, size_t row, size_t column)
+{
+    const cell_t cell = table_cell(table, row, column);
+    if (cell.text)
+        return g_strdup(cell.text);
+    const number_text_t number = table_show_number(table, row, column);
+    if (table->columns[column].show != SHOW_INTERVAL || isnan(cell.number))
+        return g_strdup(number.text);
+    return g_strdup_printf("%s to %s", number.text, table_show_number(table, row, column + 1).text);
 }
 
 bool table_column_is_text(const table_t *table, size_t column)

@@ -1,25 +1,49 @@
-/* table.h: rows of numbers and text, each row with its source. */
+/*
+ * table.h: rows of numbers and text, each row with its source.
+ *
+ * A table's columns are declared once, in configs/tables/, in the notation of docs/tables.md:
+ *
+ *     [table layout]
+ *     study = layout                  # labs may read it
+ *     variant = text | Variant        # name = [timed] text, code, count or number | heading
+ *     time_s = timed number | Time (s)
+ *     interval[time_s] = time_low_s, time_high_s | 95% interval
+ *     checksum = number               # no bar: in the CSV only
+ *
+ * and its cells are set by name, in any order:
+ *
+ *     TABLE_ROW(table, SOURCE_TIMED, PUT("variant", name), PUT("time_s", figure));
+ *
+ * A name that is not declared, or a row that is not there, is a bug. It is logged as a critical,
+ * which is fatal in tests only, and the cell is unknown: one bad folder must not end a class's run.
+ */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "analysis/core/source.h"
+#include "analysis/metrics/statistics.h"
 #include "common/number.h"
 
 /* How a page shows a column. The CSV always has the plain, unrounded value. */
 typedef enum {
     SHOW_TEXT,
-    SHOW_CODE,   /* a function name or the like */
-    SHOW_COUNT,  /* 1,234,567 */
-    SHOW_NUMBER, /* four significant digits */
-    SHOW_NEVER,  /* in the CSV only */
+    SHOW_CODE,     /* a function name or the like */
+    SHOW_COUNT,    /* 1,234,567 */
+    SHOW_NUMBER,   /* four significant digits */
+    SHOW_INTERVAL, /* "1.48 to 1.55": this column and the next */
+    SHOW_NEVER,    /* in the CSV only */
 } show_t;
 
 typedef struct {
     const char *name;    /* in the CSV, with its unit: "time_s" */
     const char *heading; /* on a page: "Time (s)" */
     show_t show;
+    bool is_text;
+    bool is_timed;      /* it differs from run to run */
+    const char *low_of; /* the column whose interval this one and the next hold; may be NULL */
 } column_t;
 
 typedef struct {
@@ -27,29 +51,81 @@ typedef struct {
     double number;    /* NAN is unknown: an empty cell */
 } cell_t;
 
-#define TEXT(value) ((cell_t){.text = (value), .number = __builtin_nan("")})
-#define NUMBER(value) ((cell_t){.number = (double)(value)})
-
 typedef struct {
     char *name;
     column_t *columns; /* without `source` and `data`, which the writers add */
     size_t column_count;
-    GArray *cells;   /* of cell_t, row after row */
-    GArray *sources; /* of source_t, one a row */
-    GPtrArray *data; /* of "real" or "synthetic", one a row; empty if no dataset was used */
+    GArray *cells;     /* of cell_t, row after row */
+    GArray *sources;   /* of source_t, one a row */
+    GPtrArray *data;   /* of "real" or "synthetic", one a row; empty if no dataset was used */
+    bool needs_source; /* it is saved with results, so a row without a source is a bug */
     GStringChunk *strings;
 } table_t;
 
-/* Copies its arguments. The caller owns the result. */
+/* A [table NAME] section. */
+typedef struct {
+    const char *name;
+    const char *study;   /* labs that run this study may read the table; may be NULL */
+    const char *measure; /* or labs whose [program P] takes this measure; may be NULL... */
+    const char *suffix;  /* ...as P_SUFFIX */
+    GArray *columns;     /* of column_t */
+} table_declaration_t;
+
+/* Of table_declaration_t. They are read once, and live as long as the program. */
+const GPtrArray *table_declarations(GError **error);
+
+/* The caller owns the result of each. table_new copies its arguments. */
+table_t *table_declared(const char *declaration);
 table_t *table_new(const char *name, const column_t *columns, size_t count);
 void table_free(table_t *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(table_t, table_free)
 
-/* TABLE_ADD(table, SOURCE_TIMED, TEXT("mnist"), NUMBER(0.2)): a cell a column. Text is copied. */
-void table_add(table_t *table, source_t source, const cell_t *cells, size_t count);
-#define TABLE_ADD(table, source, ...)                                                              \
-    table_add(table, source, (const cell_t[]){__VA_ARGS__},                                        \
-              sizeof((const cell_t[]){__VA_ARGS__}) / sizeof(cell_t))
+/* For columns that depend on the data. Only before the first row. Text is copied. */
+void table_add_column(table_t *table, column_t column);
+
+/* These three take a column's interval along with it. */
+void table_drop_column(table_t *table, const char *name); /* only before the first row */
+void table_hide_column(table_t *table, const char *name);
+void table_set_heading(table_t *table, const char *name, const char *heading);
+
+/* A value on its way into a column. */
+typedef struct {
+    const char *column;
+    cell_t cell;
+    bool has_interval;
+    double low;
+    double high;
+} put_t;
+
+put_t put_text(const char *column, const char *text);
+put_t put_number(const char *column, double number);
+put_t put_size(const char *column, uint64_t number);
+put_t put_integer(const char *column, int64_t number);
+put_t put_figure(const char *column, figure_t figure);
+put_t put_estimate(const char *column, estimate_t estimate);
+
+/* Text (copied; NULL is unknown), any number, or a value with its interval. */
+#define PUT(column, value)                                                                         \
+    _Generic((value),                                                                              \
+        char *: put_text,                                                                          \
+        const char *: put_text,                                                                    \
+        uint64_t: put_size,                                                                        \
+        int64_t: put_integer,                                                                      \
+        figure_t: put_figure,                                                                      \
+        estimate_t: put_estimate,                                                                  \
+        default: put_number)(column, value)
+
+/* Add a row. A number that is not set is unknown, and a text is empty. */
+void table_row(table_t *table, source_t source);
+#define TABLE_ROW(table, source, ...) (table_row(table, source), TABLE_SET(table, __VA_ARGS__))
+
+/* Set cells of the last row. `puts` ends with one that has no column. */
+void table_set(table_t *table, const put_t *puts);
+#define TABLE_SET(table, ...) table_set(table, (const put_t[]){__VA_ARGS__, {0}})
+
+/* Add a row with the source of one in `from`, and its cells in the columns that both tables have.
+ */
+void table_copy_row(table_t *table, const table_t *from, size_t row);
 
 /* Say what data all rows so far are from, where that is not the study's own. */
 void table_label_data(table_t *table, const char *kind);
@@ -57,7 +133,10 @@ void table_label_data(table_t *table, const char *kind);
 size_t table_rows(const table_t *table);
 cell_t table_cell(const table_t *table, size_t row, size_t column);
 
-/* By column name; an unknown name is a bug. Text is "" for a number. */
+/* The index of a column, or `column_count` if there is none of that name. */
+size_t table_find_column(const table_t *table, const char *name);
+
+/* By column name. Text is "" for a number. */
 double table_number(const table_t *table, size_t row, const char *column);
 const char *table_text(const table_t *table, size_t row, const char *column);
 
@@ -67,5 +146,17 @@ source_t table_source(const table_t *table);
 /* A number as its column shows it to people; "n/a" if it is unknown. */
 number_text_t table_show_number(const table_t *table, size_t row, size_t column);
 
+/* Any cell as its column shows it, not yet escaped. The caller owns it. */
+char *table_show_cell(const table_t *table, size_t row, size_t column);
+
 /* Whether people read the column as words, which are aligned left. */
 bool table_column_is_text(const table_t *table, size_t column);
+
+/* Cells by position, for the tables that are not yet declared. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#define TEXT(value) ((cell_t){.text = (value), .number = __builtin_nan("")})
+#define NUMBER(value) ((cell_t){.number = (double)(value)})
+void table_add(table_t *table, source_t source, const cell_t *cells, size_t count);
+#define TABLE_ADD(table, source, ...)                                                              \
+    table_add(table, source, (const cell_t[]){__VA_ARGS__},                                        \
+              sizeof((const cell_t[]){__VA_ARGS__}) / sizeof(cell_t))

@@ -2,10 +2,14 @@
 
 #include <md4c.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
-/* A longer cell, such as a C++ name, pushes its own row out instead of widening every row. */
 enum {
-    PADDED_WIDTH_LIMIT = 48
+    /* A longer cell, such as a C++ name, pushes its own row out instead of widening every row. */
+    PADDED_WIDTH_LIMIT = 48,
+    READABLE_WIDTH = 100,
+    LISTED_LINES = 12,
 };
 
 char *terminal_escape(const char *text)
@@ -25,38 +29,44 @@ static char *shown(const table_t *table, size_t line, size_t column)
     if (column == table->column_count)
         return g_strdup(line ? source_name(g_array_index(table->sources, source_t, line - 1))
                              : "Source");
-    const char *const text =
-        line ? table_cell(table, line - 1, column).text : table->columns[column].heading;
-    return text ? g_strdelimit(terminal_escape(text), "\n", ' ')
-                : g_strdup(table_show_number(table, line - 1, column).text);
+    g_autofree char *text =
+        line ? table_show_cell(table, line - 1, column) : g_strdup(table->columns[column].heading);
+    return g_strdelimit(terminal_escape(text), "\n", ' ');
 }
 
-char *terminal_from_table(const table_t *table)
+/* The heading, and rows `first` up to `first + count`. */
+static void append_table(GString *screen, const table_t *table, size_t first, size_t count)
 {
     const size_t columns = table->column_count + (table_source(table) != 0);
+    const size_t rows = first < table_rows(table) ? MIN(count, table_rows(table) - first) : 0;
     g_autofree long *widths = g_new0(long, columns);
-    for (size_t line = 0; line <= table_rows(table); line++) {
+    for (size_t line = 0; line <= rows; line++) {
         for (size_t column = 0; column < columns; column++) {
-            g_autofree char *text = shown(table, line, column);
+            g_autofree char *text = shown(table, line ? first + line : 0, column);
             widths[column] = CLAMP(g_utf8_strlen(text, -1), widths[column], PADDED_WIDTH_LIMIT);
         }
     }
-    GString *const page = g_string_new(NULL);
-    for (size_t line = 0; line <= table_rows(table); line++) {
+    for (size_t line = 0; line <= rows; line++) {
         g_autoptr(GString) row = g_string_new(NULL);
         for (size_t column = 0; column < columns; column++) {
             const bool is_source = column == table->column_count;
             if (!is_source && table->columns[column].show == SHOW_NEVER)
                 continue;
-            g_autofree char *text = shown(table, line, column);
+            g_autofree char *text = shown(table, line ? first + line : 0, column);
             const int padding = (int)MAX(widths[column] - g_utf8_strlen(text, -1), 0);
             const bool is_left = is_source || table_column_is_text(table, column);
             g_string_append_printf(row, "%*s%s%*s  ", is_left ? 0 : padding, "", text,
                                    is_left ? padding : 0, "");
         }
-        g_string_append_printf(page, "%s\n", g_strchomp(row->str));
+        g_string_append_printf(screen, "%s\n", g_strchomp(row->str));
     }
-    return g_string_free(page, false);
+}
+
+char *terminal_from_table(const table_t *table)
+{
+    GString *const screen = g_string_new(NULL);
+    append_table(screen, table, 0, SIZE_MAX);
+    return g_string_free(screen, false);
 }
 
 static int skip_block(MD_BLOCKTYPE type G_GNUC_UNUSED, void *detail G_GNUC_UNUSED,
@@ -87,4 +97,82 @@ char *terminal_from_markdown(const char *paragraph)
     g_autoptr(GString) plain = g_string_new(NULL);
     md_parse(paragraph, (MD_SIZE)strlen(paragraph), &parser, plain);
     return terminal_escape(plain->str);
+}
+
+/* `start` goes before the first line; the lines after it are indented. */
+static void append_paragraph(GString *screen, const char *start, const char *markdown, size_t width)
+{
+    g_autofree char *plain = terminal_from_markdown(markdown);
+    g_auto(GStrv) words = g_strsplit_set(plain, " \n", -1);
+    g_string_append(screen, start);
+    size_t column = strlen(start);
+    for (char **word = words; *word; word++) {
+        const size_t length = (size_t)g_utf8_strlen(*word, -1);
+        const bool is_full = word > words && width > 0 && column + 1 + length > width;
+        const char *const gap = is_full ? "\n  " : word > words ? " " : "";
+        g_string_append_printf(screen, "%s%s", gap, *word);
+        column = (is_full ? strlen("  ") : column + strlen(gap)) + length;
+    }
+    g_string_append_c(screen, '\n');
+}
+
+/* The page has the rest of a long one. */
+static void append_listing(GString *screen, const char *text)
+{
+    g_autofree char *safe = g_strchomp(terminal_escape(text));
+    g_auto(GStrv) lines = g_strsplit(safe, "\n", LISTED_LINES + 1);
+    for (size_t i = 0; lines[i]; i++)
+        g_string_append_printf(screen, "    %s\n", i < LISTED_LINES ? lines[i] : "...");
+}
+
+static void leave_gap(GString *screen)
+{
+    if (screen->len > 0 && !g_str_has_suffix(screen->str, "\n\n"))
+        g_string_append_c(screen, '\n');
+}
+
+static void append_section(GString *screen, const section_t *section, size_t width)
+{
+    const bool is_titled = section->screen & SCREEN_HEADLINE;
+    if (is_titled) {
+        g_autofree char *title = terminal_escape(section->title);
+        g_string_append_printf(screen, "%s\n", title);
+    }
+    if (is_titled && section->headline)
+        append_paragraph(screen, "  ", section->headline, width);
+    for (guint i = 0; i < section->blocks->len; i++) {
+        const block_t *const block = &g_array_index(section->blocks, block_t, i);
+        if (!block->is_on_screen)
+            continue;
+        if (block->kind == BLOCK_TABLE) {
+            leave_gap(screen);
+            append_table(screen, block->table, block->first_row, block->row_count);
+            leave_gap(screen);
+        } else if (block->kind == BLOCK_LISTING) {
+            append_listing(screen, block->text);
+        } else {
+            g_autofree char *start = g_strconcat(
+                is_titled ? "  " : "", block->kind == BLOCK_WARNING ? "Note: " : "", NULL);
+            append_paragraph(screen, start, block->text, width);
+        }
+    }
+}
+
+char *terminal_from_report(const report_t *report, const char *study, size_t width)
+{
+    GString *const screen = g_string_new(NULL);
+    for (guint i = 0; i < report->sections->len; i++) {
+        const section_t *const section = report->sections->pdata[i];
+        if (!study || g_strcmp0(section->study, study) == 0)
+            append_section(screen, section, width);
+    }
+    if (g_str_has_suffix(screen->str, "\n\n"))
+        g_string_truncate(screen, screen->len - 1);
+    return g_string_free(screen, false);
+}
+
+size_t terminal_width(void)
+{
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? MIN(size.ws_col, READABLE_WIDTH) : 0;
 }

@@ -34,11 +34,11 @@ static void assert_as_listed(const lab_t *lab, const report_t *report, bool is_o
             if (!lookup_column(table, each->name, &column) ||
                 (table_rows(table) && each->is_text != table_column_is_text(table, column) &&
                  table->columns[column].show != SHOW_NEVER))
-                test_fail(__FILE__, __LINE__, "labs/tables.ini is wrong about %s.%s", table->name,
+                test_fail(__FILE__, __LINE__, "configs/tables/ is wrong about %s.%s", table->name,
                           each->name);
         }
         if (listed->columns->len != table->column_count)
-            test_fail(__FILE__, __LINE__, "labs/tables.ini lacks a column of %s", table->name);
+            test_fail(__FILE__, __LINE__, "configs/tables/ lacks a column of %s", table->name);
     }
 }
 
