@@ -1,17 +1,16 @@
-/* scratch.h: the one private folder that archives are unpacked into. Safe across threads. */
+/* scratch.h: a scratch folder on the heap. */
 #pragma once
 
-#include "common/error.h"
+#include "analysis/core/files.h"
 
-typedef struct scratch scratch_t;
+static inline scratch_t *scratch_new(void)
+{
+    return g_new0(scratch_t, 1);
+}
 
-/* Nothing is made until it is needed. Freeing it removes all that it holds. */
-scratch_t *scratch_new(void);
-void scratch_free(scratch_t *scratch);
+static inline void scratch_free(scratch_t *scratch)
+{
+    scratch_close(scratch);
+    g_free(scratch);
+}
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(scratch_t, scratch_free)
-
-/* A new empty folder, which scratch_hide() shows as `name`. The caller owns the path. */
-char *scratch_folder(scratch_t *scratch, const char *name, GError **error);
-
-/* Replace *text (it may be NULL) by one whose paths start at an archive's name, not in here. */
-void scratch_hide(scratch_t *scratch, char **text);

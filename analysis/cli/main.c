@@ -49,6 +49,12 @@ static int dispatch(int argc, char **argv, GError **error)
     return EXIT_BAD_INPUT;
 }
 
+static void print_notice(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GNUC_UNUSED,
+                         const char *text, void *context G_GNUC_UNUSED)
+{
+    cli_notice(text);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2) {
@@ -56,6 +62,7 @@ int main(int argc, char **argv)
         return EXIT_BAD_INPUT;
     }
     output_init();
+    g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE, print_notice, NULL);
     g_autoptr(GError) error = NULL;
     const int status = dispatch(argc - 1, argv + 1, &error);
     cli_progress_end();

@@ -1,15 +1,19 @@
 #include "analysis/core/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "analysis/core/raw.h"
+#include "analysis/core/interrupt.h"
 
 enum {
-    FOLDER_DEPTH_LIMIT = 16
+    FOLDER_DEPTH_LIMIT = 16,
+    SCRATCH_NUMBER_DIGITS = 9,
 };
 
 char *home_path(const char *name)
@@ -21,11 +25,6 @@ char *home_path(const char *name)
     return g_canonicalize_filename(path, NULL);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 GStrv folder_list(const char *path, GError **error)
 {
     g_autoptr(GDir) folder = g_dir_open(path, 0, error);
@@ -34,9 +33,66 @@ GStrv folder_list(const char *path, GError **error)
     GPtrArray *const names = g_ptr_array_new();
     for (const char *name; (name = g_dir_read_name(folder));)
         g_ptr_array_add(names, g_strdup(name));
-    g_ptr_array_sort(names, compare_names);
+    texts_sort(names);
     g_ptr_array_add(names, NULL);
     return (GStrv)g_ptr_array_free(names, false);
+}
+
+static void walk_into(folder_walk_t *walk)
+{
+    GError **const error = walk->error ? NULL : &walk->error;
+    if (walk->depth + 1 == FOLDER_DEPTH_LIMIT) {
+        set_input_error(error, "%s is over the limit of %d folders deep; remove it", walk->path,
+                        FOLDER_DEPTH_LIMIT);
+        return;
+    }
+    g_auto(GStrv) names = folder_list(walk->path, error);
+    for (guint i = names ? g_strv_length(names) : 0; i-- > 0;)
+        g_ptr_array_add(walk->pending,
+                        arena_take(walk->arena, g_build_filename(walk->relative, names[i], NULL)));
+}
+
+folder_walk_t folder_walk(const char *root)
+{
+    arena_t *const arena = arena_new();
+    return (folder_walk_t){.path = root,
+                           .relative = "",
+                           .is_folder = true,
+                           .root = root,
+                           .pending = arena_pointers(arena),
+                           .arena = arena};
+}
+
+bool folder_next(folder_walk_t *walk)
+{
+    if (walk->is_folder && !walk->skips)
+        walk_into(walk);
+    walk->is_folder = walk->skips = false;
+    if (walk->pending->len == 0)
+        return false;
+    walk->name = walk->relative = g_ptr_array_steal_index(walk->pending, walk->pending->len - 1);
+    for (walk->depth = 0; strchr(walk->name, '/'); walk->depth++)
+        walk->name = strchr(walk->name, '/') + 1;
+    walk->path = arena_take(walk->arena, g_build_filename(walk->root, walk->relative, NULL));
+    struct stat info;
+    const bool exists = lstat(walk->path, &info) == 0;
+    walk->is_folder = exists && S_ISDIR(info.st_mode);
+    walk->is_file = exists && S_ISREG(info.st_mode);
+    walk->bytes = walk->is_file ? (size_t)info.st_size : 0;
+    return true;
+}
+
+bool folder_walked(const folder_walk_t *walk, GError **error)
+{
+    if (walk->error)
+        g_propagate_error(error, g_error_copy(walk->error));
+    return !walk->error;
+}
+
+void folder_walk_clear(folder_walk_t *walk)
+{
+    g_clear_error(&walk->error);
+    arena_free(walk->arena);
 }
 
 bool folder_make(const char *path, GError **error)
@@ -46,6 +102,21 @@ bool folder_make(const char *path, GError **error)
     return fail_machine(error,
                         "cannot make the folder %s: %s; choose a place that you can write to", path,
                         g_strerror(errno));
+}
+
+bool folder_put(const char *folder, const char *name, const void *bytes, size_t size,
+                GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+    return folder_make(parent, error) && file_write(path, bytes, size, error);
+}
+
+bool folder_has(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    struct stat info;
+    return lstat(path, &info) == 0;
 }
 
 static int remove_entry(const char *path, const struct stat *info G_GNUC_UNUSED,
@@ -60,33 +131,30 @@ void folder_remove(const char *path)
     nftw(path, remove_entry, FOLDER_DEPTH_LIMIT, FTW_DEPTH | FTW_PHYS);
 }
 
-static bool copy_entry(const char *from, const char *to, int depth, GError **error)
+static bool copy_entry(const char *from, const char *to, GError **error)
 {
     struct stat info;
     if (lstat(from, &info) != 0 || !(S_ISDIR(info.st_mode) || S_ISREG(info.st_mode)))
         return fail_input(error, "%s is not a plain file or folder; remove it", from);
-    if (S_ISREG(info.st_mode)) {
-        g_autoptr(GBytes) bytes = file_read(from, RAW_FILE_LIMIT, error);
-        return bytes &&
-               file_write(to, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
-    }
-    if (depth == FOLDER_DEPTH_LIMIT)
-        return fail_input(error, "%s is over the limit of %d folders deep; remove it", from, depth);
-    g_auto(GStrv) names = folder_list(from, error);
-    if (!names || !folder_make(to, error))
-        return false;
-    for (char **name = names; *name; name++) {
-        g_autofree char *source = g_build_filename(from, *name, NULL);
-        g_autofree char *target = g_build_filename(to, *name, NULL);
-        if (!copy_entry(source, target, depth + 1, error))
-            return false;
-    }
-    return true;
+    if (S_ISDIR(info.st_mode))
+        return folder_make(to, error);
+    g_autoptr(GBytes) bytes = file_read(from, RAW_FILE_LIMIT, error);
+    return bytes && file_write(to, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
 }
 
 bool folder_copy(const char *from, const char *to, GError **error)
 {
-    return copy_entry(from, to, 0, error);
+    if (!copy_entry(from, to, error))
+        return false;
+    if (!g_file_test(from, G_FILE_TEST_IS_DIR))
+        return true;
+    g_auto(folder_walk_t) walk = folder_walk(from);
+    while (folder_next(&walk)) {
+        g_autofree char *target = g_build_filename(to, walk.relative, NULL);
+        if (!copy_entry(walk.path, target, error))
+            return false;
+    }
+    return folder_walked(&walk, error);
 }
 
 char *path_inside(const char *folder, const char *name, GError **error)
@@ -114,14 +182,11 @@ char *path_inside(const char *folder, const char *name, GError **error)
     return g_steal_pointer(&path);
 }
 
-char *file_sha256(const char *path, GError **error)
+char *bytes_sha256(const void *bytes, size_t size)
 {
-    g_autoptr(GBytes) bytes = file_read(path, RAW_FILE_LIMIT, error);
-    if (!bytes)
-        return NULL;
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    size_t left = 0;
-    const guchar *at = g_bytes_get_data(bytes, &left);
+    size_t left = size;
+    const guchar *at = bytes;
     const bool is_text = left > 0 && !memchr(at, '\0', left);
     while (left > 0) {
         const guchar *const end = is_text ? memchr(at, '\r', left) : NULL;
@@ -131,4 +196,90 @@ char *file_sha256(const char *path, GError **error)
         left -= MIN(length + 1, left);
     }
     return g_strdup(g_checksum_get_string(sum));
+}
+
+char *file_sha256(const char *path, GError **error)
+{
+    g_autoptr(GBytes) bytes = file_read(path, RAW_FILE_LIMIT, error);
+    return bytes ? bytes_sha256(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+}
+
+#define SCRATCH_PREFIX "plab-"
+
+/* Made once the folder is locked. A folder that has it, and no lock, is left from a killed run. */
+static const char scratch_sign[] = ".plab-scratch";
+
+static int open_locked(const char *path)
+{
+    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0 || flock(folder, LOCK_EX | LOCK_NB) == 0)
+        return folder;
+    close(folder);
+    return -1;
+}
+
+static void remove_abandoned(void)
+{
+    g_auto(GStrv) names = folder_list(g_get_tmp_dir(), NULL);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *path = g_build_filename(g_get_tmp_dir(), *name, NULL);
+        g_autofree char *sign = g_build_filename(path, scratch_sign, NULL);
+        struct stat info;
+        if (!g_str_has_prefix(*name, SCRATCH_PREFIX) || lstat(path, &info) != 0 ||
+            info.st_uid != geteuid() || lstat(sign, &info) != 0)
+            continue;
+        const int lock = open_locked(path);
+        if (lock < 0)
+            continue;
+        folder_remove(path);
+        close(lock);
+    }
+}
+
+bool scratch_open(scratch_t *scratch, GError **error)
+{
+    remove_abandoned();
+    g_autofree char *path = g_dir_make_tmp(SCRATCH_PREFIX "XXXXXX", error);
+    if (!path) {
+        g_prefix_error(error, "set TMPDIR to a folder that you can write to: ");
+        return false;
+    }
+    *scratch = (scratch_t){.path = g_canonicalize_filename(path, NULL), .lock = open_locked(path)};
+    /* On a file system with no locks it gets no sign, so nobody takes it for abandoned. */
+    if (scratch->lock >= 0)
+        mkdirat(scratch->lock, scratch_sign, 0700);
+    return true;
+}
+
+void scratch_close(scratch_t *scratch)
+{
+    if (!scratch->path)
+        return;
+    folder_remove(scratch->path);
+    g_clear_pointer(&scratch->path, g_free);
+    if (scratch->lock >= 0)
+        close(scratch->lock);
+}
+
+static GMutex scratch_turn;
+
+char *scratch_folder(scratch_t *scratch, const char *name, GError **error)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&scratch_turn);
+    interrupt_catch();
+    if (!scratch->path && !scratch_open(scratch, error))
+        return NULL;
+    g_autofree char *path = g_strdup_printf("%s/%0*u/%s", scratch->path, SCRATCH_NUMBER_DIGITS,
+                                            scratch->folder_count++, name);
+    return folder_make(path, error) ? g_steal_pointer(&path) : NULL;
+}
+
+void scratch_hide(const scratch_t *scratch, char **text)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&scratch_turn);
+    if (!scratch->path || !*text)
+        return;
+    const size_t length = strlen(scratch->path) + SCRATCH_NUMBER_DIGITS + strlen("//");
+    for (char *at = *text; (at = strstr(at, scratch->path)) && strlen(at) >= length;)
+        memmove(at, at + length, strlen(at + length) + 1);
 }

@@ -6,6 +6,16 @@
 
 #include "common/text.h"
 
+static void release(void *json)
+{
+    json_decref(json);
+}
+
+json_t *json_keep(arena_t *arena, json_t *json)
+{
+    return arena_keep(arena, json, release);
+}
+
 json_t *json_parse(const char *text, GError **error)
 {
     json_error_t cause;

@@ -3,9 +3,13 @@
 
 #include <jansson.h>
 
+#include "common/containers.h"
 #include "common/error.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Gives `json` back, which may be NULL, and releases it with the arena. */
+json_t *json_keep(arena_t *arena, json_t *json);
 
 /* The caller owns the result; the error gives the line. */
 json_t *json_parse(const char *text, GError **error);

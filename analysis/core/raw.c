@@ -2,13 +2,6 @@
 
 #include <string.h>
 
-#include "analysis/core/files.h"
-
-typedef struct {
-    void *object;
-    GDestroyNotify release;
-} kept_t;
-
 bool raw_study_exists(const char *results_dir, const char *study)
 {
     g_autofree char *path = g_build_filename(results_dir, "raw", study, NULL);
@@ -43,28 +36,20 @@ json_t *raw_json(const raw_t *raw, const char *name, GError **error)
     return json_read(path, RAW_JSON_LIMIT, error);
 }
 
-static bool add_checksums(json_t *checksums, const char *root, const char *name, GError **error)
-{
-    g_autofree char *path = g_build_filename(root, name, NULL);
-    if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
-        g_autofree char *sum = file_sha256(path, error);
-        /* JSON cannot hold a name that is not UTF-8, so such a file goes unchecked. */
-        json_object_set_new(checksums, name, json_text(sum));
-        return sum != NULL;
-    }
-    g_auto(GStrv) entries = folder_list(path, error);
-    for (char **entry = entries; entry && *entry; entry++) {
-        g_autofree char *inner = g_build_filename(name, *entry, NULL);
-        if (strcmp(inner, RAW_RECORD) != 0 && !add_checksums(checksums, root, inner, error))
-            return false;
-    }
-    return entries != NULL;
-}
-
 json_t *raw_checksums(const char *folder, GError **error)
 {
     g_autoptr(json_t) checksums = json_object();
-    return add_checksums(checksums, folder, "", error) ? g_steal_pointer(&checksums) : NULL;
+    g_auto(folder_walk_t) walk = folder_walk(folder);
+    while (folder_next(&walk)) {
+        if (walk.is_folder || strcmp(walk.relative, RAW_RECORD) == 0)
+            continue;
+        g_autofree char *sum = file_sha256(walk.path, error);
+        if (!sum)
+            return NULL;
+        /* JSON cannot hold a name that is not UTF-8, so such a file goes unchecked. */
+        json_object_set_new(checksums, walk.relative, json_text(sum));
+    }
+    return folder_walked(&walk, error) ? g_steal_pointer(&checksums) : NULL;
 }
 
 static bool check_files(const raw_t *raw, GError **error)
@@ -88,19 +73,11 @@ static bool check_files(const raw_t *raw, GError **error)
     return true;
 }
 
-static void kept_clear(void *data)
-{
-    const kept_t *const kept = data;
-    kept->release(kept->object);
-}
-
 raw_t *raw_open(const char *results_dir, const char *study, GError **error)
 {
     g_autoptr(raw_t) raw = g_new(raw_t, 1);
-    *raw = (raw_t){.results_dir = g_strdup(results_dir),
-                   .study = g_strdup(study),
-                   .kept = g_array_new(false, false, sizeof(kept_t))};
-    g_array_set_clear_func(raw->kept, kept_clear);
+    *raw = (raw_t){
+        .results_dir = g_strdup(results_dir), .study = g_strdup(study), .arena = arena_new()};
     raw->record = raw_json(raw, RAW_RECORD, error);
     if (!raw->record || !check_files(raw, error))
         return NULL;
@@ -121,9 +98,7 @@ bool raw_is_format1(const raw_t *raw)
 
 void *raw_keep(const raw_t *raw, void *object, GDestroyNotify release)
 {
-    const kept_t kept = {object, release};
-    g_array_append_val(raw->kept, kept);
-    return object;
+    return arena_keep(raw->arena, object, release);
 }
 
 void raw_free(raw_t *raw)
@@ -132,7 +107,7 @@ void raw_free(raw_t *raw)
         return;
     g_free(raw->results_dir);
     g_free(raw->study);
-    g_array_unref(raw->kept);
+    arena_free(raw->arena);
     json_decref(raw->record);
     json_decref(raw->measured);
     config_free(raw->config);

@@ -7,9 +7,9 @@
 #pragma once
 
 #include "analysis/core/config.h"
+#include "analysis/core/files.h"
 #include "analysis/core/json.h"
 
-#define RAW_FILE_LIMIT ((size_t)256 << 20)
 #define RAW_JSON_LIMIT ((size_t)16 << 20)
 
 #define RAW_RECORD "study.json"      /* settings, machine, commands, hashes and checksums */
@@ -22,7 +22,7 @@ typedef struct {
     json_t *measured; /* empty in format 1, until format1_upgrade has filled it */
     config_t *config; /* as it was when the study was collected */
     bool as_format1;  /* render the numbers that format 1 published, for auditing its tables */
-    GArray *kept;
+    arena_t *arena;   /* for whatever is loaded from the study */
 } raw_t;
 
 /* Whether the folder holds this study, collected or with the reason why not. */

@@ -1,36 +1,30 @@
 #include "analysis/core/results.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "analysis/core/files.h"
 #include "analysis/core/raw.h"
 
-/* A draft that is renamed to READY is complete: from then on the only way is forward. */
-#define OURS ".plab-"
-#define DRAFT OURS "draft"
-#define READY OURS "ready"
-#define REPLACED OURS "replaced"
+#define EARLIER "earlier"
 
 /* Either names the format, so that raw/ alone is enough to render from. */
 static const char *const markers[] = {"raw/format.json", "manifest.json"};
 
 struct results {
     char *path;
-    char *draft;
-    int lock;
-    bool is_new;
+    writer_t *writer;
+    bool spares_outputs;
 };
+
+static json_t *read_inside(const char *path, const char *name)
+{
+    g_autofree char *file = path_inside(path, name, NULL);
+    return file ? json_read(file, RAW_JSON_LIMIT, NULL) : NULL;
+}
 
 static json_t *marker_read(const char *path, const char *name)
 {
-    g_autofree char *file = path_inside(path, name, NULL);
-    g_autoptr(json_t) marker = file ? json_read(file, RAW_JSON_LIMIT, NULL) : NULL;
+    g_autoptr(json_t) marker = read_inside(path, name);
     return strcmp(json_get_text(marker, "format"), RESULTS_FORMAT) == 0 ? json_incref(marker)
                                                                         : NULL;
 }
@@ -75,111 +69,208 @@ bool results_check(const char *path, GError **error)
     return true;
 }
 
-static bool move(const char *from, const char *to, GError **error)
+bool results_holds_readings(const char *path)
 {
-    return rename(from, to) == 0 ||
-           fail_machine(error, "cannot move %s to %s: %s", from, to, g_strerror(errno));
+    g_autoptr(json_t) lab = read_inside(path, "raw/lab/lab.json");
+    return json_is_true(json_object_get(lab, "readings_only")) ||
+           (folder_has(path, "raw/lab") && folder_has(path, "readings"));
 }
 
-static bool finish_commit(const char *path, GError **error)
+bool results_refuse_readings(const char *path, GError **error)
 {
-    g_autofree char *ready = g_build_filename(path, READY, NULL);
-    g_autofree char *replaced = g_build_filename(path, REPLACED, NULL);
-    struct stat info;
-    if (lstat(ready, &info) != 0 || !S_ISDIR(info.st_mode))
-        return true;
-    g_auto(GStrv) names = folder_list(ready, error);
-    if (!names)
-        return false;
-    for (char **name = names; *name; name++) {
-        g_autofree char *from = g_build_filename(ready, *name, NULL);
-        g_autofree char *to = g_build_filename(path, *name, NULL);
-        folder_remove(replaced);
-        if ((lstat(to, &info) == 0 && !move(to, replaced, error)) || !move(from, to, error))
+    return !results_holds_readings(path) ||
+           fail_input(error,
+                      "%s holds the readings of `plab measure`, and stays as it is; use another "
+                      "folder, with --out",
+                      path);
+}
+
+/* A study's record lists its files, so they are known as plab's even if copied in by hand. */
+static void claim_study(const results_t *results, const char *study)
+{
+    g_autofree char *name = g_build_filename("raw", study, RAW_RECORD, NULL);
+    g_autoptr(json_t) record = read_inside(results->path, name);
+    if (!json_object_get(record, "configuration"))
+        return;
+    writer_claim(results->writer, name, NULL);
+    const char *file;
+    json_t *sum;
+    json_object_foreach (json_object_get(record, "checksums"), file, sum) {
+        g_autofree char *listed = g_build_filename("raw", study, file, NULL);
+        writer_claim(results->writer, listed, json_string_value(sum));
+    }
+}
+
+/* Formats 1 and 2 have no record of what was written, so their usual outputs count as plab's. */
+static void claim_usual_outputs(const results_t *results, const json_t *manifest)
+{
+    const bool is_readings = results_holds_readings(results->path);
+    const char *const pages[] = {"report.md", "report.html", "race.json", "race.txt"};
+    for (size_t i = 0; !is_readings && i < G_N_ELEMENTS(pages); i++)
+        writer_claim(results->writer, pages[i], NULL);
+    size_t index;
+    json_t *name;
+    json_array_foreach (json_object_get(manifest, "files"), index, name) {
+        if (json_is_string(name))
+            writer_claim(results->writer, json_string_value(name), NULL);
+    }
+    if (is_readings)
+        writer_claim_rewritten(results->writer, "readings");
+}
+
+static void claim_unrecorded(const results_t *results)
+{
+    g_autofree char *raw = g_build_filename(results->path, "raw", NULL);
+    g_auto(GStrv) studies = folder_list(raw, NULL);
+    for (char **study = studies; study && *study; study++)
+        claim_study(results, *study);
+    double version = RESULTS_FORMAT_VERSION;
+    g_autoptr(json_t) manifest = marker_read(results->path, markers[1]);
+    for (size_t i = 0; i < G_N_ELEMENTS(markers); i++) {
+        g_autoptr(json_t) marker = marker_read(results->path, markers[i]);
+        if (!marker)
+            continue;
+        writer_claim(results->writer, markers[i], NULL);
+        version = MIN(version, json_get_number(marker, "format_version"));
+    }
+    if (version < 3)
+        claim_usual_outputs(results, manifest);
+}
+
+static bool is_empty(const char *path)
+{
+    g_auto(GStrv) names = folder_list(path, NULL);
+    for (char **name = names; name && *name; name++) {
+        if (!g_str_has_prefix(*name, WRITER_PREFIX) && strcmp(*name, "lost+found") != 0)
             return false;
     }
-    folder_remove(replaced);
-    rmdir(ready);
     return true;
 }
 
-static bool lock_folder(results_t *results, GError **error)
+/* Into the draft. Links and the like are the user's, and no study reads them. */
+static bool copy_files(const results_t *results, const char *from, const char *to, GError **error)
 {
-    results->lock = open(results->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (results->lock < 0)
-        return fail_machine(error, "cannot open %s: %s", results->path, g_strerror(errno));
-    /* Some network and VM file systems have no locks; that is no reason to refuse the work. */
-    if (flock(results->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        return true;
-    return fail_machine(
-        error, "another plab is writing to %s; wait for it, or choose another folder with --out",
-        results->path);
+    g_autofree char *source = g_build_filename(results->path, from, NULL);
+    if (g_file_test(source, G_FILE_TEST_IS_SYMLINK))
+        return fail_input(error, "%s is a link, which is not followed; put the folder itself there",
+                          source);
+    g_auto(folder_walk_t) walk = folder_walk(source);
+    while (folder_next(&walk)) {
+        g_autofree char *path = g_build_filename(results_draft(results), to, walk.relative, NULL);
+        g_autofree char *parent = g_path_get_dirname(path);
+        if (walk.is_file && !(folder_make(parent, error) && folder_copy(walk.path, path, error)))
+            return false;
+    }
+    return folder_walked(&walk, error);
+}
+
+static bool add_marker(const results_t *results, const char *folder, GError **error)
+{
+    g_autoptr(json_t) marker =
+        json_pack("{s:s, s:i}", "format", RESULTS_FORMAT, "format_version", RESULTS_FORMAT_VERSION);
+    g_autofree char *name = g_build_filename(folder, markers[0], NULL);
+    g_autofree char *text = json_print(marker);
+    return writer_add_text(results->writer, name, text, error);
 }
 
 static bool fill_draft(const results_t *results, GError **error)
 {
-    g_auto(GStrv) names = folder_list(results->path, error);
-    if (!names)
-        return false;
-    bool is_empty = true;
-    for (char **name = names; *name; name++)
-        is_empty &= g_str_has_prefix(*name, OURS) || strcmp(*name, "lost+found") == 0;
-    if (!is_empty && !results_is_folder(results->path))
+    if (is_empty(results->path))
+        return add_marker(results, "", error);
+    if (!results_is_folder(results->path))
         return fail_input(error,
                           "%s has other files in it and is not a results folder; choose a "
                           "new or empty one with --out",
                           results->path);
-
-    g_autofree char *old_raw = g_build_filename(results->path, "raw", NULL);
-    g_autofree char *raw = g_build_filename(results->draft, "raw", NULL);
-    g_autofree char *marker_path = g_build_filename(results->draft, markers[0], NULL);
-    g_autoptr(json_t) marker =
-        json_pack("{s:s, s:i}", "format", RESULTS_FORMAT, "format_version", RESULTS_FORMAT_VERSION);
-    return (is_empty || results_check(results->path, error)) && folder_make(raw, error) &&
-           (is_empty || folder_copy(old_raw, raw, error)) && json_save(marker, marker_path, error);
+    claim_unrecorded(results);
+    return results_check(results->path, error) && copy_files(results, "raw", "raw", error) &&
+           add_marker(results, "", error);
 }
 
 results_t *results_open(const char *path, GError **error)
 {
     g_autoptr(results_t) results = g_new(results_t, 1);
-    *results = (results_t){.path = g_canonicalize_filename(path, NULL), .lock = -1};
-    const bool is_new = !g_file_test(results->path, G_FILE_TEST_EXISTS);
-    if (!is_new && !g_file_test(results->path, G_FILE_TEST_IS_DIR)) {
-        set_input_error(error, "%s is a file; give a folder for the results", path);
-        return NULL;
-    }
-    if (!folder_make(results->path, error) || !lock_folder(results, error) ||
-        !finish_commit(results->path, error))
-        return NULL;
-
-    results->is_new = is_new;
-    results->draft = g_build_filename(results->path, DRAFT, NULL);
-    folder_remove(results->draft);
-    return fill_draft(results, error) ? g_steal_pointer(&results) : NULL;
+    *results = (results_t){.path = g_strdup(path), .writer = writer_open(path, error)};
+    return results->writer && fill_draft(results, error) ? g_steal_pointer(&results) : NULL;
 }
 
 void results_free(results_t *results)
 {
     if (!results)
         return;
-    if (results->draft)
-        folder_remove(results->draft);
-    if (results->is_new)
-        rmdir(results->path); /* succeeds only if nothing was committed */
-    if (results->lock >= 0)
-        close(results->lock);
+    writer_free(results->writer);
     g_free(results->path);
-    g_free(results->draft);
     g_free(results);
 }
 
 const char *results_draft(const results_t *results)
 {
-    return results->draft;
+    return writer_draft(results->writer);
+}
+
+static unsigned long run_number(const char *path)
+{
+    return strtoul(strrchr(path, '/') + 1, NULL, 10);
+}
+
+static int compare_runs(const void *a, const void *b)
+{
+    const unsigned long x = run_number(*(char *const *)a);
+    const unsigned long y = run_number(*(char *const *)b);
+    return (x > y) - (x < y);
+}
+
+GPtrArray *results_earlier(const char *path, const char *study)
+{
+    GPtrArray *const runs = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *folder = g_build_filename(path, EARLIER, study, NULL);
+    g_auto(GStrv) names = folder_list(folder, NULL);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *marker = g_build_filename(EARLIER, study, *name, markers[0], NULL);
+        g_autofree char *plain = path_inside(path, marker, NULL);
+        if (plain && g_ascii_string_to_unsigned(*name, 10, 1, G_MAXINT, NULL, NULL))
+            g_ptr_array_add(runs, g_build_filename(folder, *name, NULL));
+    }
+    g_ptr_array_sort(runs, compare_runs);
+    return runs;
+}
+
+bool results_keep_earlier(results_t *results, const char *study, size_t limit, GError **error)
+{
+    g_autoptr(arena_t) arena = arena_new();
+    const bool is_all = strcmp(study, RESULTS_ALL_STUDIES) == 0;
+    const char *const raw = is_all ? "raw" : arena_format(arena, "raw/%s", study);
+    if (!folder_has(results->path, raw))
+        return true;
+    g_autoptr(GPtrArray) runs = results_earlier(results->path, study);
+    unsigned long last = 0;
+    EACH (const char, run, runs) {
+        last = run_number(run);
+        if (runs->len - run_index >= limit)
+            writer_prune(results->writer, arena_format(arena, EARLIER "/%s/%lu", study, last));
+    }
+    const char *kept;
+    do
+        kept = arena_format(arena, EARLIER "/%s/%lu", study, ++last);
+    while (folder_has(results->path, kept));
+    return copy_files(results, raw, arena_format(arena, "%s/%s", kept, raw), error) &&
+           add_marker(results, kept, error);
+}
+
+void results_spare_outputs(results_t *results)
+{
+    results->spares_outputs = true;
 }
 
 bool results_commit(results_t *results, GError **error)
 {
-    g_autofree char *ready = g_build_filename(results->path, READY, NULL);
-    return move(results->draft, ready, error) && finish_commit(results->path, error);
+    writer_insist(results->writer, "raw");
+    writer_prune(results->writer, "raw");
+    g_auto(folder_walk_t) walk = folder_walk(results_draft(results));
+    while (!results->spares_outputs && folder_next(&walk)) {
+        walk.skips = true;
+        if (walk.is_folder && strcmp(walk.name, EARLIER) != 0)
+            writer_prune(results->writer, walk.name);
+    }
+    return writer_commit(results->writer, error);
 }

@@ -1,11 +1,12 @@
 /* results.h: a results folder, changed by one run at a time, and all at once or not at all. */
 #pragma once
 
-#include "common/error.h"
+#include "analysis/core/writer.h"
 
 #define RESULTS_FORMAT "perceptron-lab results"
 enum {
-    RESULTS_FORMAT_VERSION = 2
+    RESULTS_FORMAT_VERSION = 3,
+    RESULTS_EARLIER_RUNS = 10, /* how many replaced runs a command keeps */
 };
 
 /* Whether `path` is a results folder, of any version. */
@@ -16,6 +17,12 @@ bool results_check(const char *path, GError **error);
 
 /* The format of the tables and pages, which its manifest gives; NAN without one. */
 double results_published_version(const char *path);
+
+/* Whether `plab measure` made it, for a student to work from. A report would show the answers. */
+bool results_holds_readings(const char *path);
+
+/* False, with the remedy, if it holds readings. For every command but `plab measure`. */
+bool results_refuse_readings(const char *path, GError **error);
 
 typedef struct results results_t;
 
@@ -30,5 +37,24 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(results_t, results_free)
 /* The draft: an absolute path, laid out as a results folder. */
 const char *results_draft(const results_t *results);
 
-/* Move the draft's entries into place. If this is cut short, the next results_open finishes it. */
+/* Stands for every study together, in the two functions below. */
+#define RESULTS_ALL_STUDIES "all"
+
+/*
+ * Have the commit keep what the folder holds of `study` now, if anything, as earlier/STUDY/N:
+ * itself a results folder, numbered from 1. Of those, the last `limit` stay.
+ */
+bool results_keep_earlier(results_t *results, const char *study, size_t limit, GError **error);
+
+/* The paths of those folders in `path`, the oldest first. The caller owns the array. */
+GPtrArray *results_earlier(const char *path, const char *study);
+
+/* Have the commit leave the tables and graphs that the draft lacks: with raw/ damaged, they may be
+ * the last copy of those results. */
+void results_spare_outputs(results_t *results);
+
+/*
+ * Put the draft in place, by the rule of writer.h. Where the draft has a folder, what plab wrote
+ * there before and the draft lacks is removed.
+ */
 bool results_commit(results_t *results, GError **error);

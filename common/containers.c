@@ -1,0 +1,168 @@
+#include "common/containers.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    void *object;
+    GDestroyNotify release;
+} kept_t;
+
+struct arena {
+    GMutex lock;
+    GArray *kept; /* of kept_t */
+};
+
+arena_t *arena_new(void)
+{
+    arena_t *const arena = g_new0(arena_t, 1);
+    g_mutex_init(&arena->lock);
+    arena->kept = g_array_new(false, false, sizeof(kept_t));
+    return arena;
+}
+
+void arena_free(arena_t *arena)
+{
+    if (!arena)
+        return;
+    for (guint i = arena->kept->len; i-- > 0;) {
+        const kept_t *const kept = array_item(arena->kept, i);
+        kept->release(kept->object);
+    }
+    g_array_unref(arena->kept);
+    g_mutex_clear(&arena->lock);
+    g_free(arena);
+}
+
+void *arena_keep(arena_t *arena, void *object, GDestroyNotify release)
+{
+    if (!object)
+        return NULL;
+    const kept_t kept = {object, release};
+    g_mutex_lock(&arena->lock);
+    g_array_append_val(arena->kept, kept);
+    g_mutex_unlock(&arena->lock);
+    return object;
+}
+
+void *arena_take(arena_t *arena, void *object)
+{
+    return arena_keep(arena, object, g_free);
+}
+
+char *arena_text(arena_t *arena, const char *text)
+{
+    return arena_take(arena, g_strdup(text));
+}
+
+char *arena_vformat(arena_t *arena, const char *format, va_list arguments)
+{
+    return arena_take(arena, g_strdup_vprintf(format, arguments));
+}
+
+char *arena_format(arena_t *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *const text = arena_vformat(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+static void string_free(void *string)
+{
+    g_string_free(string, true);
+}
+
+GString *arena_string(arena_t *arena)
+{
+    return arena_keep(arena, g_string_new(NULL), string_free);
+}
+
+GArray *arena_array(arena_t *arena, size_t element_size)
+{
+    return arena_keep(arena, g_array_new(false, true, (guint)element_size),
+                      (GDestroyNotify)g_array_unref);
+}
+
+GPtrArray *arena_pointers(arena_t *arena)
+{
+    return arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+void *array_item(const GArray *array, guint index)
+{
+    return array->data + (size_t)index * g_array_get_element_size((GArray *)array);
+}
+
+void *pointers_item(const GPtrArray *array, guint index)
+{
+    return array->pdata[index];
+}
+
+typedef struct {
+    size_t offset;
+    sort_order_t order;
+} sort_key_t;
+
+static int compare_elements(const void *a, const void *b, void *context)
+{
+    const sort_key_t *const key = context;
+    const double x = G_STRUCT_MEMBER(const double, a, key->offset);
+    const double y = G_STRUCT_MEMBER(const double, b, key->offset);
+    if (isnan(x) || isnan(y))
+        return !isnan(y) - !isnan(x);
+    const int rising = (x > y) - (x < y);
+    return key->order == SORT_RISING ? rising : -rising;
+}
+
+static int compare_pointed_at(const void *a, const void *b, void *key)
+{
+    return compare_elements(*(const void *const *)a, *(const void *const *)b, key);
+}
+
+void array_sort_by(GArray *array, size_t offset, sort_order_t order)
+{
+    g_array_sort_with_data(array, compare_elements, &(sort_key_t){offset, order});
+}
+
+void pointers_sort_by(GPtrArray *array, size_t offset, sort_order_t order)
+{
+    g_ptr_array_sort_with_data(array, compare_pointed_at, &(sort_key_t){offset, order});
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void texts_sort(GPtrArray *texts)
+{
+    g_ptr_array_sort(texts, compare_texts);
+}
+
+char *texts_join(const GPtrArray *texts, const char *separator, const char *last_separator)
+{
+    GString *const joined = g_string_new(NULL);
+    EACH (const char, text, texts) {
+        if (text_index > 0)
+            g_string_append(joined, text_index + 1 == texts->len ? last_separator : separator);
+        g_string_append(joined, text);
+    }
+    return g_string_free(joined, false);
+}
+
+void list_append(GString *list, const char *separator, const char *format, ...)
+{
+    if (list->len > 0)
+        g_string_append(list, separator);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(list, format, arguments);
+    va_end(arguments);
+}
+
+const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
