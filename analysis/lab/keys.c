@@ -16,6 +16,10 @@ static const kind_t kinds[] = {
     {"lab", "name, studies, results, functions, handout", "", "set"},
     {"given", "values, range, step", "", ""},
     {"program", "build, run, input, variants, sizes, threads, measure", "", ""},
+    {"exercise",
+     "edit, run, check, tolerance, variants, sizes, workloads, checks, explain, score, within, "
+     "cache, last_cache, note",
+     "points, rival", "build, test"},
     {"case", "label, aliases, titles, values", "", ""},
     {"layout", "answers, trusted", "", ""},
     {"answer", "question, label, aliases, unit, points, choices, person, data, prompt, reciprocal",
@@ -40,7 +44,8 @@ static void check_entry(loader_t *loader, const kind_t *kind, const ini_entry_t 
                      *kind->many ? ", " : "", kind->many);
         return;
     }
-    if (entry->selector && (is_once || strcmp(kind->kind, "answer") != 0))
+    if (entry->selector && !is_listed(kind->once_a_case, entry->key) &&
+        !(is_many && strcmp(kind->kind, "answer") == 0))
         loader_fault(loader, entry->line, "%s cannot differ from row to row; remove [%s]",
                      entry->key, entry->selector);
     if (!*entry->value)
@@ -63,7 +68,7 @@ static const kind_t *check_header(loader_t *loader, const ini_section_t *section
     if (!kind)
         loader_fault(loader, section->line,
                      "there is no section [%s]; write [lab], [given NAME], [program NAME], "
-                     "[answer NAME], [case NAME] or [layout NAME]",
+                     "[exercise NAME], [answer NAME], [case NAME] or [layout NAME]",
                      section->kind);
     else if (kind == kinds && *section->name)
         loader_fault(loader, section->line, "[lab] takes no name; write name = ... under it");

@@ -183,6 +183,19 @@ static char *read_file(const lab_t *lab, const char *name, GError **error)
     return NULL;
 }
 
+/* A lab that only has code to change may do without one. */
+static bool needs_sheet(const lab_t *lab)
+{
+    g_autofree char *path = g_build_filename(lab->folder, LAB_SHEET_FILE, NULL);
+    bool has_exercises = false;
+    bool has_answers = false;
+    LAB_EACH (const ini_section_t, section, lab->sections) {
+        has_exercises |= g_str_equal(section->kind, "exercise");
+        has_answers |= g_str_equal(section->kind, "answer");
+    }
+    return has_answers || !has_exercises || g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 static bool read_files(loader_t *loader, GError **error)
 {
     lab_t *const lab = loader->lab;
@@ -198,7 +211,8 @@ static bool read_files(loader_t *loader, GError **error)
     if (lab->sections->len > LAB_SECTION_LIMIT)
         return fail_input(error, "%s/" LAB_SETTINGS_FILE " is over the limit of %d sections",
                           lab->folder, LAB_SECTION_LIMIT);
-    lab->sheet = loader_text(loader, read_file(lab, LAB_SHEET_FILE, error));
+    lab->sheet = loader_text(loader, needs_sheet(lab) ? read_file(lab, LAB_SHEET_FILE, error)
+                                                      : g_strdup(""));
     return lab->sheet != NULL;
 }
 

@@ -205,6 +205,7 @@ typedef struct {
     GPtrArray *settings; /* of ini_entry_t, each "group.key = value" */
     GPtrArray *givens;
     GPtrArray *programs;
+    GPtrArray *exercises; /* of lab_exercise_t */
     GPtrArray *tables;
     GPtrArray *questions;
     GPtrArray *answers;

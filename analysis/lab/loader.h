@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/core/config.h"
+#include "analysis/core/pattern.h"
 #include "analysis/lab/lab.h"
 
 typedef struct {
@@ -38,9 +39,17 @@ config_t *loader_config(loader_t *loader);
 /* False if the section lacks the key. */
 bool loader_yes(loader_t *loader, const ini_section_t *section, const char *key);
 
+/* The items of a list, each of which must have this form. Empty if the section lacks the key. */
+GStrv loader_words(loader_t *loader, const ini_section_t *section, const char *key, pattern_t *form,
+                   const char *remedy);
+
+/* That it splits into words, needs no shell, and has only givens and these `names` in braces. */
+void loader_check_command(loader_t *loader, const ini_entry_t *entry, const char *const *names);
+
 /* The steps, in order. */
 void load_check_keys(loader_t *loader);
 void load_plan(loader_t *loader);
+void load_exercise(loader_t *loader, const ini_section_t *section);
 void load_tables(loader_t *loader);
 void load_cases(loader_t *loader);
 void load_answers(loader_t *loader);

@@ -83,8 +83,8 @@ static void load_given(loader_t *loader, const ini_section_t *section)
     given->count = g_strv_length(items);
 }
 
-static GStrv load_list(loader_t *loader, const ini_section_t *section, const char *key,
-                       pattern_t *form, const char *remedy)
+GStrv loader_words(loader_t *loader, const ini_section_t *section, const char *key, pattern_t *form,
+                   const char *remedy)
 {
     const ini_entry_t *const entry = ini_find(section, key);
     GStrv items = loader_split(loader, entry ? entry->value : NULL, ", \t");
@@ -103,7 +103,7 @@ static GStrv load_list(loader_t *loader, const ini_section_t *section, const cha
     return items;
 }
 
-static void check_command(loader_t *loader, const ini_entry_t *entry, const char *const *names)
+void loader_check_command(loader_t *loader, const ini_entry_t *entry, const char *const *names)
 {
     if (!entry)
         return;
@@ -176,12 +176,12 @@ static void load_program(loader_t *loader, const ini_section_t *section)
         .build = ini_value(section, "build"),
         .run = ini_value(section, "run"),
         .input = ini_value(section, "input"),
-        .variants = load_list(loader, section, "variants", &word, "use single words"),
-        .sizes = load_list(loader, section, "sizes", &number,
-                           "use whole numbers with no separators, or {givens}"),
-        .threads = load_list(loader, section, "threads", &count, "use whole numbers"),
-        .measures = load_list(loader, section, "measure", &measure,
-                              "choose from time, count, profile, compare, scale and threads"),
+        .variants = loader_words(loader, section, "variants", &word, "use single words"),
+        .sizes = loader_words(loader, section, "sizes", &number,
+                              "use whole numbers with no separators, or {givens}"),
+        .threads = loader_words(loader, section, "threads", &count, "use whole numbers"),
+        .measures = loader_words(loader, section, "measure", &measure,
+                                 "choose from time, count, profile, compare, scale and threads"),
     };
     g_ptr_array_add(loader->lab->programs, program);
     check_measures(loader, section, program);
@@ -189,8 +189,8 @@ static void load_program(loader_t *loader, const ini_section_t *section)
         loader_fault(loader, section->line, "there is no command; add run = ./program {size}");
         return;
     }
-    check_command(loader, ini_find(section, "build"), ARGS("variant", "size"));
-    check_command(loader, ini_find(section, "run"), ARGS("variant", "size", "threads"));
+    loader_check_command(loader, ini_find(section, "build"), ARGS("variant", "size"));
+    loader_check_command(loader, ini_find(section, "run"), ARGS("variant", "size", "threads"));
     check_use(loader, section, program, "variants", "{variant}");
     check_use(loader, section, program, "sizes", "{size}");
     check_use(loader, section, program, "threads", "{threads}");
@@ -264,6 +264,7 @@ void load_plan(loader_t *loader)
     lab_t *const lab = loader->lab;
     lab->givens = loader_list(loader);
     lab->programs = loader_list(loader);
+    lab->exercises = loader_list(loader);
     lab->settings = loader_list(loader);
     const ini_section_t *own = NULL;
     LAB_EACH (const ini_section_t, section, lab->sections) {
@@ -278,5 +279,7 @@ void load_plan(loader_t *loader)
     LAB_EACH (const ini_section_t, section, lab->sections) {
         if (strcmp(section->kind, "program") == 0)
             load_program(loader, section);
+        if (strcmp(section->kind, "exercise") == 0)
+            load_exercise(loader, section);
     }
 }
