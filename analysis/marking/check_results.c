@@ -8,7 +8,6 @@
 #include "analysis/core/results.h"
 #include "analysis/marking/table_diff.h"
 #include "analysis/measure/study.h"
-#include "analysis/metrics/format1.h"
 
 typedef struct {
     const char *folder;
@@ -16,7 +15,7 @@ typedef struct {
     report_t *report;
     const json_t *manifest; /* may be NULL */
     bool is_later_version;  /* of the program, which may have corrected a result */
-    bool is_format1;
+    double format;          /* of the tables */
     grade_t *grade;
 } audit_t;
 
@@ -44,9 +43,8 @@ static void check_table(const audit_t *audit, const table_t *table)
                  problem->message);
         return;
     }
-    g_autofree char *differences =
-        table_diff(table, csv, audit->is_format1 ? format1_first_new_column(table->name) : NULL,
-                   config_number(audit->rubric, "rubric", "table_tolerance"));
+    g_autofree char *differences = table_diff(
+        table, csv, audit->format, config_number(audit->rubric, "rubric", "table_tolerance"));
     g_autofree char *detail =
         g_strdup_printf("it differs from raw/, %s:\n%s",
                         audit->is_later_version ? "but a later version of the program made it"
@@ -190,7 +188,7 @@ bool check_results(const evidence_t *evidence, const config_t *rubric, grade_t *
                            .report = report,
                            .manifest = manifest,
                            .is_later_version = strverscmp(version, PLAB_VERSION) > 0,
-                           .is_format1 = results_published_version(folder) == 1,
+                           .format = results_published_version(folder),
                            .grade = grade};
 
     grade_add_contents(grade, "results");

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/marking/grade.h"
+#include "analysis/metrics/upgrade.h"
 #include "analysis/report/csv.h"
 
 enum {
@@ -18,7 +19,8 @@ static const double rounding_noise = 1e-12;
 typedef struct {
     GPtrArray *expected; /* every cell of the rebuilt table's CSV, the header first */
     size_t width;
-    const char *first_optional;
+    const char *name;
+    double format;
     double tolerance;
     unsigned char separator;
     GPtrArray *row;
@@ -71,12 +73,10 @@ static bool is_header(const diff_t *diff)
 static void compare_header(diff_t *diff)
 {
     diff->file_width = diff->row->len;
-    bool is_optional = false;
     for (size_t column = 0; column < diff->width; column++) {
         guint found = G_MAXUINT;
         const char *const name = diff->expected->pdata[column];
-        is_optional = (is_optional && !g_str_equal(name, "source")) ||
-                      g_strcmp0(name, diff->first_optional) == 0;
+        const bool is_optional = upgrade_may_lack(diff->format, diff->name, name);
         if (!g_ptr_array_find_with_equal_func(diff->row, name, g_str_equal, &found) && !is_optional)
             differ(diff, "the column %s is missing", name);
         g_array_append_val(diff->file_column, found);
@@ -120,7 +120,8 @@ static void compare_row(diff_t *diff)
     for (size_t column = 0; column < diff->width; column++) {
         const guint at = g_array_index(diff->file_column, guint, column);
         const char *const text = at < diff->row->len ? diff->row->pdata[at] : "";
-        if (at == G_MAXUINT || is_same(diff, text, expected[column]))
+        if (at == G_MAXUINT || is_same(diff, text, expected[column]) ||
+            upgrade_is_revised(diff->format, diff->name, diff->expected->pdata[column]))
             continue;
         g_autofree char *row = row_name(diff, expected);
         g_autofree char *found = grade_quote(text);
@@ -178,14 +179,14 @@ static bool is_same_text(const char *written, const char *read)
     return !*read;
 }
 
-char *table_diff(const table_t *rebuilt, const char *csv, const char *first_optional,
-                 double tolerance)
+char *table_diff(const table_t *rebuilt, const char *csv, double format, double tolerance)
 {
     g_autoptr(GPtrArray) expected = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) row = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) file_column = g_array_new(false, false, sizeof(guint));
     diff_t diff = {.expected = expected,
-                   .first_optional = first_optional,
+                   .name = rebuilt->name,
+                   .format = format,
                    .tolerance = tolerance,
                    .row = row,
                    .file_column = file_column,

@@ -9,8 +9,7 @@ enum {
 
 /*
  * A line for each difference, or "" if there is none. Columns are found by name and rows by
- * position; numbers may differ by `tolerance`, relatively. The file may lack the table's own
- * columns from `first_optional` on, unless that is NULL. The caller owns the result.
+ * position; numbers may differ by `tolerance`, relatively. `format` is that in which the file was
+ * written: see upgrade.h for what an earlier one is let off. The caller owns the result.
  */
-char *table_diff(const table_t *rebuilt, const char *csv, const char *first_optional,
-                 double tolerance);
+char *table_diff(const table_t *rebuilt, const char *csv, double format, double tolerance);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/core/results.h"
-#include "analysis/metrics/format1.h"
+#include "analysis/metrics/upgrade.h"
 #include "analysis/report/caveats.h"
 
 #define STUDY_LISTED(name) &study_##name,
@@ -48,7 +48,7 @@ static void label_rows(table_t *table, const raw_t *raw)
 static bool render_measured(const study_t *study, const raw_t *raw, report_t *report,
                             report_mark_t start, GError **error)
 {
-    if ((raw_is_format1(raw) && !format1_upgrade(raw, error)) || !study->render(raw, report, error))
+    if (!raw_upgrade(raw, error) || !study->render(raw, report, error))
         return false;
     const char *const kind = data_kind(raw, "");
     for (guint i = start.sections; i < report->sections->len; i++)
@@ -80,7 +80,6 @@ static bool render_study(const study_t *study, const char *results_dir, report_t
                         report_message(report, raw_problem(raw)));
         return true;
     }
-    raw->as_format1 = raw_is_format1(raw) && results_published_version(results_dir) == 1;
     const report_mark_t start = report_mark(report);
     if (!render_measured(study, raw, report, start, error)) {
         report_rewind(report, start);
@@ -136,7 +135,7 @@ static int compare_sections(const void *a, const void *b)
 
 report_t *studies_render(const char *results_dir, GError **error)
 {
-    if (!results_check(results_dir, error))
+    if (!results_check(results_dir, error) || !table_declarations(error))
         return NULL;
     g_autoptr(report_t) report = report_new();
     g_autoptr(json_t) records = json_object();

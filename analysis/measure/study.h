@@ -33,8 +33,7 @@ const study_t *study_at(size_t index);
 
 /*
  * Every study in a results folder, rendered in memory. A damaged one gets only a section that says
- * so, and a line in the report's `damage`. While the folder's tables are those of format 1, so are
- * these. Runs nothing; the caller owns the result.
+ * so, and a line in the report's `damage`. Runs nothing; the caller owns the result.
  */
 report_t *studies_render(const char *results_dir, GError **error);
 

@@ -52,11 +52,18 @@ const char *measurement_problem(const measurement_t *measurement, const char *st
 
 const char *measurement_failure(const measurement_t *measurement)
 {
-    const char *const reasons[] = {measurement_problem(measurement, "build"),
-                                   measurement_problem(measurement, "time")};
-    return reasons[0]   ? reasons[0]
-           : reasons[1] ? reasons[1]
-                        : json_string_value(part_of(measurement, "failure"));
+    const char *const unbuilt = measurement_problem(measurement, "build");
+    return unbuilt ? unbuilt : measurement_problem(measurement, "time");
+}
+
+figure_t measurement_ratio(const measurement_t *over, const measurement_t *under,
+                           const char *reading)
+{
+    const series_t top = measurement_series(over, reading);
+    const series_t bottom = measurement_series(under, reading);
+    if (json_is_true(json_object_get(part_of(over, "timed"), "is_unpaired")))
+        return figure_alone(ratio(series_median(top).value, series_median(bottom).value));
+    return series_ratio(top, bottom);
 }
 
 double measurement_clock_cycles(const measurement_t *measurement)
@@ -90,6 +97,11 @@ const char *measurement_papi_event(const measurement_t *measurement, count_kind_
 const char *measured_problem(const raw_t *raw, route_t route)
 {
     return json_get_text(json_object_get(raw->measured, "problems"), route_names[route]);
+}
+
+bool measured_has(const raw_t *raw, const char *subject)
+{
+    return json_is_object(json_object_get(json_object_get(raw->measured, "subjects"), subject));
 }
 
 const json_t *measured_notes(const raw_t *raw)

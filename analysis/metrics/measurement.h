@@ -51,6 +51,10 @@ const char *measurement_problem(const measurement_t *measurement, const char *st
 /* Why it could not be built or timed, which leaves it no results at all; or NULL. */
 const char *measurement_failure(const measurement_t *measurement);
 
+/* One reading over another's, round by round; with no interval if they did not run in turn. */
+figure_t measurement_ratio(const measurement_t *over, const measurement_t *under,
+                           const char *reading);
+
 /* CPU time x the clock rate beside it: the median of the rounds. */
 double measurement_clock_cycles(const measurement_t *measurement);
 
@@ -66,6 +70,8 @@ const char *measurement_papi_event(const measurement_t *measurement, count_kind_
 
 /* Why the study did not take a route, with the fix; "" if there is nothing to say. */
 const char *measured_problem(const raw_t *raw, route_t route);
+
+bool measured_has(const raw_t *raw, const char *subject);
 
 /* What the study's plan put under "notes"; may be NULL. */
 const json_t *measured_notes(const raw_t *raw);

@@ -22,10 +22,7 @@ series_t companion_time_s(const measurement_t *measured)
 
 figure_t companion_time_ratio(const measurement_t *over, const measurement_t *under)
 {
-    if (raw_is_format1(over->raw))
-        return figure_alone(ratio(series_median(companion_time_s(over)).value,
-                                  series_median(companion_time_s(under)).value));
-    return series_ratio(companion_time_s(over), companion_time_s(under));
+    return measurement_ratio(over, under, "cpu_s");
 }
 
 double companion_checksum(const measurement_t *measured)

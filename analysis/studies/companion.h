@@ -10,7 +10,6 @@ step_t *companion_timing(plan_t *plan, size_t subjects);
 /* By the thread's CPU clock. */
 series_t companion_time_s(const measurement_t *measured);
 
-/* Format 1 did not interleave these runs, so its rounds are no pairs, and give no interval. */
 figure_t companion_time_ratio(const measurement_t *over, const measurement_t *under);
 
 /* Of the whole work; NAN if only a slice was timed. */

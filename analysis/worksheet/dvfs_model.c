@@ -45,9 +45,7 @@ typedef struct {
 
 static void warn_of_range(section_t *section, const raw_t *raw, const GArray *clocks)
 {
-    /* Format 1 had no such note, but the same law. */
-    const json_t *const is_stated = json_object_get(
-        measured_notes(raw), raw_is_format1(raw) ? "is_origin_stated" : "is_range_stated");
+    const json_t *const is_stated = json_object_get(measured_notes(raw), "is_range_stated");
     g_autoptr(GArray) fitted = config_rising_sizes(raw->config, MODEL, "fitted_mhz");
     if (!json_is_true(is_stated) || fitted->len == 0) {
         section_text(section, "The range on which this power law was fitted is not known; "

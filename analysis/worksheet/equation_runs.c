@@ -47,7 +47,9 @@ static bool estimate_cycles(equation_t *equation, build_t build, size_t workload
 {
     const raw_t *const raw = equation->raw;
     build_runs_t *const runs = &equation->builds[build];
-    if (build_is_profiled(build) && !raw_is_format1(raw)) {
+    g_autofree char *name =
+        g_strdup_printf("%s-%s-short", build_names[build], workload_names[workload]);
+    if (build_is_profiled(build) && !measured_has(raw, name)) {
         const build_runs_t *const plain =
             &equation->builds[plain_builds[build_is_optimised(build)]];
         const figure_t cost =
@@ -132,10 +134,9 @@ static equation_row_t total_row(const equation_t *equation, build_t build)
         total.cycles += row.cycles;
     }
     total.actual_s = series_median(equation->builds[build].elapsed_s).value;
-    if (!equation->raw->as_format1)
-        total.paired = build_is_profiled(build)
-                           ? time_ratio(equation, build, plain_builds[build_is_optimised(build)])
-                           : time_ratio(equation, BUILD_O0, build);
+    total.paired = build_is_profiled(build)
+                       ? time_ratio(equation, build, plain_builds[build_is_optimised(build)])
+                       : time_ratio(equation, BUILD_O0, build);
     return total;
 }
 

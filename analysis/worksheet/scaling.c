@@ -79,8 +79,7 @@ static scaling_point_t point_of(const measurement_t *const runs[WORKLOAD_COUNT],
         .calls = measurement_whole(runs[workload], "timed"),
         .time_per_call_s = series_median(times).value,
     };
-    if (!runs[0]->raw->as_format1)
-        point.relative_time = series_ratio(times, scaling_time_per_call_s(runs[0], phase));
+    point.relative_time = series_ratio(times, scaling_time_per_call_s(runs[0], phase));
     return point;
 }
 

@@ -101,9 +101,7 @@ bool scaling_evidence_render(const raw_t *raw, const measurement_t *const plain[
         if (!padded)
             return false;
         const series_t padded_s = scaling_time_per_call_s(padded, shown->hottest);
-        const double padded_relative =
-            raw->as_format1 ? ratio(series_median(padded_s).value, series_median(base).value)
-                            : series_ratio(padded_s, base).value;
+        const double padded_relative = series_ratio(padded_s, base).value;
         const double misses = miss_pct(plain[i], shown->hottest);
         gains[i] = series_ratio(scaling_time_per_call_s(plain[i], shown->hottest), padded_s);
         TABLE_ADD(table, SOURCE_TIMED | (isnan(misses) ? 0U : SOURCE_SIMULATED),

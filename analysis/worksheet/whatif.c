@@ -123,15 +123,11 @@ static const char *add_phase(report_t *report, table_t *table, const experiment_
     const figure_t measured = series_ratio(reference, total(experiment, phase, "elapsed_s"));
     const figure_t timed = series_ratio(before, reference);
     const figure_t predicted = predict(share, factor);
-    const figure_t shown =
-        experiment->raw->as_format1
-            ? predict(share, (figure_t){factor.value, factor.value, factor.value, 0})
-            : predicted;
     TABLE_ADD(table, SOURCE_TIMED | SOURCE_SAMPLED, TEXT(phase_names[phase]),
               NUMBER(100.0 * share.value), NUMBER(factor.value), NUMBER(predicted.value),
               NUMBER(measured.value), NUMBER(error_pct(predicted.value, measured.value)),
-              NUMBER(measured.low), NUMBER(measured.high), NUMBER(shown.low), NUMBER(shown.high),
-              NUMBER(100.0 * timed.value),
+              NUMBER(measured.low), NUMBER(measured.high), NUMBER(predicted.low),
+              NUMBER(predicted.high), NUMBER(100.0 * timed.value),
               TEXT(experiment->is_same_work ? verdict_of(predicted, measured) : "void"),
               NUMBER(factor.low), NUMBER(factor.high));
 
@@ -189,10 +185,10 @@ static void answer(section_t *section, const table_t *table, const char *const c
     }
 }
 
-/* Format 1 made no such check. */
 static bool find_disagreement(const raw_t *raw, char **disagreement, GError **error)
 {
-    for (size_t w = 0; w < WORKLOAD_COUNT && !*disagreement && !raw_is_format1(raw); w++) {
+    for (size_t w = 0; w < WORKLOAD_COUNT && !*disagreement && measured_has(raw, "check-mnist");
+         w++) {
         const measurement_t *const check =
             measurement_load(raw, error, "check-%s", workload_names[w]);
         if (!check)
@@ -240,7 +236,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
         "%s gprof samples; its own speedup s, by the clock around each call; and the "
         "speedup of the whole loop with only that phase swapped in, as the median of %zu "
         "pairs of runs.",
-        disagreement || raw_is_format1(raw)
+        disagreement || !measured_has(raw, "check-mnist")
             ? ""
             : " It, the textbook code and the tuned kernel gave the same weights, within 1e-9.",
         number_grouped(gprof_samples(profile, profile->total_s)).text,

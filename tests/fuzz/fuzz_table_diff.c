@@ -13,6 +13,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     TABLE_ADD(table, SOURCE_TIMED, TEXT("mnist"), NUMBER(0.25));
     g_autofree char *csv = text_from_bytes(data, size, NULL);
     if (csv)
-        g_free(table_diff(table, csv, NULL, 1e-9));
+        g_free(table_diff(table, csv, 1, 1e-9));
     return 0;
 }

@@ -115,7 +115,7 @@ static void only_real_differences_count(void **state G_GNUC_UNUSED)
     TABLE_ADD(table, SOURCE_TIMED, TEXT("mnist"), NUMBER(0.25));
     TABLE_ADD(table, SOURCE_TIMED, TEXT("emnist"), NUMBER(NAN));
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        g_autofree char *differences = table_diff(table, files[i][0], NULL, 1e-9);
+        g_autofree char *differences = table_diff(table, files[i][0], NAN, 1e-9);
         assert_string_equal(differences, files[i][1]);
     }
 }

@@ -1,5 +1,4 @@
-#include "analysis/metrics/format1.h"
-
+/* Format 1 had no measured.json: each study kept files of its own, which are read as they are. */
 #include <math.h>
 #include <string.h>
 
@@ -7,6 +6,7 @@
 #include "analysis/core/counts.h"
 #include "analysis/core/files.h"
 #include "analysis/metrics/formulas.h"
+#include "analysis/metrics/upgrade.h"
 
 static G_GNUC_PRINTF(2, 3) json_t *subject(const raw_t *raw, const char *format, ...)
 {
@@ -82,6 +82,7 @@ static bool from_companion_times(const raw_t *raw, const char *name, GError **er
     json_t *const output = file(raw, error, "%s.timed.json", name);
     json_t *const timed = part(subject(raw, "%s", name), "timed", 1, 1);
     json_object_set(timed, "output", output);
+    json_object_set_new(timed, "is_unpaired", json_true());
     size_t i;
     const json_t *round;
     json_array_foreach (json_object_get(output, "rounds"), i, round) {
@@ -270,6 +271,8 @@ static bool from_dvfs(const raw_t *raw, GError **error)
 {
     json_t *const record = file(raw, error, "work.json");
     json_object_set(raw->measured, "notes", record);
+    /* One note served for both. */
+    json_object_set(record, "is_range_stated", json_object_get(record, "is_origin_stated"));
     json_t *const timed = part(subject(raw, "work"), "timed", 1, 1);
     size_t i;
     const json_t *run;
@@ -323,7 +326,7 @@ static const struct {
     {"program", from_program},
 };
 
-bool format1_upgrade(const raw_t *raw, GError **error)
+bool upgrade_format1(const raw_t *raw, GError **error)
 {
     g_autofree char *folder = g_build_filename(raw->results_dir, "raw", raw->study, NULL);
     g_auto(GStrv) names = folder_list(folder, error);
@@ -338,28 +341,4 @@ bool format1_upgrade(const raw_t *raw, GError **error)
             return upgrades[i].upgrade(raw, error);
     }
     return true;
-}
-
-const char *format1_first_new_column(const char *table)
-{
-    static const char *const columns[][2] = {
-        {"performance_equation", "actual_speedup_low"},
-        {"gprof_overhead", "time_ratio_low"},
-        {"amdahl_experiment", "verdict"},
-        {"scaling", "relative_time_low"},
-        {"scaling_evidence", "padding_speedup"},
-        {"scaling_fit", "exponent_low"},
-        {"weight_accesses", "row_change_pct"},
-        {"flops", "time_low_s"},
-        {"layout", "time_low_s"},
-        {"branches", "time_low_s"},
-        {"matmul", "time_low_s"},
-        {"matmul_slice_check", "time_ratio"},
-        {"intensity", "time_low_s"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
-        if (g_str_equal(columns[i][0], table))
-            return columns[i][1];
-    }
-    return NULL;
 }

@@ -1,0 +1,71 @@
+#include "analysis/metrics/upgrade.h"
+
+#include <math.h>
+
+#include "analysis/core/results.h"
+
+/* A subject's one `failure` was always that of its timing. */
+static void move_failures(const raw_t *raw)
+{
+    const char *name;
+    json_t *subject;
+    json_object_foreach (json_object_get(raw->measured, "subjects"), name, subject) {
+        json_t *const failure = json_object_get(subject, "failure");
+        if (json_is_string(failure))
+            json_object_set(json_member(subject, "failures"), "time", failure);
+    }
+}
+
+/* From format 2 to 3, in order. raw->measured may hold anything at all. */
+static const struct {
+    const char *study; /* NULL: every one */
+    void (*upgrade)(const raw_t *raw);
+} from_format2[] = {
+    {NULL, move_failures},
+};
+
+bool raw_upgrade(const raw_t *raw, GError **error)
+{
+    const double format = json_get_number(raw->record, "format_version");
+    if (isnan(format) && !upgrade_format1(raw, error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(from_format2) && !(format > 2); i++) {
+        if (!from_format2[i].study || g_str_equal(from_format2[i].study, raw->study))
+            from_format2[i].upgrade(raw);
+    }
+    return true;
+}
+
+static const struct {
+    double last_format; /* that worked it out the earlier way */
+    const char *table;
+    const char *column;
+} revised[] = {
+    /* Each was a ratio of two medians, or followed from one, and is the median of the ratios. */
+    {1, "performance_equation", "actual_speedup"},
+    {1, "performance_equation", "accuracy_pct"},
+    {1, "gprof_overhead", "time_ratio"},
+    {1, "scaling", "relative_time"},
+    {1, "scaling", "time_over_estimate"},
+    {1, "scaling_evidence", "relative_time"},
+    {1, "scaling_evidence", "padded_relative_time"},
+    /* These ignored an interval: the time's, and the factor's. */
+    {1, "scaling", "outlier"},
+    {1, "amdahl_experiment", "predicted_low"},
+    {1, "amdahl_experiment", "predicted_high"},
+};
+
+bool upgrade_is_revised(double format, const char *table, const char *column)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(revised); i++) {
+        if (format <= revised[i].last_format && g_str_equal(revised[i].table, table) &&
+            g_str_equal(revised[i].column, column))
+            return true;
+    }
+    return false;
+}
+
+bool upgrade_may_lack(double format, const char *table, const char *column)
+{
+    return format < RESULTS_FORMAT_VERSION && !upgrade_is_revised(format, table, column);
+}
