@@ -46,6 +46,12 @@ static char *raw_folder(const char *results_dir, const study_t *study)
     return g_build_filename(results_dir, "raw", study->name, NULL);
 }
 
+static bool keep_earlier(const pipeline_t *pipeline, const study_t *study, GError **error)
+{
+    return !g_strv_contains(ARGS("program", "compare", "scale", "threads", "race"), study->name) ||
+           results_keep_earlier(pipeline->results, study->name, RESULTS_EARLIER_RUNS, error);
+}
+
 /* Plan the study, in an empty folder of the draft, and measure up to its first pause. */
 static bool begin_study(pipeline_t *pipeline, const study_t *study, GError **error)
 {
@@ -123,6 +129,8 @@ static bool write_folder(pipeline_t *pipeline, const publisher_t *publisher, GEr
     const char *const draft = results_draft(pipeline->results);
     collector_progress(collector, "writing tables%s", publisher ? "" : ", graphs and pages");
     report_t *const report = pipeline->report = studies_render(draft, error);
+    if (report && g_hash_table_size(report->damage) > 0)
+        results_spare_outputs(pipeline->results);
     if (!report ||
         !(publisher ? publisher->write(report, draft, publisher->context, error)
                     : publish(report, draft, pipeline->out_dir, &pipeline->failure, error)) ||
@@ -142,8 +150,11 @@ static bool write_folder(pipeline_t *pipeline, const publisher_t *publisher, GEr
 pipeline_t *pipeline_start(const char *out_dir, const study_t *study,
                            const collector_options_t *options, GError **error)
 {
+    if (!results_refuse_readings(out_dir, error))
+        return NULL;
     g_autoptr(pipeline_t) pipeline = pipeline_open(out_dir, options, error);
-    return pipeline && begin_study(pipeline, study, error) ? g_steal_pointer(&pipeline) : NULL;
+    const bool has_begun = pipeline && keep_earlier(pipeline, study, error) && begin_study(pipeline, study, error);
+    return has_begun ? g_steal_pointer(&pipeline) : NULL;
 }
 
 const report_t *pipeline_first_result(pipeline_t *pipeline, GError **error)
@@ -192,12 +203,14 @@ bool pipeline_run_with(const char *out_dir, const GPtrArray *studies,
                        const collector_options_t *options, const publisher_t *publisher,
                        GError **error)
 {
+    if (!publisher && !results_refuse_readings(out_dir, error))
+        return false;
     g_autoptr(pipeline_t) pipeline = pipeline_open(out_dir, options, error);
     for (guint i = 0; pipeline && i < studies->len; i++) {
         const study_t *const study = studies->pdata[i];
         collector_progress(pipeline->collector, "[%u/%u] %s: %s", i + 1, studies->len, study->name,
                            study->title);
-        if (!measure_study(pipeline, study, error))
+        if (!keep_earlier(pipeline, study, error) || !measure_study(pipeline, study, error))
             return false;
     }
     return pipeline && write_folder(pipeline, publisher, error) && check_whole(pipeline, error);

@@ -14,8 +14,7 @@ static const char *const subfolders[] = {"tables", "plots"};
 
 static bool save(const char *folder, const char *name, const char *text, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return file_write(path, text, strlen(text), error);
+    return folder_put(folder, name, text, strlen(text), error);
 }
 
 static bool save_tables(report_t *report, const char *draft, GError **error)
@@ -55,34 +54,6 @@ static json_t *list_files(const char *folder)
     return files;
 }
 
-static bool is_listed(const json_t *manifest, const json_t *name)
-{
-    const json_t *const files = json_object_get(manifest, "files");
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        if (json_equal(json_array_get(files, i), name))
-            return true;
-    }
-    return false;
-}
-
-/* The user's own files; and after damage ours too, which may be the last copy of those results. */
-static bool carry_over(const report_t *report, const char *draft, const json_t *manifest,
-                       const char *earlier_folder, GError **error)
-{
-    g_autofree char *path = path_inside(earlier_folder, "manifest.json", NULL);
-    g_autoptr(json_t) earlier = path ? json_read(path, RAW_JSON_LIMIT, NULL) : NULL;
-    g_autoptr(json_t) files = list_files(earlier_folder);
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        const json_t *const name = json_array_get(files, i);
-        g_autofree char *from = g_build_filename(earlier_folder, json_string_value(name), NULL);
-        g_autofree char *to = g_build_filename(draft, json_string_value(name), NULL);
-        if ((g_hash_table_size(report->damage) > 0 || !is_listed(earlier, name)) &&
-            !is_listed(manifest, name) && !folder_copy(from, to, error))
-            return false;
-    }
-    return true;
-}
-
 bool publish(report_t *report, const char *draft, const char *earlier_folder, GError **failure,
              GError **error)
 {
@@ -95,6 +66,5 @@ bool publish(report_t *report, const char *draft, const char *earlier_folder, GE
     g_autofree char *markdown = page_markdown(report, manifest);
     g_autofree char *html = html_from_markdown(markdown, draft);
     return save(draft, "report.md", markdown, error) && save(draft, "report.html", html, error) &&
-           json_save(manifest, report_format(report, "%s/manifest.json", draft), error) &&
-           carry_over(report, draft, manifest, earlier_folder, error);
+           json_save(manifest, report_format(report, "%s/manifest.json", draft), error);
 }

@@ -5,8 +5,8 @@
 #include "common/error.h"
 
 /*
- * Write tables, plots, pages and the manifest into `draft`, from its raw/. The user's own files
- * in the tables/ and plots/ of `earlier_folder` are carried over. *failure is as in plots_draw.
+ * Write tables, plots, pages and the manifest into `draft`, from its raw/. `earlier_folder` and
+ * *failure are as in plots_draw.
  */
 bool publish(report_t *report, const char *draft, const char *earlier_folder, GError **failure,
              GError **error);
