@@ -16,8 +16,9 @@ _perceptron_lab() {
         choices=$("$program" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p')
     elif [[ $before == --kernel ]]; then
         choices="reference tuned"
-    elif [[ $before == --only && $command == profile ]]; then
-        choices="time counts heap errors"
+    elif [[ $before == --* ]] && choices=$("$program" ${command:+"$command"} --help 2>/dev/null |
+        sed -n "s/^  $before=.*; some of: \([^(]*\).*/\1/p" | tr -d ,) && [[ $choices ]]; then
+        :
     elif [[ $before == --only ]]; then
         choices="worksheet companions all $("$program" report --help |
             sed -n '/^Studies:/,/^$/s/^  \([a-z_]*\) .*/\1/p')"

@@ -40,12 +40,12 @@ static bool parse_factor(const char *text, double *factor, GError **error)
            fail_input(error, "the factor \"%s\" must be a number above 0, such as 3 or 2.5x", text);
 }
 
-static int run(const command_t *command, int argc, char **argv, GError **error)
+static int run(const call_t *call, GError **error)
 {
-    g_auto(GStrv) arguments = cli_parse(command, NULL, argc, argv, error);
+    const char *const *const arguments = call->arguments;
     double share = NAN;
     double factor = NAN;
-    if (!arguments || !parse_share(arguments[0], &share, error) ||
+    if (!parse_share(arguments[0], &share, error) ||
         (arguments[1] && !parse_factor(arguments[1], &factor, error)))
         return EXIT_BAD_INPUT;
 
@@ -63,5 +63,5 @@ const command_t command_amdahl = {
     .max_arguments = 2,
     .summary = "what the program gains when SHARE of its time runs FACTOR times faster",
     .examples = "  plab amdahl 46.7%\n  plab amdahl 0.467 3\n",
-    .run = run,
+    .action = run,
 };

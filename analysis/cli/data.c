@@ -73,31 +73,18 @@ static bool fetch_all(download_t download, const GPtrArray *releases, GError **e
                         failures, releases->len);
 }
 
-static int run(const command_t *command, int argc, char **argv, GError **error)
+static int run(const call_t *call, GError **error)
 {
-    g_autofree char *data_dir = NULL;
-    g_auto(GStrv) mirrors = NULL;
-    const GOptionEntry options[] = {
-        {"data-dir", 0, 0, G_OPTION_ARG_FILENAME, &data_dir,
-         "Where they go (default: $PLAB_DATA_DIR, else ~/.local/share/perceptron-lab)", "DIR"},
-        {"mirror", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &mirrors,
-         "A URL or folder to use in place of the official addresses (default: $PLAB_DATA_MIRROR)",
-         "URL"},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(GStrv) names = cli_parse(command, options, argc, argv, error);
-    if (!names)
-        return EXIT_BAD_INPUT;
-    g_autoptr(GPtrArray) releases = choose_releases(names, error);
+    g_autoptr(GPtrArray) releases = choose_releases((GStrv)call->arguments, error);
     if (!releases)
         return EXIT_BAD_INPUT;
 
     const char *const from_environment[] = {g_getenv("PLAB_DATA_MIRROR"), NULL};
-    const char *const named = named_data_dir(data_dir);
+    const char *const named = named_data_dir(call_text(call, "data-dir"));
     g_autofree char *folder = named ? g_strdup(named) : user_data_dir();
     download_t download = {
-        .data_dir = folder, .mirrors = (const char *const *)mirrors, .progress = cli_progress};
-    if (!mirrors && from_environment[0] && *from_environment[0])
+        .data_dir = folder, .mirrors = call_texts(call, "mirror"), .progress = cli_progress};
+    if (!download.mirrors && from_environment[0] && *from_environment[0])
         download.mirrors = from_environment;
     interrupt_catch();
     return fetch_all(download, releases, error) ? EXIT_SUCCESS : EXIT_MACHINE;
@@ -111,5 +98,11 @@ const command_t command_data = {
     .examples = "  plab data mnist cifar10\n"
                 "  plab data --data-dir ~/datasets fashion-mnist\n"
                 "  plab data --mirror /media/usb/data\n",
-    .run = run,
+    .flags = FLAGS(
+        {"data-dir", "DIR",
+         .help = "Where they go (default: $PLAB_DATA_DIR, else ~/.local/share/perceptron-lab)"},
+        {"mirror", "URL",
+         .help = "A URL or folder to use in place of the official addresses (default: "
+                 "$PLAB_DATA_MIRROR)"}),
+    .action = run,
 };

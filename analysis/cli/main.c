@@ -42,7 +42,7 @@ static int dispatch(int argc, char **argv, GError **error)
         if (strcmp(commands[i]->name, name) == 0) {
             g_autofree char *program = g_strconcat("plab ", name, NULL);
             g_set_prgname(program);
-            return commands[i]->run(commands[i], argc, argv, error);
+            return command_call(commands[i], argc, argv, error);
         }
     }
     set_input_error(error, "there is no command \"%s\"; `plab --help` lists them", name);

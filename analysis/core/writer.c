@@ -53,6 +53,13 @@ static json_t *record_read(const writer_t *writer, const char *folder)
     return json_is_object(record) ? record : json_keep(writer->arena, json_object());
 }
 
+/* Sorted, so that the same files give the same record. */
+static bool record_save(const json_t *record, const char *folder, GError **error)
+{
+    g_autofree char *text = json_dumps(record, JSON_INDENT(1) | JSON_SORT_KEYS);
+    return folder_put(folder, RECORD, text, strlen(text), error);
+}
+
 static const char *recorded(const writer_t *writer, const char *name)
 {
     return json_string_value(json_object_get(writer->record, key_of(writer, name)));
@@ -172,8 +179,7 @@ bool writer_adopt(const char *path, GError **error)
     const char *name = NULL;
     g_autoptr(writer_t) writer = writer_around(path, &name);
     writer_claim(writer, name, NULL);
-    return !recorded(writer, name) ||
-           json_save(writer->record, join(writer, writer->folder, RECORD), error);
+    return !recorded(writer, name) || record_save(writer->record, writer->folder, error);
 }
 
 bool writer_save(const char *path, const void *bytes, size_t size, GError **error)
@@ -184,7 +190,7 @@ bool writer_save(const char *path, const void *bytes, size_t size, GError **erro
     name = choose_name(writer, name, checksum);
     json_object_set_new(writer->record, key_of(writer, name), json_text(checksum));
     return file_write(join(writer, writer->folder, name), bytes, size, error) &&
-           json_save(writer->record, join(writer, writer->folder, RECORD), error);
+           record_save(writer->record, writer->folder, error);
 }
 
 /* A folder */
@@ -358,9 +364,8 @@ bool writer_commit(writer_t *writer, GError **error)
             return false;
     }
     /* The claims are saved first, for a run that has to finish this commit. */
-    return folder_walked(&walk, error) &&
-           json_save(new_record, join(writer, writer->draft, RECORD), error) &&
-           json_save(writer->record, join(writer, writer->folder, RECORD), error) &&
+    return folder_walked(&walk, error) && record_save(new_record, writer->draft, error) &&
+           record_save(writer->record, writer->folder, error) &&
            move(writer->draft, join(writer, writer->folder, READY), error) &&
            finish_commit(writer, error);
 }

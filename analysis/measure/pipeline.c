@@ -153,7 +153,8 @@ pipeline_t *pipeline_start(const char *out_dir, const study_t *study,
     if (!results_refuse_readings(out_dir, error))
         return NULL;
     g_autoptr(pipeline_t) pipeline = pipeline_open(out_dir, options, error);
-    const bool has_begun = pipeline && keep_earlier(pipeline, study, error) && begin_study(pipeline, study, error);
+    const bool has_begun =
+        pipeline && keep_earlier(pipeline, study, error) && begin_study(pipeline, study, error);
     return has_begun ? g_steal_pointer(&pipeline) : NULL;
 }
 
