@@ -19,14 +19,6 @@ typedef struct {
 
 static bool add_entry(contents_t *contents, const char *path, depth_t depth, GError **error);
 
-static void found_sheet_free(void *pointer)
-{
-    found_sheet_t *const found = pointer;
-    g_free(found->path);
-    sheet_free(found->sheet);
-    g_free(found);
-}
-
 static void unpacked_free(void *folder)
 {
     folder_remove(folder);
@@ -37,8 +29,8 @@ contents_t *contents_new(const grader_t *grader)
 {
     contents_t *const contents = g_new(contents_t, 1);
     *contents = (contents_t){
-        .filled = g_ptr_array_new_with_free_func(found_sheet_free),
-        .blank = g_ptr_array_new_with_free_func(found_sheet_free),
+        .filled = g_ptr_array_new_with_free_func((GDestroyNotify)sheet_free),
+        .blank = g_ptr_array_new_with_free_func((GDestroyNotify)sheet_free),
         .results = g_ptr_array_new_with_free_func(g_free),
         .tableless = g_ptr_array_new_with_free_func(g_free),
         .images = g_ptr_array_new_with_free_func(g_free),
@@ -102,20 +94,27 @@ static sheet_t *document_load(contents_t *contents, const char *path, const file
         return NULL;
     }
     g_autofree char *plain = text_unpaste(markdown);
-    return sheet_parse(contents->grader->marking.lab, plain, error);
+    return marking_read(&contents->grader->marking, plain, path, true, error);
 }
 
-static bool keep_sheet(contents_t *contents, const char *path, sheet_t *sheet, bool is_converted,
-                       GError **error)
+static sheet_t *markdown_load(const contents_t *contents, const char *path, GError **error)
 {
-    found_sheet_t *const found = g_new(found_sheet_t, 1);
-    *found = (found_sheet_t){.path = g_strdup(path), .sheet = sheet, .is_converted = is_converted};
+    g_autofree char *markdown = text_read_pasted(path, SHEET_BYTES_LIMIT, error);
+    sheet_t *const sheet =
+        markdown ? marking_read(&contents->grader->marking, markdown, path, false, error) : NULL;
+    if (markdown && !sheet)
+        g_prefix_error(error, "%s: ", path);
+    return sheet;
+}
+
+static bool keep_sheet(contents_t *contents, sheet_t *sheet, GError **error)
+{
     if (sheet_has_answers(sheet))
-        g_ptr_array_add(contents->filled, found);
+        g_ptr_array_add(contents->filled, sheet);
     else if (contents->blank->len == 0)
-        g_ptr_array_add(contents->blank, found);
+        g_ptr_array_add(contents->blank, sheet);
     else
-        found_sheet_free(found);
+        sheet_free(sheet);
     return contents->filled->len <= SUBMISSION_SHEET_LIMIT ||
            fail_input(error, "there are over %d filled sheets; check a class's download on its own",
                       SUBMISSION_SHEET_LIMIT);
@@ -126,11 +125,10 @@ static bool add_document(contents_t *contents, const char *path, const file_kind
 {
     const bool is_converted = kind->role == FILE_CONVERTIBLE || kind->role == FILE_NOTEBOOK;
     g_autoptr(GError) problem = NULL;
-    g_autoptr(sheet_t) sheet = is_converted
-                                   ? document_load(contents, path, kind, &problem)
-                                   : sheet_load(contents->grader->marking.lab, path, &problem);
+    g_autoptr(sheet_t) sheet = is_converted ? document_load(contents, path, kind, &problem)
+                                            : markdown_load(contents, path, &problem);
     if (sheet && sheet_has_forms(sheet))
-        return keep_sheet(contents, path, g_steal_pointer(&sheet), is_converted, error);
+        return keep_sheet(contents, g_steal_pointer(&sheet), error);
     if (sheet || kind->role == FILE_TEXT) {
         g_ptr_array_add(kind->role == FILE_TEXT ? contents->others : contents->tableless,
                         g_strdup(path));

@@ -3,7 +3,7 @@
 
 #include "analysis/class/scratch.h"
 #include "analysis/class/unpack.h"
-#include "analysis/marking/check_sheet.h"
+#include "analysis/marking/marking.h"
 
 /* For each student. */
 enum {
@@ -25,14 +25,8 @@ typedef struct {
 } grader_t;
 
 typedef struct {
-    char *path;
-    sheet_t *sheet;
-    bool is_converted; /* so its line numbers would mean nothing to anybody */
-} found_sheet_t;
-
-typedef struct {
-    GPtrArray *filled; /* of found_sheet_t */
-    GPtrArray *blank;  /* of found_sheet_t: only the first */
+    GPtrArray *filled; /* of sheet_t */
+    GPtrArray *blank;  /* of sheet_t: only the first */
     /* Paths: */
     GPtrArray *results;
     GPtrArray *tableless; /* documents that were read, and have none of the lab's tables */

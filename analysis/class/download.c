@@ -68,7 +68,7 @@ static bool holds_several_students(const GPtrArray *entries, const grader_t *gra
             g_hash_table_add(with_results, g_strdup(stem));
         has_loose_sheet |= contents->filled->len > 0 && contents->entry_count == 0;
         if (g_hash_table_size(with_sheet) > 1 ||
-            g_hash_table_size(with_results) > SUBMISSION_RESULTS_LIMIT)
+            g_hash_table_size(with_results) > RESULTS_FOLDER_LIMIT)
             return true;
     }
     return g_hash_table_size(with_results) > 1 && !has_loose_sheet;

@@ -4,10 +4,6 @@
 #include "analysis/class/contents.h"
 #include "analysis/class/student.h"
 
-enum {
-    SUBMISSION_RESULTS_LIMIT = 4 /* folders */
-};
-
 /*
  * Set the student's grade, and the name and ID that the sheet gives if none are known. What cannot
  * be read is the grade's `problem`; false means that the machine failed. Safe across threads.

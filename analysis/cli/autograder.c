@@ -3,17 +3,15 @@
 #include <string.h>
 
 #include "analysis/class/autograder.h"
-#include "analysis/class/results_marks.h"
 #include "analysis/cli/commands.h"
-#include "analysis/marking/check_sheet.h"
+#include "analysis/marking/marking.h"
 
 /* What Gradescope asks for as the autograder's points. */
 static double max_score(const lab_t *lab, const config_t *rubric)
 {
     const marking_t marking = {.lab = lab, .rubric = rubric, .is_named = true};
     g_autoptr(grade_t) grade = grade_new("");
-    check_sheet(NULL, &marking, grade);
-    results_mark(&marking, grade, NULL);
+    marking_grade(&marking, NULL, NULL, grade);
     return grade_tally(grade, NULL).max_score;
 }
 

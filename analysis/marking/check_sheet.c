@@ -51,17 +51,20 @@ static double points_of(const marker_t *marker, const lab_cell_t *cell)
     return is_asked(marker, cell->answer) ? points * weight_of(marker, cell->answer->question) : 0;
 }
 
-static char *detail_of(const entry_t *entry, ruling_t ruling)
+static char *detail_of(const sheet_t *sheet, const entry_t *entry, ruling_t ruling)
 {
     g_autofree char *reason =
         g_strconcat(ruling.slip ? ruling.slip : "", ruling.slip && ruling.reason ? "; " : "",
                     ruling.reason, NULL);
     if (!entry->line)
         return g_strdup(*reason ? reason : "its table, row or column is not on the sheet");
+    g_autofree char *line =
+        sheet->is_converted ? g_strdup("")
+                            : g_strdup_printf("line %zu%s ", entry->line, entry->text ? "," : ":");
     if (!entry->text)
-        return g_strdup_printf("line %zu: %s", entry->line, *reason ? reason : "the cell is empty");
+        return g_strdup_printf("%s%s", line, *reason ? reason : "the cell is empty");
     g_autofree char *quoted = grade_quote(entry->text);
-    return g_strdup_printf("line %zu, %s%s%s: %s", entry->line, quoted, entry->note ? ", " : "",
+    return g_strdup_printf("%s%s%s%s: %s", line, quoted, entry->note ? ", " : "",
                            entry->note ? entry->note : "", reason);
 }
 
@@ -78,7 +81,7 @@ static void add_mark(const marker_t *marker, mark_kind_t kind, const lab_cell_t 
         .name = g_strdup(cell->name),
         .verdict = ruling.verdict,
         .points = points_of(marker, cell),
-        .detail = detail_of(entry, ruling),
+        .detail = detail_of(marker->ledger->sheet, entry, ruling),
         .slip = g_strdup(ruling.slip),
         .typed = g_strdup(entry->text),
         .value = value,

@@ -16,6 +16,7 @@ static void mark_free(void *pointer)
     g_free(mark->slip);
     g_free(mark->typed);
     g_free(mark->comment);
+    json_decref(mark->plot);
     g_free(mark);
 }
 
@@ -27,6 +28,32 @@ grade_t *grade_new(const char *submission)
                        .marks = g_ptr_array_new_with_free_func(mark_free),
                        .notices = g_ptr_array_new_with_free_func(g_free)};
     return grade;
+}
+
+static mark_t mark_copy(mark_t mark)
+{
+    char **const texts[] = {&mark.id,   &mark.name,  &mark.detail,
+                            &mark.slip, &mark.typed, &mark.comment};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        *texts[i] = g_strdup(*texts[i]);
+    json_incref(mark.plot);
+    return mark;
+}
+
+grade_t *grade_copy(const grade_t *grade)
+{
+    grade_t *const copy = grade_new(grade->submission);
+    copy->student_name = g_strdup(grade->student_name);
+    copy->student_id = g_strdup(grade->student_id);
+    copy->problem = g_strdup(grade->problem);
+    copy->withheld = g_strdup(grade->withheld);
+    copy->timings = g_strdup(grade->timings);
+    g_string_assign(copy->contents, grade->contents->str);
+    LAB_EACH (const mark_t, mark, grade->marks)
+        grade_add(copy, mark_copy(*mark));
+    LAB_EACH (const char, notice, grade->notices)
+        grade_notice(copy, "%s", notice);
+    return copy;
 }
 
 void grade_free(grade_t *grade)
@@ -41,6 +68,7 @@ void grade_free(grade_t *grade)
     g_ptr_array_unref(grade->notices);
     g_free(grade->problem);
     g_free(grade->withheld);
+    g_free(grade->timings);
     g_free(grade);
 }
 
@@ -63,6 +91,12 @@ void grade_notice(grade_t *grade, const char *format, ...)
     va_start(arguments, format);
     g_ptr_array_add(grade->notices, g_strdup_vprintf(format, arguments));
     va_end(arguments);
+}
+
+void grade_add_problem(grade_t *grade, const char *problem)
+{
+    g_autofree char *before = grade->problem;
+    grade->problem = before ? g_strconcat(before, "; ", problem, NULL) : g_strdup(problem);
 }
 
 /* So that ten marks of 0.1 make 1. */

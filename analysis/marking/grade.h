@@ -1,6 +1,7 @@
 /* grade.h: the marks of one submission. */
 #pragma once
 
+#include "analysis/core/json.h"
 #include "analysis/lab/lab.h"
 #include "common/error.h"
 
@@ -40,6 +41,7 @@ typedef struct {
     bool is_timed;   /* a reading that differs from run to run */
     bool is_awarded; /* a person gave it `awarded` points, whatever the verdict */
     double awarded;
+    json_t *plot;  /* for a graph, from the student's own readings; or NULL */
     char *comment; /* that person's; or NULL */
 } mark_t;
 
@@ -52,6 +54,7 @@ typedef struct {
     GPtrArray *notices; /* for the grader */
     char *problem;      /* why it, or a part of it, could not be read; or NULL */
     char *withheld;     /* why its score makes no total, in words for the student too; or NULL */
+    char *timings;      /* a digest of the times in its results folder; or NULL */
 } grade_t;
 
 typedef struct {
@@ -63,6 +66,7 @@ typedef struct {
 
 /* The caller owns the result. */
 grade_t *grade_new(const char *submission);
+grade_t *grade_copy(const grade_t *grade);
 void grade_free(grade_t *grade);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(grade_t, grade_free)
 
@@ -70,6 +74,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(grade_t, grade_free)
 void grade_add(grade_t *grade, mark_t mark);
 void grade_add_contents(grade_t *grade, const char *kind);
 void grade_notice(grade_t *grade, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void grade_add_problem(grade_t *grade, const char *problem);
 
 double mark_earned(const mark_t *mark);
 

@@ -19,6 +19,8 @@ typedef struct {
 
 typedef struct {
     const lab_t *lab;
+    const char *shown; /* what sentences call it; may be NULL */
+    bool is_converted;
     entry_t *entries;         /* by the cell's index */
     bool *has_form;           /* by the form's */
     bool is_other_layout;     /* it looks like the lab's [layout], not like its own sheet */

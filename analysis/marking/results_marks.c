@@ -1,4 +1,4 @@
-#include "analysis/class/results_marks.h"
+#include "analysis/marking/results_marks.h"
 
 #include <math.h>
 #include <string.h>
