@@ -27,7 +27,8 @@ static GPtrArray *parse_commands(GStrv texts, const char *input, GError **error)
     g_autoptr(GPtrArray) commands =
         g_ptr_array_new_with_free_func((GDestroyNotify)command_line_free);
     for (char **text = texts; *text; text++) {
-        command_line_t *const command = command_line_parse(*text, input, error);
+        command_line_t *const command =
+            command_line_from_text(*text, (command_setting_t){.input = input}, error);
         if (!command) {
             g_prefix_error(error, "command %u of %u: ", commands->len + 1, g_strv_length(texts));
             return NULL;

@@ -80,7 +80,8 @@ static command_line_t *command_at(GStrv words, const char *input, double value, 
         g_ptr_array_add(filled, with_value(*word, number));
     g_ptr_array_add(filled, NULL);
     g_autofree char *file = with_value(input, number);
-    return command_line_new((const char *const *)filled->pdata, file, error);
+    return command_line_from_words((const char *const *)filled->pdata,
+                                   (command_setting_t){.input = file}, error);
 }
 
 /* Of command_line_t, one a value. The caller owns it. */

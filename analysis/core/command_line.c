@@ -1,25 +1,75 @@
 #include "analysis/core/command_line.h"
 
+#include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/core/process.h"
-
-bool command_line_check(const char *program, const char *input, GError **error)
+static bool is_assignment(const char *word)
 {
-    const bool is_found = *program && process_require(program, NULL);
-    if (!is_found && g_file_test(program, G_FILE_TEST_IS_REGULAR))
-        return access(program, X_OK) == 0
-                   ? fail_input(error, "%s is not on PATH; write ./%s", program, program)
-                   : fail_input(error, "%s is not executable; compile it, or chmod +x it", program);
-    if (!is_found)
-        return fail_input(error, "there is no program \"%s\"; check its path%s", program,
-                          strchr(program, ' ') ? ", and pass its arguments as separate words" : "");
-    /* A pipe would be empty after the first run. */
-    return !input || g_str_equal(input, "/dev/null") ||
-           (g_file_test(input, G_FILE_TEST_IS_REGULAR) && access(input, R_OK) == 0) ||
-           fail_input(error, "--input: %s is not a regular file, which every run can read again",
-                      input);
+    return g_regex_match_simple("^[A-Za-z_]\\w*=", word, G_REGEX_RAW, 0);
+}
+
+/* Whether these words end in a shell and its -c, so that the next word is its script. */
+static bool opens_script(const char *text, size_t length)
+{
+    g_autofree char *before = g_strndup(text, length);
+    return g_regex_match_simple("(^|[\\s/])(ba|da|k|z|a)?sh(\\s+[-+]\\w+(\\s+pipefail)?)*"
+                                "\\s+-\\w*c\\w*\\s+$",
+                                before, G_REGEX_RAW, 0);
+}
+
+/* A shell leaves the $ alone in "5$" and in "a$ b". */
+static bool expands(const char *at)
+{
+    return *at == '`' ||
+           (*at == '$' && at[1] && (g_ascii_isalnum(at[1]) || strchr("_{(@*#?$!-", at[1])));
+}
+
+/* The first character that a shell would act on, and that we would pass on as it is; or NULL. */
+static const char *shell_syntax_in(const char *text)
+{
+    char quote = 0;
+    const char *word = text;
+    for (const char *at = text; *at; at++) {
+        const bool means_home =
+            *at == '~' && (at == word || (strchr("=:", at[-1]) && is_assignment(word)));
+        if (*at == '\\' && quote != '\'' && at[1])
+            at++;
+        else if (quote == '"' && expands(at) && !opens_script(text, (size_t)(word - text)))
+            return at;
+        else if (quote)
+            quote = (char)(*at == quote ? 0 : quote);
+        else if (*at == '\'' || *at == '"')
+            quote = *at;
+        else if (g_ascii_isspace(*at))
+            word = at + 1;
+        else if (strchr("|&;<>$`*", *at) || means_home)
+            return at;
+    }
+    return NULL;
+}
+
+GStrv command_line_split(const char *text, GError **error)
+{
+    const char *const syntax = shell_syntax_in(text);
+    if (syntax) {
+        set_input_error(error,
+                        "no shell runs a command, so the %c in `%s` would be passed on as text. "
+                        "%s, or put the command in sh -c \"...\"",
+                        *syntax, text,
+                        *syntax == '<' ? "Give the file as the input (--input FILE)"
+                                       : "Write \\ before it if you mean that");
+        return NULL;
+    }
+    GStrv words = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!g_shell_parse_argv(text, NULL, &words, &cause))
+        set_input_error(error, "the command `%s` %s", text,
+                        g_error_matches(cause, G_SHELL_ERROR, G_SHELL_ERROR_EMPTY_STRING)
+                            ? "is empty; give each one in quotes, such as './old 1000'"
+                            : "ends inside a quotation or after a backslash; close or remove it");
+    return words;
 }
 
 char *command_line_join(const char *const *words)
@@ -33,75 +83,142 @@ char *command_line_join(const char *const *words)
     return g_string_free(text, false);
 }
 
-command_line_t *command_line_new(const char *const *words, const char *input, GError **error)
+static bool is_program(const char *path)
 {
-    g_autoptr(GStrvBuilder) env = g_strv_builder_new();
-    const char *const *argv = words;
-    for (; argv[1] && g_regex_match_simple("^[A-Za-z_]\\w*=", *argv, G_REGEX_RAW, 0); argv++)
-        g_strv_builder_add(env, *argv);
-    if (!command_line_check(*argv, input, error))
-        return NULL;
-    command_line_t *const command = g_new(command_line_t, 1);
-    *command = (command_line_t){.text = command_line_join(words),
-                                .argv = g_strdupv((char **)argv),
-                                .env = g_strv_builder_end(env),
-                                .input = g_strdup(input)};
-    return command;
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, X_OK) == 0;
 }
 
-/* The first character that a shell would act on, and that we would pass on as it is; or NULL. */
-static const char *shell_syntax_in(const char *text)
+/*
+ * What a shell in the command's folder would start, or NULL. Tools look a program up in our own
+ * PATH, so one that the command's PATH finds is named in full. The caller owns it.
+ */
+static char *find_program(const char *name, const command_line_t *command)
 {
-    char quote = 0;
-    for (const char *at = text; *at; at++) {
-        const bool opens_word = at == text || g_ascii_isspace(at[-1]);
-        if (*at == '\\' && quote != '\'' && at[1])
-            at++;
-        else if (quote)
-            quote = (char)(*at == quote ? 0 : quote);
-        else if (*at == '\'' || *at == '"')
-            quote = *at;
-        else if (strchr("|&;<>$`*", *at) || (*at == '~' && opens_word))
-            return at;
+    const char *search_path = NULL;
+    for (char **entry = command->env; *entry; entry++) {
+        if (g_str_has_prefix(*entry, "PATH="))
+            search_path = *entry + strlen("PATH=");
+    }
+    const bool has_folder = strchr(name, '/') != NULL;
+    if (!has_folder && !search_path)
+        return *name && process_require(name, NULL) ? g_strdup(name) : NULL;
+    g_autofree char *here = g_get_current_dir();
+    g_auto(GStrv) folders = g_strsplit(has_folder ? "." : search_path, ":", -1);
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *inside = g_build_filename(command->folder, *folder, name, NULL);
+        g_autofree char *outside = g_build_filename(*folder, name, NULL);
+        const char *const path = g_path_is_absolute(name)      ? name
+                                 : g_path_is_absolute(*folder) ? outside
+                                                               : inside;
+        if (is_program(path))
+            return g_strdup(has_folder && g_str_equal(here, command->folder) ? name : path);
     }
     return NULL;
 }
 
-command_line_t *command_line_parse(const char *text, const char *input, GError **error)
+static bool refuse_program(const char *name, const char *folder, GError **error)
 {
-    const char *const syntax = shell_syntax_in(text);
-    if (syntax) {
-        set_input_error(error,
-                        "no shell runs a command, so the %c in `%s` would be an argument. %s, or "
-                        "put the command in sh -c \"...\"",
-                        *syntax, text,
-                        *syntax == '<' ? "Use --input FILE" : "Quote it if you mean that");
+    g_autofree char *path = g_canonicalize_filename(name, folder);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail_input(error, "there is no program \"%s\"; check its path%s", name,
+                          strchr(name, ' ') ? ", and pass its arguments as separate words" : "");
+    return is_program(path)
+               ? fail_input(error, "%s is not on PATH; write ./%s", name, name)
+               : fail_input(error, "%s is not executable; compile it, or chmod +x it", name);
+}
+
+/* A pipe would be empty after the first run. */
+static bool check_input(const char *path, const char *typed, GError **error)
+{
+    return !path || g_str_equal(path, "/dev/null") ||
+           (g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, R_OK) == 0) ||
+           fail_input(error, "the input %s is not a regular file, which every run can read again",
+                      typed);
+}
+
+bool command_line_check(const char *program, const char *input, GError **error)
+{
+    return ((*program && process_require(program, NULL)) || refuse_program(program, NULL, error)) &&
+           check_input(input, input, error);
+}
+
+static command_line_t *command_of(const char *text, const char *const *words,
+                                  command_setting_t setting, GError **error)
+{
+    g_autoptr(GStrvBuilder) env = g_strv_builder_new();
+    for (; words[1] && is_assignment(*words); words++)
+        g_strv_builder_add(env, *words);
+    g_autoptr(command_line_t) command = g_new(command_line_t, 1);
+    *command = (command_line_t){
+        .text = g_strdup(text),
+        .argv = g_strdupv((char **)words),
+        .env = g_strv_builder_end(env),
+        .folder = setting.folder ? g_strdup(setting.folder) : g_get_current_dir(),
+    };
+    if (setting.input)
+        command->input = setting.folder ? g_canonicalize_filename(setting.input, setting.folder)
+                                        : g_strdup(setting.input);
+    g_free(command->argv[0]);
+    command->argv[0] = find_program(*words, command);
+    if (!command->argv[0]) {
+        command->argv[0] = g_strdup("");
+        refuse_program(*words, command->folder, error);
         return NULL;
     }
-    g_auto(GStrv) words = NULL;
-    g_autoptr(GError) cause = NULL;
-    if (!g_shell_parse_argv(text, NULL, &words, &cause)) {
-        set_input_error(error, "the command `%s` %s", text,
-                        g_error_matches(cause, G_SHELL_ERROR, G_SHELL_ERROR_EMPTY_STRING)
-                            ? "is empty; give each one in quotes, such as './old 1000'"
-                            : "ends inside a quotation or after a backslash; close or remove it");
-        return NULL;
-    }
-    command_line_t *const command = command_line_new((const char *const *)words, input, error);
-    if (command) {
-        g_free(command->text);
-        command->text = g_strdup(text);
-    }
-    return command;
+    command->process = (process_t){.argv = (const char *const *)command->argv,
+                                   .env = (const char *const *)command->env,
+                                   .cwd = command->folder,
+                                   .input = command->input,
+                                   .keep_locale = true};
+    if (!setting.prepare)
+        return check_input(command->input, setting.input, error) ? g_steal_pointer(&command) : NULL;
+    /* The input may be what it makes. */
+    command->prepare = command_line_from_text(setting.prepare,
+                                              (command_setting_t){.folder = setting.folder}, error);
+    if (!command->prepare)
+        g_prefix_error(error, "the command that prepares a run: ");
+    return command->prepare ? g_steal_pointer(&command) : NULL;
+}
+
+command_line_t *command_line_from_text(const char *text, command_setting_t setting, GError **error)
+{
+    g_auto(GStrv) words = command_line_split(text, error);
+    return words ? command_of(text, (const char *const *)words, setting, error) : NULL;
+}
+
+command_line_t *command_line_from_words(const char *const *words, command_setting_t setting,
+                                        GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(*words, setting.folder);
+    if (!words[1] && strchr(*words, ' ') && !g_file_test(path, G_FILE_TEST_EXISTS))
+        return command_line_from_text(*words, setting, error);
+    g_autofree char *text = command_line_join(words);
+    return command_of(text, words, setting, error);
 }
 
 void command_line_free(command_line_t *command)
 {
     if (!command)
         return;
+    command_line_free(command->prepare);
     g_free(command->text);
     g_strfreev(command->argv);
     g_strfreev(command->env);
     g_free(command->input);
+    g_free(command->folder);
     g_free(command);
+}
+
+const char *command_line_input(const char *option, void (*notice)(const char *))
+{
+    struct stat info;
+    if (option || fstat(STDIN_FILENO, &info) != 0)
+        return option;
+    if (S_ISREG(info.st_mode))
+        return "/dev/stdin";
+    struct pollfd waiting = {.fd = STDIN_FILENO, .events = POLLIN};
+    if (S_ISFIFO(info.st_mode) && (poll(&waiting, 1, 0) == 0 || waiting.revents & POLLIN))
+        notice("the program gets none of this piped input, because it runs several times; save the "
+               "input in a file, and give that as --input");
+    return NULL;
 }

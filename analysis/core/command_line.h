@@ -1,23 +1,50 @@
-/* command_line.h: a command as a user types it, checked before anything is run. */
+/*
+ * command_line.h: a command as a user types it, checked before anything is run. It is the one way
+ * in for `plab profile`, `compare`, `scale` and a lab's programs; plan_command makes it a subject.
+ */
 #pragma once
 
-#include "common/error.h"
+#include "analysis/core/process.h"
 
-typedef struct {
+typedef struct command_line command_line_t;
+struct command_line {
     char *text;
-    GStrv argv;
-    GStrv env;   /* the NAME=VALUE words before the program */
-    char *input; /* a file for its standard input, or NULL */
-} command_line_t;
+    GStrv argv; /* the program is as typed, unless the command's own PATH or folder finds it */
+    GStrv env;  /* the NAME=VALUE words before the program */
+    char *input;
+    char *folder;
+    process_t process;       /* the four above, to be run plainly */
+    command_line_t *prepare; /* is run before each run; the command owns it; or NULL */
+};
+
+/* Where and how a command runs. Each may be NULL. */
+typedef struct {
+    const char *input;   /* a file for its standard input */
+    const char *prepare; /* a command, as text */
+    const char *folder;  /* NULL: the current one */
+} command_setting_t;
 
 /*
- * From one string, split as a shell would; what only a shell could do, such as a pipe, is refused.
- * Or from its words. Both refuse a program or an input that is not there. The caller owns it.
+ * The words of a string, split as a shell would. What only a shell could do, such as a pipe or a
+ * variable, is refused, except in the script of `sh -c`. The caller owns them.
  */
-command_line_t *command_line_parse(const char *text, const char *input, GError **error);
-command_line_t *command_line_new(const char *const *words, const char *input, GError **error);
+GStrv command_line_split(const char *text, GError **error);
+
+/*
+ * From a string or from words; one word that names no file is taken for a string. Both refuse a
+ * program or an input that is not there. The caller owns the result.
+ */
+command_line_t *command_line_from_text(const char *text, command_setting_t setting, GError **error);
+command_line_t *command_line_from_words(const char *const *words, command_setting_t setting,
+                                        GError **error);
 void command_line_free(command_line_t *command);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(command_line_t, command_line_free)
+
+/*
+ * The file of --input; without that option, one that was redirected to plab; else NULL. A pipe
+ * cannot be read again and may never end, so it only calls `notice`.
+ */
+const char *command_line_input(const char *option, void (*notice)(const char *));
 
 /* Whether the program can be started and the input, unless NULL, read again for every run. */
 bool command_line_check(const char *program, const char *input, GError **error);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -20,8 +21,13 @@
 enum {
     STREAM_COUNT = 2,
     TICK_MS = 100,
-    QUOTED_STDERR_BYTES = 600
+    QUOTED_STDERR_BYTES = 600,
+    STATUS_SIGNALLED = 128, /* plus the signal, from a wrapper */
 };
+
+/* How long what a process left running is waited for: see `awaits_all`. */
+static const double left_work_s = 2.0;
+static const double left_work_factor = 10.0;
 
 typedef struct {
     GPid pid;
@@ -30,6 +36,8 @@ typedef struct {
      */
     struct pollfd pipes[STREAM_COUNT + 1];
     GString *output[STREAM_COUNT];
+    size_t kept_bytes;
+    size_t printed_bytes;
 } child_t;
 
 /* Between fork and exec. A group of its own lets us stop all that the child starts. */
@@ -53,7 +61,8 @@ static GStrv child_environment(const process_t *process)
     GStrv environment = g_get_environ();
     if (!process->keep_locale)
         environment = g_environ_setenv(environment, "LC_ALL", "C", true);
-    for (const char *const *entry = process->env; entry && *entry; entry++) {
+    for (const char *const *entry = process->wrapper ? NULL : process->env; entry && *entry;
+         entry++) {
         g_auto(GStrv) pair = g_strsplit(*entry, "=", 2);
         environment = g_environ_setenv(environment, pair[0], pair[1], true);
     }
@@ -82,7 +91,8 @@ static char *private_tool(const char *name)
 /* By its path and not through PATH, which the child's own children would inherit. */
 static GStrv child_arguments(const process_t *process)
 {
-    char **const argv = g_strdupv((char **)process->argv);
+    char **const argv = process->wrapper ? process->wrapper->command(process->wrapper, process)
+                                         : g_strdupv((char **)process->argv);
     char *const tool = private_tool(argv[0]);
     if (tool) {
         g_free(argv[0]);
@@ -103,6 +113,8 @@ static bool child_start(child_t *child, const process_t *process, GError **error
     g_autoptr(GError) cause = NULL;
     for (size_t i = 0; i <= STREAM_COUNT; i++)
         child->pipes[i] = (struct pollfd){.fd = -1, .events = POLLIN};
+    const size_t limit = process->wrapper ? PROCESS_WRAPPED_OUTPUT_LIMIT : PROCESS_OUTPUT_LIMIT;
+    child->kept_bytes = process->kept_bytes ? process->kept_bytes : limit;
     child->start_s = region_now_s();
     const bool started = g_spawn_async_with_pipes_and_fds(
         process->cwd, (const char *const *)argv, (const char *const *)environment,
@@ -138,8 +150,12 @@ static bool child_read(child_t *child, int timeout_ms)
         if (size <= 0) {
             close(child->pipes[i].fd);
             child->pipes[i].fd = -1;
-        } else if (child->output[i]->len + (size_t)size < PROCESS_OUTPUT_LIMIT) {
-            g_string_append_len(child->output[i], block, size);
+        } else if (i == 0) {
+            const size_t room = child->kept_bytes - child->output[0]->len;
+            g_string_append_len(child->output[0], block, (gssize)MIN((size_t)size, room));
+            child->printed_bytes += (size_t)size;
+        } else {
+            g_string_append_len(child->output[1], block, size);
         }
     }
     /* A program's last words say why it failed. */
@@ -156,10 +172,18 @@ static bool child_has_ended(const child_t *child)
     return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
 }
 
+/* While it writes without a pause, a look at its pidfd saves a system call for each block. */
+static bool child_is_writing(const child_t *child)
+{
+    const struct pollfd *const itself = &child->pipes[STREAM_COUNT];
+    return child->pipes[0].revents == POLLIN && itself->fd >= 0 && !itself->revents;
+}
+
 static void child_watch(child_t *child, const process_t *process, process_result_t *result)
 {
     double tick_s = 0.0;
-    while (!child_has_ended(child) && interrupt_check(NULL) && !result->timed_out) {
+    while ((child_is_writing(child) || !child_has_ended(child)) && interrupt_check(NULL) &&
+           !result->timed_out) {
         const bool is_closing = child->pipes[0].fd < 0 && child->pipes[1].fd < 0;
         child_read(child, is_closing ? 1 : TICK_MS);
         result->elapsed_s = region_now_s() - child->start_s;
@@ -178,14 +202,67 @@ static void child_watch(child_t *child, const process_t *process, process_result
         child_read(child, 10);
 }
 
-static void child_finish(child_t *child, process_result_t *result)
+static void add_usage(process_result_t *result, const struct rusage *usage)
 {
-    kill(-child->pid, SIGKILL);
-    kill(child->pid, SIGKILL);
+    result->user_s += (double)usage->ru_utime.tv_sec + 1e-6 * (double)usage->ru_utime.tv_usec;
+    result->system_s += (double)usage->ru_stime.tv_sec + 1e-6 * (double)usage->ru_stime.tv_usec;
+    result->cpu_s = result->user_s + result->system_s;
+    result->peak_bytes = fmax(result->peak_bytes, 1024.0 * (double)usage->ru_maxrss);
+}
+
+static void child_reap(const child_t *child, const process_t *process, process_result_t *result)
+{
+    if (!process->awaits_all || !child_has_ended(child)) {
+        kill(-child->pid, SIGKILL);
+        kill(child->pid, SIGKILL);
+    }
     int status = 0;
     struct rusage usage = {0};
     while (wait4(child->pid, &status, 0, &usage) < 0 && errno == EINTR) {
     }
+    add_usage(result, &usage);
+    result->exit_status = WIFEXITED(status) && !result->timed_out ? WEXITSTATUS(status) : -1;
+    result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    if (process->wrapper && result->exit_status > STATUS_SIGNALLED) {
+        result->signal = result->exit_status - STATUS_SIGNALLED;
+        result->exit_status = -1;
+    }
+}
+
+/* Reaps those of `orphans`, as wait4 names them, that have ended. Whether any is still running. */
+static bool orphans_run(pid_t orphans, process_result_t *result)
+{
+    struct rusage usage;
+    pid_t ended;
+    while ((ended = wait4(orphans, NULL, WNOHANG, &usage)) > 0)
+        add_usage(result, &usage);
+    return ended == 0;
+}
+
+static void child_await_orphans(child_t *child, const process_t *process, pid_t orphans,
+                                process_result_t *result)
+{
+    const double own_s = result->elapsed_s;
+    const double limit_s = fmin(own_s + fmax(left_work_s, left_work_factor * own_s),
+                                process->timeout_s > 0.0 ? process->timeout_s : INFINITY);
+    close(child->pipes[STREAM_COUNT].fd);
+    child->pipes[STREAM_COUNT].fd = -1;
+    while (orphans_run(orphans, result)) {
+        if (result->exit_status < 0 || result->elapsed_s > limit_s || !interrupt_check(NULL)) {
+            result->is_unfinished = result->exit_status >= 0;
+            kill(-child->pid, SIGKILL);
+            while (waitpid(-child->pid, NULL, 0) > 0) {
+            }
+            return;
+        }
+        child_read(child, 1);
+        result->elapsed_s = region_now_s() - child->start_s;
+        result->left_s = result->elapsed_s - own_s;
+    }
+}
+
+static void child_close(child_t *child, process_result_t *result)
+{
     for (const double end_s = region_now_s() + 1.0;
          child_read(child, 0) && region_now_s() < end_s;) {
     }
@@ -193,15 +270,33 @@ static void child_finish(child_t *child, process_result_t *result)
         if (child->pipes[i].fd >= 0)
             close(child->pipes[i].fd);
     }
+    result->printed_bytes = child->printed_bytes;
     result->out_bytes = child->output[0]->len;
     result->out = g_string_free(child->output[0], false);
     result->err = g_string_free(child->output[1], false);
-    result->exit_status = WIFEXITED(status) && !result->timed_out ? WEXITSTATUS(status) : -1;
-    result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    result->user_s = (double)usage.ru_utime.tv_sec + 1e-6 * (double)usage.ru_utime.tv_usec;
-    result->system_s = (double)usage.ru_stime.tv_sec + 1e-6 * (double)usage.ru_stime.tv_usec;
-    result->cpu_s = result->user_s + result->system_s;
-    result->peak_bytes = 1024.0 * (double)usage.ru_maxrss;
+}
+
+static bool run_child(const process_t *process, process_result_t *result, GError **error)
+{
+    /*
+     * As a subreaper we become the parent of all that it leaves behind, even in a session of its
+     * own. If we have other children, only its process group tells its orphans from those.
+     */
+    const bool has_children = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+    if (process->awaits_all)
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
+    child_t child = {0};
+    const bool is_started = child_start(&child, process, error);
+    if (is_started) {
+        child_watch(&child, process, result);
+        child_reap(&child, process, result);
+        if (process->awaits_all)
+            child_await_orphans(&child, process, has_children ? -child.pid : -1, result);
+        child_close(&child, result);
+    }
+    if (process->awaits_all)
+        prctl(PR_SET_CHILD_SUBREAPER, 0);
+    return is_started;
 }
 
 static bool check_outcome(const process_t *process, const process_result_t *result, GError **error)
@@ -211,6 +306,11 @@ static bool check_outcome(const process_t *process, const process_result_t *resu
         return fail_machine(
             error, "%s was stopped after %g s; if it needs longer, raise [limits] timeout_s", name,
             process->timeout_s);
+    if (result->is_unfinished)
+        return fail_machine(error,
+                            "%s ended, but left work running that had not finished %.2g s later; "
+                            "make it wait for what it starts, or start a server beforehand",
+                            name, result->left_s);
     if (result->exit_status == 0)
         return true;
     const size_t length = strlen(result->err);
@@ -230,11 +330,12 @@ bool process_run(const process_t *process, process_result_t *result, GError **er
     if (!result)
         result = &unwanted;
     *result = (process_result_t){0};
-    child_t child;
-    if (!interrupt_check(error) || !child_start(&child, process, error))
+    if (process->before && !process_run(process->before, NULL, error)) {
+        g_prefix_error(error, "preparing a run: ");
         return false;
-    child_watch(&child, process, result);
-    child_finish(&child, result);
+    }
+    if (!interrupt_check(error) || !run_child(process, result, error))
+        return false;
     return interrupt_check(error) && (process->may_fail || check_outcome(process, result, error));
 }
 

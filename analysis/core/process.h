@@ -6,7 +6,18 @@
 /* A NULL-terminated list of strings, for the length of the enclosing block. */
 #define ARGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-typedef struct {
+typedef struct process process_t;
+
+/*
+ * What starts a process in our place, such as a sandbox. It passes `env` on itself, and gives a
+ * signal n as the exit status 128 + n.
+ */
+typedef struct wrapper wrapper_t;
+struct wrapper {
+    GStrv (*command)(const wrapper_t *wrapper, const process_t *process); /* the caller owns it */
+};
+
+struct process {
     const char *const *argv;
     const char *const *env; /* NAME=VALUE to add, or NULL */
     const char *cwd;        /* NULL: ours */
@@ -19,10 +30,21 @@ typedef struct {
     const char *input; /* a file for its standard input; NULL: /dev/null */
     void (*tick)(void *context); /* called about ten times a second while it runs, or NULL */
     void *context;
-} process_t;
+
+    /*
+     * What it leaves running is waited for, and counts in its times. That may take two seconds, or
+     * ten times as long as it ran itself; then the run has failed. Only for a process that runs
+     * alone: meanwhile every orphan is taken for one of its own.
+     */
+    bool awaits_all;
+    size_t kept_bytes; /* of its output, of which the rest is read and dropped; 0: the limit */
+    const process_t *before;  /* is run first, outside its times; or NULL */
+    const wrapper_t *wrapper; /* or NULL */
+    const char *writes; /* the file or folder that a tool around the command writes, or NULL */
+};
 
 typedef struct {
-    char *out;       /* never NULL after a run; its first PROCESS_OUTPUT_LIMIT bytes */
+    char *out;       /* never NULL after a run; as much as is kept */
     char *err;       /* never NULL either; at least its last PROCESS_STDERR_KEPT bytes */
     int exit_status; /* -1 when it did not exit by itself */
     int signal;      /* 0 when it did */
@@ -31,11 +53,15 @@ typedef struct {
     double cpu_s; /* user + system */
     double user_s;
     double system_s;
-    double peak_bytes; /* resident; never less than ours was when it started */
-    size_t out_bytes;
+    double peak_bytes;    /* resident; never less than ours was when it started */
+    size_t out_bytes;     /* in `out` */
+    size_t printed_bytes; /* more than that, if some were dropped */
+    double left_s;        /* with awaits_all: of `elapsed_s`, how long after its own end */
+    bool is_unfinished;   /* what it left running did not end */
 } process_result_t;
 
 #define PROCESS_OUTPUT_LIMIT ((size_t)256 << 20)
+#define PROCESS_WRAPPED_OUTPUT_LIMIT ((size_t)16 << 20)
 #define PROCESS_STDERR_KEPT ((size_t)1 << 20)
 
 /*

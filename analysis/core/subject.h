@@ -3,6 +3,7 @@
 
 #include "analysis/core/config.h"
 #include "analysis/core/counts.h"
+#include "analysis/core/process.h"
 
 typedef enum {
     /* Anybody's program. All of it is measured, from outside, and never two runs at once. */
@@ -42,9 +43,12 @@ typedef struct {
     subject_kind_t kind;
     bool is_unpinned; /* it may use every CPU while it is timed */
 
+    const wrapper_t *wrapper; /* outside every tool; or NULL */
+
     /* Of a command. */
-    bool has_region; /* it marks one, so that is all that is counted */
-    bool may_fail;   /* how a run ends is a result, and goes under "runs" in its entry */
+    const process_t *prepare; /* is run before each run, under no tool and untimed; or NULL */
+    bool has_region;          /* it marks one, so that is all that is counted */
+    bool may_fail;            /* how a run ends is a result, and goes under "runs" in its entry */
 
     /* For measure_profile. */
     bool is_for_gprof;         /* marked, and built with -pg; any other is sampled as it is */

@@ -276,7 +276,8 @@ bool collector_run(collector_t *collector, const process_t *process, process_res
     process_t limited = *process;
     if (limited.timeout_s == 0.0)
         limited.timeout_s = config_number(collector_config(collector), "limits", "timeout_s");
-    record_command(collector, process->argv);
+    if (!process->wrapper)
+        record_command(collector, process->argv);
     return process_run(&limited, result, error);
 }
 

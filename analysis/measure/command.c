@@ -11,6 +11,8 @@ static char *describe_ending(const process_result_t *result, double timeout_s)
 {
     if (result->timed_out)
         return g_strdup_printf("was stopped at the time limit of %g s", timeout_s);
+    if (result->is_unfinished)
+        return g_strdup_printf("left work running, which was stopped %.2g s later", result->left_s);
     if (result->signal)
         return g_strdup_printf("crashed with signal %d (%s)", result->signal,
                                g_strsignal(result->signal));
@@ -30,6 +32,8 @@ void subject_note_run(collector_t *collector, const subject_t *subject, const ch
                   result->timed_out, "elapsed_s", json_measure(result->elapsed_s), "user_s",
                   json_measure(result->user_s), "system_s", json_measure(result->system_s),
                   "stderr", json_text(result->err + length - MIN(length, KEPT_STDERR_BYTES)));
+    if (result->left_s > 0.0)
+        json_object_set_new(run, "left_s", json_measure(result->left_s));
     if (result->exit_status >= 0)
         json_object_set_new(run, "exit_status", json_integer(result->exit_status));
     if (result->signal && !result->timed_out)

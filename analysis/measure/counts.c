@@ -133,6 +133,7 @@ static bool count_by_perf(const choice_t *choice, const subject_t *subject, perf
         .cwd = subject->cwd,
         .input = subject->input,
         .timeout_s = subject->timeout_s,
+        .launched = launch.process,
     };
     g_autofree char *out = NULL;
     if (!perf_count(perf, &job, &out, error))

@@ -23,6 +23,9 @@ launch_t launch_of(collector_t *collector, const subject_t *subject, size_t unit
         .timeout_s = subject->timeout_s,
         .keep_locale = subject->kind == SUBJECT_COMMAND,
         .may_fail = subject->may_fail,
+        .awaits_all = subject->kind == SUBJECT_COMMAND && !subject->wrapper,
+        .before = subject->prepare,
+        .wrapper = subject->wrapper,
     };
     return launch;
 }

@@ -151,3 +151,15 @@ subject_t plan_companion(plan_t *plan, const char *program, const char *const *a
         command(plan, plan_format(plan, "companions/%s", program), arguments, NULL);
     return (subject_t){.name = argv[1], .kind = SUBJECT_COMPANION, .argv = argv};
 }
+
+subject_t plan_command(const char *name, const command_line_t *command)
+{
+    return (subject_t){.name = name,
+                       .kind = SUBJECT_COMMAND,
+                       .argv = command->process.argv,
+                       .env = command->process.env,
+                       .cwd = command->process.cwd,
+                       .input = command->process.input,
+                       .prepare = command->prepare ? &command->prepare->process : NULL,
+                       .is_unpinned = true};
+}

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "analysis/core/command_line.h"
 #include "analysis/core/subject.h"
 #include "analysis/measure/collector.h"
 
@@ -113,6 +114,9 @@ bool plan_is_out(const plan_t *plan, const char *subject);
 const char *plan_format(plan_t *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *const *plan_list(plan_t *plan, const char *const *words); /* a copy */
 void *plan_keep(plan_t *plan, void *memory); /* gives it back; g_free releases it with the plan */
+
+/* Anybody's program, as in their shell: in its folder, and on any CPU. It borrows the command. */
+subject_t plan_command(const char *name, const command_line_t *command);
 
 /* One of the four workloads, by its place in workload_names; or any dataset. Never NULL. */
 const workload_t *plan_workload(plan_t *plan, size_t index);

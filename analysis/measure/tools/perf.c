@@ -24,6 +24,15 @@ static bool check_finished(const perf_job_t *job, const process_result_t *result
                         job->argv[0]);
 }
 
+/* The user's locale, which can change a program's work, but with no decimal commas from perf. */
+static void add_plain_numbers(GPtrArray *env)
+{
+    const char *const all = g_getenv("LC_ALL");
+    if (all && *all)
+        g_ptr_array_add(env, g_strconcat("LANG=", all, NULL));
+    args_add(env, ARGS("LC_ALL=", "LC_NUMERIC=C"));
+}
+
 bool perf_run(const perf_t *perf, const perf_job_t *job, const char *const *events,
               const char *output, char **out, GError **error)
 {
@@ -47,6 +56,8 @@ bool perf_run(const perf_t *perf, const perf_job_t *job, const char *const *even
     if (job->has_region && job->cwd)
         args_add(argv, ARGS("env", "-C", job->cwd));
     args_add(argv, job->argv);
+    if (job->launched.keep_locale)
+        add_plain_numbers(env);
     args_add(env, job->env);
     g_ptr_array_add(argv, NULL);
     g_ptr_array_add(env, NULL);
@@ -61,6 +72,11 @@ bool perf_run(const perf_t *perf, const perf_job_t *job, const char *const *even
         .cpu = machine_timing_cpu(),
         .may_fail = job->whole_program,
         .input = job->input,
+        .before = job->launched.before,
+        .wrapper = job->launched.wrapper,
+        .writes = output,
+        .awaits_all = job->launched.awaits_all,
+        .keep_locale = job->launched.keep_locale,
     };
     g_auto(process_result_t) result = {0};
     if (!collector_run(collector, &process, &result, error) || !check_finished(job, &result, error))

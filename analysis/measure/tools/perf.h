@@ -46,10 +46,11 @@ typedef struct {
 
     /* For a program that marks no region: count all of it, with any exit status. */
     bool whole_program;
-    bool has_region;   /* as free as a whole program, but counted only between its marks */
-    const char *cwd;   /* of a whole program; otherwise, or if NULL, the scratch folder */
-    const char *input; /* a file for its standard input, or NULL */
-    double timeout_s;  /* of each run; 0: [limits] timeout_s */
+    bool has_region;    /* as free as a whole program, but counted only between its marks */
+    const char *cwd;    /* of a whole program; otherwise, or if NULL, the scratch folder */
+    const char *input;  /* a file for its standard input, or NULL */
+    double timeout_s;   /* of each run; 0: [limits] timeout_s */
+    process_t launched; /* its `before`, `wrapper`, `awaits_all` and `keep_locale` hold here too */
 } perf_job_t;
 
 /* Run the job, pinned. `out`, unless NULL, gets the first run's stdout; the caller owns it. */

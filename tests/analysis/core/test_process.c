@@ -94,6 +94,45 @@ static void a_flood_on_stderr_keeps_its_end(void **state G_GNUC_UNUSED)
     assert_true(g_str_has_suffix(result.err, "y\nwhy"));
 }
 
+static void work_left_running_is_waited_for(void **state G_GNUC_UNUSED)
+{
+    const char *const scripts[] = {"(sleep 0.2; echo late >done) &",
+                                   "setsid sh -c 'sleep 0.2; echo late >done' >/dev/null 2>&1 &"};
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
+        const char *const folder = scratch_dir();
+        const process_t process = {
+            .argv = ARGS("sh", "-c", scripts[i]), .cwd = folder, .awaits_all = true};
+        g_auto(process_result_t) result = {0};
+        assert_true(process_run(&process, &result, NULL));
+        assert_string_equal(read_text(folder, "done"), "late\n");
+        require(result.elapsed_s >= 0.2 && result.left_s > 0.0);
+    }
+    g_auto(process_result_t) tidy = {0};
+    const process_t waits = {.argv = ARGS("sh", "-c", "true & wait"), .awaits_all = true};
+    assert_true(process_run(&waits, &tidy, NULL));
+    assert_near(tidy.left_s, 0, 0);
+}
+
+static void work_that_never_ends_is_a_failure(void **state G_GNUC_UNUSED)
+{
+    const process_t process = {
+        .argv = ARGS("sh", "-c", "sleep 600 & echo $!"), .timeout_s = 1, .awaits_all = true};
+    g_auto(process_result_t) result = {0};
+    g_autoptr(GError) error = NULL;
+    assert_false(process_run(&process, &result, &error));
+    assert_error(error, PLAB_ERROR_MACHINE, "left work running");
+    assert_false(is_running(g_strchomp(result.out)));
+}
+
+static void output_past_what_is_kept_is_still_counted(void **state G_GNUC_UNUSED)
+{
+    const process_t process = {.argv = ARGS("sh", "-c", "yes | head -c 300000"), .kept_bytes = 4};
+    g_auto(process_result_t) result = {0};
+    assert_true(process_run(&process, &result, NULL));
+    assert_string_equal(result.out, "y\ny\n");
+    assert_int_equal(result.printed_bytes, 300000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -103,6 +142,9 @@ int main(void)
         cmocka_unit_test(much_output_on_both_streams_does_not_block),
         cmocka_unit_test(parallel_jobs_run_once_each_and_report_a_failure),
         cmocka_unit_test(a_flood_on_stderr_keeps_its_end),
+        cmocka_unit_test(work_left_running_is_waited_for),
+        cmocka_unit_test(work_that_never_ends_is_a_failure),
+        cmocka_unit_test(output_past_what_is_kept_is_still_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
