@@ -55,7 +55,7 @@ static int check(const char *name, GError **error)
         return EXIT_BAD_INPUT;
     g_autoptr(GError) faults = NULL;
     g_autoptr(lab_t) lab = lab_load(name, &faults);
-    if (!lab) {
+    if (!lab || !lab_check_doubts(lab, &faults)) {
         print_line(faults->message);
         return EXIT_WRONG_ANSWERS;
     }
@@ -76,25 +76,24 @@ static int check(const char *name, GError **error)
     return EXIT_SUCCESS;
 }
 
-static void print_names(const char *heading, GPtrArray *names)
+static void print_names(const char *heading, const GPtrArray *names)
 {
-    if (names->len == 0)
-        return;
-    g_ptr_array_add(names, NULL);
-    g_autofree char *joined = g_strjoinv(", ", (char **)names->pdata);
+    g_autofree char *joined = texts_join(names, ", ", ", ");
     g_autofree char *line = g_strconcat(heading, joined, NULL);
-    print_line(line);
+    if (names->len > 0)
+        print_line(line);
 }
 
 static int hand_out(const lab_t *lab, const char *out, GError **error)
 {
-    g_autoptr(GPtrArray) copied = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) withheld = g_ptr_array_new_with_free_func(g_free);
-    if (!handout_write(lab, out, copied, withheld, error))
+    g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) copied = lab_files(lab, FILES_FOR_STUDENTS, left_out, error);
+    if (!copied || !handout_write(lab, out, error))
         return EXIT_BAD_INPUT;
-    printf("Wrote the student's copy to %s, without formulas, hints and comments.\n", out);
+    printf("Wrote the student's copy to %s, without formulas, hints and comments. It builds.\n",
+           out);
     print_names("Copied as they are: ", copied);
-    print_names("Kept back: ", withheld);
+    print_names("Left out, as private or not named by a command or `files`: ", left_out);
     printf("Each student runs: plab measure --lab %s --student ID\n", out);
     return EXIT_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include "analysis/cli/commands.h"
 #include "analysis/cli/lab_options.h"
 #include "analysis/core/raw.h"
+#include "analysis/lab/handout.h"
 #include "analysis/lab/worksheet.h"
 #include "analysis/marking/evidence.h"
 
@@ -72,7 +73,9 @@ static int run(const command_t *command, int argc, char **argv, GError **error)
         return EXIT_BAD_INPUT;
     if (from)
         return print_key(lab, student, from, error) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
-    if (!givens_check_student(lab, student, error))
+    /* A blank sheet is for handing out, and must not show a key. */
+    if ((!lab->is_handout && !lab_check_doubts(lab, error)) ||
+        !givens_check_student(lab, student, error))
         return EXIT_BAD_INPUT;
     g_autoptr(givens_t) givens = givens_draw(lab, student);
     print_sheet(givens, NULL);

@@ -70,6 +70,8 @@ static bool add_entry(reader_t *reader, const char *line, size_t number, GError 
 static bool add_line(reader_t *reader, const char *whole, size_t number, GError **error)
 {
     static pattern_t comment = {.source = "^\\s*[#;].*|\\s#(\\s.*)?$"};
+    static pattern_t like_a_key = {.source =
+                                       "^[A-Za-z_]\\w*\\s*(\\[[^\\]]+\\])?\\s*=(?!=)|^\\[.*\\]$"};
     static pattern_t no_break_space = {.source = "\xC2\xA0"};
     const size_t indent = strspn(whole, " \t");
     const bool continues = reader->open && indent > reader->open_indent;
@@ -81,6 +83,8 @@ static bool add_line(reader_t *reader, const char *whole, size_t number, GError 
     if (!*line)
         return true;
     if (continues) {
+        if (pattern_matches(&like_a_key, line))
+            reader->open->doubtful_line = number;
         g_autofree char *start = reader->open->value;
         reader->open->value = g_strchug(g_strconcat(start, " ", line, NULL));
         return true;

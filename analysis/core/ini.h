@@ -19,6 +19,7 @@ typedef struct {
     char *selector; /* may be NULL */
     char *value;
     size_t line;
+    size_t doubtful_line; /* of a continuation that looks like a key of its own; else 0 */
 } ini_entry_t;
 
 /* [kind name] */

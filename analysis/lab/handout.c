@@ -1,30 +1,115 @@
+/* The student's copy of a lab's two texts, and the doubts that keep a lab from being handed out. */
 #include "analysis/lab/handout.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "analysis/core/files.h"
 #include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
-#include "analysis/core/results.h"
+#include "analysis/core/writer.h"
 #include "analysis/formats/sheet/markdown_tables.h"
-#include "analysis/marking/sheet.h"
+#include "analysis/lab/exercises.h"
 
-enum {
-    DEPTH_LIMIT = 16
-};
+static void add_doubt(GString *doubts, const lab_t *lab, const char *file, size_t line,
+                      const char *text)
+{
+    list_append(doubts, "\n", "%s/%s:%zu: %s", lab->folder, file, line, text);
+}
 
-typedef struct {
-    const lab_t *lab;
-    const char *out; /* absolute */
-    GPtrArray *copied;
-    GPtrArray *withheld;
-} copier_t;
+/* Editors turn two hyphens into a dash, and people type one too few. */
+#define DASHES "(?:-|\xE2\x80\x93|\xE2\x80\x94)+"
+
+/* `shown` is what students would see of `whole`, one line of the sheet. */
+static const char *doubt_of_line(const char *whole, const char *shown, bool follows_a_key)
+{
+    static pattern_t key_opening = {.source = "(?i)(<|&lt;) ?!? ?" DASHES " *key *:"};
+    static pattern_t opening = {.source = "(?<!`)<!--"};
+    static pattern_t closing = {.source = "--> *$"};
+    if (pattern_matches(&opening, shown))
+        return "this comment never ends, so students would see it; end it with -->";
+    if (pattern_matches(&key_opening, shown))
+        return "students would see this key; start it with <!-- and put a space or a new line "
+               "before that";
+    if (follows_a_key && pattern_matches(&closing, shown) && pattern_matches(&closing, whole))
+        return "an earlier --> has ended the key, so students would see the rest of it; remove one";
+    return NULL;
+}
+
+/* A comment whose end is mistyped runs on to the end of the next, and hides what lies between. */
+static size_t line_of_run_on_comment(const char *sheet)
+{
+    for (const char *at = sheet; (at = strstr(at, "<!--")); at += strlen("<!--")) {
+        const char *const next = strstr(at + 1, "<!--");
+        const bool is_quoted = at > sheet && at[-1] == '`';
+        if (is_quoted || !next || g_strstr_len(at, next - at, "-->"))
+            continue;
+        size_t line = 1;
+        for (const char *before = sheet; before < at; before++)
+            line += *before == '\n';
+        return line;
+    }
+    return 0;
+}
+
+static void doubt_comments(GString *doubts, const lab_t *lab)
+{
+    static pattern_t key = {.source = "(?i)<!--\\s*key *:"};
+    const size_t run_on = line_of_run_on_comment(lab->sheet);
+    if (run_on) {
+        add_doubt(doubts, lab, LAB_SHEET_FILE, run_on,
+                  "this comment is still open where the next one starts; end it with -->");
+        return;
+    }
+    g_autofree char *whole_text = g_strdup(lab->sheet);
+    g_autofree char *shown_text = markdown_without_comments(lab->sheet);
+    lines_t whole = {.rest = whole_text};
+    bool follows_a_key = false;
+    for (lines_t shown = {.rest = shown_text}; lines_next(&shown) && lines_next(&whole);) {
+        follows_a_key = *shown.line != '#' && (follows_a_key || pattern_matches(&key, whole.line));
+        const char *const doubt = doubt_of_line(whole.line, shown.line, follows_a_key);
+        if (doubt)
+            add_doubt(doubts, lab, LAB_SHEET_FILE, shown.number, doubt);
+    }
+}
+
+/* In "1,500, 2,500", "1,5 2,5" and a lone "1,500", a comma may be part of a number. */
+static bool has_doubtful_commas(const char *list)
+{
+    static pattern_t tight_comma = {.source = "\\d,\\d"};
+    static pattern_t other_separator = {.source = "[ \\t;]"};
+    static pattern_t thousands = {.source = "^\\d{1,3}(,\\d{3})(,\\d{1,2},\\d{3})*$"};
+    return pattern_matches(&tight_comma, list) &&
+           (pattern_matches(&other_separator, list) || pattern_matches(&thousands, list));
+}
+
+static void doubt_entry(GString *doubts, const lab_t *lab, const ini_section_t *section,
+                        const ini_entry_t *entry)
+{
+    const bool is_list_of_numbers =
+        g_strv_contains(ARGS("values", "sizes"), entry->key) && strcmp(section->kind, "case") != 0;
+    if (is_list_of_numbers && has_doubtful_commas(entry->value))
+        add_doubt(doubts, lab, LAB_SETTINGS_FILE, entry->line,
+                  "each comma here starts a new value; write numbers as 1500 or 1.5, with a comma "
+                  "and a space between them");
+    if (entry->doubtful_line)
+        add_doubt(doubts, lab, LAB_SETTINGS_FILE, entry->doubtful_line,
+                  "this looks like a key, but its indent makes it part of the line above; remove "
+                  "the indent, or join the two lines");
+}
+
+bool lab_check_doubts(const lab_t *lab, GError **error)
+{
+    g_autoptr(GString) doubts = g_string_new(NULL);
+    EACH (const ini_section_t, section, lab->sections) {
+        EACH (const ini_entry_t, entry, section->entries)
+            doubt_entry(doubts, lab, section, entry);
+    }
+    doubt_comments(doubts, lab);
+    return doubts->len == 0 || fail_input(error, "%s", doubts->str);
+}
 
 static bool has_formula(const ini_section_t *section)
 {
-    LAB_EACH (const ini_entry_t, entry, section->entries) {
+    EACH (const ini_entry_t, entry, section->entries) {
         if (!entry->selector && g_strv_contains(ARGS("formula", "right"), entry->key))
             return true;
     }
@@ -35,7 +120,7 @@ static bool has_formula(const ini_section_t *section)
 static bool is_for_students(const ini_section_t *section, const char *key)
 {
     if (strcmp(section->kind, "lab") == 0)
-        return g_strv_contains(ARGS("studies", "set", "results"), key);
+        return g_strv_contains(ARGS("studies", "set", "results", "files"), key);
     if (strcmp(section->kind, "answer") != 0)
         return true;
     if (g_strv_contains(ARGS("reading", "sort", "row"), key))
@@ -46,7 +131,7 @@ static bool is_for_students(const ini_section_t *section, const char *key)
 
 static void append_section(GString *text, const ini_section_t *section)
 {
-    LAB_EACH (const ini_entry_t, entry, section->entries) {
+    EACH (const ini_entry_t, entry, section->entries) {
         if (is_for_students(section, entry->key))
             g_string_append_printf(text, "%s%s%s%s = %s\n", entry->key, entry->selector ? "[" : "",
                                    entry->selector ? entry->selector : "",
@@ -62,11 +147,11 @@ static char *settings_text(const lab_t *lab)
     GString *const text = g_string_new("# The student's copy: what to measure, and where each "
                                        "reading is.\n\n");
     g_string_append_printf(text, "[lab]\nname = %s\nhandout = yes\n", lab->name);
-    LAB_EACH (const ini_section_t, section, lab->sections) {
+    EACH (const ini_section_t, section, lab->sections) {
         if (strcmp(section->kind, "lab") == 0)
             append_section(text, section);
     }
-    LAB_EACH (const ini_section_t, section, lab->sections) {
+    EACH (const ini_section_t, section, lab->sections) {
         if (g_strv_contains(ARGS("lab", "layout"), section->kind) || ini_find(section, "prompt"))
             continue;
         g_string_append_printf(text, "\n[%s %s]\n", section->kind, section->name);
@@ -75,66 +160,7 @@ static char *settings_text(const lab_t *lab)
     return g_string_free(text, false);
 }
 
-/* An instructor who tries the lab out leaves results, keys and other copies in its folder. */
-static bool stays_back(const copier_t *copier, const char *path, const char *name)
-{
-    static pattern_t by_name = {.source =
-                                    "(?i)^(\\.|#|" HANDOUT_PRIVATE "$|lab\\.ini|sheet\\.md)|~$"};
-    static pattern_t markdown = {.source = "(?i)\\.(md|markdown)$"};
-    g_autofree char *whole = g_canonicalize_filename(path, NULL);
-    g_autofree char *settings = g_build_filename(path, LAB_SETTINGS_FILE, NULL);
-    if (pattern_matches(&by_name, name) || strcmp(whole, copier->out) == 0 ||
-        results_is_folder(path) || g_file_test(settings, G_FILE_TEST_EXISTS))
-        return true;
-    if (!pattern_matches(&markdown, name) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return false;
-    g_autoptr(sheet_t) sheet = sheet_load(copier->lab, path, NULL);
-    return sheet && sheet_has_forms(sheet);
-}
-
-static void list(GPtrArray *names, const char *name)
-{
-    if (names)
-        g_ptr_array_add(names, g_strdup(name));
-}
-
-static bool copy_entries(const copier_t *copier, const char *inside, int depth, GError **error)
-{
-    g_autofree char *folder = g_build_filename(copier->lab->folder, inside, NULL);
-    g_auto(GStrv) names = folder_list(folder, error);
-    if (!names)
-        return false;
-    for (char **name = names; *name; name++) {
-        g_autofree char *relative = g_build_filename(inside, *name, NULL);
-        g_autofree char *from = g_build_filename(folder, *name, NULL);
-        g_autofree char *to = g_build_filename(copier->out, relative, NULL);
-        struct stat info;
-        if (depth == 0 && g_strv_contains(ARGS(LAB_SETTINGS_FILE, LAB_SHEET_FILE), *name))
-            continue;
-        if (lstat(from, &info) != 0 || stays_back(copier, from, *name)) {
-            list(copier->withheld, relative);
-        } else if (S_ISDIR(info.st_mode) && depth < DEPTH_LIMIT) {
-            if (!folder_make(to, error) || !copy_entries(copier, relative, depth + 1, error))
-                return false;
-        } else {
-            if (!folder_copy(from, to, error))
-                return false;
-            if (chmod(to, info.st_mode & S_IXUSR ? 0755 : 0644) != 0)
-                return fail_machine(error, "cannot set the mode of %s: %s", to, g_strerror(errno));
-            list(copier->copied, relative);
-        }
-    }
-    return true;
-}
-
-bool handout_copy_files(const lab_t *lab, const char *folder, GPtrArray *copied,
-                        GPtrArray *withheld, GError **error)
-{
-    g_autofree char *out = g_canonicalize_filename(folder, NULL);
-    return copy_entries(&(copier_t){lab, out, copied, withheld}, "", 0, error);
-}
-
-/* An earlier handout may hold a file that has since been made private. */
+/* An earlier handout may hold a file that has since been made private, or a solution. */
 static bool check_target(const char *folder, GError **error)
 {
     g_auto(GStrv) names = folder_list(folder, NULL);
@@ -143,22 +169,30 @@ static bool check_target(const char *folder, GError **error)
     return fail_input(error, "%s is there already; remove it, or give --out a new folder", folder);
 }
 
-static bool save(const char *folder, const char *name, const char *text, GError **error)
+static bool copy_starting_files(const lab_t *lab, const char *folder, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return file_write(path, text, strlen(text), error);
+    EACH (const lab_exercise_t, exercise, lab->exercises) {
+        g_autofree char *from = path_inside(folder, exercise->edit, error);
+        g_autofree char *to = g_build_filename(folder, EXERCISE_START_FOLDER, exercise->edit, NULL);
+        g_autofree char *parent = g_path_get_dirname(to);
+        if (!from || !folder_make(parent, error) || !folder_copy(from, to, error))
+            return false;
+    }
+    return true;
 }
 
-bool handout_write(const lab_t *lab, const char *folder, GPtrArray *copied, GPtrArray *withheld,
-                   GError **error)
+bool handout_write(const lab_t *lab, const char *folder, GError **error)
 {
     static pattern_t gaps = {.source = "\n\n\n+"};
-    if (!lab_can_mark(lab, error) || !check_target(folder, error) || !folder_make(folder, error))
+    if (!lab_can_mark(lab, error) || !lab_check_doubts(lab, error) ||
+        !check_target(folder, error) || !lab_prove_copy(lab, FILES_FOR_STUDENTS, error))
         return false;
     g_autofree char *settings = settings_text(lab);
     g_autofree char *visible = markdown_without_comments(lab->sheet);
     g_autofree char *sheet = pattern_replace(&gaps, visible, "\n\n");
-    return save(folder, LAB_SETTINGS_FILE, settings, error) &&
-           save(folder, LAB_SHEET_FILE, sheet, error) &&
-           handout_copy_files(lab, folder, copied, withheld, error);
+    g_autoptr(writer_t) writer = writer_open(folder, error);
+    return writer && writer_add_text(writer, LAB_SETTINGS_FILE, settings, error) &&
+           (!*sheet || writer_add_text(writer, LAB_SHEET_FILE, sheet, error)) &&
+           lab_copy_files(lab, FILES_FOR_STUDENTS, writer_draft(writer), error) &&
+           copy_starting_files(lab, writer_draft(writer), error) && writer_commit(writer, error);
 }

@@ -13,7 +13,7 @@ typedef struct {
 } kind_t;
 
 static const kind_t kinds[] = {
-    {"lab", "name, studies, results, functions, handout", "", "set"},
+    {"lab", "name, studies, results, functions, files, handout", "", "set"},
     {"given", "values, range, step", "", ""},
     {"program", "build, run, input, variants, sizes, threads, measure", "", ""},
     {"exercise",

@@ -63,7 +63,7 @@ static const char *build(const job_t *job, choice_t choice, GError **error)
     const char *const folder =
         collector_scratch_path(job->collector, "lab-%u", g_hash_table_size(job->built));
     if (!folder_make(folder, error) ||
-        !handout_copy_files(job->givens->lab, folder, NULL, NULL, error))
+        !lab_copy_files(job->givens->lab, FILES_TO_MEASURE, folder, error))
         return NULL;
     if (*command) {
         collector_progress(job->collector, "building: %s", command);

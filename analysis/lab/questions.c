@@ -68,7 +68,7 @@ void questions_load(loader_t *loader)
         open = *parts[2] && has_room ? add_question(loader, parts[2], &lines) : NULL;
         open_depth = strlen(parts[1]);
     }
-    if (loader->lab->questions->len == 0)
+    if (loader->lab->questions->len == 0 && loader->lab->exercises->len == 0)
         loader_sheet_fault(loader, 1,
                            "there is no question; start each with a heading: ## Q1. Title");
 }

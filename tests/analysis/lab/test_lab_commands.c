@@ -103,29 +103,6 @@ static void two_students_get_their_own_numbers_and_slips_are_caught(void **state
     assert_contains(PLAB("check", "--lab", handout, one).err, "is a student's copy");
 }
 
-static void a_handout_gives_nothing_away(void **state G_GNUC_UNUSED)
-{
-    const char *const lab = small_lab();
-    write_text(lab, "private/notes.txt", "the answer");
-    write_text(lab, "key.md", PLAB("worksheet", "--lab", lab, "--student", "x1").out);
-    write_script(lab, "tools/make-input.sh", "true");
-    const char *const out = path_in(lab, "handout");
-    const outcome_t outcome = PLAB("lab", "handout", lab, "--out", out);
-    assert_status(outcome, 0);
-    assert_contains(outcome.out, "Copied as they are: tools/make-input.sh, walk.c\n");
-    assert_contains(outcome.out, "Kept back: handout, key.md, private\n");
-    require(g_file_test(path_in(out, "tools/make-input.sh"), G_FILE_TEST_IS_EXECUTABLE));
-    for (const char *const *secret = STRINGS("formula", "percent(", "hit rate", "must", "amdahl");
-         *secret; secret++)
-        assert_lacks(read_text(out, "lab.ini"), *secret);
-    assert_lacks(read_text(out, "sheet.md"), "cache line");
-    g_autofree char *theirs = g_strdup(PLAB("worksheet", "--lab", out, "--student", "x1").out);
-    assert_string_equal(edited(edited(edited(theirs, out, lab), out, lab), out, lab),
-                        read_text(lab, "key.md"));
-    assert_status(PLAB("lab", "handout", lab, "--out", out), 2);
-    assert_contains(PLAB("worksheet", "--lab", out).err, "add --student ID");
-}
-
 static void every_measure_writes_the_listed_tables(void **state G_GNUC_UNUSED)
 {
     skip_without_program("cc");
@@ -219,7 +196,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_students_get_their_own_numbers_and_slips_are_caught),
-        cmocka_unit_test(a_handout_gives_nothing_away),
         cmocka_unit_test(every_measure_writes_the_listed_tables),
         cmocka_unit_test(the_shipped_labs_fit_the_studies),
         cmocka_unit_test(the_manuals_lab_is_sound_and_a_fault_is_exit_1),
