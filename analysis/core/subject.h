@@ -30,6 +30,15 @@ typedef struct {
     double calls;     /* of one function in a unit, at most; gprof counts them in 32 bits */
 } work_t;
 
+/* For a marked subject that is not trusted to report on itself: each run is drawn and judged. */
+typedef struct referee referee_t;
+struct referee {
+    /* The next run, in place of `argv` and the option of `work`. The caller owns it. */
+    GStrv (*command)(referee_t *referee, size_t units);
+    /* What a marked subject would have printed; NULL, with the reason, if that run is wrong. */
+    json_t *(*judge)(referee_t *referee, const char *out, GError **error);
+};
+
 typedef struct {
     const char *name; /* of its files in raw/, and to load it by */
     const char *const *argv;
@@ -44,6 +53,7 @@ typedef struct {
     bool is_unpinned; /* it may use every CPU while it is timed */
 
     const wrapper_t *wrapper; /* outside every tool; or NULL */
+    referee_t *referee;       /* its timings also get outside_s and outside_cpu_s; or NULL */
 
     /* Of a command. */
     const process_t *prepare; /* is run before each run, under no tool and untimed; or NULL */
@@ -94,5 +104,9 @@ typedef struct {
     bool is_one_route;     /* shares of one tool's count in another's would mean little */
     bool is_cross_checked; /* by callgrind too, where counters would do */
     bool is_required;      /* with no route at all it fails; otherwise the counts stay unknown */
-    cache_geometry_t ll;   /* all zero: from [callgrind] */
+    bool is_whole;         /* callgrind counts all of a marked subject, not its region */
+    bool drops_failures; /* a subject that fails costs only itself, and they still run side by side
+                          */
+    cache_geometry_t d1; /* all zero: from [callgrind] */
+    cache_geometry_t ll;
 } counting_t;

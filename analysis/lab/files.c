@@ -236,6 +236,7 @@ static GStrv trial_words(const trial_t *trial, const char *command)
         g_string_replace(text, "{variant}", trial->variant ? trial->variant : "", 0);
         g_string_replace(text, "{size}", size ? size : "", 0);
         g_string_replace(text, "{file}", edited ? edited : "", 0);
+        g_string_replace(text, "{plab}", arena_take(trial->names->arena, home_path(".")), 0);
         g_free(*word);
         *word = givens_expand(trial->givens, text->str);
     }
@@ -244,10 +245,16 @@ static GStrv trial_words(const trial_t *trial, const char *command)
 
 static bool try_variant(const trial_t *trial, GError **error)
 {
+    /* As in a race, which finds plab_exercise.h for its builds. */
+    g_autofree char *kit = home_path("race");
+    const char *const headers =
+        arena_format(trial->names->arena, "CPATH=%s:%s/perceptron", kit, kit);
     EACH (const ini_entry_t, entry, trial->section->entries) {
         GStrv build = strcmp(entry->key, "build") == 0 ? trial_words(trial, entry->value) : NULL;
-        const process_t process = {
-            .argv = (const char *const *)build, .cwd = trial->folder, .timeout_s = BUILD_LIMIT_S};
+        const process_t process = {.argv = (const char *const *)build,
+                                   .env = ARGS(headers),
+                                   .cwd = trial->folder,
+                                   .timeout_s = BUILD_LIMIT_S};
         if (build && !process_run(&process, NULL, error))
             return false;
     }

@@ -161,8 +161,14 @@ static bool try_perf(choice_t *choice, GError **error)
         note_problem(choice, ROUTE_PERF, lack);
     }
     for (size_t i = 0; i < choice->count && choice->taken[ROUTE_PERF]; i++) {
-        if (!count_by_perf(choice, &choice->subjects[i], perf, error))
+        g_autoptr(GError) failure = NULL;
+        if (count_by_perf(choice, &choice->subjects[i], perf, &failure))
+            continue;
+        if (!choice->counting->drops_failures || error_is(failure, PLAB_ERROR_INTERRUPTED)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
             return false;
+        }
+        subject_fail_counts(choice->collector, &choice->subjects[i], failure);
     }
     return true;
 }
@@ -189,6 +195,9 @@ static bool try_callgrind(choice_t *choice, GError **error)
 
 static void record_routes(const choice_t *choice, const subject_t *subject)
 {
+    if (json_object_get(json_object_get(subject_entry(choice->collector, subject), "failures"),
+                        "counts"))
+        return;
     json_t *const routes = json_member(subject_entry(choice->collector, subject), "routes");
     for (route_t route = 0; route <= ROUTE_NONE; route++) {
         for (count_kind_t kind = 0; kind < COUNT_KINDS; kind++) {

@@ -10,8 +10,10 @@ launch_t launch_of(collector_t *collector, const subject_t *subject, size_t unit
     const work_t *const work = &subject->work;
     launch_t launch = {.units = units && work->flag ? units : MAX(work->whole, 1),
                        .argv = g_ptr_array_new_with_free_func(g_free)};
-    args_add(launch.argv, subject->argv);
-    if (work->flag)
+    referee_t *const referee = subject->referee;
+    g_auto(GStrv) drawn = referee ? referee->command(referee, launch.units) : NULL;
+    args_add(launch.argv, drawn ? (const char *const *)drawn : subject->argv);
+    if (work->flag && !drawn)
         g_ptr_array_add(launch.argv, g_strdup_printf("%s=%zu", work->flag, launch.units));
     args_add(launch.argv, options);
     g_ptr_array_add(launch.argv, NULL);
@@ -52,6 +54,8 @@ json_t *launch_output(const subject_t *subject, const char *out, GError **error)
 {
     if (subject->kind == SUBJECT_COMMAND)
         return json_object();
+    if (subject->referee)
+        return subject->referee->judge(subject->referee, out, error);
     g_autoptr(json_t) output = json_parse(out, NULL);
     if (json_get_number(json_object_get(output, "region"), "elapsed_s") >= 0.0)
         return g_steal_pointer(&output);
@@ -118,4 +122,10 @@ bool subject_recall(collector_t *collector, const subject_t *subject, const char
     json_object_set_new(copy, "whole", json_integer((json_int_t)MAX(subject->work.whole, 1)));
     json_object_set_new(subject_entry(collector, subject), part, copy);
     return true;
+}
+
+void subject_fail_counts(collector_t *collector, const subject_t *subject, const GError *cause)
+{
+    json_object_set_new(json_member(subject_entry(collector, subject), "failures"), "counts",
+                        json_text(cause->message));
 }

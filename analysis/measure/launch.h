@@ -45,3 +45,6 @@ const json_t *subject_remembered(collector_t *collector, const char *key);
 /* Make that part, and its files with these endings, this subject's too. False if they are gone. */
 bool subject_recall(collector_t *collector, const subject_t *subject, const char *part,
                     const char *key, const char *const *endings);
+
+/* With counting_t's `drops_failures`: why it has no counts, as an optional step records that. */
+void subject_fail_counts(collector_t *collector, const subject_t *subject, const GError *cause);

@@ -20,11 +20,13 @@ typedef struct {
     launch_t launch;
     char *key;
     json_t *output;
+    GError *failure;
 } run_t;
 
 typedef struct {
     collector_t *collector;
     callgrind_job_t models;
+    const counting_t *counting;
     GArray *runs; /* of run_t */
 } batch_t;
 
@@ -34,6 +36,7 @@ static void run_clear(void *data)
     launch_clear(&run->launch);
     g_free(run->key);
     json_decref(run->output);
+    g_clear_error(&run->failure);
 }
 
 const char *const *counted_region_options(const subject_t *subject)
@@ -51,6 +54,7 @@ static callgrind_job_t models_for(const config_t *config, const counting_t *coun
         .cache = wanted & NEEDS_CACHE,
         .write_backs = wanted & COUNT_BIT(COUNT_LL_WRITE_BACKS),
         .branch = wanted & (COUNT_BIT(COUNT_BRANCH_MISSES) | COUNT_BIT(COUNT_PREDICTIONS)),
+        .d1 = counting->d1,
         /* The model has two levels, so its last one plays L2 where that is wanted. */
         .ll = counting->ll.bytes ? counting->ll
                                  : cache_geometry(config, wanted & COUNTS_OF_L2 ? "l2" : "ll"),
@@ -60,7 +64,8 @@ static callgrind_job_t models_for(const config_t *config, const counting_t *coun
 static json_t *terms_of(const callgrind_job_t *models)
 {
     g_autofree char *cache =
-        g_strdup_printf("%zu %zu %d", models->ll.bytes, models->ll.ways, models->write_backs);
+        g_strdup_printf("%zu %zu %zu %zu %d", models->d1.bytes, models->d1.ways, models->ll.bytes,
+                        models->ll.ways, models->write_backs);
     return json_pack("{s:o*, s:o*, s:s*}", "opcodes", models->opcodes ? json_true() : NULL,
                      "branch", models->branch ? json_true() : NULL, "cache",
                      models->cache ? cache : NULL);
@@ -93,14 +98,17 @@ static bool run_one(size_t index, void *context, GError **error)
     job.name = run->subject->name;
     job.process = run->launch.process;
     const bool is_whole = run->subject->kind == SUBJECT_COMMAND && !run->subject->has_region;
-    job.scope = is_whole ? CALLGRIND_WHOLE : CALLGRIND_REGION;
+    job.scope = is_whole || batch->counting->is_whole ? CALLGRIND_WHOLE : CALLGRIND_REGION;
     g_auto(process_result_t) result = {0};
-    const bool is_counted = callgrind_run(batch->collector, &job, &result, error);
+    const bool is_counted = callgrind_run(batch->collector, &job, &result, &run->failure);
     subject_note_run(batch->collector, run->subject, "callgrind", &result);
-    if (!is_counted)
-        return false;
-    run->output = launch_output(run->subject, result.out, error);
-    return run->output != NULL;
+    if (is_counted)
+        run->output = launch_output(run->subject, result.out, &run->failure);
+    if (run->output ||
+        (batch->counting->drops_failures && !error_is(run->failure, PLAB_ERROR_INTERRUPTED)))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&run->failure));
+    return false;
 }
 
 static bool run_all(batch_t *batch, GError **error)
@@ -122,7 +130,7 @@ bool simulate(collector_t *collector, const subject_t *subjects, size_t count,
 {
     g_autoptr(GArray) runs = g_array_new(false, false, sizeof(run_t));
     g_array_set_clear_func(runs, run_clear);
-    batch_t batch = {collector, models_for(collector_config(collector), counting), runs};
+    batch_t batch = {collector, models_for(collector_config(collector), counting), counting, runs};
     g_autoptr(json_t) terms = terms_of(&batch.models);
     if (!collector_require(collector, "valgrind", error))
         return false;
@@ -140,11 +148,16 @@ bool simulate(collector_t *collector, const subject_t *subjects, size_t count,
         return false;
     for (guint i = 0; i < runs->len; i++) {
         const run_t *const run = &g_array_index(runs, run_t, i);
+        if (run->failure) {
+            subject_fail_counts(collector, run->subject, run->failure);
+            continue;
+        }
         subject_part(collector, run->subject, "callgrind", run->output, run->launch.units);
         subject_remember(collector, run->subject, "callgrind", run->key, terms);
     }
     for (size_t i = 0; i < count; i++) {
-        if (!sites_name(collector, subjects[i].name, error))
+        if (json_object_get(subject_entry(collector, &subjects[i]), "callgrind") &&
+            !sites_name(collector, subjects[i].name, error))
             return false;
     }
     return true;

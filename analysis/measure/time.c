@@ -43,6 +43,10 @@ json_t *measure_turn(collector_t *collector, const subject_t *subject, size_t un
     json_t *const output = launch_output(subject, result.out, error);
     if (output && subject->kind == SUBJECT_COMMAND)
         add_outside_readings(output, &result);
+    if (output && subject->referee)
+        json_object_update_new(
+            json_member(output, "region"),
+            json_pack("{s:f, s:f}", "outside_s", result.elapsed_s, "outside_cpu_s", result.cpu_s));
     return output;
 }
 

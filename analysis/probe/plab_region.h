@@ -101,6 +101,11 @@ static __inline__ void plab_region_begin(void)
     const int saved_errno = errno;
     if (__atomic_fetch_add(&plab_region_depth, 1, __ATOMIC_SEQ_CST) != 0)
         return;
+    /* All of the program is wanted: one level more, so that the region never ends. */
+    if (getenv("PLAB_NO_REGION")) {
+        __atomic_fetch_add(&plab_region_depth, 1, __ATOMIC_SEQ_CST);
+        return;
+    }
     plab_tell_sampler(PLAB_MARK_BEGIN);
     plab_tell_perf("enable\n");
     errno = saved_errno;

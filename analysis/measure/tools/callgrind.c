@@ -139,6 +139,7 @@ static bool run_valgrind(collector_t *collector, const callgrind_job_t *job, con
     process_t process = job->process;
     process.env = (const char *const *)env->pdata;
     process.may_fail = true;
+    process.writes = folder;
     return folder_make(folder, error) && valgrind_run(collector, options, &process, result, error);
 }
 
