@@ -72,8 +72,7 @@ static bool report_studies(const lab_run_t *wanted, const collector_options_t *o
                            GError **error)
 {
     g_autoptr(GPtrArray) studies = choose_studies(wanted->only ? wanted->only : "worksheet", error);
-    return studies && lab_refuse_readings_folder(wanted->out_dir, error) &&
-           pipeline_run(wanted->out_dir, studies, options, error);
+    return studies && pipeline_run(wanted->out_dir, studies, options, error);
 }
 
 static bool report_lab(const char *name, lab_run_t wanted, config_t *config,

@@ -12,10 +12,11 @@ typedef struct {
     const char *only;    /* some of the lab's studies, or "programs"; NULL: all */
     const char *out_dir;
     bool is_readings_only; /* readings/ and a blank sheet, in place of tables, graphs and pages */
+    bool is_again;         /* with readings: also measure what is up to date */
 } lab_run_t;
 
-/* The lab's own settings go into `config`, which is also that of `options`. */
+/*
+ * The lab's own settings go into `config`, which is also that of `options`. For readings, only what
+ * is missing or stale is measured, and all that it replaces is kept.
+ */
 bool lab_run(const lab_run_t *run, config_t *config, collector_options_t options, GError **error);
-
-/* A report there would leave the readings behind, and the student with the wrong ones. */
-bool lab_refuse_readings_folder(const char *out_dir, GError **error);

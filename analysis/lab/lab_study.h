@@ -1,7 +1,7 @@
 /*
  * lab_study.h: what a lab adds to a results folder. raw/lab/ says whom it was measured for:
  *
- *     {lab, student, givens: {NAME: value}, readings_only}
+ *     {lab, student, givens: {NAME: value}, readings_only, source: a checksum of its programs}
  *
  * and raw/lab_programs/ holds the lab's own programs. Its notes say what each subject is:
  *

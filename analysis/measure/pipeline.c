@@ -207,6 +207,9 @@ bool pipeline_run_with(const char *out_dir, const GPtrArray *studies,
     if (!publisher && !results_refuse_readings(out_dir, error))
         return false;
     g_autoptr(pipeline_t) pipeline = pipeline_open(out_dir, options, error);
+    if (pipeline && publisher && publisher->keeps_earlier &&
+        !results_keep_earlier(pipeline->results, RESULTS_ALL_STUDIES, SIZE_MAX, error))
+        return false;
     for (guint i = 0; pipeline && i < studies->len; i++) {
         const study_t *const study = studies->pdata[i];
         collector_progress(pipeline->collector, "[%u/%u] %s: %s", i + 1, studies->len, study->name,

@@ -44,6 +44,7 @@ bool pipeline_run(const char *out_dir, const GPtrArray *studies, const collector
 typedef struct {
     bool (*write)(report_t *report, const char *draft, const void *context, GError **error);
     const void *context;
+    bool keeps_earlier; /* all of raw/ as it was, in earlier/all/, however many there are */
 } publisher_t;
 
 bool pipeline_run_with(const char *out_dir, const GPtrArray *studies,

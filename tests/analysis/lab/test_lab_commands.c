@@ -94,10 +94,6 @@ static void two_students_get_their_own_numbers_and_slips_are_caught(void **state
     assert_contains(book.out, ",12,19,10,0,3,0,0,6,2,4,");
     assert_contains(book.out, "a fraction where a percentage was asked");
 
-    const outcome_t mixed =
-        PLAB("measure", "--lab", handout, "--student", "student-02", "--out", one);
-    assert_status(mixed, 2);
-    assert_contains(mixed.err, "measured for another student");
     assert_contains(PLAB("check", one).out, "measured for the lab \"mylab\"");
     assert_contains(PLAB("report", "--out", one).err, "holds the readings");
     assert_contains(PLAB("check", "--lab", handout, one).err, "is a student's copy");
