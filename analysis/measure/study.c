@@ -4,7 +4,7 @@
 
 #include "analysis/core/results.h"
 #include "analysis/metrics/upgrade.h"
-#include "analysis/report/caveats.h"
+#include "analysis/report/method.h"
 
 #define STUDY_LISTED(name) &study_##name,
 static const study_t *const studies[] = {STUDIES(STUDY_LISTED)};
@@ -85,6 +85,7 @@ static bool render_study(const study_t *study, const char *results_dir, report_t
         report_rewind(report, start);
         return false;
     }
+    method_caveats(report, raw);
     json_object_set(records, study->name, raw->record);
     return true;
 }
@@ -133,6 +134,25 @@ static int compare_sections(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+/* That of the worksheet, of the companions or of one command's study; NULL for any other mixture. */
+static const char *title_of(const json_t *records)
+{
+    size_t counts[STUDY_COMMAND + 1] = {0};
+    const char *title = NULL;
+    const study_t *study = NULL;
+    for (size_t i = 0; (study = study_at(i)); i++) {
+        if (!json_object_get(records, study->name))
+            continue;
+        counts[study->question && *study->question == 'W' ? STUDY_WORKSHEET : study->group]++;
+        title = study->title;
+    }
+    if (counts[STUDY_COMMAND] == 0 && counts[STUDY_WORKSHEET] > 0)
+        return "Characterizing a perceptron";
+    if (json_object_size(records) == 1)
+        return title;
+    return counts[STUDY_COMMAND] == 0 && title ? "Companion studies" : NULL;
+}
+
 report_t *studies_render(const char *results_dir, GError **error)
 {
     if (!results_check(results_dir, error) || !table_declarations(error))
@@ -146,7 +166,9 @@ report_t *studies_render(const char *results_dir, GError **error)
             continue;
         add_study(study, results_dir, report, records);
     }
-    caveats_add(report, records);
+    method_compare_studies(report, records);
+    if (!report->title)
+        report->title = title_of(records);
     g_ptr_array_sort(report->sections, compare_sections);
     return g_steal_pointer(&report);
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/report/terminal.h"
+#include "analysis/report/writers.h"
 #include "common/text.h"
 
 #define WIDTH 1120.0

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/report/terminal.h"
+#include "analysis/report/writers.h"
 
 char *gradescope_harmless(const char *text)
 {

@@ -1,6 +1,9 @@
-#include "analysis/report/method.h"
-
 #include <math.h>
+
+#include "analysis/core/builds.h"
+#include "analysis/core/process.h"
+#include "analysis/metrics/formulas.h"
+#include "analysis/report/method.h"
 
 const char *method_figure(report_t *report, figure_t figure)
 {
@@ -125,4 +128,166 @@ void method_counts(section_t *section, const measurement_t *measurement)
         section_warning(section, "Unknown: %s.%s", unknown, problems);
     else if (*problems)
         section_text(section, "%s", problems + 1);
+}
+
+static void warn_sections(report_t *report, const char *study, const char *tag, const char *warning)
+{
+    for (guint i = 0; i < report->sections->len; i++) {
+        section_t *const section = report->sections->pdata[i];
+        if (!g_str_equal(section->study, study))
+            continue;
+        section_warning(section, "%s", warning);
+        if (tag)
+            section_headline(section, "**%s** %s", tag, section->headline ? section->headline : "");
+    }
+}
+
+static bool has_trainer(const json_t *record)
+{
+    return json_object_get(json_object_get(record, "programs"), "O3/" PACK_TRAINER) != NULL;
+}
+
+static bool is_outdated_by(const json_t *record, const json_t *other)
+{
+    json_t *const programs = json_object_get(record, "programs");
+    /* Format 1 kept no hashes, but its trainer cannot be today's. */
+    if (!programs)
+        return json_object_size(json_object_get(record, "workloads")) > 0 && has_trainer(other);
+    if (!(json_get_number(other, "collected_us") > json_get_number(record, "collected_us")))
+        return false;
+    const char *name;
+    json_t *hash;
+    json_object_foreach (programs, name, hash) {
+        const json_t *const later = json_object_get(json_object_get(other, "programs"), name);
+        if (later && !json_equal(later, hash))
+            return true;
+    }
+    return false;
+}
+
+static bool is_stale(const json_t *record, json_t *records)
+{
+    const char *name;
+    json_t *other;
+    json_object_foreach (records, name, other) {
+        if (is_outdated_by(record, other))
+            return true;
+    }
+    return false;
+}
+
+/* The last -O is the one that counts. */
+static const char *level_of(report_t *report, const char *flags)
+{
+    g_auto(GStrv) words = g_strsplit(flags, " ", -1);
+    const char *level = "-O0";
+    for (char **word = words; *word; word++) {
+        if (g_str_has_prefix(*word, "-O"))
+            level = report_format(report, "%s", *word);
+    }
+    return level;
+}
+
+static void check_levels(report_t *report, const json_t *record)
+{
+    const json_t *const flags = json_object_get(json_object_get(record, "machine"), "flags");
+    for (size_t i = 0; i < LEVEL_COUNT && has_trainer(record); i++) {
+        const char *const build = build_names[plain_builds[i]];
+        const char *const level = level_of(report, json_get_text(flags, build));
+        const char *const alert = report_format(
+            report, "The build that this report calls -%s was compiled with %s.", build, level);
+        if (!g_str_equal(level + 1, build) &&
+            !g_ptr_array_find_with_equal_func(report->alerts, alert, g_str_equal, NULL))
+            report_alert(report, alert);
+    }
+}
+
+/* Other programs may keep this share of the CPUs busy before they count as a disturbance. */
+static const double tolerated_load = 0.25;
+/* The kernel counts busy time in hundredths of a second, so a shorter timing cannot show it. */
+static const double least_loaded_s = 0.5;
+/* And a timed run may wait for its CPU for this share of its time. */
+static const double tolerated_wait = 0.1;
+
+static double median_reading(const json_t *timed, const char *reading)
+{
+    g_autoptr(GArray) values = json_numbers(json_object_get(json_object_get(timed, "rounds"), reading));
+    return stats_median((const double *)(void *)values->data, values->len).value;
+}
+
+/* The evidence that the machine was busy while a study was timed, as a clause; or NULL. */
+static const char *find_disturbance(report_t *report, const raw_t *raw)
+{
+    const json_t *busiest = NULL;
+    double timed_s = 0.0;
+    double marked_s = 0.0;
+    double waited_s = 0.0;
+    const char *name;
+    json_t *subject;
+    json_object_foreach (json_object_get(raw->measured, "subjects"), name, subject) {
+        const json_t *const timed = json_object_get(subject, "timed");
+        const json_t *const load = json_object_get(timed, "load");
+        const double elapsed_s = median_reading(timed, "elapsed_s");
+        const double cpu_s = median_reading(timed, "cpu_s");
+        const size_t rounds = json_array_size(json_object_get(json_object_get(timed, "rounds"), "cpu_s"));
+        if (rounds < 2 || isnan(elapsed_s + cpu_s))
+            continue;
+        timed_s += (double)rounds * elapsed_s;
+        if (!(json_get_number(busiest, "others") >= json_get_number(load, "others")))
+            busiest = load;
+        /* Anybody's command may sleep. Our own programs only ever wait for a CPU. */
+        if (!json_object_get(json_object_get(timed, "output"), "stdout_sha256")) {
+            marked_s += elapsed_s;
+            waited_s += elapsed_s - cpu_s;
+        }
+    }
+    if (ratio(waited_s, marked_s) > tolerated_wait)
+        return report_format(report, "its runs waited for a CPU %.0f%% of the time", percent(waited_s, marked_s));
+    const double others = json_get_number(busiest, "others");
+    const double cpus = json_get_number(busiest, "cpus");
+    if (timed_s >= least_loaded_s && others > tolerated_load * cpus)
+        return report_format(report, "other programs kept %.1f of its %.0f CPUs busy", others, cpus);
+    return NULL;
+}
+
+void method_caveats(report_t *report, const raw_t *raw)
+{
+    if (json_is_false(json_object_get(raw->record, "could_pin")))
+        warn_sections(report, raw->study, NULL,
+                      "This machine does not let a program be pinned to one CPU, so timed runs "
+                      "may have moved between them.");
+    const char *const disturbance = find_disturbance(report, raw);
+    if (!disturbance)
+        return;
+    warn_sections(report, raw->study, NULL,
+                  report_format(report, "The machine was busy while this study was timed: %s. Counts "
+                                "are not affected, but times may be.", disturbance));
+    g_ptr_array_add(report->disturbed, (void *)report->study);
+}
+
+void method_compare_studies(report_t *report, json_t *records)
+{
+    g_autoptr(GString) stale = g_string_new(NULL);
+    const char *study;
+    json_t *record;
+    json_object_foreach (records, study, record) {
+        check_levels(report, record);
+        if (!is_stale(record, records))
+            continue;
+        g_string_append_printf(stale, "%s%s", stale->len ? "," : "", study);
+        warn_sections(report, study, "Stale.",
+                      "This was measured on an earlier build of the programs than other studies in "
+                      "this folder, so it may not describe the present code.");
+    }
+    g_autoptr(GString) busy = g_string_new(NULL);
+    for (guint i = 0; i < report->disturbed->len; i++)
+        g_string_append_printf(busy, "%s%s", i ? "," : "", (const char *)report->disturbed->pdata[i]);
+    if (busy->len)
+        report_alert(report, report_format(report, "The machine was busy while these were timed: %s. "
+                                           "Close other programs, and measure them again.", busy->str));
+    if (stale->len)
+        report_alert(report, report_format(report,
+                                           "These studies are stale, having measured an earlier "
+                                           "build than the rest: %s. Measure them again.",
+                                           stale->str));
 }

@@ -1,7 +1,9 @@
 /* method.h: how a study's numbers were taken, and how sure they are, in the report's words. */
 #pragma once
 
-#include "analysis/measure/study.h"
+#include "analysis/core/subject.h"
+#include "analysis/metrics/measurement.h"
+#include "analysis/report/report.h"
 
 /* "1.52 (95% interval 1.48 to 1.55)"; it says so if the rounds were too few for one. */
 const char *method_figure(report_t *report, figure_t figure);
@@ -18,3 +20,12 @@ const char *method_rounds(report_t *report, size_t rounds);
 
 /* A paragraph on the route of each wanted count; for what has none, a warning with the fixes. */
 void method_counts(section_t *section, const measurement_t *measurement);
+
+/* For the study that has just been rendered: whether the machine was busy, or would not pin it. */
+void method_caveats(report_t *report, const raw_t *raw);
+
+/*
+ * What the studies say against each other: `records` maps each one to its record. Marks the sections
+ * of those whose programs have been rebuilt since, and tells of unusual flags and a busy machine.
+ */
+void method_compare_studies(report_t *report, json_t *records);

@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "analysis/report/markdown.h"
+#include "analysis/report/writers.h"
 
 static void section_free(void *data)
 {
@@ -27,6 +27,7 @@ report_t *report_new(void)
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .damage = g_hash_table_new(g_str_hash, g_str_equal),
         .alerts = g_ptr_array_new(),
+        .disturbed = g_ptr_array_new(),
         .strings = g_string_chunk_new(4096),
     };
     return report;
@@ -42,6 +43,7 @@ void report_free(report_t *report)
     g_hash_table_unref(report->files);
     g_hash_table_unref(report->damage);
     g_ptr_array_unref(report->alerts);
+    g_ptr_array_unref(report->disturbed);
     g_string_chunk_free(report->strings);
     g_free(report);
 }

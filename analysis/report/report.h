@@ -66,6 +66,8 @@ struct report {
     GHashTable *files;   /* name to text: more files for the top of the results folder */
     GHashTable *damage;  /* a damaged study's name to a message */
     GPtrArray *alerts;   /* plain text, for the terminal as well: what makes the results doubtful */
+    GPtrArray *disturbed; /* the names of the studies that were timed on a busy machine */
+    const char *title; /* plain text. A study may set it; else it follows from the studies */
     GStringChunk *strings;
     const char *study; /* the one being rendered */
 };
@@ -107,6 +109,10 @@ void report_alert(report_t *report, const char *text);
 
 /* NULL if there is none. */
 const table_t *report_find_table(const report_t *report, const char *name);
+
+/* A number for a "%s" in the formats below: to four digits, or whole and in groups of three. */
+#define ROUNDED(value) (number_rounded(value).text)
+#define GROUPED(value) (number_grouped(value).text)
 
 /* For the formats below: any text that is not our own goes through one of the first two. */
 const char *report_code(report_t *report, const char *text);

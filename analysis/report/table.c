@@ -66,6 +66,8 @@ void table_add_column(table_t *table, column_t column)
     column.name = kept(table, column.name);
     column.heading = kept(table, column.heading);
     column.is_text |= column.show == SHOW_TEXT || column.show == SHOW_CODE;
+    column.has_fractions = false;
+    column.least = column.most = NAN;
     table->columns = g_renew(column_t, table->columns, table->column_count + 1);
     table->columns[table->column_count++] = column;
 }
@@ -143,6 +145,12 @@ static void set_last(table_t *table, size_t column, cell_t cell)
 {
     g_array_index(table->cells, cell_t, table->cells->len - table->column_count + column) =
         (cell_t){kept(table, cell.text), cell.number};
+    column_t *const range = &table->columns[column];
+    if (!isfinite(cell.number) || cell.number == 0.0)
+        return;
+    range->has_fractions |= cell.number != round(cell.number);
+    range->least = fmin(range->least, fabs(cell.number));
+    range->most = fmax(range->most, fabs(cell.number));
 }
 
 void table_set(table_t *table, const put_t *puts)
@@ -221,24 +229,53 @@ source_t table_source(const table_t *table)
     return all;
 }
 
-number_text_t table_show_number(const table_t *table, size_t row, size_t column)
+/* The decimals that show a number of this size to so many significant digits. */
+static int decimals_for(double size, int digits)
 {
-    const double value = table_cell(table, row, column).number;
+    return MAX(digits - 1 - (int)floor(log10(size)), 0);
+}
+
+/*
+ * A column's numbers all get the same decimals: a percentage two; any other four digits of the
+ * largest, or five if the least would have under three. One that this leaves too few digits to
+ * calculate with has four of its own, and a column too small for decimals is in powers of ten.
+ */
+static number_text_t show_number(const column_t *column, double value)
+{
+    enum {
+        MOST_DECIMALS = 6
+    };
     if (isnan(value))
         return (number_text_t){"n/a"};
-    return table->columns[column].show == SHOW_COUNT ? number_grouped(value)
-                                                     : number_rounded(value);
+    if (column->show == SHOW_COUNT)
+        return number_grouped(value);
+    if (isinf(value) || fabs(value) >= 1e6 || !column->has_fractions)
+        return number_rounded(value);
+    const bool is_percentage = g_str_has_suffix(column->name, "_pct");
+    const int usual = decimals_for(column->most, 4);
+    const int decimals = is_percentage ? 2 : usual + (decimals_for(column->least, 3) > usual);
+    number_text_t shown;
+    if (value != 0.0 && decimals > MOST_DECIMALS)
+        g_snprintf(shown.text, sizeof shown.text, "%.3e", value);
+    else if (value != 0.0 && decimals < decimals_for(fabs(value), is_percentage ? 1 : 3))
+        shown = number_rounded(value);
+    else
+        g_snprintf(shown.text, sizeof shown.text, "%.*f", MIN(decimals, MOST_DECIMALS), value);
+    return shown;
 }
 
 char *table_show_cell(const table_t *table, size_t row, size_t column)
 {
     const cell_t cell = table_cell(table, row, column);
+    const column_t *const own = &table->columns[column];
     if (cell.text)
         return g_strdup(cell.text);
-    const number_text_t number = table_show_number(table, row, column);
-    if (table->columns[column].show != SHOW_INTERVAL || isnan(cell.number))
-        return g_strdup(number.text);
-    return g_strdup_printf("%s to %s", number.text, table_show_number(table, row, column + 1).text);
+    if (own->show != SHOW_INTERVAL || isnan(cell.number))
+        return g_strdup(show_number(own, cell.number).text);
+    /* With the digits of its value, which stands before it. */
+    const column_t *const style = own[-1].has_fractions ? &own[-1] : own;
+    return g_strdup_printf("%s to %s", show_number(style, cell.number).text,
+                           show_number(style, table_cell(table, row, column + 1).number).text);
 }
 
 bool table_column_is_text(const table_t *table, size_t column)

@@ -32,7 +32,7 @@ typedef enum {
     SHOW_TEXT,
     SHOW_CODE,     /* a function name or the like */
     SHOW_COUNT,    /* 1,234,567 */
-    SHOW_NUMBER,   /* four significant digits */
+    SHOW_NUMBER,   /* with as many decimals as the others in its column */
     SHOW_INTERVAL, /* "1.48 to 1.55": this column and the next */
     SHOW_NEVER,    /* in the CSV only */
 } show_t;
@@ -44,6 +44,11 @@ typedef struct {
     bool is_text;
     bool is_timed;      /* it differs from run to run */
     const char *low_of; /* the column whose interval this one and the next hold; may be NULL */
+
+    /* The table keeps these, of the numbers so far, so that all can be shown with even digits. */
+    bool has_fractions;
+    double least; /* in size, leaving out 0 */
+    double most;
 } column_t;
 
 typedef struct {
@@ -143,10 +148,7 @@ const char *table_text(const table_t *table, size_t row, const char *column);
 /* Of all rows together. */
 source_t table_source(const table_t *table);
 
-/* A number as its column shows it to people; "n/a" if it is unknown. */
-number_text_t table_show_number(const table_t *table, size_t row, size_t column);
-
-/* Any cell as its column shows it, not yet escaped. The caller owns it. */
+/* Any cell as its column shows it, not yet escaped; "n/a" if unknown. The caller owns it. */
 char *table_show_cell(const table_t *table, size_t row, size_t column);
 
 /* Whether people read the column as words, which are aligned left. */

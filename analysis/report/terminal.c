@@ -1,4 +1,4 @@
-#include "analysis/report/terminal.h"
+#include "analysis/report/writers.h"
 
 #include <md4c.h>
 #include <string.h>

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/report/page.h"
-#include "analysis/report/terminal.h"
+#include "analysis/report/writers.h"
 
 enum {
     SCREEN_WIDTH = 80

@@ -1,7 +1,5 @@
 #include "analysis/report/flame.h"
-#include "analysis/report/html.h"
-#include "analysis/report/page.h"
-#include "analysis/report/terminal.h"
+#include "analysis/report/writers.h"
 #include "tests/support/testing.h"
 
 static void a_box_is_as_wide_as_its_stacks_and_sits_on_its_caller(void **state G_GNUC_UNUSED)

@@ -1,19 +1,22 @@
 #include <string.h>
 
-#include "analysis/report/csv.h"
-#include "analysis/report/html.h"
-#include "analysis/report/terminal.h"
+#include "analysis/report/writers.h"
 #include "tests/support/tables.h"
 
-static const column_t columns[] = {
-    {"name", "Name", SHOW_CODE}, {"note", "Note", SHOW_TEXT}, {"time_s", "Time (s)", SHOW_NUMBER}};
+static const column_t columns[] = {{.name = "name", .heading = "Name", .show = SHOW_CODE},
+    {.name = "note", .heading = "Note", .show = SHOW_TEXT}, {.name = "time_s", .heading = "Time (s)", .show = SHOW_NUMBER}};
+
+static void add_row(table_t *table, source_t source, const char *name, const char *note, double time_s)
+{
+    TABLE_ROW(table, source, PUT("name", name), PUT("note", note), PUT("time_s", time_s));
+}
 
 static void csv_has_plain_numbers_empty_unknowns_and_a_source(void **state G_GNUC_UNUSED)
 {
     g_autoptr(table_t) table = table_new("t", columns, G_N_ELEMENTS(columns));
-    TABLE_ADD(table, SOURCE_TIMED | SOURCE_COUNTED, TEXT("f(a, \"b\")"), TEXT("=1+1"),
-              NUMBER(-1e-7));
-    TABLE_ADD(table, SOURCE_MODELLED, TEXT("g"), TEXT(""), NUMBER(NAN));
+    add_row(table, SOURCE_TIMED | SOURCE_COUNTED, "f(a, \"b\")", "=1+1",
+              -1e-7);
+    add_row(table, SOURCE_MODELLED, "g", "", NAN);
     g_autofree char *csv = csv_from_table(table);
     assert_string_equal(csv, "name,note,time_s,source\r\n"
                              "\"f(a, \"\"b\"\")\",'=1+1,-1e-07,timed+counted\r\n"
@@ -32,8 +35,8 @@ static char *html_with(const char *text)
 {
     g_autoptr(report_t) report = report_new();
     section_t *const section = report_section(report, "W1", "Title");
-    table_t *const table = REPORT_TABLE(report, "t", columns);
-    TABLE_ADD(table, SOURCE_IMPORTED, TEXT(text), TEXT(text), NUMBER(1));
+    g_autoptr(table_t) table = table_new("t", columns, G_N_ELEMENTS(columns));
+    add_row(table, SOURCE_IMPORTED, text, text, 1);
     section_table(section, table);
     section_text(section, "A %s and %s.", report_escape(report, text), report_code(report, text));
     section_listing(section, text);
@@ -75,7 +78,7 @@ static void images_go_inside_the_page_and_links_find_their_headings(void **state
 static void a_terminal_gets_no_control_characters(void **state G_GNUC_UNUSED)
 {
     g_autoptr(table_t) table = table_new("t", columns, G_N_ELEMENTS(columns));
-    TABLE_ADD(table, 0, TEXT("a\033[2Jb"), TEXT("c\nd"), NUMBER(NAN));
+    add_row(table, 0, "a\033[2Jb", "c\nd", NAN);
     g_autofree char *text = terminal_from_table(table);
     assert_string_equal(text, "Name    Note  Time (s)\na [2Jb  c d        n/a\n");
 }

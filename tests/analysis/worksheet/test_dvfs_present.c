@@ -1,4 +1,4 @@
-#include "analysis/report/page.h"
+#include "analysis/report/writers.h"
 #include "analysis/worksheet/dvfs_present.h"
 #include "tests/support/testing.h"
 
