@@ -134,7 +134,8 @@ static int compare_sections(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* That of the worksheet, of the companions or of one command's study; NULL for any other mixture. */
+/* That of the worksheet, of the companions or of one command's study; NULL for any other mixture.
+ */
 static const char *title_of(const json_t *records)
 {
     size_t counts[STUDY_COMMAND + 1] = {0};

@@ -5,6 +5,7 @@
 #include "analysis/core/ini.h"
 #include "analysis/core/pattern.h"
 #include "analysis/report/table.h"
+#include "common/containers.h"
 
 /* What was read. Every string in `tables` is interned. */
 static GPtrArray *tables;
@@ -12,8 +13,7 @@ static GError *damage;
 
 static const table_declaration_t *find(const char *name)
 {
-    for (guint i = 0; i < tables->len; i++) {
-        const table_declaration_t *const table = tables->pdata[i];
+    EACH (const table_declaration_t, table, tables) {
         if (g_str_equal(table->name, name))
             return table;
     }

@@ -132,8 +132,7 @@ void method_counts(section_t *section, const measurement_t *measurement)
 
 static void warn_sections(report_t *report, const char *study, const char *tag, const char *warning)
 {
-    for (guint i = 0; i < report->sections->len; i++) {
-        section_t *const section = report->sections->pdata[i];
+    EACH (section_t, section, report->sections) {
         if (!g_str_equal(section->study, study))
             continue;
         section_warning(section, "%s", warning);
@@ -211,7 +210,8 @@ static const double tolerated_wait = 0.1;
 
 static double median_reading(const json_t *timed, const char *reading)
 {
-    g_autoptr(GArray) values = json_numbers(json_object_get(json_object_get(timed, "rounds"), reading));
+    g_autoptr(GArray) values =
+        json_numbers(json_object_get(json_object_get(timed, "rounds"), reading));
     return stats_median((const double *)(void *)values->data, values->len).value;
 }
 
@@ -229,7 +229,8 @@ static const char *find_disturbance(report_t *report, const raw_t *raw)
         const json_t *const load = json_object_get(timed, "load");
         const double elapsed_s = median_reading(timed, "elapsed_s");
         const double cpu_s = median_reading(timed, "cpu_s");
-        const size_t rounds = json_array_size(json_object_get(json_object_get(timed, "rounds"), "cpu_s"));
+        const size_t rounds =
+            json_array_size(json_object_get(json_object_get(timed, "rounds"), "cpu_s"));
         if (rounds < 2 || isnan(elapsed_s + cpu_s))
             continue;
         timed_s += (double)rounds * elapsed_s;
@@ -242,11 +243,13 @@ static const char *find_disturbance(report_t *report, const raw_t *raw)
         }
     }
     if (ratio(waited_s, marked_s) > tolerated_wait)
-        return report_format(report, "its runs waited for a CPU %.0f%% of the time", percent(waited_s, marked_s));
+        return report_format(report, "its runs waited for a CPU %.0f%% of the time",
+                             percent(waited_s, marked_s));
     const double others = json_get_number(busiest, "others");
     const double cpus = json_get_number(busiest, "cpus");
     if (timed_s >= least_loaded_s && others > tolerated_load * cpus)
-        return report_format(report, "other programs kept %.1f of its %.0f CPUs busy", others, cpus);
+        return report_format(report, "other programs kept %.1f of its %.0f CPUs busy", others,
+                             cpus);
     return NULL;
 }
 
@@ -260,8 +263,10 @@ void method_caveats(report_t *report, const raw_t *raw)
     if (!disturbance)
         return;
     warn_sections(report, raw->study, NULL,
-                  report_format(report, "The machine was busy while this study was timed: %s. Counts "
-                                "are not affected, but times may be.", disturbance));
+                  report_format(report,
+                                "The machine was busy while this study was timed: %s. Counts "
+                                "are not affected, but times may be.",
+                                disturbance));
     g_ptr_array_add(report->disturbed, (void *)report->study);
 }
 
@@ -274,17 +279,19 @@ void method_compare_studies(report_t *report, json_t *records)
         check_levels(report, record);
         if (!is_stale(record, records))
             continue;
-        g_string_append_printf(stale, "%s%s", stale->len ? "," : "", study);
+        list_append(stale, ",", "%s", study);
         warn_sections(report, study, "Stale.",
                       "This was measured on an earlier build of the programs than other studies in "
                       "this folder, so it may not describe the present code.");
     }
     g_autoptr(GString) busy = g_string_new(NULL);
-    for (guint i = 0; i < report->disturbed->len; i++)
-        g_string_append_printf(busy, "%s%s", i ? "," : "", (const char *)report->disturbed->pdata[i]);
+    EACH (const char, name, report->disturbed)
+        list_append(busy, ",", "%s", name);
     if (busy->len)
-        report_alert(report, report_format(report, "The machine was busy while these were timed: %s. "
-                                           "Close other programs, and measure them again.", busy->str));
+        report_alert(report, report_format(report,
+                                           "The machine was busy while these were timed: %s. "
+                                           "Close other programs, and measure them again.",
+                                           busy->str));
     if (stale->len)
         report_alert(report, report_format(report,
                                            "These studies are stale, having measured an earlier "

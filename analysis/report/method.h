@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/core/subject.h"
+#include "analysis/measure/study.h"
 #include "analysis/metrics/measurement.h"
 #include "analysis/report/report.h"
 
@@ -25,7 +26,8 @@ void method_counts(section_t *section, const measurement_t *measurement);
 void method_caveats(report_t *report, const raw_t *raw);
 
 /*
- * What the studies say against each other: `records` maps each one to its record. Marks the sections
- * of those whose programs have been rebuilt since, and tells of unusual flags and a busy machine.
+ * What the studies say against each other: `records` maps each one to its record. Marks the
+ * sections of those whose programs have been rebuilt since, and tells of unusual flags and a busy
+ * machine.
  */
 void method_compare_studies(report_t *report, json_t *records);

@@ -86,20 +86,26 @@ static source_t append_question(GString *page, const report_t *report, guint *ne
     source_t source = 0;
     for (; *next < report->sections->len; ++*next) {
         const section_t *const section = report->sections->pdata[*next];
-        if (section != first && (!*first->question || !g_str_equal(section->question, first->question)))
+        if (section != first &&
+            (!*first->question || !g_str_equal(section->question, first->question)))
             break;
         source |= section_source(section);
         if (section != first)
-            g_string_append_printf(answer, " %s: ", section_link(section, report_escape(section->report, section->title)));
+            g_string_append_printf(
+                answer,
+                " %s: ", section_link(section, report_escape(section->report, section->title)));
         g_string_append(answer, section->headline ? section->headline : "See the section.");
     }
-    g_string_append_printf(page, "| %s | %s | %s |\n", section_link(first, section_heading(first)), answer->str, source_name(source));
+    g_string_append_printf(page, "| %s | %s | %s |\n", section_link(first, section_heading(first)),
+                           answer->str, source_name(source));
     return source;
 }
 
 static void append_summary(GString *page, report_t *report, const json_t *manifest)
 {
-    g_string_append_printf(page, "# %s\n\n## Summary\n\n", report->title ? report_escape(report, report->title) : "Performance report");
+    g_string_append_printf(page, "# %s\n\n## Summary\n\n",
+                           report->title ? report_escape(report, report->title)
+                                         : "Performance report");
     append_machines(page, report, manifest);
     append_data(page, report, manifest);
 
@@ -262,7 +268,9 @@ char *html_from_markdown(const char *markdown, const char *folder)
     md_html(markdown, (MD_SIZE)strlen(markdown), append_html, body, MD_FLAG_TABLES | MD_FLAG_NOHTML,
             0);
     g_auto(GStrv) title = pattern_groups(&first_heading, body->str);
-    g_autofree char *page = g_strdup_printf("%s<title>%s</title>\n</head>\n<body>\n%s</body>\n</html>\n", head, title ? title[1] : "", body->str);
+    g_autofree char *page =
+        g_strdup_printf("%s<title>%s</title>\n</head>\n<body>\n%s</body>\n</html>\n", head,
+                        title ? title[1] : "", body->str);
     g_autofree char *linked = rewritten(page, "<h2>([^<]*)", name_heading, NULL);
     g_autofree char *wrapped = rewritten(linked, "<td>[a-z+]+</td>\n</tr>", wrap_sources, NULL);
     g_autofree char *pictured =

@@ -1,14 +1,178 @@
-#include "analysis/report/publish.h"
-
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/core/files.h"
+#include "analysis/core/parallel.h"
+#include "analysis/core/process.h"
 #include "analysis/core/raw.h"
-#include "analysis/report/csv.h"
-#include "analysis/report/html.h"
-#include "analysis/report/manifest.h"
-#include "analysis/report/page.h"
-#include "analysis/report/plots.h"
+#include "analysis/core/results.h"
+#include "analysis/core/workloads.h"
+#include "analysis/report/publish.h"
+#include "analysis/report/writers.h"
+
+#define PLOT_FILE_LIMIT (64 * MIB)
+static const double plot_timeout_s = 60.0;
+
+typedef struct {
+    block_t *block;
+    const char *folder;
+    const char *earlier_folder;
+    GError *problem;
+} drawing_t;
+
+/* Paths are relative and of our own making, so no user's text reaches gnuplot's commands. */
+static bool run_gnuplot(const plot_t *plot, const char *folder, const char *input, const char *png,
+                        GError **error)
+{
+    g_autofree char *scripts = home_path("plots");
+    g_autofree char *script = g_strdup_printf("%s/%s.gp", scripts, plot->script);
+    g_autofree char *library = g_strconcat("GNUPLOT_LIB=", scripts, NULL);
+    const process_t process = {
+        .argv = ARGS("gnuplot", "-d", "-c", script, input, png, plot->argument),
+        .env = ARGS(library, "LC_ALL=C.UTF-8"),
+        .keep_locale = true,
+        .cwd = folder,
+        .timeout_s = plot_timeout_s,
+    };
+    return process_run(&process, NULL, error);
+}
+
+static bool run_dot(const plot_t *plot, const char *folder, const char *input, const char *png,
+                    GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, input, NULL);
+    const process_t process = {
+        .argv = ARGS("dot", "-Tpng", "-o", png, input), .cwd = folder, .timeout_s = plot_timeout_s};
+    return file_write(path, plot->dot, strlen(plot->dot), error) &&
+           process_run(&process, NULL, error);
+}
+
+static GBytes *read_inside(const char *folder, const char *name)
+{
+    g_autofree char *path = path_inside(folder, name, NULL);
+    return path ? file_read(path, PLOT_FILE_LIMIT, NULL) : NULL;
+}
+
+static bool keep_earlier(const drawing_t *drawing, const char *input, const char *png,
+                         const char *path)
+{
+    g_autoptr(GBytes) now = read_inside(drawing->folder, input);
+    g_autoptr(GBytes) before = read_inside(drawing->earlier_folder, input);
+    g_autoptr(GBytes) image = read_inside(drawing->earlier_folder, png);
+    return now && before && image && g_bytes_equal(now, before) &&
+           file_write(path, g_bytes_get_data(image, NULL), g_bytes_get_size(image), NULL);
+}
+
+/* gnuplot exits with 0 on a full disk. A whole PNG ends in this chunk. */
+static bool check_whole(const char *folder, const char *png, GError **error)
+{
+    static const char end[] = "IEND\xAE\x42\x60\x82";
+    g_autoptr(GBytes) image = read_inside(folder, png);
+    size_t size = 0;
+    const char *const bytes = image ? g_bytes_get_data(image, &size) : NULL;
+    if (bytes && size >= strlen(end) && memcmp(bytes + size - strlen(end), end, strlen(end)) == 0)
+        return true;
+    return fail_machine(error, "%s was not written whole; check free space", png);
+}
+
+static bool draw(size_t index, void *context, GError **error)
+{
+    drawing_t *const drawing = &g_array_index((GArray *)context, drawing_t, index);
+    const plot_t *const plot = &drawing->block->plot;
+    if (!plot->dot && table_rows(plot->table) == 0) {
+        g_set_error(&drawing->problem, PLAB_ERROR, PLAB_ERROR_UNAVAILABLE, "its table has no rows");
+        return true;
+    }
+    g_autofree char *png = g_strdup_printf("plots/%s.png", plot->name);
+    g_autofree char *path = g_build_filename(drawing->folder, png, NULL);
+    g_autofree char *input = plot->dot ? g_strdup_printf("plots/%s.dot", plot->name)
+                                       : g_strdup_printf("tables/%s.csv", plot->table->name);
+    if ((plot->dot ? run_dot : run_gnuplot)(plot, drawing->folder, input, png, &drawing->problem))
+        return check_whole(drawing->folder, png, error);
+
+    unlink(path);
+    if (error_is(drawing->problem, PLAB_ERROR_INTERRUPTED)) {
+        g_propagate_error(error, g_steal_pointer(&drawing->problem));
+        return false;
+    }
+    if (error_is(drawing->problem, PLAB_ERROR_UNAVAILABLE) &&
+        keep_earlier(drawing, input, png, path))
+        g_clear_error(&drawing->problem);
+    return true;
+}
+
+/* From the CSV files in folder/tables, side by side. */
+static bool plots_draw(report_t *report, const char *folder, const char *earlier_folder,
+                       GError **failure, GError **error)
+{
+    g_autoptr(GArray) drawings = g_array_new(false, false, sizeof(drawing_t));
+    EACH (const section_t, section, report->sections) {
+        for (guint b = 0; b < section->blocks->len; b++) {
+            const drawing_t drawing = {&g_array_index(section->blocks, block_t, b), folder,
+                                       earlier_folder, NULL};
+            if (drawing.block->kind == BLOCK_PLOT && !drawing.block->plot.svg)
+                g_array_append_val(drawings, drawing);
+        }
+    }
+    const bool finished = parallel_run(drawings->len, draw, drawings, error);
+
+    EACH (const drawing_t, drawing, drawings) {
+        g_autoptr(GError) problem = drawing->problem;
+        if (!problem)
+            continue;
+        const char *const name = drawing->block->plot.name;
+        drawing->block->kind = BLOCK_WARNING;
+        drawing->block->text = report_format(
+            report,
+            "The graph `%s` was not drawn: %s. `plab render` draws it without measuring again.",
+            name, report_message(report, problem->message));
+        if (!error_is(problem, PLAB_ERROR_UNAVAILABLE) && !*failure)
+            set_machine_error(failure, "the graph %s was not drawn: %s", name, problem->message);
+    }
+    return finished;
+}
+
+static void add_data_kinds(json_t *kinds, const raw_t *raw)
+{
+    for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
+        const json_t *const workload = raw_workload(raw, workload_names[i]);
+        if (!workload)
+            continue;
+        const char *const kind =
+            strcmp(json_get_text(workload, "data"), "real") == 0 ? "real" : "synthetic";
+        const char *const earlier = json_get_text(kinds, workload_names[i]);
+        const bool differs = *earlier && strcmp(earlier, kind) != 0;
+        json_object_set_new(kinds, workload_names[i],
+                            json_string(differs ? "real+synthetic" : kind));
+    }
+}
+
+json_t *manifest_gather(const char *results_dir)
+{
+    g_autoptr(json_t) manifest =
+        json_pack("{s:s, s:i, s:s, s:n, s:{}, s:{}, s:[], s:{}}", "format", RESULTS_FORMAT,
+                  "format_version", RESULTS_FORMAT_VERSION, "program_version", PLAB_VERSION,
+                  "machine", "tools", "data", "files", "studies");
+    g_autofree char *folder = g_build_filename(results_dir, "raw", NULL);
+    g_auto(GStrv) names = folder_list(folder, NULL);
+    for (char **name = names; name && *name; name++) {
+        g_autoptr(raw_t) raw = raw_open(results_dir, *name, NULL);
+        if (!raw)
+            continue;
+        json_object_del(raw->record, "checksums");
+        /* Imported numbers were not measured on the machine that read them in. */
+        if (strcmp(*name, "imported") == 0)
+            json_object_del(raw->record, "machine");
+        json_t *const machine = json_object_get(raw->record, "machine");
+        if (machine && json_is_null(json_object_get(manifest, "machine")))
+            json_object_set(manifest, "machine", machine);
+        json_object_update(json_object_get(manifest, "tools"),
+                           json_object_get(raw->record, "tools"));
+        add_data_kinds(json_object_get(manifest, "data"), raw);
+        json_object_set(json_object_get(manifest, "studies"), *name, raw->record);
+    }
+    return g_steal_pointer(&manifest);
+}
 
 static const char *const subfolders[] = {"tables", "plots"};
 
@@ -23,8 +187,7 @@ static bool save_tables(report_t *report, const char *draft, GError **error)
         if (!folder_make(report_format(report, "%s/%s", draft, subfolders[i]), error))
             return false;
     }
-    for (guint i = 0; i < report->tables->len; i++) {
-        const table_t *const table = report->tables->pdata[i];
+    EACH (const table_t, table, report->tables) {
         g_autofree char *csv = csv_from_table(table);
         if (!save(draft, report_format(report, "tables/%s.csv", table->name), csv, error))
             return false;

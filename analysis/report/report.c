@@ -5,13 +5,6 @@
 
 #include "analysis/report/writers.h"
 
-static void section_free(void *data)
-{
-    section_t *const section = data;
-    g_array_unref(section->blocks);
-    g_free(section);
-}
-
 static void table_release(void *table)
 {
     table_free(table);
@@ -19,56 +12,41 @@ static void table_release(void *table)
 
 report_t *report_new(void)
 {
-    report_t *const report = g_new(report_t, 1);
+    arena_t *const arena = arena_new();
+    report_t *const report = ARENA_NEW(arena, report_t, 1);
+    const GDestroyNotify unref = (GDestroyNotify)g_hash_table_unref;
     *report = (report_t){
-        .sections = g_ptr_array_new_with_free_func(section_free),
-        .tables = g_ptr_array_new_with_free_func(table_release),
-        .views = g_ptr_array_new_with_free_func(table_release),
-        .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .damage = g_hash_table_new(g_str_hash, g_str_equal),
-        .alerts = g_ptr_array_new(),
-        .disturbed = g_ptr_array_new(),
-        .strings = g_string_chunk_new(4096),
+        .arena = arena,
+        .sections = arena_pointers(arena),
+        .tables = arena_pointers(arena),
+        .files = arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal), unref),
+        .damage = arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal), unref),
+        .alerts = arena_pointers(arena),
+        .disturbed = arena_pointers(arena),
     };
     return report;
 }
 
 void report_free(report_t *report)
 {
-    if (!report)
-        return;
-    g_ptr_array_unref(report->sections);
-    g_ptr_array_unref(report->tables);
-    g_ptr_array_unref(report->views);
-    g_hash_table_unref(report->files);
-    g_hash_table_unref(report->damage);
-    g_ptr_array_unref(report->alerts);
-    g_ptr_array_unref(report->disturbed);
-    g_string_chunk_free(report->strings);
-    g_free(report);
+    if (report)
+        arena_free(report->arena);
 }
 
-static const char *kept(report_t *report, const char *text)
+static char *kept(report_t *report, const char *text)
 {
-    return text ? g_string_chunk_insert(report->strings, text) : NULL;
-}
-
-static const char *taken(report_t *report, char *text)
-{
-    const char *const copy = kept(report, text);
-    g_free(text);
-    return copy;
+    return arena_take(report->arena, g_strdup(text));
 }
 
 section_t *report_section(report_t *report, const char *question, const char *title)
 {
-    section_t *const section = g_new(section_t, 1);
+    section_t *const section = ARENA_NEW(report->arena, section_t, 1);
     *section = (section_t){
         .report = report,
         .study = report->study,
         .question = kept(report, question ? question : ""),
         .title = kept(report, title),
-        .blocks = g_array_new(false, false, sizeof(block_t)),
+        .blocks = arena_array(report->arena, sizeof(block_t)),
     };
     g_ptr_array_add(report->sections, section);
     return section;
@@ -81,7 +59,7 @@ table_t *report_add_table(report_t *report, const char *declaration)
 
 table_t *report_add_table_as(report_t *report, const char *declaration, const char *name)
 {
-    table_t *const table = table_declared(declaration);
+    table_t *const table = arena_keep(report->arena, table_declared(declaration), table_release);
     g_free(table->name);
     table->name = g_strdup(name);
     table->needs_source = true;
@@ -91,17 +69,18 @@ table_t *report_add_table_as(report_t *report, const char *declaration, const ch
 
 table_t *report_add_view(report_t *report, const char *declaration, const table_t *from)
 {
-    table_t *const view = table_declared(declaration);
+    table_t *const view = arena_keep(report->arena, table_declared(declaration), table_release);
     for (size_t row = 0; from && row < table_rows(from); row++)
         table_copy_row(view, from, row);
-    g_ptr_array_add(report->views, view);
     return view;
 }
 
 table_t *report_table(report_t *report, const char *name, const column_t *columns, size_t count)
 {
-    table_t *const table = table_new(name, columns, count);
-    g_ptr_array_add(name ? report->tables : report->views, table);
+    table_t *const table =
+        arena_keep(report->arena, table_new(name, columns, count), table_release);
+    if (name)
+        g_ptr_array_add(report->tables, table);
     return table;
 }
 
@@ -112,7 +91,7 @@ table_t *report_view(report_t *report, const column_t *columns, size_t count)
 
 void report_file(report_t *report, const char *name, const char *text)
 {
-    g_hash_table_insert(report->files, g_strdup(name), g_strdup(text));
+    g_hash_table_insert(report->files, kept(report, name), kept(report, text));
 }
 
 report_mark_t report_mark(const report_t *report)
@@ -134,8 +113,7 @@ void report_alert(report_t *report, const char *text)
 
 const table_t *report_find_table(const report_t *report, const char *name)
 {
-    for (guint i = 0; i < report->tables->len; i++) {
-        const table_t *const table = report->tables->pdata[i];
+    EACH (const table_t, table, report->tables) {
         if (strcmp(table->name, name) == 0)
             return table;
     }
@@ -144,19 +122,19 @@ const table_t *report_find_table(const report_t *report, const char *name)
 
 const char *report_code(report_t *report, const char *text)
 {
-    return taken(report, markdown_code(text));
+    return arena_take(report->arena, markdown_code(text));
 }
 
 const char *report_escape(report_t *report, const char *text)
 {
-    return taken(report, markdown_escape(text));
+    return arena_take(report->arena, markdown_escape(text));
 }
 
 const char *report_format(report_t *report, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *const text = taken(report, g_strdup_vprintf(format, arguments));
+    const char *const text = arena_vformat(report->arena, format, arguments);
     va_end(arguments);
     return text;
 }
@@ -177,9 +155,8 @@ G_GNUC_PRINTF(3, 0)
 static void add_paragraph(section_t *section, block_kind_t kind, const char *format,
                           va_list arguments)
 {
-    add_block(section,
-              (block_t){.kind = kind,
-                        .text = taken(section->report, g_strdup_vprintf(format, arguments))});
+    add_block(section, (block_t){.kind = kind,
+                                 .text = arena_vformat(section->report->arena, format, arguments)});
 }
 
 void section_text(section_t *section, const char *format, ...)
@@ -210,7 +187,7 @@ void section_headline(section_t *section, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    section->headline = taken(section->report, g_strdup_vprintf(format, arguments));
+    section->headline = arena_vformat(section->report->arena, format, arguments);
     va_end(arguments);
 }
 
@@ -256,5 +233,5 @@ const char *report_message(report_t *report, const char *message)
                                (is_code ? report_code : report_escape)(report, part),
                                g_str_has_suffix(part, " ") ? " " : "");
     }
-    return taken(report, g_string_free(text, false));
+    return arena_take(report->arena, g_string_free(text, false));
 }

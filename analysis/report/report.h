@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/report/table.h"
+#include "common/containers.h"
 
 typedef enum {
     BLOCK_TEXT,
@@ -62,14 +63,13 @@ typedef struct {
 struct report {
     GPtrArray *sections; /* of section_t */
     GPtrArray *tables;   /* of table_t: each becomes tables/NAME.csv */
-    GPtrArray *views;    /* of table_t: shown on the page only */
     GHashTable *files;   /* name to text: more files for the top of the results folder */
     GHashTable *damage;  /* a damaged study's name to a message */
     GPtrArray *alerts;   /* plain text, for the terminal as well: what makes the results doubtful */
     GPtrArray *disturbed; /* the names of the studies that were timed on a busy machine */
-    const char *title; /* plain text. A study may set it; else it follows from the studies */
-    GStringChunk *strings;
-    const char *study; /* the one being rendered */
+    const char *title;    /* plain text. A study may set it; else it follows from the studies */
+    arena_t *arena;       /* a study may take from it what need only last while it renders */
+    const char *study;    /* the one being rendered */
 };
 
 report_t *report_new(void);

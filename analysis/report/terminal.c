@@ -140,8 +140,7 @@ static void append_section(GString *screen, const section_t *section, size_t wid
     }
     if (is_titled && section->headline)
         append_paragraph(screen, "  ", section->headline, width);
-    for (guint i = 0; i < section->blocks->len; i++) {
-        const block_t *const block = &g_array_index(section->blocks, block_t, i);
+    EACH (const block_t, block, section->blocks) {
         if (!block->is_on_screen)
             continue;
         if (block->kind == BLOCK_TABLE) {
@@ -161,8 +160,7 @@ static void append_section(GString *screen, const section_t *section, size_t wid
 char *terminal_from_report(const report_t *report, const char *study, size_t width)
 {
     GString *const screen = g_string_new(NULL);
-    for (guint i = 0; i < report->sections->len; i++) {
-        const section_t *const section = report->sections->pdata[i];
+    EACH (const section_t, section, report->sections) {
         if (!study || g_strcmp0(section->study, study) == 0)
             append_section(screen, section, width);
     }

@@ -4,9 +4,11 @@
 #include "tests/support/tables.h"
 
 static const column_t columns[] = {{.name = "name", .heading = "Name", .show = SHOW_CODE},
-    {.name = "note", .heading = "Note", .show = SHOW_TEXT}, {.name = "time_s", .heading = "Time (s)", .show = SHOW_NUMBER}};
+                                   {.name = "note", .heading = "Note", .show = SHOW_TEXT},
+                                   {.name = "time_s", .heading = "Time (s)", .show = SHOW_NUMBER}};
 
-static void add_row(table_t *table, source_t source, const char *name, const char *note, double time_s)
+static void add_row(table_t *table, source_t source, const char *name, const char *note,
+                    double time_s)
 {
     TABLE_ROW(table, source, PUT("name", name), PUT("note", note), PUT("time_s", time_s));
 }
@@ -14,8 +16,7 @@ static void add_row(table_t *table, source_t source, const char *name, const cha
 static void csv_has_plain_numbers_empty_unknowns_and_a_source(void **state G_GNUC_UNUSED)
 {
     g_autoptr(table_t) table = table_new("t", columns, G_N_ELEMENTS(columns));
-    add_row(table, SOURCE_TIMED | SOURCE_COUNTED, "f(a, \"b\")", "=1+1",
-              -1e-7);
+    add_row(table, SOURCE_TIMED | SOURCE_COUNTED, "f(a, \"b\")", "=1+1", -1e-7);
     add_row(table, SOURCE_MODELLED, "g", "", NAN);
     g_autofree char *csv = csv_from_table(table);
     assert_string_equal(csv, "name,note,time_s,source\r\n"
