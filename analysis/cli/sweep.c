@@ -1,3 +1,11 @@
+/*
+ * `plab sweep`, the one command that is run as root. An administrator may allow students this and
+ * nothing else through sudo, so nothing that they give it may be read or written as root:
+ *
+ *  1. privilege_lower makes the process the user who typed sudo, before any argument is parsed.
+ *  2. sysfs_raise is root again for single files under /sys and for the saved settings.
+ *  3. privilege_abandon ends that for good: at once for a --sysfs tree, else when all is restored.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,27 +15,8 @@
 #include "analysis/core/interrupt.h"
 #include "analysis/measure/pipeline.h"
 #include "analysis/measure/studies.h"
-#include "analysis/sweep/cpufreq.h"
-#include "analysis/sweep/cpufreq_store.h"
-#include "analysis/sweep/privilege.h"
-#include "analysis/sweep/sweep_collect.h"
-
-typedef struct {
-    char *out;
-    char *config;
-    char *data_dir;
-    char *sysfs;
-    gboolean restore;
-} flags_t;
-
-static void flags_clear(flags_t *flags)
-{
-    g_free(flags->out);
-    g_free(flags->config);
-    g_free(flags->data_dir);
-    g_free(flags->sysfs);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(flags_t, flags_clear)
+#include "analysis/sweep/cpufreq_settings.h"
+#include "analysis/sweep/sweep.h"
 
 static void append_word(GString *line, const char *flag, const char *word)
 {
@@ -39,7 +28,7 @@ static void append_word(GString *line, const char *flag, const char *word)
 }
 
 /* sudo has its own PATH and drops $PLAB_DATA_DIR, so both are spelled out. */
-static void suggest_sudo(const flags_t *flags, const sysfs_t *sysfs, GError **error)
+static void suggest_sudo(const call_t *call, const sysfs_t *sysfs, GError **error)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autoptr(GString) line = g_string_new("sudo");
@@ -47,11 +36,13 @@ static void suggest_sudo(const flags_t *flags, const sysfs_t *sysfs, GError **er
     if (!sysfs_is_own(sysfs))
         g_string_append(line, " /usr/bin/env -u SUDO_UID");
     append_word(line, "", program ? program : "plab");
-    g_string_append(line, flags->restore ? " sweep --restore" : " sweep");
-    append_word(line, "--sysfs ", flags->sysfs);
-    append_word(line, "--out ", flags->out);
-    append_word(line, "--config ", flags->config);
-    append_word(line, "--data-dir ", flags->data_dir ? flags->data_dir : g_getenv("PLAB_DATA_DIR"));
+    g_string_append(line, call_has(call, "restore") ? " sweep --restore" : " sweep");
+    for (const char *const *flag = ARGS("sysfs", "out", "config", "data-dir"); *flag; flag++) {
+        if (call_has(call, *flag))
+            append_word(line, arena_format(call->arena, "--%s ", *flag), call_text(call, *flag));
+    }
+    if (!call_has(call, "data-dir"))
+        append_word(line, "--data-dir ", g_getenv("PLAB_DATA_DIR"));
     g_autoptr(GError) cause = g_steal_pointer(error);
     set_machine_error(error, "%s. Nothing was changed. Run: %s", cause->message, line->str);
 }
@@ -77,116 +68,91 @@ static bool check_out(const char *out_dir, GError **error)
                             : "");
 }
 
-typedef enum {
-    RESTORE_FAILED,
-    RESTORE_DOUBTED,
-    RESTORE_CHECKED,
-} restored_t;
-
-/* A failure here outranks any earlier error, which is then shown as a notice. */
-static restored_t restore(const sysfs_t *sysfs, GError **error)
+/* Put back what is saved, if anything. *is_certain: all of it then read back as it was saved. */
+static bool restore(const sysfs_t *sysfs, bool *is_certain, GError **error)
 {
     g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GError) cause = NULL;
-    const bool is_restored = sweep_restore(sysfs, doubts, &cause);
-    for (guint i = 0; i < doubts->len; i++)
-        cli_notice(doubts->pdata[i]);
-    if (is_restored)
-        return doubts->len > 0 ? RESTORE_DOUBTED : RESTORE_CHECKED;
-    if (*error)
-        cli_notice((*error)->message);
-    g_clear_error(error);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return RESTORE_FAILED;
+    const bool is_restored = sweep_restore(sysfs, doubts, error);
+    EACH (const char, doubt, doubts)
+        cli_notice(doubt);
+    *is_certain = doubts->len == 0;
+    return is_restored;
 }
 
-static void restore_only(const sysfs_t *sysfs, GError **error)
+static bool restore_only(const sysfs_t *sysfs, GError **error)
 {
-    if (!cpufreq_store_exists(sysfs)) {
+    bool is_certain = false;
+    if (!cpufreq_store_exists(sysfs))
         puts("Nothing to restore: no sweep has left settings saved.");
-        return;
-    }
-    const restored_t restored = restore(sysfs, error);
-    if (restored == RESTORE_CHECKED)
+    else if (!restore(sysfs, &is_certain, error))
+        return false;
+    else if (is_certain)
         puts("Restored the clock settings that an unfinished sweep had saved.");
-    else if (restored == RESTORE_DOUBTED)
+    else
         puts(
             "Wrote back the settings that an unfinished sweep had saved; check those named above.");
+    return true;
 }
 
-static void sweep(const flags_t *flags, const sweep_request_t *request, GError **error)
+static bool measure(const call_t *call, const sysfs_t *sysfs, GError **error)
 {
-    const char *const out_dir = flags->out ? flags->out : "results";
-    if (cpufreq_store_exists(&request->sysfs)) {
-        const restored_t restored = restore(&request->sysfs, error);
-        if (restored == RESTORE_FAILED)
-            return;
-        cli_notice(restored == RESTORE_CHECKED
+    const char *const out_dir = call_text(call, "out");
+    const sweep_request_t request = {.sysfs = *sysfs};
+    const collector_options_t options = call_measuring(call, &request);
+    GPtrArray *const studies = arena_pointers(call->arena);
+    g_ptr_array_add(studies, (void *)&study_sweep);
+    if (!check_out(out_dir, error) || !sweep_check(sysfs, error) ||
+        !pipeline_run(out_dir, studies, &options, error))
+        return false;
+    cli_print_results(out_dir);
+    return true;
+}
+
+static bool sweep(const call_t *call, const sysfs_t *sysfs, GError **error)
+{
+    bool is_certain = false;
+    if (cpufreq_store_exists(sysfs)) {
+        if (!restore(sysfs, &is_certain, error))
+            return false;
+        cli_notice(is_certain
                        ? "first restored the clock settings that an unfinished sweep had saved"
                        : "first wrote back the settings that an unfinished sweep had saved");
     }
-    if (!check_out(out_dir, error))
-        return;
-    g_autoptr(config_t) config = config_load(flags->config, error);
-    if (!config || !sweep_check(&request->sysfs, error))
-        return;
-
-    g_autoptr(GPtrArray) studies = g_ptr_array_new();
-    g_ptr_array_add(studies, (void *)&study_sweep);
-    collector_options_t options = cli_collector_options(config, flags->data_dir);
-    options.collect = sweep_collect;
-    options.request = request;
-    if (pipeline_run(out_dir, studies, &options, error))
-        cli_print_results(out_dir);
-    restore(&request->sysfs, error);
+    g_autoptr(GError) problem = NULL;
+    const bool is_measured = measure(call, sysfs, &problem);
+    /* Measuring restores the clock itself. If it could not, that outranks any other problem. */
+    if (!restore(sysfs, &is_certain, error)) {
+        if (!is_measured)
+            cli_notice(problem->message);
+        return false;
+    }
+    if (!is_measured)
+        g_propagate_error(error, g_steal_pointer(&problem));
+    return is_measured;
 }
 
-/* The caller owns it. */
-static char *sysfs_root(const char *chosen)
+static int run(const call_t *call, GError **error)
 {
-    g_autofree char *plain = g_canonicalize_filename(chosen ? chosen : SYSFS_OWN, NULL);
-    return g_strdup(strcmp(plain, SYSFS_OWN) == 0 ? SYSFS_OWN : chosen);
-}
-
-/* This may be all that a student can run as root, so it is the student before it reads a word. */
-static int run(const command_t *command, int argc, char **argv, GError **error)
-{
-    const bool began_as_root = geteuid() == 0;
-    if (!privilege_lower(error))
-        return EXIT_MACHINE;
-    g_auto(flags_t) flags = {0};
-    const GOptionEntry options[] = {
-        OPTION_OUT(flags.out),
-        OPTION_CONFIG(flags.config),
-        OPTION_DATA_DIR(flags.data_dir),
-        {"sysfs", 0, 0, G_OPTION_ARG_FILENAME, &flags.sysfs, "A folder that stands for /sys",
-         "DIR"},
-        {"restore", 0, 0, G_OPTION_ARG_NONE, &flags.restore,
-         "Only put back the settings that a killed sweep left", NULL},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(GStrv) arguments = cli_parse(command, options, argc, argv, error);
-    if (!arguments)
-        return EXIT_BAD_INPUT;
+    const char *const named = call_text(call, "sysfs");
+    g_autofree char *plain = g_canonicalize_filename(named, NULL);
+    const sysfs_t sysfs = {.root = strcmp(plain, SYSFS_OWN) == 0 ? SYSFS_OWN : named};
+    if (!sysfs_is_own(&sysfs))
+        privilege_abandon();
 
     interrupt_catch();
-    g_autofree char *root = sysfs_root(flags.sysfs);
-    const sweep_request_t request = {.sysfs.root = root};
-    if (!sysfs_is_own(&request.sysfs))
-        privilege_abandon();
-    const int lock = cpufreq_store_lock(&request.sysfs, error);
+    const int lock = cpufreq_store_lock(&sysfs, error);
     if (lock < 0)
         return EXIT_MACHINE;
-    if (flags.restore)
-        restore_only(&request.sysfs, error);
-    else
-        sweep(&flags, &request, error);
+    const bool is_done =
+        call_has(call, "restore") ? restore_only(&sysfs, error) : sweep(call, &sysfs, error);
     close(lock);
     privilege_abandon();
-    const bool is_own = sysfs_is_own(&request.sysfs);
-    if (g_error_matches(*error, NEEDS_ROOT, 0) && (is_own ? !began_as_root : geteuid() != 0))
-        suggest_sudo(&flags, &request.sysfs, error);
-    return EXIT_SUCCESS;
+
+    if (is_done)
+        return EXIT_SUCCESS;
+    if (g_error_matches(*error, NEEDS_ROOT, 0) && !sysfs_was_tried_as_root(&sysfs))
+        suggest_sudo(call, &sysfs, error);
+    return EXIT_MACHINE;
 }
 
 const command_t command_sweep = {
@@ -196,5 +162,8 @@ const command_t command_sweep = {
     .examples = "  sudo plab sweep\n"
                 "  sudo plab sweep --config lab-clocks.ini --out week2\n"
                 "  sudo plab sweep --restore\n",
-    .run = run,
+    .flags = FLAGS({"restore", .help = "Only put back the settings that a killed sweep left"}),
+    .shared_flags = "out config data-dir sysfs",
+    .before_parsing = privilege_lower,
+    .action = run,
 };

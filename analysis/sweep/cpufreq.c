@@ -19,11 +19,6 @@ cpufreq_folder_t policy_folder(unsigned policy)
     return folder;
 }
 
-policy_t *cpufreq_policy(const cpufreq_t *cpufreq, guint index)
-{
-    return &g_array_index(cpufreq->policies, policy_t, index);
-}
-
 static int compare_counts(const void *a, const void *b)
 {
     const guint64 left = *(const guint64 *)a;
@@ -136,8 +131,7 @@ static bool add_policy(cpufreq_t *cpufreq, unsigned number, GError **error)
 static const policy_t *policy_of(const cpufreq_t *cpufreq, unsigned cpu)
 {
     const policy_t *fastest = NULL;
-    for (guint i = 0; i < cpufreq->policies->len; i++) {
-        const policy_t *const policy = cpufreq_policy(cpufreq, i);
+    EACH (const policy_t, policy, cpufreq->policies) {
         g_autoptr(GArray) match =
             read_list(cpufreq->sysfs, policy->number, "affected_cpus", cpu, cpu);
         if (match->len > 0)
@@ -190,10 +184,9 @@ guint64 policy_nearest_khz(const policy_t *policy, guint64 khz)
     if (policy->steps_khz->len == 0)
         return CLAMP(khz, policy->lowest_khz, policy->highest_khz);
     guint64 nearest = policy->lowest_khz;
-    for (guint i = 1; i < policy->steps_khz->len; i++) {
-        const guint64 step = g_array_index(policy->steps_khz, guint64, i);
-        if (nearest + step < 2 * khz)
-            nearest = step;
+    EACH (const guint64, step, policy->steps_khz) {
+        if (nearest + *step < 2 * khz)
+            nearest = *step;
     }
     return nearest;
 }
@@ -220,9 +213,8 @@ static char *describe_clocks(const policy_t *policy)
 {
     const GArray *const steps = policy->steps_khz;
     GString *const text = g_string_new(NULL);
-    for (guint i = 0; i < steps->len; i++)
-        g_string_append_printf(text, "%s%s", i ? " " : "",
-                               number_exact((double)g_array_index(steps, guint64, i) / 1e3).text);
+    EACH (const guint64, khz, steps)
+        list_append(text, " ", "%s", number_exact((double)*khz / 1e3).text);
     if (steps->len == 0)
         g_string_printf(text, "%s to %s", number_exact((double)policy->lowest_khz / 1e3).text,
                         number_exact((double)policy->highest_khz / 1e3).text);
@@ -259,8 +251,8 @@ GArray *cpufreq_plan(const cpufreq_t *cpufreq, const GArray *wanted_mhz, double 
 {
     const policy_t *const policy = cpufreq->timed;
     g_autoptr(GArray) plan = g_array_new(false, false, sizeof(guint64));
-    for (guint i = 0; i < wanted_mhz->len; i++) {
-        if (!plan_wanted(policy, g_array_index(wanted_mhz, double, i), plan, error))
+    EACH (const double, mhz, wanted_mhz) {
+        if (!plan_wanted(policy, *mhz, plan, error))
             return NULL;
     }
     if (plan->len == 0)

@@ -2,13 +2,17 @@
 #pragma once
 
 #include "analysis/measure/tools/sysfs.h"
-#include "analysis/sweep/cpufreq_settings.h"
 
 #define CPUFREQ_CPUS "devices/system/cpu"
 
 /* The kind of error that sudo would cure; the command layer adds the command line. */
 #define NEEDS_ROOT g_quark_from_static_string("plab-needs-root")
 #define fail_forbidden(error, ...) (g_set_error(error, NEEDS_ROOT, 0, __VA_ARGS__), false)
+
+enum {
+    SETTING_WORD_SIZE = 64,
+    POLICY_LIMIT = 8192 /* the most CPUs that Linux is built for */
+};
 
 typedef struct {
     unsigned number;
@@ -45,10 +49,8 @@ void policy_cut_at(policy_t *policy, guint64 khz);
 /* The highest that its maximum can read with nothing holding it down; 0 if unknown. */
 guint64 policy_top_khz(const sysfs_t *sysfs, unsigned policy);
 
-policy_t *cpufreq_policy(const cpufreq_t *cpufreq, guint index);
-
 /* Where the attributes of a policy are, under the root. */
 typedef struct {
-    char text[64 + SETTING_WORD_SIZE];
+    char text[64 + SETTING_WORD_SIZE]; /* with room for a governor's folder */
 } cpufreq_folder_t;
 cpufreq_folder_t policy_folder(unsigned policy);

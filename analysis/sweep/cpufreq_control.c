@@ -1,9 +1,9 @@
-#include "analysis/sweep/cpufreq_control.h"
+/* Takes the clock over, and pins it. */
+#include "analysis/sweep/cpufreq_settings.h"
 
 #include <math.h>
 
 #include "analysis/metrics/formulas.h"
-#include "analysis/sweep/cpufreq_file.h"
 
 static guint64 maximum_khz(const sysfs_t *sysfs, const policy_t *policy)
 {
@@ -26,8 +26,8 @@ static bool is_at_floor(const sysfs_t *sysfs, const policy_t *policy)
 static bool await_floor(const cpufreq_t *cpufreq, bool wanted)
 {
     int polls = 0;
-    for (guint i = 0; i < cpufreq->policies->len; i++) {
-        while (is_at_floor(cpufreq->sysfs, cpufreq_policy(cpufreq, i)) != wanted) {
+    EACH (const policy_t, policy, cpufreq->policies) {
+        while (is_at_floor(cpufreq->sysfs, policy) != wanted) {
             if (!cpufreq_wait(cpufreq->sysfs, &polls))
                 return false;
         }
@@ -43,16 +43,15 @@ static bool await_floor(const cpufreq_t *cpufreq, bool wanted)
 static bool withdraw_limits(const cpufreq_t *cpufreq, bool *is_fresh, GError **error)
 {
     const sysfs_t *const sysfs = cpufreq->sysfs;
-    for (guint i = 0; i < cpufreq->policies->len; i++) {
-        const policy_t *const policy = cpufreq_policy(cpufreq, i);
+    EACH (const policy_t, policy, cpufreq->policies) {
         if (!policy_lower_minimum(sysfs, policy->number, error) ||
             !write_limit(sysfs, SETTING_AT(SETTING_MAX, policy->number), policy->lowest_khz, error))
             return false;
     }
     *is_fresh = await_floor(cpufreq, true);
-    for (guint i = 0; i < cpufreq->policies->len; i++) {
-        const unsigned policy = cpufreq_policy(cpufreq, i)->number;
-        if (!setting_write(sysfs, SETTING_AT(SETTING_MAX, policy), CPUFREQ_UNLIMITED, error))
+    EACH (const policy_t, policy, cpufreq->policies) {
+        if (!setting_write(sysfs, SETTING_AT(SETTING_MAX, policy->number), CPUFREQ_UNLIMITED,
+                           error))
             return false;
     }
     await_floor(cpufreq, false); /* a cap can hold one there */
@@ -79,10 +78,11 @@ bool cpufreq_trace_limits(const cpufreq_t *cpufreq, GArray *settings, GError **e
     bool is_fresh = false;
     if (!withdraw_limits(cpufreq, &is_fresh, error))
         return false;
-    for (guint i = 0; is_fresh && i < cpufreq->policies->len; i++) {
-        const unsigned policy = cpufreq_policy(cpufreq, i)->number;
-        trace_policy(cpufreq->sysfs, setting_find(settings, SETTING_MAX, policy),
-                     setting_find(settings, SETTING_MIN, policy));
+    if (!is_fresh)
+        return true;
+    EACH (const policy_t, policy, cpufreq->policies) {
+        trace_policy(cpufreq->sysfs, setting_find(settings, SETTING_MAX, policy->number),
+                     setting_find(settings, SETTING_MIN, policy->number));
     }
     return true;
 }
@@ -93,8 +93,9 @@ bool cpufreq_find_ceilings(cpufreq_t *cpufreq, GError **error)
     bool is_fresh = false;
     if (!withdraw_limits(cpufreq, &is_fresh, error))
         return false;
-    for (guint i = 0; is_fresh && i < cpufreq->policies->len; i++) {
-        policy_t *const policy = cpufreq_policy(cpufreq, i);
+    if (!is_fresh)
+        return true;
+    EACH (policy_t, policy, cpufreq->policies) {
         const guint64 ceiling_khz = maximum_khz(cpufreq->sysfs, policy);
         if (ceiling_khz > 0)
             policy_cut_at(policy, ceiling_khz);
@@ -123,10 +124,11 @@ bool cpufreq_take_over(const cpufreq_t *cpufreq, GError **error)
         return false;
     /* With the global switch off, a policy's own is off too, and refuses writes. */
     const bool has_global = has_setting(sysfs, SETTING_AT(SETTING_BOOST, 0));
-    for (guint i = 0; i < cpufreq->policies->len; i++) {
-        const unsigned policy = cpufreq_policy(cpufreq, i)->number;
-        if ((!has_global && !switch_off(sysfs, SETTING_AT(SETTING_POLICY_BOOST, policy), error)) ||
-            !setting_write(sysfs, SETTING_AT(SETTING_GOVERNOR, policy), "performance", error))
+    EACH (const policy_t, policy, cpufreq->policies) {
+        if ((!has_global &&
+             !switch_off(sysfs, SETTING_AT(SETTING_POLICY_BOOST, policy->number), error)) ||
+            !setting_write(sysfs, SETTING_AT(SETTING_GOVERNOR, policy->number), "performance",
+                           error))
             return false;
     }
     return true;
@@ -148,8 +150,7 @@ static bool limits_read_as(const sysfs_t *sysfs, const policy_t *policy, guint64
 bool cpufreq_pin(const cpufreq_t *cpufreq, guint64 khz, double tolerance_pct, GError **error)
 {
     const sysfs_t *const sysfs = cpufreq->sysfs;
-    for (guint i = 0; i < cpufreq->policies->len; i++) {
-        const policy_t *const policy = cpufreq_policy(cpufreq, i);
+    EACH (const policy_t, policy, cpufreq->policies) {
         const guint64 target_khz = policy_nearest_khz(policy, khz);
         if (!policy_lower_minimum(sysfs, policy->number, error) ||
             !write_limit(sysfs, SETTING_AT(SETTING_MAX, policy->number), target_khz, error) ||
@@ -157,9 +158,8 @@ bool cpufreq_pin(const cpufreq_t *cpufreq, guint64 khz, double tolerance_pct, GE
             return false;
     }
     int polls = 0;
-    for (guint i = 0; i < cpufreq->policies->len; i++) {
-        while (!limits_read_as(sysfs, cpufreq_policy(cpufreq, i), khz, tolerance_pct) &&
-               cpufreq_wait(sysfs, &polls)) {
+    EACH (const policy_t, policy, cpufreq->policies) {
+        while (!limits_read_as(sysfs, policy, khz, tolerance_pct) && cpufreq_wait(sysfs, &polls)) {
         }
     }
     return true;

@@ -1,8 +1,7 @@
-#include "analysis/sweep/cpufreq_restore.h"
+/* Puts a snapshot back, and then reads all of it back. */
+#include "analysis/sweep/cpufreq_settings.h"
 
 #include <string.h>
-
-#include "analysis/sweep/cpufreq_file.h"
 
 enum {
     RESTORE_ATTEMPTS = 3 /* one tunable can refuse its value until another has its own */
@@ -44,8 +43,7 @@ static int compare_top(const restore_t *restore, unsigned policy)
 
 static bool had_any_policy_boost(const restore_t *restore)
 {
-    for (guint i = 0; i < restore->settings->len; i++) {
-        const setting_t *const setting = setting_at(restore, i);
+    EACH (const setting_t, setting, restore->settings) {
         if (setting->kind == SETTING_POLICY_BOOST && strcmp(setting->value, "1") == 0)
             return true;
     }
@@ -111,12 +109,11 @@ static void await_settings(const restore_t *restore, guint count)
 static bool restore_once(const restore_t *restore, bool is_last, GError **error)
 {
     bool restored = true;
-    for (guint i = 0; i < restore->settings->len; i++) {
-        const setting_t *const setting = setting_at(restore, i);
+    EACH (const setting_t, setting, restore->settings) {
         /* The limits clamp setspeed, so they must have arrived. */
-        if (setting->kind == SETTING_SETSPEED && i > 0 &&
-            setting_at(restore, i - 1)->kind != setting->kind)
-            await_settings(restore, i);
+        if (setting->kind == SETTING_SETSPEED && setting_index > 0 &&
+            setting_at(restore, setting_index - 1)->kind != setting->kind)
+            await_settings(restore, setting_index);
         g_autoptr(GError) cause = NULL;
         if (restore_setting(restore, setting, &cause) || (is_last && is_in_place(restore, setting)))
             continue;
@@ -180,17 +177,16 @@ static char *doubt_about_origin(const sysfs_t *sysfs, const setting_t *setting)
 static void doubt_false_zeros(const restore_t *restore, GPtrArray *doubts)
 {
     g_autoptr(GString) numbers = g_string_new(NULL);
-    guint count = 0;
-    for (guint i = 0; i < restore->settings->len; i++) {
-        if (is_false_zero(restore, setting_at(restore, i)))
-            g_string_append_printf(numbers, "%s%u", count++ ? "," : "",
-                                   setting_at(restore, i)->policy);
+    EACH (const setting_t, setting, restore->settings) {
+        if (is_false_zero(restore, setting))
+            list_append(numbers, ",", "%u", setting->policy);
     }
-    if (count == 0)
+    if (numbers->len == 0)
         return;
+    const bool are_several = strchr(numbers->str, ',');
     g_autofree char *files =
         g_strdup_printf("%s/" CPUFREQ_CPUS "/cpufreq/policy%s%s%s/boost", restore->sysfs->root,
-                        count > 1 ? "{" : "", numbers->str, count > 1 ? "}" : "");
+                        are_several ? "{" : "", numbers->str, are_several ? "}" : "");
     g_ptr_array_add(doubts,
                     g_strdup_printf("%s was 0, and now reads 1. Some kernels show 0 there while "
                                     "turbo is on, so it is left on. If you had switched it off, "
@@ -209,8 +205,7 @@ static bool read_back(const restore_t *restore, GPtrArray *doubts, GError **erro
     const sysfs_t *const sysfs = restore->sysfs;
     g_autoptr(GString) wrong = g_string_new(NULL);
     await_settings(restore, restore->settings->len);
-    for (guint i = 0; i < restore->settings->len; i++) {
-        const setting_t *const setting = setting_at(restore, i);
+    EACH (const setting_t, setting, restore->settings) {
         char *doubt = NULL;
         if (is_in_place(restore, setting)) {
             doubt = doubt_about_origin(sysfs, setting);

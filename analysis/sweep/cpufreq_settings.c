@@ -1,5 +1,6 @@
 #include "analysis/sweep/cpufreq_settings.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "analysis/core/json.h"
@@ -29,12 +30,14 @@ static const struct {
 static const char *const origin_names[LIMIT_ORIGINS] = {
     [LIMIT_OWN] = "own", [LIMIT_IMPOSED] = "imposed"};
 
-bool setting_is_global(setting_kind_t kind)
+/* Whether the machine has one of it, and not each policy. */
+static bool setting_is_global(setting_kind_t kind)
 {
     return kind == SETTING_NO_TURBO || kind == SETTING_BOOST || kind == SETTING_TUNABLE;
 }
 
-const char *setting_name(const setting_t *setting)
+/* The attribute's file name. */
+static const char *setting_name(const setting_t *setting)
 {
     return kinds[setting->kind].name ? kinds[setting->kind].name : setting->tunable;
 }
@@ -54,7 +57,8 @@ bool setting_assign(setting_t *setting, const char *text)
                       kinds[setting->kind].longest);
 }
 
-bool setting_name_tunable(setting_t *setting, const char *governor, const char *tunable)
+/* Name a tunable, unless either name is more than a plain word. */
+static bool setting_name_tunable(setting_t *setting, const char *governor, const char *tunable)
 {
     return copy_plain(setting->governor, governor, WORD, SETTING_WORD_SIZE - 1) &&
            copy_plain(setting->tunable, tunable, WORD, SETTING_WORD_SIZE - 1);
@@ -62,8 +66,7 @@ bool setting_name_tunable(setting_t *setting, const char *governor, const char *
 
 setting_t *setting_find(const GArray *settings, setting_kind_t kind, unsigned policy)
 {
-    for (guint i = 0; i < settings->len; i++) {
-        setting_t *const setting = &g_array_index(settings, setting_t, i);
+    EACH (setting_t, setting, settings) {
         if (setting->kind == kind && setting->policy == policy)
             return setting;
     }
@@ -74,8 +77,7 @@ char *cpufreq_settings_print(const GArray *settings)
 {
     json_t *const entries = json_array();
     g_autoptr(json_t) file = json_pack("{s:s, s:o}", "format", FORMAT, "settings", entries);
-    for (guint i = 0; i < settings->len; i++) {
-        const setting_t *const setting = &g_array_index(settings, setting_t, i);
+    EACH (const setting_t, setting, settings) {
         json_t *const policy =
             setting_is_global(setting->kind) ? NULL : json_integer(setting->policy);
         json_array_append_new(entries,
@@ -152,4 +154,198 @@ GArray *cpufreq_settings_parse(const char *text, GError **error)
     }
     g_array_sort(settings, compare_settings);
     return g_steal_pointer(&settings);
+}
+
+/* The file of one setting */
+
+static cpufreq_folder_t setting_folder(const setting_t *setting)
+{
+    if (setting->kind == SETTING_NO_TURBO)
+        return (cpufreq_folder_t){CPUFREQ_CPUS "/intel_pstate"};
+    cpufreq_folder_t folder = setting_is_global(setting->kind)
+                                  ? (cpufreq_folder_t){CPUFREQ_CPUS "/cpufreq"}
+                                  : policy_folder(setting->policy);
+    if (*setting->governor) {
+        g_strlcat(folder.text, "/", sizeof folder.text);
+        g_strlcat(folder.text, setting->governor, sizeof folder.text);
+    }
+    return folder;
+}
+
+char *setting_path(const sysfs_t *sysfs, const setting_t *setting)
+{
+    return g_build_filename(sysfs->root, setting_folder(setting).text, setting_name(setting), NULL);
+}
+
+int setting_read(const sysfs_t *sysfs, const setting_t *setting, char text[SYSFS_TEXT_SIZE])
+{
+    return sysfs_read(sysfs, setting_folder(setting).text, setting_name(setting), text);
+}
+
+guint64 setting_read_khz(const sysfs_t *sysfs, const setting_t *setting)
+{
+    guint64 khz = 0;
+    sysfs_read_count(sysfs, setting_folder(setting).text, setting_name(setting), &khz);
+    return khz;
+}
+
+bool setting_reads_as(const sysfs_t *sysfs, const setting_t *setting, const char *value)
+{
+    char text[SYSFS_TEXT_SIZE];
+    return setting_read(sysfs, setting, text) == 0 && strcmp(text, value) == 0;
+}
+
+guint64 setting_khz(const setting_t *setting)
+{
+    return g_ascii_strtoull(setting->value, NULL, 10);
+}
+
+const char *setting_turbo_off(const setting_t *setting)
+{
+    if (setting->kind == SETTING_NO_TURBO)
+        return "1";
+    return setting->kind == SETTING_BOOST || setting->kind == SETTING_POLICY_BOOST ? "0" : NULL;
+}
+
+/* A write that changes nothing can be refused, so it is skipped; but a limit reads stale. */
+bool setting_write(const sysfs_t *sysfs, const setting_t *setting, const char *value,
+                   GError **error)
+{
+    const bool is_limit = setting->kind == SETTING_MIN || setting->kind == SETTING_MAX;
+    if (!is_limit && setting_reads_as(sysfs, setting, value))
+        return true;
+    const int cause =
+        sysfs_write(sysfs, setting_folder(setting).text, setting_name(setting), value);
+    if (!cause)
+        return true;
+    g_autofree char *path = setting_path(sysfs, setting);
+    return fail_machine(error, "cannot write %s to %s: %s%s", value, path, g_strerror(cause),
+                        cause == EBUSY ? " (is its CPU offline?)" : "");
+}
+
+bool policy_lower_minimum(const sysfs_t *sysfs, unsigned policy, GError **error)
+{
+    char floor_khz[SYSFS_TEXT_SIZE];
+    return sysfs_read(sysfs, policy_folder(policy).text, "cpuinfo_min_freq", floor_khz) != 0 ||
+           setting_write(sysfs, SETTING_AT(SETTING_MIN, policy), floor_khz, error);
+}
+
+bool cpufreq_wait(const sysfs_t *sysfs, int *polls)
+{
+    const int most_polls = 100;
+    if (*polls == most_polls)
+        return false;
+    ++*polls;
+    sysfs_sleep(sysfs, 1.0 / most_polls);
+    return true;
+}
+
+/* Reading every setting that a sweep can change */
+
+static bool fail_to_save(const char *path, const char *reason, GError **error)
+{
+    return fail_machine(error, "cannot save %s (%s), so it could not be put back; check that file",
+                        path, reason);
+}
+
+static bool save_setting(const sysfs_t *sysfs, const setting_t *place, GArray *settings,
+                         GError **error)
+{
+    char text[SYSFS_TEXT_SIZE];
+    setting_t setting = *place;
+    const int cause = setting_read(sysfs, place, text);
+    if (!cause && setting_assign(&setting, text)) {
+        g_array_append_val(settings, setting);
+        return true;
+    }
+    /* Turbo switches and EPP can be absent; setspeed has a value only under `userspace`. */
+    if ((cause && (setting_turbo_off(place) || place->kind == SETTING_EPP)) ||
+        place->kind == SETTING_SETSPEED)
+        return true;
+    g_autofree char *path = setting_path(sysfs, place);
+    return fail_to_save(path, cause ? g_strerror(cause) : "its value is of an unknown form", error);
+}
+
+/* A governor in use has a folder of its name: one for the machine, or one in each policy. */
+static bool save_tunables(const sysfs_t *sysfs, const setting_t *place, const char *governor,
+                          GArray *settings, GError **error)
+{
+    g_autofree char *folder = g_build_filename(setting_folder(place).text, governor, NULL);
+    g_auto(GStrv) names = sysfs_list(sysfs, folder);
+    for (char **name = names; *name; name++) {
+        setting_t tunable = *place;
+        if (!sysfs_is_setting(sysfs, folder, *name))
+            continue;
+        if (!setting_name_tunable(&tunable, governor, *name)) {
+            g_autofree char *path = g_build_filename(sysfs->root, folder, *name, NULL);
+            return fail_to_save(path, "its name is of an unknown form", error);
+        }
+        if (!save_setting(sysfs, &tunable, settings, error))
+            return false;
+    }
+    return true;
+}
+
+static bool save_all_tunables(const cpufreq_t *cpufreq, setting_kind_t kind, GArray *settings,
+                              GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const bool is_global = setting_is_global(kind);
+    EACH (const policy_t, policy, cpufreq->policies) {
+        const setting_t governor = *setting_find(settings, SETTING_GOVERNOR, policy->number);
+        if (is_global && !g_hash_table_add(seen, g_strdup(governor.value)))
+            continue;
+        if (!save_tunables(cpufreq->sysfs, SETTING_AT(kind, is_global ? 0 : policy->number),
+                           governor.value, settings, error))
+            return false;
+    }
+    return true;
+}
+
+static bool save_kind(const cpufreq_t *cpufreq, setting_kind_t kind, GArray *settings,
+                      GError **error)
+{
+    if (kind == SETTING_TUNABLE || kind == SETTING_POLICY_TUNABLE)
+        return save_all_tunables(cpufreq, kind, settings, error);
+    if (setting_is_global(kind))
+        return save_setting(cpufreq->sysfs, SETTING_AT(kind, 0), settings, error);
+    EACH (const policy_t, policy, cpufreq->policies) {
+        if (!save_setting(cpufreq->sysfs, SETTING_AT(kind, policy->number), settings, error))
+            return false;
+    }
+    return true;
+}
+
+GArray *cpufreq_snapshot(const cpufreq_t *cpufreq, GError **error)
+{
+    g_autoptr(GArray) settings = g_array_new(false, false, sizeof(setting_t));
+    for (setting_kind_t kind = 0; kind < SETTING_KINDS; kind++) {
+        if (!save_kind(cpufreq, kind, settings, error))
+            return NULL;
+    }
+    return g_steal_pointer(&settings);
+}
+
+static bool check_writable(const sysfs_t *sysfs, const setting_t *setting, GError **error)
+{
+    const int cause =
+        sysfs_check_writable(sysfs, setting_folder(setting).text, setting_name(setting));
+    g_autofree char *path = setting_path(sysfs, setting);
+    if (cause == EACCES || cause == EPERM)
+        return fail_forbidden(error, "setting the clock needs permission to write %s", path);
+    return !cause || fail_machine(error, "cannot write %s: %s; in a container, run on the host",
+                                  path, g_strerror(cause));
+}
+
+bool cpufreq_check_writable(const cpufreq_t *cpufreq, GError **error)
+{
+    g_autoptr(GArray) settings = cpufreq_snapshot(cpufreq, error);
+    for (guint i = 0; settings && i < settings->len; i++) {
+        const setting_t *const setting = &g_array_index(settings, setting_t, i);
+        const bool stays = setting->kind == SETTING_TOP ||
+                           g_strcmp0(setting->value, setting_turbo_off(setting)) == 0;
+        if (!stays && !check_writable(cpufreq->sysfs, setting, error))
+            return false;
+    }
+    return settings != NULL;
 }

@@ -1,4 +1,5 @@
-#include "analysis/sweep/cpufreq_store.h"
+/* Keeps a snapshot on disk while a sweep runs. */
+#include "analysis/sweep/cpufreq_settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +10,6 @@
 #include <unistd.h>
 
 #include "analysis/core/files.h"
-#include "analysis/sweep/cpufreq.h"
 
 #define SAVED "cpufreq.json"
 #define DRAFT "cpufreq.draft"

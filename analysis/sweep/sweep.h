@@ -14,6 +14,12 @@ typedef struct {
     void *context;
 } sweep_load_t;
 
+/* What the study `sweep` is asked. */
+typedef struct {
+    sysfs_t sysfs;            /* locked by the caller, with no settings left saved */
+    const sweep_load_t *load; /* NULL: the trainer */
+} sweep_request_t;
+
 /* Whether there is something to measure, and permission to. Changes nothing. */
 bool sweep_check(const sysfs_t *sysfs, GError **error);
 

@@ -24,18 +24,11 @@ typedef struct {
 
 struct rapl {
     sysfs_t sysfs;
-    char *root;
+    arena_t *arena;
     GArray *zones; /* of zone_t */
     source_t source;
     double start_s;
 };
-
-static void zone_clear(void *data)
-{
-    const zone_t *const zone = data;
-    g_free(zone->folder);
-    g_free(zone->name);
-}
 
 /* A read can fail with EIO and work the next time. */
 static int zone_read(const rapl_t *meter, const zone_t *zone, guint64 *energy_uj)
@@ -78,8 +71,8 @@ static int add_zone(rapl_t *meter, const char *entry)
         return cause;
     sysfs_read_count(&meter->sysfs, folder, "max_energy_range_uj", &zone.range_uj);
     meter->source |= sysfs_source(&meter->sysfs, folder);
-    zone.folder = g_steal_pointer(&folder);
-    zone.name = g_strdup(name);
+    zone.folder = arena_text(meter->arena, folder);
+    zone.name = arena_text(meter->arena, name);
     g_array_append_val(meter->zones, zone);
     return 0;
 }
@@ -103,8 +96,7 @@ static bool find_zones(rapl_t *meter, GError **error)
 static bool check_packages(const rapl_t *meter, int *cause, GError **error)
 {
     bool has_package = false;
-    for (guint i = 0; i < meter->zones->len; i++) {
-        const zone_t *const zone = &g_array_index(meter->zones, zone_t, i);
+    EACH (const zone_t, zone, meter->zones) {
         guint64 energy_uj = 0;
         has_package |= !zone->is_dram;
         *cause = zone->is_dram ? 0 : zone_read(meter, zone, &energy_uj);
@@ -113,10 +105,10 @@ static bool check_packages(const rapl_t *meter, int *cause, GError **error)
                                     "only root may read the RAPL energy counters; use sudo, or "
                                     "until the next boot `sudo chmod a+r %s/" POWERCAP
                                     "/intel-rapl:*/energy_uj`",
-                                    meter->root);
+                                    meter->sysfs.root);
         if (*cause)
             return fail_unavailable(error, "cannot read %s/%s/energy_uj: %s; see `sudo dmesg`",
-                                    meter->root, zone->folder, g_strerror(*cause));
+                                    meter->sysfs.root, zone->folder, g_strerror(*cause));
     }
     return has_package ||
            fail_unavailable(error,
@@ -127,12 +119,10 @@ static bool check_packages(const rapl_t *meter, int *cause, GError **error)
 
 static rapl_t *meter_open(const sysfs_t *sysfs, int *cause, GError **error)
 {
-    g_autoptr(rapl_t) meter = g_new(rapl_t, 1);
-    *meter = (rapl_t){.sysfs = *sysfs,
-                      .root = g_strdup(sysfs->root),
-                      .zones = g_array_new(false, false, sizeof(zone_t))};
-    meter->sysfs.root = meter->root;
-    g_array_set_clear_func(meter->zones, zone_clear);
+    arena_t *const arena = arena_new();
+    g_autoptr(rapl_t) meter = ARENA_NEW(arena, rapl_t, 1);
+    *meter = (rapl_t){*sysfs, arena, .zones = arena_array(arena, sizeof(zone_t))};
+    meter->sysfs.root = arena_text(arena, sysfs->root);
     if (!find_zones(meter, error) || !check_packages(meter, cause, error))
         return NULL;
     rapl_start(meter);
@@ -154,21 +144,16 @@ bool rapl_is_forbidden(const sysfs_t *sysfs)
 
 void rapl_free(rapl_t *meter)
 {
-    if (!meter)
-        return;
-    g_array_unref(meter->zones);
-    g_free(meter->root);
-    g_free(meter);
+    if (meter)
+        arena_free(meter->arena);
 }
 
 void rapl_start(rapl_t *meter)
 {
     if (!meter)
         return;
-    for (guint i = 0; i < meter->zones->len; i++) {
-        zone_t *const zone = &g_array_index(meter->zones, zone_t, i);
+    EACH (zone_t, zone, meter->zones)
         zone->used_uj = zone_read(meter, zone, &zone->last_uj) == 0 ? 0.0 : NAN;
-    }
     meter->start_s = sysfs_now_s(&meter->sysfs);
 }
 
@@ -201,11 +186,9 @@ rapl_energy_t rapl_stop(rapl_t *meter)
     const double elapsed_s = sysfs_now_s(&meter->sysfs) - meter->start_s;
     double package_uj = 0.0;
     double dram_uj = 0.0;
-    for (guint i = 0; i < meter->zones->len; i++) {
-        zone_t *const zone = &g_array_index(meter->zones, zone_t, i);
+    EACH (zone_t, zone, meter->zones)
         *(zone->is_dram ? &dram_uj : &package_uj) +=
             zone_advance(meter, zone) ? zone->used_uj : NAN;
-    }
     /* Some virtual machines show counters that never move. That is not a use of no energy. */
     return (rapl_energy_t){.package_j = package_uj > 0.0 ? package_uj / 1e6 : NAN,
                            .dram_j = dram_uj > 0.0 ? dram_uj / 1e6 : NAN,
@@ -220,9 +203,8 @@ source_t rapl_source(const rapl_t *meter)
 char *rapl_zone_names(const rapl_t *meter)
 {
     GString *const names = g_string_new(NULL);
-    for (guint i = 0; meter && i < meter->zones->len; i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "",
-                               g_array_index(meter->zones, zone_t, i).name);
+    EACH (const zone_t, zone, meter ? meter->zones : NULL)
+        list_append(names, ", ", "%s", zone->name);
     return g_string_free(names, false);
 }
 

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <linux/magic.h>
+#include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -10,7 +12,68 @@
 
 #include "analysis/core/files.h"
 #include "analysis/probe/region.h"
-#include "analysis/sweep/privilege.h"
+
+/* Root, under sudo */
+
+static uid_t invoker; /* 0 unless lowered */
+static unsigned depth;
+static bool began_as_root;
+
+static bool id_from(const char *variable, guint64 *id)
+{
+    const char *const text = g_getenv(variable);
+    return text && g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32 - 1, id, NULL);
+}
+
+/* The saved user stays root, which is the way back. exec overwrites it with the effective one. */
+static bool become(uid_t uid, gid_t gid, GError **error)
+{
+    const struct passwd *const user = getpwuid(uid);
+    if ((user ? initgroups(user->pw_name, gid) : setgroups(0, NULL)) != 0 ||
+        setresgid(gid, gid, gid) != 0 || setresuid(uid, uid, 0) != 0)
+        return fail_machine(error, "cannot become user %u: %s; unset SUDO_UID to stay root", uid,
+                            g_strerror(errno));
+    if (user)
+        g_setenv("HOME", user->pw_dir, true);
+    if (g_getenv("TMPDIR") && access(g_getenv("TMPDIR"), W_OK) != 0)
+        g_unsetenv("TMPDIR"); /* root's own */
+    invoker = uid;
+    return true;
+}
+
+bool privilege_lower(GError **error)
+{
+    guint64 uid = 0;
+    guint64 gid = 0;
+    const char *const named = g_getenv("SUDO_UID");
+    began_as_root = geteuid() == 0;
+    if (!began_as_root || !named || !*named)
+        return true;
+    if (!id_from("SUDO_UID", &uid))
+        return fail_input(error, "SUDO_UID is not a user's number; unset it to stay root");
+    if (uid == 0)
+        return true;
+    if (!id_from("SUDO_GID", &gid)) {
+        const struct passwd *const user = getpwuid((uid_t)uid);
+        gid = user ? user->pw_gid : uid;
+    }
+    return become((uid_t)uid, (gid_t)gid, error);
+}
+
+static void switch_to(uid_t uid)
+{
+    const int cause = errno;
+    if (invoker && seteuid(uid) != 0)
+        g_error("cannot switch to user %u: %s", uid, g_strerror(errno));
+    errno = cause;
+}
+
+void privilege_abandon(void)
+{
+    if (invoker && setresuid(invoker, invoker, invoker) != 0)
+        g_error("cannot give up root: %s", g_strerror(errno));
+    invoker = 0;
+}
 
 bool sysfs_is_own(const sysfs_t *sysfs)
 {
@@ -19,15 +82,22 @@ bool sysfs_is_own(const sysfs_t *sysfs)
 
 void sysfs_raise(const sysfs_t *sysfs)
 {
-    if (sysfs_is_own(sysfs))
-        privilege_raise();
+    if (sysfs_is_own(sysfs) && depth++ == 0)
+        switch_to(0);
 }
 
 void sysfs_release(const sysfs_t *sysfs)
 {
-    if (sysfs_is_own(sysfs))
-        privilege_release();
+    if (sysfs_is_own(sysfs) && --depth == 0)
+        switch_to(invoker);
 }
+
+bool sysfs_was_tried_as_root(const sysfs_t *sysfs)
+{
+    return sysfs_is_own(sysfs) ? began_as_root : geteuid() == 0;
+}
+
+/* Attributes */
 
 /* No attribute is a link or a pipe, so one in a stand-in tree is neither followed nor awaited. */
 static int open_attribute(const sysfs_t *sysfs, const char *path, int flags)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/core/source.h"
+#include "common/containers.h"
 #include "common/error.h"
 
 enum {
@@ -25,13 +26,27 @@ typedef struct {
 
 #define SYSFS_OWN "/sys"
 
-/*
- * Under sudo, root between these two, but only for the machine's own tree. Any other is a path
- * that the caller chose, and is opened as the caller.
- */
 bool sysfs_is_own(const sysfs_t *sysfs);
+
+/*
+ * Under sudo, become the user in $SUDO_UID, home and groups included; otherwise do nothing. Files
+ * are then the user's from the start, and child programs cannot become root again.
+ */
+bool privilege_lower(GError **error);
+
+/*
+ * The only way back: root between these two, which nest and keep errno, and only for the machine's
+ * own tree. Any other is a path that the caller chose, and is opened as the caller. The switch is
+ * for the whole process, so no other thread may run meanwhile.
+ */
 void sysfs_raise(const sysfs_t *sysfs);
 void sysfs_release(const sysfs_t *sysfs);
+
+/* Give up that way back. */
+void privilege_abandon(void);
+
+/* Whether this tree's files are opened as root, so that sudo would cure no refusal. */
+bool sysfs_was_tried_as_root(const sysfs_t *sysfs);
 
 /* Attributes are named by a folder under the root and a file in it. Each gives 0 or an errno. */
 int sysfs_read(const sysfs_t *sysfs, const char *folder, const char *name,

@@ -3,9 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/core/files.h"
-#include "analysis/sweep/cpufreq_control.h"
-#include "analysis/sweep/cpufreq_snapshot.h"
-#include "analysis/sweep/cpufreq_store.h"
+#include "analysis/sweep/cpufreq_settings.h"
 #include "tests/support/fake_kernel.h"
 
 /* The plan in MHz, or the error's message. The caller owns it. */

@@ -4,7 +4,7 @@
 #include "analysis/core/files.h"
 #include "analysis/measure/pipeline.h"
 #include "analysis/measure/studies.h"
-#include "analysis/sweep/sweep_collect.h"
+#include "analysis/sweep/sweep.h"
 #include "tests/support/fake_kernel.h"
 #include "tests/support/tables.h"
 
@@ -20,10 +20,8 @@ static void run_study(const study_t *study, const char *out, const char *setting
     g_ptr_array_add(studies, (void *)study);
     const sweep_request_t request =
         kernel ? (sweep_request_t){kernel->sysfs, &kernel->load} : (sweep_request_t){0};
-    pipeline_run(
-        out, studies,
-        &(collector_options_t){.config = config, .collect = sweep_collect, .request = &request},
-        &error);
+    pipeline_run(out, studies, &(collector_options_t){.config = config, .request = &request},
+                 &error);
     assert_no_error(error);
 }
 

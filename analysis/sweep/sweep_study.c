@@ -1,12 +1,66 @@
-/* The `sweep` study: W10 from runs at each clock speed. */
+/* The `sweep` study: W10 from runs of the trainer at each clock speed. */
 #include <math.h>
 
+#include "analysis/core/machine.h"
+#include "analysis/measure/measure.h"
 #include "analysis/measure/studies.h"
+#include "analysis/measure/tools/clock.h"
 #include "analysis/metrics/dvfs.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/statistics.h"
+#include "analysis/sweep/sweep.h"
 #include "analysis/worksheet/dvfs_present.h"
 #include "analysis/worksheet/dvfs_work.h"
+
+static const double clock_reading_s = 0.02;
+
+typedef struct {
+    collector_t *collector;
+    subject_t subject;
+} trainer_t;
+
+static bool calibrate(void *context, double seconds, size_t *passes, GError **error)
+{
+    const trainer_t *const trainer = context;
+    size_t units = 0;
+    if (!measure_units(trainer->collector, &trainer->subject, seconds, &units, error))
+        return false;
+    *passes = MAX(units / trainer->subject.work.whole, 1);
+    return true;
+}
+
+static bool train(void *context, size_t passes, rapl_t *meter, double *seconds, GError **error)
+{
+    const trainer_t *const trainer = context;
+    g_autoptr(json_t) output = measure_turn(trainer->collector, &trainer->subject,
+                                            passes * trainer->subject.work.whole, meter, error);
+    *seconds = json_get_number(json_object_get(output, "region"), "elapsed_s");
+    return output != NULL;
+}
+
+static double clock_hz(void *context G_GNUC_UNUSED)
+{
+    return clock_measure_hz(machine_timing_cpu(), clock_reading_s);
+}
+
+static bool sweep_step(plan_t *plan, void *trainer, GError **error)
+{
+    const sweep_request_t *const request = plan->request;
+    const sweep_load_t load = {
+        .calibrate = calibrate, .train = train, .clock_hz = clock_hz, .context = trainer};
+    collector_record_program(plan->collector, ((const trainer_t *)trainer)->subject.argv[0]);
+    g_autoptr(json_t) record = sweep_measure(plan->collector, &request->sysfs,
+                                             request->load ? request->load : &load, error);
+    return record && collector_save_json(plan->collector, "sweep.json", record, error);
+}
+
+/* Planning loads the data, so that no sweep starts and then lacks it. */
+static void plan_sweep(plan_t *plan)
+{
+    trainer_t *const trainer = plan_keep(plan, g_new(trainer_t, 1));
+    *trainer = (trainer_t){plan->collector, dvfs_work_subject(plan)};
+    plan_call(plan, sweep_step, trainer);
+}
 
 /* Over the runs that have it. `per` is the member to divide by, or NULL. */
 static estimate_t median_of(const json_t *runs, const char *key, const char *per)
@@ -87,7 +141,7 @@ static const char *describe_method(report_t *report, const raw_t *raw, const jso
         *driver ? report_format(report, "with every CPU pinned through %s, without turbo",
                                 report_code(report, driver))
                 : "at the clock that the machine chose",
-        repeats, repeats == 1 ? "" : "s", number_grouped(json_get_number(record, "passes")).text,
+        repeats, plural(repeats), number_grouped(json_get_number(record, "passes")).text,
         *zones ? report_format(report,
                                " Energy and power are RAPL's for whole packages, idle power and "
                                "other programs included; DRAM is apart. Zones read: %s.",
@@ -102,9 +156,9 @@ static void explain_gaps(section_t *section, const json_t *record, const GArray 
     const char *const no_rapl = json_get_text(record, "rapl_problem");
     guint unmetered = 0;
     bool has_dram = false;
-    for (guint i = 0; i < points->len; i++) {
-        unmetered += isnan(g_array_index(points, dvfs_point_t, i).power_w) != 0;
-        has_dram |= !isnan(g_array_index(points, dvfs_point_t, i).dram_j);
+    EACH (const dvfs_point_t, point, points) {
+        unmetered += isnan(point->power_w) ? 1 : 0;
+        has_dram |= !isnan(point->dram_j);
     }
     if (*no_cpufreq)
         section_warning(section,
@@ -152,5 +206,6 @@ const study_t study_sweep = {
     .question = "W10",
     .title = "Clock rate",
     .group = STUDY_COMMAND,
+    .plan = plan_sweep,
     .render = render,
 };
