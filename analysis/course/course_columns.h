@@ -1,7 +1,7 @@
 /* course_columns.h: what the columns of the course's tables hold, by their headings. */
 #pragma once
 
-#include "analysis/formats/sheet/units.h"
+#include "analysis/formats/sheet/quantity.h"
 #include "common/error.h"
 
 typedef enum {

@@ -4,8 +4,8 @@
 
 #include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
-#include "analysis/formats/sheet/naming.h"
 #include "analysis/formats/sheet/quantity.h"
+#include "analysis/formats/sheet/words.h"
 #include "analysis/lab/loader.h"
 #include "common/number.h"
 

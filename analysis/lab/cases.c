@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/core/pattern.h"
-#include "analysis/formats/sheet/naming.h"
+#include "analysis/formats/sheet/words.h"
 #include "analysis/lab/loader.h"
 
 const lab_case_t *loader_case(const loader_t *loader, const char *label)

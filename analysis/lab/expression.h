@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/formats/sheet/units.h"
+#include "analysis/formats/sheet/quantity.h"
 #include "common/error.h"
 
 enum {

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "analysis/core/pattern.h"
-#include "analysis/formats/sheet/markdown_inline.h"
-#include "analysis/formats/sheet/naming.h"
+#include "analysis/formats/sheet/markdown.h"
 #include "analysis/formats/sheet/quantity.h"
+#include "analysis/formats/sheet/words.h"
 #include "analysis/lab/questions.h"
 #include "analysis/marking/recognise.h"
 
@@ -282,7 +282,7 @@ void load_sheet(loader_t *loader)
     questions_assign(loader);
     questions_list_parts(loader);
     g_autoptr(GError) problem = NULL;
-    g_autoptr(GPtrArray) tables = markdown_tables_parse(lab->sheet, &problem);
+    g_autoptr(GPtrArray) tables = markdown_tables_parse(lab->sheet, false, &problem);
     if (!tables || tables->len > ANSWER_TABLE_SIDE_LIMIT) {
         loader_sheet_fault(loader, 1, "%s",
                            tables ? "over the limit of 100 tables; split the lab"

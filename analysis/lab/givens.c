@@ -5,7 +5,7 @@
 
 #include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
-#include "analysis/formats/sheet/prose.h"
+#include "analysis/formats/sheet/words.h"
 #include "common/number.h"
 
 static char *student_key(const char *student)

@@ -6,7 +6,7 @@
 #include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
 #include "analysis/core/writer.h"
-#include "analysis/formats/sheet/markdown_tables.h"
+#include "analysis/formats/sheet/markdown.h"
 #include "analysis/lab/exercises.h"
 
 static void add_doubt(GString *doubts, const lab_t *lab, const char *file, size_t line,

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/core/pattern.h"
-#include "analysis/formats/sheet/markdown_tables.h"
+#include "analysis/formats/sheet/markdown.h"
 #include "common/text.h"
 
 /* "3" is question q3, so that a gradebook's column has a name. */

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/core/pattern.h"
-#include "analysis/formats/sheet/naming.h"
+#include "analysis/formats/sheet/words.h"
 #include "analysis/lab/loader.h"
 #include "common/number.h"
 

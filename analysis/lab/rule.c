@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "analysis/core/json.h"
-#include "analysis/formats/sheet/complexity.h"
-#include "analysis/formats/sheet/naming.h"
+#include "analysis/formats/sheet/words.h"
 #include "analysis/lab/functions.h"
 #include "analysis/lab/loader.h"
 #include "analysis/lab/units.h"

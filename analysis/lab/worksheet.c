@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/core/pattern.h"
-#include "analysis/formats/sheet/markdown_tables.h"
+#include "analysis/formats/sheet/markdown.h"
 
 typedef struct {
     const lab_t *lab;

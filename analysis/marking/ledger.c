@@ -5,8 +5,7 @@
 
 #include "analysis/core/json.h"
 #include "analysis/core/pattern.h"
-#include "analysis/formats/sheet/complexity.h"
-#include "analysis/formats/sheet/naming.h"
+#include "analysis/formats/sheet/words.h"
 #include "analysis/marking/lookup.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/formats/sheet/naming.h"
+#include "analysis/formats/sheet/words.h"
 #include "analysis/marking/derive.h"
 
 typedef struct {

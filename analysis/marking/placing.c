@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/formats/sheet/naming.h"
-#include "analysis/formats/sheet/prose.h"
+#include "analysis/formats/sheet/words.h"
 #include "analysis/marking/recognise.h"
 
 enum {
@@ -69,6 +68,11 @@ static bool is_in_code(const recognised_t *recognised)
     return recognised->table->is_in_code;
 }
 
+static bool is_plain_text(const recognised_t *recognised)
+{
+    return recognised->table->separator != '|';
+}
+
 static bool lacks_answers(const recognised_t *recognised)
 {
     return recognised->lacks_answers;
@@ -77,7 +81,8 @@ static bool lacks_answers(const recognised_t *recognised)
 /* With more tables than places for them, the least likely go: examples, notes and templates. */
 static GPtrArray *choose(sheet_t *sheet, GArray *candidates, size_t places)
 {
-    bool (*const reasons[])(const recognised_t *) = {is_in_code, lacks_answers, is_blank};
+    bool (*const reasons[])(const recognised_t *) = {is_in_code, lacks_answers, is_blank,
+                                                     is_plain_text};
     size_t count = candidates->len;
     for (size_t r = 0; r < G_N_ELEMENTS(reasons); r++) {
         for (guint i = candidates->len; i-- > 0 && count > places;) {

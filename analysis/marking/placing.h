@@ -1,7 +1,7 @@
 /* placing.h: which of a document's tables count, and which copy each of several alike is. */
 #pragma once
 
-#include "analysis/formats/sheet/markdown_tables.h"
+#include "analysis/formats/sheet/markdown.h"
 #include "analysis/marking/sheet.h"
 
 /* Copy the cells' text into an empty sheet. A cell that gets two answers gets a problem. */

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "analysis/core/pattern.h"
-#include "analysis/formats/sheet/naming.h"
 #include "analysis/formats/sheet/quantity.h"
+#include "analysis/formats/sheet/words.h"
 
 enum {
     READING_COUNT = 3,

@@ -1,7 +1,7 @@
 /* recognise.h: which of a lab's forms a Markdown table is, by its labels in any order. */
 #pragma once
 
-#include "analysis/formats/sheet/markdown_tables.h"
+#include "analysis/formats/sheet/markdown.h"
 #include "analysis/lab/lab.h"
 
 enum {

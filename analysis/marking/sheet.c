@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "analysis/core/pattern.h"
-#include "analysis/formats/sheet/naming.h"
 #include "analysis/formats/sheet/prose.h"
+#include "analysis/formats/sheet/words.h"
 #include "analysis/marking/placing.h"
 
 static const double most_bare_ratio = 10;
@@ -175,7 +175,7 @@ static void read_passages(const sheet_t *sheet, const char *visible, unsigned ma
 
 sheet_t *sheet_parse(const lab_t *lab, const char *markdown, GError **error)
 {
-    g_autoptr(GPtrArray) tables = markdown_tables_parse(markdown, error);
+    g_autoptr(GPtrArray) tables = markdown_tables_parse(markdown, true, error);
     if (!tables)
         return NULL;
     sheet_t *const sheet = sheet_new(lab);

@@ -2,8 +2,7 @@
 #include <math.h>
 #include <stdint.h>
 
-#include "analysis/formats/sheet/markdown_inline.h"
-#include "analysis/formats/sheet/markdown_tables.h"
+#include "analysis/formats/sheet/markdown.h"
 #include "analysis/formats/sheet/quantity.h"
 #include "common/text.h"
 

@@ -3,55 +3,13 @@
 #include <string.h>
 
 #include "analysis/core/pattern.h"
-#include "analysis/formats/sheet/markdown_inline.h"
-#include "analysis/formats/sheet/markdown_tables.h"
-#include "analysis/formats/sheet/naming.h"
+#include "analysis/formats/sheet/markdown.h"
+#include "analysis/formats/sheet/words.h"
 #include "common/text.h"
 
 enum {
-    TOP_BYTES = 4000,
-    FIELD_BYTES_LIMIT = 200,
     PASSAGE_BYTES_LIMIT = 4000,
 };
-
-bool prose_is_placeholder(const char *text)
-{
-    static pattern_t placeholder = {.source = "(?i)^(([-_.?*/ ]++|—|–|…){0,20}+|n/?a|none|todo|tbd"
-                                              "|(your )?(answers?|graphs?)( here)?\\.?"
-                                              "|idk|no idea|not sure|unknown|(i )?don'?t know)$"};
-    return !g_ascii_isdigit(*text) && pattern_matches(&placeholder, text);
-}
-
-static char *top_field(const char *text, pattern_t *field)
-{
-    g_autofree char *top = g_utf8_make_valid(text, (gssize)strnlen(text, TOP_BYTES));
-    g_auto(GStrv) parts = pattern_groups(field, top);
-    if (!parts || strlen(parts[1]) > FIELD_BYTES_LIMIT)
-        return NULL;
-    static pattern_t blank = {.source = "^[_ ]+|[_ \\\\]+$"};
-    g_autofree char *plain = markdown_inline_text(parts[1]);
-    g_autofree char *value = pattern_replace(&blank, plain, "");
-    return prose_is_placeholder(value) ? NULL : g_steal_pointer(&value);
-}
-
-#define ID_LABEL "(?:student[ _-]?(?:id|number)|[sp]?id)"
-#define FIELD(label, before) "(?im)" before label "[*_ ]*[:|][*_ \\t]*([^|\\n]*?)"
-#define LINE_START "^[-#>|*_ \\t]*"
-
-/* A word processor may run the two lines together. */
-char *prose_student_name(const char *text)
-{
-    static pattern_t name = {.source = FIELD("(?:student |your |full )?name",
-                                             LINE_START) "(?:$|\\||[*_]*\\b" ID_LABEL "[*_ ]*:)"};
-    return top_field(text, &name);
-}
-
-char *prose_student_id(const char *text)
-{
-    static pattern_t id = {
-        .source = FIELD(ID_LABEL, LINE_START "(?:name[*_ ]*:[^\\n]*?[ *_])??") "(?:$|\\|)"};
-    return top_field(text, &id);
-}
 
 static bool ends_passage(const char *line)
 {

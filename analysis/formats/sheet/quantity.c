@@ -1,3 +1,17 @@
+/*
+ * The grammar of a numeric answer, after quantity_plain. Each rule is the function of its name.
+ *
+ *     answer   = value [reason] | sentence      1.667, since x = 0.4
+ *     value    = result ["(" remark ")"]        61K (62720)
+ *     result   = [working "="] number           3e9 x 0.4 ns = 1.2 s
+ *     sentence = words number words             at most 1.667, so not much
+ *     number   = [about] [sign] digits [exponent] [unit] | infinity
+ *     exponent = ("e" | "x 10^") [sign] digits
+ *     unit     = [name] [what was counted]      million instructions
+ *
+ * Words may never change what the number means. Where they might, the answer is refused, and a
+ * person reads it: a number that is misread costs a student points.
+ */
 #include "analysis/formats/sheet/quantity.h"
 
 #include <math.h>
@@ -6,14 +20,108 @@
 #include "analysis/core/pattern.h"
 #include "common/number.h"
 
+#define DIGITS "0123456789"
+#define WORD_ENDS " ,;:.()"
+
+enum {
+    NUMBER_BYTES_LIMIT = 60, /* with its unit */
+    EXPONENT_DIGITS_LIMIT = 3,
+};
+
 static const char not_a_number[] = "it does not end in one number";
 static const char changing_remark[] = "the remark beside it may change its meaning";
 static const char ambiguous_mark[] = "its mark could group thousands or start decimals";
 
-#define NUMBER_BYTES_LIMIT 60 /* with its unit */
-
 /* Two spellings of one value, as in "61K (62720)", differ by no more than this. */
 static const double same_value_share = 0.05;
+
+#define KIBI 1.024
+
+static const struct {
+    dimension_t dimension;
+    const char *names;
+    unit_t unit;
+} units[] = {
+    {DIMENSION_COUNT, "|k|thousand|thousands|", {1e3, 1}},
+    {DIMENSION_COUNT, "|m|mil|mn|million|millions|", {1e6, 1}},
+    {DIMENSION_COUNT, "|g|b|bn|bil|billion|billions|", {1e9, 1}},
+    {DIMENSION_COUNT, "|t|trillion|", {1e12, 1}},
+    {DIMENSION_BYTES, "|b|byte|bytes|", {1, 1}},
+    {DIMENSION_BYTES, "|k|kb|k b|kbytes|k bytes|kilobytes|", {1e3, KIBI}},
+    {DIMENSION_BYTES, "|m|mb|m b|mbytes|m bytes|megabytes|", {1e6, (KIBI * KIBI)}},
+    {DIMENSION_BYTES, "|g|gb|g b|gbytes|g bytes|gigabytes|", {1e9, (KIBI * KIBI * KIBI)}},
+    {DIMENSION_BYTES, "|million|millions|million bytes|", {1e6, 1}},
+    {DIMENSION_BYTES, "|ki|kib|", {0x1p10, 1}},
+    {DIMENSION_BYTES, "|mi|mib|", {0x1p20, 1}},
+    {DIMENSION_BYTES, "|gi|gib|", {0x1p30, 1}},
+    {DIMENSION_SECONDS, "|min|mins|minute|minutes|", {60, 1}},
+    {DIMENSION_SECONDS, "|s|sec|secs|second|seconds|", {1, 1}},
+    {DIMENSION_SECONDS, "|ms|msec|msecs|millisecond|milliseconds|", {1e-3, 1}},
+    {DIMENSION_SECONDS, "|us|u s|usec|usecs|microsecond|microseconds|", {1e-6, 1}},
+    {DIMENSION_SECONDS, "|ns|nsec|nsecs|nanosecond|nanoseconds|", {1e-9, 1}},
+    {DIMENSION_SECONDS, "|ps|psec|picosecond|picoseconds|", {1e-12, 1}},
+    {DIMENSION_PERCENT, "|%|pct|percent|per cent|", {1, 1}},
+    {DIMENSION_RATIO, "|x|times|fold|-fold|:1|", {1, 1}},
+    {DIMENSION_HERTZ, "|hz|", {1, 1}},
+    {DIMENSION_HERTZ, "|khz|", {1e3, 1}},
+    {DIMENSION_HERTZ, "|mhz|", {1e6, 1}},
+    {DIMENSION_HERTZ, "|ghz|", {1e9, 1}},
+    {DIMENSION_JOULES, "|kj|", {1e3, 1}},
+    {DIMENSION_JOULES, "|j|joule|joules|", {1, 1}},
+    {DIMENSION_JOULES, "|mj|", {1e-3, 1}},
+    {DIMENSION_JOULES, "|uj|", {1e-6, 1}},
+    {DIMENSION_JOULES, "|nj|", {1e-9, 1}},
+    {DIMENSION_WATTS, "|w|watt|watts|j/s|", {1, 1}},
+    {DIMENSION_WATTS, "|mw|", {1e-3, 1}},
+};
+
+/* `name` is in lower case. No unit if it is not one of this dimension's. */
+static unit_t unit_find(const char *name, dimension_t dimension)
+{
+    g_autofree char *delimited = g_strconcat("|", name, "|", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(units) && !strchr(name, '|'); i++) {
+        if (units[i].dimension == dimension && strstr(units[i].names, delimited))
+            return units[i].unit;
+    }
+    return (unit_t){0};
+}
+
+unit_t unit_named(const char *name, dimension_t *dimension)
+{
+    g_autofree char *lower = g_ascii_strdown(strcmp(name, "µs") == 0 ? "us" : name, -1);
+    for (dimension_t each = DIMENSION_BYTES; each <= DIMENSION_WATTS; each++) {
+        const unit_t unit = unit_find(lower, each);
+        if (unit.scale > 0 && (unit.scale == 1 || unit_find(lower, DIMENSION_COUNT).scale == 0)) {
+            *dimension = each;
+            return unit;
+        }
+    }
+    return (unit_t){0};
+}
+
+const char *unit_symbol(dimension_t dimension)
+{
+    static const char *const symbols[] = {
+        [DIMENSION_BYTES] = " B",  [DIMENSION_SECONDS] = " s", [DIMENSION_PERCENT] = "%",
+        [DIMENSION_HERTZ] = " Hz", [DIMENSION_JOULES] = " J",  [DIMENSION_WATTS] = " W",
+    };
+    return symbols[dimension] ? symbols[dimension] : "";
+}
+
+const char *unit_name(double scale, dimension_t dimension)
+{
+    static const char *const names[] = {
+        "minutes", "seconds", "milliseconds", "microseconds", "nanoseconds", "picoseconds", "Hz",
+        "kHz",     "MHz",     "GHz",          "kJ",           "J",           "mJ",          "uJ",
+        "nJ",      "W",       "mW",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        dimension_t own = DIMENSION_TEXT;
+        if (fabs(unit_named(names[i], &own).scale / scale - 1) < 1e-9 && own == dimension)
+            return names[i];
+    }
+    return "";
+}
 
 static const struct {
     const char *sign;
@@ -66,15 +174,31 @@ char *quantity_plain(const char *text)
     return g_strstrip(g_string_free(plain, false));
 }
 
-/* Decimals that cannot be a group of three, or groups that cannot be decimals. */
-#define SHOWS_MARK(mark, other)                                                                    \
-    "(?<![\\d.,])(\\d+" mark "(\\d\\d?|\\d{4,}|\\d+(?=[eE][-+ ]*\\d))|(0|\\d{4,})" mark "\\d+"     \
-    "|\\d{1,3}(" other "\\d{3}){2,})(?![.,]?\\d)"
+/* Moves past the first of `choices`, which has bars between them, that the text starts with. */
+static bool take(const char **at, const char *choices)
+{
+    while (*choices) {
+        const size_t length = strcspn(choices, "|");
+        if (strncmp(*at, choices, length) == 0) {
+            *at += length;
+            return true;
+        }
+        choices += length + (choices[length] == '|');
+    }
+    return false;
+}
 
+/* Only in 1,785 or 1.785 could a mark both group thousands and start decimals. */
 unsigned quantity_decimal_marks(const char *text)
 {
-    static pattern_t point = {.source = SHOWS_MARK("\\.", ",")};
-    static pattern_t comma = {.source = SHOWS_MARK(",", "\\.")};
+#define WHOLE_NUMBER(shapes) "(?x) (?<![\\d.,]) (" shapes ") (?![.,]?\\d)"
+#define DECIMALS(mark)                                                                             \
+    "\\d+" mark "(\\d\\d? | \\d{4,})"                  /* 36.2 has no group of three */            \
+    "| \\d+" mark "\\d+ (?=[eE][-+\\ ]*\\d)"           /* 1.785e9 */                               \
+    "| (0 | \\d{4,})" mark "\\d+"                      /* 0.456 and 1234.567 have no first group */
+#define GROUPS(mark) "| \\d{1,3} (" mark "\\d{3}){2,}" /* 1,234,567 leaves decimals the point */
+    static pattern_t point = {.source = WHOLE_NUMBER(DECIMALS("\\.") GROUPS(","))};
+    static pattern_t comma = {.source = WHOLE_NUMBER(DECIMALS(",") GROUPS("\\."))};
     if (!strpbrk(text, ".,"))
         return 0;
     return (pattern_matches(&point, text) ? DECIMAL_POINT : 0U) |
@@ -99,27 +223,46 @@ static mark_role_t mark_role(char mark, quantity_context_t context, double scale
     return context.marks == DECIMAL_COMMA ? MARK_STARTS_DECIMALS : MARK_UNKNOWN;
 }
 
-/* The digits and marks before any exponent. Sets the value and the step. */
-static const char *read_digits(const char *digits, bool has_exponent, quantity_context_t context,
-                               double scale, quantity_t *quantity)
+/* How long the digits are, with the marks and spaces between them; 0 if there are none. */
+static size_t digits_length(const char *at)
 {
-    const number_style_t style = {
-        .point = has_exponent ? MARK_STARTS_DECIMALS : mark_role('.', context, scale),
-        .comma = has_exponent ? MARK_STARTS_DECIMALS : mark_role(',', context, scale),
-        .allows_groups = true,
-    };
-    const number_reading_t reading = number_read(digits, style);
-    if (reading.status != NUMBER_READ)
-        return reading.status == NUMBER_AMBIGUOUS ? ambiguous_mark : not_a_number;
-    quantity->value = reading.value;
-    quantity->step = pow(10, -(double)reading.decimals);
-    return NULL;
+    if (!g_ascii_isdigit(at[*at == '.' || *at == ',']))
+        return 0;
+    size_t length = strspn(at, DIGITS ".,' _");
+    while (!g_ascii_isdigit(at[length - 1]))
+        length--;
+    return length;
 }
 
-/* What follows the number. False if it is neither a unit nor a word for what was counted. */
+/* NAN if there is none. */
+static double read_exponent(const char **text)
+{
+    const char *at = *text;
+    take(&at, " ");
+    if (take(&at, "x 10|x10|* 10|*10")) {
+        take(&at, " ");
+        if (!take(&at, "^|**"))
+            return NAN;
+        take(&at, " (|(| ");
+    } else if (!take(&at, "e")) {
+        return NAN;
+    }
+    take(&at, " ");
+    const double sign = *at == '-' ? -1 : 1;
+    take(&at, "- |+ |-|+| ");
+    g_autofree char *digits = g_strndup(at, MIN(strspn(at, DIGITS), EXPONENT_DIGITS_LIMIT));
+    if (!*digits)
+        return NAN;
+    *text = at + strlen(digits);
+    take(text, ")");
+    return sign * g_ascii_strtod(digits, NULL);
+}
+
+/* All that follows the number. False if it is neither a unit nor a word for what was counted. */
 static bool read_unit(const char *text, quantity_context_t context, unit_t *unit)
 {
-    static pattern_t noun = {
+    static pattern_t full_stop = {.source = "^ |[ .*;]+$"};
+    static pattern_t meaning = {
         .source = "((/ ?|per )(cycle|call|byte|b|inst\\w*)|faster|speed-?up|accura\\w+)$"};
     static pattern_t counted = {
         .source = "(inst(r|ruction)?s?|cycles?|(mem(ory)? )?(ops|operations)|branches|inputs|"
@@ -127,7 +270,8 @@ static bool read_unit(const char *text, quantity_context_t context, unit_t *unit
     *unit = context.heading_unit;
     if (!*text)
         return true;
-    g_autofree char *shorter = g_strstrip(pattern_replace(&noun, text, ""));
+    g_autofree char *words = pattern_replace(&full_stop, text, "");
+    g_autofree char *shorter = g_strstrip(pattern_replace(&meaning, words, ""));
     const bool counts =
         context.dimension == DIMENSION_COUNT || context.dimension == DIMENSION_RATIO;
     g_autofree char *name =
@@ -137,32 +281,41 @@ static bool read_unit(const char *text, quantity_context_t context, unit_t *unit
     return !*name || unit->scale > 0;
 }
 
+/* This and the readers below give NULL, or why the text does not fit their rule. */
 static const char *read_number(const char *text, quantity_context_t context, quantity_t *quantity)
 {
-    static pattern_t infinite = {.source =
+    static pattern_t infinity = {.source =
                                      "^ ?\\+?(inf|infinity|infinite|unbounded|unlimited)\\.?$"};
-    static pattern_t number = {
-        .source = "^[ *;]*(?:(?:~|about|approx\\.?|approximately|around|roughly|x) ?)?([-+]?)"
-                  "([.,]?\\d(?:[\\d.,' _]*\\d)?)\\.?"
-                  "(?: ?(?:e|[x*] ?10 ?(?:\\^|\\*\\*) ?\\(?) ?([-+]?) ?(\\d{1,3})\\)?)?"
-                  " ?(.*?)[ .*;]*$"};
     *quantity = (quantity_t){.value = INFINITY, .binary = 1};
-    g_auto(GStrv) parts = pattern_groups(&number, text);
-    if (!parts)
-        return pattern_matches(&infinite, text) ? NULL : not_a_number;
+    const char *at = text + strspn(text, " *;");
+    if (take(&at, "~|about|approximately|approx.|approx|around|roughly|x"))
+        take(&at, " ");
+    const double sign = *at == '-' ? -1 : 1;
+    take(&at, "-|+");
+    g_autofree char *digits = g_strndup(at, digits_length(at));
+    if (!*digits)
+        return pattern_matches(&infinity, text) ? NULL : not_a_number;
+    at += strlen(digits);
+    take(&at, ".");
+    const double exponent = read_exponent(&at);
     unit_t unit;
-    if (!read_unit(parts[5], context, &unit))
-        return strpbrk(parts[5], "0123456789") ? not_a_number : "its unit does not fit this cell";
+    if (!read_unit(at, context, &unit))
+        return strpbrk(at, DIGITS) ? not_a_number : "its unit does not fit this cell";
     quantity->has_unit = unit.scale > 0;
     unit = quantity->has_unit ? unit : (unit_t){1, 1};
 
-    const char *const problem = read_digits(parts[2], *parts[4], context, unit.scale, quantity);
-    if (problem)
-        return problem;
-    const double exponent = g_ascii_strtod(parts[4], NULL) * (*parts[3] == '-' ? -1 : 1);
-    const double scale = pow(10, exponent) * unit.scale;
-    quantity->value *= *parts[1] == '-' ? -scale : scale;
-    quantity->step *= scale;
+    /* Nobody groups thousands before an exponent. */
+    const number_style_t style = {
+        .point = isnan(exponent) ? mark_role('.', context, unit.scale) : MARK_STARTS_DECIMALS,
+        .comma = isnan(exponent) ? mark_role(',', context, unit.scale) : MARK_STARTS_DECIMALS,
+        .allows_groups = true,
+    };
+    const number_reading_t read = number_read(digits, style);
+    if (read.status != NUMBER_READ)
+        return read.status == NUMBER_AMBIGUOUS ? ambiguous_mark : not_a_number;
+    const double scale = unit.scale * (isnan(exponent) ? 1 : pow(10, exponent));
+    quantity->value = sign * read.value * scale;
+    quantity->step = pow(10, -(double)read.decimals) * scale;
     quantity->binary = unit.binary;
     if (!isfinite(quantity->value) || !isfinite(quantity->step))
         return "it is too large";
@@ -171,13 +324,12 @@ static const char *read_number(const char *text, quantity_context_t context, qua
     return NULL;
 }
 
-/* Working stands before the last equals sign. */
 static const char *read_result(const char *text, quantity_context_t context, quantity_t *quantity)
 {
     const char *const equals = strrchr(text, '=');
-    if (equals && equals > text && strchr("<>!", equals[-1]))
-        return not_a_number;
-    return read_number(equals ? equals + 1 : text, context, quantity);
+    const bool is_comparison = equals && equals > text && strchr("<>!", equals[-1]);
+    return is_comparison ? not_a_number
+                         : read_number(equals ? equals + 1 : text, context, quantity);
 }
 
 /* "5 (thousands of them)", "26 (milliseconds a run)", "20 (half of it)" */
@@ -185,9 +337,10 @@ static bool may_rescale(const char *remark, quantity_context_t context, const qu
 {
     static pattern_t scaling = {.source = "\\b(half|twice|double|squared|hundreds?|thousands?|[mb]"
                                           "illions?|milli\\w*|micro\\w*|nano\\w*)\\b"};
-    if (strpbrk(remark, "0123456789") && strpbrk(remark, "/*+=x"))
+    const bool is_working = strpbrk(remark, DIGITS) && strpbrk(remark, "/*+=x");
+    if (is_working)
         return false;
-    g_auto(GStrv) words = g_strsplit_set(remark, " ,;:.()", -1);
+    g_auto(GStrv) words = g_strsplit_set(remark, WORD_ENDS, -1);
     for (char **word = words; *word && !quantity->has_unit; word++) {
         const double scale = unit_find(*word, context.dimension).scale;
         if (scale > 0 && scale != 1)
@@ -196,35 +349,46 @@ static bool may_rescale(const char *remark, quantity_context_t context, const qu
     return pattern_matches(&scaling, remark);
 }
 
-/* Brackets after a result may hold its unit, its working, the same value again, or words. */
-static const char *read_with_remark(const char *result, const char *remark,
-                                    quantity_context_t context, quantity_t *quantity)
+/* Cuts the brackets that end `text` off it, and gives what they hold; NULL if they are no remark.
+ */
+static const char *cut_remark(char *text)
 {
-    static pattern_t hedge = {.source = "\\b(or|maybe|not)\\b|\\?|\\+/?-|±"};
-    const unit_t unit = quantity_heading_unit(remark, context.dimension);
+    char *const close = strrchr(text, ')');
+    if (!close || (close[1] && strcmp(close, ").") != 0))
+        return NULL;
+    char *open = close;
+    for (int depth = 1; depth > 0 && open > text; depth += (*open == ')') - (*open == '('))
+        open--;
+    char *const end = open > text && open[-1] == ' ' ? open - 1 : open;
+    /* After an operator they are part of the number, as in 10^(-9). */
+    if (end == text || strchr(" ^*=", end[-1]))
+        return NULL;
+    *end = *close = '\0';
+    return open + 1;
+}
+
+/* A remark may be the unit, the working, the same value again, or words. */
+static const char *read_value(const char *text, quantity_context_t context, quantity_t *quantity)
+{
+    static pattern_t alternatives = {.source = "\\bor\\b"};
+    static pattern_t doubt = {.source = "\\b(or|maybe|not)\\b|\\?|\\+/?-|±"};
+    if (strchr(text, '=') && pattern_matches(&alternatives, text))
+        return not_a_number;
+    g_autofree char *result = g_strdup(text);
+    const char *const remark = cut_remark(result);
+    const unit_t unit = remark ? quantity_heading_unit(remark, context.dimension) : (unit_t){0};
     if (unit.scale > 0)
         context.heading_unit = unit;
     const char *const problem = read_result(result, context, quantity);
-    if (problem || unit.scale > 0)
+    if (problem || !remark || unit.scale > 0)
         return problem;
     quantity_t other;
     const bool disagrees =
         !read_result(remark, context, &other) &&
         !(fabs(other.value - quantity->value) <= same_value_share * fabs(quantity->value));
-    if (disagrees || pattern_matches(&hedge, remark) || may_rescale(remark, context, quantity))
+    if (disagrees || pattern_matches(&doubt, remark) || may_rescale(remark, context, quantity))
         return changing_remark;
     return NULL;
-}
-
-static const char *read_alone(const char *plain, quantity_context_t context, quantity_t *quantity)
-{
-    static pattern_t remarked = {.source = "^(.*[^ ^*=]) ?\\(((?:[^()]|\\([^()]*\\))*)\\)\\.?$"};
-    static pattern_t alternatives = {.source = "\\bor\\b"};
-    if (strchr(plain, '=') && pattern_matches(&alternatives, plain))
-        return not_a_number;
-    g_auto(GStrv) parts = strchr(plain, '(') ? pattern_groups(&remarked, plain) : NULL;
-    return parts ? read_with_remark(parts[1], parts[2], context, quantity)
-                 : read_result(plain, context, quantity);
 }
 
 /* The 3 of -O3 and the 10 of cifar10 are parts of names. */
@@ -234,22 +398,19 @@ bool quantity_has_number(const char *plain)
     return pattern_matches(&number, plain);
 }
 
-static bool starts_with_unit(const char *words)
-{
-    g_autofree char *first = g_strndup(words, strcspn(words, " ,;:.()"));
-    dimension_t dimension;
-    return unit_named(first, &dimension).scale > 0 || unit_find(first, DIMENSION_COUNT).scale > 0;
-}
-
 /* A word that we do not know may be a unit, unless the number has one already or needs none. */
-static bool may_follow(const char *number, const char *remark, quantity_context_t context)
+static bool may_follow(const char *number, const char *words, quantity_context_t context)
 {
-    static pattern_t opening = {
+    static pattern_t new_clause = {
         .source = "^([,;:.] | --? | ?\\(|$| (for|at|on|of|with|since|because|from|which|so|as|due|"
                   "in total|overall|total|when|if)\\b)"};
-    if (pattern_matches(&opening, remark))
+    if (pattern_matches(&new_clause, words))
         return true;
-    if (*remark != ' ' || !g_ascii_isalpha(remark[1]) || starts_with_unit(remark + 1))
+    if (*words != ' ' || !g_ascii_isalpha(words[1]))
+        return false;
+    g_autofree char *first = g_strndup(words + 1, strcspn(words + 1, WORD_ENDS));
+    dimension_t dimension;
+    if (unit_named(first, &dimension).scale > 0 || unit_find(first, DIMENSION_COUNT).scale > 0)
         return false;
     quantity_t alone;
     context.heading_unit = (unit_t){0};
@@ -257,55 +418,81 @@ static bool may_follow(const char *number, const char *remark, quantity_context_
            (!read_number(number, context, &alone) && alone.has_unit);
 }
 
-/* "at most 1.667", "40.7x faster than -O0, because of inlining": words, one number, words. */
-static bool read_among_words(const char *plain, quantity_context_t context, quantity_t *quantity)
+/* The first word that starts like a number; NULL if there is none. */
+static const char *find_number(const char *text)
 {
-    static pattern_t around = {.source = "^(.*?(?:^|[ (:]))(~?[-+]?\\.?\\d.*)$"};
-    static pattern_t hedge = {
+    for (const char *word = text; *word; word++) {
+        const char *at = word;
+        take(&at, "~");
+        take(&at, "-|+");
+        take(&at, ".");
+        if (g_ascii_isdigit(*at) && (word == text || strchr(" (:", word[-1])))
+            return word;
+    }
+    return NULL;
+}
+
+/* The number is the longest run of words that reads as one. */
+static bool read_sentence(const char *text, quantity_context_t context, quantity_t *quantity)
+{
+    static pattern_t doubt = {
         .source = "\\b(or|maybe|between|at least|slower|minus|plus|image)\\b|[?<>±]|\\+/?-"};
-    static pattern_t unsure_lead = {
+    static pattern_t only_a_bound = {
         .source = "\\b(not|(?<!no more )than|over|under|below|above|negative)( \\w+)? $"};
-    const char *const equals = strrchr(plain, '=');
-    g_auto(GStrv) parts = pattern_groups(&around, equals ? equals + 1 : plain);
-    if (!parts || quantity_has_number(parts[1]) || pattern_matches(&hedge, plain) ||
-        pattern_matches(&unsure_lead, parts[1]))
+    const char *const result = strchr(text, '=') ? strrchr(text, '=') + 1 : text;
+    const char *const start = find_number(result);
+    if (!start || pattern_matches(&doubt, text))
         return false;
-    for (size_t end = MIN(strlen(parts[2]), NUMBER_BYTES_LIMIT); end > 0; end--) {
-        const char *const remark = parts[2] + end;
-        if (*remark && !strchr(" ,;:.(", *remark))
+    g_autofree char *before = g_strndup(result, (size_t)(start - result));
+    if (quantity_has_number(before) || pattern_matches(&only_a_bound, before))
+        return false;
+    for (size_t length = MIN(strlen(start), NUMBER_BYTES_LIMIT); length > 0; length--) {
+        const char *const after = start + length;
+        if (*after && !strchr(" ,;:.(", *after))
             continue;
-        g_autofree char *number = g_strndup(parts[2], end);
-        if (quantity_has_number(remark) || read_number(number, context, quantity))
+        g_autofree char *number = g_strndup(start, length);
+        if (quantity_has_number(after) || read_number(number, context, quantity) ||
+            !may_follow(number, after, context))
             continue;
-        g_autofree char *words =
-            g_strdelimit(g_strconcat(parts[1], " ", remark, NULL), "0123456789", ' ');
-        if (may_follow(number, remark, context))
-            return !may_rescale(words, context, quantity);
+        g_autofree char *words = g_strdelimit(g_strconcat(before, " ", after, NULL), DIGITS, ' ');
+        return !may_rescale(words, context, quantity);
     }
     return false;
 }
 
+/* In "1.667, since x = 0.4" the equals sign is the reason's. Gives what stands before, or NULL. */
+static char *before_reason(const char *text)
+{
+    const char *const last_equals = strrchr(text, '=');
+    bool follows_number = false;
+    for (const char *at = text; last_equals && at < last_equals; at++) {
+        const char *word = at;
+        if (follows_number && take(&word, ", (|; (| (|, |; | ") &&
+            take(&word, "since |because |where |using |given |as |with "))
+            return g_strndup(text, (size_t)(at - text));
+        follows_number = *at != '=' && (follows_number || g_ascii_isdigit(*at));
+    }
+    return NULL;
+}
+
 const char *quantity_read(const char *text, quantity_context_t context, quantity_t *quantity)
 {
-    /* In "1.667, since x = 0.4" the equals sign belongs to the reason. */
-    static pattern_t reasoned = {
-        .source = "^(.*?\\d[^=]*?)[,;]? \\(?(?:since|because|where|using|given|as|with) .*="};
     g_autofree char *plain = quantity_plain(text);
-    g_auto(GStrv) parts = strchr(plain, '=') ? pattern_groups(&reasoned, plain) : NULL;
-    if (parts && !read_alone(parts[1], context, quantity))
+    g_autofree char *reasoned = before_reason(plain);
+    if (reasoned && !read_value(reasoned, context, quantity))
         return NULL;
-    const char *const problem = read_alone(plain, context, quantity);
+    const char *const problem = read_value(plain, context, quantity);
     if (!problem || problem == changing_remark)
         return problem;
-    return read_among_words(parts ? parts[1] : plain, context, quantity) ? NULL : problem;
+    return read_sentence(reasoned ? reasoned : plain, context, quantity) ? NULL : problem;
 }
 
 unit_t quantity_heading_unit(const char *text, dimension_t dimension)
 {
-    static pattern_t power = {.source = "^(?:[x*] ?)?(?:1e|10\\^)([-+]?\\d\\d?) ?(.*)$"};
+    static pattern_t power_and_unit = {.source = "^(?:[x*] ?)?(?:1e|10\\^)([-+]?\\d\\d?) ?(.*)$"};
     g_autofree char *plain = quantity_plain(text);
     const char *const name = g_str_has_prefix(plain, "in ") ? plain + strlen("in ") : plain;
-    g_auto(GStrv) parts = strchr(name, '1') ? pattern_groups(&power, name) : NULL;
+    g_auto(GStrv) parts = strchr(name, '1') ? pattern_groups(&power_and_unit, name) : NULL;
     if (!parts)
         return unit_find(name, dimension);
     unit_t unit = *parts[2] ? unit_find(parts[2], dimension) : (unit_t){1, 1};

@@ -1,7 +1,33 @@
-/* quantity.h: a number as people type it: "61K", "7.1e + 08", "cycles x CT = 1.2s". */
+/* quantity.h: a number and its unit as people type them: "61K", "7.1e + 08", "c x CT = 1.2s". */
 #pragma once
 
-#include "analysis/formats/sheet/units.h"
+#include <stdbool.h>
+
+typedef enum {
+    DIMENSION_TEXT, /* not a number */
+    DIMENSION_COUNT,
+    DIMENSION_BYTES,
+    DIMENSION_SECONDS,
+    DIMENSION_PERCENT,
+    DIMENSION_RATIO,
+    DIMENSION_HERTZ,
+    DIMENSION_JOULES,
+    DIMENSION_WATTS,
+} dimension_t;
+
+typedef struct {
+    double scale;  /* to the base unit; 0 stands for no unit */
+    double binary; /* how much larger it is if K means 1024; 1 for all but bytes */
+} unit_t;
+
+/* In any letter case, of whichever dimension has it; "B" is bytes, and there is no "K". */
+unit_t unit_named(const char *name, dimension_t *dimension);
+
+/* The base unit as it follows a number: " s", "%" or "". */
+const char *unit_symbol(dimension_t dimension);
+
+/* "nanoseconds" or "MHz", for the unit of that scale; "" if there is none. */
+const char *unit_name(double scale, dimension_t dimension);
 
 /* The decimal marks that a text shows beyond doubt, as bits. */
 enum {
@@ -23,7 +49,7 @@ typedef struct {
     bool has_unit; /* of its own, or from the heading */
 } quantity_t;
 
-/* NULL, or why `text` (UTF-8) has no single reading, as a static phrase. */
+/* NULL, or why `text` (UTF-8) is not one clear number, as a static phrase. */
 const char *quantity_read(const char *text, quantity_context_t context, quantity_t *quantity);
 
 /* Whether text from quantity_plain has a number in it. */

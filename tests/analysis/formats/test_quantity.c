@@ -1,6 +1,6 @@
-#include "analysis/formats/sheet/complexity.h"
-#include "analysis/formats/sheet/markdown_inline.h"
+#include "analysis/formats/sheet/markdown.h"
 #include "analysis/formats/sheet/quantity.h"
+#include "analysis/formats/sheet/words.h"
 #include "tests/support/testing.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The same answers, however the tables are typed. */
 #include <string.h>
 
-#include "analysis/formats/sheet/markdown_tables.h"
+#include "analysis/formats/sheet/markdown.h"
 #include "analysis/marking/sheet.h"
 #include "tests/support/sheets.h"
 

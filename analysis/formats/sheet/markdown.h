@@ -1,5 +1,5 @@
 /*
- * markdown_tables.h: the tables of a Markdown file, as people type them.
+ * markdown.h: the tables and the text of a Markdown file, as people type them.
  *
  * A renderer drops the cells past the header's last, and sees no table without a rule line or
  * with empty lines between its rows. Either would lose answers in silence, so rows are cut here,
@@ -23,10 +23,27 @@ typedef struct {
     GArray *rows;      /* of markdown_row_t, the header included; never empty */
     GPtrArray *titles; /* the last few headings and short lines since the table before */
     bool is_in_code;
+    char separator; /* of its cells: a bar, or in plain text a tab or a space */
 } markdown_table_t;
 
-/* An array of markdown_table_t, without what HTML comments hide. The caller owns it. */
-GPtrArray *markdown_tables_parse(const char *text, GError **error);
+/*
+ * An array of markdown_table_t, without what HTML comments hide. With `takes_plain_text`, lines
+ * that tabs or runs of spaces divide are rows too. The caller owns it.
+ */
+GPtrArray *markdown_tables_parse(const char *text, bool takes_plain_text, GError **error);
+
+/*
+ * The same text, on the same lines, with bars in each table whose columns a rule marks out:
+ * pandoc's simple, multiline and grid tables, and those underlined with "===". The caller owns it.
+ */
+char *markdown_with_bars(const char *text);
+
+/*
+ * What a reader sees of one line: no emphasis, code marks, link targets or struck-out text. The
+ * stars of 2*3*4 stay, and <sup> becomes "^" and <br> ";", so that no digits run together.
+ * The caller owns the result.
+ */
+char *markdown_inline_text(const char *markdown);
 
 /* Lines keep their numbers. A comment that never ends hides nothing. The caller owns it. */
 char *markdown_without_comments(const char *text);

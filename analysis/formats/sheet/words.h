@@ -1,4 +1,4 @@
-/* naming.h: labels, and which of several names a piece of text gives. */
+/* words.h: answers and labels in words: which name or complexity a text gives, and whose it is. */
 #pragma once
 
 #include <glib.h>
@@ -23,3 +23,17 @@ typedef struct {
 
 /* `spellings` is of spelling_t. The name may stand in a sentence, or be a C++ signature. */
 named_t naming_find(const char *text, const GArray *spellings);
+
+/*
+ * A big-O expression in one spelling: "O(m*n + n)" and "Θ(2nm)" are both "mn". `text` may have a
+ * remark around its one O(...). Variables are single letters. NULL if it is no sum of products of
+ * powers and logarithms, or gives two. The caller owns the result.
+ */
+char *complexity_read(const char *text);
+
+/* From "Name: ..." and "Student ID: ..." near the top; NULL if empty. The caller owns them. */
+char *prose_student_name(const char *text);
+char *prose_student_id(const char *text);
+
+/* What people leave where they have no answer: "", "-", "n/a", "TODO", "Your answer here". */
+bool prose_is_placeholder(const char *text);

@@ -1,8 +1,8 @@
-#include "analysis/formats/sheet/pandoc_tables.h"
-
-#include <glib.h>
-#include <stdbool.h>
+/* Tables whose columns are marked out by a rule: see markdown_with_bars. */
 #include <string.h>
+
+#include "analysis/core/pattern.h"
+#include "analysis/formats/sheet/markdown.h"
 
 enum {
     COLUMN_LIMIT = 100,
@@ -27,7 +27,8 @@ static bool is_blank(const char *line)
 
 static bool is_dashes(const char *line)
 {
-    return !line[strspn(line, " -")] && strstr(line, "--");
+    return (!line[strspn(line, " -")] && strstr(line, "--")) ||
+           (!line[strspn(line, " =")] && strstr(line, "=="));
 }
 
 static bool is_grid_rule(const char *line)
@@ -41,7 +42,7 @@ static columns_t columns_of(const char *rule)
 {
     columns_t columns = {0};
     for (size_t i = 0; rule[i] && columns.count < COLUMN_LIMIT; i++) {
-        if (rule[i] == '-' && (i == 0 || rule[i - 1] == ' '))
+        if (rule[i] != ' ' && (i == 0 || rule[i - 1] == ' '))
             columns.starts[columns.count++] = i;
     }
     return columns;
@@ -205,16 +206,26 @@ static size_t convert_grid(const page_t *page, size_t top)
     return end - 1;
 }
 
-char *pandoc_tables_as_pipes(const char *text)
+/* A rule above the header that repeats the one below it. */
+static bool is_overline(const page_t *page, size_t i)
 {
-    if (!strstr(text, "-- --") && !strstr(text, "--  ") && !strstr(text, "=+") &&
-        !strstr(text, "=:+"))
+    return is_dashes(page->lines[i]) && i + 3 < page->count && !is_blank(page->lines[i + 3]) &&
+           (i == 0 || is_blank(page->lines[i - 1])) &&
+           strcmp(page->lines[i], page->lines[i + 2]) == 0;
+}
+
+char *markdown_with_bars(const char *text)
+{
+    static pattern_t any_rule = {.source = "--(  | --)|==(  | ==)|=:?\\+"};
+    if (!pattern_matches(&any_rule, text))
         return g_strdup(text);
     g_auto(GStrv) lines = g_strsplit_set(text, "\n", LINE_LIMIT + 1);
     const page_t page = {lines, MIN(g_strv_length(lines), LINE_LIMIT)};
     for (size_t i = 0; i < page.count; i++) {
         if (is_grid_rule(lines[i])) {
             i = convert_grid(&page, i);
+        } else if (is_overline(&page, i)) {
+            set_line(&page, i, g_strdup(""));
         } else if (is_dashes(lines[i]) && i + 1 < page.count && !is_blank(lines[i + 1])) {
             const columns_t columns = columns_of(lines[i]);
             if (columns.count > 1 && (i == 0 || !is_barred(lines[i - 1])))
