@@ -1,7 +1,7 @@
 #include "analysis/core/pattern.h"
 
 /* By default the byte 0x85 would end a line, and in UTF-8 it is part of letters such as Å. */
-static const GRegex *compiled(pattern_t *pattern)
+const GRegex *pattern_regex(pattern_t *pattern)
 {
     if (g_once_init_enter(&pattern->compiled))
         g_once_init_leave(
@@ -12,13 +12,13 @@ static const GRegex *compiled(pattern_t *pattern)
 
 bool pattern_matches(pattern_t *pattern, const char *text)
 {
-    return g_regex_match(compiled(pattern), text, 0, NULL);
+    return g_regex_match(pattern_regex(pattern), text, 0, NULL);
 }
 
 GStrv pattern_groups(pattern_t *pattern, const char *text)
 {
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(compiled(pattern), text, 0, &match))
+    if (!g_regex_match(pattern_regex(pattern), text, 0, &match))
         return NULL;
     const int count = g_regex_get_capture_count(pattern->compiled) + 1;
     char **const groups = g_new0(char *, (size_t)count + 1);
@@ -32,6 +32,6 @@ GStrv pattern_groups(pattern_t *pattern, const char *text)
 char *pattern_replace(pattern_t *pattern, const char *text, const char *replacement)
 {
     char *const replaced =
-        g_regex_replace_literal(compiled(pattern), text, -1, 0, replacement, 0, NULL);
+        g_regex_replace_literal(pattern_regex(pattern), text, -1, 0, replacement, 0, NULL);
     return replaced ? replaced : g_strdup(text);
 }

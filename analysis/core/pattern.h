@@ -10,6 +10,9 @@ typedef struct {
     GRegex *compiled;
 } pattern_t;
 
+/* For what the functions below cannot do. */
+const GRegex *pattern_regex(pattern_t *pattern);
+
 bool pattern_matches(pattern_t *pattern, const char *text);
 
 /* The first match and then every group, "" if unused; NULL without a match. The caller owns it. */

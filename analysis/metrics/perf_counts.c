@@ -11,8 +11,7 @@ enum {
 double perf_whole_count(const perf_stat_t *stat, const char *event)
 {
     const perf_name_t wanted = perf_name_split(event);
-    for (guint i = 0; i < stat->events->len; i++) {
-        const perf_event_t *const found = stat->events->pdata[i];
+    EACH (const perf_event_t, found, stat->events) {
         if (found->status == PERF_COUNTED &&
             strcmp(perf_name_split(found->name).event, wanted.event) == 0)
             return strcmp(found->unit, "msec") == 0 ? found->value / 1e3 : found->value;

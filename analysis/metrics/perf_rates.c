@@ -104,8 +104,7 @@ GArray *perf_rates(const perf_stat_t *stat)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) scopes = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < stat->events->len; i++) {
-        const perf_event_t *const event = stat->events->pdata[i];
+    EACH (const perf_event_t, event, stat->events) {
         if (event->status != PERF_COUNTED && event->status != PERF_MULTIPLEXED)
             continue;
         const perf_name_t name = perf_name_split(event->name);

@@ -4,6 +4,127 @@
 #include <string.h>
 
 #include "analysis/formats/perf/perf_rows.h"
+#include "common/number.h"
+
+/* What every form shares */
+
+/* A counter has 64 bits, and scaling for multiplexing can add a few more. */
+#define VALUE_LIMIT 1e30
+
+perf_row_t perf_row_new(size_t line)
+{
+    return (perf_row_t){.line = line,
+                        .time_s = NAN,
+                        .place = "",
+                        .unit = "",
+                        .value = NAN,
+                        .variance_pct = NAN,
+                        .run_ns = NAN,
+                        .running_pct = NAN};
+}
+
+double perf_decimal(const char *text)
+{
+    return g_ascii_isdigit(*text) ? number_decimal(text) : NAN;
+}
+
+bool perf_is_missing(const char *text)
+{
+    return g_ascii_strcasecmp(text, "<not counted>") == 0 ||
+           g_ascii_strcasecmp(text, "<not supported>") == 0;
+}
+
+bool perf_row_set_value(perf_row_t *row, const char *text, bool is_grouped, GError **error)
+{
+    if (perf_is_missing(text)) {
+        row->status =
+            g_ascii_tolower(text[strlen("<not ")]) == 'c' ? PERF_NOT_COUNTED : PERF_NOT_SUPPORTED;
+        return true;
+    }
+    const number_style_t style = {.point = is_grouped ? MARK_GROUPS : MARK_STARTS_DECIMALS,
+                                  .comma = is_grouped ? MARK_GROUPS : MARK_UNKNOWN,
+                                  .allows_groups = true};
+    /* Swiss locales group with a curly apostrophe. */
+    g_autoptr(GString) plain = g_string_new(text);
+    g_string_replace(plain, "\u2019", "'", 0);
+    const number_reading_t reading = number_read(plain->str, style);
+    if (reading.status == NUMBER_AMBIGUOUS)
+        return fail_input(error,
+                          "line %zu: %s could have a decimal comma or a thousands separator; "
+                          "write it with a decimal point and no grouping",
+                          row->line, text);
+    row->value = g_ascii_isdigit(*text) ? reading.value : NAN;
+    return row->value < VALUE_LIMIT ||
+           fail_input(error, "line %zu: \"%.40s\" is not a count; use the file as perf wrote it",
+                      row->line, text);
+}
+
+perf_name_t perf_name_split(const char *name)
+{
+    perf_name_t parts = {0};
+    const char *gap = strchr(name, ' ');
+    if (gap && gap[1] == '[')
+        gap = strchr(gap + 1, ' ');
+    if (gap)
+        g_strlcpy(parts.cgroup, gap + 1, sizeof parts.cgroup);
+    g_autofree char *lower = g_ascii_strdown(name, gap ? gap - name : -1);
+    char *event = lower;
+    const char *outside = "";
+    char *const open = strchr(lower, '/');
+    char *const close = open ? strchr(open + 1, '/') : NULL;
+    if (close) {
+        *open = *close = '\0';
+        g_strlcpy(parts.pmu, lower, sizeof parts.pmu);
+        event = open + 1;
+        outside = close + 1 + (close[1] == ':');
+    }
+    /* Some versions name the PMU afterwards: "cycles [cpu_core]". */
+    char *const bracket = strstr(event, " [");
+    if (bracket && !close) {
+        *bracket = '\0';
+        g_strchomp(g_strdelimit(bracket + 2, "]", ' '));
+        g_strlcpy(parts.pmu, bracket + 2, sizeof parts.pmu);
+    }
+    /* A tracepoint has a colon too: "sched:sched_switch". */
+    char *const colon = strrchr(event, ':');
+    if (colon && !colon[1 + strspn(colon + 1, "ukhigpsdwe")]) {
+        *colon = '\0';
+        g_strlcpy(parts.modifiers, colon + 1, sizeof parts.modifiers);
+    }
+    g_strlcat(parts.modifiers, outside, sizeof parts.modifiers);
+    g_strlcpy(parts.event, event, sizeof parts.event);
+    return parts;
+}
+
+bool perf_is_clock(const char *event)
+{
+    return g_ascii_strncasecmp(event, "task-clock", strlen("task-clock")) == 0 ||
+           g_ascii_strncasecmp(event, "cpu-clock", strlen("cpu-clock")) == 0;
+}
+
+bool perf_is_known_unit(const char *text)
+{
+    static pattern_t unit = PERF_PATTERN("^(?:" PERF_UNITS ")$");
+    return pattern_matches(&unit, text);
+}
+
+bool perf_looks_like_event(const char *text)
+{
+    static pattern_t event = PERF_PATTERN("^" PERF_EVENT "$");
+    return pattern_matches(&event, text);
+}
+
+bool perf_looks_like_count(const char *line)
+{
+    static pattern_t count =
+        PERF_PATTERN("^[^#]*?(?:\\d|<not [a-z]+>)[\\s*_`|,;\"]++" /* a value, then any markup */
+                     "(?:(?:" PERF_UNITS ")[\\s|,;\"]++)?"
+                     "(?![\\w-]+\\.[a-z]{1,4}$)" /* not a file's name, as in "3 notes.txt" */
+                     PERF_EVENT "(?:\\s*$|\\s+[#(|]|[,;|\\t*`\"])");
+    return pattern_matches(&count, line);
+}
+
+/* A whole file */
 
 const char *perf_status_name(perf_status_t status)
 {
@@ -14,26 +135,25 @@ const char *perf_status_name(perf_status_t status)
 
 /* What a file with no counts may be instead. The first that matches its start is named. */
 static struct {
-    const char *pattern;
+    pattern_t pattern;
     const char *cause;
-    GRegex *kept;
 } impostors[] = {
-    {.pattern = "(?m)^[^#\\n\\d]*(?:retiring|bad.speculation|insn per cycle|GHz)[^#\\n]*$",
+    {.pattern = PERF_PATTERN("(?m)^[^#\\n\\d]*(?:retiring|bad.speculation|insn per cycle|GHz)[^#\\n]*$"),
      .cause = "this holds only ratios, as `perf stat --metric-only` and --topdown print, and not "
               "the counts behind them; record again without that option"},
-    {.pattern = "counter stats for .*\\s+[\\d.,]+\\s+(?:\\+-\\s+\\S+\\s+)?seconds time elapsed",
+    {.pattern = PERF_PATTERN("counter stats for .*\\s+[\\d.,]+\\s+(?:\\+-\\s+\\S+\\s+)?seconds time elapsed"),
      .cause = "perf timed this run but counted no event, as with --null; record again without "
               "that option"},
-    {.pattern = "perf_event_paranoid|No permission to|Access to performance monitoring",
+    {.pattern = PERF_PATTERN("perf_event_paranoid|No permission to|Access to performance monitoring"),
      .cause =
          "this is perf's message that it was not allowed to count; `plab doctor` gives the fix"},
-    {.pattern = "perf not found for kernel|perf: (?:command )?not found",
+    {.pattern = PERF_PATTERN("perf not found for kernel|perf: (?:command )?not found"),
      .cause = "this is a message that perf is not installed; `plab doctor` gives the fix"},
-    {.pattern = "event syntax error|Cannot find PMU|event is not supported",
+    {.pattern = PERF_PATTERN("event syntax error|Cannot find PMU|event is not supported"),
      .cause = "this is perf's message that it does not know an event; choose from `perf list`"},
-    {.pattern = "(?m)^#? ?(?:Samples: .* of event|Overhead\\s)",
+    {.pattern = PERF_PATTERN("(?m)^#? ?(?:Samples: .* of event|Overhead\\s)"),
      .cause = "this is a profile from `perf report`, not counts; record with `perf stat`"},
-    {.pattern = "Flat profile:|time\\s+seconds\\s+seconds",
+    {.pattern = PERF_PATTERN("Flat profile:|time\\s+seconds\\s+seconds"),
      .cause = "this is a profile from gprof; read it with `plab gprof`"},
 };
 
@@ -41,7 +161,7 @@ static struct {
 static const char *find_impostor(const char *start)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(impostors); i++) {
-        if (g_regex_match(perf_pattern(&impostors[i].kept, impostors[i].pattern), start, 0, NULL))
+        if (pattern_matches(&impostors[i].pattern, start))
             return impostors[i].cause;
     }
     return NULL;
@@ -68,8 +188,7 @@ static bool read_short_rows(reader_t *reader, GError **error)
     const GArray *const rows = reader->csv.short_rows;
     const bool are_wanted = perf_runs_is_empty(reader->runs);
     perf_csv_t csv = {0};
-    for (guint i = 0; i < rows->len; i++) {
-        const lines_t *const row = &g_array_index(rows, lines_t, i);
+    EACH (const lines_t, row, rows) {
         bool is_row = false;
         if (are_wanted && !perf_csv_line(&csv, row, reader->runs, &is_row, error))
             return false;
@@ -176,26 +295,4 @@ perf_stat_t *perf_stat_read(const char *path, const perf_visitor_t *visitor, GEr
     if (!stat)
         g_prefix_error(error, "%s: ", path);
     return stat;
-}
-
-perf_stat_t *perf_stat_new(void)
-{
-    const perf_stat_t stat = {.events = g_ptr_array_new_with_free_func(g_free),
-                              .runs = 1,
-                              .command = "",
-                              .elapsed_s = NAN,
-                              .unread_lines = g_array_new(false, false, sizeof(size_t)),
-                              .strings = g_string_chunk_new(256)};
-    return g_memdup2(&stat, sizeof stat);
-}
-
-void perf_stat_free(perf_stat_t *stat)
-{
-    if (!stat)
-        return;
-    g_ptr_array_unref(stat->events);
-    g_clear_pointer(&stat->each_run, g_ptr_array_unref);
-    g_array_unref(stat->unread_lines);
-    g_string_chunk_free(stat->strings);
-    g_free(stat);
 }

@@ -1,6 +1,7 @@
 /* perf.h: what `perf stat` prints, as CSV (-x), JSON (-j) or text, with other text around it. */
 #pragma once
 
+#include "common/containers.h"
 #include "common/text.h"
 
 #define PERF_FILE_LIMIT (128 * MIB)

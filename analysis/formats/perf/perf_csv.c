@@ -5,12 +5,14 @@
  *
  * perf quotes nothing, so an event's name, or a number with a decimal comma, can span fields.
  */
-#include <csv.h>
 #include <math.h>
 #include <string.h>
 
+#include "analysis/core/json.h"
 #include "analysis/core/process.h"
+#include "analysis/formats/cells.h"
 #include "analysis/formats/perf/perf_rows.h"
+#include "common/number.h"
 
 enum {
     EVENT_FIELD_LIMIT = 16,
@@ -31,25 +33,18 @@ typedef enum {
     LINE_REFUSED,
 } line_kind_t;
 
-static void add_field(void *text, size_t size, void *fields)
-{
-    g_ptr_array_add(fields, g_strndup(text ? text : "", size));
-}
-
 /* Quotes come from a spreadsheet that saved the file again. */
 static GStrv split(const char *line, const char *separator)
 {
-    if (!strchr(line, '"') || separator[1])
+    const bool has_quotes = strchr(line, '"') && !separator[1];
+    g_autoptr(cells_t) cells = has_quotes ? cells_split(line, *separator, 1) : NULL;
+    if (!cells || cells->rows->len == 0)
         return g_strsplit(line, separator, -1);
-    GPtrArray *const fields = g_ptr_array_new();
-    struct csv_parser parser;
-    csv_init(&parser, 0);
-    csv_set_delim(&parser, (unsigned char)*separator);
-    csv_parse(&parser, line, strlen(line), add_field, NULL, fields);
-    csv_fini(&parser, add_field, NULL, fields);
-    csv_free(&parser);
-    g_ptr_array_add(fields, NULL);
-    return (GStrv)g_ptr_array_free(fields, false);
+    const cell_row_t *const row = array_item(cells->rows, 0);
+    char **const fields = g_new0(char *, row->count + 1);
+    for (size_t i = 0; i < row->count; i++)
+        fields[i] = g_strdup(row->cells[i]);
+    return fields;
 }
 
 static const char *peek(const fields_t *fields, size_t ahead)
@@ -90,13 +85,12 @@ static double take_percentage(fields_t *fields, bool is_cut)
 
 static bool is_place(const char *text, bool *has_cpu_count)
 {
-    static GRegex *group, *single;
+    static pattern_t group = PERF_PATTERN("^[SN]\\d+(-[A-Z]+-?\\d+)*$"); /* S0-D0-C1 */
+    static pattern_t single = PERF_PATTERN("^CPU\\d+$|.-\\d+$"); /* CPU3, or a thread: name-1234 */
     if (!*text || !isnan(perf_decimal(text)))
         return false;
-    *has_cpu_count =
-        g_regex_match(perf_pattern(&group, "^[SN]\\d+(-[A-Z]+-?\\d+)*$"), text, 0, NULL);
-    return *has_cpu_count ||
-           g_regex_match(perf_pattern(&single, "^CPU\\d+$|.-\\d+$"), text, 0, NULL);
+    *has_cpu_count = pattern_matches(&group, text);
+    return *has_cpu_count || pattern_matches(&single, text);
 }
 
 static void take_time_and_place(fields_t *fields, perf_row_t *row)
@@ -225,12 +219,11 @@ static line_kind_t read_with(const perf_csv_t *csv, const char *separator, const
  */
 static GPtrArray *possible_separators(const char *line)
 {
-    static GRegex *kept;
+    static pattern_t around_unit = PERF_PATTERN("[\\d>]([^\\w\"<>]{1,8}?)[a-z]{0,8}\\1[a-z]");
     GPtrArray *const separators = g_ptr_array_new_with_free_func(g_free);
     args_add(separators, ARGS(";", "\t", "|", ","));
     g_autoptr(GMatchInfo) match = NULL;
-    g_regex_match(perf_pattern(&kept, "[\\d>]([^\\w\"<>]{1,8}?)[a-z]{0,8}\\1[a-z]"), line, 0,
-                  &match);
+    g_regex_match(pattern_regex(&around_unit), line, 0, &match);
     for (; g_match_info_matches(match) && separators->len < SEPARATOR_LIMIT;
          g_match_info_next(match, NULL))
         g_ptr_array_add(separators, g_match_info_fetch(match, 1));
@@ -241,11 +234,10 @@ static line_kind_t read_with_any(perf_csv_t *csv, const lines_t *lines, perf_run
                                  bool *is_damaged, GError **error)
 {
     g_autoptr(GPtrArray) separators = possible_separators(lines->line);
-    for (guint i = 0; i < separators->len; i++) {
-        const line_kind_t kind =
-            read_with(csv, separators->pdata[i], lines, runs, is_damaged, error);
+    EACH (const char, separator, separators) {
+        const line_kind_t kind = read_with(csv, separator, lines, runs, is_damaged, error);
         if (kind != LINE_OTHER) {
-            g_strlcpy(csv->separator, separators->pdata[i], sizeof csv->separator);
+            g_strlcpy(csv->separator, separator, sizeof csv->separator);
             return kind;
         }
     }
@@ -275,4 +267,116 @@ bool perf_csv_line(perf_csv_t *csv, const lines_t *lines, perf_runs_t *runs, boo
         g_array_append_val(csv->short_rows, *lines);
     *is_row = kind != LINE_OTHER;
     return kind != LINE_REFUSED;
+}
+
+/* `perf stat -j`: flat objects, one a line, though they may have been reformatted since. */
+
+
+#define COUNT_KEY "\"counter-value\""
+
+bool perf_is_json(const char *text)
+{
+    return strstr(text, COUNT_KEY) != NULL;
+}
+
+/* perf's versions differ in which numbers they quote. The caller owns the result. */
+static char *member_text(const json_t *object, const char *key)
+{
+    const json_t *const member = json_object_get(object, key);
+    return g_strdup(json_is_number(member) ? number_exact(json_number_value(member)).text
+                                           : json_get_text(object, key));
+}
+
+static double member_number(const json_t *object, const char *key)
+{
+    g_autofree char *text = member_text(object, key);
+    return perf_decimal(text);
+}
+
+static char *place_of(const json_t *object)
+{
+    for (const char *const *key =
+             ARGS("cpu", "core", "cluster", "cache", "die", "socket", "node", "thread");
+         *key; key++) {
+        if (json_object_get(object, *key))
+            return member_text(object, *key);
+    }
+    return g_strdup("");
+}
+
+/* Some versions leave an object open when its event has no metric, or end it in a comma. */
+static json_t *parse_object(GString *body)
+{
+    while (body->len > 0 && strchr(", \t", body->str[body->len - 1]))
+        g_string_truncate(body, body->len - 1);
+    return json_loads(g_string_append_c(body, '}')->str,
+                      JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, NULL);
+}
+
+static bool read_object(const char *start, size_t length, size_t line, perf_runs_t *runs,
+                        GError **error)
+{
+    static pattern_t decimal_comma = {.source = "\\d,\\d"};
+    /* Without its line ends, which a terminal can put even inside a name. */
+    g_autoptr(GString) body = g_string_sized_new(length);
+    for (size_t i = 0; i < length; i++) {
+        if (start[i] != '\n')
+            g_string_append_c(body, start[i]);
+    }
+    if (!strstr(body->str, COUNT_KEY))
+        return true;
+    g_autoptr(json_t) object = length <= PERF_LINE_LIMIT ? parse_object(body) : NULL;
+    if (!*json_get_text(object, "event"))
+        return fail_input(error, "line %zu is not a JSON object with a count and its event. %s",
+                          line,
+                          pattern_matches(&decimal_comma, body->str)
+                              ? "Decimal commas break perf's JSON: record again with LC_ALL=C"
+                              : "It is cut short or damaged: use the file as perf wrote it");
+    const char *const cgroup = json_get_text(object, "cgroup");
+    g_autofree char *event =
+        g_strconcat(json_get_text(object, "event"), *cgroup ? " " : "", cgroup, NULL);
+    g_autofree char *place = place_of(object);
+    g_autofree char *value = member_text(object, "counter-value");
+    perf_row_t row = perf_row_new(line);
+    row.event = event;
+    row.place = place;
+    row.unit = json_get_text(object, "unit");
+    row.time_s =
+        member_number(object, json_object_get(object, "timestamp") ? "timestamp" : "interval");
+    row.variance_pct = member_number(object, "variance");
+    row.run_ns = member_number(object, "event-runtime");
+    row.running_pct = member_number(object, "pcnt-running");
+    return perf_row_set_value(&row, value, false, error) && perf_runs_add(runs, &row, error);
+}
+
+/* An open object ends with its line. */
+static size_t object_length(const char *start)
+{
+    const size_t length = 1 + strcspn(start + 1, "{}");
+    const char *const line_end = memchr(start, '\n', length);
+    return start[length] != '}' && line_end ? (size_t)(line_end - start) : length;
+}
+
+bool perf_json_read(const char *text, perf_runs_t *runs, GError **error)
+{
+    size_t line = 1;
+    const char *object_end = text;
+    for (const char *at = text; *at; at++) {
+        line += *at == '\n';
+        if (*at == '#' && strncmp(at, PERF_RUN_MARK, strlen(PERF_RUN_MARK)) == 0 &&
+            !perf_runs_announce(runs, "", error))
+            return false;
+        if (*at == '"' && at >= object_end && strncmp(at, COUNT_KEY, strlen(COUNT_KEY)) == 0)
+            return fail_input(error,
+                              "line %zu has a count outside any JSON object; use the file "
+                              "as perf wrote it",
+                              line);
+        if (*at != '{')
+            continue;
+        const size_t length = object_length(at);
+        object_end = at + length;
+        if (!read_object(at, length, line, runs, error))
+            return false;
+    }
+    return true;
 }

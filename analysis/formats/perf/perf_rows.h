@@ -2,19 +2,15 @@
  * runs, added up in each, and averaged over all. */
 #pragma once
 
+#include "analysis/core/pattern.h"
 #include "analysis/formats/perf/perf.h"
 
-/* Parts of patterns. */
+/* Patterns ignore case. Two parts of them: a unit, and what an event's name can be. */
+#define PERF_PATTERN(text) {.source = "(?i)" text}
 #define PERF_UNITS "msec|ns|Joules|MiB|MB|Bytes"
 #define PERF_EVENT                                                                                 \
     "(?:(?:cycles|instructions|branches|faults|migrations|slots|cs|r[0-9a-f]{2,})(?::\\w+)?"       \
     "|[a-z]\\w*[-_.:][a-z][\\w.:-]*|\\w+/[^/ ]+/\\S*)"
-
-/* With no events. */
-perf_stat_t *perf_stat_new(void);
-
-/* To the six decimals that perf prints at most; any more are the rounding of a sum. */
-double perf_round(double value);
 
 /* A row with nothing known. */
 perf_row_t perf_row_new(size_t line);
@@ -37,29 +33,6 @@ bool perf_looks_like_event(const char *text);
 /* Whether a number stands before an event's name, with anything before it. */
 bool perf_looks_like_count(const char *line);
 
-/* Compiled on first use and kept, for `static GRegex *kept`. */
-const GRegex *perf_pattern(GRegex **kept, const char *pattern);
-
-/* The rows of one run. */
-typedef struct perf_totals perf_totals_t;
-perf_totals_t *perf_totals_new(void);
-void perf_totals_free(perf_totals_t *totals);
-bool perf_totals_is_empty(const perf_totals_t *totals);
-
-typedef enum {
-    PERF_ROW_FOLLOWS,   /* a new event, place or interval */
-    PERF_ROW_REPEATS,   /* a second reading, which the same run could have given */
-    PERF_ROW_DISAGREES, /* one that differs, though both counters ran all the time */
-    PERF_ROW_RESTARTS,  /* its time, or its lack of one, does not fit the run's */
-    PERF_ROW_SUMS_UP,   /* the total of the intervals before it, from --summary */
-} perf_fit_t;
-
-perf_fit_t perf_totals_fit(const perf_totals_t *totals, const perf_row_t *row);
-bool perf_totals_add(perf_totals_t *totals, const perf_row_t *row, GError **error);
-
-/* The caller owns the result. */
-perf_stat_t *perf_totals_finish(perf_totals_t *totals);
-
 /* The rows of a whole file. */
 typedef struct perf_runs perf_runs_t;
 perf_runs_t *perf_runs_new(const perf_visitor_t *visitor);
@@ -76,9 +49,8 @@ bool perf_runs_announce(perf_runs_t *runs, const char *command, GError **error);
 bool perf_runs_interrupt(perf_runs_t *runs, GError **error);
 bool perf_runs_set_elapsed(perf_runs_t *runs, double elapsed_s, GError **error);
 
-/* The caller owns each result. `runs` is an array of perf_stat_t, and gains a reference. */
+/* The caller owns the result. */
 perf_stat_t *perf_runs_finish(perf_runs_t *runs, GError **error);
-perf_stat_t *perf_mean(GPtrArray *runs);
 
 typedef struct {
     char separator[16];   /* of the last row */

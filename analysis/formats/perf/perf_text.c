@@ -14,16 +14,14 @@
     "^\\s*(?:(?<time>\\d+\\.\\d{9})\\s+)?"                                                         \
     "(?:(?<place>(?<group>[SN]\\d+(?:-[A-Z]+-?\\d+)*)|CPU\\d+|[^\\s#][^#]{0,40}?-\\d+)\\s+"        \
     "(?(<group>)\\d+\\s+))?"
+#define VALUE_START "(?:\\d|<not)"
 
-static bool matches(GRegex **kept, const char *pattern, const char *text, GMatchInfo **match)
-{
-    return g_regex_match(perf_pattern(kept, pattern), text, 0, match);
-}
+static pattern_t heading = PERF_PATTERN(HEADING);
+static pattern_t interval_heading = PERF_PATTERN(INTERVAL_HEADING);
 
 perf_text_t perf_text_start(const char *text)
 {
-    static GRegex *kept;
-    return (perf_text_t){.has_heading = matches(&kept, HEADING "|" INTERVAL_HEADING, text, NULL)};
+    return (perf_text_t){.has_heading = pattern_matches(&heading, text) || pattern_matches(&interval_heading, text)};
 }
 
 bool perf_text_flush(perf_text_t *reader, perf_runs_t *runs, GError **error)
@@ -40,22 +38,21 @@ bool perf_text_flush(perf_text_t *reader, perf_runs_t *runs, GError **error)
 }
 
 /* NAN unless the pattern's first group is a number. */
-static double number_in(GRegex **kept, const char *pattern, const char *line)
+static double number_in(pattern_t *pattern, const char *line)
 {
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *text =
-        matches(kept, pattern, line, &match) ? g_match_info_fetch(match, 1) : NULL;
-    return text ? perf_decimal(text) : NAN;
+    g_auto(GStrv) groups = pattern_groups(pattern, line);
+    return groups ? perf_decimal(groups[1]) : NAN;
 }
 
 /* They end the row's last line, which is a later one when the event has several metrics. */
 static void read_percentages(perf_row_t *row, const char *line)
 {
-    static GRegex *variance, *running;
+    static pattern_t variance = PERF_PATTERN("\\(\\s*\\+-\\s*([\\d.,]+)%\\s*\\)");
+    static pattern_t running = PERF_PATTERN("[(\\[]\\s*([\\d.,]+)%[)\\]]\\s*$");
     if (isnan(row->variance_pct))
-        row->variance_pct = number_in(&variance, "\\(\\s*\\+-\\s*([\\d.,]+)%\\s*\\)", line);
+        row->variance_pct = number_in(&variance, line);
     if (isnan(row->running_pct))
-        row->running_pct = number_in(&running, "[(\\[]\\s*([\\d.,]+)%[)\\]]\\s*$", line);
+        row->running_pct = number_in(&running, line);
 }
 
 /* A named group, as a string inside `line`, which this cuts at the group's end; or NULL. */
@@ -94,15 +91,14 @@ static void set_unit_and_event(perf_row_t *row, char *words)
 static bool read_row(perf_text_t *reader, const lines_t *lines, perf_runs_t *runs, bool *is_read,
                      GError **error)
 {
-    static GRegex *pattern, *start;
+    static pattern_t start = PERF_PATTERN(TIME_AND_PLACE VALUE_START);
+    static pattern_t whole = PERF_PATTERN(
+        TIME_AND_PLACE "(?<value><not [a-z]+>|\\d(?:[\\d.,'\\x80-\\xff]| (?=\\d{3}))*+)\\s+"
+                       "(?<words>[a-z][^#(\\[]*+(?:\\(msec\\)|\\[[a-z]\\w*\\])?)");
     *is_read = false;
     g_autoptr(GMatchInfo) match = NULL;
-    if (!matches(&pattern,
-                 TIME_AND_PLACE
-                 "(?<value><not [a-z]+>|\\d(?:[\\d.,'\\x80-\\xff]| (?=\\d{3}))*+)\\s+"
-                 "(?<words>[a-z][^#(\\[]*+(?:\\(msec\\)|\\[[a-z]\\w*\\])?)",
-                 lines->line, &match)) {
-        if (reader->in_block && matches(&start, TIME_AND_PLACE "(?:\\d|<not)", lines->line, NULL))
+    if (!g_regex_match(pattern_regex(&whole), lines->line, 0, &match)) {
+        if (reader->in_block && pattern_matches(&start, lines->line))
             return fail_input(error,
                               "line %zu is not a count followed by an event's name; if the line "
                               "above was wrapped, join the two, or use the file as perf wrote it",
@@ -133,50 +129,121 @@ static bool read_row(perf_text_t *reader, const lines_t *lines, perf_runs_t *run
 
 static bool read_heading(perf_text_t *reader, const char *line, perf_runs_t *runs, GError **error)
 {
-    static GRegex *kept;
+    static pattern_t quoted = PERF_PATTERN("stats for '(.*)'");
     const bool is_summary = reader->in_intervals;
     reader->in_block = true;
     reader->in_intervals = false;
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *command =
-        matches(&kept, "stats for '(.*)'", line, &match) ? g_match_info_fetch(match, 1) : NULL;
-    return is_summary || perf_runs_announce(runs, command ? command : "", error);
+    g_auto(GStrv) command = pattern_groups(&quoted, line);
+    return is_summary || perf_runs_announce(runs, command ? command[1] : "", error);
 }
 
 static bool read_ending(perf_text_t *reader, const char *line, perf_runs_t *runs, GError **error)
 {
-    static GRegex *kept;
+    static pattern_t elapsed = PERF_PATTERN("^\\s*([\\d.,]+)\\s+(?:\\+-\\s+\\S+\\s+)?seconds time");
     reader->in_block = false;
-    const double elapsed_s =
-        number_in(&kept, "^\\s*([\\d.,]+)\\s+(?:\\+-\\s+\\S+\\s+)?seconds time", line);
+    const double elapsed_s = number_in(&elapsed, line);
     return isnan(elapsed_s) || perf_runs_set_elapsed(runs, elapsed_s, error);
 }
 
 bool perf_text_line(perf_text_t *reader, const lines_t *lines, perf_runs_t *runs, bool *is_read,
                     GError **error)
 {
-    static GRegex *heading, *interval_heading, *ending, *metric, *group, *tail;
+    static pattern_t ending = PERF_PATTERN("seconds (time elapsed|user|sys)|# Table of");
+    static pattern_t group = PERF_PATTERN(TIME_AND_PLACE "[a-z]\\w*(?: \\(\\w+\\))?\\s+#");
+    static pattern_t metric = PERF_PATTERN(TIME_AND_PLACE "(?:#|\\()");
+    static pattern_t tail = PERF_PATTERN("^(?!" TIME_AND_PLACE VALUE_START ").*%\\s*[)\\]]\\s*$");
     const char *const line = lines->line;
     *is_read = true;
-    if (matches(&heading, HEADING, line, NULL))
+    if (pattern_matches(&heading, line))
         return perf_text_flush(reader, runs, error) && read_heading(reader, line, runs, error);
-    if (matches(&interval_heading, INTERVAL_HEADING, line, NULL)) {
+    if (pattern_matches(&interval_heading, line)) {
         reader->in_intervals = true;
         return true;
     }
-    if (matches(&ending, "seconds (time elapsed|user|sys)|# Table of", line, NULL))
+    if (pattern_matches(&ending, line))
         return perf_text_flush(reader, runs, error) && read_ending(reader, line, runs, error);
     /* A group of metrics, such as "TopdownL1 # ...": its percentages are not the last event's. */
-    if (matches(&group, TIME_AND_PLACE "[a-z]\\w*(?: \\(\\w+\\))?\\s+#", line, NULL))
+    if (pattern_matches(&group, line))
         return perf_text_flush(reader, runs, error);
     /* A further metric, or the end of a wrapped row, holds the row's percentages. */
-    const bool carries_on =
-        matches(&metric, TIME_AND_PLACE "(?:#|\\()", line, NULL) ||
-        (matches(&tail, "^(?!" TIME_AND_PLACE "(?:\\d|<not)).*%\\s*[)\\]]\\s*$", line, NULL) &&
-         !perf_looks_like_count(line));
+    const bool carries_on = pattern_matches(&metric, line) ||
+                            (pattern_matches(&tail, line) && !perf_looks_like_count(line));
     if (!carries_on)
         return read_row(reader, lines, runs, is_read, error);
     if (reader->held.event)
         read_percentages(&reader->held, line);
     return true;
+}
+
+/* Rows that a terminal or an email has wrapped */
+
+enum {
+    PIECE_LIMIT = 8,
+    NARROWEST_TERMINAL = 40, /* columns; a shorter line ended of itself */
+};
+
+#define UNIT_AND_EVENT "(?:(?:" PERF_UNITS ")\\s+)?" PERF_EVENT "(?:\\s|$)"
+
+/* A place where a row can break, by the line before and the line after. "|" shows it below. */
+typedef struct {
+    pattern_t before;
+    pattern_t after;
+    bool lost_a_space;
+    bool needs_block; /* outside perf's own block, it could be the program's output */
+    size_t least_length; /* of the line before */
+} wrap_t;
+
+static wrap_t wraps[] = {
+    /* counter stats for './a.|out': */
+    {.before = PERF_PATTERN("counter stats for '(?!.*'(?: \\(\\d+ runs\\))?:\\s*$)"),
+     .after = PERF_PATTERN("\\S")},
+    /* (50.|00%) */
+    {.before = PERF_PATTERN("\\s[(\\[][-+ \\d.,%]*$"),
+     .after = PERF_PATTERN("^[-+ \\d.,%]*(?:[)\\]]|$)")},
+    /* #  1.|50 insn per cycle */
+    {.before = PERF_PATTERN("\\s#\\s*[\\d.,]*$"), .after = PERF_PATTERN("^\\s*[\\d.,]")},
+    /* 40.25 Joules|power/energy-pkg/ */
+    {.before = PERF_PATTERN("\\d\\s+(?:" PERF_UNITS ")\\s*$"),
+     .after = PERF_PATTERN("^\\s*" PERF_EVENT "(?:\\s|$)"),
+     .lost_a_space = true},
+    /* 4,000,000|cycles */
+    {.before = PERF_PATTERN("^\\s*(?:[\\d.,' ]+|<not [a-z]+>)\\s*$"),
+     .after = PERF_PATTERN("^\\s*" UNIT_AND_EVENT),
+     .lost_a_space = true,
+     .needs_block = true},
+    /* 4,000  L1-dcache-lo|ad-misses: an indented row that ends in its name, with no metric yet */
+    {.before = PERF_PATTERN("^\\s[^#(]*[\\d>]\\s+[a-z](?:[^#(]*[^#(\\s])?$"),
+     .after = PERF_PATTERN("^(?-i:[a-z\\d_./:=,-])[\\w./:=,-]*\\s*(?:$|[#(])"),
+     .needs_block = true,
+     .least_length = NARROWEST_TERMINAL},
+};
+
+/* NULL unless `next` is the rest of `line`. */
+static const wrap_t *find_wrap(const char *line, const char *next, bool in_block)
+{
+    /* The names of top-down metrics start with tma_, and follow a number as an event's does. */
+    static pattern_t row_of_its_own = PERF_PATTERN("^[^#]*?[\\d>]\\s+(?!tma_)" UNIT_AND_EVENT);
+    if (!*next || strlen(line) + strlen(next) >= PERF_LINE_LIMIT)
+        return NULL;
+    for (wrap_t *wrap = wraps; wrap < wraps + G_N_ELEMENTS(wraps); wrap++) {
+        if ((in_block || !wrap->needs_block) && strlen(line) >= wrap->least_length &&
+            pattern_matches(&wrap->before, line) && pattern_matches(&wrap->after, next))
+            return pattern_matches(&row_of_its_own, next) ? NULL : wrap;
+    }
+    return NULL;
+}
+
+/* The two lines lie side by side in the text, so the joined one fits where they were. */
+void perf_unwrap(lines_t *lines, bool in_block)
+{
+    char *const line = lines->line;
+    for (size_t pieces = 1; pieces < PIECE_LIMIT && lines->rest; pieces++) {
+        g_autofree char *next = g_strndup(lines->rest, strcspn(lines->rest, "\n"));
+        const wrap_t *const wrap = find_wrap(line, next, in_block);
+        if (!wrap)
+            return;
+        lines_next(lines);
+        lines->line = line;
+        g_stpcpy(g_stpcpy(line + strlen(line), wrap->lost_a_space ? " " : ""), next);
+    }
 }

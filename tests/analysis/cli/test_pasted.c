@@ -27,7 +27,7 @@ static void each_sample_gives_its_value(void **state G_GNUC_UNUSED)
         {"perf", "perf-joules-wrapped.txt", "--csv", "\npower/energy-pkg/,40.25,Joules,"},
         {"perf", "perf-two-runs.txt", "--csv", "\ncache-misses,5550,,100,counted,,2,777.8"},
         {"perf", "perf-two-runs.txt", "--run=2", "7,000,900"},
-        {"perf", "perf-cgroup.csv", "--rates", "ipc     batch     1.5"},
+        {"perf", "perf-cgroup.csv", "--rates", "ipc     batch  1.500"},
         {"gprof", "gprof-tab-before-index.txt", "--csv", "\nping,75,1.5,20,4\r\npong,25,"},
         {"gprof", "gprof-index-in-name.txt", "--csv", "\n.blend,80,"},
     };
