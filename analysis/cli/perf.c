@@ -16,7 +16,8 @@ static bool read_request(const call_t *call, perf_request_t *request, GError **e
         request->show = show;
     }
     guint64 run = 0;
-    if (!g_ascii_string_to_unsigned(call_has(call, "run") ? call_text(call, "run") : "0", 10, 0, G_MAXINT, &run, NULL) ||
+    if (!g_ascii_string_to_unsigned(call_has(call, "run") ? call_text(call, "run") : "0", 10, 0,
+                                    G_MAXINT, &run, NULL) ||
         (run > 0 && request->show == PERF_SHOW_RUNS))
         return fail_input(error, "--run takes a run's number, from 1, and does not go with --runs");
     request->run = run;
@@ -43,9 +44,9 @@ const command_t command_perf = {
     .examples = "  perf stat -d -o counts.txt ./a.out && plab perf counts.txt\n"
                 "  perf stat -x ';' ./a.out 2>&1 | plab perf - --csv\n",
     .flags = FLAGS({"csv", .help = "Print CSV: the events, or the table chosen below"},
-{"rates", .help = "Print only IPC, the mix and the miss rates"},
-{"rows", .help = "Print each interval and CPU, unsummed"},
-{"runs", .help = "Print each run of a log, not their mean"},
-{"run", "N", .help = "Read only run N of a log, from 1"}),
-.action = run,
+                   {"rates", .help = "Print only IPC, the mix and the miss rates"},
+                   {"rows", .help = "Print each interval and CPU, unsummed"},
+                   {"runs", .help = "Print each run of a log, not their mean"},
+                   {"run", "N", .help = "Read only run N of a log, from 1"}),
+    .action = run,
 };

@@ -1,10 +1,10 @@
-#include "analysis/course/runs.h"
+/* The rows of the course's tables, sorted by build, workload and counter set. */
+#include "analysis/course/import.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "analysis/core/pattern.h"
-#include "analysis/course/course_numbers.h"
 #include "analysis/metrics/dvfs.h"
 #include "analysis/metrics/formulas.h"
 #include "common/number.h"
@@ -107,8 +107,7 @@ static void note_second(const course_row_t *row, const course_row_t *first, bool
 void runs_add(runs_t *runs, const course_table_t *table, course_notes_t *notes)
 {
     const file_hints_t hints = file_hints(table->file);
-    for (guint i = 0; i < table->rows->len; i++) {
-        const course_row_t *const row = &g_array_index(table->rows, course_row_t, i);
+    EACH (const course_row_t, row, table->rows) {
         const char *const dataset = course_row_text(row, FIELD_DATASET);
         const size_t workload = *dataset ? workload_find(dataset) : hints.workload;
         build_t build;
@@ -127,11 +126,6 @@ void runs_add(runs_t *runs, const course_table_t *table, course_notes_t *notes)
     }
 }
 
-static void append_name(GString *list, const char *name)
-{
-    g_string_append_printf(list, "%s%s", list->len ? ", " : "", name);
-}
-
 static void note_file_gaps(const runs_t *runs, build_t build, counters_t counters,
                            course_notes_t *notes)
 {
@@ -144,7 +138,7 @@ static void note_file_gaps(const runs_t *runs, build_t build, counters_t counter
     for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
         first = first ? first : runs->rows[build][i][counters];
         if (!runs->rows[build][i][counters])
-            append_name(datasets, workload_names[i]);
+            list_append(datasets, ", ", "%s", workload_names[i]);
     }
     if (!first) {
         g_autofree char *file =
@@ -157,7 +151,7 @@ static void note_file_gaps(const runs_t *runs, build_t build, counters_t counter
     g_autoptr(GString) fields = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(needed[counters]); i++) {
         if (isnan(first->numbers[needed[counters][i]]))
-            append_name(fields, field_name(needed[counters][i]));
+            list_append(fields, ", ", "%s", field_name(needed[counters][i]));
     }
     const bool is_devel = g_ascii_strcasecmp(course_row_text(first, FIELD_DEVEL_MODE), "yes") == 0;
     if (fields->len)

@@ -1,7 +1,9 @@
+/* W10 from imported tables: which of them are clock sweeps, and the one to show. */
+#include "analysis/course/import.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "analysis/course/sections.h"
 #include "analysis/metrics/dvfs.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/statistics.h"
@@ -18,12 +20,6 @@ typedef struct {
     const char *program; /* its dataset or function; may be "" */
     GPtrArray *rows;     /* of course_row_t */
 } series_t;
-
-static const column_t columns[] = {
-    {"file", "", SHOW_NEVER},         {"program", "", SHOW_NEVER}, {"mhz", "", SHOW_NEVER},
-    {"achieved_mhz", "", SHOW_NEVER}, {"time_s", "", SHOW_NEVER},  {"energy_j", "", SHOW_NEVER},
-    {"power_w", "", SHOW_NEVER},
-};
 
 static double clock_of(const course_row_t *row)
 {
@@ -47,8 +43,7 @@ static char *run_key(const course_row_t *row)
 static bool repeats_a_run_at_other_clocks(const course_table_t *table)
 {
     g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < table->rows->len; i++) {
-        course_row_t *const row = &g_array_index(table->rows, course_row_t, i);
+    EACH (course_row_t, row, table->rows) {
         g_autofree char *key = run_key(row);
         const course_row_t *const first = g_hash_table_lookup(firsts, key);
         if (!first || isnan(clock_of(first)))
@@ -72,12 +67,6 @@ bool table_is_sweep(const course_table_t *table)
            (is_part_of_one || repeats_a_run_at_other_clocks(table));
 }
 
-static void series_free(void *data)
-{
-    g_ptr_array_unref(((series_t *)data)->rows);
-    g_free(data);
-}
-
 static bool has_one_clock(const course_table_t *table)
 {
     const course_row_t *const rows = &g_array_index(table->rows, course_row_t, 0);
@@ -91,13 +80,12 @@ static bool has_one_clock(const course_table_t *table)
  * together. */
 static GPtrArray *gather_series(const import_t *import)
 {
-    GPtrArray *const all = g_ptr_array_new_with_free_func(series_free);
+    arena_t *const arena = import->inputs->arena;
+    GPtrArray *const all = arena_pointers(arena);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint t = 0; t < import->sweeps->len; t++) {
-        const course_table_t *const table = import->sweeps->pdata[t];
+    EACH (const course_table_t, table, import->sweeps) {
         const char *const group = has_one_clock(table) ? "" : table->file;
-        for (guint i = 0; i < table->rows->len; i++) {
-            course_row_t *const row = &g_array_index(table->rows, course_row_t, i);
+        EACH (course_row_t, row, table->rows) {
             if (isnan(clock_of(row))) {
                 course_note(import->notes, NOTE_UNUSED, row->file, "line %zu has no clock",
                             row->line);
@@ -107,8 +95,8 @@ static GPtrArray *gather_series(const import_t *import)
             g_autofree char *key = g_strjoin("/", group, run, NULL);
             series_t *series = g_hash_table_lookup(by_key, key);
             if (!series) {
-                series = g_new(series_t, 1);
-                *series = (series_t){table->file, program_of(row), g_ptr_array_new()};
+                series = ARENA_NEW(arena, series_t, 1);
+                *series = (series_t){table->file, program_of(row), arena_pointers(arena)};
                 g_hash_table_insert(by_key, g_steal_pointer(&key), series);
                 g_ptr_array_add(all, series);
             }
@@ -210,26 +198,24 @@ static void show_series(const import_t *import, const series_t *series, const GA
 
 void import_show_sweeps(const import_t *import)
 {
-    g_autoptr(GPtrArray) all = gather_series(import);
+    const GPtrArray *const all = gather_series(import);
     if (all->len == 0) {
         course_note(import->notes, NOTE_MISSING, "pe-clockrate.csv", "no clock sweep");
         import_show_gap(import, "W10", "Clock rate", "`pe-clockrate.csv`");
         return;
     }
     const series_t *best = all->pdata[0];
-    for (guint i = 1; i < all->len; i++)
-        best = merit(all->pdata[i]) > merit(best) ? all->pdata[i] : best;
+    EACH (const series_t, series, all)
+        best = merit(series) > merit(best) ? series : best;
 
-    table_t *const table = REPORT_TABLE(import->report, "import_sweeps", columns);
-    for (guint i = 0; i < all->len; i++) {
-        const series_t *const series = all->pdata[i];
+    table_t *const table = report_add_table(import->report, "import_sweeps");
+    EACH (const series_t, series, all) {
         g_autoptr(GArray) points = points_of(series, import->notes);
-        for (guint p = 0; p < points->len; p++) {
-            const dvfs_point_t *const point = &g_array_index(points, dvfs_point_t, p);
-            TABLE_ADD(table, SOURCE_IMPORTED, TEXT(series->file), TEXT(series->program),
-                      NUMBER(point->mhz), NUMBER(point->achieved_mhz), NUMBER(point->time_s),
-                      NUMBER(point->energy_j), NUMBER(point->power_w));
-        }
+        EACH (const dvfs_point_t, point, points)
+            TABLE_ROW(table, SOURCE_IMPORTED, PUT("file", series->file),
+                      PUT("program", series->program), PUT("mhz", point->mhz),
+                      PUT("achieved_mhz", point->achieved_mhz), PUT("time_s", point->time_s),
+                      PUT("energy_j", point->energy_j), PUT("power_w", point->power_w));
         if (series == best)
             show_series(import, series, points);
         else

@@ -199,7 +199,9 @@ static void show_overview(view_t *view, const perf_stat_t *stat)
         g_string_append_printf(screen, "Summed over %zu CPUs, cores, sockets or threads.\n",
                                stat->places);
     if (stat->has_reruns)
-        g_string_append_printf(screen, "The mean of %zu runs; --runs lists them, and --run N reads one.\n", stat->runs);
+        g_string_append_printf(screen,
+                               "The mean of %zu runs; --runs lists them, and --run N reads one.\n",
+                               stat->runs);
     else if (stat->runs > 1)
         g_string_append_printf(screen, "The events come from %zu separate runs.\n", stat->runs);
     if (!isnan(stat->elapsed_s))
@@ -209,8 +211,10 @@ static void show_overview(view_t *view, const perf_stat_t *stat)
     if (rates->len > 0)
         show_rates(view, rates);
     else
-        g_string_append(screen, "No rate follows from these events. IPC needs instructions and cycles; the mix needs\n"
-             "instructions and branches; a miss rate needs both the misses and the accesses.\n");
+        g_string_append(
+            screen,
+            "No rate follows from these events. IPC needs instructions and cycles; the mix needs\n"
+            "instructions and branches; a miss rate needs both the misses and the accesses.\n");
 }
 
 static bool show_each_run(view_t *view, const perf_stat_t *stat, GError **error)
@@ -223,7 +227,8 @@ static bool show_each_run(view_t *view, const perf_stat_t *stat, GError **error)
     EACH (const perf_stat_t, run, stat->each_run) {
         g_autofree char *command = terminal_escape(run->command);
         g_autofree char *whose = g_strdup_printf("run %u: ", run_index + 1);
-        list_append(view->screen, "\n", "Run %u%s%s\n", run_index + 1, *command ? ": " : "", command);
+        list_append(view->screen, "\n", "Run %u%s%s\n", run_index + 1, *command ? ": " : "",
+                    command);
         tell_cautions(run, whose);
         show_overview(view, run);
     }
@@ -261,7 +266,8 @@ static bool show_text(view_t *view, char *text, GError **error)
     else if (request->show == PERF_SHOW_RUNS)
         show_runs(view, stat);
     else
-        return show_counts(view, request->run ? stat->each_run->pdata[request->run - 1] : stat, error);
+        return show_counts(view, request->run ? stat->each_run->pdata[request->run - 1] : stat,
+                           error);
     return true;
 }
 

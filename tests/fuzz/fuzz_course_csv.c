@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdint.h>
 
-#include "analysis/course/sections.h"
+#include "analysis/course/import.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -138,13 +138,16 @@ static struct {
     pattern_t pattern;
     const char *cause;
 } impostors[] = {
-    {.pattern = PERF_PATTERN("(?m)^[^#\\n\\d]*(?:retiring|bad.speculation|insn per cycle|GHz)[^#\\n]*$"),
+    {.pattern =
+         PERF_PATTERN("(?m)^[^#\\n\\d]*(?:retiring|bad.speculation|insn per cycle|GHz)[^#\\n]*$"),
      .cause = "this holds only ratios, as `perf stat --metric-only` and --topdown print, and not "
               "the counts behind them; record again without that option"},
-    {.pattern = PERF_PATTERN("counter stats for .*\\s+[\\d.,]+\\s+(?:\\+-\\s+\\S+\\s+)?seconds time elapsed"),
+    {.pattern = PERF_PATTERN(
+         "counter stats for .*\\s+[\\d.,]+\\s+(?:\\+-\\s+\\S+\\s+)?seconds time elapsed"),
      .cause = "perf timed this run but counted no event, as with --null; record again without "
               "that option"},
-    {.pattern = PERF_PATTERN("perf_event_paranoid|No permission to|Access to performance monitoring"),
+    {.pattern =
+         PERF_PATTERN("perf_event_paranoid|No permission to|Access to performance monitoring"),
      .cause =
          "this is perf's message that it was not allowed to count; `plab doctor` gives the fix"},
     {.pattern = PERF_PATTERN("perf not found for kernel|perf: (?:command )?not found"),

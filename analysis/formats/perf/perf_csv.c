@@ -271,7 +271,6 @@ bool perf_csv_line(perf_csv_t *csv, const lines_t *lines, perf_runs_t *runs, boo
 
 /* `perf stat -j`: flat objects, one a line, though they may have been reformatted since. */
 
-
 #define COUNT_KEY "\"counter-value\""
 
 bool perf_is_json(const char *text)

@@ -6,7 +6,10 @@
 #include "analysis/formats/perf/perf.h"
 
 /* Patterns ignore case. Two parts of them: a unit, and what an event's name can be. */
-#define PERF_PATTERN(text) {.source = "(?i)" text}
+#define PERF_PATTERN(text)                                                                         \
+    {                                                                                              \
+        .source = "(?i)" text                                                                      \
+    }
 #define PERF_UNITS "msec|ns|Joules|MiB|MB|Bytes"
 #define PERF_EVENT                                                                                 \
     "(?:(?:cycles|instructions|branches|faults|migrations|slots|cs|r[0-9a-f]{2,})(?::\\w+)?"       \

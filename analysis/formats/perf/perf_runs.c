@@ -239,7 +239,6 @@ static perf_stat_t *perf_totals_finish(perf_totals_t *totals)
 
 /* Several runs as one set of events: each is its mean over the runs that counted it. */
 
-
 typedef struct {
     perf_event_t event; /* first, so that perf_stat_t can own it */
     const char *command;
@@ -311,7 +310,6 @@ static perf_stat_t *perf_mean(GPtrArray *runs)
  * on a terminal have neither, and one run may list an event twice, so there a run ends where its
  * events come again after other text, or in the same order, or where its clock starts again.
  */
-
 
 struct perf_runs {
     const perf_visitor_t *visitor;

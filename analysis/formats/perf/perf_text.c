@@ -21,7 +21,8 @@ static pattern_t interval_heading = PERF_PATTERN(INTERVAL_HEADING);
 
 perf_text_t perf_text_start(const char *text)
 {
-    return (perf_text_t){.has_heading = pattern_matches(&heading, text) || pattern_matches(&interval_heading, text)};
+    return (perf_text_t){.has_heading = pattern_matches(&heading, text) ||
+                                        pattern_matches(&interval_heading, text)};
 }
 
 bool perf_text_flush(perf_text_t *reader, perf_runs_t *runs, GError **error)
@@ -189,7 +190,7 @@ typedef struct {
     pattern_t before;
     pattern_t after;
     bool lost_a_space;
-    bool needs_block; /* outside perf's own block, it could be the program's output */
+    bool needs_block;    /* outside perf's own block, it could be the program's output */
     size_t least_length; /* of the line before */
 } wrap_t;
 
