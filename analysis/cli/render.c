@@ -4,17 +4,14 @@
 #include "analysis/core/results.h"
 #include "analysis/measure/pipeline.h"
 
-static int run(const command_t *command, int argc, char **argv, GError **error)
+static int run(const call_t *call, GError **error)
 {
-    g_auto(GStrv) arguments = cli_parse(command, NULL, argc, argv, error);
-    if (!arguments || !results_check(arguments[0], error))
-        return EXIT_BAD_INPUT;
-    g_autoptr(config_t) config = config_load(NULL, error);
-    g_autoptr(GPtrArray) no_studies = g_ptr_array_new();
+    const char *const folder = call->arguments[0];
+    g_autoptr(config_t) config = results_check(folder, error) ? config_load(NULL, error) : NULL;
     const collector_options_t options = cli_collector_options(config, NULL);
-    if (!config || !pipeline_run(arguments[0], no_studies, &options, error))
+    if (!config || !pipeline_run(folder, arena_pointers(call->arena), &options, error))
         return EXIT_MACHINE;
-    cli_print_results(arguments[0]);
+    cli_print_results(folder);
     return EXIT_SUCCESS;
 }
 
@@ -25,5 +22,5 @@ const command_t command_render = {
     .max_arguments = 1,
     .summary = "make the tables, graphs and pages again from DIR/raw",
     .examples = "  plab render results\n",
-    .run = run,
+    .action = run,
 };

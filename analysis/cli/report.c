@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "analysis/cli/commands.h"
-#include "analysis/cli/lab_options.h"
 #include "analysis/lab/lab_run.h"
 
 static bool is_named(const study_t *study, const char *name)
@@ -44,17 +43,6 @@ static GPtrArray *choose_studies(const char *only, GError **error)
     return g_steal_pointer(&chosen);
 }
 
-static bool set_samples(config_t *config, const char *samples, GError **error)
-{
-    for (size_t i = 0; samples && i < WORKLOAD_COUNT; i++) {
-        if (!config_set(config, "workloads", workload_names[i], samples, error)) {
-            g_prefix_error(error, "--samples: ");
-            return false;
-        }
-    }
-    return true;
-}
-
 /* Bash completion reads the names from this. */
 static char *describe_studies(void)
 {
@@ -83,38 +71,15 @@ static bool report_lab(const char *name, lab_run_t wanted, config_t *config,
     return lab && lab_run(&wanted, config, *options, error);
 }
 
-static int run(const command_t *command, int argc, char **argv, GError **error)
+static int run(const call_t *call, GError **error)
 {
-    g_autofree char *out = NULL;
-    g_autofree char *only = NULL;
-    g_autofree char *config_path = NULL;
-    g_autofree char *data_dir = NULL;
-    g_autofree char *samples = NULL;
-    g_autofree char *lab_name = NULL;
-    g_autofree char *student = NULL;
-    const GOptionEntry options[] = {
-        OPTION_OUT(out),
-        {"only", 0, 0, G_OPTION_ARG_FILENAME, &only,
-         "These studies, or: worksheet (default), companions, all", "STUDY,..."},
-        OPTION_CONFIG(config_path),
-        OPTION_DATA_DIR(data_dir),
-        {"samples", 0, 0, G_OPTION_ARG_FILENAME, &samples,
-         "Training inputs of every workload, in place of the lab's", "N"},
-        OPTION_LAB(lab_name),
-        OPTION_STUDENT(student),
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(GStrv) arguments = cli_parse(command, options, argc, argv, error);
-    if (!arguments)
-        return EXIT_BAD_INPUT;
-    g_autoptr(config_t) config = config_load(config_path, error);
-    if (!config || !set_samples(config, samples, error))
-        return EXIT_BAD_INPUT;
-
-    const lab_run_t wanted = {.student = student, .only = only, .out_dir = out ? out : "results"};
-    const collector_options_t measuring = cli_collector_options(config, data_dir);
-    if (lab_name || student ? !report_lab(lab_name, wanted, config, &measuring, error)
-                            : !report_studies(&wanted, &measuring, error))
+    const lab_run_t wanted = {.student = call_text(call, "student"),
+                              .only = call_text(call, "only"),
+                              .out_dir = call_text(call, "out")};
+    const collector_options_t measuring = call_measuring(call, NULL);
+    if (call_has(call, "lab") || wanted.student
+            ? !report_lab(call_text(call, "lab"), wanted, call->config, &measuring, error)
+            : !report_studies(&wanted, &measuring, error))
         return EXIT_MACHINE;
     cli_print_results(wanted.out_dir);
     return EXIT_SUCCESS;
@@ -129,5 +94,10 @@ const command_t command_report = {
                 "  plab report --only companions --out week2\n"
                 "  plab report --lab mylab --student a123\n",
     .describe = describe_studies,
-    .run = run,
+    .flags = FLAGS(
+        {"only", "STUDY,...", .help = "These studies, or: worksheet (default), companions, all"},
+        {"samples", "N", .help = "Training inputs of every workload, in place of the lab's",
+         .setting = "workloads.mnist workloads.emnist workloads.cifar10 workloads.cifar100"}),
+    .shared_flags = "out config data-dir lab student",
+    .action = run,
 };

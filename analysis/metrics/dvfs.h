@@ -1,6 +1,7 @@
 /* dvfs.h: time, power and energy against the clock f, in GHz. NAN when undefined. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -45,3 +46,49 @@ double dvfs_fixed_share(time_law_t law, double ghz);
 double energy_j(double power_w, double time_s);
 double mean_power_w(double joules, double time_s);
 double energy_delay_js(double joules, double time_s);
+
+/* What is known at one clock. NAN is unknown; so is 0, which an initialiser leaves. */
+typedef struct {
+    double mhz; /* asked for */
+    double achieved_mhz;
+    double time_s;
+    double energy_j; /* of the package; either of these two follows from the other and the time */
+    double power_w;
+    double dram_j;
+    double idle_w;
+    double time_low_s; /* the spread of the repeats */
+    double time_high_s;
+    bool was_overridden; /* the limits did not read back as they were set */
+} dvfs_point_t;
+
+typedef enum {
+    DVFS_OK,
+    DVFS_MISSED,     /* the achieved clock was not the one asked for */
+    DVFS_OVERRIDDEN, /* see was_overridden */
+    DVFS_SUSPECT,    /* no achieved clock is known, but the time is that of another clock */
+} dvfs_status_t;
+
+typedef struct {
+    dvfs_point_t point; /* with every unknown as NAN */
+    double ghz;         /* asked for; where nothing was, achieved */
+    dvfs_status_t status;
+} dvfs_row_t;
+
+typedef struct {
+    dvfs_row_t *rows; /* by rising clock; points with no clock at all are dropped */
+    size_t count;
+    size_t flagged;
+
+    /* From the DVFS_OK rows alone. A row is NULL if there is none to choose. */
+    time_law_t time;
+    power_law_t power;
+    const dvfs_row_t *lowest; /* clock, of those with a time */
+    const dvfs_row_t *highest;
+    const dvfs_row_t *least_energy;
+    const dvfs_row_t *least_energy_delay;
+} dvfs_analysis_t;
+
+/* Which points of a sweep count, the laws that fit them, and the best clocks. */
+dvfs_analysis_t dvfs_analyse(const dvfs_point_t *points, size_t count, double tolerance_pct);
+void dvfs_analysis_clear(dvfs_analysis_t *analysis);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dvfs_analysis_t, dvfs_analysis_clear)

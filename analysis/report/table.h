@@ -122,7 +122,12 @@ put_t put_estimate(const char *column, estimate_t estimate);
 
 /* Add a row. A number that is not set is unknown, and a text is empty. */
 void table_row(table_t *table, source_t source);
-#define TABLE_ROW(table, source, ...) (table_row(table, source), TABLE_SET(table, __VA_ARGS__))
+#define TABLE_ROW(table, source, ...)                                                              \
+    do {                                                                                           \
+        table_t *const growing = (table);                                                          \
+        table_row(growing, source);                                                                \
+        TABLE_SET(growing, __VA_ARGS__);                                                           \
+    } while (0)
 
 /* Set cells of the last row. `puts` ends with one that has no column. */
 void table_set(table_t *table, const put_t *puts);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "analysis/measure/studies.h"
-#include "analysis/metrics/footprint.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/studies/calls_present.h"
 #include "analysis/studies/heap_present.h"
@@ -21,23 +20,6 @@ static const struct {
 } orders[ORDER_COUNT] = {
     {"inputs-outside", "fc_activate", {NULL}},
     {"neurons-outside", "fc_activate_optimised", {"--optimise=fc_activate"}},
-};
-
-static const column_t cache_columns[] = {
-    {"dataset", "Dataset", SHOW_TEXT},
-    {"order", "Loop order", SHOW_TEXT},
-    {"accesses", "Data accesses a call", SHOW_COUNT},
-    {"l1_misses", "L1 misses a call", SHOW_COUNT},
-    {"l1_miss_pct", "L1 misses (%)", SHOW_NUMBER},
-    {"l1_misses_per_weight", "L1 misses a weight", SHOW_NUMBER},
-    {"ll_misses", "Last-level misses a call", SHOW_COUNT},
-};
-
-static const column_t peak_columns[] = {
-    {"dataset", "", SHOW_NEVER},
-    {"part", "Part", SHOW_TEXT},
-    {"expected_bytes", "Expected (bytes)", SHOW_COUNT},
-    {"measured_bytes", "At massif's peak (bytes)", SHOW_COUNT},
 };
 
 /* All runs of a workload train on the same few samples, so that its record fits them all. */
@@ -91,11 +73,12 @@ static bool add_cache_row(const raw_t *raw, const char *dataset, size_t order, t
         json_get_number(workload, "inputs") * json_get_number(workload, "outputs");
     /* One call a sample. On aarch64 callgrind's own count takes jumps for calls. */
     const double calls = json_get_number(workload, "samples");
-    TABLE_ADD(table, SOURCE_SIMULATED, TEXT(dataset), TEXT(orders[order].name),
-              NUMBER(ratio(counts.accesses, calls)), NUMBER(ratio(counts.l1_misses, calls)),
-              NUMBER(percent(counts.l1_misses, counts.accesses)),
-              NUMBER(ratio(counts.l1_misses, calls * weights)),
-              NUMBER(ratio(counts.ll_misses, calls)));
+    TABLE_ROW(table, SOURCE_SIMULATED, PUT("dataset", dataset), PUT("order", orders[order].name),
+              PUT("accesses", ratio(counts.accesses, calls)),
+              PUT("l1_misses", ratio(counts.l1_misses, calls)),
+              PUT("l1_miss_pct", percent(counts.l1_misses, counts.accesses)),
+              PUT("l1_misses_per_weight", ratio(counts.l1_misses, calls * weights)),
+              PUT("ll_misses", ratio(counts.ll_misses, calls)));
     return true;
 }
 
@@ -137,22 +120,21 @@ static void answer_cache(section_t *section, const raw_t *raw, const table_t *ta
         "On %s, `fc_activate` misses L1 **%s times** as often as the optimised version (%s against "
         "%s misses a call); on %s, %s times. A %zu-byte line holds %zu weights, so one pass in "
         "order costs at least %s misses a weight.%s",
-        dataset, number_rounded(miss_ratio(table, worst)).text,
-        number_grouped(table_number(table, worst, "l1_misses")).text,
-        number_grouped(table_number(table, worst + 1, "l1_misses")).text,
-        table_text(table, mildest, "dataset"), number_rounded(miss_ratio(table, mildest)).text,
-        l1.line_bytes, l1.line_bytes / sizeof(double),
+        dataset, ROUNDED(miss_ratio(table, worst)),
+        GROUPED(table_number(table, worst, "l1_misses")),
+        GROUPED(table_number(table, worst + 1, "l1_misses")), table_text(table, mildest, "dataset"),
+        ROUNDED(miss_ratio(table, mildest)), l1.line_bytes, l1.line_bytes / sizeof(double),
         number_exact(ratio(sizeof(double), (double)l1.line_bytes)).text,
         differs ? explain_conflict(section->report, raw_workload(raw, dataset), l1)
                 : " So `fc_activate` does not use the cache much worse on any workload, whatever "
                   "the rows' names say.");
     section_headline(section, "On %s `fc_activate` has %s times the optimised version's L1 misses.",
-                     dataset, number_rounded(miss_ratio(table, worst)).text);
+                     dataset, ROUNDED(miss_ratio(table, worst)));
 }
 
 static bool render_cache(const raw_t *raw, report_t *report, GError **error)
 {
-    table_t *const table = REPORT_TABLE(report, "loop_order", cache_columns);
+    table_t *const table = report_add_table(report, "loop_order");
     for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
         for (size_t order = 0; order < ORDER_COUNT; order++) {
             if (!add_cache_row(raw, workload_names[w], order, table, error))
@@ -180,8 +162,7 @@ static bool render_cache(const raw_t *raw, report_t *report, GError **error)
 static double bytes_held_by(const massif_t *profile, const char *function)
 {
     double bytes = NAN;
-    for (guint i = 0; i < profile->peak_sites->len; i++) {
-        const massif_site_t *const site = &g_array_index(profile->peak_sites, massif_site_t, i);
+    EACH (const massif_site_t, site, profile->peak_sites) {
         if (strcmp(site->function, function) == 0)
             bytes = fmax(bytes, 0.0) + site->bytes;
     }
@@ -208,25 +189,25 @@ static bool render_heap(const raw_t *raw, report_t *report, const char *dataset,
                  "massif followed the whole trainer at -O3 on %s samples of %s. With m = %s inputs "
                  "and n = %s outputs, the layer should hold 8 (m n + 2 m + 5 n) bytes, and the "
                  "samples m + 2 bytes each.",
-                 number_grouped(samples).text, dataset, number_grouped(inputs).text,
-                 number_grouped(outputs).text);
+                 GROUPED(samples), dataset, GROUPED(inputs), GROUPED(outputs));
     const double peak = heap_present(section, "", profile,
                                      report_format(report, "the trainer on %s", dataset), expected);
     const double tensors = bytes_held_by(profile, "tensor_init");
-    table_t *const table = REPORT_TABLE(report, "heap_peak", peak_columns);
-    TABLE_ADD(table, SOURCE_COUNTED, TEXT(dataset), TEXT("layer"), NUMBER(layer), NUMBER(tensors));
-    TABLE_ADD(table, SOURCE_COUNTED, TEXT(dataset), TEXT("all"), NUMBER(expected), NUMBER(peak));
+    table_t *const table = report_add_table(report, "heap_peak");
+    TABLE_ROW(table, SOURCE_COUNTED, PUT("dataset", dataset), PUT("part", "layer"),
+              PUT("expected_bytes", layer), PUT("measured_bytes", tensors));
+    TABLE_ROW(table, SOURCE_COUNTED, PUT("dataset", dataset), PUT("part", "all"),
+              PUT("expected_bytes", expected), PUT("measured_bytes", peak));
     section_table(section, table);
     section_answer(
         section,
         "The peak is **%s bytes**, %s%% over the %s expected. The layer holds %s against "
         "%s; each tensor is rounded up to whole cache lines. The other %s bytes are held "
         "elsewhere, as the table of sites shows.",
-        number_grouped(peak).text, number_rounded(error_pct(peak, expected)).text,
-        number_grouped(expected).text, number_grouped(tensors).text, number_grouped(layer).text,
-        number_grouped(peak - expected - (tensors - layer)).text);
-    section_headline(section, "The heap peaks at %s bytes; %s were expected.",
-                     number_grouped(peak).text, number_grouped(expected).text);
+        GROUPED(peak), ROUNDED(error_pct(peak, expected)), GROUPED(expected), GROUPED(tensors),
+        GROUPED(layer), GROUPED(peak - expected - (tensors - layer)));
+    section_headline(section, "The heap peaks at %s bytes; %s were expected.", GROUPED(peak),
+                     GROUPED(expected));
     return true;
 }
 

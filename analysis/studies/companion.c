@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/metrics/formulas.h"
-
 step_t *companion_timing(plan_t *plan, size_t subjects)
 {
     const timing_t timing = {

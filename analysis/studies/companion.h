@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/measure/studies.h"
+#include "analysis/metrics/formulas.h"
 #include "analysis/report/method.h"
 
 /* The step that times so many subjects, as [companions] says. */

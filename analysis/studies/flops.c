@@ -1,7 +1,6 @@
 /* S1: the FLOPs of y = a x + b, counted in several builds of the same loop. */
 #include <math.h>
 
-#include "analysis/metrics/formulas.h"
 #include "analysis/studies/companion.h"
 
 enum {
@@ -21,17 +20,6 @@ static const struct {
     [PLAIN_O3] = {.name = "O3", .program = "axpy-O3", .variant = "plain"},
     [FUSED_O3] = {.name = "O3-fused", .program = "axpy-O3", .variant = "fused"},
     [UNUSED_O3] = {.name = "O3-unused", .program = "axpy-O3", .variant = "unused"},
-};
-
-static const column_t columns[] = {
-    {"kernel", "Kernel", SHOW_TEXT},
-    {"flops", "FLOPs", SHOW_COUNT},
-    {"fp_instructions", "FP instructions", SHOW_COUNT},
-    {"flops_per_instruction", "FLOPs an FP instruction", SHOW_NUMBER},
-    {"instructions", "All instructions", SHOW_COUNT},
-    {"time_s", "Time (s)", SHOW_NUMBER},
-    {"time_low_s", "From", SHOW_NUMBER},
-    {"time_high_s", "To", SHOW_NUMBER},
 };
 
 static void plan(plan_t *plan)
@@ -81,18 +69,17 @@ static void answer(section_t *section, const table_t *table)
 
 static bool render(const raw_t *raw, report_t *report, GError **error)
 {
-    table_t *const table = REPORT_TABLE(report, "flops", columns);
+    table_t *const table = report_add_table(report, "flops");
     const measurement_t *runs[KERNEL_COUNT];
     for (size_t i = 0; i < KERNEL_COUNT; i++) {
         if (!(runs[i] = measurement_load(raw, error, "%s", kernels[i].name)))
             return false;
         const counts_t *const counts = &runs[i]->counts;
         const figure_t time = series_median(companion_time_s(runs[i]));
-        TABLE_ADD(table, SOURCE_TIMED | counts_source(counts), TEXT(kernels[i].name),
-                  NUMBER(counts->flops), NUMBER(counts->fp_instructions),
-                  NUMBER(ratio(counts->flops, counts->fp_instructions)),
-                  NUMBER(counts->instructions), NUMBER(time.value), NUMBER(time.low),
-                  NUMBER(time.high));
+        TABLE_ROW(table, SOURCE_TIMED | counts_source(counts), PUT("kernel", kernels[i].name),
+                  PUT("flops", counts->flops), PUT("fp_instructions", counts->fp_instructions),
+                  PUT("flops_per_instruction", ratio(counts->flops, counts->fp_instructions)),
+                  PUT("instructions", counts->instructions), PUT("time_s", time));
     }
     section_t *const section = report_section(report, study_flops.question, study_flops.title);
     section_text(section,
@@ -100,7 +87,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
                  "are counted from what ran: a vector instruction counts once for each lane, and a "
                  "fused multiply-add twice. `O3-fused` asks for those, where the CPU has them; "
                  "`O3-unused` never reads y.",
-                 number_grouped((double)config_size(raw->config, "flops", "elements")).text);
+                 GROUPED((double)config_size(raw->config, "flops", "elements")));
     section_table(section, table);
     section_plot(section,
                  (plot_t){.name = "flops",

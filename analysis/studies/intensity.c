@@ -1,10 +1,30 @@
-#include "analysis/studies/intensity.h"
+/*
+ * intensity: operational intensity and the roofline (S5).
+ *
+ * Volumes are always simulated, even where there are counters: a memory controller's count
+ * includes every other process. Its notes are {peak_isa, shrink, simulated_elements, dataset}.
+ */
+#include <math.h>
+
+#include "analysis/studies/companion.h"
 #include "perceptron/tuned/tuned.h"
 
-const char *const intensity_loops[STREAM_LOOP_COUNT] = {"inner", "outer", "hoisted"};
-const char *const intensity_trainers[TRAINER_KERNEL_COUNT] = {"reference", "tuned"};
-const bandwidth_loop_t intensity_bandwidth_loops[BANDWIDTH_LOOP_COUNT] = {{"read", 24.0},
-                                                                          {"update", 48.0}};
+#define INTENSITY_NAME "%s-%zu" /* a loop and its repeats */
+
+enum {
+    TRAINER_KERNEL_COUNT = 2,
+    BANDWIDTH_LOOP_COUNT = 2,
+};
+
+static const char *const loops[STREAM_LOOP_COUNT] = {"inner", "outer", "hoisted"};
+static const char *const trainers[TRAINER_KERNEL_COUNT] = {"reference", "tuned"};
+
+typedef struct {
+    const char *name;
+    double bytes_per_element;
+} bandwidth_loop_t;
+static const bandwidth_loop_t bandwidth_loops[BANDWIDTH_LOOP_COUNT] = {{"read", 24.0},
+                                                                       {"update", 48.0}};
 
 /* A timed run does about this many passes' worth of work on the full arrays. */
 enum {
@@ -28,11 +48,10 @@ static step_t *traffic_step(plan_t *plan, cache_geometry_t last_cache)
 
 static subject_t loop_subject(plan_t *plan, stream_loop_t loop, size_t elements, size_t repeats)
 {
-    subject_t subject =
-        plan_companion(plan, "stream",
-                       ARGS(intensity_loops[loop], plan_format(plan, "%zu", elements),
-                            plan_format(plan, "%zu", repeats)));
-    subject.name = plan_format(plan, INTENSITY_NAME, intensity_loops[loop], repeats);
+    subject_t subject = plan_companion(
+        plan, "stream",
+        ARGS(loops[loop], plan_format(plan, "%zu", elements), plan_format(plan, "%zu", repeats)));
+    subject.name = plan_format(plan, INTENSITY_NAME, loops[loop], repeats);
     return subject;
 }
 
@@ -52,9 +71,9 @@ static void plan_times(plan_t *plan, const GArray *repeats)
         }
     }
     for (size_t i = 0; i < BANDWIDTH_LOOP_COUNT; i++)
-        step_add(step, plan_companion(plan, "stream",
-                                      ARGS(intensity_bandwidth_loops[i].name,
-                                           plan_format(plan, "%zu", elements))));
+        step_add(step,
+                 plan_companion(plan, "stream",
+                                ARGS(bandwidth_loops[i].name, plan_format(plan, "%zu", elements))));
     subject_t peak = plan_companion(plan, "peak", ARGS("fma", PEAK_ROUNDS));
     peak.name = "peak";
     step_add(step, peak);
@@ -91,7 +110,7 @@ static void plan_trainers(plan_t *plan, const workload_t *workload)
     step_t *const timed = companion_timing(plan, TRAINER_KERNEL_COUNT);
     for (size_t i = 0; i < TRAINER_KERNEL_COUNT; i++) {
         subject_t subject = plan_trainer(plan, BUILD_O3, workload, options[i]);
-        subject.name = intensity_trainers[i];
+        subject.name = trainers[i];
         step_add(counted, subject);
         step_add(timed, subject);
     }
@@ -113,11 +132,248 @@ static void plan(plan_t *plan)
     plan_trainers(plan, workload);
 }
 
+/* A run's bytes to and from memory, by the model in [callgrind]. */
+static double volume_bytes(const raw_t *raw, const counts_t *counts)
+{
+    return roofline_volume_bytes(counts->ll_misses, counts->ll_write_backs,
+                                 (double)cache_geometry(raw->config, "ll").line_bytes);
+}
+
+static bool add_row(table_t *table, const raw_t *raw, const json_t *notes, stream_loop_t loop,
+                    size_t repeats, GError **error)
+{
+    const measurement_t *const run =
+        measurement_load(raw, error, INTENSITY_NAME, loops[loop], repeats);
+    if (!run)
+        return false;
+    const double elements = (double)config_size(raw->config, "intensity", "elements");
+    const double scale = ratio(elements, json_get_number(notes, "simulated_elements"));
+    const double flops = round(scale * run->simulated.flops);
+    const double volume = round(scale * volume_bytes(raw, &run->simulated));
+    const figure_t time = series_median(companion_time_s(run));
+    const double analytic_volume = stream_volume_bytes(loop, elements, (double)repeats);
+    TABLE_ROW(table, SOURCE_TIMED | SOURCE_COUNTED | SOURCE_SIMULATED, PUT("loop", loops[loop]),
+              PUT("repeats", repeats), PUT("mflop", flops / 1e6),
+              PUT("mflops", ratio(flops / 1e6, time.value)), PUT("volume_bytes", volume),
+              PUT("intensity", ratio(flops, volume)),
+              PUT("vector_pct", percent(run->simulated.vector_flops, run->simulated.flops)),
+              PUT("time_s", time), PUT("analytic_volume_bytes", analytic_volume),
+              PUT("analytic_intensity",
+                  ratio(stream_flops(loop, elements, (double)repeats), analytic_volume)),
+              PUT("timed_pct",
+                  percent(measurement_units(run, "timed"), measurement_whole(run, "timed"))));
+    /* The arrays are made up, whatever the trainers are given. */
+    g_ptr_array_add(table->data, (void *)"synthetic");
+    return true;
+}
+
+static void introduce(section_t *section, const raw_t *raw, const json_t *notes)
+{
+    const double shrink = json_get_number(notes, "shrink");
+    const double cache_kib = (double)cache_geometry(raw->config, "ll").bytes / 1024;
+    section_text(section,
+                 "`A[i] += B[i] * C[i]` is repeated r times on arrays of %s doubles. The repeats "
+                 "stand inside the loop over i (`inner`), around it (`outer`), or inside with the "
+                 "product taken once (`hoisted`). Operational intensity is FLOPs over the bytes "
+                 "that move between the last cache and memory.",
+                 GROUPED((double)config_size(raw->config, "intensity", "elements")));
+    section_text(
+        section,
+        "Times are on the full arrays; with many repeats, only the first turns of the outermost "
+        "loop are timed, and **scaled** (`timed_pct` in the table's file). FLOPs and volume come "
+        "from callgrind, on arrays %s "
+        "times smaller against a last cache as much smaller (%s KiB for %s KiB), scaled "
+        "back up. The volume is that model's misses and write-backs, so it belongs to this "
+        "process alone. A memory controller's counters see the whole machine, whose "
+        "background traffic lowers the measured intensity of long runs.",
+        GROUPED(shrink), GROUPED(ratio(cache_kib, shrink)), GROUPED(cache_kib));
+}
+
+/* The table has `per_loop` rows for each loop, in rising repeats. */
+static void answer(section_t *section, const table_t *table, size_t per_loop)
+{
+    double worst_pct = 0.0;
+    for (size_t row = 0; row < table_rows(table); row++) {
+        const double off_pct = fabs(error_pct(table_number(table, row, "intensity"),
+                                              table_number(table, row, "analytic_intensity")));
+        worst_pct = isnan(off_pct) ? INFINITY : fmax(worst_pct, off_pct);
+    }
+    number_text_t low[STREAM_LOOP_COUNT];
+    number_text_t high[STREAM_LOOP_COUNT];
+    number_text_t vector[STREAM_LOOP_COUNT];
+    for (size_t loop = 0; loop < STREAM_LOOP_COUNT; loop++) {
+        const size_t last = (loop + 1) * per_loop - 1;
+        low[loop] = number_rounded(table_number(table, loop * per_loop, "intensity"));
+        high[loop] = number_rounded(table_number(table, last, "intensity"));
+        vector[loop] = number_grouped(table_number(table, last, "vector_pct"));
+    }
+    const double most = table_number(table, per_loop - 1, "repeats");
+    section_answer(
+        section,
+        "From r = %.0f to %.0f, the intensity goes from **%s to %s** FLOPs a byte with "
+        "the repeats inside, with %s%% of the FLOPs in vectors. With the repeats outside it goes "
+        "from **%s to %s**, with %s%% in vectors. "
+        "With the product hoisted it goes from %s to %s. On paper these are 2 r / 32 = "
+        "0.0625 r, if the data is fetched once and reused; a flat 0.0625, if every pass fetches it "
+        "again; and (r + 1) / 32.",
+        table_number(table, 0, "repeats"), most, low[STREAM_INNER].text, high[STREAM_INNER].text,
+        vector[STREAM_INNER].text, low[STREAM_OUTER].text, high[STREAM_OUTER].text,
+        vector[STREAM_OUTER].text, low[STREAM_HOISTED].text, high[STREAM_HOISTED].text);
+    if (worst_pct <= 10.0)
+        section_text(section, "Every intensity is within %.2g%% of its value on paper.", worst_pct);
+    else
+        section_warning(section,
+                        "Some intensities are unknown or over 10%% from their values on paper, "
+                        "which hold only for arrays far larger than the cache. Raise `elements` "
+                        "under `[intensity]`.");
+    section_headline(section, "At r = %.0f: %s FLOPs a byte with the repeats inside, %s outside.",
+                     most, high[STREAM_INNER].text, high[STREAM_OUTER].text);
+}
+
+typedef struct {
+    table_t *table;
+    double bandwidth_gb_s;
+    double peak_gflops;
+    const char *tuned_isa;
+} roof_t;
+
+static bool find_roof(roof_t *roof, const raw_t *raw, GError **error)
+{
+    const measurement_t *const peak = measurement_load(raw, error, "peak");
+    if (!peak)
+        return false;
+    roof->peak_gflops =
+        ratio(2e-9 * companion_checksum(peak), series_least(companion_time_s(peak)));
+    const double elements = (double)config_size(raw->config, "intensity", "elements");
+    roof->bandwidth_gb_s = NAN;
+    for (size_t i = 0; i < BANDWIDTH_LOOP_COUNT; i++) {
+        const bandwidth_loop_t *const loop = &bandwidth_loops[i];
+        const measurement_t *const timed = measurement_load(raw, error, "%s", loop->name);
+        if (!timed)
+            return false;
+        roof->bandwidth_gb_s =
+            fmax(roof->bandwidth_gb_s, ratio(loop->bytes_per_element * elements / 1e9,
+                                             series_least(companion_time_s(timed))));
+    }
+    return true;
+}
+
+static void add_point(const roof_t *roof, const char *kernel, double repeats, const char *dataset,
+                      double intensity, double gflops)
+{
+    const double bound = roofline_bound(intensity, roof->bandwidth_gb_s, roof->peak_gflops);
+    TABLE_ROW(roof->table, SOURCE_TIMED | SOURCE_COUNTED | SOURCE_SIMULATED, PUT("kernel", kernel),
+              PUT("repeats", repeats), PUT("dataset", dataset), PUT("intensity", intensity),
+              PUT("gflops", gflops), PUT("roof_gflops", bound),
+              PUT("roof_pct", percent(gflops, bound)), PUT("bandwidth_gb_s", roof->bandwidth_gb_s),
+              PUT("peak_gflops", roof->peak_gflops));
+}
+
+static bool add_trainer(roof_t *roof, const raw_t *raw, const char *kernel, GError **error)
+{
+    const measurement_t *const run = measurement_load(raw, error, "%s", kernel);
+    if (!run)
+        return false;
+    const double flops = run->simulated.flops;
+    add_point(roof, kernel, NAN, json_get_text(measured_notes(raw), "dataset"),
+              ratio(flops, volume_bytes(raw, &run->simulated)),
+              ratio(flops / 1e9, series_median(companion_time_s(run)).value));
+    roof->tuned_isa = json_get_text(measurement_output(run, "timed"), "isa");
+    return true;
+}
+
+static const char *describe_trainer(report_t *report, const roof_t *roof, size_t row)
+{
+    const table_t *const table = roof->table;
+    const double intensity = table_number(table, row, "intensity");
+    if (isnan(table_number(table, row, "roof_pct")))
+        return report_format(report, "The %s trainer could not be placed; measure it again.",
+                             table_text(table, row, "kernel"));
+    return report_format(
+        report,
+        "The %s trainer, at %s FLOPs a byte, is under the %s roof and reaches %.0f%% of it.",
+        table_text(table, row, "kernel"), ROUNDED(intensity),
+        intensity < roofline_ridge(roof->bandwidth_gb_s, roof->peak_gflops) ? "memory"
+                                                                            : "arithmetic",
+        table_number(table, row, "roof_pct"));
+}
+
+static void present(section_t *section, const roof_t *roof, const json_t *notes)
+{
+    report_t *const report = section->report;
+    const size_t first = table_rows(roof->table) - TRAINER_KERNEL_COUNT;
+    section_text(
+        section,
+        "**The roofline** bounds one core's speed by min(peak, intensity x bandwidth). The "
+        "bandwidth is the best run of two loops that only read, or only update, the same "
+        "arrays. The peak is of fused multiply-adds on registers, in %s. Each trainer runs "
+        "one epoch at -O3, with its volume from the full-size simulated cache, starting "
+        "empty. The tuned one is counted and timed in %s, the widest that valgrind runs; "
+        "its integer work is not in its FLOPs.",
+        report_code(report, json_get_text(notes, "peak_isa")),
+        report_code(report, roof->tuned_isa));
+    section_plot(section, (plot_t){.name = "roofline",
+                                   .table = roof->table,
+                                   .caption = "The loops and the two trainers under the roofline"});
+    section_rows(section, roof->table, first, TRAINER_KERNEL_COUNT);
+    section_answer(section,
+                   "One core moves **%s GB/s** and peaks at **%s GFLOP/s**, so memory is the limit "
+                   "below %s FLOPs a byte. %s %s A point far below its roof is held back by "
+                   "something that the roofline leaves out: scalar code, a chain of dependent "
+                   "operations, or the inner caches.",
+                   ROUNDED(roof->bandwidth_gb_s), ROUNDED(roof->peak_gflops),
+                   ROUNDED(roofline_ridge(roof->bandwidth_gb_s, roof->peak_gflops)),
+                   describe_trainer(report, roof, first),
+                   describe_trainer(report, roof, first + 1));
+}
+
+static bool show_roofline(section_t *section, const raw_t *raw, const table_t *kernels,
+                          GError **error)
+{
+    roof_t roof = {.table = report_add_table(section->report, "roofline")};
+    if (!find_roof(&roof, raw, error))
+        return false;
+    for (size_t row = 0; row < table_rows(kernels); row++) {
+        add_point(&roof, table_text(kernels, row, "loop"), table_number(kernels, row, "repeats"),
+                  "", table_number(kernels, row, "intensity"),
+                  table_number(kernels, row, "mflops") / 1e3);
+        g_ptr_array_add(roof.table->data, kernels->data->pdata[row]);
+    }
+    for (size_t i = 0; i < TRAINER_KERNEL_COUNT; i++) {
+        if (!add_trainer(&roof, raw, trainers[i], error))
+            return false;
+    }
+    present(section, &roof, measured_notes(raw));
+    return true;
+}
+
+static bool render(const raw_t *raw, report_t *report, GError **error)
+{
+    g_autoptr(GArray) repeats = config_rising_sizes(raw->config, "intensity", "repeats");
+    const json_t *const notes = measured_notes(raw);
+    table_t *const table = report_add_table(report, "intensity");
+    for (stream_loop_t loop = 0; loop < STREAM_LOOP_COUNT; loop++) {
+        for (guint r = 0; r < repeats->len; r++) {
+            if (!add_row(table, raw, notes, loop, g_array_index(repeats, size_t, r), error))
+                return false;
+        }
+    }
+    section_t *const section =
+        report_section(report, study_intensity.question, study_intensity.title);
+    introduce(section, raw, notes);
+    section_table(section, table);
+    section_plot(section, (plot_t){.name = "intensity",
+                                   .table = table,
+                                   .caption = "Intensity against repeats, simulated and on paper"});
+    answer(section, table, repeats->len);
+    return show_roofline(section, raw, table, error);
+}
+
 const study_t study_intensity = {
     .name = "intensity",
     .question = "S5",
     .title = "Operational intensity and the roofline",
     .group = STUDY_COMPANION,
     .plan = plan,
-    .render = intensity_render,
+    .render = render,
 };

@@ -1,6 +1,20 @@
-#include "analysis/studies/matmul.h"
+/* matmul: a matrix product in all six loop orders (S4). */
+#include <math.h>
 
-const char *const matmul_orders[ORDER_COUNT] = {"ijk", "jik", "ikj", "kij", "jki", "kji"};
+#include "analysis/studies/companion.h"
+
+enum {
+    ORDER_COUNT = 6,
+    PAIR_COUNT = ORDER_COUNT / 2,
+};
+
+/* The names of subjects, from an order and a size. */
+#define MATMUL_NAME "%s-%zu"
+#define MATMUL_WHOLE_NAME "check-%s-%zu-whole"
+#define MATMUL_SLICE_NAME "check-%s-%zu-slice"
+
+/* Neighbours share the innermost index. */
+static const char *const orders[ORDER_COUNT] = {"ijk", "jik", "ikj", "kij", "jki", "kji"};
 
 /* Turns of the outermost loop, at n * n multiply-adds each, that fit in a setting; n at most. */
 static size_t slice_turns(const config_t *config, const char *key, size_t n)
@@ -14,9 +28,9 @@ static void add_orders(plan_t *plan, step_t *timed, step_t *counted, const char 
     work.flag = "--turns";
     work.counted = work.timed;
     for (size_t i = 0; i < ORDER_COUNT; i++) {
-        subject_t subject = plan_companion(
-            plan, "matmul", ARGS(matmul_orders[i], plan_format(plan, "%zu", work.whole)));
-        subject.name = plan_format(plan, name_format, matmul_orders[i], work.whole);
+        subject_t subject =
+            plan_companion(plan, "matmul", ARGS(orders[i], plan_format(plan, "%zu", work.whole)));
+        subject.name = plan_format(plan, name_format, orders[i], work.whole);
         subject.work = work;
         subject.group = work.whole;
         step_add(timed, subject);
@@ -62,11 +76,320 @@ static void plan(plan_t *plan)
     plan_check(plan, counting.wanted, g_array_index(sizes, size_t, sizes->len - 1));
 }
 
+/* Whether the pairs' ranges lie apart, each gap wider than either range beside it. */
+static bool pairs_are_distinct(const double rates[ORDER_COUNT])
+{
+    for (size_t a = 0; a < ORDER_COUNT; a += 2) {
+        for (size_t b = a + 2; b < ORDER_COUNT; b += 2) {
+            const double gap = fmax(fmin(rates[a], rates[a + 1]) - fmax(rates[b], rates[b + 1]),
+                                    fmin(rates[b], rates[b + 1]) - fmax(rates[a], rates[a + 1]));
+            if (!(gap > fmax(fabs(rates[a] - rates[a + 1]), fabs(rates[b] - rates[b + 1]))))
+                return false;
+        }
+    }
+    return true;
+}
+
+static const char *describe_misses(report_t *report, const table_t *table, size_t first)
+{
+    double rates[ORDER_COUNT];
+    for (size_t i = 0; i < ORDER_COUNT; i++) {
+        rates[i] = table_number(table, first + i, "l1_miss_pct");
+        if (isnan(rates[i]))
+            return "";
+    }
+    const char *text =
+        pairs_are_distinct(rates)
+            ? " By L1 miss rate the orders fall into **three pairs**, one for each "
+              "innermost index:"
+            : " The L1 miss rates do not fall into three distinct pairs at this size:";
+    for (size_t i = 0; i < ORDER_COUNT; i += 2)
+        text = report_format(report, "%s `%s` and `%s` miss %.1f%% and %.1f%%%s", text, orders[i],
+                             orders[i + 1], rates[i], rates[i + 1],
+                             i / 2 + 1 < PAIR_COUNT ? ";" : ".");
+    return text;
+}
+
+static void explain(section_t *section)
+{
+    section_text(section,
+                 "**Locality.** The innermost loop sets the order of accesses. With j innermost, B "
+                 "and C are walked "
+                 "along rows, so a 64-byte line serves eight turns. With k innermost, B is walked "
+                 "down a column and needs a new line on every turn. With i innermost, both A and C "
+                 "are. A column's lines would serve the next column too, if the cache could keep "
+                 "them that long, so small sizes can hide the difference. L2's rate is over the "
+                 "accesses that missed L1, so a good order can have the highest: its few L1 misses "
+                 "are all first uses of a line.");
+    section_text(
+        section,
+        "**Dependences.** With k innermost the sum stays in a register, which saves a "
+        "store, but every add waits for the one before: a data dependence that holds the "
+        "loop to the adder's latency even when all loads hit. In the other orders the "
+        "turns are independent. The only control dependence is each loop's own branch, "
+        "which is predicted well, so the core runs ahead into later turns and overlaps "
+        "their misses. It executes out of order to fill those waits, but retires in order, "
+        "so that a fault or a wrong guess leaves the state of one exact point in the "
+        "program. Counters count retired instructions, so a wait adds cycles and no instruction.");
+}
+
+/* "`ikj`", with the orders that the intervals cannot tell from it: "`ikj` or `kij`". */
+static const char *name_equals(report_t *report, const measurement_t *const runs[ORDER_COUNT],
+                               size_t one)
+{
+    const char *names = report_format(report, "`%s`", orders[one]);
+    for (size_t i = 0; i < ORDER_COUNT; i++) {
+        const figure_t ratio = companion_time_ratio(runs[i], runs[one]);
+        if (i != one && ratio.rounds && !figure_is_above(ratio, 1.0) &&
+            !figure_is_below(ratio, 1.0))
+            names = report_format(report, "%s or `%s`", names, orders[i]);
+    }
+    return names;
+}
+
+/* The table has ORDER_COUNT rows for each size, in rising size. */
+static void answer(section_t *section, const table_t *table,
+                   const measurement_t *const largest[ORDER_COUNT])
+{
+    report_t *const report = section->report;
+    const size_t first = table_rows(table) - ORDER_COUNT;
+    size_t best = 0;
+    size_t worst = 0;
+    for (size_t i = 0; i < ORDER_COUNT; i++) {
+        const double time_s = table_number(table, first + i, "thread_cpu_s");
+        best = time_s < table_number(table, first + best, "thread_cpu_s") ? i : best;
+        worst = time_s > table_number(table, first + worst, "thread_cpu_s") ? i : worst;
+    }
+    const figure_t gain = companion_time_ratio(largest[worst], largest[best]);
+    const double size = table_number(table, first, "size");
+    const char *const comparison =
+        method_compare(report, report_format(report, "`%s`", orders[worst]),
+                       report_format(report, "`%s`", orders[best]), gain, "companions");
+    if (gain.rounds && !figure_is_above(gain, 1.0)) {
+        section_answer(section, "At n = %.0f no order could be shown to be fastest. %s%s", size,
+                       comparison, describe_misses(report, table, first));
+        section_headline(section, "At n = %.0f the orders' times could not be told apart.", size);
+    } else {
+        section_answer(section, "At n = %.0f the fastest order is **%s**, and the slowest %s. %s%s",
+                       size, name_equals(report, largest, best),
+                       name_equals(report, largest, worst), comparison,
+                       describe_misses(report, table, first));
+        section_headline(section, "At n = %.0f, `%s` is %s times as fast as `%s`.", size,
+                         orders[best], ROUNDED(gain.value), orders[worst]);
+    }
+    explain(section);
+}
+
+/* Each becomes a table of order by size and a graph. */
+typedef struct {
+    const char *column;
+    const char *plot;
+    const char *title;
+    show_t show;
+    count_set_t made_from;
+} trend_t;
+
+static const trend_t trends[] = {
+    {"cycles", "matmul_cycles", "Cycles", SHOW_COUNT, COUNT_BIT(COUNT_CYCLES)},
+    {"instructions", "matmul_instructions", "Instructions", SHOW_COUNT,
+     COUNT_BIT(COUNT_INSTRUCTIONS)},
+    {"mem_ops", "matmul_mem_ops", "Loads and stores", SHOW_COUNT, COUNT_BIT(COUNT_MEM_OPS)},
+    {"fp_instructions", "matmul_fp_instructions", "Floating-point instructions", SHOW_COUNT,
+     COUNT_BIT(COUNT_FP_INSTRUCTIONS)},
+    {"l1_miss_pct", "matmul_l1_miss", "L1 misses, as % of L1 accesses", SHOW_NUMBER,
+     COUNT_BIT(COUNT_L1_MISSES)},
+    {"l2_miss_pct", "matmul_l2_miss", "L2 misses, as % of L2 accesses", SHOW_NUMBER,
+     COUNT_BIT(COUNT_L2_MISSES)},
+    {"thread_cpu_s", "matmul_time", "Thread CPU time, in seconds", SHOW_NUMBER, 0},
+};
+
+static double l1_miss_pct(const counts_t *counts)
+{
+    return percent(counts->l1_misses, counts->accesses);
+}
+
+static double l2_miss_pct(const counts_t *counts)
+{
+    return percent(counts->l2_misses, counts->l2_accesses);
+}
+
+/* How much of the product a part of the measurement ran. */
+static double share_pct(const measurement_t *run, const char *part)
+{
+    return percent(measurement_units(run, part), measurement_whole(run, part));
+}
+
+static void add_row(table_t *table, const char *order, size_t size, const measurement_t *run)
+{
+    const counts_t *const counts = &run->counts;
+    const figure_t time = series_median(companion_time_s(run));
+    TABLE_ROW(table, SOURCE_TIMED | counts_source(counts), PUT("order", order), PUT("size", size),
+              PUT("cycles", counts->cycles), PUT("instructions", counts->instructions),
+              PUT("mem_ops", counts->mem_ops), PUT("fp_instructions", counts->fp_instructions),
+              PUT("l1_miss_pct", l1_miss_pct(counts)), PUT("l2_miss_pct", l2_miss_pct(counts)),
+              PUT("thread_cpu_s", time),
+              PUT("realtime_s", series_median(measurement_series(run, "elapsed_s")).value),
+              PUT("counter_s", counts->task_clock_s),
+              PUT("simulated_pct", share_pct(run, "callgrind")),
+              PUT("checksum", companion_checksum(run)), PUT("timed_pct", share_pct(run, "timed")));
+}
+
+static bool load_orders(const raw_t *raw, const char *name_format, size_t size,
+                        const measurement_t *runs[ORDER_COUNT], GError **error)
+{
+    for (size_t i = 0; i < ORDER_COUNT; i++) {
+        if (!(runs[i] = measurement_load(raw, error, name_format, orders[i], size)))
+            return false;
+    }
+    return true;
+}
+
+/* Whether these were whole products, which can be compared. */
+static bool check_products(section_t *section, const measurement_t *const runs[ORDER_COUNT],
+                           size_t size, bool *all_agree)
+{
+    if (isnan(companion_checksum(runs[0])))
+        return false;
+    for (size_t i = 1; i < ORDER_COUNT && *all_agree; i++) {
+        *all_agree = companion_checksum(runs[i]) == companion_checksum(runs[0]);
+        if (!*all_agree)
+            section_warning(section,
+                            "At n = %zu, `%s` and `%s` gave different products, so one is wrong. "
+                            "Rebuild with `make clean all`, and measure again.",
+                            size, orders[0], orders[i]);
+    }
+    return true;
+}
+
+/* Sizes go down the page, so that eight of them still fit across it. */
+static void show_trend(section_t *section, const table_t *table, const trend_t *trend,
+                       const counts_t *run)
+{
+    source_t source = trend->made_from ? 0 : SOURCE_TIMED;
+    for (count_kind_t q = 0; q < COUNT_HARDWARE_KINDS; q++)
+        source |= trend->made_from & COUNT_BIT(q) ? run->source[q] : 0;
+    if (!source)
+        return;
+    table_t *const grid = report_add_table_as(section->report, "matmul_trend", trend->plot);
+    for (size_t i = 0; i < ORDER_COUNT; i++)
+        table_add_column(grid,
+                         (column_t){.name = orders[i], .heading = orders[i], .show = trend->show});
+    for (size_t first = 0; first < table_rows(table); first += ORDER_COUNT) {
+        TABLE_ROW(grid, source, PUT("size", table_number(table, first, "size")));
+        for (size_t i = 0; i < ORDER_COUNT; i++)
+            TABLE_SET(grid, PUT(orders[i], table_number(table, first + i, trend->column)));
+    }
+    section_text(section, "**%s**", trend->title);
+    section_table(section, grid);
+    section_plot(section, (plot_t){.name = trend->plot,
+                                   .script = "matmul",
+                                   .table = grid,
+                                   .caption = report_format(
+                                       section->report, "%s, by size and order", trend->title)});
+}
+
+static void show_clocks(section_t *section, const table_t *table)
+{
+    table_t *const view = report_add_view(section->report, "matmul_clocks_view", NULL);
+    for (size_t row = table_rows(table) - ORDER_COUNT; row < table_rows(table); row++)
+        TABLE_ROW(view, SOURCE_TIMED, PUT("order", table_text(table, row, "order")),
+                  PUT("thread_cpu_s", table_number(table, row, "thread_cpu_s")),
+                  PUT("realtime_s", table_number(table, row, "realtime_s")),
+                  PUT("counter_s", table_number(table, row, "counter_s")));
+    section_text(section, "**Three clocks, at the largest size.** `CLOCK_THREAD_CPUTIME_ID` and "
+                          "the kernel's task-clock counter run only while the thread does. "
+                          "`CLOCK_REALTIME` also runs while it waits for a CPU, so it reads more "
+                          "on a busy machine. The counter is read in runs of its own.");
+    section_table(section, view);
+}
+
+static bool show_slice_check(section_t *section, const measurement_t *largest, GError **error)
+{
+    const raw_t *const raw = largest->raw;
+    const size_t size = config_size(raw->config, "matmul", "check_size");
+    const measurement_t *wholes[ORDER_COUNT];
+    const measurement_t *slices[ORDER_COUNT];
+    if (!load_orders(raw, MATMUL_WHOLE_NAME, size, wholes, error) ||
+        !load_orders(raw, MATMUL_SLICE_NAME, size, slices, error))
+        return false;
+    table_t *const table = report_add_table(section->report, "matmul_slice_check");
+    double l1_gap = NAN;
+    double l2_gap = NAN;
+    for (size_t i = 0; i < ORDER_COUNT; i++) {
+        const counts_t *const whole = &wholes[i]->simulated;
+        const counts_t *const slice = &slices[i]->simulated;
+        const figure_t time = companion_time_ratio(slices[i], wholes[i]);
+        TABLE_ROW(
+            table, counts_source(whole) | (time.rounds ? SOURCE_TIMED : 0U),
+            PUT("order", orders[i]), PUT("size", size),
+            PUT("instructions_error_pct", error_pct(slice->instructions, whole->instructions)),
+            PUT("whole_l1_miss_pct", l1_miss_pct(whole)),
+            PUT("slice_l1_miss_pct", l1_miss_pct(slice)),
+            PUT("whole_l2_miss_pct", l2_miss_pct(whole)),
+            PUT("slice_l2_miss_pct", l2_miss_pct(slice)), PUT("time_ratio", time));
+        l1_gap = fmax(l1_gap, fabs(l1_miss_pct(slice) - l1_miss_pct(whole)));
+        l2_gap = fmax(l2_gap, fabs(l2_miss_pct(slice) - l2_miss_pct(whole)));
+    }
+    section_text(
+        section,
+        "**Slices.** A large product is too slow to simulate, or to time many times. A run "
+        "made one turn of the outermost loop to warm the caches and measured the next few, "
+        "and its times and counts were **scaled** up. Of the largest product, %s%% was timed%s. "
+        "As a check, n = %zu ran both whole and as a slice:",
+        ROUNDED(share_pct(largest, "timed")),
+        largest->callgrind ? report_format(section->report, " and %s%% simulated",
+                                           ROUNDED(share_pct(largest, "callgrind")))
+                           : "",
+        size);
+    section_table(section, table);
+    if (!isnan(l1_gap + l2_gap))
+        section_text(section,
+                     "The slices' miss rates are within %.2g points of the whole's for L1, and "
+                     "within %.2g for L2.",
+                     l1_gap, l2_gap);
+    return true;
+}
+
+static bool render(const raw_t *raw, report_t *report, GError **error)
+{
+    g_autoptr(GArray) sizes = config_rising_sizes(raw->config, "matmul", "sizes");
+    table_t *const table = report_add_table(report, "matmul");
+    section_t *const section = report_section(report, study_matmul.question, study_matmul.title);
+    section_text(section, "C += A B on n x n row-major doubles, with the three loops in each of "
+                          "their six orders, named from the outermost in. The code is scalar and "
+                          "not unrolled, so only the order differs.");
+    const measurement_t *runs[ORDER_COUNT];
+    g_autoptr(GString) compared = g_string_new(NULL);
+    bool all_agree = true;
+    guint next = 0;
+    do {
+        const size_t size = g_array_index(sizes, size_t, next);
+        if (!load_orders(raw, MATMUL_NAME, size, runs, error))
+            return false;
+        for (size_t i = 0; i < ORDER_COUNT; i++)
+            add_row(table, orders[i], size, runs[i]);
+        if (check_products(section, runs, size, &all_agree))
+            list_append(compared, ", ", "%zu", size);
+    } while (++next < sizes->len);
+    if (all_agree && compared->len)
+        section_text(section, "At n = %s, all six orders gave a product with the same checksum.",
+                     compared->str);
+
+    answer(section, table, runs);
+    for (size_t i = 0; i < G_N_ELEMENTS(trends); i++)
+        show_trend(section, table, &trends[i], &runs[0]->counts);
+    show_clocks(section, table);
+    method_counts(section, runs[0]);
+    const bool has_slices =
+        share_pct(runs[0], "timed") < 100.0 || share_pct(runs[0], "callgrind") < 100.0;
+    return !has_slices || show_slice_check(section, runs[0], error);
+}
+
 const study_t study_matmul = {
     .name = "matmul",
     .question = "S4",
     .title = "Loop order",
     .group = STUDY_COMPANION,
     .plan = plan,
-    .render = matmul_render,
+    .render = render,
 };

@@ -19,12 +19,6 @@ static const struct {
 static const char *const planted_kinds[] = {"InvalidWrite", "InvalidRead", "UninitCondition",
                                             "UninitValue",  "FishyValue",  "InvalidFree"};
 
-static const column_t summary_columns[] = {
-    {"program", "Program", SHOW_CODE},
-    {"errors", "Distinct errors", SHOW_COUNT},
-    {"leaked_bytes", "Bytes lost", SHOW_COUNT},
-};
-
 static void plan(plan_t *plan)
 {
     const workload_t *const workload =
@@ -88,7 +82,7 @@ static void present(report_t *report, const table_t *errors, const table_t *summ
 static bool render(const raw_t *raw, report_t *report, GError **error)
 {
     table_t *const errors = memcheck_table_new(report, "memcheck");
-    table_t *const summary = REPORT_TABLE(report, "memcheck_summary", summary_columns);
+    table_t *const summary = report_add_table(report, "memcheck_summary");
     for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
         const memcheck_t *const log = memcheck_load(raw, programs[i].name, error);
         if (!log)
@@ -96,8 +90,8 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
         if (!log->is_complete)
             return fail_input(error, "memcheck's log of %s is cut short", programs[i].name);
         memcheck_table_add(report, errors, programs[i].name, log);
-        TABLE_ADD(summary, SOURCE_COUNTED, TEXT(programs[i].name), NUMBER(log->errors->len),
-                  NUMBER(memcheck_leaked_bytes(log)));
+        TABLE_ROW(summary, SOURCE_COUNTED, PUT("program", programs[i].name),
+                  PUT("errors", log->errors->len), PUT("leaked_bytes", memcheck_leaked_bytes(log)));
     }
     present(report, errors, summary);
     return true;

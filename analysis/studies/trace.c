@@ -1,6 +1,4 @@
 /* trace: the trainer's operations by self CPU time, and their timeline (S8). */
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/measure/studies.h"
@@ -21,28 +19,6 @@ typedef struct {
     double total_us;
 } operation_t;
 
-typedef struct {
-    operation_t operations[OPERATION_LIMIT];
-    size_t count;
-} tally_t;
-
-static const column_t columns[] = {
-    {"operation", "Operation", SHOW_CODE},
-    {"dataset", "Dataset", SHOW_TEXT},
-    {"self_cpu_pct", "Self CPU (%)", SHOW_NUMBER},
-    {"self_cpu_s", "Self CPU (s)", SHOW_NUMBER},
-    {"total_cpu_s", "With children (s)", SHOW_NUMBER},
-    {"calls", "Calls", SHOW_COUNT},
-    {"cpu_per_call_s", "A call (s)", SHOW_NUMBER},
-};
-
-static const column_t timeline_columns[] = {
-    {"operation", "", SHOW_CODE},
-    {"dataset", "", SHOW_TEXT},
-    {"start_us", "", SHOW_NUMBER},
-    {"duration_us", "", SHOW_NUMBER},
-};
-
 static void plan(plan_t *plan)
 {
     const char *const name = config_text(plan->config, "trace", "workload");
@@ -54,20 +30,24 @@ static void plan(plan_t *plan)
     step_add(plan_step(plan, (step_t){STEP_TIME, .timing.rounds = 1}), subject);
 }
 
-static operation_t *find_or_add(tally_t *tally, const char *name)
+/* NULL past the limit. */
+static operation_t *find_or_add(arena_t *arena, GPtrArray *operations, const char *name)
 {
-    size_t i = 0;
-    while (i < tally->count && strcmp(tally->operations[i].name, name) != 0)
-        i++;
-    if (i == OPERATION_LIMIT)
+    EACH (operation_t, operation, operations) {
+        if (g_str_equal(operation->name, name))
+            return operation;
+    }
+    if (operations->len == OPERATION_LIMIT)
         return NULL;
-    tally->count = MAX(tally->count, i + 1);
-    tally->operations[i].name = name;
-    return &tally->operations[i];
+    operation_t *const added = ARENA_NEW(arena, operation_t, 1);
+    added->name = name;
+    g_ptr_array_add(operations, added);
+    return added;
 }
 
 /* Events are in order of their start. One that starts before another ends is its child. */
-static bool tally_events(tally_t *tally, const json_t *events, GError **error)
+static bool tally_events(arena_t *arena, GPtrArray *operations, const json_t *events,
+                         GError **error)
 {
     operation_t *open[DEPTH_LIMIT];
     double end_us[DEPTH_LIMIT];
@@ -78,7 +58,7 @@ static bool tally_events(tally_t *tally, const json_t *events, GError **error)
         const double cpu_us = json_get_number(event, "tdur");
         while (depth > 0 && start_us >= end_us[depth - 1])
             depth--;
-        operation_t *const operation = find_or_add(tally, json_get_text(event, "name"));
+        operation_t *const operation = find_or_add(arena, operations, json_get_text(event, "name"));
         if (!operation || depth == DEPTH_LIMIT || !(cpu_us >= 0.0))
             return fail_input(error, "%s: event %zu is not the trainer's", trace_name, i + 1);
         operation->calls++;
@@ -89,40 +69,34 @@ static bool tally_events(tally_t *tally, const json_t *events, GError **error)
         open[depth] = operation;
         end_us[depth++] = start_us + json_get_number(event, "dur");
     }
-    return tally->count > 0 || fail_input(error, "%s has no events", trace_name);
+    return operations->len > 0 || fail_input(error, "%s has no events", trace_name);
 }
 
-static int compare_self(const void *a, const void *b)
+static table_t *make_table(report_t *report, GPtrArray *operations, const char *dataset)
 {
-    const double left = ((const operation_t *)a)->self_us;
-    const double right = ((const operation_t *)b)->self_us;
-    return (left < right) - (left > right);
-}
-
-static table_t *make_table(report_t *report, tally_t *tally, const char *dataset)
-{
-    qsort(tally->operations, tally->count, sizeof(operation_t), compare_self);
+    SORT_BY(operations, operation_t, self_us, SORT_FALLING);
     double all_us = 0.0;
-    for (size_t i = 0; i < tally->count; i++)
-        all_us += tally->operations[i].self_us;
-    table_t *const table = REPORT_TABLE(report, "trace", columns);
-    for (const operation_t *at = tally->operations; at < tally->operations + tally->count; at++)
-        TABLE_ADD(table, SOURCE_TIMED, TEXT(at->name), TEXT(dataset),
-                  NUMBER(percent(at->self_us, all_us)), NUMBER(at->self_us / 1e6),
-                  NUMBER(at->total_us / 1e6), NUMBER(at->calls),
-                  NUMBER(at->total_us / 1e6 / at->calls));
+    EACH (const operation_t, at, operations)
+        all_us += at->self_us;
+    table_t *const table = report_add_table(report, "trace");
+    EACH (const operation_t, at, operations)
+        TABLE_ROW(table, SOURCE_TIMED, PUT("operation", at->name), PUT("dataset", dataset),
+                  PUT("self_cpu_pct", percent(at->self_us, all_us)),
+                  PUT("self_cpu_s", at->self_us / 1e6), PUT("total_cpu_s", at->total_us / 1e6),
+                  PUT("calls", at->calls), PUT("cpu_per_call_s", at->total_us / 1e6 / at->calls));
     return table;
 }
 
 /* The last few samples: the first ones meet cold caches and page faults. */
 static table_t *make_timeline(report_t *report, const json_t *events, const char *dataset)
 {
-    table_t *const table = REPORT_TABLE(report, "trace_timeline", timeline_columns);
+    table_t *const table = report_add_table(report, "trace_timeline");
     const size_t count = json_array_size(events);
     for (size_t i = count - MIN(count, TIMELINE_EVENTS); i < count; i++) {
         const json_t *const event = json_array_get(events, i);
-        TABLE_ADD(table, SOURCE_TIMED, TEXT(json_get_text(event, "name")), TEXT(dataset),
-                  NUMBER(json_get_number(event, "ts")), NUMBER(json_get_number(event, "dur")));
+        TABLE_ROW(table, SOURCE_TIMED, PUT("operation", json_get_text(event, "name")),
+                  PUT("dataset", dataset), PUT("start_us", json_get_number(event, "ts")),
+                  PUT("duration_us", json_get_number(event, "dur")));
     }
     return table;
 }
@@ -134,13 +108,13 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
         return false;
     g_autofree char *text = raw_text(raw, trace_name, error);
     const json_t *const events = json_object_get(trace, "traceEvents");
-    tally_t tally = {0};
-    if (!text || !tally_events(&tally, events, error))
+    GPtrArray *const operations = arena_pointers(raw->arena);
+    if (!text || !tally_events(raw->arena, operations, events, error))
         return false;
     report_file(report, trace_name, text);
 
     const char *const dataset = config_text(raw->config, "trace", "workload");
-    const table_t *const table = make_table(report, &tally, dataset);
+    const table_t *const table = make_table(report, operations, dataset);
     section_t *const section = report_section(report, "S8", study_trace.title);
     section_text(section,
                  "The thread's CPU clock was read around every operation of one pass over %s at "
@@ -160,8 +134,8 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
                    "of the loop. Open "
                    "`%s`, beside this report, in Perfetto or at `chrome://tracing` for all of the "
                    "timeline.",
-                   top, number_rounded(table_number(table, row, "self_cpu_s")).text,
-                   number_grouped(table_number(table, row, "calls")).text,
+                   top, ROUNDED(table_number(table, row, "self_cpu_s")),
+                   GROUPED(table_number(table, row, "calls")),
                    table_number(table, row, "self_cpu_pct"), trace_name);
     section_headline(section, "%s has %.1f%% of the CPU time on %s.", top,
                      table_number(table, row, "self_cpu_pct"), dataset);

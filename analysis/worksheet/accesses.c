@@ -1,8 +1,7 @@
 /* accesses: which weight the training loop touches when, with both versions of activate (W11). */
 #include <math.h>
 
-#include "analysis/measure/studies.h"
-#include "analysis/metrics/formulas.h"
+#include "analysis/worksheet/trainer.h"
 
 enum {
     KERNEL_COUNT = 2
@@ -14,21 +13,6 @@ static const struct {
 } kernels[KERNEL_COUNT] = {
     {"reference", "fc_activate", {NULL}},
     {"optimised", "fc_activate_optimised", {"--optimise=fc_activate"}},
-};
-
-static const column_t columns[] = {
-    {"kernel", "Version", SHOW_TEXT},
-    {"dataset", "Dataset", SHOW_TEXT},
-    {"accesses", "Weight accesses", SHOW_COUNT},
-    {"hit_rate_pct", "L1 hits, whole loop (%)", SHOW_NUMBER},
-    {"activate_hit_rate_pct", "In activate (%)", SHOW_NUMBER},
-    {"activate_l1_misses", "L1 misses in activate", SHOW_COUNT},
-    {"row_change_pct", "Steps to another row (%)", SHOW_NUMBER},
-};
-
-static const column_t point_columns[] = {
-    {"kernel", "", SHOW_TEXT},        {"dataset", "", SHOW_TEXT}, {"instructions", "", SHOW_COUNT},
-    {"offset_bytes", "", SHOW_COUNT}, {"access", "", SHOW_TEXT},  {"hit_rate_pct", "", SHOW_NUMBER},
 };
 
 static void plan(plan_t *plan)
@@ -67,10 +51,12 @@ static bool add_kernel(const raw_t *raw, size_t kernel, table_t *table, table_t 
     const counts_t activate = function ? counts_of(profile, NULL, function) : counts_unknown();
     const counts_t whole = counts_of(profile, NULL, NULL);
     const char *const dataset = json_get_text(trace, "dataset");
-    TABLE_ADD(table, SOURCE_COUNTED | SOURCE_SIMULATED, TEXT(name), TEXT(dataset),
-              NUMBER(json_get_number(trace, "accesses")), NUMBER(hit_pct(&whole)),
-              NUMBER(hit_pct(&activate)), NUMBER(activate.l1_misses),
-              NUMBER(json_get_number(trace, "row_change_pct")));
+    TABLE_ROW(table, SOURCE_COUNTED | SOURCE_SIMULATED, PUT("kernel", name),
+              PUT("dataset", dataset), PUT("accesses", json_get_number(trace, "accesses")),
+              PUT("hit_rate_pct", hit_pct(&whole)),
+              PUT("activate_hit_rate_pct", hit_pct(&activate)),
+              PUT("activate_l1_misses", activate.l1_misses),
+              PUT("row_change_pct", json_get_number(trace, "row_change_pct")));
 
     size_t i;
     json_t *point;
@@ -78,11 +64,11 @@ static bool add_kernel(const raw_t *raw, size_t kernel, table_t *table, table_t 
         g_autoptr(GArray) fields = json_numbers(point);
         if (fields->len != 3)
             return fail_input(error, "%s: point %zu is not one", trace_name, i + 1);
-        TABLE_ADD(points, SOURCE_COUNTED | SOURCE_SIMULATED, TEXT(name), TEXT(dataset),
-                  NUMBER(g_array_index(fields, double, 0)),
-                  NUMBER(g_array_index(fields, double, 1)),
-                  TEXT(g_array_index(fields, double, 2) == 1.0 ? "store" : "load"),
-                  NUMBER(round(10.0 * hit_pct(&whole)) / 10.0));
+        TABLE_ROW(points, SOURCE_COUNTED | SOURCE_SIMULATED, PUT("kernel", name),
+                  PUT("dataset", dataset), PUT("instructions", g_array_index(fields, double, 0)),
+                  PUT("offset_bytes", g_array_index(fields, double, 1)),
+                  PUT("access", g_array_index(fields, double, 2) == 1.0 ? "store" : "load"),
+                  PUT("hit_rate_pct", round(10.0 * hit_pct(&whole)) / 10.0));
     }
     return true;
 }
@@ -99,8 +85,8 @@ static const char *describe(report_t *report, const table_t *table, size_t row)
         walk = report_format(report, "changes row on %.0f%% of its steps; it ", changes_pct);
     return report_format(report, "`%s` %smisses L1 %s times, and %s%% of its accesses hit.",
                          kernels[row].activate, walk,
-                         number_grouped(table_number(table, row, "activate_l1_misses")).text,
-                         number_rounded(table_number(table, row, "activate_hit_rate_pct")).text);
+                         GROUPED(table_number(table, row, "activate_l1_misses")),
+                         ROUNDED(table_number(table, row, "activate_hit_rate_pct")));
 }
 
 static void answer(section_t *section, const table_t *table)
@@ -111,7 +97,7 @@ static void answer(section_t *section, const table_t *table)
     const char *verdict = "";
     if (gain > 1.1 || gain < 1 / 1.1)
         verdict = report_format(report, " The first has %s times the misses of the second.",
-                                number_rounded(gain).text);
+                                ROUNDED(gain));
     else if (!isnan(gain))
         verdict = " The two miss about equally often. A version that makes fewer, wider accesses "
                   "has a lower hit rate for the same misses.";
@@ -119,8 +105,8 @@ static void answer(section_t *section, const table_t *table)
                    "%s %s%s Over the whole loop the hit rate is **%s%%** with the first and "
                    "**%s%%** with the second.",
                    describe(report, table, 0), describe(report, table, 1), verdict,
-                   number_rounded(table_number(table, 0, "hit_rate_pct")).text,
-                   number_rounded(table_number(table, 1, "hit_rate_pct")).text);
+                   ROUNDED(table_number(table, 0, "hit_rate_pct")),
+                   ROUNDED(table_number(table, 1, "hit_rate_pct")));
     section_headline(section, "L1 hit rate on %s: %.1f%% as written, %.1f%% with `%s`.",
                      report_escape(report, table_text(table, 0, "dataset")),
                      table_number(table, 0, "hit_rate_pct"), table_number(table, 1, "hit_rate_pct"),
@@ -129,8 +115,8 @@ static void answer(section_t *section, const table_t *table)
 
 static bool render(const raw_t *raw, report_t *report, GError **error)
 {
-    table_t *const table = REPORT_TABLE(report, "weight_accesses", columns);
-    table_t *const points = REPORT_TABLE(report, "weight_access_trace", point_columns);
+    table_t *const table = report_add_table(report, "weight_accesses");
+    table_t *const points = report_add_table(report, "weight_access_trace");
     for (size_t kernel = 0; kernel < KERNEL_COUNT; kernel++) {
         if (!add_kernel(raw, kernel, table, points, error))
             return false;

@@ -1,15 +1,10 @@
-/* The `dvfs` study: W10 from this machine's measured work and a stated power model. */
+/* dvfs: W10 from this machine's measured work and a stated power model. */
 #include <math.h>
 #include <string.h>
 
-#include "analysis/measure/studies.h"
-#include "analysis/metrics/dvfs.h"
-#include "analysis/metrics/formulas.h"
-#include "analysis/worksheet/dvfs_present.h"
-#include "analysis/worksheet/dvfs_work.h"
+#include "analysis/worksheet/trainer.h"
 
 #define MODEL "dvfs_model"
-#define SHOWN(value) number_rounded(value).text
 
 static bool is_default(const config_t *config, const char *key)
 {
@@ -58,7 +53,7 @@ static void warn_of_range(section_t *section, const raw_t *raw, const GArray *cl
     for (guint i = 0; i < clocks->len; i++) {
         const double mhz = g_array_index(clocks, double, i);
         if (mhz < (double)low || mhz > (double)high)
-            g_string_append_printf(outside, "%s%.0f", outside->len ? ", " : "", mhz);
+            list_append(outside, ", ", "%.0f", mhz);
     }
     if (outside->len)
         section_warning(section,
@@ -84,9 +79,9 @@ static const char *describe_model(report_t *report, const raw_t *raw, const json
         "clock;\n"
         "- power = %s + %s f^%s W, from %s;\n"
         "- energy = power × time.",
-        load, SHOWN(work.time_s), SHOWN(work.ghz * 1e3), work.runs, SHOWN(time.a), SHOWN(time.b_s),
-        SHOWN(config_number(raw->config, MODEL, "fixed_share_pct")), SHOWN(power.p0_w),
-        SHOWN(power.k), SHOWN(power.n), origin);
+        load, ROUNDED(work.time_s), ROUNDED(work.ghz * 1e3), work.runs, ROUNDED(time.a),
+        ROUNDED(time.b_s), ROUNDED(config_number(raw->config, MODEL, "fixed_share_pct")),
+        ROUNDED(power.p0_w), ROUNDED(power.k), ROUNDED(power.n), origin);
 }
 
 static bool render(const raw_t *raw, report_t *report, GError **error)

@@ -1,37 +1,175 @@
 /* equation: time = IC x CPI x cycle time, against the clock; and what -pg costs (W6, W8). */
 #include <math.h>
 
-#include "analysis/measure/studies.h"
-#include "analysis/metrics/formulas.h"
-#include "analysis/report/method.h"
-#include "analysis/worksheet/equation_runs.h"
+#include "analysis/worksheet/trainer.h"
 
-static const column_t time_columns[] = {
-    {"build", "Build", SHOW_TEXT},
-    {"median_s", "Median (s)", SHOW_NUMBER},
-    {"ci_low_s", "From (s)", SHOW_NUMBER},
-    {"ci_high_s", "To (s)", SHOW_NUMBER},
-    {"waited_pct", "Waited for the CPU (%)", SHOW_NUMBER},
-};
+/* One build. No run serves both sides of the projection. */
+typedef struct {
+    trainer_counts_t counts; /* its subjects are also those of the actual times */
+    series_t elapsed_s;      /* over all workloads */
+    series_t cpu_s;
+    double estimated_cycles[WORKLOAD_COUNT]; /* from the short runs */
+} build_runs_t;
 
-static const column_t workload_columns[] = {
-    {"build", "Build", SHOW_TEXT},
-    {"dataset", "Dataset", SHOW_TEXT},
-    {"instructions", "Instructions", SHOW_COUNT},
-    {"actual_s", "Actual (s)", SHOW_NUMBER},
-    {"cpi", "Own CPI", SHOW_NUMBER},
-    {"error_pct", "Error with own (%)", SHOW_NUMBER},
-    {"borrowed_cpi", "Borrowed CPI", SHOW_NUMBER},
-    {"borrowed_error_pct", "Error with borrowed (%)", SHOW_NUMBER},
-};
+typedef struct {
+    const raw_t *raw;
+    build_runs_t builds[BUILD_COUNT];
+    bool has_hardware;
+    double estimated_hz;
+    equation_row_t rows[BUILD_COUNT];
+} equation_t;
 
-static const column_t route_columns[] = {
-    {"build", "Build", SHOW_TEXT},
-    {"quantity", "Quantity", SHOW_CODE},
-    {"hardware", "Counters", SHOW_NUMBER},
-    {"without", "Without", SHOW_NUMBER},
-    {"difference_pct", "Difference (%)", SHOW_NUMBER},
-};
+static void plan_counts(plan_t *plan)
+{
+    counting_t counting = {.wanted = COUNT_BIT(COUNT_INSTRUCTIONS) | COUNT_BIT(COUNT_CYCLES),
+                           .is_required = true};
+    step_t *const profiled = plan_step(plan, (step_t){STEP_COUNT, .counting = counting});
+    counting.is_cross_checked = true;
+    step_t *const plain = plan_step(plan, (step_t){STEP_COUNT, .counting = counting});
+    for (size_t level = 0; level < LEVEL_COUNT; level++) {
+        trainer_counts_plan(plan, profiled, profiled_builds[level]);
+        trainer_counts_plan(plan, plain, plain_builds[level]);
+    }
+}
+
+static void equation_plan(plan_t *plan)
+{
+    const config_t *const config = plan->config;
+    plan_counts(plan);
+    const timing_t timing = {.rounds = config_size(config, "equation", "rounds"),
+                             .run_s = config_number(config, "equation", "run_s"),
+                             .with_clock = true};
+    step_t *const step = plan_step(plan, (step_t){STEP_TIME, .timing = timing});
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        const workload_t *const workload = plan_workload(plan, w);
+        const char *const few = plan_format(
+            plan, "--samples=%.0f",
+            ceil((double)workload->samples * config_number(config, "equation", "short_pct") / 100));
+        for (build_t build = 0; build < BUILD_COUNT; build++) {
+            subject_t actual = plan_trainer(plan, build, workload, NULL);
+            subject_t brief = plan_trainer(plan, build, workload, ARGS(few));
+            brief.name = plan_format(plan, "%s-short", brief.name);
+            actual.group = brief.group = w;
+            step_add(step, actual);
+            if (!build_is_profiled(build))
+                step_add(step, brief);
+        }
+    }
+}
+
+/* Nothing is projected for a -pg build: its cycles follow from the plain one's, by paired times. */
+static bool estimate_cycles(equation_t *equation, build_t build, size_t workload, GError **error)
+{
+    const raw_t *const raw = equation->raw;
+    build_runs_t *const runs = &equation->builds[build];
+    g_autofree char *name =
+        g_strdup_printf("%s-%s-short", build_names[build], workload_names[workload]);
+    if (build_is_profiled(build) && !measured_has(raw, name)) {
+        const build_runs_t *const plain =
+            &equation->builds[plain_builds[build_is_optimised(build)]];
+        const figure_t cost =
+            series_ratio(measurement_series(runs->counts.workloads[workload], "cpu_s"),
+                         measurement_series(plain->counts.workloads[workload], "cpu_s"));
+        runs->estimated_cycles[workload] = round(plain->estimated_cycles[workload] * cost.value);
+        return true;
+    }
+    const measurement_t *const brief =
+        measurement_load(raw, error, "%s-%s-short", build_names[build], workload_names[workload]);
+    if (brief)
+        runs->estimated_cycles[workload] = measurement_clock_cycles(brief);
+    return brief != NULL;
+}
+
+static bool load_build(equation_t *equation, build_t build, GError **error)
+{
+    const raw_t *const raw = equation->raw;
+    build_runs_t *const runs = &equation->builds[build];
+    if (!trainer_counts_load(raw, build, &runs->counts, error))
+        return false;
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        const measurement_t *const actual = runs->counts.workloads[w];
+        runs->elapsed_s = series_sum(raw, runs->elapsed_s, measurement_series(actual, "elapsed_s"));
+        runs->cpu_s = series_sum(raw, runs->cpu_s, measurement_series(actual, "cpu_s"));
+        if (!estimate_cycles(equation, build, w, error))
+            return false;
+    }
+    return runs->elapsed_s.count > 0 || fail_input(error, "raw/equation has no timed round");
+}
+
+static double estimated_clock_hz(const build_runs_t *runs)
+{
+    g_autoptr(GArray) rates = g_array_new(false, false, sizeof(double));
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        const series_t series = measurement_series(runs->counts.workloads[w], "clock_hz");
+        g_array_append_vals(rates, series.values, (guint)series.count);
+    }
+    return series_median((series_t){(const double *)(void *)rates->data, rates->len}).value;
+}
+
+/* One rate for all builds, so that the projected speedup is IC's times CPI's and nothing else. */
+static double counters_clock_hz(const equation_t *equation)
+{
+    const counts_t *const slow = &equation->builds[BUILD_O0].counts.hardware;
+    const counts_t *const fast = &equation->builds[BUILD_O3].counts.hardware;
+    return ratio(slow->cycles + fast->cycles, slow->task_clock_s + fast->task_clock_s);
+}
+
+static equation_row_t equation_workload_row(const equation_t *equation, build_t build,
+                                            size_t workload)
+{
+    const measurement_t *const measured = equation->builds[build].counts.workloads[workload];
+    const double actual_s = series_median(measurement_series(measured, "elapsed_s")).value;
+    if (equation->has_hardware)
+        return (equation_row_t){
+            .instructions = measured->hardware.instructions,
+            .cycles = measured->hardware.cycles,
+            .cycle_time_s = ratio(1.0, counters_clock_hz(equation)),
+            .actual_s = actual_s,
+            .source = SOURCE_HARDWARE | SOURCE_TIMED,
+        };
+    return (equation_row_t){
+        .instructions = measured->simulated.instructions,
+        .cycles = equation->builds[build].estimated_cycles[workload],
+        .cycle_time_s = ratio(1.0, equation->estimated_hz),
+        .actual_s = actual_s,
+        .source = SOURCE_COUNTED | SOURCE_ESTIMATED | SOURCE_TIMED,
+    };
+}
+
+static figure_t time_ratio(const equation_t *equation, build_t over, build_t under)
+{
+    return series_ratio(equation->builds[over].elapsed_s, equation->builds[under].elapsed_s);
+}
+
+static equation_row_t total_row(const equation_t *equation, build_t build)
+{
+    equation_row_t total = equation_workload_row(equation, build, 0);
+    for (size_t w = 1; w < WORKLOAD_COUNT; w++) {
+        const equation_row_t row = equation_workload_row(equation, build, w);
+        total.instructions += row.instructions;
+        total.cycles += row.cycles;
+    }
+    total.actual_s = series_median(equation->builds[build].elapsed_s).value;
+    total.paired = build_is_profiled(build)
+                       ? time_ratio(equation, build, plain_builds[build_is_optimised(build)])
+                       : time_ratio(equation, BUILD_O0, build);
+    return total;
+}
+
+static bool equation_load(const raw_t *raw, equation_t *equation, GError **error)
+{
+    *equation = (equation_t){.raw = raw};
+    for (build_t build = 0; build < BUILD_COUNT; build++) {
+        if (!load_build(equation, build, error))
+            return false;
+    }
+    const build_runs_t *const slow = &equation->builds[BUILD_O0];
+    equation->has_hardware = slow->counts.workloads[0]->has_hardware;
+    equation->estimated_hz = estimated_clock_hz(slow);
+    for (build_t build = 0; build < BUILD_COUNT; build++)
+        equation->rows[build] = total_row(equation, build);
+    return true;
+}
 
 /* Of the time, while something else had the CPU. */
 static double waited_pct(const build_runs_t *runs)
@@ -65,12 +203,11 @@ static void warn_of_noise(section_t *section, const equation_t *equation,
 
 static void show_times(section_t *section, const equation_t *equation)
 {
-    table_t *const table = REPORT_TABLE(section->report, "actual_times", time_columns);
+    table_t *const table = report_add_table(section->report, "actual_times");
     for (build_t build = 0; build < BUILD_COUNT; build++) {
         const figure_t time = series_median(equation->builds[build].elapsed_s);
-        TABLE_ADD(table, SOURCE_TIMED, TEXT(build_names[build]), NUMBER(time.value),
-                  NUMBER(time.low), NUMBER(time.high),
-                  NUMBER(waited_pct(&equation->builds[build])));
+        TABLE_ROW(table, SOURCE_TIMED, PUT("build", build_names[build]), PUT("median_s", time),
+                  PUT("waited_pct", waited_pct(&equation->builds[build])));
     }
     const build_runs_t *const slow = &equation->builds[BUILD_O0];
     double timed_samples = 0.0;
@@ -80,7 +217,7 @@ static void show_times(section_t *section, const equation_t *equation)
                  "**The actual times** are from plain runs in which the builds took turns, each "
                  "**scaled** to one pass over its workload; a round at -O0 trained on %s of the %s "
                  "inputs. Each is %s, with %s.",
-                 number_grouped(timed_samples).text, number_grouped(slow->counts.samples).text,
+                 GROUPED(timed_samples), GROUPED(slow->counts.samples),
                  method_rounds(section->report, slow->elapsed_s.count),
                  slow->elapsed_s.count >= ROUNDS_FOR_INTERVAL ? "its 95% interval"
                                                               : "their range (too few for 95%)");
@@ -90,9 +227,8 @@ static void show_times(section_t *section, const equation_t *equation)
 
 static void explain_projection(section_t *section, const equation_t *equation)
 {
-    const char *const ghz =
-        report_format(section->report, "%s GHz",
-                      number_rounded(ratio(1e-9, equation->rows[BUILD_O0].cycle_time_s)).text);
+    const char *const ghz = report_format(
+        section->report, "%s GHz", ROUNDED(ratio(1e-9, equation->rows[BUILD_O0].cycle_time_s)));
     if (equation->has_hardware) {
         section_text(section,
                      "**The projection** uses none of those runs. Its cycles are from separate "
@@ -125,16 +261,16 @@ static void add_workload(table_t *table, const equation_t *equation, build_t bui
         equation_cpi(all->cycles - row.cycles, all->instructions - row.instructions);
     const double own_s = equation_time_s(row.cycles, row.cycle_time_s);
     const double borrowed_s = equation_time_s(row.instructions * borrowed_cpi, row.cycle_time_s);
-    TABLE_ADD(table, row.source, TEXT(build_names[build]), TEXT(workload_names[workload]),
-              NUMBER(row.instructions), NUMBER(row.actual_s),
-              NUMBER(equation_cpi(row.cycles, row.instructions)),
-              NUMBER(error_pct(own_s, row.actual_s)), NUMBER(borrowed_cpi),
-              NUMBER(error_pct(borrowed_s, row.actual_s)));
+    TABLE_ROW(table, row.source, PUT("build", build_names[build]),
+              PUT("dataset", workload_names[workload]), PUT("instructions", row.instructions),
+              PUT("actual_s", row.actual_s), PUT("cpi", equation_cpi(row.cycles, row.instructions)),
+              PUT("error_pct", error_pct(own_s, row.actual_s)), PUT("borrowed_cpi", borrowed_cpi),
+              PUT("borrowed_error_pct", error_pct(borrowed_s, row.actual_s)));
 }
 
 static void show_workloads(section_t *section, const equation_t *equation)
 {
-    table_t *const table = REPORT_TABLE(section->report, "workload_cpi", workload_columns);
+    table_t *const table = report_add_table(section->report, "workload_cpi");
     for (size_t level = 0; level < LEVEL_COUNT; level++) {
         for (size_t w = 0; w < WORKLOAD_COUNT; w++)
             add_workload(table, equation, plain_builds[level], w);
@@ -161,13 +297,14 @@ static void add_comparison(table_t *table, source_t source, build_t build, const
                            double hardware, double without)
 {
     if (!isnan(without))
-        TABLE_ADD(table, SOURCE_HARDWARE | source, TEXT(build_names[build]), TEXT(quantity),
-                  NUMBER(hardware), NUMBER(without), NUMBER(error_pct(without, hardware)));
+        TABLE_ROW(table, SOURCE_HARDWARE | source, PUT("build", build_names[build]),
+                  PUT("quantity", quantity), PUT("hardware", hardware), PUT("without", without),
+                  PUT("difference_pct", error_pct(without, hardware)));
 }
 
 static void compare_routes(section_t *section, const equation_t *equation)
 {
-    table_t *const table = REPORT_TABLE(section->report, "equation_routes", route_columns);
+    table_t *const table = report_add_table(section->report, "equation_routes");
     for (size_t i = 0; i < LEVEL_COUNT; i++) {
         const build_t build = plain_builds[i];
         const equation_row_t *const row = &equation->rows[build];

@@ -1,36 +1,7 @@
-#include "analysis/worksheet/equation_present.h"
-
+/* The tables and answers of W6 and W8, from each build's totals. */
 #include <math.h>
 
-#include "analysis/core/builds.h"
-#include "analysis/metrics/formulas.h"
-#include "analysis/report/method.h"
-
-static const column_t equation_columns[] = {
-    {"build", "Build", SHOW_TEXT},
-    {"instructions", "Instructions", SHOW_COUNT},
-    {"cycles", "Cycles", SHOW_COUNT},
-    {"cpi", "CPI", SHOW_NUMBER},
-    {"cycle_time_ns", "Cycle (ns)", SHOW_NUMBER},
-    {"projected_s", "Projected (s)", SHOW_NUMBER},
-    {"actual_s", "Actual (s)", SHOW_NUMBER},
-    {"ic_speedup", "IC speedup", SHOW_NUMBER},
-    {"cpi_speedup", "CPI speedup", SHOW_NUMBER},
-    {"projected_speedup", "Projected speedup", SHOW_NUMBER},
-    {"actual_speedup", "Actual speedup", SHOW_NUMBER},
-    {"accuracy_pct", "Accuracy (%)", SHOW_NUMBER},
-    {"actual_speedup_low", "", SHOW_NEVER},
-    {"actual_speedup_high", "", SHOW_NEVER},
-};
-
-static const column_t overhead_columns[] = {
-    {"build", "Build", SHOW_TEXT},
-    {"instructions_ratio", "Instructions (x)", SHOW_NUMBER},
-    {"cycles_ratio", "Cycles (x)", SHOW_NUMBER},
-    {"time_ratio", "Time (x)", SHOW_NUMBER},
-    {"time_ratio_low", "From", SHOW_NUMBER},
-    {"time_ratio_high", "To", SHOW_NUMBER},
-};
+#include "analysis/worksheet/trainer.h"
 
 /* One build against the baseline. */
 typedef struct {
@@ -69,8 +40,8 @@ static solved_t solve(const equation_row_t *base, const equation_row_t *row)
 /* "8.02e9 / 2.27e8 = **35.33**" */
 static const char *working(report_t *report, double before, double after)
 {
-    return report_format(report, "%s / %s = **%s**", number_rounded(before).text,
-                         number_rounded(after).text, number_rounded(speedup(before, after)).text);
+    return report_format(report, "%s / %s = **%s**", ROUNDED(before), ROUNDED(after),
+                         ROUNDED(speedup(before, after)));
 }
 
 static void answer_equation(section_t *section, const equation_row_t *slow,
@@ -86,18 +57,17 @@ static void answer_equation(section_t *section, const equation_row_t *slow,
         g_string_append_printf(
             answer, "That due to CPI is %s. Their product%s is the projected speedup, **%s**. ",
             working(report, solve(slow, slow).cpi, solved.cpi),
-            solved.clock_speedup == 1.0 ? ""
-                                        : report_format(report, ", times %s for the clock,",
-                                                        number_rounded(solved.clock_speedup).text),
-            number_rounded(solved.projected_speedup).text);
+            solved.clock_speedup == 1.0
+                ? ""
+                : report_format(report, ", times %s for the clock,", ROUNDED(solved.clock_speedup)),
+            ROUNDED(solved.projected_speedup));
     if (solved.actual.rounds)
         g_string_append_printf(answer,
                                "The actual speedup, taken round by round, is **%s**; the median "
                                "times give %s / %s = %s. ",
-                               method_figure(report, solved.actual),
-                               number_rounded(slow->actual_s).text,
-                               number_rounded(fast->actual_s).text,
-                               number_rounded(speedup(slow->actual_s, fast->actual_s)).text);
+                               method_figure(report, solved.actual), ROUNDED(slow->actual_s),
+                               ROUNDED(fast->actual_s),
+                               ROUNDED(speedup(slow->actual_s, fast->actual_s)));
     else if (!isnan(solved.actual.value))
         g_string_append_printf(answer, "The actual speedup is %s. ",
                                working(report, slow->actual_s, fast->actual_s));
@@ -110,29 +80,28 @@ static void answer_equation(section_t *section, const equation_row_t *slow,
     if (!isnan(solved.accuracy_pct))
         section_headline(
             section, "-O3 is %sx as fast; projected %sx (IC %s, CPI %s), %.1f%% accurate.",
-            number_rounded(solved.actual.value).text, number_rounded(solved.projected_speedup).text,
-            number_rounded(solved.ic_speedup).text, number_rounded(solved.cpi_speedup).text,
-            solved.accuracy_pct);
+            ROUNDED(solved.actual.value), ROUNDED(solved.projected_speedup),
+            ROUNDED(solved.ic_speedup), ROUNDED(solved.cpi_speedup), solved.accuracy_pct);
     else
         section_headline(section, "Speedup of -O3: actual %s, projected %s.",
-                         number_rounded(solved.actual.value).text,
-                         number_rounded(solved.projected_speedup).text);
+                         ROUNDED(solved.actual.value), ROUNDED(solved.projected_speedup));
 }
 
 section_t *equation_present(report_t *report, const equation_row_t rows[BUILD_COUNT])
 {
-    table_t *const table = REPORT_TABLE(report, "performance_equation", equation_columns);
+    table_t *const table = report_add_table(report, "performance_equation");
     bool has_time = false;
     for (size_t i = 0; i < LEVEL_COUNT; i++) {
         const equation_row_t *const row = &rows[plain_builds[i]];
         const solved_t solved = solve(&rows[BUILD_O0], row);
         has_time |= solved.projected_s > 0.0 || row->actual_s > 0.0;
-        TABLE_ADD(table, row->source, TEXT(build_names[plain_builds[i]]), NUMBER(row->instructions),
-                  NUMBER(row->cycles), NUMBER(solved.cpi), NUMBER(row->cycle_time_s * 1e9),
-                  NUMBER(solved.projected_s), NUMBER(row->actual_s), NUMBER(solved.ic_speedup),
-                  NUMBER(solved.cpi_speedup), NUMBER(solved.projected_speedup),
-                  NUMBER(solved.actual.value), NUMBER(solved.accuracy_pct),
-                  NUMBER(solved.actual.low), NUMBER(solved.actual.high));
+        TABLE_ROW(table, row->source, PUT("build", build_names[plain_builds[i]]),
+                  PUT("instructions", row->instructions), PUT("cycles", row->cycles),
+                  PUT("cpi", solved.cpi), PUT("cycle_time_ns", row->cycle_time_s * 1e9),
+                  PUT("projected_s", solved.projected_s), PUT("actual_s", row->actual_s),
+                  PUT("ic_speedup", solved.ic_speedup), PUT("cpi_speedup", solved.cpi_speedup),
+                  PUT("projected_speedup", solved.projected_speedup),
+                  PUT("actual_speedup", solved.actual), PUT("accuracy_pct", solved.accuracy_pct));
     }
 
     section_t *const section = report_section(report, "W6", "The performance equation");
@@ -166,16 +135,17 @@ static const char *added_time(report_t *report, figure_t ratio)
 
 section_t *equation_present_overhead(report_t *report, const equation_row_t rows[BUILD_COUNT])
 {
-    table_t *const table = REPORT_TABLE(report, "gprof_overhead", overhead_columns);
+    table_t *const table = report_add_table(report, "gprof_overhead");
     g_autoptr(GString) answer = g_string_new(NULL);
     for (size_t i = 0; i < LEVEL_COUNT; i++) {
         const equation_row_t *const plain = &rows[plain_builds[i]];
         const equation_row_t *const with = &rows[profiled_builds[i]];
         const double instructions = ratio(with->instructions, plain->instructions);
         const figure_t time = paired_or(with->paired, ratio(with->actual_s, plain->actual_s));
-        TABLE_ADD(table, plain->source | with->source, TEXT(build_names[profiled_builds[i]]),
-                  NUMBER(instructions), NUMBER(ratio(with->cycles, plain->cycles)),
-                  NUMBER(time.value), NUMBER(time.low), NUMBER(time.high));
+        TABLE_ROW(table, plain->source | with->source,
+                  PUT("build", build_names[profiled_builds[i]]),
+                  PUT("instructions_ratio", instructions),
+                  PUT("cycles_ratio", ratio(with->cycles, plain->cycles)), PUT("time_ratio", time));
         if (!isnan(instructions) || !isnan(time.value))
             g_string_append_printf(
                 answer, "At -%s, `-pg` changes instructions by %s, cycles by %s and time by %s. ",
@@ -192,7 +162,7 @@ section_t *equation_present_overhead(report_t *report, const equation_row_t rows
     if (answer->len > 0)
         section_answer(section, "%s", g_strchomp(answer->str));
     section_headline(section, "Time with `-pg` over time without: %s at -O0, %s at -O3.",
-                     number_rounded(table_number(table, 0, "time_ratio")).text,
-                     number_rounded(table_number(table, 1, "time_ratio")).text);
+                     ROUNDED(table_number(table, 0, "time_ratio")),
+                     ROUNDED(table_number(table, 1, "time_ratio")));
     return section;
 }

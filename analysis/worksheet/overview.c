@@ -1,12 +1,11 @@
-#include "analysis/worksheet/overview.h"
-
-#include "analysis/core/builds.h"
+/* `plab run`: one dataset's accuracy, the three kernels' times, and where the time goes. */
 #include "analysis/core/files.h"
-#include "analysis/measure/measure.h"
-#include "analysis/metrics/formulas.h"
-#include "analysis/worksheet/kernels_agree.h"
+#include "analysis/measure/tools/rapl.h"
+#include "analysis/worksheet/profile_table.h"
+#include "analysis/worksheet/trainer.h"
 
 enum {
+    FUNCTIONS_SHOWN = 5,
     PACK_SAMPLES = 256,
     /* One pass of a textbook build is kept to this many weight updates: 0.1 to 0.3 s at -O0. */
     PASS_UPDATES = 2000000,
@@ -22,12 +21,13 @@ static const struct {
     const char *name;
     build_t build;
     const char *options[2];
-} kernels[OVERVIEW_KERNELS] = {
+} kernels[] = {
     {"-O0", BUILD_O0, {NULL}}, {"-O3", BUILD_O3, {NULL}}, {"tuned", BUILD_O3, {"--kernel=tuned"}}};
 
-static json_t *train_and_test(collector_t *collector, const overview_request_t *request,
-                              const char *kernel, const char *samples, GError **error)
+/* What `perceptron --json` prints goes into the notes, under the kernel's name. */
+static bool train_and_test(plan_t *plan, const char *kernel, const char *samples, GError **error)
 {
+    const overview_request_t *const request = plan->request;
     g_autofree char *program = home_path("O3/perceptron");
     const process_t process = {
         .argv = ARGS(program, "--json", "--kernel", kernel, "--dataset", request->dataset,
@@ -36,11 +36,11 @@ static json_t *train_and_test(collector_t *collector, const overview_request_t *
         .may_fail = true,
     };
     g_auto(process_result_t) result = {0};
-    if (!collector_run(collector, &process, &result, error))
-        return NULL;
+    if (!collector_run(plan->collector, &process, &result, error))
+        return false;
     json_t *const output = result.exit_status == 0 ? json_parse(result.out, NULL) : NULL;
     if (output)
-        return output;
+        return json_object_set_new(plan->notes, kernel, output) == 0;
     if (result.timed_out)
         set_machine_error(error, "training ran past `timeout_s` under [limits]; raise that, or "
                                  "train on fewer samples with SAMPLES=");
@@ -52,7 +52,7 @@ static json_t *train_and_test(collector_t *collector, const overview_request_t *
                             result.exit_status == EXIT_BAD_INPUT ? PLAB_ERROR_INPUT
                                                                  : PLAB_ERROR_MACHINE,
                             g_strchomp(result.err));
-    return NULL;
+    return false;
 }
 
 static size_t samples_within(const workload_t *workload, size_t updates)
@@ -60,116 +60,175 @@ static size_t samples_within(const workload_t *workload, size_t updates)
     return MAX(updates / (workload->inputs * workload->outputs), 1);
 }
 
-static void plan_times(plan_t *plan, const workload_t *workload, const char *metered_sysfs)
+static bool test_tuned(plan_t *plan, void *workload, GError **error)
 {
-    step_add(plan_step(plan, (step_t){STEP_TIME, .timing.rounds = 1}),
-             kernels_check_subject(plan, workload));
+    const overview_request_t *const request = plan->request;
+    collector_progress(plan->collector, "training and testing on %s",
+                       ((const workload_t *)workload)->name);
+    return train_and_test(plan, "tuned", request->samples, error);
+}
+
+/* Unless the kernels disagree, the tuned one's accuracy is the textbook code's too. */
+static bool test_textbook(plan_t *plan, void *workload, GError **error)
+{
+    const overview_request_t *const request = plan->request;
+    const json_t *const check = json_object_get(plan_entry(plan, "check"), "timed");
+    g_autofree char *disagreement = kernels_disagreement(json_object_get(check, "output"));
+    if (!disagreement)
+        return true;
+    collector_progress(plan->collector,
+                       "the kernels disagree: training and testing the textbook code");
+    const double trained = json_get_number(json_object_get(plan->notes, "tuned"), "train_samples");
+    const size_t affordable = samples_within(workload, TEXTBOOK_UPDATES);
+    return train_and_test(plan, "reference",
+                          trained <= (double)affordable ? request->samples
+                                                        : plan_format(plan, "%zu", affordable),
+                          error);
+}
+
+static void plan_overview(plan_t *plan, const workload_t *workload, const char *metered_sysfs)
+{
+    plan_call(plan, test_tuned, (void *)workload);
+    subject_t check = kernels_check_subject(plan, workload);
+    check.name = "check";
+    step_add(plan_step(plan, (step_t){STEP_TIME, .timing.rounds = 1}), check);
     step_t *const step =
         plan_step(plan, (step_t){STEP_TIME, .timing = metered_sysfs ? metered_runs : short_runs});
     step->timing.energy_sysfs = metered_sysfs;
-    for (size_t k = 0; k < OVERVIEW_KERNELS; k++) {
+    for (size_t k = 0; k < G_N_ELEMENTS(kernels); k++) {
         subject_t subject = plan_trainer(plan, kernels[k].build, workload, kernels[k].options);
         subject.name = kernels[k].name;
         subject.work.whole = 1;
         step_add(step, subject);
     }
-}
-
-/* Sets *is_done unless gprof cannot work here. */
-static bool profile(plan_t *plan, const workload_t *workload, bool *is_done, GError **error)
-{
-    g_autoptr(GError) problem = NULL;
-    *is_done = true;
-    for (size_t i = 0; i < LEVEL_COUNT && *is_done; i++) {
+    const size_t samples = config_size(plan->config, "profile", "run_samples");
+    for (size_t i = 0; i < LEVEL_COUNT; i++) {
         subject_t subject = plan_trainer(plan, profiled_builds[i], workload, NULL);
         subject.work.whole = MIN(samples_within(workload, PASS_UPDATES), workload->samples);
-        *is_done = measure_profile(plan->collector, &subject, 1,
-                                   config_size(plan->config, "profile", "run_samples"), &problem);
+        step_add(plan_step(plan, (step_t){STEP_PROFILE, .is_optional = true, .samples = samples}),
+                 subject);
     }
-    if (error_is(problem, PLAB_ERROR_UNAVAILABLE)) {
-        collector_notice(plan->collector, "no profile: %s", problem->message);
-    } else if (problem) {
-        g_propagate_error(error, g_steal_pointer(&problem));
-        return false;
-    }
-    return true;
+    plan_call(plan, test_textbook, (void *)workload);
 }
 
-static bool load_kernels(overview_t *overview, const char *dataset, GError **error)
+static void show_training(section_t *section, const json_t *tuned, bool is_capped)
 {
-    const measurement_t *const check = measurement_load(overview->raw, error, "check-%s", dataset);
-    if (!check)
-        return false;
-    overview->disagreement = kernels_disagreement(measurement_output(check, "timed"));
+    section_text(section, "%s (%s data): %s inputs, %s outputs",
+                 report_escape(section->report, json_get_text(tuned, "dataset")),
+                 json_get_text(tuned, "data"), GROUPED(json_get_number(tuned, "inputs")),
+                 GROUPED(json_get_number(tuned, "outputs")));
+    section_text(section, "Trained on %s %s samples in %s s (timed; tuned kernel, %s).",
+                 is_capped ? "the first" : "all", GROUPED(json_get_number(tuned, "train_samples")),
+                 ROUNDED(json_get_number(tuned, "train_s")), json_get_text(tuned, "isa"));
+}
+
+static void show_accuracy(section_t *section, const json_t *notes, const char *disagreement)
+{
+    const json_t *const tuned = json_object_get(notes, "tuned");
+    const json_t *const textbook = json_object_get(notes, "reference");
+    section_text(section, "Test accuracy%s: %.2f%% on %s samples.",
+                 disagreement ? " of the tuned kernel" : "",
+                 json_get_number(tuned, "test_accuracy_pct"),
+                 GROUPED(json_get_number(tuned, "test_samples")));
+    if (!disagreement) {
+        section_text(section,
+                     "The textbook, optimised and tuned code give the same weights, within 1e-9.");
+        return;
+    }
+    report_alert(section->report, disagreement);
+    section_text(section,
+                 "Test accuracy of the textbook code: %.2f%% on %s samples, after training on %s.",
+                 json_get_number(textbook, "test_accuracy_pct"),
+                 GROUPED(json_get_number(textbook, "test_samples")),
+                 GROUPED(json_get_number(textbook, "train_samples")));
+    section_text(section, "%s", report_escape(section->report, disagreement));
+    section_text(section, "Until they agree, the times below are of different work.");
+}
+
+static bool show_kernels(section_t *section, const raw_t *raw, source_t energy, GError **error)
+{
+    table_t *const table = report_add_view(section->report, "run_kernels", NULL);
+    if (!energy)
+        table_hide_column(table, "sample_j");
     series_t baseline = {0};
-    for (size_t k = 0; k < OVERVIEW_KERNELS; k++) {
-        const measurement_t *const run =
-            measurement_load(overview->raw, error, "%s", kernels[k].name);
+    for (size_t k = 0; k < G_N_ELEMENTS(kernels); k++) {
+        const measurement_t *const run = measurement_load(raw, error, "%s", kernels[k].name);
         if (!run)
             return false;
         const series_t seconds = measurement_series(run, "elapsed_s");
+        const series_t joules = series_product(raw, seconds, measurement_series(run, "package_w"));
         baseline = k == 0 ? seconds : baseline;
-        overview->kernels[k].name = kernels[k].name;
-        overview->kernels[k].sample_s = series_median(seconds).value;
-        overview->kernels[k].speedup = series_ratio(baseline, seconds);
-        overview->kernels[k].sample_j =
-            series_median(
-                series_product(overview->raw, seconds, measurement_series(run, "package_w")))
-                .value;
+        TABLE_ROW(table, SOURCE_TIMED | energy, PUT("build", kernels[k].name),
+                  PUT("sample_us", 1e6 * series_median(seconds).value),
+                  PUT("speedup", series_ratio(baseline, seconds)),
+                  PUT("sample_j", series_median(joules)));
+        if (k == 0)
+            TABLE_SET(table, PUT("speedup_low", ""));
+    }
+    section_table(section, table);
+    return true;
+}
+
+static bool show_profiles(section_t *section, const raw_t *raw, const char *dataset, GError **error)
+{
+    GArray *const runs = arena_array(raw->arena, sizeof(gprof_run_t));
+    for (size_t i = 0; i < LEVEL_COUNT; i++) {
+        const measurement_t *const run =
+            measurement_load(raw, error, "%s-%s", build_names[profiled_builds[i]], dataset);
+        const char *const problem = run ? measurement_problem(run, "functions") : NULL;
+        if (problem) {
+            g_message("no profile: %s", problem);
+            return true;
+        }
+        if (!run || !profile_load(raw, profiled_builds[i], dataset, runs, error))
+            return false;
+    }
+    table_t *const view = report_add_view(section->report, "run_profile", NULL);
+    section_table(section, view);
+    EACH (const gprof_run_t, run, runs) {
+        const char *const level = report_format(section->report, "-%.2s", run->build);
+        table_t *const rows = report_add_view(section->report, "profile", NULL);
+        profile_table_add(rows, run, SOURCE_SAMPLED);
+        for (size_t row = 0; row < MIN(table_rows(rows), FUNCTIONS_SHOWN) &&
+                             table_number(rows, row, "self_s") > 0.0;
+             row++) {
+            table_copy_row(view, rows, row);
+            TABLE_SET(view, PUT("build", level));
+        }
+        section_text(
+            section, "At %s gprof took %.0f samples, and did not see %.0f%% of the CPU time.",
+            level, gprof_samples(run->profile, run->profile->total_s), profile_unseen_pct(run));
     }
     return true;
 }
 
-static bool test_textbook(collector_t *collector, const overview_request_t *request,
-                          const workload_t *workload, overview_t *overview, GError **error)
+report_t *overview_run(const collector_options_t *options, GError **error)
 {
-    collector_progress(collector, "the kernels disagree: training and testing the textbook code");
-    const size_t trained = (size_t)json_get_number(overview->training, "train_samples");
-    const size_t affordable = samples_within(workload, TEXTBOOK_UPDATES);
-    g_autofree char *cap = g_strdup_printf("%zu", affordable);
-    overview->textbook = train_and_test(collector, request, "reference",
-                                        trained <= affordable ? request->samples : cap, error);
-    return overview->textbook != NULL;
-}
-
-bool overview_measure(collector_t *collector, const overview_request_t *request,
-                      overview_t *overview, GError **error)
-{
-    overview->profiles = g_array_new(false, false, sizeof(gprof_run_t));
+    const overview_request_t *const request = options->request;
+    g_autoptr(collector_t) collector =
+        table_declarations(error) ? collector_new(options, error) : NULL;
     const workload_t *const workload =
-        collector_workload(collector, request->dataset, PACK_SAMPLES, error);
+        collector ? collector_workload(collector, request->dataset, PACK_SAMPLES, error) : NULL;
     if (!workload)
-        return false;
-    collector_progress(collector, "training and testing on %s", workload->name);
-    overview->training = train_and_test(collector, request, "tuned", request->samples, error);
-    if (!overview->training)
-        return false;
-
+        return NULL;
     const sysfs_t sysfs = {.root = request->sysfs};
     g_autoptr(rapl_t) meter = rapl_open(&sysfs, NULL);
-    overview->energy_source = rapl_source(meter);
     g_autoptr(plan_t) plan = plan_new(collector);
-    plan_times(plan, workload, meter ? request->sysfs : NULL);
-    bool has_profiles = false;
-    if (!measure_plan(plan, error) || !profile(plan, workload, &has_profiles, error))
-        return false;
+    plan_overview(plan, workload, meter ? request->sysfs : NULL);
+    g_autoptr(raw_t) raw = measure_plan(plan, error) ? collector_open_raw(collector, error) : NULL;
+    const measurement_t *const check = raw ? measurement_load(raw, error, "check") : NULL;
+    if (!check)
+        return NULL;
 
-    overview->raw = collector_open_raw(collector, error);
-    if (!overview->raw || !load_kernels(overview, workload->name, error))
-        return false;
-    for (size_t i = 0; i < LEVEL_COUNT && has_profiles; i++) {
-        if (!profile_load(overview->raw, profiled_builds[i], workload->name, overview->profiles,
-                          error))
-            return false;
-    }
-    return !overview->disagreement || test_textbook(collector, request, workload, overview, error);
-}
-
-void overview_clear(overview_t *overview)
-{
-    json_decref(overview->training);
-    json_decref(overview->textbook);
-    g_free(overview->disagreement);
-    g_clear_pointer(&overview->profiles, g_array_unref);
-    raw_free(overview->raw);
+    g_autoptr(report_t) report = report_new();
+    section_t *const section = report_section(report, NULL, workload->name);
+    section_screen(section, SCREEN_ALL);
+    g_autofree char *disagreement = kernels_disagreement(measurement_output(check, "timed"));
+    show_training(section, json_object_get(measured_notes(raw), "tuned"),
+                  !g_str_equal(request->samples, "all"));
+    show_accuracy(section, measured_notes(raw), disagreement);
+    if (!show_kernels(section, raw, rapl_source(meter), error) ||
+        !show_profiles(section, raw, workload->name, error))
+        return NULL;
+    return g_steal_pointer(&report);
 }

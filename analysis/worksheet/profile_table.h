@@ -1,7 +1,7 @@
 /* profile_table.h: the `profile` table, and the short form of it that people read. */
 #pragma once
 
-#include "analysis/worksheet/profile_runs.h"
+#include "analysis/worksheet/trainer.h"
 
 table_t *profile_table_new(report_t *report);
 

@@ -1,9 +1,12 @@
-/* scaling: whether each phase's time a call grows as mn (W9). */
-#include "analysis/worksheet/scaling.h"
+/* scaling: whether each phase's time a call grows as mn, and why a workload's does not (W9). */
+#include <math.h>
+#include <string.h>
 
-#include "analysis/measure/studies.h"
-#include "analysis/metrics/formulas.h"
-#include "analysis/report/method.h"
+#include "analysis/worksheet/trainer.h"
+
+/* The names of its subjects; a workload as it is goes by its own. */
+#define SCALING_PADDED "%s-padded"
+#define SCALING_SHAPE "shape-%zu"
 
 enum {
     SWEEP_SAMPLES = 16,
@@ -59,18 +62,368 @@ static void plan(plan_t *plan)
     plan_sweep(plan, rounds);
 }
 
-series_t scaling_time_per_call_s(const measurement_t *measured, const char *phase)
+static series_t time_per_call_s(const measurement_t *measured, const char *phase)
 {
     g_autofree char *reading = g_strconcat(phase, "_s", NULL);
     return series_times(measured->raw, measurement_series(measured, reading),
                         ratio(1.0, measurement_whole(measured, "timed")));
 }
 
+static const char base_dataset[] = "mnist";
+
+static const char *find_hottest(const scaling_point_t *points, size_t count)
+{
+    const char *hottest = NULL;
+    double most_s = 0.0;
+    for (size_t i = 0; i < count; i++) {
+        double total_s = 0.0;
+        for (size_t j = 0; j < count; j++) {
+            const double calls = isnan(points[j].calls) ? 1.0 : points[j].calls;
+            if (strcmp(points[i].function, points[j].function) == 0)
+                total_s += fmax(calls * points[j].time_per_call_s, 0.0);
+        }
+        if (total_s > most_s) {
+            most_s = total_s;
+            hottest = points[i].function;
+        }
+    }
+    return hottest;
+}
+
+static scaling_point_t find_base(const scaling_point_t *points, size_t count, const char *function)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(points[i].function, function) == 0 &&
+            strcmp(points[i].dataset, base_dataset) == 0)
+            return points[i];
+    }
+    return (scaling_point_t){.inputs = NAN, .outputs = NAN, .time_per_call_s = NAN};
+}
+
+/* A lone value, as in an import, has no interval to go by, and is taken as it stands. */
+static const char *verdict_of(figure_t excess, double tolerance)
+{
+    if (excess.rounds == 0)
+        excess = (figure_t){excess.value, excess.value, excess.value, ROUNDS_FOR_INTERVAL};
+    if (figure_is_above(excess, tolerance))
+        return "slow";
+    if (figure_is_below(excess, 1.0 / tolerance))
+        return "fast";
+    return figure_has_interval(excess) && excess.low >= 1.0 / tolerance && excess.high <= tolerance
+               ? "within"
+               : "unclear";
+}
+
+static void add_point(table_t *table, source_t source, const scaling_point_t *point,
+                      const scaling_point_t *base, double tolerance, const char *hottest)
+{
+    const figure_t time = point->relative_time.rounds
+                              ? point->relative_time
+                              : figure_alone(ratio(point->time_per_call_s, base->time_per_call_s));
+    const double size = relative_mn(point->inputs, point->outputs, base->inputs, base->outputs);
+    const figure_t excess = figure_times(time, ratio(1.0, size));
+    const char *const verdict = verdict_of(excess, tolerance);
+    TABLE_ROW(table, source, PUT("function", point->function), PUT("dataset", point->dataset),
+              PUT("inputs", point->inputs), PUT("outputs", point->outputs),
+              PUT("time_per_call_s", point->time_per_call_s), PUT("relative_time", time),
+              PUT("relative_mn", size), PUT("time_over_estimate", excess.value),
+              PUT("outlier", g_strv_contains(ARGS("slow", "fast"), verdict) ? verdict : ""),
+              PUT("hottest", g_strcmp0(point->function, hottest) == 0), PUT("verdict", verdict));
+}
+
+static bool is_compared(const table_t *table, size_t row)
+{
+    return table_number(table, row, "hottest") == 1.0 &&
+           table_number(table, row, "time_over_estimate") > 0.0 &&
+           strcmp(table_text(table, row, "dataset"), base_dataset) != 0;
+}
+
+static void answer(const scaling_shown_t *shown, double tolerance)
+{
+    report_t *const report = shown->section->report;
+    const table_t *const table = shown->table;
+    g_autoptr(GString) working = g_string_new(NULL);
+    g_autoptr(GString) outliers = g_string_new(NULL);
+    g_autoptr(GString) unclear = g_string_new(NULL);
+    for (size_t row = 0; row < table_rows(table); row++) {
+        if (!is_compared(table, row))
+            continue;
+        const char *const dataset = report_escape(report, table_text(table, row, "dataset"));
+        list_append(working, "; ", "%s took %s times mnist's time for %s times its mn", dataset,
+                    ROUNDED(table_number(table, row, "relative_time")),
+                    ROUNDED(table_number(table, row, "relative_mn")));
+        if (g_str_equal(table_text(table, row, "verdict"), "unclear"))
+            list_append(unclear, ", ", "%s", dataset);
+        if (*table_text(table, row, "outlier"))
+            list_append(outliers, ", ", "%s at %.2f times the estimate", dataset,
+                        table_number(table, row, "time_over_estimate"));
+    }
+    if (working->len == 0) {
+        section_headline(shown->section, "Not known.");
+        section_warning(shown->section, "A comparison needs one function's time a call on mnist "
+                                        "and on another dataset, and these are not known.");
+        return;
+    }
+
+    const char *const function = report_code(report, shown->hottest);
+    const char *verdict =
+        report_format(report, "All are within a factor of %s of the O(mn) estimate",
+                      number_exact(tolerance).text);
+    if (outliers->len)
+        verdict = report_format(report, "Outside the O(mn) estimate: %s", outliers->str);
+    else if (unclear->len)
+        verdict = "No outlier could be shown";
+    section_plot(shown->section,
+                 (plot_t){.name = "scaling",
+                          .table = table,
+                          .caption = "Time a call against mn, both relative to mnist"});
+    section_answer(shown->section, "In %s, which takes the most time, %s. **%s.**", function,
+                   working->str, verdict);
+    section_headline(shown->section, "%s. %s.", function, verdict);
+    if (unclear->len)
+        section_warning(shown->section,
+                        "For %s the timings could not tell whether it is over %s times off the "
+                        "estimate; %s.",
+                        unclear->str, number_exact(tolerance).text,
+                        method_remedy(report, "scaling"));
+}
+
+scaling_shown_t scaling_present(report_t *report, const scaling_point_t *points, size_t count,
+                                const config_t *config, source_t source)
+{
+    const double tolerance = config_number(config, "scaling", "outlier_ratio");
+    const char *const hottest = find_hottest(points, count);
+    table_t *const table = report_add_table(report, "scaling");
+    for (size_t i = 0; i < count; i++) {
+        const scaling_point_t base = find_base(points, count, points[i].function);
+        add_point(table, source, &points[i], &base, tolerance, hottest);
+    }
+
+    const scaling_shown_t shown = {report_section(report, "W9", "O(mn)"), hottest, table};
+    section_text(
+        shown.section,
+        "A phase that touches each of the m x n weights a fixed number of times should take "
+        "a time a call that grows as mn does. These are at -O3.");
+    section_table(shown.section, table);
+    answer(&shown, tolerance);
+    return shown;
+}
+
+/* Padding must gain this much before the row stride takes the blame. */
+static const double telling_speedup = 1.25;
+
+static double miss_pct(const measurement_t *measured, const char *phase)
+{
+    const callgrind_function_t *const function =
+        measured->callgrind ? callgrind_find(measured->callgrind, phase) : NULL;
+    if (!function)
+        return NAN;
+    const counts_t counts = counts_of(measured->callgrind, NULL, function);
+    return percent(counts.l1_misses, counts.accesses);
+}
+
+static const char *miss_rates(report_t *report, const table_t *table, size_t row)
+{
+    if (isnan(table_number(table, row, "l1_miss_pct")))
+        return "";
+    return report_format(report,
+                         " In the cache model %.1f%% of its accesses miss L1, against "
+                         "%.1f%% on mnist and %.1f%% with padded rows.",
+                         table_number(table, row, "l1_miss_pct"),
+                         table_number(table, 0, "l1_miss_pct"),
+                         table_number(table, row, "padded_l1_miss_pct"));
+}
+
+static const char *find_cause(report_t *report, const table_t *table, size_t row, figure_t gain)
+{
+    if (figure_is_below(gain, telling_speedup))
+        return "So the rows' stride is not the cause, and these measurements name no other.";
+    if (!figure_is_above(gain, telling_speedup))
+        return report_format(report,
+                             "That could not tell whether the rows' stride is the cause; %s.",
+                             method_remedy(report, "scaling"));
+    const bool misses_fall = table_number(table, row, "l1_miss_pct") >
+                             telling_speedup * table_number(table, row, "padded_l1_miss_pct");
+    return report_format(report,
+                         "Padding changes nothing but the rows' stride of %s bytes, so that is %s.",
+                         GROUPED(table_number(table, row, "row_bytes")),
+                         misses_fall ? "to blame: the rows fall on the same few cache sets, and "
+                                       "evict each other"
+                                     : "at least partly to blame");
+}
+
+static void explain(section_t *section, const table_t *table, size_t row, const char *outlier,
+                    figure_t gain)
+{
+    report_t *const report = section->report;
+    const number_text_t time = number_rounded(table_number(table, row, "relative_time"));
+    const number_text_t estimate = number_rounded(table_number(table, row, "relative_mn"));
+    if (strcmp(outlier, "fast") == 0) {
+        section_text(
+            section,
+            "**%s is fast.** It takes %s times mnist's time, where O(mn) predicts %s, so a "
+            "weight costs less here.%s",
+            workload_names[row], time.text, estimate.text, miss_rates(report, table, row));
+        return;
+    }
+    section_text(
+        section,
+        "**Why %s is slow.** It takes %s times mnist's time, where O(mn) predicts %s.%s With "
+        "rows padded by 64 bytes it runs %s times as fast. %s",
+        workload_names[row], time.text, estimate.text, miss_rates(report, table, row),
+        method_figure(report, gain), find_cause(report, table, row, gain));
+}
+
+/* Times and miss rates with and without padded rows, and what they say of each outlier. */
+static bool scaling_evidence_render(const raw_t *raw,
+                                    const measurement_t *const plain[WORKLOAD_COUNT],
+                                    const scaling_shown_t *shown, GError **error)
+{
+    section_t *const section = shown->section;
+    size_t first = 0;
+    while (table_number(shown->table, first, "hottest") != 1.0)
+        first++;
+    table_t *const table = report_add_table(section->report, "scaling_evidence");
+    const series_t base = time_per_call_s(plain[0], shown->hottest);
+    figure_t gains[WORKLOAD_COUNT];
+    for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
+        const measurement_t *const padded =
+            measurement_load(raw, error, SCALING_PADDED, workload_names[i]);
+        if (!padded)
+            return false;
+        const series_t padded_s = time_per_call_s(padded, shown->hottest);
+        const double padded_relative = series_ratio(padded_s, base).value;
+        const double misses = miss_pct(plain[i], shown->hottest);
+        gains[i] = series_ratio(time_per_call_s(plain[i], shown->hottest), padded_s);
+        TABLE_ROW(
+            table, SOURCE_TIMED | (isnan(misses) ? 0U : SOURCE_SIMULATED),
+            PUT("function", shown->hottest), PUT("dataset", workload_names[i]),
+            PUT("row_bytes", model_bytes(table_number(shown->table, first + i, "inputs"), 1.0)),
+            PUT("l1_miss_pct", misses), PUT("padded_l1_miss_pct", miss_pct(padded, shown->hottest)),
+            PUT("relative_time", table_number(shown->table, first + i, "relative_time")),
+            PUT("padded_relative_time", padded_relative),
+            PUT("relative_mn", table_number(shown->table, first + i, "relative_mn")),
+            PUT("padding_speedup", gains[i]));
+    }
+
+    section_text(section,
+                 "**The cache.** `%s` again, as it is and with each row of weights padded "
+                 "by 64 bytes. Times are by the clock; miss rates from valgrind's model.",
+                 shown->hottest);
+    section_table(section, table);
+    if (*measured_problem(raw, ROUTE_CALLGRIND))
+        section_warning(section, "The miss rates are not known: %s.",
+                        report_message(section->report, measured_problem(raw, ROUTE_CALLGRIND)));
+    for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
+        const char *const outlier = table_text(shown->table, first + i, "outlier");
+        if (*outlier)
+            explain(section, table, i, outlier, gains[i]);
+    }
+    return true;
+}
+
+static estimate_t fit_phase(const GPtrArray *sweep, const char *phase, table_t *points,
+                            table_t *fits)
+{
+    const size_t count = sweep->len;
+    g_autofree double *logs = g_new(double, 4 * count);
+    double *const log_m = logs;
+    double *const log_n = logs + count;
+    double *const log_mn = logs + 2 * count;
+    double *const log_time = logs + 3 * count;
+    for (size_t i = 0; i < count; i++) {
+        const json_t *const entry = measurement_output(sweep->pdata[i], "timed");
+        log_m[i] = log(json_get_number(entry, "inputs"));
+        log_n[i] = log(json_get_number(entry, "outputs"));
+        log_mn[i] = log_m[i] + log_n[i];
+        log_time[i] = log(series_median(time_per_call_s(sweep->pdata[i], phase)).value);
+    }
+    const line_t line = stats_fit_line(log_mn, log_time, count);
+    const estimate_t exponent = stats_slope(line, count);
+    /* The sweep has every pair of m and n, so a fit on one is not biased by the other. */
+    TABLE_ROW(fits, SOURCE_TIMED, PUT("function", phase), PUT("exponent", line.slope),
+              PUT("r_squared", line.r_squared),
+              PUT("exponent_m", stats_fit_line(log_m, log_time, count).slope),
+              PUT("exponent_n", stats_fit_line(log_n, log_time, count).slope),
+              PUT("exponent_low", exponent.low), PUT("exponent_high", exponent.high));
+    for (size_t i = 0; i < count; i++) {
+        const json_t *const entry = measurement_output(sweep->pdata[i], "timed");
+        TABLE_ROW(
+            points, SOURCE_TIMED, PUT("function", phase),
+            PUT("dataset", json_get_text(entry, "dataset")),
+            PUT("inputs", json_get_number(entry, "inputs")),
+            PUT("outputs", json_get_number(entry, "outputs")),
+            PUT("time_per_call_s", series_median(time_per_call_s(sweep->pdata[i], phase)).value),
+            PUT("fitted_s", exp(line.intercept + line.slope * log_mn[i])));
+    }
+    return exponent;
+}
+
+/* The caller owns the array, and the study its measurements. */
+static GPtrArray *load_sweep(const raw_t *raw, GError **error)
+{
+    g_autoptr(GArray) inputs = config_numbers(raw->config, "scaling", "sweep_inputs");
+    g_autoptr(GArray) outputs = config_numbers(raw->config, "scaling", "sweep_outputs");
+    g_autoptr(GPtrArray) sweep = g_ptr_array_new();
+    for (size_t i = 0; i < (size_t)inputs->len * outputs->len; i++) {
+        const measurement_t *const shape = measurement_load(raw, error, SCALING_SHAPE, i);
+        if (!shape)
+            return NULL;
+        g_ptr_array_add(sweep, (void *)shape);
+    }
+    return g_steal_pointer(&sweep);
+}
+
+static const char *judge(estimate_t exponent)
+{
+    if (isnan(exponent.low))
+        return "too few shapes for an interval";
+    if (exponent.low > 1.0)
+        return "above 1";
+    return exponent.high < 1.0 ? "below 1" : "its interval holds 1";
+}
+
+/* The exponent k in time = c (mn)^k, fitted over a sweep of synthetic shapes. */
+static bool scaling_fit_render(const raw_t *raw, const scaling_shown_t *shown, GError **error)
+{
+    section_t *const section = shown->section;
+    g_autoptr(GPtrArray) sweep = load_sweep(raw, error);
+    if (!sweep)
+        return false;
+    if (sweep->len < 2) {
+        section_warning(section, "No exponent was fitted: `sweep_inputs` and `sweep_outputs` in "
+                                 "the `[scaling]` settings must give at least two shapes.");
+        return true;
+    }
+    table_t *const points = report_add_table(section->report, "scaling_sweep");
+    table_t *const fits = report_add_table(section->report, "scaling_fit");
+    g_autoptr(GString) exponents = g_string_new(NULL);
+    for (size_t i = 0; i < PHASE_COUNT; i++) {
+        const estimate_t exponent = fit_phase(sweep, phase_names[i], points, fits);
+        list_append(exponents, ", ", "**%s** for `%s` (%s)", ROUNDED(exponent.value),
+                    phase_names[i], judge(exponent));
+    }
+    table_label_data(points, "synthetic");
+    table_label_data(fits, "synthetic");
+
+    section_text(
+        section,
+        "**The exponent.** Over %zu synthetic shapes, time = c (mn)^k fits with k = %s. "
+        "O(mn) means k = 1. Over a finite range, caches can raise k, and each call's fixed "
+        "cost lower it.",
+        (size_t)sweep->len, exponents->str);
+    section_table(section, fits);
+    section_plot(section, (plot_t){.name = "scaling_sweep",
+                                   .table = points,
+                                   .caption = "Time a call against mn on synthetic shapes"});
+    return true;
+}
+
 static scaling_point_t point_of(const measurement_t *const runs[WORKLOAD_COUNT], size_t workload,
                                 const char *phase)
 {
     const json_t *const output = measurement_output(runs[workload], "timed");
-    const series_t times = scaling_time_per_call_s(runs[workload], phase);
+    const series_t times = time_per_call_s(runs[workload], phase);
     scaling_point_t point = {
         .function = phase,
         .dataset = workload_names[workload],
@@ -79,7 +432,7 @@ static scaling_point_t point_of(const measurement_t *const runs[WORKLOAD_COUNT],
         .calls = measurement_whole(runs[workload], "timed"),
         .time_per_call_s = series_median(times).value,
     };
-    point.relative_time = series_ratio(times, scaling_time_per_call_s(runs[0], phase));
+    point.relative_time = series_ratio(times, time_per_call_s(runs[0], phase));
     return point;
 }
 
@@ -101,7 +454,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     section_text(shown.section,
                  "Every call was timed by the clock, not sampled. A time is %s, made in turn with "
                  "the others, and a relative time the median of the rounds' own ratios.",
-                 method_rounds(report, scaling_time_per_call_s(runs[0], phase_names[0]).count));
+                 method_rounds(report, time_per_call_s(runs[0], phase_names[0]).count));
     if (shown.hottest && !scaling_evidence_render(raw, runs, &shown, error))
         return false;
     return scaling_fit_render(raw, &shown, error);

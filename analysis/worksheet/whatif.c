@@ -1,14 +1,7 @@
-/* whatif: Amdahl's law by experiment (W2). Optimise one phase; did the program gain as predicted?
- */
+/* whatif: Amdahl's law by experiment (W2). Did one faster phase gain what it predicts? */
 #include <math.h>
 
-#include "analysis/measure/studies.h"
-#include "analysis/metrics/amdahl.h"
-#include "analysis/metrics/formulas.h"
-#include "analysis/metrics/statistics.h"
-#include "analysis/report/method.h"
-#include "analysis/worksheet/kernels_agree.h"
-#include "analysis/worksheet/profile_runs.h"
+#include "analysis/worksheet/trainer.h"
 
 static const double tolerance_pct = 10.0;
 
@@ -29,23 +22,6 @@ static const struct {
     {"reference", {NULL}},
     {"phases_before", {"--time-phases"}},
     {"phases_after", {"--time-phases", "--optimise=all"}},
-};
-
-static const column_t columns[] = {
-    {"function", "Function", SHOW_CODE},
-    {"share_pct", "Share x (%)", SHOW_NUMBER},
-    {"factor", "Factor s", SHOW_NUMBER},
-    {"predicted_speedup", "Predicted", SHOW_NUMBER},
-    {"measured_speedup", "Measured", SHOW_NUMBER},
-    {"error_pct", "Error (%)", SHOW_NUMBER},
-    {"measured_low", "Measured, 95% from", SHOW_NUMBER},
-    {"measured_high", "to", SHOW_NUMBER},
-    {"predicted_low", "", SHOW_NEVER},
-    {"predicted_high", "", SHOW_NEVER},
-    {"timed_share_pct", "", SHOW_NEVER},
-    {"verdict", "Prediction", SHOW_TEXT},
-    {"factor_low", "", SHOW_NEVER},
-    {"factor_high", "", SHOW_NEVER},
 };
 
 static void plan(plan_t *plan)
@@ -123,20 +99,19 @@ static const char *add_phase(report_t *report, table_t *table, const experiment_
     const figure_t measured = series_ratio(reference, total(experiment, phase, "elapsed_s"));
     const figure_t timed = series_ratio(before, reference);
     const figure_t predicted = predict(share, factor);
-    TABLE_ADD(table, SOURCE_TIMED | SOURCE_SAMPLED, TEXT(phase_names[phase]),
-              NUMBER(100.0 * share.value), NUMBER(factor.value), NUMBER(predicted.value),
-              NUMBER(measured.value), NUMBER(error_pct(predicted.value, measured.value)),
-              NUMBER(measured.low), NUMBER(measured.high), NUMBER(predicted.low),
-              NUMBER(predicted.high), NUMBER(100.0 * timed.value),
-              TEXT(experiment->is_same_work ? verdict_of(predicted, measured) : "void"),
-              NUMBER(factor.low), NUMBER(factor.high));
+    TABLE_ROW(table, SOURCE_TIMED | SOURCE_SAMPLED, PUT("function", phase_names[phase]),
+              PUT("share_pct", 100.0 * share.value), PUT("factor", factor),
+              PUT("predicted_speedup", predicted), PUT("measured_speedup", measured),
+              PUT("error_pct", error_pct(predicted.value, measured.value)),
+              PUT("timed_share_pct", 100.0 * timed.value),
+              PUT("verdict", experiment->is_same_work ? verdict_of(predicted, measured) : "void"));
 
     const figure_t retried = predict((estimate_t){timed.value, timed.low, timed.high}, factor);
     const char *const second_verdict = verdict_of(retried, measured);
     if (g_str_equal(second_verdict, "held"))
         return report_format(report,
                              "gprof's share is off. By the clock it is %.1f%%, which predicts %s",
-                             100.0 * timed.value, number_rounded(retried.value).text);
+                             100.0 * timed.value, ROUNDED(retried.value));
     if (g_str_equal(second_verdict, "missed"))
         return "it misses with the clock's share too, so the rest of the loop did not keep its "
                "time, as the law assumes. The phases share the caches";
@@ -159,9 +134,9 @@ static void answer(section_t *section, const table_t *table, const char *const c
         const number_text_t share = number_rounded(table_number(table, row, "share_pct") / 100.0);
         g_string_append_printf(working, " `%s`: 1 / (1 - %s + %s / %s) = %s, and it gave **%s**.",
                                phase_names[row], share.text, share.text,
-                               number_rounded(table_number(table, row, "factor")).text,
-                               number_rounded(table_number(table, row, "predicted_speedup")).text,
-                               number_rounded(table_number(table, row, "measured_speedup")).text);
+                               ROUNDED(table_number(table, row, "factor")),
+                               ROUNDED(table_number(table, row, "predicted_speedup")),
+                               ROUNDED(table_number(table, row, "measured_speedup")));
     }
     const size_t unclear = verdicts(table, "unclear");
     const char *const verdict = report_format(
@@ -223,7 +198,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     g_autoptr(gprof_t) profile = gprof_runs_sum(profiles, build_names[BUILD_O3_PG]).profile;
     experiment.profile = profile;
     experiment.is_same_work = !disagreement;
-    table_t *const table = REPORT_TABLE(report, "amdahl_experiment", columns);
+    table_t *const table = report_add_table(report, "amdahl_experiment");
     const char *causes[PHASE_COUNT];
     for (size_t phase = 0; phase < PHASE_COUNT; phase++)
         causes[phase] = add_phase(report, table, &experiment, phase);
@@ -239,7 +214,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
         disagreement || !measured_has(raw, "check-mnist")
             ? ""
             : " It, the textbook code and the tuned kernel gave the same weights, within 1e-9.",
-        number_grouped(gprof_samples(profile, profile->total_s)).text,
+        GROUPED(gprof_samples(profile, profile->total_s)),
         total(&experiment, VARIANT_REFERENCE, "elapsed_s").count);
     section_table(section, table);
     section_plot(section, (plot_t){.name = "amdahl_experiment",

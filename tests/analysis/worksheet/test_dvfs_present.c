@@ -1,5 +1,5 @@
 #include "analysis/report/writers.h"
-#include "analysis/worksheet/dvfs_present.h"
+#include "analysis/worksheet/worksheet.h"
 #include "tests/support/testing.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* The analysis on sweeps that other people measured on real hardware. */
-#include "analysis/worksheet/dvfs_analysis.h"
+#include "analysis/worksheet/worksheet.h"
 #include "tests/support/testing.h"
 
 typedef struct {

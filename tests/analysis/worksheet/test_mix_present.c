@@ -1,8 +1,7 @@
 /* W4 to W6 and W8 from figures worked by hand. */
 #include "tests/support/testing.h"
 
-#include "analysis/worksheet/equation_present.h"
-#include "analysis/worksheet/mix_present.h"
+#include "analysis/worksheet/worksheet.h"
 
 #define UNKNOWN_ROW                                                                                \
     {                                                                                              \

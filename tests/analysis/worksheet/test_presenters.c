@@ -1,6 +1,5 @@
 /* The answers to W1, W2, W7 and W9, from the lab's own reference figures. */
-#include "analysis/worksheet/profile_present.h"
-#include "analysis/worksheet/scaling_present.h"
+#include "analysis/worksheet/worksheet.h"
 #include "tests/support/tables.h"
 
 static void run_clear(void *run)

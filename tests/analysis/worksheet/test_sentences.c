@@ -4,7 +4,7 @@
 
 #include "analysis/core/results.h"
 #include "analysis/measure/studies.h"
-#include "analysis/worksheet/kernels_agree.h"
+#include "analysis/worksheet/trainer.h"
 #include "tests/support/tables.h"
 
 enum {

@@ -1,8 +1,7 @@
-#include "analysis/worksheet/mix_functions.h"
-
+/* W3: the instructions in one call of each small function. */
 #include <math.h>
 
-#include "analysis/metrics/formulas.h"
+#include "analysis/worksheet/trainer.h"
 
 enum {
     PLAIN,
@@ -20,12 +19,6 @@ static const struct {
 
 static const char constructor[] = "point_make";
 static const char *const functions[] = {constructor, "tensor_at", "tensor_get"};
-
-static const column_t columns[] = {
-    {"build", "Build", SHOW_TEXT},
-    {"function", "Function", SHOW_CODE},
-    {"instructions_per_call", "Instructions per call", SHOW_COUNT},
-};
 
 void functions_plan(plan_t *plan)
 {
@@ -77,9 +70,8 @@ static void show_listing(section_t *section, const measurement_t *run, build_t b
     g_autoptr(GArray) code = executed_in(run, name);
     g_autoptr(GString) listing = g_string_new(NULL);
     size_t lines = 0;
-    for (guint i = 0; i < code->len; i++) {
-        const instruction_t *const instruction = &g_array_index(code, instruction_t, i);
-        if (i > 0 && instruction[-1].address == instruction->address)
+    EACH (const instruction_t, instruction, code) {
+        if (instruction_index > 0 && instruction[-1].address == instruction->address)
             continue;
         g_string_append_printf(listing, "%3zu  %s\n", ++lines, instruction->text);
         if (g_str_has_prefix(instruction->text, "ret") || lines == LISTING_LINE_LIMIT)
@@ -110,16 +102,15 @@ static void answer(section_t *section, const measurement_t *plain, const measure
         ratio(seen.instructions - fmax(seen.stub_instructions, 0.0), function->calls) == with;
     const double in_all =
         ratio(callgrind_cost(profiled->callgrind, function->inclusive, "Ir"), function->calls);
-    section_answer(
-        section,
-        "At -O0 one call of `%s` executes **%s** instructions, and **%s** with `-pg`, "
-        "which adds a call to `mcount` and whatever keeps the arguments safe across "
-        "it. Those are the function's own; that call ran %s inside `mcount`.",
-        constructor, number_grouped(without).text, number_grouped(with).text,
-        was_followed ? report_format(section->report, "%s more", number_grouped(in_all - with).text)
-                     : "more");
+    section_answer(section,
+                   "At -O0 one call of `%s` executes **%s** instructions, and **%s** with `-pg`, "
+                   "which adds a call to `mcount` and whatever keeps the arguments safe across "
+                   "it. Those are the function's own; that call ran %s inside `mcount`.",
+                   constructor, GROUPED(without), GROUPED(with),
+                   was_followed ? report_format(section->report, "%s more", GROUPED(in_all - with))
+                                : "more");
     section_headline(section, "`%s` takes %s instructions a call, %s with `-pg`.", constructor,
-                     number_grouped(without).text, number_grouped(with).text);
+                     GROUPED(without), GROUPED(with));
 }
 
 bool functions_render(const raw_t *raw, report_t *report, GError **error)
@@ -138,11 +129,13 @@ bool functions_render(const raw_t *raw, report_t *report, GError **error)
         return true;
     }
 
-    table_t *const table = REPORT_TABLE(report, "function_instructions", columns);
+    table_t *const table = report_add_table(report, "function_instructions");
     for (size_t i = 0; i < RUN_COUNT; i++) {
         for (size_t f = 0; f < G_N_ELEMENTS(functions); f++)
-            TABLE_ADD(table, SOURCE_COUNTED, TEXT(build_names[runs[i].build]), TEXT(functions[f]),
-                      NUMBER(per_call(i == PLAIN ? plain : profiled, functions[f])));
+            TABLE_ROW(table, SOURCE_COUNTED, PUT("build", build_names[runs[i].build]),
+                      PUT("function", functions[f]),
+                      PUT("instructions_per_call",
+                          per_call(i == PLAIN ? plain : profiled, functions[f])));
     }
     section_text(section, "callgrind counted each function's own instructions and its calls while "
                           "one input was trained on.");

@@ -1,0 +1,196 @@
+/* The studies that count one kind of event, and the time, in two variants of a program. */
+#include <math.h>
+
+#include "analysis/studies/companion.h"
+
+typedef struct {
+    const study_t *study;    /* names the program, its settings, the table and the plot */
+    const char *size_key;    /* the setting that holds its size */
+    const char *variants[2]; /* in the table's order */
+    count_kind_t quantity;
+    const char *column; /* of the count */
+    const char *caption;
+
+    /* Each adds its paragraphs; `answer` is called only if both counts are known. */
+    void (*introduce)(section_t *section, double size);
+    void (*answer)(section_t *section, double size, const measurement_t *const runs[2]);
+} pair_t;
+
+static void pair_plan(const pair_t *pair, plan_t *plan)
+{
+    const char *const name = pair->study->name;
+    const counting_t counting = {.wanted =
+                                     COUNT_BIT(pair->quantity) | COUNT_BIT(COUNT_INSTRUCTIONS)};
+    step_t *const timed = companion_timing(plan, 2);
+    step_t *const counted = plan_step(plan, (step_t){STEP_COUNT, .counting = counting});
+    const char *const size =
+        plan_format(plan, "%zu", config_size(plan->config, name, pair->size_key));
+    for (size_t i = 0; i < 2; i++) {
+        const subject_t subject = plan_companion(plan, name, ARGS(pair->variants[i], size));
+        step_add(timed, subject);
+        step_add(counted, subject);
+    }
+}
+
+static bool pair_render(const pair_t *pair, const raw_t *raw, report_t *report, GError **error)
+{
+    const study_t *const study = pair->study;
+    table_t *const table = report_add_table(report, study->name);
+    const double size = (double)config_size(raw->config, study->name, pair->size_key);
+    const measurement_t *runs[2];
+    for (size_t i = 0; i < 2; i++) {
+        if (!(runs[i] = measurement_load(raw, error, "%s", pair->variants[i])))
+            return false;
+        const counts_t *const counts = &runs[i]->counts;
+        const double count = counts->value[pair->quantity];
+        const figure_t time = series_median(companion_time_s(runs[i]));
+        TABLE_ROW(table, SOURCE_TIMED | counts_source(counts), PUT("variant", pair->variants[i]),
+                  PUT(pair->column, count), PUT("time_s", time),
+                  PUT("per_element", ratio(count, size)),
+                  PUT("instructions", counts->instructions));
+    }
+
+    section_t *const section = report_section(report, study->question, study->title);
+    pair->introduce(section, size);
+    section_table(section, table);
+    section_plot(section, (plot_t){.name = study->name, .table = table, .caption = pair->caption});
+    if (companion_checksum(runs[0]) != companion_checksum(runs[1]))
+        section_warning(section, "The two variants gave different results, so they did not do the "
+                                 "same work. Rebuild with `make clean all`, and measure again.");
+    if (isnan(runs[0]->counts.value[pair->quantity] + runs[1]->counts.value[pair->quantity]))
+        section_headline(section, "Timed, but not counted.");
+    else
+        pair->answer(section, size, runs);
+    method_counts(section, runs[0]);
+    return true;
+}
+
+/* S2: L1 misses of summing one field in an array of structs and in a struct of arrays. */
+static void layout_introduce(section_t *section, double size)
+{
+    section_text(section,
+                 "Each of %s particles has eight 8-byte fields, and the loop sums one of them. In "
+                 "an array of structs (`aos`), every 64-byte cache line holds one value that the "
+                 "loop wants. In a struct of arrays (`soa`), it holds eight.",
+                 GROUPED(size));
+}
+
+static void layout_answer(section_t *section, double size G_GNUC_UNUSED,
+                          const measurement_t *const runs[2])
+{
+    const double aos = runs[0]->counts.l1_misses;
+    const double soa = runs[1]->counts.l1_misses;
+    section_answer(
+        section,
+        "The array of structs misses L1 **%s** times and the struct of arrays **%s** times, a "
+        "ratio of %s. %s %s",
+        GROUPED(aos), GROUPED(soa), ROUNDED(ratio(aos, soa)),
+        aos > 1.5 * soa
+            ? "Memory moves in whole lines, so fields that a loop reads together belong together."
+            : "The array of structs did not miss much more here; the effect needs `particles` "
+              "under `[layout]` to far exceed the cache.",
+        method_compare(section->report, "The array of structs", "the struct of arrays",
+                       companion_time_ratio(runs[0], runs[1]), "companions"));
+    section_headline(section, "L1 misses: %s as an array of structs, %s as a struct of arrays.",
+                     GROUPED(aos), GROUPED(soa));
+}
+
+static const pair_t layout = {
+    .study = &study_layout,
+    .size_key = "particles",
+    .variants = {"aos", "soa"},
+    .quantity = COUNT_L1_MISSES,
+    .column = "l1_misses",
+    .caption = "L1 misses and time of an array of structs and of a struct of arrays",
+    .introduce = layout_introduce,
+    .answer = layout_answer,
+};
+
+static void layout_plan(plan_t *plan)
+{
+    pair_plan(&layout, plan);
+}
+
+static bool layout_render(const raw_t *raw, report_t *report, GError **error)
+{
+    return pair_render(&layout, raw, report, error);
+}
+
+const study_t study_layout = {
+    .name = "layout",
+    .question = "S2",
+    .title = "Data layout",
+    .group = STUDY_COMPANION,
+    .plan = layout_plan,
+    .render = layout_render,
+};
+
+/* S3: mispredictions of a patterned and of a random condition. */
+static void branches_introduce(section_t *section, double size)
+{
+    section_text(section,
+                 "One loop branches on each of %s conditions, half of them true. They come as "
+                 "true, true, false, false (`patterned`), or the same ones are shuffled "
+                 "(`random`). The machine code is the same; only the order differs.",
+                 GROUPED(size));
+}
+
+static void branches_answer(section_t *section, double size, const measurement_t *const runs[2])
+{
+    const double patterned = runs[0]->counts.mispredictions;
+    const double random = runs[1]->counts.mispredictions;
+    const figure_t slowdown = companion_time_ratio(runs[1], runs[0]);
+    const bool is_harder = random > 1.5 * patterned && random > 0.1 * size;
+    section_answer(
+        section,
+        "The patterned condition is mispredicted **%s** times (%.1f%%) and the random "
+        "one **%s** times (%.1f%%). %s %s",
+        GROUPED(patterned), percent(patterned, size), GROUPED(random), percent(random, size),
+        is_harder ? "A predictor learns a pattern from the branch's history, but can only "
+                    "guess at a coin toss."
+                  : "So the random order was not much harder to predict: a predictor can "
+                    "learn a short sequence, and a compiler can remove the branch.",
+        method_compare(section->report, "The random order", "the patterned one", slowdown,
+                       "companions"));
+    if (is_harder && figure_is_above(slowdown, 1.0)) {
+        const double scale =
+            ratio(1e9 * series_median(companion_time_s(runs[0])).value, random - patterned);
+        section_text(
+            section,
+            "The extra time over the extra mispredictions puts the cost of one at %.1f to "
+            "%.1f ns, in which the core throws away the wrong path and refills its pipeline.",
+            scale * (slowdown.low - 1.0), scale * (slowdown.high - 1.0));
+    }
+    section_headline(section, "Mispredictions: %s patterned, %s random.", GROUPED(patterned),
+                     GROUPED(random));
+}
+
+static const pair_t branches = {
+    .study = &study_branches,
+    .size_key = "conditions",
+    .variants = {"patterned", "random"},
+    .quantity = COUNT_BRANCH_MISSES,
+    .column = "mispredictions",
+    .caption = "Mispredictions and time of a patterned and of a random condition",
+    .introduce = branches_introduce,
+    .answer = branches_answer,
+};
+
+static void branches_plan(plan_t *plan)
+{
+    pair_plan(&branches, plan);
+}
+
+static bool branches_render(const raw_t *raw, report_t *report, GError **error)
+{
+    return pair_render(&branches, raw, report, error);
+}
+
+const study_t study_branches = {
+    .name = "branches",
+    .question = "S3",
+    .title = "Branch prediction",
+    .group = STUDY_COMPANION,
+    .plan = branches_plan,
+    .render = branches_render,
+};

@@ -1,0 +1,211 @@
+#include <math.h>
+#include <string.h>
+
+#include "analysis/worksheet/trainer.h"
+
+/* An -O3 input is cheap to count, and so short that entering the loop would show in just one. */
+enum {
+    FAST_SAMPLE_FACTOR = 20
+};
+
+void trainer_counts_plan(plan_t *plan, step_t *step, build_t build)
+{
+    const bool is_fast = build_is_optimised(build);
+    const size_t asked = config_size(plan->config, "counting", "samples");
+    for (size_t w = WORKLOAD_COUNT; w-- > 0;) {
+        subject_t subject = plan_trainer(plan, build, plan_workload(plan, w), NULL);
+        work_t *const work = &subject.work;
+        work->simulated = MIN(asked * (is_fast ? FAST_SAMPLE_FACTOR : 1), work->whole);
+        if (is_fast)
+            work->counted = work->whole * config_size(plan->config, "equation", "fast_epochs");
+        step_add(step, subject);
+    }
+}
+
+bool trainer_counts_load(const raw_t *raw, build_t build, trainer_counts_t *counts, GError **error)
+{
+    *counts = (trainer_counts_t){0};
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        const measurement_t *const measured =
+            measurement_load(raw, error, "%s-%s", build_names[build], workload_names[w]);
+        if (!measured)
+            return false;
+        counts->workloads[w] = measured;
+        counts_add(&counts->hardware, &measured->hardware);
+        counts_add(&counts->simulated, &measured->simulated);
+        counts->samples += json_get_number(raw_workload(raw, workload_names[w]), "samples");
+        counts->simulated_samples += measurement_units(measured, "callgrind");
+    }
+    return true;
+}
+
+void trainer_counts_explain(section_t *section, const trainer_counts_t *slow,
+                            const trainer_counts_t *fast)
+{
+    const measurement_t *const first = slow->workloads[0];
+    const bool is_by_callgrind = measurement_route(first, COUNT_INSTRUCTIONS) == ROUTE_CALLGRIND;
+    method_counts(section, first);
+    if (first->has_hardware && is_by_callgrind)
+        section_text(section,
+                     "This CPU (event family %s) has no counter of retired events for some of "
+                     "these columns, so the whole table comes from counting.",
+                     report_code(section->report, first->family));
+    if (!first->callgrind)
+        return;
+    const char *const opening = is_by_callgrind ? "" : "For comparison, ";
+    if (slow->simulated_samples >= slow->samples) {
+        section_text(section, "%scallgrind counted the training loop on all %s inputs.", opening,
+                     GROUPED(slow->samples));
+        return;
+    }
+    section_text(section,
+                 "%scallgrind counted the training loop on %s of the %s inputs at -O0 and on %s at "
+                 "-O3, and each workload's counts are **scaled** to all of its inputs, on the "
+                 "assumption that each does the same work. `samples = 0` under `[counting]` counts "
+                 "every one.",
+                 opening, GROUPED(slow->simulated_samples), GROUPED(slow->samples),
+                 GROUPED(fast->simulated_samples));
+}
+
+void profile_plan_workloads(plan_t *plan, build_t build, size_t samples)
+{
+    step_t *const step = plan_step(plan, (step_t){STEP_PROFILE, .samples = samples});
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++)
+        step_add(step, plan_trainer(plan, build, plan_workload(plan, w), NULL));
+}
+
+bool profile_load(const raw_t *raw, build_t build, const char *dataset, GArray *runs,
+                  GError **error)
+{
+    const measurement_t *const measured =
+        measurement_load(raw, error, "%s-%s", build_names[build], dataset);
+    if (!measured)
+        return false;
+    if (!measured->gprof)
+        return fail_input(error, "raw/%s has no profile of %s", raw->study, dataset);
+    const gprof_run_t run = {
+        .build = build_names[build],
+        .dataset = dataset,
+        .profile = measured->gprof,
+        .passes = ratio(measurement_units(measured, "gprof"), measurement_whole(measured, "gprof")),
+        .cpu_s = measured->profiled_cpu_s,
+    };
+    g_array_append_val(runs, run);
+    return true;
+}
+
+bool profile_load_workloads(const raw_t *raw, build_t build, GArray *runs, GError **error)
+{
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        if (!profile_load(raw, build, workload_names[w], runs, error))
+            return false;
+    }
+    return true;
+}
+
+static bool has_calls(const gprof_t *profile)
+{
+    for (guint i = 0; i < profile->functions->len; i++) {
+        if (!isnan(g_array_index(profile->functions, gprof_function_t, i).calls))
+            return true;
+    }
+    return false;
+}
+
+gprof_run_t gprof_runs_sum(const GArray *runs, const char *build)
+{
+    gprof_run_t sum = {.build = build, .dataset = "all", .passes = NAN};
+    g_autoptr(GPtrArray) profiles = g_ptr_array_new();
+    bool all_have_calls = true;
+    EACH (const gprof_run_t, run, runs) {
+        if (strcmp(run->build, build) != 0)
+            continue;
+        g_ptr_array_add(profiles, run->profile);
+        sum.passes = run->passes;
+        sum.cpu_s += run->cpu_s;
+        all_have_calls &= has_calls(run->profile);
+    }
+    sum.profile = gprof_sum((const gprof_t *const *)profiles->pdata, profiles->len);
+    for (guint i = 0; !all_have_calls && i < sum.profile->functions->len; i++)
+        g_array_index(sum.profile->functions, gprof_function_t, i).calls = NAN;
+    return sum;
+}
+
+static const double tolerance = 1e-9;
+
+/* Enough for momentum to matter, and a block and a part of one for the tuned kernel. */
+enum {
+    CHECKED_SAMPLES = 50
+};
+
+subject_t kernels_check_subject(plan_t *plan, const workload_t *workload)
+{
+    subject_t subject = plan_trainer(plan, BUILD_O3, workload, ARGS("--check-kernels"));
+    subject.name = plan_format(plan, "check-%s", workload->name);
+    subject.work.timed = MIN(workload->samples, CHECKED_SAMPLES);
+    return subject;
+}
+
+static bool agrees(const json_t *differences, const char *pair)
+{
+    return json_get_number(differences, pair) <= tolerance;
+}
+
+static char *amount(const json_t *differences, const char *pair)
+{
+    const double difference = json_get_number(differences, pair);
+    return difference > 0.0 ? g_strdup_printf("off by up to %.2g", difference)
+                            : g_strdup("some are not numbers");
+}
+
+char *kernels_disagreement(const json_t *output)
+{
+    const json_t *const differences = json_object_get(output, "differences");
+    const bool is_optimised_same = agrees(differences, "optimised");
+    const bool is_tuned_same = agrees(differences, "tuned");
+    if (is_optimised_same && is_tuned_same) {
+        if (agrees(differences, "input_gradient"))
+            return NULL;
+        g_autofree char *off = amount(differences, "input_gradient");
+        return g_strdup_printf("The textbook and the optimised fc_calc_grads give DIFFERENT input "
+                               "gradients (%s), so they do not do the same work.",
+                               off);
+    }
+    const char *odd = "The textbook, optimised and tuned code all give DIFFERENT weights";
+    const char *place = "perceptron/";
+    if (is_optimised_same) {
+        odd = "The tuned kernel gives DIFFERENT weights from the textbook and optimised code";
+        place = "perceptron/tuned/";
+    } else if (is_tuned_same) {
+        odd = "The optimised phases give DIFFERENT weights from the textbook and tuned code";
+        place = "perceptron/fc_optimised.c";
+    } else if (agrees(differences, "optimised_tuned")) {
+        odd = "The textbook code gives DIFFERENT weights from the optimised and tuned code";
+        place = "perceptron/fc_phases.c";
+    }
+    g_autofree char *off = amount(differences, is_optimised_same ? "tuned" : "optimised");
+    return g_strdup_printf("%s (%s after %.0f samples). Look for a mistake in %s.", odd, off,
+                           json_get_number(output, "train_samples"), place);
+}
+
+subject_t dvfs_work_subject(plan_t *plan)
+{
+    const char *const name = config_text(plan->config, "sweep", "dataset");
+    const workload_t *const workload =
+        plan_dataset(plan, name, config_size(plan->config, "workloads", name));
+    subject_t subject = plan_trainer(plan, BUILD_O3, workload, NULL);
+    subject.name = "work";
+    return subject;
+}
+
+const char *dvfs_work_dataset(const raw_t *raw)
+{
+    return config_text(raw->config, "sweep", "dataset");
+}
+
+char *dvfs_work_describe(const raw_t *raw)
+{
+    const char *const name = dvfs_work_dataset(raw);
+    return g_strdup_printf("%s %s samples at -O3",
+                           GROUPED(json_get_number(raw_workload(raw, name), "samples")), name);
+}

@@ -1,0 +1,45 @@
+/* trainer.h: the runs of the trainer that several of the worksheet's studies make. */
+#pragma once
+
+#include "analysis/measure/studies.h"
+#include "analysis/metrics/formulas.h"
+#include "analysis/report/method.h"
+#include "analysis/worksheet/worksheet.h"
+
+/* Adds a build on each workload to a counting step, the slowest first. */
+void trainer_counts_plan(plan_t *plan, step_t *step, build_t build);
+
+typedef struct {
+    const measurement_t *workloads[WORKLOAD_COUNT];
+    counts_t hardware; /* added up over them */
+    counts_t simulated;
+    double samples;
+    double simulated_samples;
+} trainer_counts_t;
+
+bool trainer_counts_load(const raw_t *raw, build_t build, trainer_counts_t *counts, GError **error);
+
+/* Which route the counts took, what was scaled, and why not the other route. */
+void trainer_counts_explain(section_t *section, const trainer_counts_t *slow,
+                            const trainer_counts_t *fast);
+
+/* gprof on all four workloads for as many passes, so weighted as the lab's inputs are. */
+void profile_plan_workloads(plan_t *plan, build_t build, size_t samples);
+
+/* Adds to an array of gprof_run_t. The study owns the profiles, and `dataset` must outlive it. */
+bool profile_load(const raw_t *raw, build_t build, const char *dataset, GArray *runs,
+                  GError **error);
+bool profile_load_workloads(const raw_t *raw, build_t build, GArray *runs, GError **error);
+
+/* All runs of one build as one, with the dataset `all`. The caller owns its profile. */
+gprof_run_t gprof_runs_sum(const GArray *runs, const char *build);
+
+/* The -O3 trainer with --check-kernels, on a workload's first few samples. */
+subject_t kernels_check_subject(plan_t *plan, const workload_t *workload);
+
+/* From its output. NULL if all agree within 1e-9; else plain sentences, which the caller owns. */
+char *kernels_disagreement(const json_t *output);
+
+/* W3, which is a part of the `mix` study. Without valgrind its section says that it is needed. */
+void functions_plan(plan_t *plan);
+bool functions_render(const raw_t *raw, report_t *report, GError **error);
