@@ -1,125 +1,63 @@
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/cli/commands.h"
-#include "analysis/core/command_line.h"
 #include "analysis/measure/pipeline.h"
 #include "analysis/measure/studies.h"
-#include "analysis/program/program_collect.h"
-#include "analysis/program/time_present.h"
-#include "analysis/report/terminal.h"
+#include "analysis/program/program.h"
+#include "analysis/report/writers.h"
 
-static bool set_timeout(config_t *config, const char *seconds, GError **error)
+static bool is_in(const report_t *report, const section_t *section)
 {
-    if (!seconds || config_set(config, "program", "timeout_s", seconds, error))
-        return true;
-    g_prefix_error(error, "--timeout: ");
+    const GPtrArray *const sections = report ? report->sections : NULL;
+    EACH (const section_t, other, sections) {
+        if (g_str_equal(other->title, section->title) &&
+            g_strcmp0(other->headline, section->headline) == 0)
+            return true;
+    }
     return false;
 }
 
-static bool choose_parts(program_request_t *request, const char *list, GError **error)
+/* Prints the sections that are not as `shown` had them, which may be NULL. */
+static void print_news(const report_t *report, const report_t *shown)
 {
-    if (!list)
-        return true;
-    g_auto(GStrv) names = g_strsplit(*list ? list : ",", ",", -1);
-    for (char **name = names; *name; name++) {
-        program_part_t part = 0;
-        while (part < PROGRAM_PARTS &&
-               g_ascii_strcasecmp(g_strstrip(*name), program_part_names[part]) != 0)
-            part++;
-        if (part == PROGRAM_PARTS)
-            return fail_input(error, "--only: \"%s\" is none of time, counts, heap and errors",
-                              *name);
-        request->only[part] = true;
+    g_autoptr(GPtrArray) news = g_ptr_array_new();
+    EACH (section_t, section, report->sections) {
+        if (!is_in(shown, section))
+            g_ptr_array_add(news, section);
     }
-    return true;
-}
-
-/* A file can be read again by every run. A pipe cannot, and may never end. */
-static const char *redirected_input(void)
-{
-    struct stat info;
-    if (fstat(STDIN_FILENO, &info) != 0)
-        return NULL;
-    if (S_ISREG(info.st_mode))
-        return "/dev/stdin";
-    struct pollfd waiting = {.fd = STDIN_FILENO, .events = POLLIN};
-    if (S_ISFIFO(info.st_mode) && (poll(&waiting, 1, 0) == 0 || waiting.revents & POLLIN))
-        cli_notice("the program gets none of this piped input, because it runs several times; save "
-                   "the input in a file, and give that as --input");
-    return NULL;
-}
-
-static void show_time(const time_profile_t *profile)
-{
-    g_autofree char *screen = time_screen(profile);
+    g_autofree char *screen =
+        terminal_from_report(&(report_t){.sections = news}, study_program.name, terminal_width());
     cli_progress_end();
     fputs(screen, stdout);
     fflush(stdout);
 }
 
-static bool print_summary(const char *out_dir, GError **error)
+static int run(const call_t *call, GError **error)
 {
-    g_autoptr(report_t) report = studies_render(out_dir, error);
-    if (!report)
-        return false;
-    cli_progress_end();
-    const bool has_shown_time = report_find_table(report, PROGRAM_PREFIX "time");
-    for (guint i = 0; i < report->sections->len; i++) {
-        const section_t *const section = report->sections->pdata[i];
-        if (strcmp(section->study, study_program.name) != 0 || !section->headline ||
-            (has_shown_time && g_strv_contains(ARGS(TIME_TITLE, LINES_TITLE), section->title)))
-            continue;
-        g_autofree char *headline = terminal_from_markdown(section->headline);
-        printf("%s\n  %s\n", section->title, headline);
-    }
-    return true;
-}
-
-static int run(const command_t *command, int argc, char **argv, GError **error)
-{
-    g_autofree char *out = NULL;
-    g_autofree char *timeout = NULL;
-    g_autofree char *input = NULL;
-    g_autofree char *only = NULL;
-    g_autofree char *config_path = NULL;
-    const GOptionEntry options[] = {
-        OPTION_OUT(out),
-        {"only", 0, 0, G_OPTION_ARG_FILENAME, &only,
-         "Some of time, counts, heap and errors (default: all)", "PART,..."},
-        {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
-         "Stop each run after this long (default: 60)", "SECONDS"},
-        {"input", 0, 0, G_OPTION_ARG_FILENAME, &input,
-         "The program's standard input (default: a file redirected to plab)", "FILE"},
-        OPTION_CONFIG(config_path),
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(GStrv) words = cli_parse(command, options, argc, argv, error);
-    program_request_t request = {
-        .argv = (const char *const *)words, .input = input, .show_time = show_time};
-    if (!words || !command_line_check(words[0], input, error) ||
-        !choose_parts(&request, only, error))
+    const command_setting_t setting = {.input =
+                                           command_line_input(call_text(call, "input"), cli_notice),
+                                       .prepare = call_text(call, "prepare")};
+    g_autoptr(command_line_t) command = command_line_from_words(call->arguments, setting, error);
+    if (!command)
         return EXIT_BAD_INPUT;
-    g_autoptr(config_t) config = config_load(config_path, error);
-    if (!config || !set_timeout(config, timeout, error))
-        return EXIT_BAD_INPUT;
-    if (!input)
-        request.input = redirected_input();
-
-    const char *const out_dir = out ? out : "results";
-    g_autoptr(GPtrArray) studies = g_ptr_array_new();
-    g_ptr_array_add(studies, (void *)&study_program);
-    collector_options_t collector_options = cli_collector_options(config, NULL);
-    collector_options.collect = program_collect;
-    collector_options.request = &request;
-    if (!pipeline_run(out_dir, studies, &collector_options, error) ||
-        !print_summary(out_dir, error))
+    const program_request_t request = {command, call_list(call, "only")};
+    const collector_options_t options = call_measuring(call, &request);
+    g_autoptr(pipeline_t) pipeline =
+        pipeline_start(call_text(call, "out"), &study_program, &options, error);
+    if (!pipeline)
         return EXIT_MACHINE;
-    cli_print_results(out_dir);
+
+    const report_t *first = NULL;
+    if (program_pauses(&request) && !(first = pipeline_first_result(pipeline, error)))
+        return EXIT_MACHINE;
+    if (first)
+        print_news(first, NULL);
+    const report_t *const report = pipeline_finish(pipeline, error);
+    if (!report)
+        return EXIT_MACHINE;
+    print_news(report, first);
+    cli_print_results(call_text(call, "out"));
     return EXIT_SUCCESS;
 }
 
@@ -128,9 +66,15 @@ const command_t command_profile = {
     .arguments = "-- COMMAND...",
     .min_arguments = 1,
     .max_arguments = -1,
-    .summary = "find where your own program spends its time; it is run several times",
+    .summary = "find where your own program spends its time, and why; it is run several times",
     .examples = "  plab profile -- ./a.out 1000\n"
                 "  plab profile --only time -- python3 script.py\n"
-                "  plab profile --out sorting --input words.txt --timeout 300 -- sort -u\n",
-    .run = run,
+                "  plab profile --only all --input words.txt --timeout 300 -- sort -u\n",
+    .flags = FLAGS({"only", "PART,...", .help = "What to find out", .fallback = "time,why",
+                    .choices = "time, why, counts, heap, errors, all"},
+                   {"timeout", "SECONDS", .help = "Stop each run after this long",
+                    .setting = "program.timeout_s"},
+                   {"prepare", "COMMAND", .help = "Run this before each run, unmeasured"}),
+    .shared_flags = "out input config",
+    .action = run,
 };

@@ -1,7 +1,7 @@
 /* An entry's hot loops, on the workload where it spends most of its time. */
 #include "analysis/exercise/race.h"
 #include "analysis/metrics/formulas.h"
-#include "analysis/program/code_view.h"
+#include "analysis/report/profile_view.h"
 
 /* The driver's loop and the C library are not the entry's to improve. */
 static bool is_own(const race_entry_t *entry, const listing_t *listing)
@@ -11,21 +11,20 @@ static bool is_own(const race_entry_t *entry, const listing_t *listing)
     return g_str_equal(object, program) && !g_str_has_prefix(listing->holder->name, "race_train");
 }
 
-static void say_hottest(race_page_t page, const time_profile_t *profile, const listing_t *listing,
+static void say_hottest(race_page_t page, const profile_t *profile, const profile_row_t *row,
                         const char *dataset)
 {
     report_t *const report = page.section->report;
-    const char *const name = report_code(report, listing->holder->name);
-    g_autoptr(hot_code_t) hot = hot_code_of(profile->samples, listing->holder);
-    const hot_loop_t loop = hot_loop_of(hot, listing);
+    const char *const name = report_code(report, row->place.holder->name);
+    const listed_loop_t loop = row->loop;
     if (loop.count == 0)
         race_say(page, "**Hot code** on %s: %s has %.0f%% of the samples, in no loop of its own.",
-                 dataset, name, percent(hot->seconds, profile->total_s));
+                 dataset, name, row->inclusive_pct.value);
     else
         race_say(page,
                  "**Hot loop** on %s: %u instructions in %s have %.0f%% of the samples. It %s.",
-                 dataset, loop.count, name, percent(loop.seconds, profile->total_s),
-                 code_view_vectors(report, loop));
+                 dataset, loop.count, name, percent(loop.seconds, profile->total),
+                 profile_vectors_text(report, loop));
 }
 
 static bool add_listings(race_page_t page, const race_t *race, const race_entry_t *entry, size_t w,
@@ -33,23 +32,22 @@ static bool add_listings(race_page_t page, const race_t *race, const race_entry_
 {
     const char *const name =
         report_format(race->report, "e%zu-%s", entry->index, workload_names[w]);
-    const time_profile_t *const profile = time_profile_load(race->raw, name, error);
-    const placed_counts_t *counts = NULL;
-    if (!profile || !placed_counts_load(race->raw, name, entry->runs[w]->callgrind, &counts, error))
+    const profile_t *const profile =
+        profile_sampled(race->raw, name, entry->runs[w]->callgrind, error);
+    if (!profile)
         return false;
     size_t shown = 0;
-    for (guint i = 0; i < profile->samples->listings->len && shown < PHASE_COUNT; i++) {
-        const listing_t *const listing = &g_array_index(profile->samples->listings, listing_t, i);
-        if (!is_own(entry, listing))
+    EACH (const profile_row_t, row, profile->rows[BY_LOOP]) {
+        if (shown == PHASE_COUNT || !is_own(entry, row->listing))
             continue;
         if (shown++ == 0) {
-            say_hottest(page, profile, listing, workload_names[w]);
+            say_hottest(page, profile, row, workload_names[w]);
             section_text(page.section,
                          "That workload takes it longest. The profile has %s samples.",
-                         number_grouped(profile->sample_count).text);
-            code_view_add_legend(page.section, counts);
+                         number_grouped(profile->samples).text);
+            profile_show_legend(page.section, profile);
         }
-        code_view_add(page.section, profile, listing, counts);
+        profile_show_code(page.section, profile, row);
     }
     if (shown == 0)
         race_say(page, "No hot loop is shown: hardly a sample fell in the entry's own functions.");

@@ -7,8 +7,8 @@
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/scale_fit.h"
 #include "analysis/metrics/speed_verdict.h"
-#include "analysis/metrics/time_profile.h"
 #include "analysis/report/method.h"
+#include "analysis/report/profile_view.h"
 
 enum {
     PROFILE_ROW_LIMIT = 30
@@ -113,24 +113,21 @@ static bool present_counts(const program_t *program, GError **error G_GNUC_UNUSE
 
 static bool present_profile(const program_t *program, GError **error)
 {
-    static const column_t columns[] = {VARIANT,
-                                       SIZE,
-                                       {"function", "Function", SHOW_CODE},
-                                       {"self_pct", "Self (%)", SHOW_NUMBER},
-                                       INTERVAL("ci_low_pct", "ci_high_pct"),
-                                       {"inclusive_pct", "With callees (%)", SHOW_NUMBER}};
-    table_t *const table = ADD_TABLE(program, "profile", columns);
+    report_t *const report = program->section->report;
+    table_t *const table = report_add_table_as(
+        report, "lab_profile",
+        report_format(report, "%s_profile", json_get_text(program->notes, "name")));
+    section_text(program->section, "%s:", report_code(report, table->name));
+    section_table(program->section, table);
     for (const run_t *run = program->runs; run < program->runs + program->count; run++) {
-        const time_profile_t *const profile = time_profile_load(program->raw, run->subject, error);
+        const profile_t *const profile = profile_sampled(program->raw, run->subject, NULL, error);
         if (!profile)
             return false;
-        for (guint i = 0; i < profile->functions->len && i < PROFILE_ROW_LIMIT; i++) {
-            const time_share_t *const share = &g_array_index(profile->functions, time_share_t, i);
-            const estimate_t self = time_profile_pct(profile, share->self_s);
-            TABLE_ADD(table, SOURCE_SAMPLED, TEXT(run->variant), NUMBER(run->size),
-                      TEXT(share->place->function->name), NUMBER(self.value), NUMBER(self.low),
-                      NUMBER(self.high),
-                      NUMBER(time_profile_pct(profile, share->inclusive_s).value));
+        EACH (const profile_row_t, row, profile->rows[BY_FUNCTION]) {
+            if (row_index == PROFILE_ROW_LIMIT)
+                break;
+            profile_put_row(table, profile, row);
+            TABLE_SET(table, PUT("variant", run->variant), PUT("size", run->size));
         }
     }
     return true;

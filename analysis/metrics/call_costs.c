@@ -1,149 +1,153 @@
-#include "analysis/metrics/call_costs.h"
-
+/*
+ * Makes the instructions of callgrind's functions and calls add up. Two things keep them from it:
+ * callgrind counts every turn of a `rep`, and it charges functions that call each other for the
+ * same instructions again at every level.
+ *
+ * So the functions are split into groups that call each other, in a circle; most are a group of
+ * one. The groups are settled from the callees up. What a group loses, each call to it loses too,
+ * in proportion, and no call within a group may cost more than the whole group does.
+ */
 #include <math.h>
 
 #include "analysis/metrics/counts.h"
-
-typedef struct node node_t;
-struct node {
-    callgrind_function_t *function;
-    double repeats;   /* turns of `rep` that are no instructions */
-    GPtrArray *calls; /* of callgrind_call_t, from here */
-
-    /* Tarjan's search for cycles. */
-    guint order; /* from 1; 0 until it is visited */
-    guint lowest;
-    guint next_call;
-    node_t *cycle; /* the first node of its cycle, once that is complete */
-
-    double kept; /* in a cycle's first node: the share of its cost that is left without repeats */
-};
+#include "analysis/metrics/profile.h"
 
 typedef struct {
-    GHashTable *nodes; /* by function */
-    GPtrArray *open;   /* visited, and in no complete cycle yet */
-    guint visited;
-} graph_t;
+    GPtrArray *members; /* of node_t */
+    double share_left;  /* of its cost with callees, once the repeats are gone */
+} group_t;
 
-static node_t *node_of(const graph_t *graph, const callgrind_function_t *function)
+typedef struct {
+    callgrind_function_t *function;
+    double repeats;     /* turns of `rep` that are no instructions */
+    GPtrArray *calls;   /* of callgrind_call_t, from here */
+    GPtrArray *callees; /* of node_t: one for each of those */
+    GPtrArray *callers; /* of node_t */
+    bool is_seen;
+    guint callers_seen;
+    group_t *group;
+} node_t;
+
+/*
+ * Kosaraju's two searches find the groups. This one goes from callee to caller, and lists a node
+ * after all that it reaches. Its path is an array, as a chain of calls may be deeper than our
+ * stack.
+ */
+static void list_after_callers(node_t *start, GPtrArray *listed)
 {
-    return g_hash_table_lookup(graph->nodes, function);
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    start->is_seen = true;
+    g_ptr_array_add(path, start);
+    while (path->len) {
+        node_t *const node = path->pdata[path->len - 1];
+        if (node->callers_seen == node->callers->len) {
+            g_ptr_array_add(listed, g_ptr_array_remove_index(path, path->len - 1));
+            continue;
+        }
+        node_t *const caller = node->callers->pdata[node->callers_seen++];
+        if (!caller->is_seen)
+            g_ptr_array_add(path, caller);
+        caller->is_seen = true;
+    }
 }
 
-static void node_free(void *node)
+/* From the end of that list, all that a node calls is in its own group or in an earlier one. */
+static group_t *gather_group(arena_t *arena, node_t *first)
 {
-    g_ptr_array_unref(((node_t *)node)->calls);
-    g_free(node);
+    group_t *const group = first->group = ARENA_NEW(arena, group_t, 1);
+    group->members = arena_pointers(arena);
+    g_ptr_array_add(group->members, first);
+    EACH (const node_t, member, group->members) {
+        EACH (node_t, callee, member->callees) {
+            if (callee->group)
+                continue;
+            callee->group = group;
+            g_ptr_array_add(group->members, callee);
+        }
+    }
+    return group;
 }
 
-static void take_out_repeats(const graph_t *graph, callgrind_t *profile,
+static const group_t *called_group(const node_t *node, guint call)
+{
+    return ((const node_t *)node->callees->pdata[call])->group;
+}
+
+static void settle_group(group_t *group)
+{
+    double before = 0.0;
+    double after = 0.0;
+    EACH (const node_t, member, group->members) {
+        before += member->function->self[0];
+        member->function->self[0] -= member->repeats;
+        after += member->function->self[0];
+        EACH (callgrind_call_t, call, member->calls) {
+            if (called_group(member, call_index) == group)
+                continue;
+            before += call->inclusive[0];
+            call->inclusive[0] *= called_group(member, call_index)->share_left;
+            after += call->inclusive[0];
+        }
+    }
+    group->share_left = before > 0.0 ? after / before : 1.0;
+
+    EACH (const node_t, member, group->members) {
+        double inclusive = member->function->self[0];
+        EACH (callgrind_call_t, call, member->calls) {
+            if (called_group(member, call_index) == group)
+                call->inclusive[0] = fmin(call->inclusive[0] * group->share_left, after);
+            inclusive += call->callee == call->caller ? 0.0 : call->inclusive[0];
+        }
+        member->function->inclusive[0] = fmin(inclusive, after);
+    }
+}
+
+static void take_out_repeats(GHashTable *nodes, callgrind_t *callgrind,
                              const disassembly_t *disassembly)
 {
-    for (guint i = 0; i < profile->sites->len; i++) {
-        callgrind_site_t *const site = &g_array_index(profile->sites, callgrind_site_t, i);
+    EACH (callgrind_site_t, site, callgrind->sites) {
         const instruction_t *const instruction =
             disassembly_find(disassembly, site->function->object, site->address);
         if (!instruction || !instruction->opcode.is_repeated)
             continue;
-        const double repeats = site->executions - repeated_executions(profile->sites, i);
+        const double repeats = site->executions - repeated_executions(callgrind->sites, site_index);
         site->executions -= repeats;
-        node_of(graph, site->function)->repeats += repeats;
-        profile->totals[0] -= repeats;
+        ((node_t *)g_hash_table_lookup(nodes, site->function))->repeats += repeats;
+        callgrind->totals[0] -= repeats;
     }
 }
 
-/* Every cycle that it calls is settled already. A function alone is a cycle of one. */
-static void settle_cycle(const graph_t *graph, node_t *const *members, guint count)
+void call_costs_settle(callgrind_t *callgrind, const disassembly_t *disassembly)
 {
-    double before = 0.0;
-    double after = 0.0;
-    for (guint m = 0; m < count; m++) {
-        before += members[m]->function->self[0];
-        members[m]->function->self[0] -= members[m]->repeats;
-        after += members[m]->function->self[0];
-        for (guint c = 0; c < members[m]->calls->len; c++) {
-            callgrind_call_t *const call = members[m]->calls->pdata[c];
-            const node_t *const cycle = node_of(graph, call->callee)->cycle;
-            if (cycle == members[0])
-                continue;
-            before += call->inclusive[0];
-            call->inclusive[0] *= cycle->kept;
-            after += call->inclusive[0];
-        }
+    g_autoptr(arena_t) arena = arena_new();
+    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL); /* by function */
+    node_t *const all = ARENA_NEW(arena, node_t, callgrind->functions->len);
+    EACH (callgrind_function_t, function, callgrind->functions) {
+        all[function_index] = (node_t){.function = function,
+                                       .calls = arena_pointers(arena),
+                                       .callees = arena_pointers(arena),
+                                       .callers = arena_pointers(arena)};
+        g_hash_table_insert(nodes, function, &all[function_index]);
     }
-    members[0]->kept = before > 0.0 ? after / before : 1.0;
+    EACH (callgrind_call_t, call, callgrind->calls) {
+        node_t *const caller = g_hash_table_lookup(nodes, call->caller);
+        node_t *const callee = g_hash_table_lookup(nodes, call->callee);
+        g_ptr_array_add(caller->calls, call);
+        g_ptr_array_add(caller->callees, callee);
+        g_ptr_array_add(callee->callers, caller);
+    }
+    if (disassembly && g_strcmp0(callgrind->events[0], "Ir") == 0)
+        take_out_repeats(nodes, callgrind, disassembly);
 
-    for (guint m = 0; m < count; m++) {
-        double inclusive = members[m]->function->self[0];
-        for (guint c = 0; c < members[m]->calls->len; c++) {
-            callgrind_call_t *const call = members[m]->calls->pdata[c];
-            if (node_of(graph, call->callee)->cycle == members[0])
-                call->inclusive[0] = fmin(call->inclusive[0] * members[0]->kept, after);
-            inclusive += call->callee == call->caller ? 0.0 : call->inclusive[0];
-        }
-        members[m]->function->inclusive[0] = fmin(inclusive, after);
+    GPtrArray *const listed = arena_pointers(arena);
+    for (guint i = 0; i < callgrind->functions->len; i++) {
+        if (!all[i].is_seen)
+            list_after_callers(&all[i], listed);
     }
-}
-
-static void close_cycle(const graph_t *graph, node_t *first)
-{
-    guint start = graph->open->len;
-    do {
-        ((node_t *)graph->open->pdata[--start])->cycle = first;
-    } while (graph->open->pdata[start] != first);
-    settle_cycle(graph, (node_t **)graph->open->pdata + start, graph->open->len - start);
-    g_ptr_array_set_size(graph->open, (gint)start);
-}
-
-/* With a stack of its own: a chain of calls may be deeper than ours. */
-static void search_from(graph_t *graph, node_t *root)
-{
-    g_autoptr(GPtrArray) path = g_ptr_array_new();
-    g_ptr_array_add(path, root);
-    while (path->len) {
-        node_t *const node = path->pdata[path->len - 1];
-        if (!node->order) {
-            node->order = node->lowest = ++graph->visited;
-            g_ptr_array_add(graph->open, node);
-        }
-        if (node->next_call == node->calls->len) {
-            if (node->lowest == node->order)
-                close_cycle(graph, node);
-            g_ptr_array_remove_index(path, path->len - 1);
-            continue;
-        }
-        const callgrind_call_t *const call = node->calls->pdata[node->next_call];
-        node_t *const callee = node_of(graph, call->callee);
-        if (!callee->order) {
-            g_ptr_array_add(path, callee);
-            continue;
-        }
-        if (!callee->cycle)
-            node->lowest = MIN(node->lowest, callee->lowest);
-        node->next_call++;
+    for (guint i = listed->len; i-- > 0;) {
+        node_t *const node = listed->pdata[i];
+        if (!node->group)
+            settle_group(gather_group(arena, node));
     }
-}
-
-void call_costs_settle(callgrind_t *profile, const disassembly_t *disassembly)
-{
-    g_autoptr(GHashTable) nodes = g_hash_table_new_full(NULL, NULL, NULL, node_free);
-    g_autoptr(GPtrArray) open = g_ptr_array_new();
-    graph_t graph = {.nodes = nodes, .open = open};
-    for (guint i = 0; i < profile->functions->len; i++) {
-        node_t *const node = g_new(node_t, 1);
-        *node = (node_t){.function = profile->functions->pdata[i], .calls = g_ptr_array_new()};
-        g_hash_table_insert(nodes, node->function, node);
-    }
-    for (guint i = 0; i < profile->calls->len; i++) {
-        callgrind_call_t *const call = profile->calls->pdata[i];
-        g_ptr_array_add(node_of(&graph, call->caller)->calls, call);
-    }
-    if (disassembly && g_strcmp0(profile->events[0], "Ir") == 0)
-        take_out_repeats(&graph, profile, disassembly);
-    for (guint i = 0; i < profile->functions->len; i++) {
-        node_t *const node = node_of(&graph, profile->functions->pdata[i]);
-        if (!node->order)
-            search_from(&graph, node);
-    }
-    callgrind_sort_functions(profile);
+    callgrind_sort_functions(callgrind);
 }

@@ -1,5 +1,7 @@
 #include "analysis/metrics/upgrade.h"
 
+#include "analysis/core/command_line.h"
+
 #include <math.h>
 
 #include "analysis/core/results.h"
@@ -17,11 +19,39 @@ static void move_failures(const raw_t *raw)
 }
 
 /* From format 2 to 3, in order. raw->measured may hold anything at all. */
+/* `plab profile` kept its notes, its runs and their problems in a file of their own. */
+static void move_program_runs(const raw_t *raw)
+{
+    g_autoptr(json_t) notes = raw_json(raw, "runs.json", NULL);
+    if (!json_is_object(notes))
+        return;
+    json_object_set(raw->measured, "notes", notes);
+    json_t *const entry = json_member(json_member(raw->measured, "subjects"), "program");
+    const char *name;
+    json_t *run;
+    json_object_foreach (json_object_get(notes, "runs"), name, run) {
+        json_object_set(json_member(entry, "runs"), name, run);
+        json_object_set(json_member(entry, "failures"), name, json_object_get(run, "problem"));
+    }
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    const json_t *const command = json_object_get(notes, "command");
+    for (size_t i = 0; i < json_array_size(command); i++)
+        g_ptr_array_add(words, (void *)json_string_value(json_array_get(command, i)));
+    g_ptr_array_add(words, NULL);
+    g_autofree char *typed = command_line_join((const char *const *)words->pdata);
+    json_object_set_new(notes, "typed", json_text(typed));
+    /* Format 1 had no choice of parts and no sampler, and ranked callgrind's costs as they came. */
+    if (!json_object_get(notes, "parts"))
+        json_object_update_new(notes, json_pack("{s:{s:b, s:b, s:b}, s:b}", "parts", "counts", 1,
+                                                "heap", 1, "errors", 1, "is_unsettled", 1));
+}
+
 static const struct {
     const char *study; /* NULL: every one */
     void (*upgrade)(const raw_t *raw);
 } from_format2[] = {
     {NULL, move_failures},
+    {"program", move_program_runs},
 };
 
 bool raw_upgrade(const raw_t *raw, GError **error)

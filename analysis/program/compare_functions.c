@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/metrics/time_profile.h"
+#include "analysis/metrics/profile.h"
 #include "analysis/program/compare.h"
 
 enum {
@@ -24,7 +24,7 @@ static const column_t columns[] = {
 
 /* A command's profile, and the CPU time of one run that its shares are of. */
 typedef struct {
-    const time_profile_t *profile;
+    const profile_t *profile;
     double run_s;
     double spread; /* of run_s, as a share of it */
 } side_t;
@@ -35,9 +35,9 @@ typedef struct {
     estimate_t change_s;
 } change_t;
 
-static bool has_region(const time_profile_t *profile)
+static bool has_region(const profile_t *profile)
 {
-    return !isnan(profile->samples->run.region_s);
+    return !isnan(profile->recording->run.region_s);
 }
 
 /* Two builds are two objects, so functions are matched by name. */
@@ -45,15 +45,13 @@ static GHashTable *seconds_by_name(const side_t *sides)
 {
     GHashTable *const names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (size_t side = 0; side < SIDES; side++) {
-        const GArray *const functions = sides[side].profile->functions;
-        for (guint i = 0; i < functions->len; i++) {
-            const time_share_t *const share = &g_array_index(functions, time_share_t, i);
-            const char *const name = share->place->function->name;
-            if (share->self_s <= 0.0)
+        EACH (const profile_row_t, row, sides[side].profile->rows[BY_FUNCTION]) {
+            const char *const name = row->place.function->name;
+            if (row->self <= 0.0)
                 continue;
             if (!g_hash_table_contains(names, name))
                 g_hash_table_insert(names, (void *)name, g_new0(double, SIDES));
-            ((double *)g_hash_table_lookup(names, name))[side] += share->self_s;
+            ((double *)g_hash_table_lookup(names, name))[side] += row->self;
         }
     }
     return names;
@@ -65,7 +63,7 @@ static change_t change_of(const char *name, const double *sampled_s, const side_
     double below[SIDES];
     double above[SIDES];
     for (size_t i = 0; i < SIDES; i++) {
-        const estimate_t pct = time_profile_pct(sides[i].profile, sampled_s[i]);
+        const estimate_t pct = profile_pct(sides[i].profile, sampled_s[i]);
         change.self_s[i] = sides[i].run_s * pct.value / 100;
         const double timing_s = sides[i].spread * change.self_s[i];
         below[i] = hypot(sides[i].run_s * (pct.value - pct.low) / 100, timing_s);
@@ -117,7 +115,7 @@ static void tell_changes(section_t *section, table_t *table, const entry_t *entr
         TABLE_ADD(table, SOURCE_SAMPLED | SOURCE_TIMED, TEXT(entry->label), TEXT(change->name),
                   NUMBER(change->self_s[BEFORE]), NUMBER(change->self_s[AFTER]), NUMBER(by.value),
                   NUMBER(by.low), NUMBER(by.high));
-        if (!clear && !g_str_equal(change->name, SAMPLES_UNSAMPLED) &&
+        if (!clear && !g_str_equal(change->name, NOT_SAMPLED) &&
             (entry->verdict == SPEED_FASTER ? by.high < 0.0 : by.low > 0.0))
             clear = change;
     }
@@ -137,22 +135,21 @@ static void tell_changes(section_t *section, table_t *table, const entry_t *entr
 }
 
 /* NULL, with no error, for a command that was not sampled. The study owns it. */
-static const time_profile_t *profile_of(const comparison_t *comparison, size_t index,
-                                        GError **error)
+static const profile_t *profile_of(const comparison_t *comparison, size_t index, GError **error)
 {
     g_autofree char *name = g_strdup_printf(TIMED_COMMAND_NAME, index + 1);
     if (!speed_verdict_is_timed(comparison->entries[index].verdict) ||
-        !time_profile_saved(comparison->raw, name))
+        !profile_was_sampled(comparison->raw, name))
         return NULL;
-    return time_profile_load(comparison->raw, name, error);
+    return profile_sampled(comparison->raw, name, NULL, error);
 }
 
 /* The shares are of the timed runs' CPU time, which was taken in pairs; a region has only its own.
  */
-static side_t side_of(const time_profile_t *profile, const entry_t *baseline, const entry_t *entry)
+static side_t side_of(const profile_t *profile, const entry_t *baseline, const entry_t *entry)
 {
     if (has_region(profile))
-        return (side_t){profile, profile->total_s / profile->samples->run.runs,
+        return (side_t){profile, profile->total / profile->recording->run.runs,
                         figure_spread(entry->cpu_speedup)};
     return (side_t){profile, baseline->cpu_s / entry->cpu_speedup.value,
                     figure_spread(entry->cpu_speedup)};
@@ -160,7 +157,7 @@ static side_t side_of(const time_profile_t *profile, const entry_t *baseline, co
 
 bool compare_tell_functions(section_t *section, const comparison_t *comparison, GError **error)
 {
-    const time_profile_t *profiles[COMPARED_LIMIT] = {NULL};
+    const profile_t *profiles[COMPARED_LIMIT] = {NULL};
     for (size_t i = 0; i < comparison->count; i++) {
         g_autoptr(GError) damage = NULL;
         profiles[i] = profile_of(comparison, i, &damage);

@@ -1,57 +1,74 @@
 /*
  * program.h: the `program` study, which gives a user's own command the lab's analysis.
  *
- * Beside the tools' files, which are all named PROGRAM_FILES, raw/ has PROGRAM_RECORD:
+ * Its one subject, and so every tool's file, is named PROGRAM_FILES. The subject's runs and
+ * failures are named sampled, plain, callgrind, massif, memcheck, perf and gprof. Its notes are
  *
- *     {command, parts: {PART: whether it was wanted}, is_pg, is_static, has_region, clock_hz,
- *      runs: {NAME: {ending, exit_status, signal, timed_out, elapsed_s, user_s, system_s, stderr}}}
- *
- * NAME is sampled, plain, callgrind, massif, memcheck, perf or gprof. A run that left nothing to
- * read has a `problem`, with the reason. Format 1 has no `parts`: it has all but the time.
+ *     {command, typed, parts: {PART: true}, is_pg, is_static, is_unsettled, has_region, clock_hz}
  */
 #pragma once
 
 #include "analysis/measure/study.h"
-#include "analysis/metrics/time_profile.h"
+#include "analysis/metrics/profile.h"
 
 #define PROGRAM_FILES "program"
-#define PROGRAM_RECORD "runs.json"
-#define PROGRAM_PREFIX "program_" /* of every table and graph */
 
-typedef enum {
-    PROGRAM_TIME,
-    PROGRAM_COUNTS,
-    PROGRAM_HEAP,
-    PROGRAM_ERRORS,
-    PROGRAM_PARTS,
-} program_part_t;
+enum {
+    FEW_SAMPLES = 100 /* give intervals 20 points wide */
+};
 
-/* As --only takes them. */
-extern const char *const program_part_names[PROGRAM_PARTS];
+/* What `plab profile` asks of the study. */
+typedef struct {
+    const command_line_t *command;
+    const char *const *parts; /* as --only names them: time, why, counts, heap, errors or all */
+} program_request_t;
+
+void program_plan(plan_t *plan);
+
+/* Whether the plan pauses, because it has both quick parts and slow ones. */
+bool program_pauses(const program_request_t *request);
+
+/* For `plab gprof`: the screen, with `limit` rows a table and any doubts as alerts; or a CSV. */
+void gprof_present_file(report_t *report, const gprof_t *gprof, size_t limit);
+table_t *gprof_file_table(const gprof_t *gprof, bool wants_arcs); /* the caller owns it */
+
+/* The rest is for the study's own files. */
 
 typedef struct {
     const raw_t *raw;
-    const json_t *record;
+    const json_t *notes;
     const measurement_t *measured; /* its `callgrind` is NULL if that left nothing */
-    const time_profile_t *time;    /* NULL if it was not sampled */
+    const profile_t *sampled;      /* NULL if it was not */
     const char *name;              /* the program's, without its folder */
 } program_t;
 
-/* A truth of the record, such as "is_pg". */
+/* A truth of the notes, such as "is_pg". */
 bool program_is(const program_t *program, const char *key);
 
-const json_t *program_run(const program_t *program, const char *run);
+const json_t *program_run(const program_t *program, const char *name);
 
 /*
  * Whether that run left something to read. If not, or if it was cut short or ended otherwise than
  * the plain run, the section says so.
  */
-bool program_run_is_usable(const program_t *program, const char *run, section_t *section);
+bool program_run_is_usable(const program_t *program, const char *name, section_t *section);
 
 /* The same in a few words in brackets, to follow a finding of that run; or "". */
 const char *program_caveat(const program_t *program, const char *name);
 
-/* Each adds its sections. */
-void program_present_outcome(const program_t *program, report_t *report);
-void program_present_counts(const program_t *program, report_t *report);
-bool program_present_gprof(const program_t *program, report_t *report, GError **error);
+/* The real function with most cost of its own, but for one; NULL if none has any. */
+const profile_row_t *program_hottest(const profile_t *profile, const profile_row_t *other_than);
+
+/* If most of the elapsed time was not on a CPU, a sentence that leads on to the rest; or "". */
+const char *program_waiting_text(report_t *report, const profile_t *profile);
+
+/* Whether it is part of an OpenMP library, where time is nearly always threads that spin. */
+bool is_openmp_runtime(const function_t *function);
+
+/* Each fills a section. */
+void program_present_functions(section_t *section, const profile_t *profile);
+void program_present_lines(section_t *section, const profile_t *profile);
+void program_present_contrast(section_t *section, const profile_t *profile, double clock_hz);
+bool program_present_mix(const program_t *program, section_t *section, GError **error);
+bool program_present_misses(const program_t *program, section_t *section, GError **error);
+bool program_present_gprof(const program_t *program, section_t *section, GError **error);

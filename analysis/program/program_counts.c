@@ -1,38 +1,14 @@
-/* The user's program's instruction mix, and its cache and branch behaviour: a row for each route.
- */
+/* What a user's program executed: its mix, its misses, and its instructions beside its time. */
 #include <math.h>
 
 #include "analysis/metrics/formulas.h"
 #include "analysis/program/program.h"
-#include "analysis/studies/calls_present.h"
 
+#define LEAST_SHARE_PCT 1.0
 enum {
     EXAMINED_FUNCTIONS = 100,
-    SHOWN_FUNCTIONS = 5
-};
-
-static const column_t mix_columns[] = {
-    {"instructions", "Instructions", SHOW_COUNT},
-    {"mem_ops", "", SHOW_NEVER},
-    {"branches", "", SHOW_NEVER},
-    {"uncond_branches", "", SHOW_NEVER},
-    {"mem_pct", "Memory (%)", SHOW_NUMBER},
-    {"branch_pct", "Branches (%)", SHOW_NUMBER},
-    {"uncond_pct", "Unconditional (%)", SHOW_NUMBER},
-    {"flops", "FLOPs", SHOW_COUNT},
-    {"cycles", "Cycles", SHOW_COUNT},
-    {"cpi", "CPI", SHOW_NUMBER},
-};
-
-static const column_t miss_columns[] = {
-    {"function", "Function", SHOW_CODE},
-    {"accesses", "Data accesses", SHOW_COUNT},
-    {"l1_misses", "L1 misses", SHOW_COUNT},
-    {"l1_miss_pct", "L1 (%)", SHOW_NUMBER},
-    {"ll_misses", "Last-level misses", SHOW_COUNT},
-    {"predictions", "Predicted branches", SHOW_COUNT},
-    {"mispredictions", "Mispredicted", SHOW_COUNT},
-    {"misprediction_pct", "Mispredicted (%)", SHOW_NUMBER},
+    SHOWN_FUNCTIONS = 5,
+    CONTRASTED_FUNCTIONS = 6, /* of each ranking */
 };
 
 /* Counters predict every branch, where callgrind's model has only some. */
@@ -45,20 +21,29 @@ static counts_t from_hardware(const measurement_t *measured)
 
 static void add_mix(table_t *table, source_t source, counts_t counts, double cycles)
 {
-    TABLE_ADD(table, source, NUMBER(counts.instructions), NUMBER(counts.mem_ops),
-              NUMBER(counts.branches), NUMBER(counts.uncond_branches),
-              NUMBER(percent(counts.mem_ops, counts.instructions)),
-              NUMBER(percent(counts.branches, counts.instructions)),
-              NUMBER(percent(counts.uncond_branches, counts.instructions)), NUMBER(counts.flops),
-              NUMBER(cycles), NUMBER(equation_cpi(cycles, counts.instructions)));
+    TABLE_ROW(table, source, PUT("instructions", counts.instructions),
+              PUT("mem_ops", counts.mem_ops), PUT("branches", counts.branches),
+              PUT("uncond_branches", counts.uncond_branches),
+              PUT("mem_pct", percent(counts.mem_ops, counts.instructions)),
+              PUT("branch_pct", percent(counts.branches, counts.instructions)),
+              PUT("uncond_pct", percent(counts.uncond_branches, counts.instructions)),
+              PUT("flops", counts.flops), PUT("cycles", cycles),
+              PUT("cpi", equation_cpi(cycles, counts.instructions)));
 }
 
 static void add_misses(table_t *table, source_t source, const char *function, counts_t counts)
 {
-    TABLE_ADD(table, source, TEXT(function), NUMBER(counts.accesses), NUMBER(counts.l1_misses),
-              NUMBER(percent(counts.l1_misses, counts.accesses)), NUMBER(counts.ll_misses),
-              NUMBER(counts.predictions), NUMBER(counts.mispredictions),
-              NUMBER(percent(counts.mispredictions, counts.predictions)));
+    TABLE_ROW(table, source, PUT("function", function), PUT("accesses", counts.accesses),
+              PUT("l1_misses", counts.l1_misses),
+              PUT("l1_miss_pct", percent(counts.l1_misses, counts.accesses)),
+              PUT("ll_misses", counts.ll_misses), PUT("predictions", counts.predictions),
+              PUT("mispredictions", counts.mispredictions),
+              PUT("misprediction_pct", percent(counts.mispredictions, counts.predictions)));
+}
+
+static const measurement_t *hardware_of(const program_t *program)
+{
+    return program->measured->has_hardware ? program->measured : NULL;
 }
 
 static number_text_t first_value(const table_t *table, const char *column)
@@ -66,19 +51,21 @@ static number_text_t first_value(const table_t *table, const char *column)
     return number_rounded(table_number(table, 0, column));
 }
 
-static void present_mix(const program_t *program, const measurement_t *hardware, report_t *report)
+bool program_present_mix(const program_t *program, section_t *section, GError **error G_GNUC_UNUSED)
 {
-    section_t *const section = report_section(report, "P5", "Instruction mix of your program");
-    table_t *const table = REPORT_TABLE(report, PROGRAM_PREFIX "mix", mix_columns);
+    report_t *const report = section->report;
+    const measurement_t *const hardware = hardware_of(program);
+    const char *const problem = measurement_problem(program->measured, "perf");
+    table_t *const table = report_add_table(report, "program_mix");
     if (program_run_is_usable(program, "callgrind", section) && program->measured->callgrind)
         add_mix(table, SOURCE_COUNTED, program->measured->simulated, NAN);
     if (hardware)
         add_mix(table, SOURCE_HARDWARE, from_hardware(hardware), hardware->hardware.cycles);
     if (table_rows(table) == 0)
-        return;
+        return true;
     section_table(section, table);
     section_plot(section,
-                 (plot_t){.name = PROGRAM_PREFIX "mix",
+                 (plot_t){.name = "program_mix",
                           .table = table,
                           .caption = "Memory operations and branches, of all instructions"});
     if (hardware)
@@ -90,7 +77,7 @@ static void present_mix(const program_t *program, const measurement_t *hardware,
     else
         section_warning(
             section, "Cycles and CPI are unknown: %s.",
-            report_message(report, json_get_text(program_run(program, "perf"), "problem")));
+            report_message(report, problem ? problem : measured_problem(program->raw, ROUTE_PERF)));
     if (program->measured->callgrind && isnan(program->measured->simulated.branches))
         section_warning(section, "The counted branches and FLOPs are unknown, because objdump was "
                                  "not installed (`make setup` does that) or could "
@@ -101,6 +88,7 @@ static void present_mix(const program_t *program, const measurement_t *hardware,
                      number_grouped(table_number(table, 0, "instructions")).text,
                      first_value(table, "mem_pct").text, first_value(table, "branch_pct").text,
                      first_value(table, "uncond_pct").text);
+    return true;
 }
 
 /* The function with most of `column`, among the rows from `first` on. */
@@ -119,11 +107,12 @@ static const char *worst_text(report_t *report, const table_t *table, size_t fir
         report_code(report, table_text(table, worst, "function")));
 }
 
-static void present_misses(const program_t *program, const measurement_t *hardware,
-                           report_t *report)
+bool program_present_misses(const program_t *program, section_t *section,
+                            GError **error G_GNUC_UNUSED)
 {
-    section_t *const section = report_section(report, "P7", "Caches and branches of your program");
-    table_t *const table = REPORT_TABLE(report, PROGRAM_PREFIX "misses", miss_columns);
+    report_t *const report = section->report;
+    const measurement_t *const hardware = hardware_of(program);
+    table_t *const table = report_add_table(report, "program_misses");
     const measurement_t *const counted =
         program_run_is_usable(program, "callgrind", section) && program->measured->callgrind
             ? program->measured
@@ -134,12 +123,12 @@ static void present_misses(const program_t *program, const measurement_t *hardwa
         add_misses(table, SOURCE_HARDWARE, "(all)", from_hardware(hardware));
     const size_t totals = table_rows(table);
     if (totals == 0)
-        return;
+        return true;
     for (guint i = 0; counted && i < MIN(counted->callgrind->functions->len, EXAMINED_FUNCTIONS);
          i++) {
         const callgrind_function_t *const function = counted->callgrind->functions->pdata[i];
-        add_misses(table, SOURCE_SIMULATED, calls_function_name(report, function),
-                   counts_of(counted->callgrind, NULL, function));
+        g_autofree char *name = callgrind_name(function);
+        add_misses(table, SOURCE_SIMULATED, name, counts_of(counted->callgrind, NULL, function));
     }
     const cache_geometry_t l1 = cache_geometry(program->raw->config, "d1");
     section_text(section,
@@ -149,23 +138,98 @@ static void present_misses(const program_t *program, const measurement_t *hardwa
                  l1.bytes / 1024, l1.ways, cache_geometry(program->raw->config, "ll").bytes / 1024,
                  hardware ? " The hardware row is of loads alone, and of all branches." : "");
     section_rows(section, table, 0, MIN(table_rows(table), totals + SHOWN_FUNCTIONS));
+    const number_text_t misses = number_grouped(table_number(table, 0, "l1_misses"));
+    const number_text_t wrong = number_grouped(table_number(table, 0, "mispredictions"));
     section_answer(section,
-                   "**%s%%** of the data accesses miss L1%s. **%s%%** of the predicted branches go "
-                   "the other way%s.",
-                   first_value(table, "l1_miss_pct").text,
-                   worst_text(report, table, totals, "l1_misses"),
-                   first_value(table, "misprediction_pct").text,
+                   "**%s** data accesses miss L1%s. **%s** predicted branches go the other way%s. "
+                   "Compare versions by these counts and not by their rates: vectors make fewer "
+                   "accesses, and so raise the rate of the same misses.",
+                   misses.text, worst_text(report, table, totals, "l1_misses"), wrong.text,
                    worst_text(report, table, totals, "mispredictions"));
-    section_headline(section, "%s%% L1 misses and %s%% mispredictions (%s).",
-                     first_value(table, "l1_miss_pct").text,
+    section_headline(section, "%s L1 misses (%s%%) and %s mispredictions (%s%%), %s.", misses.text,
+                     first_value(table, "l1_miss_pct").text, wrong.text,
                      first_value(table, "misprediction_pct").text,
-                     source_name(counted ? SOURCE_SIMULATED : SOURCE_HARDWARE));
+                     counted ? "simulated" : "by the counters");
+    return true;
 }
 
-void program_present_counts(const program_t *program, report_t *report)
+static double instructions_pct(const profile_t *profile, const profile_row_t *row)
 {
-    const measurement_t *const hardware =
-        program->measured->has_hardware ? program->measured : NULL;
-    present_mix(program, hardware, report);
-    present_misses(program, hardware, report);
+    return percent(row->executed.instructions, profile->executed.instructions);
+}
+
+static double cpi_of(const profile_t *profile, const profile_row_t *row, double clock_hz)
+{
+    const double cycles = ratio(row->self, profile->runs) * clock_hz;
+    return row->self > 0.0 ? equation_cpi(cycles, row->executed.instructions) : NAN;
+}
+
+static table_t *contrast_table(report_t *report, const profile_t *profile, double clock_hz)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    const GPtrArray *const rankings[] = {profile->rows[BY_FUNCTION], profile->most_executed};
+    for (size_t i = 0; i < G_N_ELEMENTS(rankings); i++) {
+        EACH (profile_row_t, row, rankings[i]) {
+            if (row_index < CONTRASTED_FUNCTIONS && row->place.function->kind != FUNCTION_NONE &&
+                fmax(row->self_pct.value, instructions_pct(profile, row)) >= LEAST_SHARE_PCT &&
+                !g_ptr_array_find(rows, row, NULL))
+                g_ptr_array_add(rows, row);
+        }
+    }
+    table_t *const table = report_add_table(report, "program_contrast");
+    EACH (const profile_row_t, row, rows) {
+        const executed_t own = row->executed;
+        TABLE_ROW(
+            table, SOURCE_SAMPLED | SOURCE_COUNTED | SOURCE_SIMULATED | SOURCE_ESTIMATED,
+            PUT("function", row->place.function->name), PUT("time_pct", row->self_pct),
+            PUT("instructions_pct", instructions_pct(profile, row)),
+            PUT("cpi", cpi_of(profile, row, clock_hz)),
+            PUT("l1_misses_per_1000", 1000 * ratio(own.l1_misses, own.instructions)),
+            PUT("ll_misses_per_1000", 1000 * ratio(own.ll_misses, own.instructions)),
+            PUT("mispredictions_per_1000", 1000 * ratio(own.mispredictions, own.instructions)));
+    }
+    return table;
+}
+
+/* It names no cause: a simulated miss may cost nothing, or hundreds of cycles. */
+static const char *contrast_text(report_t *report, const profile_t *profile, double clock_hz)
+{
+    const profile_row_t *const slow = program_hottest(profile, NULL);
+    if (!slow || profile->most_executed->len == 0)
+        return "There is too little of either to compare.";
+    const char *const hottest =
+        report_format(report, "%s has %.1f%% of the time",
+                      report_code(report, slow->place.function->name), slow->self_pct.value);
+    if (is_openmp_runtime(slow->place.function))
+        return report_format(report,
+                             "%s. That is OpenMP's threads spinning as they wait; they were told "
+                             "to sleep instead for the count.",
+                             hottest);
+    if (isnan(slow->executed.instructions))
+        return report_format(report,
+                             "%s. It did not run under valgrind, where the C library may choose "
+                             "other code.",
+                             hottest);
+    const profile_row_t *const busy = profile->most_executed->pdata[0];
+    const char *const other =
+        busy == slow
+            ? ""
+            : report_format(report, " %s has most instructions, %.1f%%, and %.1f%% of the time.",
+                            report_code(report, busy->place.function->name),
+                            instructions_pct(profile, busy), busy->self_pct.value);
+    return report_format(report, "%s and %.1f%% of the instructions, at a CPI of about %.1f.%s",
+                         hottest, instructions_pct(profile, slow), cpi_of(profile, slow, clock_hz),
+                         other);
+}
+
+void program_present_contrast(section_t *section, const profile_t *profile, double clock_hz)
+{
+    section_headline(section, "%s", contrast_text(section->report, profile, clock_hz));
+    section_answer(section, "%s", section->headline);
+    section_table(section, contrast_table(section->report, profile, clock_hz));
+    section_text(section,
+                 "Misses and mispredictions are per 1,000 of the function's own instructions. CPI "
+                 "is estimated: its CPU time, the kernel's part included, times a measured clock "
+                 "rate of %s GHz, over its instructions, of which the kernel's are not counted.",
+                 number_rounded(clock_hz / 1e9).text);
 }

@@ -1,34 +1,38 @@
-/* gprof's profile of a user's program that was built with -pg, and what gprof got wrong in it. */
+/* gprof's profile of a user's program, from `plab profile` or from a file, and what it got wrong.
+ */
 #include <math.h>
 #include <string.h>
 
 #include "analysis/metrics/formulas.h"
 #include "analysis/program/program.h"
-#include "analysis/worksheet/profile_table.h"
+#include "analysis/report/profile_view.h"
 
 #define NOTABLE_PCT 5.0
 #define SEEN_ENOUGH_PCT 75.0
+#define MISFILING_REMEDY                                                                           \
+    "It drops names with a suffix such as `.isra.0`. For gprof, build with `-fno-ipa-sra "         \
+    "-fno-ipa-cp -fno-partial-inlining -fno-reorder-blocks-and-partition`"
 enum {
-    SHOWN_FUNCTIONS = 10,
-    FEW_SAMPLES = 100
+    SHOWN_FUNCTIONS = 10
 };
 
-/* The columns of the worksheet's `profile` table, under another name. */
-static table_t *gprof_table_new(report_t *report)
+/* The start-up function to which gprof gave another's time; or NULL. */
+static const char *misfiled_under(const gprof_t *gprof)
 {
-    g_autoptr(report_t) other = report_new();
-    const table_t *const model = profile_table_new(other);
-    return report_table(report, PROGRAM_PREFIX "gprof", model->columns, model->column_count);
+    EACH (const gprof_function_t, row, gprof->functions) {
+        if (gprof_is_misfiled(row))
+            return row->name;
+    }
+    return NULL;
 }
 
 /* The hottest of the program's own functions whose name gprof drops; or NULL. */
-static const char *hot_clone(const time_profile_t *time)
+static const char *hot_clone(const profile_t *sampled)
 {
-    for (guint i = 0; time && i < time->functions->len; i++) {
-        const time_share_t *const share = &g_array_index(time->functions, time_share_t, i);
-        const sampled_function_t *const holder = share->place->holder;
-        if (percent(share->self_s, time->total_s) >= NOTABLE_PCT &&
-            !strstr(holder->object, ".so") &&
+    const GPtrArray *const rows = sampled ? sampled->rows[BY_FUNCTION] : NULL;
+    EACH (const profile_row_t, row, rows) {
+        const function_t *const holder = row->place.holder;
+        if (row->self_pct.value >= NOTABLE_PCT && !strstr(holder->object, ".so") &&
             g_regex_match_simple("\\.(isra|part|cold|_omp_fn|lto_priv)\\b", holder->symbol, 0, 0))
             return holder->name;
     }
@@ -36,16 +40,11 @@ static const char *hot_clone(const time_profile_t *time)
 }
 
 /* A sentence if gprof gave one function's time to another; otherwise NULL. */
-static const char *misfiling_text(const program_t *program, const gprof_t *profile,
-                                  report_t *report)
+static const char *misfiling_text(const program_t *program, const gprof_t *gprof, report_t *report)
 {
-    const char *wrong = NULL;
-    for (guint i = 0; i < profile->functions->len && !wrong; i++) {
-        const gprof_function_t *const row = &g_array_index(profile->functions, gprof_function_t, i);
-        wrong = gprof_is_misfiled(row) ? row->name : NULL;
-    }
-    const char *const clone = hot_clone(program->time);
-    if (!wrong && (!clone || gprof_find(profile, clone)))
+    const char *const wrong = misfiled_under(gprof);
+    const char *const clone = hot_clone(program->sampled);
+    if (!wrong && (!clone || gprof_find(gprof, clone)))
         return NULL;
     return report_format(report, "gprof misfiled %s under %s.",
                          clone ? report_code(report, clone) : "a copy that gcc made of a function",
@@ -53,63 +52,148 @@ static const char *misfiling_text(const program_t *program, const gprof_t *profi
 }
 
 /* With a space before it, if gprof's samples fall well short of the run's CPU time; or "". */
-static const char *unseen_text(const program_t *program, const gprof_t *profile, report_t *report)
+static const char *unseen_text(const program_t *program, const gprof_t *gprof, report_t *report)
 {
     const json_t *const plain = program_run(program, "plain");
     const double cpu_s = json_get_number(plain, "user_s") + json_get_number(plain, "system_s");
-    if (program_is(program, "has_region") || !(gprof_samples(profile, cpu_s) >= 10.0) ||
-        !(percent(profile->total_s, cpu_s) < SEEN_ENOUGH_PCT))
+    if (program_is(program, "has_region") || !(gprof_samples(gprof, cpu_s) >= 10.0) ||
+        !(percent(gprof->total_s, cpu_s) < SEEN_ENOUGH_PCT))
         return "";
     return report_format(
         report,
         " gprof saw only %.2f s of %.2f s of CPU time, and its shares are of that: "
         "the rest is in shared libraries, the kernel or `mcount`.",
-        profile->total_s, cpu_s);
+        gprof->total_s, cpu_s);
 }
 
-static const char *hottest_text(const table_t *table, double samples, report_t *report)
+static const char *hottest_text(const profile_t *profile, report_t *report)
 {
-    if (!(samples > 0.0) || table_rows(table) == 0)
+    const profile_row_t *const hottest = program_hottest(profile, NULL);
+    if (!(profile->samples > 0.0) || !hottest)
         return "Built with `-pg`, but gprof has no sample.";
     return report_format(report, "%s has %s%% of gprof's %s samples.",
-                         report_code(report, table_text(table, 0, "function")),
-                         number_rounded(table_number(table, 0, "self_pct")).text,
-                         number_grouped(samples).text);
+                         report_code(report, hottest->place.function->name),
+                         number_rounded(hottest->self_pct.value).text,
+                         number_grouped(profile->samples).text);
 }
 
-bool program_present_gprof(const program_t *program, report_t *report, GError **error)
+bool program_present_gprof(const program_t *program, section_t *section, GError **error)
 {
-    if (!program_is(program, "is_pg"))
-        return true;
-    section_t *const section = report_section(report, "P10", "gprof's profile of your program");
+    report_t *const report = section->report;
     if (!program_run_is_usable(program, "gprof", section))
         return true;
-    gprof_t *const profile = gprof_load(program->raw, PROGRAM_FILES, error);
-    if (!profile)
+    gprof_t *const gprof = gprof_load(program->raw, PROGRAM_FILES, error);
+    if (!gprof)
         return false;
-    table_t *const table = gprof_table_new(report);
-    const gprof_run_t run = {
-        .build = "", .dataset = "", .profile = profile, .passes = 1, .cpu_s = NAN};
-    profile_table_add(table, &run, SOURCE_SAMPLED);
-    const double samples = gprof_samples(profile, profile->total_s);
-    const char *const misfiling = misfiling_text(program, profile, report);
-    const char *const unseen = unseen_text(program, profile, report);
-    section_headline(section, "%s%s", misfiling ? misfiling : hottest_text(table, samples, report),
+    gprof_merge_names(gprof);
+    g_autoptr(arena_t) arena = arena_new();
+    const profile_t *const profile = profile_of_gprof(arena, gprof, SOURCE_SAMPLED);
+    table_t *const table = report_add_table_as(report, "profile", "program_gprof");
+    EACH (const profile_row_t, row, profile->rows[BY_FUNCTION]) {
+        profile_put_row(table, profile, row);
+        TABLE_SET(table, PUT("passes", 1), PUT("rank", row_index + 1));
+    }
+    const char *const misfiling = misfiling_text(program, gprof, report);
+    const char *const unseen = unseen_text(program, gprof, report);
+    section_headline(section, "%s%s", misfiling ? misfiling : hottest_text(profile, report),
                      unseen);
     section_text(section, "From the plain run.%s",
                  *unseen ? unseen
                          : " gprof does not see shared libraries, the kernel or `mcount`.");
     if (misfiling)
-        section_warning(section,
-                        "%s It drops names with a suffix such as `.isra.0`. For gprof, build with "
-                        "`-fno-ipa-sra -fno-partial-inlining -fno-reorder-blocks-and-partition`.",
-                        misfiling);
+        section_warning(section, "%s " MISFILING_REMEDY ".", misfiling);
     if (table_rows(table))
         section_rows(section, table, 0, MIN(table_rows(table), SHOWN_FUNCTIONS));
-    if (!(samples >= FEW_SAMPLES))
+    if (!(profile->samples >= FEW_SAMPLES))
         section_warning(section,
                         "gprof took only %s samples, so its shares of time say little. Give the "
                         "program a second or more of work.",
-                        number_grouped(samples).text);
+                        number_grouped(profile->samples).text);
     return true;
+}
+
+static void add_doubts(report_t *report, const gprof_t *gprof)
+{
+    g_autoptr(gprof_t) merged = gprof_sum(&gprof, 1);
+    double listed_pct = 0.0;
+    EACH (const gprof_function_t, row, gprof->functions)
+        listed_pct += row->self_pct;
+
+    if (gprof->functions->len == 0)
+        report_alert(report, "the profile is empty: no function was sampled or counted. Compile "
+                             "and link with -pg, let the program run for a second or more and "
+                             "exit normally, and give gprof the gmon.out of that same build");
+    else if (gprof->total_s == 0.0)
+        report_alert(report, "no time accumulated, so shares are unknown: the run was shorter "
+                             "than one sample, or spent its time in shared libraries or the "
+                             "kernel. Run it longer");
+    else if (listed_pct < 99.0)
+        report_alert(report, "the rows add up to less than 100%: the profile is cut short, or "
+                             "rows are missing");
+    else if (gprof_samples(gprof, gprof->total_s) < FEW_SAMPLES)
+        report_alert(report, "with under 100 samples the shares are rough; profile a longer run");
+    if (merged->functions->len < gprof->functions->len)
+        report_alert(report, "some names are on several rows, as static functions of different "
+                             "files are; --merge adds them up");
+    if (misfiled_under(gprof))
+        report_alert(report,
+                     report_format(report,
+                                   "%s is start-up code, so gprof has misfiled another "
+                                   "function there. " MISFILING_REMEDY "; or use `plab profile`",
+                                   misfiled_under(gprof)));
+}
+
+static void add_first_rows(section_t *section, const table_t *view, size_t limit)
+{
+    section_rows(section, view, 0, MIN(table_rows(view), limit));
+    if (table_rows(view) > limit)
+        section_text(section, "... and %zu more; --all shows them.", table_rows(view) - limit);
+}
+
+static void add_call_graph(section_t *section, const gprof_t *gprof, size_t limit)
+{
+    table_t *const view = report_add_view(section->report, "gprof_graph_view", NULL);
+    EACH (const gprof_node_t, node, gprof->nodes)
+        TABLE_ROW(view, 0, PUT("total_pct", gprof->total_s > 0.0 ? node->total_pct : NAN),
+                  PUT("self_s", node->self_s), PUT("children_s", node->children_s),
+                  PUT("calls", node->calls), PUT("function", node->name),
+                  PUT("recursive", isnan(node->calls) ? NAN : node->recursive_calls));
+    section_text(section, "Call graph: each function with all that it calls");
+    add_first_rows(section, view, limit);
+}
+
+void gprof_present_file(report_t *report, const gprof_t *gprof, size_t limit)
+{
+    g_autoptr(arena_t) arena = arena_new();
+    const profile_t *const profile = profile_of_gprof(arena, gprof, 0);
+    section_t *const section = report_section(report, "", "");
+    section_screen(section, SCREEN_ALL);
+    table_t *const view = report_add_view(report, "gprof_flat_view", NULL);
+    profile_tabulate(view, profile, BY_FUNCTION, SIZE_MAX);
+    if (table_rows(view) == 0) {
+        section_text(section, "Flat profile: 0 functions");
+    } else {
+        section_text(
+            section, "Flat profile: %s s%s (source: imported)", number_rounded(profile->total).text,
+            isnan(profile->samples)
+                ? ""
+                : report_format(report, " in %s samples", number_grouped(profile->samples).text));
+        add_first_rows(section, view, limit);
+    }
+    if (table_rows(view) && gprof->nodes->len)
+        add_call_graph(section, gprof, limit);
+    add_doubts(report, gprof);
+}
+
+table_t *gprof_file_table(const gprof_t *gprof, bool wants_arcs)
+{
+    g_autoptr(arena_t) arena = arena_new();
+    if (!wants_arcs)
+        return profile_tabulate(table_declared("gprof_flat"), profile_of_gprof(arena, gprof, 0),
+                                BY_FUNCTION, SIZE_MAX);
+    table_t *const arcs = table_declared("gprof_arcs");
+    EACH (const gprof_arc_t, arc, gprof->arcs)
+        TABLE_ROW(arcs, 0, PUT("caller", arc->caller), PUT("callee", arc->callee),
+                  PUT("calls", arc->calls), PUT("time_s", round(arc->time_s * 100.0) / 100.0));
+    return arcs;
 }

@@ -6,6 +6,7 @@
 #include "analysis/core/process.h"
 #include "analysis/metrics/amdahl.h"
 #include "analysis/metrics/formulas.h"
+#include "analysis/report/profile_view.h"
 
 enum {
     LISTED_FUNCTIONS = 100,
@@ -13,35 +14,10 @@ enum {
     SHOWN_FUNCTIONS = 10
 };
 
-static const column_t function_columns[] = {
-    {"function", "Function", SHOW_CODE},
-    {"object", "", SHOW_NEVER},
-    {"self_instructions", "Own instructions", SHOW_COUNT},
-    {"self_pct", "Self (%)", SHOW_NUMBER},
-    {"inclusive_pct", "With callees (%)", SHOW_NUMBER},
-    {"calls", "Calls", SHOW_COUNT},
-    {"amdahl_max", "Amdahl bound", SHOW_NUMBER},
-};
-
-static const column_t call_columns[] = {
-    {"caller", "", SHOW_CODE},
-    {"callee", "", SHOW_CODE},
-    {"calls", "", SHOW_COUNT},
-    {"inclusive_pct", "", SHOW_NUMBER},
-};
-
-bool calls_has_symbol(const callgrind_function_t *function)
-{
-    return !g_str_has_prefix(function->name, "0x") && strcmp(function->name, "???") != 0;
-}
-
 const char *calls_function_name(report_t *report, const callgrind_function_t *function)
 {
-    if (calls_has_symbol(function))
-        return function->name;
-    g_autofree char *object = g_path_get_basename(function->object);
-    return report_format(report, "%s+0x%" G_GINT64_MODIFIER "x", object,
-                         g_ascii_strtoull(function->name, NULL, 16));
+    g_autofree char *name = callgrind_name(function);
+    return report_format(report, "%s", name);
 }
 
 double calls_share_pct(const callgrind_t *profile, const double *cost)
@@ -67,7 +43,7 @@ static bool is_runtime(const callgrind_function_t *function)
 {
     return calls_is_loaders(function) || strstr(function->object, "/libc.so") ||
            strstr(function->object, "/libc-") ||
-           (!calls_has_symbol(function) && strcmp(function->object, "???") == 0);
+           (!callgrind_has_symbol(function) && strcmp(function->object, "???") == 0);
 }
 
 /* What the loader and the C library call among themselves says nothing about the program. */
@@ -110,40 +86,28 @@ static call_facts_t find_facts(const callgrind_t *profile)
     return facts;
 }
 
-static table_t *function_table(report_t *report, const char *prefix, const callgrind_t *profile)
+static table_t *function_table(report_t *report, const char *prefix, const callgrind_t *callgrind)
 {
+    g_autoptr(arena_t) arena = arena_new();
     table_t *const table =
-        REPORT_TABLE(report, report_format(report, "%sfunctions", prefix), function_columns);
-    for (guint i = 0; i < MIN(profile->functions->len, LISTED_FUNCTIONS); i++) {
-        const callgrind_function_t *const function = profile->functions->pdata[i];
-        const double self_pct = calls_share_pct(profile, function->self);
-        TABLE_ADD(table, SOURCE_COUNTED, TEXT(calls_function_name(report, function)),
-                  TEXT(function->object), NUMBER(callgrind_cost(profile, function->self, "Ir")),
-                  NUMBER(self_pct), NUMBER(calls_share_pct(profile, function->inclusive)),
-                  NUMBER(function->calls), NUMBER(amdahl_bound(self_pct / 100.0)));
-    }
-    return table;
-}
-
-static int most_calls_first(const void *a, const void *b)
-{
-    const double left = (*(const callgrind_call_t *const *)a)->calls;
-    const double right = (*(const callgrind_call_t *const *)b)->calls;
-    return (left < right) - (left > right);
+        report_add_table_as(report, "functions", report_format(report, "%sfunctions", prefix));
+    return profile_tabulate(table, profile_of_callgrind(arena, callgrind), BY_FUNCTION,
+                            LISTED_FUNCTIONS);
 }
 
 static void add_call_table(report_t *report, const char *prefix, const callgrind_t *profile)
 {
     table_t *const table =
-        REPORT_TABLE(report, report_format(report, "%scalls", prefix), call_columns);
+        report_add_table_as(report, "calls", report_format(report, "%scalls", prefix));
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     g_ptr_array_extend(calls, profile->calls, NULL, NULL);
-    g_ptr_array_sort(calls, most_calls_first);
+    SORT_BY(calls, callgrind_call_t, calls, SORT_FALLING);
     for (guint i = 0; i < MIN(calls->len, LISTED_CALLS); i++) {
         const callgrind_call_t *const call = calls->pdata[i];
-        TABLE_ADD(table, SOURCE_COUNTED, TEXT(calls_function_name(report, call->caller)),
-                  TEXT(calls_function_name(report, call->callee)), NUMBER(call->calls),
-                  NUMBER(calls_share_pct(profile, call->inclusive)));
+        TABLE_ROW(table, SOURCE_COUNTED, PUT("caller", calls_function_name(report, call->caller)),
+                  PUT("callee", calls_function_name(report, call->callee)),
+                  PUT("calls", call->calls),
+                  PUT("inclusive_pct", calls_share_pct(profile, call->inclusive)));
     }
 }
 
@@ -201,7 +165,7 @@ void calls_present(section_t *section, const char *prefix, const callgrind_t *pr
     report_t *const report = section->report;
     table_t *const functions = function_table(report, prefix, profile);
     if (claim == CLAIM_INSTRUCTIONS)
-        functions->columns[functions->column_count - 1].show = SHOW_NEVER;
+        table_hide_column(functions, "amdahl_max");
     add_call_table(report, prefix, profile);
     if (profile->functions->len == 0) {
         section_warning(section, "callgrind saw no function run; measure again.");

@@ -1,7 +1,7 @@
 /* loops: the three phases at -O3, line by line, with the machine code of each one's hottest loop.
  */
 #include "analysis/measure/studies.h"
-#include "analysis/program/code_view.h"
+#include "analysis/report/profile_view.h"
 
 #define SUBJECT "phases"
 
@@ -24,33 +24,31 @@ static void plan(plan_t *plan)
     step_add(plan_step(plan, (step_t){STEP_COUNT, .counting = counting}), subject);
 }
 
-static const char *phase_text(report_t *report, const time_profile_t *profile, const char *phase)
+static const char *phase_text(report_t *report, const profile_t *profile, const char *phase)
 {
-    const listing_t *const listing = time_profile_listing(profile, phase);
-    if (!listing)
+    const profile_row_t *const row = profile_find(profile, BY_LOOP, phase);
+    if (!row)
         return report_format(report, "`%s` had no sample", phase);
-    g_autoptr(hot_code_t) hot = hot_code_of(profile->samples, listing->holder);
-    const hot_loop_t loop = hot_loop_of(hot, listing);
-    if (loop.count == 0)
+    if (row->loop.count == 0)
         return report_format(report, "no loop of `%s` was seen", phase);
     return report_format(report, "the hottest loop of `%s` %s", phase,
-                         code_view_vectors(report, loop));
+                         profile_vectors_text(report, row->loop));
 }
 
-static void present(section_t *section, const time_profile_t *profile,
-                    const placed_counts_t *counts)
+static void present(section_t *section, const profile_t *profile)
 {
     report_t *const report = section->report;
     section_headline(section, "At -O3 %s; %s; %s.", phase_text(report, profile, phase_names[0]),
                      phase_text(report, profile, phase_names[1]),
                      phase_text(report, profile, phase_names[2]));
     section_answer(section, "%s", section->headline);
-    section_table(section, code_view_loop_table(report, "phase_loops", profile));
-    code_view_add_legend(section, counts);
+    table_t *const loops = report_add_table_as(report, "program_loops", "phase_loops");
+    section_table(section, profile_tabulate(loops, profile, BY_LOOP, SIZE_MAX));
+    profile_show_legend(section, profile);
     for (size_t i = 0; i < PHASE_COUNT; i++) {
-        const listing_t *const listing = time_profile_listing(profile, phase_names[i]);
-        if (listing)
-            code_view_add(section, profile, listing, counts);
+        const profile_row_t *const row = profile_find(profile, BY_LOOP, phase_names[i]);
+        if (row)
+            profile_show_code(section, profile, row);
     }
 }
 
@@ -59,9 +57,8 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     const measurement_t *const measured = measurement_load(raw, error, SUBJECT);
     if (!measured)
         return false;
-    const time_profile_t *const profile = time_profile_load(raw, SUBJECT, error);
-    const placed_counts_t *counts = NULL;
-    if (!profile || !placed_counts_load(raw, SUBJECT, measured->callgrind, &counts, error))
+    const profile_t *const profile = profile_sampled(raw, SUBJECT, measured->callgrind, error);
+    if (!profile)
         return false;
 
     section_t *const section = report_section(report, study_loops.question, study_loops.title);
@@ -69,13 +66,13 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
                  "The -O3 build, without `-pg`, training on %s: %s samples. `plab profile` gives "
                  "this view of any program.",
                  config_text(raw->config, "loops", "dataset"),
-                 number_grouped(profile->sample_count).text);
-    if (!counts)
+                 number_grouped(profile->samples).text);
+    if (!profile->most_executed)
         section_warning(section, "The lines have no counts: %s.",
                         report_message(report, *measured_problem(raw, ROUTE_CALLGRIND)
                                                    ? measured_problem(raw, ROUTE_CALLGRIND)
                                                    : "callgrind's could not be placed"));
-    present(section, profile, counts);
+    present(section, profile);
     return true;
 }
 

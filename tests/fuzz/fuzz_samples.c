@@ -1,21 +1,26 @@
-/* A time profile that is accepted adds up, and can be shown. */
-#include "analysis/program/time_present.h"
+/* A recording that is accepted adds up, and can be shown. */
+#include "analysis/program/program.h"
+#include "analysis/report/writers.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
 {
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
+    g_autoptr(json_t) json = json_parse(text, NULL);
+    g_autoptr(report_t) report = report_new();
     g_autoptr(GError) error = NULL;
-    samples_t *const samples = samples_parse(text, &error);
-    g_assert(!samples != !error);
-    if (!samples)
+    const recording_t *const recording = recording_read(report->arena, json, &error);
+    g_assert(!recording != !error);
+    if (!recording)
         return 0;
-    g_autoptr(time_profile_t) profile = time_profile_new(samples);
-    for (guint i = 0; i < profile->functions->len; i++) {
-        const time_share_t *const share = &g_array_index(profile->functions, time_share_t, i);
-        g_assert(share->self_s <= share->inclusive_s && share->inclusive_s <= profile->total_s);
+    const profile_t *const profile = profile_of_recording(report->arena, recording);
+    for (profile_grouping_t grouping = 0; grouping < GROUPINGS; grouping++) {
+        EACH (const profile_row_t, row, profile->rows[grouping])
+            g_assert(row->self <= row->inclusive && row->inclusive <= profile->total);
     }
-    g_free(time_screen(profile));
+    program_present_functions(report_section(report, "", ""), profile);
+    program_present_lines(report_section(report, "", ""), profile);
+    g_free(terminal_from_report(report, NULL, 0));
     return 0;
 }

@@ -67,5 +67,10 @@ double callgrind_cost(const callgrind_t *profile, const double *cost, const char
 /* Puts `functions` back in order, after their costs were changed. */
 void callgrind_sort_functions(callgrind_t *profile);
 
+bool callgrind_has_symbol(const callgrind_function_t *function);
+
+/* Its name, or "OBJECT+ADDRESS" if it has no symbol. The caller owns it. */
+char *callgrind_name(const callgrind_function_t *function);
+
 /* The costliest function of this name, or NULL. */
 const callgrind_function_t *callgrind_find(const callgrind_t *profile, const char *name);

@@ -221,3 +221,17 @@ const callgrind_function_t *callgrind_find(const callgrind_t *profile, const cha
     }
     return NULL;
 }
+
+bool callgrind_has_symbol(const callgrind_function_t *function)
+{
+    return !g_str_has_prefix(function->name, "0x") && strcmp(function->name, "???") != 0;
+}
+
+char *callgrind_name(const callgrind_function_t *function)
+{
+    if (callgrind_has_symbol(function))
+        return g_strdup(function->name);
+    g_autofree char *object = g_path_get_basename(function->object);
+    return g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", object,
+                           g_ascii_strtoull(function->name, NULL, 16));
+}

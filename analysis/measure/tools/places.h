@@ -1,7 +1,7 @@
-/* places.h: names addresses, and gathers the functions, files and places of formats/samples.h. */
+/* places.h: names addresses, and gathers the functions, files and places of formats/recording.h. */
 #pragma once
 
-#include "analysis/formats/samples.h"
+#include "analysis/formats/recording.h"
 #include "analysis/measure/collector.h"
 #include "analysis/measure/tools/symbols.h"
 

@@ -9,7 +9,7 @@
 #include "analysis/core/files.h"
 #include "analysis/measure/tools/listings.h"
 #include "analysis/measure/tools/sampler_log.h"
-#include "analysis/metrics/time_profile.h"
+#include "analysis/metrics/profile.h"
 
 enum {
     RUN_LIMIT = 200
@@ -177,7 +177,7 @@ static void add_unsampled(const sampling_t *sampling, places_t *places, json_t *
     if (!isnan(sampling->sum.region_s) || missing_s < 1e-6)
         return;
     json_t *const row = json_pack("[i, f]", 0, missing_s);
-    json_array_extend(row, (json_t *)places_nowhere(places, SAMPLES_UNSAMPLED));
+    json_array_extend(row, (json_t *)places_nowhere(places, NOT_SAMPLED));
     json_array_append_new(stacks, row);
 }
 
@@ -193,17 +193,27 @@ static bool save(const sampling_t *sampling, GError **error)
     json_object_set_new(json, "run", run_json(sampling));
     json_object_set(json, "stacks", stacks);
 
-    g_autofree char *text = json_dumps(json, JSON_COMPACT);
-    g_autoptr(samples_t) samples = samples_parse(text, error);
-    if (!samples)
+    g_autoptr(arena_t) arena = arena_new();
+    const recording_t *const recording = recording_read(arena, json, error);
+    if (!recording)
         return false;
     json_t *const listings =
-        listings_collect(sampling->collector, places, samples, sampling->job->listed, error);
+        listings_collect(sampling->collector, places, profile_of_recording(arena, recording),
+                         sampling->job->listed, error);
     if (!listings)
         return false;
     json_object_set_new(json, "listings", listings);
-    g_autofree char *file = g_strconcat(sampling->job->name, SAMPLES_SUFFIX, NULL);
+    g_autofree char *file = g_strconcat(sampling->job->name, RECORDING_SUFFIX, NULL);
+    json_object_set(collector_memory(sampling->collector),
+                    collector_raw_path(sampling->collector, "%s", file), json);
     return places_save(sampling->collector, file, json, error);
+}
+
+const recording_t *sampler_recording(arena_t *arena, collector_t *collector, const char *name)
+{
+    const json_t *const json = json_object_get(
+        collector_memory(collector), collector_raw_path(collector, "%s" RECORDING_SUFFIX, name));
+    return json ? recording_read(arena, json, NULL) : NULL;
 }
 
 bool sampler_run(collector_t *collector, const sampler_job_t *job, process_result_t *result,

@@ -2,12 +2,13 @@
  * sampler.h: samples any dynamically linked command by time, with no permission and no counters.
  *
  *     sampler_run(collector, &(sampler_job_t){.name = "mine", ...}, NULL, error);   collecting
- *     const time_profile_t *time = time_profile_load(raw, "mine", error);           rendering
+ *     const profile_t *profile = profile_sampled(raw, "mine", NULL, error);        rendering
  *
  * A program that marks a region, with either header of analysis/probe/, is sampled only in it.
  */
 #pragma once
 
+#include "analysis/formats/recording.h"
 #include "analysis/measure/collector.h"
 
 typedef struct {
@@ -25,7 +26,10 @@ typedef struct {
 /*
  * `result` is the first run's and may be NULL. With process.may_fail, a run that crashes or times
  * out still counts, and is the last. A program that cannot be sampled is PLAB_ERROR_UNAVAILABLE,
- * with the reason. Safe from several threads, given distinct names.
+ * with the reason.
  */
 bool sampler_run(collector_t *collector, const sampler_job_t *job, process_result_t *result,
                  GError **error);
+
+/* While still measuring: what this study has recorded under that name, or NULL. */
+const recording_t *sampler_recording(arena_t *arena, collector_t *collector, const char *name);

@@ -190,7 +190,7 @@ json_t *stack_tally_json(const stack_tally_t *tally, const sampler_log_t *log,
         g_autoptr(json_t) row = json_pack("[I, f]", (json_int_t)weight->samples, weight->seconds);
         for (size_t i = 0; i < size / sizeof *frames; i++) {
             const json_t *const found = frame_places(log, frames[i], sampler_path, places);
-            if (found && json_array_size(row) + json_array_size(found) <= SAMPLES_DEPTH_LIMIT)
+            if (found && json_array_size(row) + json_array_size(found) <= RECORDING_DEPTH_LIMIT)
                 json_array_extend(row, (json_t *)found);
         }
         if (json_array_size(row) > 2)

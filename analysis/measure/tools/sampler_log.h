@@ -27,6 +27,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(stack_tally_t, stack_tally_clear)
 /* Adds one run: all its samples, or if it marked a region, those inside. */
 void stack_tally_add(stack_tally_t *tally, const sampler_log_t *log);
 
-/* The `stacks` of formats/samples.h, without the frames of `sampler_path`. The caller owns them. */
+/* The `stacks` of formats/recording.h, without the frames of `sampler_path`. The caller owns them.
+ */
 json_t *stack_tally_json(const stack_tally_t *tally, const sampler_log_t *log,
                          const char *sampler_path, places_t *places);

@@ -1,13 +1,13 @@
 #include "analysis/measure/tools/sites.h"
 
+#include "analysis/formats/valgrind/callgrind.h"
 #include "analysis/measure/tools/places.h"
-#include "analysis/metrics/placed_counts.h"
-#include "analysis/metrics/time_profile.h"
+#include "analysis/measure/tools/sampler.h"
 #include "common/text.h"
 
 #define LEAST_SHARE 0.001
 
-static GHashTable *sampled_symbols(const samples_t *samples, places_t *places)
+static GHashTable *sampled_symbols(const recording_t *samples, places_t *places)
 {
     GHashTable *const symbols = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < samples->places->len; i++) {
@@ -19,7 +19,7 @@ static GHashTable *sampled_symbols(const samples_t *samples, places_t *places)
     return symbols;
 }
 
-static void name_sites(places_t *places, const callgrind_t *profile, const samples_t *samples)
+static void name_sites(places_t *places, const callgrind_t *profile, const recording_t *samples)
 {
     g_autoptr(GHashTable) wanted = sampled_symbols(samples, places);
     for (guint i = 0; i < profile->sites->len; i++) {
@@ -34,9 +34,9 @@ static void name_sites(places_t *places, const callgrind_t *profile, const sampl
 
 bool sites_name(collector_t *collector, const char *name, GError **error)
 {
-    g_autofree char *sampled =
-        text_read(collector_raw_path(collector, "%s" SAMPLES_SUFFIX, name), RAW_FILE_LIMIT, NULL);
-    if (!sampled)
+    g_autoptr(arena_t) arena = arena_new();
+    const recording_t *const samples = sampler_recording(arena, collector, name);
+    if (!samples)
         return true;
     g_autofree char *counted =
         text_read(collector_raw_path(collector, "%s.callgrind", name), RAW_FILE_LIMIT, NULL);
@@ -44,9 +44,6 @@ bool sites_name(collector_t *collector, const char *name, GError **error)
         return true;
     g_autoptr(callgrind_t) profile = callgrind_parse(counted, error);
     if (!profile)
-        return false;
-    g_autoptr(samples_t) samples = samples_parse(sampled, error);
-    if (!samples)
         return false;
     g_autoptr(places_t) places = places_new();
     name_sites(places, profile, samples);

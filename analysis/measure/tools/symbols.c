@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/formats/samples.h"
+#include "analysis/formats/recording.h"
 
 enum {
     NESTING_LIMIT = 64
@@ -281,18 +281,39 @@ GArray *symbols_frames(symbols_t *symbols, guint64 address)
     return frames;
 }
 
-bool program_is_static(const char *path)
+static void read_traits(executable_traits_t *traits, Elf *elf)
 {
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header))
+            continue;
+        traits->is_go |= g_strcmp0(elf_strptr(elf, names, header.sh_name), ".go.buildinfo") == 0;
+        if (header.sh_type != SHT_DYNSYM && header.sh_type != SHT_SYMTAB)
+            continue;
+        GElf_Sym symbol;
+        for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++) {
+            const char *const name = elf_strptr(elf, header.sh_link, symbol.st_name);
+            traits->is_for_gprof |= g_strcmp0(name, "__monstartup") == 0;
+            traits->has_thread_sanitizer |= g_strcmp0(name, "__tsan_init") == 0;
+        }
+    }
+}
+
+executable_traits_t executable_traits(const char *path)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
-        return false;
+        return (executable_traits_t){0};
     elf_version(EV_CURRENT);
     Elf *const elf = elf_begin(file, ELF_C_READ, NULL);
-    bool is_static = elf_kind(elf) == ELF_K_ELF;
+    executable_traits_t traits = {.is_static = elf_kind(elf) == ELF_K_ELF};
     GElf_Phdr segment;
-    for (int i = 0; is_static && gelf_getphdr(elf, i, &segment); i++)
-        is_static = segment.p_type != PT_INTERP;
+    for (int i = 0; traits.is_static && gelf_getphdr(elf, i, &segment); i++)
+        traits.is_static = segment.p_type != PT_INTERP;
+    read_traits(&traits, elf);
     elf_end(elf);
     close(file);
-    return is_static;
+    return traits;
 }

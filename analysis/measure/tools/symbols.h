@@ -3,8 +3,15 @@
 
 #include "common/error.h"
 
-/* Whether it is an ELF program that names no dynamic loader. */
-bool program_is_static(const char *path);
+/* All false for a file that is no ELF program. */
+typedef struct {
+    bool is_static; /* it names no dynamic loader */
+    bool is_for_gprof;
+    bool is_go;
+    bool has_thread_sanitizer;
+} executable_traits_t;
+
+executable_traits_t executable_traits(const char *path);
 
 typedef struct symbols symbols_t;
 

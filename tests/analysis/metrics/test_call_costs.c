@@ -1,7 +1,7 @@
 /* Counts that add up: over processes, through `rep`, and around recursion. */
 #include "analysis/formats/valgrind/callgrind_join.h"
-#include "analysis/metrics/call_costs.h"
 #include "analysis/metrics/counts.h"
+#include "analysis/metrics/profile.h"
 #include "tests/support/testing.h"
 
 static callgrind_t *parsed(const char *text)

@@ -40,8 +40,8 @@ static void a_program_gets_every_table_by_both_routes(void **state)
 {
     (void)state;
     const char *const input = write_text(scratch_dir(), "input", "0");
-    const profiled_t run =
-        profile("skylake", STRINGS("--input", input, "--", subject("plain"), "reads"));
+    const profiled_t run = profile(
+        "skylake", STRINGS("--only", "all", "--input", input, "--", subject("plain"), "reads"));
     assert_contains(run.printed, "subject-plain finished with exit status 0.\n");
     assert_contains(run.printed, "Most called: step, by work.");
     assert_contains(run.printed, "0 distinct errors; bytes lost: 0.");
@@ -90,8 +90,8 @@ static void failure_and_missing_symbols_are_reported(void **state)
 static void the_time_limit_is_reported(void **state)
 {
     (void)state;
-    const profiled_t run =
-        profile("vm", STRINGS("--timeout", "0,3", "--", subject("plain"), "hangs"));
+    const profiled_t run = profile(
+        "vm", STRINGS("--only", "all", "--timeout", "0,3", "--", subject("plain"), "hangs"));
     assert_contains(run.printed, "was stopped at the time limit of 0.3 s");
     assert_contains(run.printed, "ask for the start of its run with --only errors");
     g_autoptr(report_t) report = rendered(run.folder);
@@ -131,8 +131,9 @@ static void a_pg_program_behind_a_script_gets_gprofs_profile(void **state)
     assert_contains(PLAB("render", run.folder).err, "raw/program/program.gprof: ");
 
     /* A record of any shape renders. */
-    rewrite_raw(run.folder, "program/runs.json",
-                "{\"command\": [7], \"parts\": 1, \"runs\": {\"plain\": []}}");
+    rewrite_raw(run.folder, "program/measured.json",
+                "{\"notes\": {\"command\": [7], \"parts\": 1}, "
+                "\"subjects\": {\"program\": {\"runs\": {\"plain\": []}}}}");
     assert_status(PLAB("render", run.folder), 0);
 }
 
@@ -198,8 +199,8 @@ static void redirected_input_reaches_every_run(void **state G_GNUC_UNUSED)
 
 static void a_pass_that_cannot_finish_is_not_started(void **state G_GNUC_UNUSED)
 {
-    const profiled_t run =
-        profile("vm", STRINGS("--timeout", "0.5", "--", built_file("stand_ins/busy-plain")));
+    const profiled_t run = profile("vm", STRINGS("--only", "all", "--timeout", "0.5", "--",
+                                                 built_file("stand_ins/busy-plain")));
     assert_contains(run.printed, "Not measured: ");
     assert_contains(run.printed, " --only ");
     assert_false(file_exists(run.folder, "raw/program/program.callgrind"));
@@ -215,11 +216,11 @@ static void bad_requests_are_refused_before_anything_runs(void **state)
         const char *message;
     } cases[] = {
         {PLAB("profile", "--out", out), "too few"},
-        {PLAB("profile", "--out", out, "--", "true --help"), "separate words"},
+        {PLAB("profile", "--out", out, "--", "true | cat"), "sh -c"},
         {PLAB("profile", "--out", out, "--", source), "not executable"},
         {PLAB("profile", "--out", out, "--timeout", "0", "--", "true"), "--timeout"},
         {PLAB("profile", "--out", out, "--only", "time,cache", "--", "true"), "\"cache\" is none"},
-        {PLAB("profile", "--out", out, "--input", "/", "--", "true"), "--input"},
+        {PLAB("profile", "--out", out, "--input", "/", "--", "true"), "not a regular file"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         assert_status(cases[i].outcome, 2);

@@ -1,37 +1,47 @@
 /* Fixed samples and counts, through the presenters. `chase` has 75% of 500 samples, `hash` 25%. */
-#include "analysis/program/code_view.h"
-#include "analysis/program/time_present.h"
+#include "analysis/program/program.h"
+#include "analysis/report/writers.h"
+#include "tests/support/golden.h"
 #include "tests/support/tables.h"
 
 /* `edits` are pairs of a text in the file and what is to stand there instead. */
-static samples_t *try_samples(const char *const *edits, GError **error)
+static const recording_t *try_recording(arena_t *arena, const char *const *edits, GError **error)
 {
     g_autoptr(GString) text =
         g_string_new(read_text(source_file("tests/fuzz/seeds/samples"), "chase.json"));
     for (; edits && *edits; edits += 2)
         require(g_string_replace(text, edits[0], edits[1], 1) == 1);
-    return samples_parse(text->str, error);
+    g_autoptr(json_t) json = json_parse(text->str, NULL);
+    return recording_read(arena, json, error);
 }
 
-static time_profile_t *profile_with(const char *const *edits)
+static profile_t *profile_with(arena_t *arena, const char *const *edits)
 {
-    samples_t *const samples = try_samples(edits, NULL);
-    require(samples);
-    return time_profile_new(samples);
+    const recording_t *const recording = try_recording(arena, edits, NULL);
+    require(recording);
+    return profile_of_recording(arena, recording);
+}
+
+static report_t *report_with(const char *const *edits)
+{
+    report_t *const report = report_new();
+    const profile_t *const profile = profile_with(report->arena, edits);
+    program_present_functions(report_section(report, "P2", "Where the time goes"), profile);
+    program_present_lines(report_section(report, "P3", "Hot lines and loops"), profile);
+    return report;
 }
 
 static void check_screen(const char *const *edits, const char *wanted)
 {
-    g_autoptr(time_profile_t) profile = profile_with(edits);
-    g_autofree char *screen = time_screen(profile);
+    g_autoptr(report_t) report = report_with(edits);
+    g_autofree char *screen = terminal_from_report(report, NULL, 0);
     assert_contains(screen, wanted);
 }
 
 static void the_tables_hold_shares_intervals_and_bounds(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(time_profile_t) profile = profile_with(NULL);
-    g_autoptr(report_t) report = report_new();
-    time_present(report_section(report, "P2", ""), profile);
+    g_autoptr(report_t) report = report_with(NULL);
+    assert_golden_report("program/time", report, NULL);
     const table_t *const time = table_named(report, "program_time");
     assert_near(CELL(time, "self_pct", "function", "chase"), 75, 1e-9);
     assert_near(CELL(time, "ci_low_pct", "function", "chase"), 71.02, 0.01);
@@ -44,8 +54,6 @@ static void the_tables_hold_shares_intervals_and_bounds(void **state G_GNUC_UNUS
 
 static void the_headline_follows_the_numbers(void **state G_GNUC_UNUSED)
 {
-    check_screen(NULL, "\n  chase has 75.0% of the time (71.0 to 78.6). Amdahl bound: 4.00.\n");
-    check_screen(NULL, "   75.0%  a.c:5    while (n--) p = v[p];\n");
     check_screen(STRINGS("[125, 0.5", "[350, 1.4"), "cannot tell it from hash");
     check_screen(STRINGS("\"elapsed_s\": 2.1", "\"elapsed_s\": 10"),
                  "\n  It spent 80% of its 5 s waiting (asleep");
@@ -91,42 +99,41 @@ static void a_loop_says_how_wide_its_vectors_are(void **state G_GNUC_UNUSED)
 
 static void a_jump_back_that_cannot_come_round_is_no_loop(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(time_profile_t) profile = profile_with(STRINGS("[1, 1, 35,", "[1, 1, 42,"));
-    const listing_t *const listing = time_profile_listing(profile, "chase");
-    g_autoptr(hot_code_t) hot = hot_code_of(profile->samples, listing->holder);
-    assert_int_equal(hot_loop_of(hot, listing).count, 0);
+    g_autoptr(arena_t) arena = arena_new();
+    const profile_t *const profile = profile_with(arena, STRINGS("[1, 1, 35,", "[1, 1, 42,"));
+    assert_int_equal(profile_find(profile, BY_LOOP, "chase")->loop.count, 0);
 }
 
-/* `chase_costs` and `hash_costs` are Ir, D1mr, DLmr and Bcm; the instructions add up to 1e9. */
-static char *contrast_page(const char *chase_costs, const char *hash_costs)
+static void generated_code_is_the_headline_where_it_has_the_time(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(report_t) report = report_with(STRINGS(
+        "\"name\": \"chase\"", "\"name\": \"" GENERATED_CODE "\"",
+        "\"_Z5chasev\", \"object\": \"/a\", \"kind\": \"named\"", "\"\", \"kind\": \"none\"",
+        "16, 0, 20]", "16, -1, 0]", "35, 0, 5]", "35, -1, 0]", "64, 0, 9]", "64, -1, 0]"));
+    g_autofree char *screen = terminal_from_report(report, NULL, 0);
+    assert_contains(screen, "JavaScript do, has 75.0% of the time");
+    assert_lacks(screen, "-g");
+}
+
+/* The costs are Ir, D1mr, DLmr and Bcm. The misses would suggest memory; no cause is drawn. */
+static void counts_stand_beside_the_time_and_name_no_cause(void **state G_GNUC_UNUSED)
 {
     g_autofree char *text =
-        g_strdup_printf("positions: instr\nevents: Ir D1mr DLmr Bcm D1mw DLmw Bim\nob=/a\n"
-                        "fn=chase()\n35 %s\nfn=hash\n64 %s\ntotals: 1000000000\n",
-                        chase_costs, hash_costs);
+        g_strdup("positions: instr\nevents: Ir D1mr DLmr Bcm D1mw DLmw Bim\nob=/a\nfn=chase()\n"
+                 "35 20000000 5000000 4000000\nfn=hash\n64 980000000\ntotals: 1000000000\n");
     g_autoptr(callgrind_t) counted = callgrind_parse(text, NULL);
     require(counted);
-    g_autoptr(time_profile_t) profile = profile_with(NULL);
-    g_autoptr(placed_counts_t) counts = placed_counts_new(try_samples(NULL, NULL), counted);
     g_autoptr(report_t) report = report_new();
-    lines_present(report_section(report, "P3", ""), profile, counts);
-    contrast_present(report_section(report, "P4", ""), profile, counts, 2e9);
-    return page_of(report);
-}
-
-static void a_difference_from_the_counts_gets_the_cause_that_they_show(void **state G_GNUC_UNUSED)
-{
-    g_autofree char *memory = contrast_page("20000000 5000000 4000000", "980000000");
-    assert_contains(memory, "They differ. `hash` has most instructions, 98.0%, but only 25.0%");
-    assert_contains(memory, "Its CPI is about 75.0, against 0.5. It waits for memory: of 1,000 "
-                            "instructions, 250 miss L1 and 200 the last level.");
-    assert_contains(memory, "   75.0%    2.0%  100.0%              5      while (n--) p = v[p];\n");
-    g_autofree char *branches = contrast_page("400000000 0 0 40000000", "600000000");
-    assert_contains(branches, "100 are mispredicted branches");
-    g_autofree char *neither = contrast_page("100000000", "900000000");
-    assert_contains(neither, "do not explain that. Look in its loop");
-    g_autofree char *alike = contrast_page("700000000", "300000000");
-    assert_contains(alike, "They agree: `chase` has 75.0% of the time and 70.0% of the");
+    profile_t *const profile = profile_with(report->arena, NULL);
+    profile_add_counts(profile, try_recording(report->arena, NULL, NULL), counted);
+    program_present_lines(report_section(report, "P3", "Hot lines and loops"), profile);
+    program_present_contrast(report_section(report, "P4", "Time against instructions"), profile,
+                             2e9);
+    assert_golden_report("program/contrast", report, NULL);
+    const table_t *const contrast = table_named(report, "program_contrast");
+    assert_near(CELL(contrast, "cpi", "function", "chase"), 0.75 * 2e9 / 2e7, 1e-9);
+    assert_near(CELL(contrast, "ll_misses_per_1000", "function", "chase"), 200, 1e-9);
+    assert_near(CELL(table_named(report, "program_lines"), "l1_misses", "function", "hash"), 0, 0);
 }
 
 static void damage_is_refused(void **state G_GNUC_UNUSED)
@@ -138,7 +145,8 @@ static void damage_is_refused(void **state G_GNUC_UNUSED)
                                     {"\"holder\": 1", "\"holder\": -1"}};
     for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
         g_autoptr(GError) error = NULL;
-        assert_null(try_samples(edits[i], &error));
+        g_autoptr(arena_t) arena = arena_new();
+        assert_null(try_recording(arena, edits[i], &error));
         assert_error(error, PLAB_ERROR_INPUT, "is damaged");
     }
 }
@@ -150,7 +158,8 @@ int main(void)
         cmocka_unit_test(the_headline_follows_the_numbers),
         cmocka_unit_test(a_loop_says_how_wide_its_vectors_are),
         cmocka_unit_test(a_jump_back_that_cannot_come_round_is_no_loop),
-        cmocka_unit_test(a_difference_from_the_counts_gets_the_cause_that_they_show),
+        cmocka_unit_test(generated_code_is_the_headline_where_it_has_the_time),
+        cmocka_unit_test(counts_stand_beside_the_time_and_name_no_cause),
         cmocka_unit_test(damage_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

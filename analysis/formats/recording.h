@@ -1,5 +1,5 @@
 /*
- * samples.h: a time profile with all that is needed to show it, as plab saves it in raw/.
+ * recording.h: what the sampler recorded, with all that is needed to show it, as it is in raw/.
  *
  *     {run:       {the members of sampled_run_t},
  *      functions: [{name, symbol, object, kind}],
@@ -12,16 +12,26 @@
  */
 #pragma once
 
+#include "analysis/core/json.h"
 #include "analysis/formats/opcodes.h"
-#include "common/error.h"
+#include "common/containers.h"
 
-/* The row for CPU time in which no sample could be taken. */
-#define SAMPLES_UNSAMPLED "(not sampled)"
+#define RECORDING_SUFFIX ".samples.json"
+
+/* The same form, with no stacks, names the instructions that callgrind saw. */
+#define PLACES_SUFFIX ".places.json"
+
+/* The rows for CPU time in which no sample could be taken, and for code that is in no file. */
+#define NOT_SAMPLED "(not sampled)"
+#define GENERATED_CODE "(generated code)"
+
+/* Follows the path of an object that was no longer at that path when the command ended. */
+#define REPLACED_MARK " (replaced)"
 
 enum {
-    SAMPLES_DEPTH_LIMIT = 512,
-    SAMPLES_LISTING_LIMIT = 16,
-    SAMPLES_CODE_LIMIT = 20000, /* instructions, or lines of source, in one listing */
+    RECORDING_DEPTH_LIMIT = 512,
+    RECORDING_LISTING_LIMIT = 16,
+    RECORDING_CODE_LIMIT = 20000, /* instructions, or lines of source, in one listing */
 };
 
 typedef enum {
@@ -38,20 +48,20 @@ typedef struct {
     const char *symbol; /* with `object`, what tells it from all others */
     const char *object;
     function_kind_t kind;
-} sampled_function_t;
+} function_t;
 
 typedef struct {
     const char *path;
     bool is_own;   /* it could be read, and is no system header */
     bool is_newer; /* than the program, so its lines may have moved */
-} sampled_file_t;
+} source_file_t;
 
 /* One instruction, as part of one function. Inlined code has a place for each that it is in. */
 typedef struct {
-    const sampled_function_t *function;
-    const sampled_function_t *holder; /* whose machine code it is: `function`, unless inlined */
+    const function_t *function;
+    const function_t *holder; /* whose machine code it is: `function`, unless inlined */
     guint64 address;
-    const sampled_file_t *file; /* NULL without debug information */
+    const source_file_t *file; /* NULL without debug information */
     unsigned line;
 } place_t;
 
@@ -69,14 +79,14 @@ typedef struct {
 } listed_instruction_t;
 
 typedef struct {
-    const sampled_file_t *file;
+    const source_file_t *file;
     unsigned line;
     const char *text;
 } listed_line_t;
 
 /* A hot function's machine code, by address, and the source around its hot lines. */
 typedef struct {
-    const sampled_function_t *holder;
+    const function_t *holder;
     GArray *code;   /* of listed_instruction_t; empty without objdump */
     GArray *source; /* of listed_line_t; empty without the source */
 } listing_t;
@@ -87,39 +97,47 @@ typedef struct {
     double elapsed_s;
     double user_s;
     double system_s;
-    double queued_s;     /* ready to run, but without a CPU */
+    double queued_s;     /* ready to run, but without a CPU, in all threads */
     double region_s;     /* elapsed inside the marks; NAN without any, and then all is sampled */
     double serial_s;     /* sampled while no other thread or process was at work */
     double peak_bytes;   /* resident, of the largest process */
     double threads;      /* the most at once in one process */
     double workers;      /* the most threads and processes that one run's samples came from */
+    bool is_first_alone; /* later runs did other work than the first, and were left out */
     const char *trouble; /* why a part was not sampled, or "" */
 } sampled_run_t;
 
 typedef struct {
     sampled_run_t run;
-    GArray *functions; /* of sampled_function_t */
-    GArray *files;     /* of sampled_file_t */
+    GArray *functions; /* of function_t */
+    GArray *files;     /* of source_file_t */
     GArray *places;    /* of place_t */
     GArray *stacks;    /* of sampled_stack_t */
     GArray *listings;  /* of listing_t, hottest first */
-    GStringChunk *strings;
-} samples_t;
+} recording_t;
 
-/* The caller owns the result. */
-samples_t *samples_parse(const char *text, GError **error);
-void samples_free(samples_t *samples);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(samples_t, samples_free)
+/* The arena owns the result. */
+const recording_t *recording_read(arena_t *arena, const json_t *json, GError **error);
 
-/*
- * Where a stack's time shows in `holder`: its innermost place, if that lies in it; or else its
- * innermost place in the user's own source, which is a call into a library. Otherwise NULL.
- */
-const place_t *stack_place_in(const sampled_stack_t *stack, const sampled_function_t *holder);
-
-/* Whether it is the C library or its loader. Nearly every stack has them, and no source for them.
- */
+/* Whether it is the C library or its loader. Nearly every stack has them, and no source. */
 bool object_is_libc(const char *path);
 
 /* The innermost place in the user's own source, or NULL. */
 const place_t *stack_own_place(const sampled_stack_t *stack);
+
+/* The index of the instruction that an address lies in; listing->code->len if there is none. */
+guint listing_index(const listing_t *listing, guint64 address);
+
+typedef struct {
+    guint first; /* in the listing's code */
+    guint count; /* 0: no loop of this function has any time */
+    double seconds;
+    unsigned packed;      /* instructions that compute on several values at once */
+    unsigned scalar_fp;   /* floating-point arithmetic on one value */
+    unsigned vector_bits; /* the widest of the packed; 0 if the CPU chooses, as with SVE */
+    unsigned moved_bits;  /* the widest vector that is loaded or stored; 0 if none is */
+    bool is_known;        /* whether the opcodes of this architecture are */
+} listed_loop_t;
+
+/* The loop with most time that is not in a loop within it, given each instruction's seconds. */
+listed_loop_t listing_hottest_loop(const listing_t *listing, const double *seconds);

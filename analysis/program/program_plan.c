@@ -1,0 +1,249 @@
+/* The plan of `plab profile`: the user's command under each tool in turn. */
+#include <math.h>
+#include <signal.h>
+
+#include "analysis/core/files.h"
+#include "analysis/core/machine.h"
+#include "analysis/measure/tools/clock.h"
+#include "analysis/measure/tools/gprof.h"
+#include "analysis/measure/tools/sampler.h"
+#include "analysis/measure/tools/symbols.h"
+#include "analysis/program/program.h"
+
+#define COUNTED                                                                                    \
+    (COUNT_BIT(COUNT_INSTRUCTIONS) | COUNT_BIT(COUNT_MEM_OPS) | COUNT_BIT(COUNT_BRANCH_MISSES) |   \
+     COUNTS_OF_L1)
+#define FROM_OPCODES (COUNT_BIT(COUNT_BRANCHES) | COUNT_BIT(COUNT_UNCOND_BRANCHES))
+
+/* The parts that run under one of valgrind's slow tools. */
+typedef struct {
+    const char *part;
+    const char *tool;
+    step_kind_t step;
+    double slowdown; /* of user time; most programs are slowed more */
+} pass_t;
+
+static const pass_t passes[] = {
+    {.part = "counts", .tool = "callgrind", .step = STEP_COUNT, .slowdown = 40},
+    {.part = "heap", .tool = "massif", .step = STEP_HEAP, .slowdown = 7},
+    {.part = "errors", .tool = "memcheck", .step = STEP_MEMCHECK, .slowdown = 25},
+};
+
+static bool wants(const program_request_t *request, const char *part)
+{
+    return g_strv_contains(request->parts, part) || g_strv_contains(request->parts, "all");
+}
+
+bool program_pauses(const program_request_t *request)
+{
+    return (wants(request, "time") || wants(request, "why")) &&
+           (wants(request, "counts") || wants(request, "heap") || wants(request, "errors"));
+}
+
+/* Whether the part is wanted. From now on the report then has its section. */
+static bool begin_part(const plan_t *plan, const char *part)
+{
+    if (wants(plan->request, part))
+        json_object_set_new(json_member(plan->notes, "parts"), part, json_true());
+    return wants(plan->request, part);
+}
+
+static const char *scratch_path(const plan_t *plan, const char *name)
+{
+    return collector_scratch_path(plan->collector, "%s", name);
+}
+
+/*
+ * A -pg program writes its profile under `gmon_prefix` in the scratch folder, and so none in the
+ * user's. One that marks a region says so by making a file.
+ */
+static subject_t subject_for(plan_t *plan, const char *gmon_prefix)
+{
+    subject_t subject =
+        plan_command(PROGRAM_FILES, ((const program_request_t *)plan->request)->command);
+    g_autoptr(GPtrArray) env = g_ptr_array_new_with_free_func(g_free);
+    args_add(env, subject.env);
+    g_ptr_array_add(env, g_strconcat("GMON_OUT_PREFIX=", scratch_path(plan, gmon_prefix), NULL));
+    g_ptr_array_add(env, g_strconcat("PLAB_REGION_SEEN=", scratch_path(plan, "marked"), NULL));
+    g_ptr_array_add(env, NULL);
+    subject.env = plan_list(plan, (const char *const *)env->pdata);
+    subject.timeout_s = config_number(plan->config, "program", "timeout_s");
+    subject.sampled_s = config_number(plan->config, "program", "sampled_s");
+    subject.may_fail = true;
+    subject.has_region = g_file_test(scratch_path(plan, "marked"), G_FILE_TEST_EXISTS);
+    return subject;
+}
+
+/* A tool that fails on this program costs only its own section. */
+static void add_optional(plan_t *plan, step_t step)
+{
+    step.is_optional = true;
+    step_add(plan_step(plan, step), subject_for(plan, "unused"));
+}
+
+static const json_t *plain_run(const plan_t *plan)
+{
+    return json_object_get(json_object_get(plan_entry(plan, PROGRAM_FILES), "runs"), "plain");
+}
+
+/* Of the CPU time; 1 if that is not known. */
+static double region_share(const plan_t *plan)
+{
+    g_autoptr(arena_t) arena = arena_new();
+    const recording_t *const recording = sampler_recording(arena, plan->collector, PROGRAM_FILES);
+    if (!recording)
+        return 1.0;
+    const double cpu_s = recording->run.user_s + recording->run.system_s;
+    return fmin(profile_of_recording(arena, recording)->total / cpu_s, 1.0);
+}
+
+/* Why the pass is not worth starting, with how to ask for it; or NULL. */
+static const char *reason_to_skip(plan_t *plan, const pass_t *pass)
+{
+    const double limit_s = config_number(plan->config, "program", "timeout_s");
+    if (pass->step != STEP_COUNT && json_is_true(json_object_get(plan->notes, "is_static")))
+        return "valgrind cannot follow malloc in a static program";
+    if (g_strv_contains(((const program_request_t *)plan->request)->parts, pass->part))
+        return NULL;
+    if (json_is_true(json_object_get(plain_run(plan), "timed_out")))
+        return plan_format(plan,
+                           "the program reaches the time limit even without %s; raise "
+                           "`--timeout`, or ask for the start of its run with `--only %s`",
+                           pass->tool, pass->part);
+    /* Outside a region, callgrind only translates. */
+    const double share = pass->step == STEP_COUNT ? fmax(region_share(plan), 0.1) : 1.0;
+    const double expected_s = json_get_number(plain_run(plan), "user_s") * pass->slowdown * share;
+    if (!(expected_s > limit_s))
+        return NULL;
+    return plan_format(plan,
+                       "%s would take %.0f s or more, past the limit of %g s; give a smaller "
+                       "input, or ask for it with `--only time,%s --timeout %.0f`",
+                       pass->tool, expected_s, limit_s, pass->part,
+                       100 * ceil(5 * expected_s / 100));
+}
+
+/*
+ * Under valgrind, a tick of gprof's timer can arrive after a -pg program has removed its handler,
+ * and kill it. Children inherit both cures: blocked, the tick adds nothing to the counts; and
+ * where a shell unblocks it, ignored is what the program goes back to.
+ */
+static void silence_gprof_timer(void)
+{
+    sigset_t timer;
+    sigemptyset(&timer);
+    sigaddset(&timer, SIGPROF);
+    pthread_sigmask(SIG_BLOCK, &timer, NULL);
+    sigaction(SIGPROF, &(const struct sigaction){.sa_handler = SIG_IGN}, NULL);
+}
+
+static bool plan_passes(plan_t *plan, void *context G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    const count_set_t wanted = COUNTED | (process_require("objdump", NULL) ? FROM_OPCODES : 0);
+    const counting_t simulated = {.wanted = wanted, .is_simulated = true};
+    silence_gprof_timer();
+    for (const pass_t *pass = passes; pass < passes + G_N_ELEMENTS(passes); pass++) {
+        if (!begin_part(plan, pass->part))
+            continue;
+        const char *const reason = reason_to_skip(plan, pass);
+        if (reason)
+            plan_fail(plan, PROGRAM_FILES, pass->tool, reason);
+        else
+            add_optional(plan, (step_t){pass->step, .name = pass->tool, .counting = simulated});
+    }
+    if (!wants(plan->request, "counts"))
+        return true;
+    json_object_set_new(plan->notes, "clock_hz",
+                        json_measure(clock_measure_hz(machine_timing_cpu(), 0.02)));
+    const counting_t hardware = {.wanted = COUNTED | FROM_OPCODES | COUNT_BIT(COUNT_CYCLES),
+                                 .is_hardware = true};
+    /* perf cannot tell a child that was killed from one that finished. */
+    if (json_object_get(plain_run(plan), "exit_status"))
+        add_optional(plan, (step_t){STEP_COUNT, .name = "perf", .counting = hardware});
+    else
+        plan_fail(plan, PROGRAM_FILES, "perf", "the program does not run to its end");
+    return true;
+}
+
+static bool is_pg_executable(const char *path)
+{
+    return !strstr(path, ".so") && executable_traits(path).is_for_gprof;
+}
+
+/* The command's own program, or one that it started and a tool saw; NULL if none has -pg. */
+static const char *pg_executable(arena_t *arena, const plan_t *plan, const char *program)
+{
+    if (is_pg_executable(program))
+        return program;
+    const recording_t *const recording = sampler_recording(arena, plan->collector, PROGRAM_FILES);
+    const GArray *const sampled = recording ? recording->functions : NULL;
+    EACH (const function_t, function, sampled) {
+        if (is_pg_executable(function->object))
+            return function->object;
+    }
+    g_autofree char *text = text_read(
+        collector_raw_path(plan->collector, PROGRAM_FILES ".callgrind"), RAW_FILE_LIMIT, NULL);
+    g_autoptr(callgrind_t) callgrind = text ? callgrind_parse(text, NULL) : NULL;
+    const GPtrArray *const counted = callgrind ? callgrind->functions : NULL;
+    EACH (const callgrind_function_t, function, counted) {
+        if (is_pg_executable(function->object))
+            return arena_text(arena, function->object);
+    }
+    return NULL;
+}
+
+/* `context` is the path of the command's program. */
+static bool save_gprof(plan_t *plan, void *context, GError **error)
+{
+    g_autoptr(arena_t) arena = arena_new();
+    g_auto(GStrv) files = folder_list(scratch_path(plan, "gmon"), NULL);
+    const bool has_files = files && *files;
+    if (!has_files && !is_pg_executable(context))
+        return true;
+    json_object_set_new(plan->notes, "is_pg", json_true());
+    if (!has_files)
+        return fail_unavailable(error, "it was built with -pg, but wrote no profile, which happens "
+                                       "only when a program returns from main or calls exit");
+    const char *const program = pg_executable(arena, plan, context);
+    if (!program)
+        return fail_unavailable(error, "the command started a -pg program that no tool saw; "
+                                       "profile that program itself");
+    g_autofree char *text = gprof_text(plan->collector, program, scratch_path(plan, "gmon"), error);
+    return text && collector_save_text(plan->collector, PROGRAM_FILES ".gprof",
+                                       arena_take(arena, g_utf8_make_valid(text, -1)), error);
+}
+
+/* The plain run has shown whether the program marks a region, which the later tools must know. */
+static bool plan_after_plain(plan_t *plan, void *context, GError **error G_GNUC_UNUSED)
+{
+    json_object_set_new(plan->notes, "has_region",
+                        json_boolean(subject_for(plan, "unused").has_region));
+    if (program_pauses(plan->request))
+        plan_pause(plan);
+    plan_call(plan, plan_passes, NULL);
+    add_optional(plan,
+                 (step_t){STEP_CALL, .name = "gprof", .call = save_gprof, .context = context});
+    return true;
+}
+
+void program_plan(plan_t *plan)
+{
+    const command_line_t *const command = ((const program_request_t *)plan->request)->command;
+    json_t *const words = json_array();
+    for (char **word = command->argv; *word; word++)
+        json_array_append_new(words, json_text(*word));
+    json_object_set_new(plan->notes, "command", words);
+    json_object_set_new(plan->notes, "typed", json_text(command->text));
+
+    g_autofree char *found = g_find_program_in_path(command->argv[0]);
+    char *const program = plan_keep(plan, g_canonicalize_filename(found ? found : "", NULL));
+    json_object_set_new(plan->notes, "is_static",
+                        json_boolean(executable_traits(program).is_static));
+
+    /* Sampling comes first, so that it sees what only a first run does. */
+    const size_t samples = config_size(plan->config, "program", "samples");
+    if (begin_part(plan, "time"))
+        add_optional(plan, (step_t){STEP_PROFILE, .name = "sampled", .samples = samples});
+    folder_make(scratch_path(plan, "gmon"), &plan->error);
+    step_add(plan_step(plan, (step_t){STEP_PLAIN}), subject_for(plan, "gmon/gmon"));
+    plan_call(plan, plan_after_plain, program);
+}

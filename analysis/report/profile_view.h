@@ -1,0 +1,37 @@
+/* profile_view.h: a profile as the rows of a table, as source and machine code, and as flames. */
+#pragma once
+
+#include "analysis/metrics/profile.h"
+#include "analysis/report/report.h"
+
+/*
+ * Adds a row to any table, and fills those of these columns that it has, with their intervals:
+ *
+ *     function, object, inlined_into, file, line, calls, samples (from gprof alone)
+ *     self_pct, inclusive_pct, amdahl_max, inclusive_amdahl_max
+ *     self_s (of one run), self_instructions (from callgrind alone)
+ *     instructions, l1_misses, mispredictions (callgrind's, beside the sampler's time)
+ *     function_pct, loop_pct, loop_instructions, packed_instructions, vector_bits (BY_LOOP)
+ *
+ * TABLE_SET can then add cells of the caller's own.
+ */
+void profile_put_row(table_t *table, const profile_t *profile, const profile_row_t *row);
+
+/*
+ * The same for the first `limit` rows of a grouping, with their `rank`; gives the table back. It
+ * leaves out a function with no loop, and a library's line with no time of its own.
+ */
+table_t *profile_tabulate(table_t *table, const profile_t *profile, profile_grouping_t grouping,
+                          size_t limit);
+
+/* For a row of BY_LOOP: a heading, its source line by line, and its hottest loop's instructions. */
+void profile_show_code(section_t *section, const profile_t *profile, const profile_row_t *row);
+
+/* What the columns of those listings mean; once in a section. */
+void profile_show_legend(section_t *section, const profile_t *profile);
+
+/* To follow "it": "is scalar", "uses 256-bit vectors". Plain text. */
+const char *profile_vectors_text(report_t *report, listed_loop_t loop);
+
+/* The sampler's stacks as plots/NAME.svg and plots/NAME.folded, with what they mean. */
+void profile_show_flames(section_t *section, const profile_t *profile, const char *name);
