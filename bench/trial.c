@@ -8,7 +8,7 @@
 #include "analysis/probe/region.h"
 #include "bench/blas.h"
 #include "common/text.h"
-#include "perceptron/cli/agreement.h"
+#include "perceptron/cli/inspect.h"
 #include "perceptron/tuned/isa.h"
 #include "perceptron/tuned/peak.h"
 #include "perceptron/tuned/thread.h"

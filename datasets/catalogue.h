@@ -63,3 +63,19 @@ bool catalogue_is_cifar(const catalogue_entry_t *entry);
 /* The key of a name: lower case, with no "-", "_", "." or space. The caller owns it. */
 char *name_key(const char *name);
 bool names_match(const char *one, const char *other);
+
+/* What people have in place of the official files. */
+
+enum {
+    IMPOSTOR_BYTES = 32
+};
+
+/* What a file of `size` bytes is, or NULL. `start` is its first IMPOSTOR_BYTES and a NUL. */
+const char *impostor_by_content(const char *start, size_t size);
+
+/* The edition of `entry` that a file or folder of this name belongs to, if it is not read. */
+const char *impostor_by_name(const catalogue_entry_t *entry, const char *name);
+
+/* Sets *error for `path`, which is that edition, and points to the right one. Always false. */
+bool impostor_refuse(const catalogue_entry_t *entry, const char *path, const char *edition,
+                     GError **error);

@@ -1,11 +1,8 @@
-#include "datasets/cifar.h"
+/* CIFAR's binary version: batches of records, each its labels and then its pixels. */
+#include "datasets/readers.h"
 
 #include <string.h>
 #include <sys/stat.h>
-
-#include "datasets/bundle.h"
-#include "datasets/impostors.h"
-#include "datasets/samples.h"
 
 /*
  * An archive lists its batches in any order, so a batch's place among the samples depends on

@@ -1,61 +1,106 @@
 #include "datasets/dataset.h"
 
-#include "datasets/bundle.h"
-#include "datasets/cifar.h"
-#include "datasets/idx.h"
-#include "datasets/samples.h"
-#include "datasets/synthetic.h"
+#include <string.h>
 
-/* One IDX file, on its own or inside EMNIST's zip. */
-typedef struct {
-    bundle_t *zip;
-    stream_t *stream;
-} idx_file_t;
+#include "datasets/readers.h"
 
-static void idx_file_close(idx_file_t *file)
+/* A seeded, learnable dataset of any shape */
+
+#define PREFIX "synthetic"
+
+enum {
+    SYNTHETIC_TRAIN_COUNT = 5000,
+    SYNTHETIC_TEST_COUNT = 1000,
+};
+
+bool synthetic_is_named(const char *name)
 {
-    stream_free(file->stream);
-    bundle_free(file->zip);
+    g_autofree char *key = name_key(name);
+    return g_str_has_prefix(key, PREFIX);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(idx_file_t, idx_file_close)
 
-static bool idx_file_open(idx_file_t *file, const catalogue_entry_t *entry,
-                          const location_t *location, part_t part, size_t index, GError **error)
+static bool parse_size(const char *digits, size_t most, size_t *size)
 {
-    if (!location->is_archive) {
-        file->stream = stream_open(location->paths[part][index], error);
-        return file->stream != NULL;
+    guint64 value = 0;
+    const bool is_valid = g_ascii_string_to_unsigned(digits, 10, 1, most, &value, NULL);
+    *size = value;
+    return is_valid;
+}
+
+/* The shape in "synthetic-MxN". */
+static bool synthetic_parse_shape(const char *name, size_t *inputs, size_t *outputs, GError **error)
+{
+    g_autofree char *key = name_key(name);
+    g_auto(GStrv) sizes = g_strsplit(key + strlen(PREFIX), "x", 2);
+    if (!strchr(name, '.') && g_strv_length(sizes) == 2 &&
+        parse_size(sizes[0], DATASET_INPUT_LIMIT, inputs) &&
+        parse_size(sizes[1], DATASET_OUTPUT_LIMIT, outputs) &&
+        *inputs * *outputs <= DATASET_WEIGHT_LIMIT)
+        return true;
+    return fail_input(error,
+                      "\"%s\" is not a shape that can be trained; write synthetic-MxN, such as "
+                      "synthetic-784x10, with 1 to %d inputs, 1 to %d outputs and at most %d "
+                      "weights",
+                      name, DATASET_INPUT_LIMIT, DATASET_OUTPUT_LIMIT, DATASET_WEIGHT_LIMIT);
+}
+
+/* The index-th number of the SplitMix64 sequence that starts at `seed`. */
+static uint64_t draw(uint64_t seed, uint64_t index)
+{
+    uint64_t bits = seed + (index + 1) * 0x9E3779B97F4A7C15U;
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9U;
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBU;
+    return bits ^ (bits >> 31);
+}
+
+/*
+ * Each class owns a scatter of pixels. A sample lights half of its class's and a few others, so
+ * that, like a handwritten digit, it is mostly dark.
+ */
+static void paint(uint8_t *pixels, size_t inputs, uint64_t class_seed, uint64_t sample_seed)
+{
+    const uint64_t owned_in_256 = CLAMP(8192 / inputs, 16, 128);
+    for (size_t i = 0; i < inputs; i++) {
+        const bool is_owned = (draw(class_seed, i) & 255) < owned_in_256;
+        const uint64_t noise = draw(sample_seed, i);
+        const bool is_lit = (noise & 255) < (is_owned ? 128 : 16);
+        pixels[i] = is_lit ? (uint8_t)(noise >> 8 | 128) : 0;
     }
-    g_autofree char *name = official_name(entry, part, index);
-    file->zip = bundle_open_zip(location->origin, error);
-    for (member_t member; file->zip && bundle_next(file->zip, &member, error);) {
-        if (!member.name)
-            return fail_input(error, "%s holds no %s.gz; " FETCH_AGAIN, location->origin, name);
-        if (is_copy_of(member.name, name)) {
-            file->stream = bundle_stream(file->zip, error);
-            break;
-        }
-    }
-    return file->stream != NULL;
 }
 
-static bool read_idx_part(const catalogue_entry_t *entry, const location_t *location, part_t part,
-                          size_t count, samples_t *samples, GError **error)
+static bool generate_part(const dataset_t *dataset, part_t part, size_t count, samples_t *samples,
+                          GError **error)
 {
-    g_auto(idx_file_t) images = {0};
-    g_auto(idx_file_t) labels = {0};
-    return count == 0 || (idx_file_open(&images, entry, location, part, IDX_IMAGES, error) &&
-                          idx_file_open(&labels, entry, location, part, IDX_LABELS, error) &&
-                          idx_read(entry, images.stream, labels.stream, count, samples, error));
+    if (!samples_allocate(samples, count, dataset->inputs, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t seed = draw(part, i);
+        samples->labels[i] = (uint16_t)(seed % dataset->outputs);
+        paint(samples->pixels + i * dataset->inputs, dataset->inputs,
+              draw(PART_COUNT, samples->labels[i]), seed);
+    }
+    return true;
 }
+
+/* Fills the samples of a dataset whose shape is set. A sample depends on its index alone. */
+static bool synthetic_generate(dataset_t *dataset, size_t train_count, size_t test_count,
+                               GError **error)
+{
+    return generate_part(dataset, PART_TRAIN, MIN(train_count, SYNTHETIC_TRAIN_COUNT),
+                         &dataset->train, error) &&
+           generate_part(dataset, PART_TEST, MIN(test_count, SYNTHETIC_TEST_COUNT), &dataset->test,
+                         error);
+}
+
+/* Loading by name */
 
 static bool read_real(const catalogue_entry_t *entry, const location_t *location,
                       const size_t counts[PART_COUNT], dataset_t *dataset, GError **error)
 {
     if (catalogue_is_cifar(entry))
         return cifar_read(entry, location, counts, dataset, error);
-    return read_idx_part(entry, location, PART_TRAIN, counts[PART_TRAIN], &dataset->train, error) &&
-           read_idx_part(entry, location, PART_TEST, counts[PART_TEST], &dataset->test, error);
+    return idx_read_part(entry, location, PART_TRAIN, counts[PART_TRAIN], &dataset->train, error) &&
+           idx_read_part(entry, location, PART_TEST, counts[PART_TEST], &dataset->test, error);
 }
 
 static bool load_named(const dataset_request_t *request, dataset_t *dataset, GError **error)

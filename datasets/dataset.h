@@ -41,6 +41,14 @@ typedef struct {
 /* Whether dataset_load knows this name. It looks for no files. */
 bool dataset_check_name(const char *name, GError **error);
 
+bool synthetic_is_named(const char *name);
+
+/* `data_dir`, else $PLAB_DATA_DIR, else NULL. */
+const char *named_data_dir(const char *data_dir);
+
+/* The project's folder in the XDG data folder. The caller owns it. */
+char *user_data_dir(void);
+
 /* The caller owns the result; NULL sets *error. */
 dataset_t *dataset_load(const dataset_request_t *request, GError **error);
 void dataset_free(dataset_t *dataset);

@@ -1,6 +1,5 @@
-#include "datasets/idx.h"
-
-#include "datasets/samples.h"
+/* The IDX format of the MNIST family: one file of images and one of labels. */
+#include "datasets/readers.h"
 
 enum {
     LABELS_MAGIC = 0x801,
@@ -94,4 +93,47 @@ void idx_signature(const char *labels_path, char signature[SIGNATURE_LABELS + 1]
     for (size_t i = 0; is_read && i < SIGNATURE_LABELS; i++)
         signature[i] = (char)(labels[i] < 10 ? '0' + labels[i] : '?');
     signature[is_read ? SIGNATURE_LABELS : 0] = '\0';
+}
+
+/* One IDX file, on its own or inside EMNIST's zip. */
+typedef struct {
+    bundle_t *zip;
+    stream_t *stream;
+} idx_file_t;
+
+static void idx_file_close(idx_file_t *file)
+{
+    stream_free(file->stream);
+    bundle_free(file->zip);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(idx_file_t, idx_file_close)
+
+static bool idx_file_open(idx_file_t *file, const catalogue_entry_t *entry,
+                          const location_t *location, part_t part, size_t index, GError **error)
+{
+    if (!location->is_archive) {
+        file->stream = stream_open(location->paths[part][index], error);
+        return file->stream != NULL;
+    }
+    g_autofree char *name = official_name(entry, part, index);
+    file->zip = bundle_open_zip(location->origin, error);
+    for (member_t member; file->zip && bundle_next(file->zip, &member, error);) {
+        if (!member.name)
+            return fail_input(error, "%s holds no %s.gz; " FETCH_AGAIN, location->origin, name);
+        if (is_copy_of(member.name, name)) {
+            file->stream = bundle_stream(file->zip, error);
+            break;
+        }
+    }
+    return file->stream != NULL;
+}
+
+bool idx_read_part(const catalogue_entry_t *entry, const location_t *location, part_t part,
+                   size_t count, samples_t *samples, GError **error)
+{
+    g_auto(idx_file_t) images = {0};
+    g_auto(idx_file_t) labels = {0};
+    return count == 0 || (idx_file_open(&images, entry, location, part, IDX_IMAGES, error) &&
+                          idx_file_open(&labels, entry, location, part, IDX_LABELS, error) &&
+                          idx_read(entry, images.stream, labels.stream, count, samples, error));
 }

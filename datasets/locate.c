@@ -1,9 +1,77 @@
-#include "datasets/locate.h"
+/* Finds a dataset's files, under whichever of the usual names and folders. */
+#include "datasets/readers.h"
 
 #include <string.h>
 
-#include "datasets/identity.h"
-#include "datasets/impostors.h"
+/* Telling apart the datasets that share MNIST's file names and shape */
+
+/* Patterns over the key of a folder's name; the first match counts. */
+static const struct {
+    const char *pattern;
+    const char *dataset;
+} folder_names[] = {
+    {"*fashion*", "fashion-mnist"}, {"fmnist*", "fashion-mnist"}, {"kmnist*", "KMNIST"},
+    {"*kuzushiji*", "KMNIST"},      {"mnist*", "mnist"},
+};
+
+static const char *dataset_by_folder(const char *folder)
+{
+    g_autofree char *path = g_canonicalize_filename(folder, NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *own_name = g_path_get_basename(path);
+    g_autofree char *name = g_path_get_basename(names_match(own_name, "raw") ? parent : path);
+    g_autofree char *key = name_key(name);
+    for (size_t i = 0; i < G_N_ELEMENTS(folder_names); i++) {
+        if (g_pattern_match_simple(folder_names[i].pattern, key))
+            return folder_names[i].dataset;
+    }
+    return NULL;
+}
+
+static const char *dataset_by_labels(const char *path, part_t part)
+{
+    char signature[SIGNATURE_LABELS + 1];
+    idx_signature(path, signature);
+    for (const catalogue_entry_t *entry = catalogue; entry->name; entry++) {
+        if (g_strcmp0(entry->signatures[part], signature) == 0)
+            return entry->name;
+    }
+    return NULL;
+}
+
+/*
+ * Judges by the first labels and by the folder's name. False, with the reason, for files that are
+ * another dataset's. Sets location->doubt when they are taken but may be.
+ */
+static bool identity_check(const catalogue_entry_t *entry, const bool is_wanted[PART_COUNT],
+                           location_t *location, GError **error)
+{
+    if (!entry->signatures[PART_TRAIN])
+        return true;
+    const char *const by_folder = dataset_by_folder(location->origin);
+    const bool is_own_folder = g_strcmp0(by_folder, entry->name) == 0;
+    for (part_t part = 0; part < PART_COUNT && !location->doubt; part++) {
+        const char *const path = location->paths[part][IDX_LABELS];
+        const char *const by_labels = path ? dataset_by_labels(path, part) : NULL;
+        const char *const likely = by_labels ? by_labels : by_folder;
+        if (!is_wanted[part] || g_strcmp0(likely, entry->name) == 0)
+            continue;
+        if (likely && !is_own_folder)
+            return fail_input(error, "the files in %s are %s, going by %s", location->origin,
+                              likely, by_labels ? "their labels" : "the folder's name");
+        location->doubt =
+            likely ? g_strdup_printf("warning: %s is read as %s because of its name, but its "
+                                     "labels are those of %s",
+                                     location->origin, entry->name, likely)
+                   : g_strdup_printf("warning: %s is read as %s, but its labels are not the "
+                                     "official ones, and other datasets use the same file names; "
+                                     "if it is %s, call the folder that",
+                                     location->origin, entry->name, entry->name);
+    }
+    return true;
+}
+
+/* Searching */
 
 enum {
     DEPTH_LIMIT = 4 /* emnist/EMNIST/raw/gzip */
@@ -85,17 +153,16 @@ static bool is_listed(const char *const *keys, const char *name)
 /* A file may also be inside a folder of its own name. */
 static char *find_file(const char *folder, const GPtrArray *names, const char *official)
 {
-    for (guint i = 0; i < names->len; i++) {
-        if (!is_copy_of(names->pdata[i], official))
+    EACH (const char, name, names) {
+        if (!is_copy_of(name, official))
             continue;
-        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        g_autofree char *path = g_build_filename(folder, name, NULL);
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return g_steal_pointer(&path);
         g_autoptr(GPtrArray) inner = list_folder(path, NULL);
-        for (guint j = 0; j < inner->len; j++) {
-            g_autofree char *inner_path = g_build_filename(path, inner->pdata[j], NULL);
-            if (is_copy_of(inner->pdata[j], official) &&
-                g_file_test(inner_path, G_FILE_TEST_IS_REGULAR))
+        EACH (const char, inner_name, inner) {
+            g_autofree char *inner_path = g_build_filename(path, inner_name, NULL);
+            if (is_copy_of(inner_name, official) && g_file_test(inner_path, G_FILE_TEST_IS_REGULAR))
                 return g_steal_pointer(&inner_path);
         }
     }
@@ -133,8 +200,7 @@ static bool try_files(search_t *search, const char *folder, const GPtrArray *nam
 
 static bool try_archives(search_t *search, const char *folder, const GPtrArray *names)
 {
-    for (guint i = 0; i < names->len; i++) {
-        const char *const name = names->pdata[i];
+    EACH (const char, name, names) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         if (is_listed(search->entry->release->archives, name) &&
             g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
@@ -153,8 +219,7 @@ static bool try_archives(search_t *search, const char *folder, const GPtrArray *
 static bool search_folder(search_t *search, const char *folder, int depth)
 {
     g_autoptr(GPtrArray) names = list_folder(folder, first_only(&search->remark));
-    for (guint i = 0; i < names->len && depth < DEPTH_LIMIT; i++) {
-        const char *const name = names->pdata[i];
+    EACH (const char, name, depth < DEPTH_LIMIT ? names : NULL) {
         if (!is_listed(search->entry->release->subfolders, name) && !names_match(name, "raw") &&
             !names_match(name, search->entry->name))
             continue;

@@ -5,8 +5,7 @@
 #include "analysis/core/interrupt.h"
 #include "analysis/core/workloads.h"
 #include "analysis/measure/tools/download.h"
-#include "datasets/locate.h"
-#include "datasets/synthetic.h"
+#include "datasets/dataset.h"
 
 static bool choose(GPtrArray *releases, const char *name, GError **error)
 {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/measure/plan.h"
-#include "analysis/measure/tools/rapl.h"
+#include "analysis/measure/tools/sysfs.h"
 
 /* Many short runs: each round gives every subject one turn, in a newly shuffled order. */
 bool measure_time(collector_t *collector, const subject_t *subjects, size_t count,

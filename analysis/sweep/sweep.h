@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/measure/collector.h"
-#include "analysis/measure/tools/rapl.h"
+#include "analysis/measure/tools/sysfs.h"
 
 /* What a stand-in tree cannot affect, so tests supply it from known laws. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* The input is an archive of either dataset, and also every file of an extracted one. */
-#include "datasets/cifar.h"
+#include "datasets/readers.h"
 #include "tests/fuzz/memory_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

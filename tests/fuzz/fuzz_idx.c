@@ -1,6 +1,5 @@
 /* The input is one byte, the size of the labels file; that file; then the images file. */
-#include "datasets/idx.h"
-#include "datasets/samples.h"
+#include "datasets/readers.h"
 #include "tests/fuzz/memory_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -136,6 +136,10 @@ static bool put_in_place(const char *part_path, const char *path, download_outco
                          GError **error)
 {
     g_autofree char *old_path = g_strconcat(path, ".old", NULL);
+    for (int number = 2; folder_has("", old_path); number++) {
+        g_free(old_path);
+        old_path = g_strdup_printf("%s.%d.old", path, number);
+    }
     *outcome = rename(path, old_path) == 0 ? DOWNLOAD_REPLACED : DOWNLOAD_FETCHED;
     return ((*outcome == DOWNLOAD_REPLACED || errno == ENOENT) && rename(part_path, path) == 0) ||
            cannot_write(path, error);

@@ -1,4 +1,4 @@
-#include "analysis/measure/tools/papi.h"
+#include "analysis/measure/tools/hardware.h"
 
 #include <math.h>
 #include <string.h>
@@ -6,7 +6,6 @@
 #include "analysis/core/machine.h"
 #include "analysis/formats/rounds.h"
 #include "analysis/measure/tools/doctor.h"
-#include "analysis/measure/tools/proof.h"
 #include "analysis/probe/counters.h"
 
 typedef struct {
@@ -169,13 +168,12 @@ static void explain(const trial_t *trial)
         if (!trial->names[kind] || events->event[kind])
             continue;
         if (events->verdict[kind])
-            g_string_append_printf(problem, "%s%s", problem->len ? "; " : "",
-                                   events->verdict[kind]);
+            list_append(problem, "; ", "%s", events->verdict[kind]);
         else if (!events->absence)
             events->absence = explain_absence(trial, kind);
     }
     if (events->absence)
-        g_string_append_printf(problem, "%s%s", problem->len ? "; " : "", events->absence);
+        list_append(problem, "; ", "%s", events->absence);
     events->problem = problem->len ? g_strdup(problem->str) : NULL;
 }
 

@@ -1,13 +1,15 @@
-/* perf_events.h: inside tools/perf.h. Which events stand for a quantity, and running perf. */
+/* perf_events.h: between perf.c and perf_events.c. Which events stand for a quantity, and running
+ * perf. */
 #pragma once
 
-#include "analysis/measure/tools/perf.h"
+#include "analysis/measure/tools/hardware.h"
 #include "analysis/metrics/perf_counts.h"
 
 struct perf {
+    arena_t *arena;
     collector_t *collector;
     char *program; /* a bare name, or an absolute path */
-    char *family;
+    const char *family;
     char *pmu;        /* the measured CPU's, where its events must be asked for by it; or NULL */
     json_t *settings; /* the whole configuration, in which a key may be absent */
     json_t *probed;   /* event to its count over `true`, or null */
@@ -37,8 +39,5 @@ bool perf_check_sums(const perf_t *perf, GError **error);
 /* Sets `pmu` and `family`. */
 void perf_choose_family(perf_t *perf);
 
-/* [{event, weight}], or NULL if no event counts. They are not yet proved. The caller owns it. */
-json_t *perf_candidates(perf_t *perf, count_kind_t quantity);
-
-/* The same, but NULL too if they fail their proof. */
+/* [{event, weight}], or NULL unless the events count and pass their proof. The caller owns it. */
 json_t *perf_terms(perf_t *perf, count_kind_t quantity);

@@ -1,4 +1,4 @@
-#include "analysis/measure/tools/proof.h"
+#include "analysis/measure/tools/hardware.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/measure/tools/rapl.h"
+#include "analysis/measure/tools/sysfs.h"
 
 #include <errno.h>
 #include <math.h>

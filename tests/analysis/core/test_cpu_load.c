@@ -1,6 +1,6 @@
 /* The free cores, from made-up readings and control groups. */
-#include "analysis/core/cpu_load.h"
 #include "analysis/core/json.h"
+#include "analysis/core/machine.h"
 #include "tests/support/testing.h"
 
 /* Over 10 s on 8 CPUs, in which we used 30 s of CPU time. */

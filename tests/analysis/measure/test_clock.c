@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include "analysis/core/machine.h"
-#include "analysis/measure/tools/clock.h"
 
 static void the_rate_is_one_that_cpus_have(void **state)
 {

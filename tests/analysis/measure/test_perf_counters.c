@@ -1,6 +1,6 @@
 #include "analysis/core/machine.h"
 #include "analysis/measure/tools/doctor.h"
-#include "analysis/measure/tools/perf.h"
+#include "analysis/measure/tools/hardware.h"
 #include "analysis/metrics/perf_counts.h"
 #include "tests/support/testing.h"
 

@@ -2,8 +2,7 @@
 #include <unistd.h>
 
 #include "analysis/measure/measure.h"
-#include "analysis/measure/tools/papi.h"
-#include "analysis/measure/tools/proof.h"
+#include "analysis/measure/tools/hardware.h"
 #include "analysis/metrics/measurement.h"
 #include "tests/support/testing.h"
 
