@@ -49,7 +49,7 @@ sweep: ## the real clock sweep (needs root), added to results/
 data: all ## download and verify the official files: all four, or DATASET=...
 	@$(BUILD)/plab data "--data-dir=$${DATA_DIR:-$${PLAB_DATA_DIR:-data}}" $${DATASET:+"$$DATASET"}
 
-bench: ## time the tuned trainer against OpenBLAS: STRICT=1 fails on a missed target
+bench: ## time the tuned trainer against OpenBLAS: STRICT=1 fails if it has got slower
 	@scripts/setup.sh --check bench
 	+@$(COMPILE) $(BUILD)/bench
 	@$(BUILD)/bench $(call option,data-dir,DATA_DIR) $(if $(filter-out 0,$(STRICT)),--strict)

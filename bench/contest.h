@@ -14,6 +14,7 @@ enum {
 typedef struct {
     const char *name;
     const char *data; /* "real" or "synthetic" */
+    const char *isa;  /* the best instruction set */
     size_t samples;
     double flops; /* a sample: a multiply and an add for each weight, forward and in the update */
 
@@ -35,16 +36,12 @@ typedef struct {
     double tuned_difference[CONTEST_MAX_ISAS];
 } contest_t;
 
-/* A run of this program as one trial: `trainer` is reference, blas or an instruction set. */
-typedef struct {
-    const workload_t *workload;
-    const char *trainer;
-    const char *suffix; /* its name is WORKLOAD-TRAINER and this; may be NULL */
-    size_t samples;
-    const char *option;    /* may be NULL */
-    const char *blas_core; /* NULL: OpenBLAS's own choice */
-} entrant_t;
-subject_t contest_subject(plan_t *plan, entrant_t entrant);
+/*
+ * OpenBLAS's fastest kernel here, since one older than the CPU falls back to SSE3. Its own choice
+ * and each kernel for this CPU's vectors are timed, into `log`. The caller owns the name.
+ */
+char *blas_core_choose(collector_t *collector, const workload_t *const workloads[WORKLOAD_COUNT],
+                       GString *log, GError **error);
 
 void contest_plan(plan_t *plan, const workload_t *workload, const char *blas_core);
 

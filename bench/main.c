@@ -7,10 +7,10 @@
 #include "analysis/measure/measure.h"
 #include "analysis/report/terminal.h"
 #include "bench/blas.h"
-#include "bench/blas_core.h"
-#include "bench/summary.h"
+#include "bench/targets.h"
 #include "bench/trial.h"
 #include "common/output.h"
+#include "perceptron/tuned/tuned.h"
 
 /* In the order of workload_names: enough that setting up is a few percent of a trial. */
 static const size_t workload_samples[WORKLOAD_COUNT] = {20000, 5000, 5000, 2000};
@@ -27,7 +27,7 @@ static bool parse(settings_t *settings, int argc, char **argv, GError **error)
     const GOptionEntry entries[] = {
         {"data-dir", 0, 0, G_OPTION_ARG_FILENAME, &settings->data_dir,
          "Where the datasets are (default: as for perceptron)", "DIR"},
-        {"strict", 0, 0, G_OPTION_ARG_NONE, &settings->is_strict, "Exit 1 if a target is missed",
+        {"strict", 0, 0, G_OPTION_ARG_NONE, &settings->is_strict, "Exit 1 if a guard is missed",
          NULL},
         {"trial", 0, hidden, G_OPTION_ARG_FILENAME, &settings->trial.trainer, NULL, NULL},
         {"pack", 0, hidden, G_OPTION_ARG_FILENAME, &settings->trial.pack, NULL, NULL},
@@ -40,6 +40,60 @@ static bool parse(settings_t *settings, int argc, char **argv, GError **error)
     g_option_context_add_main_entries(context, entries, NULL);
     return g_option_context_parse(context, &argc, &argv, error) &&
            (argc == 1 || fail_input(error, "unexpected argument \"%s\"; see --help", argv[1]));
+}
+
+static void add_speed(table_t *table, const contest_t *contest, const char *trainer,
+                      series_t times_s, size_t isa, double difference)
+{
+    g_autofree char *gap = g_strdup_printf("%.1g", difference);
+    TABLE_ROW(table, SOURCE_TIMED, PUT("workload", contest->name), PUT("trainer", trainer),
+              PUT("sample_us", 1e6 * series_median(times_s).value),
+              PUT("gflops", contest_gflops(contest, times_s)),
+              PUT("peak_gflops", series_median(contest->peak_gflops[isa]).value),
+              PUT("speedup", series_ratio(contest->blas_s, times_s)), PUT("difference", gap));
+}
+
+static table_t *summary_speed(const contest_t contests[WORKLOAD_COUNT])
+{
+    table_t *const table = table_declared("bench_speed");
+    for (const contest_t *contest = contests; contest < contests + WORKLOAD_COUNT; contest++) {
+        add_speed(table, contest, "reference", contest->reference_s, 0, 0.0);
+        add_speed(table, contest, "OpenBLAS", contest->blas_s, 0, contest->blas_difference);
+        for (size_t i = 0; i < CONTEST_MAX_ISAS && tuned_isa_name(i); i++)
+            add_speed(table, contest, tuned_isa_name(i), contest->tuned_s[i], i,
+                      contest->tuned_difference[i]);
+    }
+    return table;
+}
+
+static table_t *summary_growth(const contest_t contests[WORKLOAD_COUNT])
+{
+    table_t *const table = table_declared("bench_growth");
+    for (const contest_t *contest = contests; contest < contests + WORKLOAD_COUNT; contest++)
+        TABLE_ROW(table, SOURCE_TIMED, PUT("workload", contest->name), PUT("kind", contest->data),
+                  PUT("samples", contest->samples),
+                  PUT("thread_gain", contest_thread_gain(contest)),
+                  PUT("core_gain", series_median(contest->two_core_gain).value),
+                  PUT("time_growth", contest_time_growth(contest)),
+                  PUT("tenth_mib", contest->tenth_mib), PUT("full_mib", contest->full_mib));
+    return table;
+}
+
+static table_t *summary_targets(const target_t targets[TARGET_COUNT])
+{
+    static const char *const outcomes[] = {
+        [TARGET_MET] = "met",
+        [TARGET_MISSED] = "MISSED",
+        [TARGET_NO_FLOOR] = "not judged: this floor is for AVX2",
+        [TARGET_NOT_JUDGED] = "not judged: no two free cores",
+    };
+    table_t *const table = table_declared("bench_targets");
+    for (const target_t *target = targets; target < targets + TARGET_COUNT; target++) {
+        g_autofree char *shown = g_strdup_printf("%.3g", target->value);
+        TABLE_ROW(table, SOURCE_TIMED, PUT("target", target->text), PUT("value", shown),
+                  PUT("verdict", outcomes[target->outcome]));
+    }
+    return table;
 }
 
 /* Frees the table. */
@@ -109,7 +163,8 @@ static bool run_contests(collector_t *collector, size_t *missed, GError **error)
                 summary_growth(contests));
     target_t targets[TARGET_COUNT];
     *missed = targets_judge(contests, targets);
-    print_table("Targets, for the best instruction set.", summary_targets(targets));
+    print_table("Guards against getting slower, for the best instruction set.",
+                summary_targets(targets));
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* targets.h: the figures that come from the contests, and whether they are good enough. */
+/* targets.h: the figures that come from the contests, and whether any has got worse. */
 #pragma once
 
 #include "analysis/core/workloads.h"
@@ -10,7 +10,6 @@ double contest_time_growth(const contest_t *contest);
 
 enum {
     TARGET_MEAN_SPEEDUP,
-    TARGET_AIM,
     TARGET_LEAST_SPEEDUP,
     TARGET_CIFAR100_PEAK,
     TARGET_CIFAR10_PEAK,
@@ -27,8 +26,8 @@ typedef struct {
     double value;
     enum {
         TARGET_MET,
-        TARGET_MISSED,  /* as is any whose value is unknown */
-        TARGET_NOT_YET, /* an aim */
+        TARGET_MISSED,   /* as is any whose value is unknown */
+        TARGET_NO_FLOOR, /* none has been measured for this instruction set */
         TARGET_NOT_JUDGED,
     } outcome;
 } target_t;

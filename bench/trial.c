@@ -10,8 +10,6 @@
 #include "common/text.h"
 #include "perceptron/cli/inspect.h"
 #include "perceptron/tuned/isa.h"
-#include "perceptron/tuned/peak.h"
-#include "perceptron/tuned/thread.h"
 
 enum {
     SPIN_ROUNDS = 10000000, /* about as long as a trial */

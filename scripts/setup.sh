@@ -40,6 +40,7 @@ test|program xz|xz-utils|xz
 deeptest|library cmocka|libcmocka-dev|libcmocka-devel
 deeptest|program xz|xz-utils|xz
 deeptest|sanitizers ${CC:-cc}|$(sanitizer_package)|libasan libubsan compiler-rt
+cross|header simde/simde-common.h|libsimde-dev|simde-devel
 cross|program qemu-aarch64|qemu-user|qemu-user
 cross|compiler aarch64-linux-gnu-gcc|gcc-aarch64-linux-gnu libc6-dev-arm64-cross|
 test-kernel|program qemu-system-x86_64|qemu-system-x86|

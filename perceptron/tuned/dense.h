@@ -3,7 +3,9 @@
  *
  * A group is as many neighbouring pixels as a vector has lanes. V is cut into chunks of groups, and
  * each chunk into patches of a few neurons. The patches lie in the order of their use, each as
- * (groups, neurons, lanes), so a pass reads memory from start to end.
+ * (groups, neurons, lanes), so a pass reads memory from start to end. So do a chunk's values, as
+ * (BLOCK / TILE_SAMPLES, groups, TILE_SAMPLES, lanes): a tile that strides over them is slower,
+ * even within L1.
  */
 #pragma once
 
@@ -14,8 +16,9 @@
 enum {
     /* Groups whose values, 12 KiB of them, stay in L1 while every neuron passes by. */
     CHUNK = 12288 / (BLOCK * sizeof(vec_t)),
-    PATCH_NEURONS = 6,
-    TILE = SUMS / PATCH_NEURONS, /* samples, or groups, that go with them in the registers */
+    TILE_SAMPLES = 4,
+    PATCH_NEURONS = SUMS / TILE_SAMPLES,
+    TILE_GROUPS = 4, /* at most, in the update; every chunk has a multiple of these */
 };
 
 typedef struct {
@@ -66,46 +69,55 @@ KERNEL void dense_copy(const slice_t *slice, direction_t direction)
     }
 }
 
+/* The values of TILE_SAMPLES samples from `sample`, for all of the patch's groups. */
+KERNEL vec_t *patch_values(const slice_t *slice, patch_t patch, size_t sample)
+{
+    return (vec_t *)slice->values + patch.group * BLOCK + sample * patch.groups;
+}
+
 /*
- * The patch's neurons, times TILE samples from `sample`. The sums stay in registers, so
- * neurons + TILE loads feed neurons TILE multiply-adds. The first patch to need the values
- * `converts` them on the way, with units that its multiply-adds leave idle.
+ * The patch's neurons, times TILE_SAMPLES samples. The sums stay in registers, so 7 loads feed 12
+ * multiply-adds, or 10 feed 24. The first patch to need the values `converts` them on the way, and
+ * asks for as many pixels of the next block.
  */
 KERNEL void forward_tile(const slice_t *slice, patch_t patch, size_t sample, bool converts)
 {
     const size_t stride = slice->block.stride;
     const uint8_t *const pixels = slice->block.pixels + sample * stride + patch.group * LANES;
+    const uint8_t *const next_pixels =
+        slice->block.next + (patch.group * BLOCK + sample * patch.groups) * LANES;
     const vec_t *weights = patch_weights(slice, patch);
-    vec_t *values = (vec_t *)slice->values + patch.group * BLOCK + sample;
+    vec_t *values = patch_values(slice, patch, sample);
     vec_t *const partial = (vec_t *)slice->partial + patch.neuron * BLOCK + sample;
 
-    vec_t sums[PATCH_NEURONS][TILE];
+    vec_t sums[PATCH_NEURONS][TILE_SAMPLES];
     UNROLLED
     for (size_t n = 0; n < patch.neurons; n++) {
         UNROLLED
-        for (size_t b = 0; b < TILE; b++)
+        for (size_t b = 0; b < TILE_SAMPLES; b++)
             sums[n][b] = partial[n * BLOCK + b];
     }
-    for (size_t g = 0; g < patch.groups; g++, weights += patch.neurons, values += BLOCK) {
-        vec_t x[TILE];
+    for (size_t g = 0; g < patch.groups; g++, weights += patch.neurons, values += TILE_SAMPLES) {
+        if (converts)
+            __builtin_prefetch(next_pixels + g * LANES * TILE_SAMPLES, 0, 2);
+        vec_t w[PATCH_NEURONS];
         UNROLLED
-        for (size_t b = 0; b < TILE; b++) {
+        for (size_t n = 0; n < patch.neurons; n++)
+            w[n] = vec_in_register(weights[n]);
+        UNROLLED
+        for (size_t b = 0; b < TILE_SAMPLES; b++) {
             if (converts)
                 values[b] = vec_pixels(pixels + b * stride + g * LANES);
-            x[b] = vec_in_register(values[b]);
-        }
-        UNROLLED
-        for (size_t n = 0; n < patch.neurons; n++) {
-            const vec_t w = vec_in_register(weights[n]);
+            const vec_t x = vec_in_register(values[b]);
             UNROLLED
-            for (size_t b = 0; b < TILE; b++)
-                sums[n][b] = vec_fma(w, x[b], sums[n][b]);
+            for (size_t n = 0; n < patch.neurons; n++)
+                sums[n][b] = vec_fma(w[n], x, sums[n][b]);
         }
     }
     UNROLLED
     for (size_t n = 0; n < patch.neurons; n++) {
         UNROLLED
-        for (size_t b = 0; b < TILE; b++)
+        for (size_t b = 0; b < TILE_SAMPLES; b++)
             partial[n * BLOCK + b] = sums[n][b];
     }
 }
@@ -113,59 +125,61 @@ KERNEL void forward_tile(const slice_t *slice, patch_t patch, size_t sample, boo
 KERNEL void forward_patch(const slice_t *slice, patch_t patch, bool converts)
 {
     UNROLLED
-    for (size_t sample = 0; sample < BLOCK; sample += TILE)
+    for (size_t sample = 0; sample < BLOCK; sample += TILE_SAMPLES)
         forward_tile(slice, patch, sample, converts);
 }
 
-/* The weights of TILE groups stay in registers while they take every sample's step. */
-KERNEL void update_tile(vec_t *weights, size_t neurons, const vec_t *values, const double *steps)
+/* The weights of a few groups stay in registers while they take every sample's step. */
+KERNEL void update_tile(patch_t patch, size_t groups, vec_t *weights, const vec_t *values,
+                        const double *steps)
 {
-    vec_t w[TILE][PATCH_NEURONS];
+    FORGET(steps);
+    FORGET(weights);
+    vec_t w[TILE_GROUPS][PATCH_NEURONS];
     UNROLLED
-    for (size_t n = 0; n < neurons; n++) {
+    for (size_t g = 0; g < groups; g++) {
         UNROLLED
-        for (size_t g = 0; g < TILE; g++)
-            w[g][n] = weights[g * neurons + n];
+        for (size_t n = 0; n < patch.neurons; n++)
+            w[g][n] = weights[g * patch.neurons + n];
     }
     UNROLLED
     for (size_t b = 0; b < BLOCK; b++) {
-        vec_t x[TILE];
+        if (b == TILE_SAMPLES)
+            values += TILE_SAMPLES * patch.groups;
+        if (b % TILE_SAMPLES == 0)
+            FORGET(values);
+        vec_t x[TILE_GROUPS];
         UNROLLED
-        for (size_t g = 0; g < TILE; g++)
-            x[g] = vec_in_register(values[g * BLOCK + b]);
+        for (size_t g = 0; g < groups; g++)
+            x[g] = vec_in_register(values[g * TILE_SAMPLES + b % TILE_SAMPLES]);
         UNROLLED
-        for (size_t n = 0; n < neurons; n++) {
+        for (size_t n = 0; n < patch.neurons; n++) {
             const vec_t step = vec_all(steps[n * BLOCK + b]);
             UNROLLED
-            for (size_t g = 0; g < TILE; g++)
+            for (size_t g = 0; g < groups; g++)
                 w[g][n] = vec_fma(step, x[g], w[g][n]);
         }
     }
     UNROLLED
-    for (size_t n = 0; n < neurons; n++) {
+    for (size_t g = 0; g < groups; g++) {
         UNROLLED
-        for (size_t g = 0; g < TILE; g++)
-            weights[g * neurons + n] = w[g][n];
+        for (size_t n = 0; n < patch.neurons; n++)
+            weights[g * patch.neurons + n] = w[g][n];
     }
 }
+_Static_assert(BLOCK == 2 * TILE_SAMPLES, "update_tile moves on to the second half once");
 
 KERNEL void update_patch(const slice_t *slice, patch_t patch)
 {
-    vec_t *weights = patch_weights(slice, patch);
-    const vec_t *values = (const vec_t *)slice->values + patch.group * BLOCK;
-    const double *steps = slice->neuron_steps + patch.neuron * BLOCK;
-    const uint8_t *const next_pixels = slice->block.next + patch.group * LANES * BLOCK;
-    for (size_t g = 0; g < patch.groups; g += TILE) {
-        UNROLLED /* the next block's pixels, a little at a time */
-        for (size_t i = 0; i < (size_t)TILE * LANES * BLOCK; i += CACHE_LINE)
-            __builtin_prefetch(next_pixels + g * LANES * BLOCK + i, 0, 2);
-        FORGET(steps);
-        FORGET(weights);
-        FORGET(values);
-        update_tile(weights, patch.neurons, values, steps);
-        weights += TILE * patch.neurons;
-        values += (size_t)TILE * BLOCK;
-    }
+    vec_t *const weights = patch_weights(slice, patch);
+    const vec_t *const values = patch_values(slice, patch, 0);
+    const double *const steps = slice->neuron_steps + patch.neuron * BLOCK;
+    const size_t groups = smaller(TILE_GROUPS, UPDATED / patch.neurons);
+    size_t g = 0;
+    for (; g + groups <= patch.groups; g += groups)
+        update_tile(patch, groups, weights + g * patch.neurons, values + g * TILE_SAMPLES, steps);
+    for (; groups < TILE_GROUPS && g < patch.groups; g++)
+        update_tile(patch, 1, weights + g * patch.neurons, values + g * TILE_SAMPLES, steps);
 }
 
 KERNEL patch_t with_neurons(patch_t patch, size_t neurons)
@@ -210,7 +224,7 @@ KERNEL void total_partial_sums(const slice_t *slice)
 /* A chunk that has just been updated is still in the cache when the new block needs it. */
 KERNEL void dense_pass(slice_t *slice)
 {
-    for (size_t n = 0; n < slice->count; n++) {
+    for (size_t n = 0; slice->has_steps && n < slice->count; n++) {
         UNROLLED
         for (size_t b = 0; b < BLOCK; b++)
             slice->neuron_steps[n * BLOCK + b] = slice->steps[b * slice->padded + n];

@@ -43,4 +43,5 @@ const isa_t *isa_at(size_t index);
 const isa_t *isa_find(const char *name);
 
 /* The set's kernel that suits pixels (count, inputs), judged by a few blocks spread over them. */
-method_t method_choose(const isa_t *isa, const uint8_t *pixels, size_t inputs, size_t count);
+method_t method_choose(const isa_t *isa, const tuned_model_t *model, const uint8_t *pixels,
+                       size_t count);

@@ -34,8 +34,11 @@ bool slice_init(slice_t *slice, const tuned_model_t *model, method_t method, siz
         .transposed = aligned_zeros(stride + 1, BLOCK),
         .live = aligned_array(stride + LIVE_PADDING, sizeof(uint32_t)),
         .inked = aligned_array(stride, 1),
+        .block = {.inputs = model->inputs,
+                  .stride = stride,
+                  .padded = aligned_zeros(stride, BLOCK)},
     };
-    if (!block_init(&slice->block, model->inputs, stride))
+    if (!slice->block.padded)
         return false;
     /* Left for its own thread to touch first, which shares out the page faults. */
     slice->weights = aligned_array(method.kernel->size(slice), sizeof(double));
@@ -57,7 +60,7 @@ void slice_release(slice_t *slice)
     free(slice->transposed);
     free(slice->inked);
     free(slice->live);
-    block_release(&slice->block);
+    free(slice->block.padded);
 }
 
 void slice_read_model(slice_t *slice)
@@ -74,6 +77,22 @@ void slice_write_model(slice_t *slice)
     slice->method.kernel->pass(slice); /* the last block's steps */
     slice->method.kernel->copy(slice, TO_MODEL);
     memcpy(slice->model->velocity + slice->first, slice->velocity, slice->count * sizeof(double));
+}
+
+/* Take the first BLOCK of the `available` samples, or all if they are fewer. They stay borrowed. */
+static void block_load(block_t *block, const uint8_t *pixels, const uint16_t *labels,
+                       size_t available)
+{
+    block->count = smaller(available, BLOCK);
+    block->labels = labels;
+    block->next = pixels + block->count * block->inputs;
+    const bool fits = block->count == BLOCK && block->inputs == block->stride;
+    block->pixels = fits ? pixels : block->padded;
+    if (fits)
+        return;
+    for (size_t b = 0; b < block->count; b++)
+        memcpy(block->padded + b * block->stride, pixels + b * block->inputs, block->inputs);
+    memset(block->padded + block->count * block->stride, 0, (BLOCK - block->count) * block->stride);
 }
 
 static void find_gram(const isa_t *isa, block_t *block)

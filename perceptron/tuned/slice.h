@@ -12,11 +12,26 @@
  */
 #pragma once
 
-#include "perceptron/tuned/block.h"
 #include "perceptron/tuned/tuned.h"
 
 typedef struct isa isa_t;
 typedef struct kernel kernel_t;
+
+enum {
+    BLOCK = 8 /* samples */
+};
+
+/* A few consecutive samples, laid out for the kernels. */
+typedef struct {
+    size_t inputs;
+    size_t stride;
+    size_t count;               /* of samples; the rows after them are zero */
+    const uint16_t *labels;     /* (count), borrowed */
+    const uint8_t *next;        /* where the next block's pixels start, to prefetch them */
+    const uint8_t *pixels;      /* P: (BLOCK, stride): the caller's own if they need no padding */
+    uint8_t *padded;            /* (BLOCK, stride): where they are copied otherwise */
+    int64_t gram[BLOCK][BLOCK]; /* P P^T, below the diagonal */
+} block_t;
 
 enum {
     LIVE_PADDING = 24 /* blank pixels after the live ones, at most */

@@ -205,7 +205,7 @@ KERNEL void update_vectors(const slice_t *slice, panel_t panel, size_t vectors)
             steps[b * vectors + j] =
                 ((const vec_t *)(slice->steps + b * slice->padded + panel.first))[j];
     }
-    const size_t pixels = vectors == PANEL_VECTORS ? SUMS / PANEL_VECTORS : SUMS / 2;
+    const size_t pixels = (size_t)UPDATED / (vectors == PANEL_VECTORS ? PANEL_VECTORS : 2U);
     for (size_t first = 0; first < panel.count; first += pixels) {
         const vec_t *in_memory = steps;
         FORGET(in_memory);

@@ -4,9 +4,10 @@
  */
 #include "perceptron/tuned/tuned.h"
 
+#include <sched.h>
+
 #include "perceptron/tuned/aligned.h"
 #include "perceptron/tuned/isa.h"
-#include "perceptron/tuned/thread.h"
 
 enum {
     /* Every thread prepares every block for itself, which costs as much as two or three neurons. */
@@ -40,6 +41,48 @@ size_t tuned_thread_count(const tuned_model_t *model, size_t samples)
     if (work < (double)threads * MIN_THREAD_WORK)
         threads = (size_t)(work / MIN_THREAD_WORK);
     return threads > 1 ? threads : 1;
+}
+
+static bool start_on(const cpu_set_t *cpus, pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    const bool has_started = pthread_attr_setaffinity_np(&attributes, sizeof *cpus, cpus) == 0 &&
+                             pthread_create(thread, &attributes, run, argument) == 0;
+    pthread_attr_destroy(&attributes);
+    return has_started;
+}
+
+typedef struct {
+    cpu_set_t allowed;
+    void *(*run)(void *);
+    void *argument;
+} start_t;
+
+/* The thread lifts its own limit: by the time that its maker could, it may have ended. */
+static void *run_freely(void *boxed)
+{
+    const start_t start = *(const start_t *)boxed;
+    free(boxed);
+    sched_setaffinity(0, sizeof start.allowed, &start.allowed);
+    return start.run(start.argument);
+}
+
+bool thread_start_elsewhere(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    start_t *const start = malloc(sizeof *start);
+    const int here = sched_getcpu();
+    if (start && here >= 0 && sched_getaffinity(0, sizeof start->allowed, &start->allowed) == 0) {
+        start->run = run;
+        start->argument = argument;
+        cpu_set_t others = start->allowed;
+        CPU_CLR((size_t)here, &others);
+        if (CPU_COUNT(&others) > 0 && start_on(&others, thread, run_freely, start))
+            return true;
+    }
+    free(start);
+    return pthread_create(thread, NULL, run, argument) == 0;
 }
 
 static void *work(void *argument)
@@ -93,7 +136,7 @@ bool tuned_train(const tuned_model_t *model, const uint8_t *pixels, const uint16
     if (!workers)
         return false;
 
-    const method_t method = method_choose(isa, pixels, model->inputs, count);
+    const method_t method = method_choose(isa, model, pixels, count);
     bool is_ready = true;
     for (size_t i = 0; i < threads && is_ready; i++) {
         workers[i] = (worker_t){.pixels = pixels,
@@ -122,8 +165,7 @@ bool tuned_test(const tuned_model_t *model, const uint8_t *pixels, const uint16_
     if (!isa)
         return false;
     slice_t slice;
-    const bool is_ready =
-        take_slice(&slice, model, method_choose(isa, pixels, model->inputs, count), 0, 1);
+    const bool is_ready = take_slice(&slice, model, method_choose(isa, model, pixels, count), 0, 1);
     if (is_ready) {
         slice_read_model(&slice);
         *correct = 0;

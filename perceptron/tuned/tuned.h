@@ -1,6 +1,7 @@
 /* tuned.h: the same per-sample SGD as the textbook trainer, as fast as this CPU allows. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -39,3 +40,16 @@ bool tuned_test(const tuned_model_t *model, const uint8_t *pixels, const uint16_
 
 /* How many of the model's threads pay off in training on so many samples, over all epochs. */
 size_t tuned_thread_count(const tuned_model_t *model, size_t samples);
+
+/*
+ * Double-precision multiply-adds on registers, at two operations each, in GFLOP/s: the best of
+ * many short bursts that together take about `seconds` of this thread's CPU time. `isa` is a name
+ * from tuned_isa_name, or NULL for the best. NAN if this CPU lacks it.
+ */
+double peak_fma_gflops(const char *isa, double seconds);
+
+/*
+ * Like pthread_create, but on another of the allowed CPUs, and free to move afterwards. Left to
+ * itself, Linux may queue it behind its maker, and let the two share a core for milliseconds.
+ */
+bool thread_start_elsewhere(pthread_t *thread, void *(*run)(void *), void *argument);

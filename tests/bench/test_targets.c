@@ -22,6 +22,7 @@ static match_t good_match(void)
     match_t match = {0};
     for (size_t i = 0; i < WORKLOAD_COUNT; i++)
         match.contests[i] = (contest_t){.name = workload_names[i],
+                                        .isa = "avx2",
                                         .flops = 90000,
                                         .blas_s = {blas_s, 3},
                                         .tuned_s = {{tuned_s, 3}},
@@ -51,25 +52,28 @@ static void one_slow_workload_misses_its_own_targets(void **state)
 {
     (void)state;
     match_t match = good_match();
-    match.contests[2].tuned_s[0] = match.contests[2].tenth_s = ROUNDS(3e-6, 3e-6, 3e-6);
+    match.contests[2].tuned_s[0] = match.contests[2].tenth_s = ROUNDS(4e-6, 4e-6, 4e-6);
     assert_int_equal(targets_judge(match.contests, match.targets), 2);
-    assert_near(match.targets[TARGET_MEAN_SPEEDUP].value, 3.6144, 1e-4); /* (4^3 8/3)^(1/4) */
-    assert_int_equal(match.targets[TARGET_AIM].outcome, TARGET_NOT_YET);
-    assert_near(match.targets[TARGET_LEAST_SPEEDUP].value, 8.0 / 3.0, 1e-12);
+    assert_near(match.targets[TARGET_MEAN_SPEEDUP].value, 3.3636, 1e-4); /* (4^3 2)^(1/4) */
+    assert_near(match.targets[TARGET_LEAST_SPEEDUP].value, 2.0, 1e-12);
     assert_int_equal(match.targets[TARGET_LEAST_SPEEDUP].outcome, TARGET_MISSED);
-    assert_near(match.targets[TARGET_CIFAR10_PEAK].value, 60.0, 1e-9);
+    assert_near(match.targets[TARGET_CIFAR10_PEAK].value, 45.0, 1e-9);
     assert_int_equal(match.targets[TARGET_CIFAR10_PEAK].outcome, TARGET_MISSED);
+
+    match.contests[0].isa = "portable";
+    assert_int_equal(targets_judge(match.contests, match.targets), 0);
+    assert_int_equal(match.targets[TARGET_CIFAR10_PEAK].outcome, TARGET_NO_FLOOR);
 }
 
 static void threads_are_held_to_the_same_round_s_bare_gain(void **state)
 {
     (void)state;
     match_t match = good_match();
-    /* The rounds' shares are 0.8, 1 and 0.85, although the medians' ratio is 0.94. */
-    match.contests[3].one_thread_s = ROUNDS(1.2, 1.8, 1.7);
+    /* The rounds' shares are 0.7, 1 and 0.75, although the medians' ratio is 0.83. */
+    match.contests[3].one_thread_s = ROUNDS(1.05, 1.8, 1.5);
     match.contests[3].two_core_gain = ROUNDS(1.5, 1.8, 2.0);
     assert_int_equal(targets_judge(match.contests, match.targets), 1);
-    assert_near(match.targets[TARGET_SECOND_CORE].value, 0.85, 1e-12);
+    assert_near(match.targets[TARGET_SECOND_CORE].value, 0.75, 1e-12);
 }
 
 static void threads_are_not_judged_on_one_free_core(void **state)

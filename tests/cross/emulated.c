@@ -1,8 +1,7 @@
-/* What test_other_cpus.c builds for aarch64 and runs under emulation. */
+/* What test_other_cpus.c builds for another CPU, and runs under emulation. */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "perceptron/tuned/peak.h"
 #include "tests/support/tuned_cases.h"
 
 int main(void)

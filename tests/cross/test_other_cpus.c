@@ -1,4 +1,4 @@
-/* The tuned trainer on CPUs that this machine is not, under qemu. */
+/* The tuned trainer on CPUs that this machine is not: under qemu, and through SIMDe. */
 #include <glob.h>
 
 #include "analysis/core/process.h"
@@ -13,23 +13,44 @@ static void add_sources(GPtrArray *args, const char *pattern)
     globfree(&found);
 }
 
-static void the_portable_kernels_agree_on_aarch64(void **state)
+/* emulated.c, with the whole trainer. */
+static const char *built_by(const char *const *compiler)
 {
-    (void)state;
-    skip_without_program("aarch64-linux-gnu-gcc");
-    skip_without_program("qemu-aarch64");
     const char *const program = path_in(scratch_dir(), "emulated");
     g_autoptr(GPtrArray) args = g_ptr_array_new_with_free_func(g_free);
-    args_add(args, STRINGS("aarch64-linux-gnu-gcc", "-std=c11", "-D_GNU_SOURCE", "-O3",
-                           "-ffp-contract=fast", "-static", "-pthread", "-I", source_file("."),
-                           "-o", program, source_file("tests/cross/emulated.c"),
+    args_add(args, compiler);
+    args_add(args, STRINGS("-std=c11", "-D_GNU_SOURCE", "-pthread", "-I", source_file("."), "-o",
+                           program, source_file("tests/cross/emulated.c"),
                            source_file("tests/support/tuned_cases.c")));
     add_sources(args, "perceptron/*.c");
     add_sources(args, "perceptron/tuned/*.c");
     args_add(args, STRINGS("-lm"));
     g_ptr_array_add(args, NULL);
     assert_status(run_program(NULL, (const char *const *)args->pdata), 0);
+    return program;
+}
 
+static void the_avx512_kernels_agree_with_and_without_vnni(void **state G_GNUC_UNUSED)
+{
+#ifndef __x86_64__
+    skip_because("this build is not for x86-64");
+#endif
+    if (RUN("cc", "-E", "-include", "simde/simde-common.h", "-xc", "/dev/null").status != 0)
+        skip_because("SIMDe is not installed");
+    const char *const program =
+        built_by(STRINGS("cc", "-O0", "-w", "-I", source_file("tests/cross/simde")));
+    static const char agrees[] =
+        "avx512 agrees; two threads give the same bits; the peak is known\n";
+    assert_string_equal(RUN(program).out, agrees);
+    assert_string_equal(run_program(STRINGS("EMULATED_VNNI=1"), STRINGS(program)).out, agrees);
+}
+
+static void the_portable_kernels_agree_on_aarch64(void **state G_GNUC_UNUSED)
+{
+    skip_without_program("aarch64-linux-gnu-gcc");
+    skip_without_program("qemu-aarch64");
+    const char *const program =
+        built_by(STRINGS("aarch64-linux-gnu-gcc", "-O3", "-ffp-contract=fast", "-static"));
     const outcome_t outcome = RUN("qemu-aarch64", program);
     assert_string_equal(outcome.out,
                         "portable agrees; two threads give the same bits; the peak is known\n");
@@ -68,6 +89,7 @@ static void a_cpu_without_avx_gets_the_portable_kernels(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_avx512_kernels_agree_with_and_without_vnni),
         cmocka_unit_test(the_portable_kernels_agree_on_aarch64),
         cmocka_unit_test(a_cpu_without_avx512_still_trains),
         cmocka_unit_test(a_cpu_without_avx_gets_the_portable_kernels),

@@ -3,8 +3,6 @@
 
 #include "datasets/dataset.h"
 #include "perceptron/tuned/isa.h"
-#include "perceptron/tuned/peak.h"
-#include "perceptron/tuned/thread.h"
 #include "tests/support/testing.h"
 #include "tests/support/tuned_cases.h"
 
@@ -64,7 +62,7 @@ static bool is_sparse(const tuned_case_t *spec)
     tuned_fixture_t fixture;
     tuned_fixture_init(&fixture, spec, NULL);
     const method_t method =
-        method_choose(isa_find(NULL), fixture.pixels, spec->inputs, spec->count);
+        method_choose(isa_find(NULL), &fixture.model, fixture.pixels, spec->count);
     tuned_fixture_release(&fixture);
     return method.kernel == method.isa->sparse;
 }
@@ -95,7 +93,7 @@ static void the_sparse_kernel_takes_a_full_block_and_a_blank_one(void **state)
             memset(pair[k].pixels + block_bytes, 200, block_bytes);
             memset(pair[k].pixels + 3 * block_bytes, 0, block_bytes);
         }
-        require(method_choose(isa_at(i), pair[0].pixels, spec.inputs, spec.count).kernel ==
+        require(method_choose(isa_at(i), &pair[0].model, pair[0].pixels, spec.count).kernel ==
                 isa_at(i)->sparse);
         require(tuned_fixture_train(&pair[0]));
         train_run(&pair[1].layer, &pair[1].plan);
