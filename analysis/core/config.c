@@ -4,18 +4,40 @@
 #include <string.h>
 
 #include "analysis/core/files.h"
+#include "analysis/core/ini.h"
 #include "analysis/core/json.h"
+#include "analysis/core/pattern.h"
 #include "common/number.h"
 #include "datasets/dataset.h"
 
 #define CONFIG_FILE_LIMIT MIB
+#define ANY_KEY "*"
 enum {
     CONFIG_LIST_LIMIT = 1000
 };
 
+typedef enum {
+    RULE_TEXT,
+    RULE_DATASET,
+    RULE_CHOICE,
+    RULE_NUMBER,
+    RULE_NUMBERS,
+} rule_kind_t;
+
+/* What a setting may be: its "# allowed:" line, taken apart. */
+typedef struct {
+    rule_kind_t kind;
+    const char *text; /* for messages: "integer 1..100" */
+    GStrv choices;
+    double least;
+    double most;
+    bool is_whole;
+    bool needs_one; /* the list may not be empty */
+} rule_t;
+
 struct config {
-    json_t *values; /* {group: {key: text}} */
-    json_t *rules;  /* the same shape */
+    json_t *values;    /* {group: {key: text}} */
+    GHashTable *rules; /* "[group] key" to rule_t; shared, and kept as long as the program runs */
 };
 
 static const char *lookup(const json_t *groups, const char *group, const char *key)
@@ -25,177 +47,180 @@ static const char *lookup(const json_t *groups, const char *group, const char *k
 
 static void store(json_t *groups, const char *group, const char *key, const char *text)
 {
-    if (!json_object_get(groups, group))
-        json_object_set_new(groups, group, json_object());
-    json_object_set_new(json_object_get(groups, group), key, json_text(text));
+    json_object_set_new(json_member(groups, group), key, json_text(text));
 }
 
-/* NULL unless every item is a number. A comma separates items, unless spaces or ";" alone do. */
-static GArray *list_parse(const char *text, bool whole_numbers)
+/* Rules */
+
+static const rule_t *rule_of(const config_t *config, const char *group, const char *key)
 {
-    const bool decimal_comma =
-        !whole_numbers && g_regex_match_simple("[0-9] +[0-9]|;", text, 0, 0) && !strstr(text, ", ");
-    g_auto(GStrv) items = g_strsplit_set(text, decimal_comma ? " \t;" : " \t;,", -1);
-    g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(double));
+    g_autofree char *name = g_strdup_printf("[%s] %s", group, key);
+    const rule_t *const rule = g_hash_table_lookup(config->rules, name);
+    return rule || strcmp(key, ANY_KEY) == 0 ? rule : rule_of(config, group, ANY_KEY);
+}
+
+static bool rule_parse(const char *text, rule_t *rule)
+{
+    enum {
+        TYPE = 1,
+        PLURAL,
+        LEAST,
+        MOST,
+        AT_LEAST_ONE
+    };
+    static pattern_t numbers = {
+        .source = "^(integer|number)(s?) (\\S+)\\.\\.([^\\s,]+)(, at least one)?$"};
+    g_auto(GStrv) parts = pattern_groups(&numbers, text);
+    *rule = (rule_t){.kind = RULE_TEXT, .text = g_intern_string(text)};
+    if (parts) {
+        rule->kind = *parts[PLURAL] ? RULE_NUMBERS : RULE_NUMBER;
+        rule->is_whole = strcmp(parts[TYPE], "integer") == 0;
+        rule->needs_one = *parts[AT_LEAST_ONE] != '\0';
+        return number_parse(parts[LEAST], &rule->least) && number_parse(parts[MOST], &rule->most);
+    }
+    if (g_str_has_prefix(text, "one of ")) {
+        rule->kind = RULE_CHOICE;
+        rule->choices = ini_split(text + strlen("one of "), " ");
+    } else if (strcmp(text, "dataset") == 0) {
+        rule->kind = RULE_DATASET;
+    }
+    return rule->kind != RULE_TEXT || strcmp(text, "text") == 0;
+}
+
+/* A comma separates items, unless spaces or ";" alone do: then it is a decimal comma. */
+static GStrv list_split(const char *text, bool is_whole)
+{
+    static pattern_t other_separator = {.source = "[0-9] +[0-9]|;"};
+    const bool has_decimal_commas =
+        !is_whole && pattern_matches(&other_separator, text) && !strstr(text, ", ");
+    return ini_split(text, has_decimal_commas ? " \t;" : " \t;,");
+}
+
+static bool read_number(const rule_t *rule, const char *text, double *number)
+{
+    /* In a list, "1,000" has become the items 1 and 000. And a whole 1.000 is likelier 1000. */
+    static pattern_t later_group = {.source = "^0[0-9]"};
+    static pattern_t grouped_by_point = {.source = "\\.[0-9]{3}"};
+    if ((rule->kind == RULE_NUMBERS && pattern_matches(&later_group, text)) ||
+        (rule->is_whole && pattern_matches(&grouped_by_point, text)))
+        return false;
+    return number_parse_typed(text, number) && *number >= rule->least && *number <= rule->most &&
+           (!rule->is_whole || *number == floor(*number));
+}
+
+static char *checked_list(const rule_t *rule, const char *value)
+{
+    g_auto(GStrv) items = list_split(value, rule->is_whole);
+    if (g_strv_length(items) > CONFIG_LIST_LIMIT || (rule->needs_one && !*items))
+        return NULL;
+    g_autoptr(GString) list = g_string_new(NULL);
     for (char **item = items; *item; item++) {
-        double value = NAN;
-        if (!**item)
-            continue;
-        /* An item such as 000 is the tail of a number with grouped digits. */
-        const bool is_tail = (*item)[0] == '0' && g_ascii_isdigit((*item)[1]);
-        if (is_tail || !number_parse_typed(*item, &value) || numbers->len == CONFIG_LIST_LIMIT)
+        double number = NAN;
+        if (!read_number(rule, *item, &number))
             return NULL;
-        g_array_append_val(numbers, value);
+        list_append(list, " ", "%s", number_exact(number).text);
     }
-    return g_steal_pointer(&numbers);
+    return g_strdup(list->str);
 }
 
-/* The value in the form that it is stored in, or NULL if it breaks a rule about numbers. */
-static char *checked_numbers(const char *rule, const char *value)
+/* The value in the one form that it is stored in, or NULL if it breaks the rule. */
+static char *checked_value(const rule_t *rule, const char *value)
 {
-    g_auto(GStrv) words = g_strsplit(rule, " ", 2);
-    g_auto(GStrv) range = g_strsplit(words[1], "..", 2);
-    const bool whole = g_str_has_prefix(rule, "integer");
-    g_autoptr(GArray) numbers = NULL;
-    double single = NAN;
-    if (g_str_has_suffix(words[0], "s")) {
-        numbers = list_parse(value, whole);
-    } else if (number_parse_typed(value, &single)) {
-        numbers = g_array_new(false, false, sizeof(double));
-        g_array_append_val(numbers, single);
-    }
-    /* As a whole number, 1.000 was more likely meant as a thousand than as one. */
-    if (!numbers || (whole && g_regex_match_simple("\\.[0-9]{3}", value, 0, 0)))
-        return NULL;
-
-    if (numbers->len == 0 && g_str_has_suffix(rule, "at least one"))
-        return NULL;
-
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < numbers->len; i++) {
-        const double number = g_array_index(numbers, double, i);
-        if (number < g_ascii_strtod(range[0], NULL) || number > g_ascii_strtod(range[1], NULL) ||
-            (whole && number != floor(number)))
-            return NULL;
-        g_string_append_printf(text, "%s%s", i ? " " : "", number_exact(number).text);
-    }
-    return g_strdup(text->str);
-}
-
-static char *checked_value(const char *rule, const char *value)
-{
-    if (strcmp(rule, "text") == 0 || strcmp(rule, "dataset") == 0)
+    double number = NAN;
+    if (rule->kind == RULE_NUMBER)
+        return read_number(rule, value, &number) ? g_strdup(number_exact(number).text) : NULL;
+    if (rule->kind == RULE_NUMBERS)
+        return checked_list(rule, value);
+    if (rule->kind != RULE_CHOICE)
         return g_strdup(value);
-    if (!g_str_has_prefix(rule, "one of "))
-        return checked_numbers(rule, value);
-    g_auto(GStrv) choices = g_strsplit(rule + strlen("one of "), " ", -1);
-    for (char **choice = choices; *choice; choice++) {
+    for (char **choice = rule->choices; *choice; choice++) {
         if (g_ascii_strcasecmp(*choice, value) == 0)
             return g_strdup(*choice);
     }
     return NULL;
 }
 
-static char *member_names(json_t *object)
+static bool refuse_unknown(const config_t *config, const char *group, const char *key,
+                           GError **error)
 {
-    GString *const names = g_string_new(NULL);
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "", json_object_iter_key(at));
-    return g_string_free(names, false);
+    json_t *const keys = json_object_get(config->values, group);
+    json_t *const known = keys ? keys : config->values;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (void *at = json_object_iter(known); at; at = json_object_iter_next(known, at))
+        list_append(names, ", ", "%s", json_object_iter_key(at));
+    return fail_input(error, "[%s] %s is not a setting; the %s are %s", group, key,
+                      keys ? "keys of that group" : "groups", names->str);
 }
 
 bool config_set(config_t *config, const char *group, const char *key, const char *value,
                 GError **error)
 {
-    const char *const rule = lookup(config->rules, group, key);
-    if (!rule) {
-        json_t *const keys = json_object_get(config->rules, group);
-        g_autofree char *known = member_names(keys ? keys : config->rules);
-        return fail_input(error, "[%s] %s is not a setting; the %s are %s", group, key,
-                          keys ? "keys of that group" : "groups", known);
-    }
-    if (strcmp(rule, "dataset") == 0 && !dataset_check_name(value, error)) {
+    const rule_t *const rule = rule_of(config, group, key);
+    if (!rule)
+        return refuse_unknown(config, group, key, error);
+    if (rule->kind == RULE_DATASET && !dataset_check_name(value, error)) {
         g_prefix_error(error, "[%s] %s: ", group, key);
         return false;
     }
     g_autofree char *checked = checked_value(rule, value);
     if (!checked)
         return fail_input(error, "[%s] %s = %.80s is not allowed; use: %s%s", group, key, value,
-                          rule, strpbrk(value, ",.") ? " (without thousands separators)" : "");
+                          rule->text,
+                          strpbrk(value, ",.") ? " (without thousands separators)" : "");
     store(config->values, group, key, checked);
     return true;
 }
 
-static bool define_key(config_t *config, GKeyFile *file, const char *group, const char *key,
-                       GError **error)
+/* Files */
+
+typedef bool entry_action_t(config_t *config, const char *group, const ini_entry_t *entry,
+                            GError **error);
+
+static bool set_entry(config_t *config, const char *group, const ini_entry_t *entry, GError **error)
 {
-    g_autofree char *comment = g_key_file_get_comment(file, group, key, NULL);
-    char *const rule = comment ? g_strrstr(comment, "allowed:") : NULL;
-    if (!rule || !g_regex_match_simple("^allowed: (text|dataset|one of .+|"
-                                       "(integer|number)s? \\S+\\.\\.\\S+(, at least one)?)$",
-                                       g_strchomp(rule), 0, 0))
+    return config_set(config, group, entry->key, entry->value, error);
+}
+
+static bool define_entry(config_t *config, const char *group, const ini_entry_t *entry,
+                         GError **error)
+{
+    const char *const allowed = entry->comment ? strstr(entry->comment, "allowed: ") : NULL;
+    rule_t rule;
+    if (!allowed || !rule_parse(allowed + strlen("allowed: "), &rule))
         return fail_input(error,
                           "[%s] %s needs an \"# allowed:\" line above it; keep your own "
                           "settings outside this folder and pass them as CONFIG=",
-                          group, key);
-    store(config->rules, group, key, rule + strlen("allowed: "));
-    return true;
+                          group, entry->key);
+    g_hash_table_insert(config->rules, g_strdup_printf("[%s] %s", group, entry->key),
+                        g_memdup2(&rule, sizeof rule));
+    return set_entry(config, group, entry, error);
 }
 
-/* `seen` holds the file's settings so far. */
-static bool apply_group(config_t *config, GKeyFile *file, const char *group, bool defines,
-                        json_t *seen, GError **error)
-{
-    g_autofree char *group_name = g_strstrip(g_ascii_strdown(group, -1));
-    g_auto(GStrv) keys = g_key_file_get_keys(file, group, NULL, NULL);
-    for (char **key = keys; *key; key++) {
-        g_autofree char *name = g_ascii_strdown(*key, -1);
-        g_autofree char *value = g_key_file_get_value(file, group, *key, NULL);
-        if (lookup(seen, group_name, name))
-            return fail_input(error, "[%s] %s is set twice; remove one", group, *key);
-        store(seen, group_name, name, "");
-        if ((defines && !define_key(config, file, group, *key, error)) ||
-            !config_set(config, group_name, name, g_strstrip(value), error))
-            return false;
-    }
-    return true;
-}
-
-static gboolean drop_extra(const GMatchInfo *match, GString *plain, void *unused G_GNUC_UNUSED)
-{
-    g_autofree char *quoted =
-        g_match_info_get_match_count(match) > 2 ? g_match_info_fetch(match, 2) : NULL;
-    g_string_append_printf(plain, "%s%s", quoted ? "=" : " ", quoted ? quoted : "");
-    return false;
-}
-
-static bool apply_file(config_t *config, const char *path, bool defines, GError **error)
+static bool read_file(config_t *config, const char *path, entry_action_t *action, GError **error)
 {
     g_autofree char *text = text_read_pasted(path, CONFIG_FILE_LIMIT, error);
     if (!text)
         return false;
-    /* What people write and GKeyFile does not know: ";" comments, comments after a value, and
-     * quotes around a value. */
-    g_autoptr(GRegex) extras = g_regex_new("^[ \t]*;.*$|(?<=\\S)[ \t]++#.*$|= *+([\"'])(.*?)\\1",
-                                           G_REGEX_MULTILINE, 0, NULL);
-    g_autofree char *plain = g_regex_replace_eval(extras, text, -1, 0, 0, drop_extra, NULL, NULL);
-
-    g_autoptr(GKeyFile) file = g_key_file_new();
-    g_autoptr(GError) cause = NULL;
-    if (!plain ||
-        !g_key_file_load_from_data(file, plain, strlen(plain),
-                                   G_KEY_FILE_KEEP_COMMENTS | G_KEY_FILE_KEEP_TRANSLATIONS, &cause))
-        return fail_input(error, "%s: %.300s; write a [group] line, then key = value lines", path,
-                          cause ? cause->message : "not an INI file");
-    g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
+    g_autoptr(GPtrArray) sections = ini_parse_settings(text, error);
+    if (!sections)
+        g_prefix_error(error, "%s:", path);
     g_autoptr(json_t) seen = json_object();
-    for (char **group = groups; *group; group++) {
-        if (!apply_group(config, file, *group, defines, seen, error)) {
-            g_prefix_error(error, "%s: ", path);
-            return false;
+    EACH (const ini_section_t, section, sections) {
+        g_autofree char *group =
+            g_strjoin(*section->name ? "." : "", section->kind, section->name, NULL);
+        EACH (const ini_entry_t, entry, section->entries) {
+            const bool is_applied =
+                lookup(seen, group, entry->key)
+                    ? fail_input(error, "[%s] %s is set twice; remove one", group, entry->key)
+                    : action(config, group, entry, error);
+            if (!is_applied) {
+                g_prefix_error(error, "%s:%zu: ", path, entry->line);
+                return false;
+            }
+            store(seen, group, entry->key, "");
         }
     }
-    return true;
+    return sections != NULL;
 }
 
 /* The one rule that spans several keys: valgrind needs a power of two of sets in a cache. */
@@ -217,60 +242,51 @@ static bool check_caches(const config_t *config, const char *path, GError **erro
     return true;
 }
 
-static config_t *read_defaults(const char *folder, GError **error)
+static bool read_defaults(config_t *config, const char *folder, GError **error)
 {
-    g_autoptr(config_t) config = g_new(config_t, 1);
-    *config = (config_t){.values = json_object(), .rules = json_object()};
     g_auto(GStrv) names = folder_list(folder, error);
-    if (!names)
-        return NULL;
-    for (char **name = names; *name; name++) {
-        g_autofree char *defaults = g_build_filename(folder, *name, NULL);
-        if (g_str_has_suffix(*name, ".ini") && !apply_file(config, defaults, true, error))
-            return NULL;
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        if (g_str_has_suffix(*name, ".ini") && !read_file(config, path, define_entry, error))
+            return false;
     }
-    return check_caches(config, folder, error) ? g_steal_pointer(&config) : NULL;
+    return names && check_caches(config, folder, error);
 }
 
 /* Read once, since every study of every submission starts from them. */
 static config_t *copy_defaults(GError **error)
 {
     static GMutex lock;
-    static char *read_from;
-    static config_t *defaults;
-    g_autofree char *folder = home_path("configs");
-    g_mutex_lock(&lock);
-    if (!defaults || strcmp(folder, read_from) != 0) {
-        config_free(defaults);
-        defaults = read_defaults(folder, error);
-        g_free(read_from);
-        read_from = g_steal_pointer(&folder);
-    }
-    config_t *const copy = defaults ? g_new(config_t, 1) : NULL;
-    if (copy)
-        *copy = (config_t){json_deep_copy(defaults->values), json_deep_copy(defaults->rules)};
-    g_mutex_unlock(&lock);
-    return copy;
+    static config_t defaults;
+    static bool are_read;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    if (!defaults.rules)
+        defaults = (config_t){json_object(), g_hash_table_new(g_str_hash, g_str_equal)};
+    g_autofree char *folder = are_read ? NULL : home_path("configs");
+    are_read = are_read || read_defaults(&defaults, folder, error);
+    if (!are_read)
+        return NULL;
+    const config_t copy = {json_deep_copy(defaults.values), defaults.rules};
+    return g_memdup2(&copy, sizeof copy);
 }
 
 config_t *config_load(const char *path, GError **error)
 {
     g_autoptr(config_t) config = copy_defaults(error);
-    if (!config)
-        return NULL;
-    if (path && !(apply_file(config, path, false, error) && check_caches(config, path, error)))
+    if (config && path &&
+        !(read_file(config, path, set_entry, error) && check_caches(config, path, error)))
         return NULL;
     return g_steal_pointer(&config);
 }
 
 void config_free(config_t *config)
 {
-    if (!config)
-        return;
-    json_decref(config->values);
-    json_decref(config->rules);
+    if (config)
+        json_decref(config->values);
     g_free(config);
 }
+
+/* Records */
 
 json_t *config_to_json(const config_t *config)
 {
@@ -278,35 +294,31 @@ json_t *config_to_json(const config_t *config)
 }
 
 /* A record was made under the ranges of its own day, so only the kind of value is held to. */
-static char *recorded_value(const char *rule, const char *value)
+static char *recorded_value(rule_t rule, const char *value)
 {
-    if (strcmp(rule, "text") == 0)
-        return g_strdup(value);
-    if (strcmp(rule, "dataset") == 0 || g_str_has_prefix(rule, "one of "))
+    if (rule.kind == RULE_DATASET || rule.kind == RULE_CHOICE)
         return value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_. ")]
                    ? NULL
                    : g_strdup(value);
-    g_auto(GStrv) words = g_strsplit(rule, " ", 2);
     /* A count that has always been above 0 may be divided by. */
-    const bool is_count = g_str_has_prefix(rule, "integer") && g_ascii_strtod(words[1], NULL) > 0;
-    g_autofree char *wide = g_strdup_printf("%s %d..1e15%s", words[0], is_count,
-                                            strstr(rule, ", at least one") ? ", at least one" : "");
-    return checked_numbers(wide, value);
+    rule.least = rule.is_whole && rule.least > 0 ? 1 : MIN(rule.least, 0);
+    rule.most = 1e15;
+    return checked_value(&rule, value);
 }
 
 config_t *config_from_json(const json_t *record, GError **error)
 {
-    g_autoptr(config_t) config = config_load(NULL, error);
-    if (!config)
-        return NULL;
+    g_autoptr(config_t) config = copy_defaults(error);
     const char *group, *key;
-    json_t *rules, *rule;
-    json_object_foreach (config->rules, group, rules) {
-        json_object_foreach (rules, key, rule) {
-            const char *const value = lookup(record, group, key);
-            if (!value || g_strcmp0(value, lookup(config->values, group, key)) == 0)
+    json_t *keys, *member;
+    json_object_foreach (config ? (json_t *)record : NULL, group, keys) {
+        json_object_foreach (keys, key, member) {
+            const char *const value = json_string_value(member);
+            const bool differs = value && g_strcmp0(value, lookup(config->values, group, key)) != 0;
+            const rule_t *const rule = differs ? rule_of(config, group, key) : NULL;
+            if (!rule)
                 continue;
-            g_autofree char *checked = recorded_value(json_string_value(rule), value);
+            g_autofree char *checked = recorded_value(*rule, value);
             if (!checked) {
                 set_input_error(error, "[%s] %s = %.80s cannot have been a setting", group, key,
                                 value);
@@ -318,43 +330,49 @@ config_t *config_from_json(const json_t *record, GError **error)
     return g_steal_pointer(&config);
 }
 
+/* Values */
+
 const char *config_text(const config_t *config, const char *group, const char *key)
 {
-    const char *const text = lookup(config->values, group, key);
+    const char *text = lookup(config->values, group, key);
+    text = text ? text : lookup(config->values, group, ANY_KEY);
     if (!text)
-        g_error("configs/ does not define [%s] %s", group, key);
-    return text;
+        g_critical("configs/ does not define [%s] %s", group, key);
+    return text ? text : "";
 }
 
 double config_number(const config_t *config, const char *group, const char *key)
 {
-    return g_ascii_strtod(config_text(config, group, key), NULL);
+    double number = NAN;
+    number_parse(config_text(config, group, key), &number);
+    return number;
 }
 
 size_t config_size(const config_t *config, const char *group, const char *key)
 {
-    return (size_t)config_number(config, group, key);
+    return (size_t)fmax(config_number(config, group, key), 0.0);
 }
 
 GArray *config_numbers(const config_t *config, const char *group, const char *key)
 {
-    return list_parse(config_text(config, group, key), false);
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    GArray *const numbers = g_array_new(false, false, sizeof(double));
+    g_auto(GStrv) items = ini_split(config_text(config, group, key), " ");
+    for (char **item = items; *item; item++) {
+        const double number = g_ascii_strtod(*item, NULL);
+        g_array_append_val(numbers, number);
+    }
+    return numbers;
 }
 
 GArray *config_rising_sizes(const config_t *config, const char *group, const char *key)
 {
     g_autoptr(GArray) values = config_numbers(config, group, key);
-    g_array_sort(values, compare_doubles);
+    array_sort_by(values, 0, SORT_RISING);
     GArray *const sizes = g_array_new(false, false, sizeof(size_t));
-    for (guint i = 0; i < values->len; i++) {
-        const size_t value = (size_t)g_array_index(values, double, i);
-        if (i == 0 || value != g_array_index(sizes, size_t, sizes->len - 1))
-            g_array_append_val(sizes, value);
+    EACH (const double, value, values) {
+        const size_t size = (size_t)*value;
+        if (value_index == 0 || *value != value[-1])
+            g_array_append_val(sizes, size);
     }
     return sizes;
 }

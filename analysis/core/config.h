@@ -9,7 +9,10 @@
  *     # allowed: one of auto perf      # allowed: text
  *     # allowed: dataset
  *
- * Values are checked on loading, so the getters cannot fail; asking for an unknown key is a bug.
+ * A key "*" gives the rule and the default of every other key in its group.
+ *
+ * Values are checked on loading, so the getters cannot fail. Asking for an unknown key is a bug,
+ * which test_config finds in the source; at run time it is a critical, and the value is unknown.
  */
 #pragma once
 

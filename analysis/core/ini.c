@@ -3,12 +3,15 @@
 #include <string.h>
 
 #include "analysis/core/pattern.h"
+#include "common/containers.h"
 #include "common/text.h"
 
 typedef struct {
     GPtrArray *sections;
     ini_entry_t *open; /* the entry that the next line may continue */
     size_t open_indent;
+    const char *comment; /* for the next entry */
+    bool is_settings;
 } reader_t;
 
 static void entry_free(void *pointer)
@@ -17,6 +20,7 @@ static void entry_free(void *pointer)
     g_free(entry->key);
     g_free(entry->selector);
     g_free(entry->value);
+    g_free(entry->comment);
     g_free(entry);
 }
 
@@ -31,10 +35,11 @@ static void section_free(void *pointer)
 
 static bool add_section(reader_t *reader, const char *line, size_t number, GError **error)
 {
-    static pattern_t header = {.source = "^\\[ *([A-Za-z]+)(?:[ :.]+([^\\]]*?))? *\\]$"};
+    static pattern_t header = {.source = "^\\[ *([A-Za-z][A-Za-z_]*)(?:[ :.]+([^\\]]*?))? *\\]$"};
     g_auto(GStrv) parts = pattern_groups(&header, line);
     if (!parts)
-        return fail_input(error, "%zu: this is no section; write it as [answer miss_rate]", number);
+        return fail_input(error, "%zu: this is no section; write it as %s", number,
+                          reader->is_settings ? "[limits]" : "[answer miss_rate]");
     ini_section_t *const section = g_new(ini_section_t, 1);
     *section = (ini_section_t){.kind = g_ascii_strdown(parts[1], -1),
                                .name = g_ascii_strdown(parts[2], -1),
@@ -42,18 +47,23 @@ static bool add_section(reader_t *reader, const char *line, size_t number, GErro
                                .entries = g_ptr_array_new_with_free_func(entry_free)};
     g_ptr_array_add(reader->sections, section);
     reader->open = NULL;
+    reader->comment = NULL;
     return true;
 }
 
 static bool add_entry(reader_t *reader, const char *line, size_t number, GError **error)
 {
     static pattern_t pair = {.source = "^([A-Za-z_]\\w*)\\s*(?:\\[([^\\]]+)\\])?\\s*=\\s*(.*)$"};
-    g_auto(GStrv) parts = pattern_groups(&pair, line);
+    /* A setting may be named after anything of a lab's, and has no selector. */
+    static pattern_t setting = {.source = "^([^=]+?)()\\s*=\\s*(.*)$"};
+    g_auto(GStrv) parts = pattern_groups(reader->is_settings ? &setting : &pair, line);
     if (!parts)
-        return fail_input(
-            error, "%zu: expected key = value; indent a line that continues the one above", number);
+        return fail_input(error, "%zu: expected key = value%s", number,
+                          reader->is_settings ? ""
+                                              : "; indent a line that continues the one above");
     if (reader->sections->len == 0)
-        return fail_input(error, "%zu: this key is in no section; put [lab] above it", number);
+        return fail_input(error, "%zu: this key is in no section; put %s above it", number,
+                          reader->is_settings ? "its [group]" : "[lab]");
     const ini_section_t *const section = reader->sections->pdata[reader->sections->len - 1];
     if (section->entries->len == INI_KEY_LIMIT)
         return fail_input(error, "%zu: over the limit of %d keys a section; split it", number,
@@ -62,8 +72,10 @@ static bool add_entry(reader_t *reader, const char *line, size_t number, GError 
     *reader->open = (ini_entry_t){.key = g_ascii_strdown(parts[1], -1),
                                   .selector = *parts[2] ? g_strdup(parts[2]) : NULL,
                                   .value = g_strdup(parts[3]),
+                                  .comment = g_strdup(reader->comment),
                                   .line = number};
     g_ptr_array_add(section->entries, reader->open);
+    reader->comment = NULL;
     return true;
 }
 
@@ -94,27 +106,53 @@ static bool add_line(reader_t *reader, const char *whole, size_t number, GError 
                         : add_entry(reader, line, number, error);
 }
 
-GPtrArray *ini_parse(const char *text, GError **error)
+static bool add_settings_line(reader_t *reader, char *whole, size_t number, GError **error)
+{
+    static pattern_t quoted = {.source = "^([^=#]*=)\\s*([\"'])(.*?)\\2(.*)$"};
+    static pattern_t comment = {.source = "\\s+#.*"};
+    if (*g_strstrip(whole) == '#')
+        reader->comment = g_strchug(whole + 1);
+    if (!*whole || strchr("#;", *whole))
+        return true;
+    g_auto(GStrv) parts = pattern_groups(&quoted, whole);
+    g_autofree char *outside = pattern_replace(&comment, parts ? parts[4] : whole, "");
+    g_autofree char *line =
+        g_strchomp(parts ? g_strconcat(parts[1], parts[3], outside, NULL) : g_strdup(outside));
+    return *line == '[' ? add_section(reader, line, number, error)
+                        : add_entry(reader, line, number, error);
+}
+
+static GPtrArray *parse(const char *text, bool is_settings, GError **error)
 {
     g_autofree char *copy = g_strdup(text);
     g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func(section_free);
-    reader_t reader = {.sections = sections};
+    reader_t reader = {.sections = sections, .is_settings = is_settings};
     for (lines_t lines = {.rest = copy}; lines_next(&lines);) {
         if (lines.number > INI_LINE_LIMIT) {
-            set_input_error(error, "%zu: over the limit of %d lines; split the lab", lines.number,
+            set_input_error(error, "%zu: over the limit of %d lines; split the file", lines.number,
                             INI_LINE_LIMIT);
             return NULL;
         }
-        if (!add_line(&reader, lines.line, lines.number, error))
+        if (is_settings ? !add_settings_line(&reader, lines.line, lines.number, error)
+                        : !add_line(&reader, lines.line, lines.number, error))
             return NULL;
     }
     return g_steal_pointer(&sections);
 }
 
+GPtrArray *ini_parse(const char *text, GError **error)
+{
+    return parse(text, false, error);
+}
+
+GPtrArray *ini_parse_settings(const char *text, GError **error)
+{
+    return parse(text, true, error);
+}
+
 const ini_entry_t *ini_find(const ini_section_t *section, const char *key)
 {
-    for (guint i = 0; section && i < section->entries->len; i++) {
-        const ini_entry_t *const entry = section->entries->pdata[i];
+    EACH (const ini_entry_t, entry, section ? section->entries : NULL) {
         if (!entry->selector && strcmp(entry->key, key) == 0)
             return entry;
     }

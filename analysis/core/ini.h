@@ -1,7 +1,7 @@
 /*
- * ini.h: a lab's settings file, as sections of keys that remember their lines.
+ * ini.h: every INI file, as sections of keys that remember their lines.
  *
- * GKeyFile keeps neither line numbers nor a key that is given twice, and a lab needs both.
+ * GKeyFile keeps neither line numbers nor a key that is given twice, and messages need both.
  */
 #pragma once
 
@@ -18,6 +18,7 @@ typedef struct {
     char *key;      /* in lower case */
     char *selector; /* may be NULL */
     char *value;
+    char *comment; /* the last comment line since the key or section before; may be NULL */
     size_t line;
     size_t doubtful_line; /* of a continuation that looks like a key of its own; else 0 */
 } ini_entry_t;
@@ -32,6 +33,12 @@ typedef struct {
 
 /* An array of ini_section_t, which the caller owns. An error starts with "LINE: ". */
 GPtrArray *ini_parse(const char *text, GError **error);
+
+/*
+ * The same for a file of settings, whose values are single lines with no prose in them. So there
+ * an indent means nothing, any " #" starts a comment, and quotes around a value are dropped.
+ */
+GPtrArray *ini_parse_settings(const char *text, GError **error);
 
 /* The first with this key and no selector, or NULL. */
 const ini_entry_t *ini_find(const ini_section_t *section, const char *key);

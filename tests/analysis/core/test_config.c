@@ -1,4 +1,5 @@
 #include "analysis/core/config.h"
+#include "analysis/core/files.h"
 #include "tests/support/testing.h"
 
 static config_t *load(const char *text, GError **error)
@@ -12,6 +13,7 @@ static void files_as_people_type_them_give_the_same_settings(void **state G_GNUC
         "[workloads]\nmnist=7\n[limits]\ntimeout_s=2.5\n",
         "\xEF\xBB\xBF[workloads]\r\nmnist = 7\r\n\r\n[limits]\r\ntimeout_s = 2,5\r\n",
         "[workloads]\nmnist\u00A0= \"7\"\n[limits]\ntimeout_s = '2.5' # s\n",
+        "[workloads] #few\nemnist = 150\n    mnist = 7 #few\n[limits]\ntimeout_s = 2.5\n",
         "; mine\n[Workloads]\n  MNIST = 7  # few\n[LIMITS]\nTimeout_S\t=\t2.50",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
@@ -35,7 +37,8 @@ static void a_bad_setting_names_the_file_and_the_key(void **state G_GNUC_UNUSED)
         {"[workloads]\nmnist = 1.000\n", "thousands"},
         {"[workloads]\nmnist =\n", "mnist"},
         {"[workloads]\nmnist = 1\nmnist = 2\n", "mnist is set twice"},
-        {"[workloads]\nmnist = 1\n[Workloads]\nMNIST = 2\n", "MNIST is set twice"},
+        {"[workloads]\nmnist = 1\n[Workloads]\nMNIST = 2\n",
+         "mine.ini:4: [workloads] mnist is set twice"},
         {"[scaling]\nsweep_inputs = 200, 1,000\n", "sweep_inputs"},
         {"[trace]\nworkload = imagenet\n", "one of mnist"},
         {"[memcheck]\ndataset = mnst\n", "[memcheck] dataset: unknown dataset"},
@@ -72,11 +75,41 @@ static void a_record_from_another_version_keeps_what_it_has(void **state G_GNUC_
     assert_int_equal(config_size(config, "workloads", "cifar100"), 5);
 }
 
+static void quotes_keep_a_comment_sign(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(config_t) config = load("[canvas]\nassignment = \"Lab #2\" # ours\n", NULL);
+    assert_string_equal(config_text(config, "canvas", "assignment"), "Lab #2");
+}
+
+/* Wherever the source names a setting by two literals, or a flag names its own. */
+static void every_setting_that_the_source_names_is_defined(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(config_t) config = config_load(NULL, NULL);
+    g_autoptr(GRegex) use = g_regex_new("(?|\\bconfig_\\w+\\([^\";]+\"([\\w.]+)\",\\s+\"(\\w+)\"[,)"
+                                        "]|\\.setting = \"(\\w+)\\.(\\w+))",
+                                        0, 0, NULL);
+    size_t uses = 0;
+    g_auto(folder_walk_t) walk = folder_walk(source_file("analysis"));
+    while (folder_next(&walk)) {
+        if (!g_str_has_suffix(walk.name, ".c"))
+            continue;
+        g_autoptr(GMatchInfo) match = NULL;
+        g_regex_match(use, read_text(walk.root, walk.relative), 0, &match);
+        for (; g_match_info_matches(match); g_match_info_next(match, NULL), uses++) {
+            g_auto(GStrv) parts = g_match_info_fetch_all(match);
+            config_text(config, parts[1], parts[2]); /* an unknown one is fatal here */
+        }
+    }
+    assert_true(uses > 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_as_people_type_them_give_the_same_settings),
         cmocka_unit_test(a_bad_setting_names_the_file_and_the_key),
+        cmocka_unit_test(quotes_keep_a_comment_sign),
+        cmocka_unit_test(every_setting_that_the_source_names_is_defined),
         cmocka_unit_test(lists_take_any_usual_separator),
         cmocka_unit_test(a_record_from_another_version_keeps_what_it_has),
     };
