@@ -1,70 +1,193 @@
-#include "analysis/class/autograder.h"
-
+/* Gradescope: the zip that it builds an autograder from, and the results that this gives. */
+#include <math.h>
 #include <string.h>
 
-#include "analysis/class/unpack.h"
-#include "analysis/class/zip.h"
-#include "analysis/core/files.h"
+#include "analysis/class/outputs.h"
+#include "analysis/lab/handout.h"
+#include "analysis/report/gradescope.h"
+
+#define AUTOGRADER_FILE_LIMIT (64 * MIB)
+
+/* The zip */
 
 static const char setup[] = "#!/bin/sh\n"
                             "set -e\n"
                             "export DEBIAN_FRONTEND=noninteractive\n"
                             "apt-get update\n"
-                            "apt-get install -y --no-install-recommends make\n"
+                            "apt-get install -y --no-install-recommends make%s\n"
                             "mkdir -p /autograder/perceptron-lab\n"
                             "cd /autograder/perceptron-lab\n"
                             "tar -xzf /autograder/source/source.tar.gz\n"
-                            "make setup install\n";
+                            "make setup install\n%s";
+static const char code_packages[] = " g++ util-linux";
+static const char code_user[] =
+    "id plab-student || useradd --system --no-create-home plab-student\n";
 
-/* Wrong answers and unreadable files are results too, so the exit status is not passed on. */
-static const char run[] = "#!/bin/sh\n"
-                          "/usr/local/bin/plab check --json --lab /autograder/source/lab/* \\\n"
+/* Wrong answers and unreadable files are results too, so no exit status is passed on. */
+static const char run[] = "#!/bin/sh\n%s"
+                          "/usr/local/bin/plab check --json --lab /autograder/source/lab/* %s\\\n"
                           "    --config /autograder/source/rubric.ini /autograder/submission \\\n"
                           "    >/autograder/results/results.json\n"
                           "test -s /autograder/results/results.json\n";
+static const char code_race[] =
+    "# The student's code runs as a user who can neither read the key nor write the results.\n"
+    "chmod 700 /autograder/source /autograder/results /autograder/submission || exit\n"
+    "work=$(mktemp -d) || exit\n"
+    "/usr/local/bin/plab race --lab /autograder/source/lab/* --as-user plab-student \\\n"
+    "    --config /autograder/source/rubric.ini --out \"$work/results\" \\\n"
+    "    --marks \"$work/code.csv\" /autograder/submission\n"
+    "test -s \"$work/code.csv\" || exit\n";
+static const char code_marks[] = "--marks \"$work/code.csv\" ";
 
 static bool add_file(zip_t *zip, const char *name, const char *path, GError **error)
 {
     g_autoptr(GBytes) bytes = file_read(path, AUTOGRADER_FILE_LIMIT, error);
     if (!bytes)
         return false;
-    zip_add(zip, name, 0644, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    const unsigned mode = g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) ? 0755 : 0644;
+    zip_add(zip, name, mode, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     return true;
 }
 
-static bool add_folder(zip_t *zip, const char *name, const char *folder, int depth, GError **error)
+static void add_scripts(zip_t *zip, bool has_code)
 {
-    if (depth == UNPACK_DEPTH_LIMIT)
-        return fail_input(error, "%s is over the limit of %d folders deep; remove it", folder,
-                          depth);
-    g_auto(GStrv) entries = folder_list(folder, error);
-    if (!entries)
-        return false;
-    for (char **entry = entries; *entry; entry++) {
-        g_autofree char *inside = g_build_filename(name, *entry, NULL);
-        g_autofree char *path = g_build_filename(folder, *entry, NULL);
-        /* The last zip may have been written into the lab's folder. */
-        if (is_clutter(*entry) || g_str_has_suffix(*entry, ".zip"))
-            continue;
-        if (g_file_test(path, G_FILE_TEST_IS_DIR) &&
-            !add_folder(zip, inside, path, depth + 1, error))
-            return false;
-        if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !add_file(zip, inside, path, error))
-            return false;
-    }
-    return true;
+    g_autofree char *first =
+        g_strdup_printf(setup, has_code ? code_packages : "", has_code ? code_user : "");
+    g_autofree char *second =
+        g_strdup_printf(run, has_code ? code_race : "", has_code ? code_marks : "");
+    zip_add(zip, "setup.sh", 0755, first, strlen(first));
+    zip_add(zip, "run_autograder", 0755, second, strlen(second));
 }
 
 GBytes *autograder_zip(const lab_t *lab, const char *rubric_path, GError **error)
 {
     g_autoptr(zip_t) zip = zip_new();
-    zip_add(zip, "setup.sh", 0755, setup, strlen(setup));
-    zip_add(zip, "run_autograder", 0755, run, strlen(run));
+    add_scripts(zip, lab->exercises->len > 0);
     g_autofree char *sources = home_path("source.tar.gz");
-    g_autofree char *lab_name = g_build_filename("lab", lab->name, NULL);
-    if (!add_file(zip, "source.tar.gz", sources, error) ||
-        !add_file(zip, "rubric.ini", rubric_path ? rubric_path : "/dev/null", error) ||
-        !add_folder(zip, lab_name, lab->folder, 0, error))
+    g_autoptr(GPtrArray) names = lab_files(lab, FILES_FOR_GRADING, NULL, error);
+    if (!names || !add_file(zip, "source.tar.gz", sources, error) ||
+        !add_file(zip, "rubric.ini", rubric_path ? rubric_path : "/dev/null", error))
         return NULL;
+    g_ptr_array_add(names, g_strdup(LAB_SETTINGS_FILE));
+    g_ptr_array_add(names, g_strdup(LAB_SHEET_FILE));
+    /* A lab with no `name` is called after its folder, and givens are drawn from that. */
+    const bool fits = *lab->name && *lab->name != '.' && !strpbrk(lab->name, "/\\");
+    EACH (const char, name, names) {
+        g_autofree char *inside = g_build_filename("lab", fits ? lab->name : "lab", name, NULL);
+        g_autofree char *path = g_build_filename(lab->folder, name, NULL);
+        if (!add_file(zip, inside, path, error))
+            return NULL;
+    }
     return zip_finish(zip);
+}
+
+/* The results */
+
+/* Short answers, prose and graphs are marked in Gradescope itself. */
+static bool is_scored(const mark_t *mark)
+{
+    return mark->kind == MARK_SCORED || mark_is_code(mark);
+}
+
+static double max_score_of(const grade_t *grade)
+{
+    double sum = 0;
+    EACH (const mark_t, mark, grade->marks)
+        sum += is_scored(mark) ? mark->points : 0;
+    return round(sum * 1e6) / 1e6;
+}
+
+double autograder_max_score(const marking_t *marking)
+{
+    g_autoptr(class_t) class = class_new(marking, inbox_new());
+    handin_t *const nobody = inbox_add(class->inbox, ORIGIN_PATH, "");
+    return max_score_of(class_add_student(class, nobody, class_empty_grade(marking, ""))->grade);
+}
+
+static void add_mark(json_t *results, const mark_t *mark, bool earns)
+{
+    g_autofree char *detail = feedback_detail(mark);
+    g_autofree char *output = g_strdup_printf("%s: %s", verdict_name(mark->verdict), detail);
+    /* A student can race the code at home, so its result gives nothing away. */
+    gradescope_add_test(results, (gradescope_test_t){
+                                     .name = mark->name,
+                                     .output = mark_is_code(mark) ? detail : output,
+                                     .has_passed = mark->is_awarded ? mark->awarded == mark->points
+                                                                    : verdict_earns(mark->verdict),
+                                     .score = earns ? mark_earned(mark) : 0,
+                                     .max_score = is_scored(mark) ? mark->points : NAN,
+                                     .visibility = mark_is_code(mark) ? GRADESCOPE_AT_ONCE : NULL,
+                                 });
+}
+
+/* What the student must put right before the due date; NULL if there is nothing. */
+static char *alarm_of(const grade_t *grade, bool is_withheld)
+{
+    if (grade->problem)
+        return g_strdup_printf("Your submission could not be marked in full: %s.\nHand in the "
+                               "sheet as Markdown (.md), with its "
+                               "results folder if it has one.\n",
+                               grade->problem);
+    return is_withheld ? g_strdup_printf("This scores 0 for now: %s.\n", grade->withheld) : NULL;
+}
+
+/* All that is shown early. It must be the same for right answers as for wrong ones. */
+static void add_receipt(json_t *results, const grade_t *grade, const char *alarm)
+{
+    size_t typed = 0;
+    EACH (const mark_t, mark, grade->marks)
+        typed += mark->typed && mark->kind != MARK_FOR_PERSON ? 1 : 0;
+    g_autofree char *read =
+        g_strdup_printf("Read: %s, with %zu answers filled in.", grade->contents->str, typed);
+    if (alarm || grade->contents->len)
+        gradescope_add_test(results, (gradescope_test_t){.name = "Reading the submission",
+                                                         .output = alarm ? alarm : read,
+                                                         .has_passed = !alarm,
+                                                         .max_score = alarm ? 0 : NAN,
+                                                         .visibility = GRADESCOPE_AT_ONCE});
+}
+
+static json_t *extra_data_of(const student_t *student)
+{
+    const grade_t *const grade = student->grade;
+    g_autofree char *submission = gradescope_harmless(grade->submission);
+    g_autofree char *flags = texts_join(student->flags, " | ", " | ");
+    const tally_t brief = grade_tally_kind(grade, MARK_SHORT);
+    return json_pack("{s:s, s:f, s:o, s:o, s:o, s:f, s:f, s:o, s:o}", "submission", submission,
+                     "max_score", max_score_of(grade), "name", json_text(student->name), "id",
+                     json_text(student->id), "sheet_id", json_text(grade->student_id),
+                     "short_answers", brief.score, "max_short_answers", brief.max_score, "total",
+                     json_measure(student_total(student)), "review", json_text(flags));
+}
+
+json_t *autograder_results(const class_t *class, const student_t *student)
+{
+    const grade_t *const grade = student->grade;
+    const char *const visibility = config_text(class->marking.rubric, "gradescope", "visibility");
+    const bool is_delayed = strcmp(visibility, GRADESCOPE_AT_ONCE) != 0;
+    const bool is_withheld = grade->withheld && !student->total.is_awarded;
+    g_autofree char *alarm = alarm_of(grade, is_withheld);
+    g_autofree char *summary = feedback_summary(student);
+    const char *const later = strcmp(visibility, "after_due_date") == 0
+                                  ? "Your marks will be shown after the due date.\n"
+                                  : "Your marks will be shown when they are published.\n";
+    g_autoptr(GString) output = g_string_new(alarm);
+    /* With a download of one's own, these are about that student alone. */
+    for (guint i = 0; !class->inbox->is_class && i < student->flags->len; i++)
+        g_string_append_printf(output, "Note: %s.\n", (const char *)student->flags->pdata[i]);
+    g_string_append(output, is_delayed ? later : summary);
+
+    json_t *const results = gradescope_new(output->str, visibility, extra_data_of(student));
+    if (alarm || is_delayed)
+        add_receipt(results, grade, alarm);
+    if (is_delayed)
+        gradescope_add_test(results, (gradescope_test_t){.name = "Summary",
+                                                         .output = summary,
+                                                         .has_passed = grade_is_perfect(grade),
+                                                         .max_score = NAN});
+    EACH (const mark_t, mark, grade->marks) {
+        if (mark->kind != MARK_FOR_PERSON || mark_is_code(mark))
+            add_mark(results, mark, !is_withheld);
+    }
+    return results;
 }

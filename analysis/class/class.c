@@ -3,195 +3,401 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/class/similarity.h"
-#include "analysis/class/submission.h"
 #include "analysis/core/parallel.h"
-#include "analysis/lab/givens.h"
+#include "analysis/core/pattern.h"
+#include "analysis/lab/exercises.h"
 #include "common/number.h"
 
-class_t *class_new(void)
+/* One student */
+
+void student_flag(student_t *student, const char *format, ...)
 {
-    class_t *const class = g_new0(class_t, 1);
-    class->students = g_ptr_array_new_with_free_func((GDestroyNotify)student_free);
-    class->notices = g_ptr_array_new_with_free_func(g_free);
-    return class;
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(student->flags, arena_vformat(student->arena, format, arguments));
+    va_end(arguments);
 }
 
-void class_free(class_t *class)
+bool students_are_partners(const student_t *one, const student_t *other)
 {
-    if (!class)
-        return;
-    g_ptr_array_unref(class->students);
-    g_ptr_array_unref(class->notices);
-    if (class->pairs)
-        g_ptr_array_unref(class->pairs);
-    g_free(class);
+    return strcmp(one->handin->submission, other->handin->submission) == 0;
 }
 
-static guint count_in(GHashTable *counts, const char *text)
+bool answer_is_graph(const lab_answer_t *answer)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(counts, text));
+    return g_strcmp0(ini_value(answer->section, "person"), "graph") == 0;
 }
 
-static guint count_one_more(GHashTable *counts, const char *text)
+bool mark_is_code(const mark_t *mark)
 {
-    const guint count = count_in(counts, text) + 1;
-    g_hash_table_insert(counts, g_strdup(text), GUINT_TO_POINTER(count));
-    return count;
+    return g_str_has_prefix(mark->id, ITEM_EXERCISE);
 }
 
-static GHashTable *counts_new(void)
+bool mark_is_awaited(const mark_t *mark)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return mark->kind == MARK_FOR_PERSON && mark->points > 0 && !mark_is_decided(mark);
 }
 
-double class_max_total(const class_t *class)
+/* Points are sums of short decimals, and should print as such. */
+static double tidy(double points)
 {
-    g_autoptr(GHashTable) counts = counts_new();
+    return round(points * 1e6) / 1e6;
+}
+
+double student_earned(const student_t *student)
+{
+    double sum = 0;
+    EACH (const mark_t, mark, student->grade->marks)
+        sum += mark_earned(mark);
+    if (student->total.is_awarded)
+        sum = student->total.awarded;
+    return tidy(MAX(sum + student->adjustment.awarded, 0));
+}
+
+double student_open_points(const student_t *student)
+{
+    double sum = 0;
+    EACH (const mark_t, mark, student->grade->marks)
+        sum += mark_is_awaited(mark) ? mark->points : 0;
+    return tidy(sum);
+}
+
+double student_total(const student_t *student)
+{
+    const grade_t *const grade = student->grade;
+    const bool is_open = grade->problem || grade->withheld || student->is_disputed ||
+                         student_open_points(student) > 0;
+    return is_open && !student->total.is_awarded ? NAN : student_earned(student);
+}
+
+/* One maximum */
+
+static GStrv left_out_words(const marking_t *marking)
+{
+    g_autofree char *lower =
+        g_ascii_strdown(config_text(marking->rubric, "gradebook", "left_out"), -1);
+    return ini_split(lower, ", ;");
+}
+
+/* "clock_graphs" names "clock_graphs.time" too. */
+static bool word_names(const char *word, const char *item)
+{
+    return g_str_has_prefix(item, word) && strchr(".", item[strlen(word)]);
+}
+
+bool class_leaves_out(const marking_t *marking, const char *item)
+{
+    if (!*config_text(marking->rubric, "gradebook", "left_out"))
+        return false;
+    g_auto(GStrv) words = left_out_words(marking);
+    for (char **word = words; *word; word++) {
+        if (word_names(*word, item))
+            return true;
+    }
+    return false;
+}
+
+bool class_check_rubric(const marking_t *marking, GError **error)
+{
+    g_auto(GStrv) words = left_out_words(marking);
+    for (char **word = words; *word; word++) {
+        bool is_known =
+            g_strv_contains((const char *const[]){"prose", "graphs", "exercise", NULL}, *word);
+        EACH (const lab_cell_t, cell, marking->lab->cells)
+            is_known |= (cell->answer->kind == ANSWER_PROSE || !cell->answer->form) &&
+                        word_names(*word, cell->id);
+        EACH (const lab_exercise_t, exercise, marking->lab->exercises)
+            is_known |= g_str_has_prefix(*word, ITEM_EXERCISE) &&
+                        strcmp(*word + strlen(ITEM_EXERCISE), exercise->name) == 0;
+        if (!is_known)
+            return fail_input(error,
+                              "[gradebook] left_out names \"%.80s\", which nobody marks in the lab "
+                              "%s; give prose, graphs, exercise, or an item of its marks file",
+                              *word, marking->lab->name);
+    }
+    return true;
+}
+
+bool class_leaves_out_answer(const marking_t *marking, const lab_answer_t *answer)
+{
+    return answer->kind == ANSWER_PROSE &&
+           class_leaves_out(marking, answer_is_graph(answer) ? "graphs" : "prose");
+}
+
+static bool is_left_out(const marking_t *marking, const mark_t *mark)
+{
+    return mark->kind != MARK_SCORED &&
+           (class_leaves_out(marking, mark->id) ||
+            (mark->cell && class_leaves_out_answer(marking, mark->cell->answer)));
+}
+
+/* The maximum holds all that can ever be earned, whether or not anybody has marked it yet. */
+static double settle_maximum(const marking_t *marking, grade_t *grade)
+{
+    const bool is_known = grade->marks->len > 0 || marking->lab->cells->len == 0;
+    EACH (const lab_exercise_t, exercise, marking->lab->exercises)
+        grade_add(grade, (mark_t){.kind = MARK_FOR_PERSON,
+                                  .part = PART_CODE,
+                                  .id = g_strconcat(ITEM_EXERCISE, exercise->name, NULL),
+                                  .name = g_strconcat("Code: ", exercise->name, NULL),
+                                  .verdict = VERDICT_NOT_CHECKABLE,
+                                  .points = exercise->max_points,
+                                  .detail = g_strdup("`plab race --marks` gives its points"),
+                                  .value = NAN});
+    double maximum = 0;
+    for (guint i = grade->marks->len; i-- > 0;) {
+        const mark_t *const mark = grade->marks->pdata[i];
+        if (is_left_out(marking, mark))
+            g_ptr_array_remove_index(grade->marks, i);
+        else
+            maximum += mark->points;
+    }
+    return is_known ? tidy(maximum) : NAN;
+}
+
+grade_t *class_empty_grade(const marking_t *marking, const char *submission)
+{
+    grade_t *const grade = grade_new(submission);
+    marking_grade(marking, NULL, NULL, grade);
+    return grade;
+}
+
+static double commonest_maximum(const class_t *class)
+{
     double commonest = NAN;
     guint most = 0;
-    for (guint i = 0; i < class->students->len; i++) {
-        const double maximum = student_max_total(class->students->pdata[i]);
-        const guint count = isnan(maximum) ? 0 : count_one_more(counts, number_exact(maximum).text);
-        if (count > most || (count == most && maximum > commonest)) {
-            commonest = maximum;
+    EACH (const student_t, one, class->students) {
+        guint count = 0;
+        for (guint i = 0; i < class->students->len && one->total.points != commonest; i++) {
+            if (((const student_t *)class->students->pdata[i])->total.points == one->total.points)
+                count++;
+        }
+        if (count > most || (count == most && one->total.points > commonest)) {
+            commonest = one->total.points;
             most = count;
         }
     }
     return commonest;
 }
 
-void class_count_questions(const class_t *class)
+static void compare_maxima(class_t *class)
 {
-    g_autoptr(GHashTable) begun = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < class->students->len; i++) {
-        const grade_t *const grade = ((const student_t *)class->students->pdata[i])->grade;
-        LAB_EACH (const mark_t, mark, grade->marks) {
-            if (mark->kind == MARK_SHORT || (mark->kind == MARK_FOR_PERSON && mark->is_awarded))
-                g_hash_table_add(begun, mark->id);
-        }
-    }
-    for (guint i = 0; i < class->students->len; i++) {
-        student_t *const student = class->students->pdata[i];
-        student->extra_points = 0;
-        g_ptr_array_set_size(student->unmarked, 0);
-        LAB_EACH (const mark_t, mark, student->grade->marks) {
-            if (mark->kind != MARK_FOR_PERSON || mark->points == 0 ||
-                !g_hash_table_contains(begun, mark->id))
-                continue;
-            student->extra_points += mark->points;
-            if (!mark_is_decided(mark))
-                g_ptr_array_add(student->unmarked, mark->name);
-        }
+    class->max_total = commonest_maximum(class);
+    EACH (student_t, student, class->students) {
+        if (isnan(student->total.points))
+            student->total.points = class->max_total;
+        else if (student->total.points != class->max_total)
+            student_flag(student,
+                         "this is out of %s, and the class's commonest maximum is %s; --lab gives "
+                         "everybody the same",
+                         number_exact(student->total.points).text,
+                         number_exact(class->max_total).text);
     }
 }
 
-/* Never what a sheet says of itself, which a student could set to another's. */
-static char *short_key(const student_t *student)
+/* The class */
+
+class_t *class_new(const marking_t *marking, inbox_t *inbox)
 {
-    if (student->origin == ORIGIN_PATH)
-        return g_path_get_basename(student->submission);
-    if (student->id || student->email)
-        return g_strdup(student->id ? student->id : student->email);
-    return student_label(student);
+    arena_t *const arena = arena_new();
+    class_t *const class = ARENA_NEW(arena, class_t, 1);
+    *class = (class_t){.arena = arena,
+                       .marking = *marking,
+                       .inbox = arena_keep(arena, inbox, (GDestroyNotify)inbox_free),
+                       .students = arena_pointers(arena),
+                       .notices = inbox->notices,
+                       .pairs = arena_array(arena, sizeof(similar_pair_t)),
+                       .max_total = NAN};
+    return class;
 }
 
-static void assign_keys(const class_t *class)
+void class_free(class_t *class)
 {
-    g_autoptr(GHashTable) short_counts = counts_new();
-    g_autoptr(GHashTable) long_counts = counts_new();
-    for (guint i = 0; i < class->students->len; i++) {
-        student_t *const student = class->students->pdata[i];
-        student->key = short_key(student);
-        count_one_more(short_counts, student->key);
-    }
-    for (guint i = 0; i < class->students->len; i++) {
-        student_t *const student = class->students->pdata[i];
-        if (count_in(short_counts, student->key) == 1)
-            continue;
-        const guint count = count_one_more(long_counts, student->submission);
-        g_free(student->key);
-        student->key = count == 1 ? g_strdup(student->submission)
-                                  : g_strdup_printf("%s (%u)", student->submission, count);
-    }
+    if (class)
+        arena_free(class->arena);
+}
+
+void class_notice(const class_t *class, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(class->notices, arena_vformat(class->arena, format, arguments));
+    va_end(arguments);
+}
+
+static void student_clear(void *pointer)
+{
+    student_t *const student = pointer;
+    grade_free(student->grade);
+    g_free(student->total.comment);
+    g_free(student->adjustment.comment);
+    json_decref(student->views);
+}
+
+student_t *class_add_student(class_t *class, handin_t *handin, grade_t *grade)
+{
+    arena_t *const arena = class->arena;
+    const bool is_by_sheet = handin->origin == ORIGIN_PATH && !handin->id;
+    student_t *const student = arena_keep(arena, ARENA_NEW(arena, student_t, 1), student_clear);
+    *student = (student_t){
+        .arena = arena,
+        .handin = handin,
+        .name = is_by_sheet ? grade->student_name : handin->name,
+        .id = is_by_sheet ? grade->student_id : handin->id,
+        .grade = grade,
+        .total = {.id = arena_text(arena, ITEM_TOTAL),
+                  .name = arena_text(arena, "The whole submission"),
+                  .points = settle_maximum(&class->marking, grade)},
+        .adjustment = {.id = arena_text(arena, ITEM_ADJUSTMENT)},
+        .flags = arena_pointers(arena),
+    };
+    student->label = student->name ? student->name : student->id ? student->id : handin->submission;
+    if (student->name && student->id)
+        student->label = arena_format(arena, "%s (%s)", student->name, student->id);
+    g_ptr_array_extend(student->flags, handin->notes, NULL, NULL);
+    g_ptr_array_add(class->students, student);
+    return student;
+}
+
+/* IDs on sheets */
+
+/* So that "Student-01" is "student01", and "a123" is "A123". Of an email, the part before the @. */
+static char *plain_id(const char *id)
+{
+    static pattern_t rest = {.source = "(?s)@.*|[^a-z0-9\\x80-\\xFF]+"};
+    g_autofree char *valid = g_utf8_make_valid(id ? id : "", -1);
+    g_autofree char *lower = g_utf8_casefold(valid, -1);
+    return pattern_replace(&rest, lower, "");
 }
 
 /* Givens are drawn from the ID on the sheet, so a borrowed one makes a borrowed answer right. */
 static void flag_borrowed_ids(const class_t *class)
 {
-    g_autoptr(GHashTable) first_with = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < class->students->len; i++) {
-        student_t *const student = class->students->pdata[i];
-        char *const typed = student->grade->student_id;
-        if (!typed)
+    g_autoptr(GHashTable) first_with = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (student_t, student, class->students) {
+        if (!student->grade->student_id)
             continue;
-        student_t *const first = g_hash_table_lookup(first_with, typed);
+        g_autofree char *id = plain_id(student->grade->student_id);
+        student_t *const first = g_hash_table_lookup(first_with, id);
         if (!first)
-            g_hash_table_insert(first_with, typed, student);
-        if (!first || strcmp(first->submission, student->submission) == 0)
+            g_hash_table_insert(first_with, g_steal_pointer(&id), student);
+        if (!first || students_are_partners(first, student))
             continue;
-        g_autofree char *quoted = grade_quote(typed);
+        g_autofree char *quoted = grade_quote(student->grade->student_id);
         static const char format[] = "the ID on the sheet, %s, is also on that of %s";
-        g_ptr_array_add(student->flags, g_strdup_printf(format, quoted, first->submission));
-        if (first->flags->len < SIMILARITY_PARTNER_LIMIT)
-            g_ptr_array_add(first->flags, g_strdup_printf(format, quoted, student->submission));
+        student_flag(student, format, quoted, first->handin->submission);
+        if (first->flags->len < PARTNER_LIMIT)
+            student_flag(first, format, quoted, student->handin->submission);
     }
 }
 
-/* Canvas's IDs are its own, and students do not know them. */
+static bool sheet_names_submitter(const student_t *student)
+{
+    g_autofree char *typed = plain_id(student->grade->student_id);
+    EACH (const handin_t, member, student->handin->group) {
+        const char *const names[] = {member->id, member->email, member->name};
+        for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+            g_autofree char *name = plain_id(names[i]);
+            if (*name && strcmp(name, typed) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * Where the LMS gives the school's IDs, marking has checked each sheet against them. Canvas and
+ * Moodle give only a name and a number of their own, which tell something if the class uses them.
+ */
 static void flag_foreign_ids(const class_t *class)
 {
-    for (guint i = 0; i < class->students->len; i++) {
-        student_t *const student = class->students->pdata[i];
-        const char *const typed = student->grade->student_id;
-        if (student->origin != ORIGIN_GRADESCOPE || !typed || !student->id ||
-            givens_same_student(typed, student->id))
+    g_autoptr(GPtrArray) foreign = g_ptr_array_new();
+    guint count = 0;
+    EACH (student_t, student, class->students) {
+        if (student->handin->origin == ORIGIN_PATH || !student->grade->student_id ||
+            handin_has_school_ids(student->handin))
             continue;
-        g_autofree char *quoted = grade_quote(typed);
-        g_ptr_array_add(student->flags,
-                        g_strdup_printf("the givens are those of the ID on the sheet, %s, which is "
-                                        "not the student's on Gradescope",
-                                        quoted));
+        count++;
+        if (!sheet_names_submitter(student))
+            g_ptr_array_add(foreign, student);
+    }
+    if (foreign->len * 2 > count && class->inbox->is_class) {
+        class_notice(class, "this download has no school IDs to check the sheets' against; compare "
+                            "the gradebook's sheet_id with your roster");
+        return;
+    }
+    EACH (student_t, student, foreign) {
+        g_autofree char *quoted = grade_quote(student->grade->student_id);
+        student_flag(student, "the ID on the sheet, %s, is nothing that the LMS calls %s", quoted,
+                     student->label);
     }
 }
 
-static void flag_other_maxima(const class_t *class)
-{
-    const double usual = class_max_total(class);
-    for (guint i = 0; i < class->students->len; i++) {
-        student_t *const student = class->students->pdata[i];
-        const double maximum = student_max_total(student);
-        if (!isnan(maximum) && maximum != usual)
-            g_ptr_array_add(student->flags,
-                            g_strdup_printf("this is out of %s, and the class's commonest maximum "
-                                            "is %s; --lab gives everybody the same",
-                                            number_exact(maximum).text, number_exact(usual).text));
-    }
-}
+/* Grading everybody */
 
 typedef struct {
     const class_t *class;
-    const grader_t *grader;
-} work_t;
+    graded_t *graded; /* by the handin's place */
+} grading_t;
 
+/* A group's work is graded once, for its first member. */
 static bool grade_one(size_t index, void *context, GError **error)
 {
-    const work_t *const work = context;
-    return submission_grade(work->class->students->pdata[index], work->grader, error);
+    const grading_t *const work = context;
+    handin_t *const handin = work->class->inbox->handins->pdata[index];
+    return handin->group->pdata[0] != handin ||
+           submission_grade(work->class, handin, &work->graded[index], error);
 }
 
-bool class_grade(class_t *class, const grader_t *grader, GError **error)
+static void enrol(class_t *class, handin_t *handin, graded_t graded)
 {
-    work_t work = {class, grader};
-    if (!parallel_run(class->students->len, grade_one, &work, error))
+    if (handin->is_stray)
+        class_notice(class, "%s belongs to no student of this download, and %s", handin->submission,
+                     graded.grade ? "has a row of its own" : "was not graded");
+    if (!graded.grade)
+        return;
+    EACH (handin_t, member, handin->group)
+        class_add_student(class, member, grade_copy(graded.grade))->views =
+            json_incref(graded.views);
+}
+
+/* ada.md and ada.png may be one student's, or two Adas'. */
+static void flag_split_students(const class_t *class)
+{
+    g_autoptr(GHashTable) first_with = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (student_t, student, class->students) {
+        static pattern_t ending = {.source = "(\\.tar)?\\.[A-Za-z]+$|/+$"};
+        g_autofree char *stem = pattern_replace(&ending, student->handin->submission, "");
+        student_t *const first = g_hash_table_lookup(first_with, stem);
+        if (!first) {
+            g_hash_table_insert(first_with, g_steal_pointer(&stem), student);
+        } else if (student->handin->origin == ORIGIN_PATH &&
+                   !students_are_partners(first, student)) {
+            static const char format[] =
+                "%s has a row of its own; if it is this student's too, put both in one folder";
+            student_flag(student, format, first->handin->submission);
+            student_flag(first, format, student->handin->submission);
+        }
+    }
+}
+
+bool class_grade(class_t *class, GError **error)
+{
+    const GPtrArray *const handins = class->inbox->handins;
+    grading_t work = {class, ARENA_NEW(class->arena, graded_t, handins->len)};
+    const bool is_graded = parallel_run(handins->len, grade_one, &work, error);
+    EACH (handin_t, handin, handins) {
+        enrol(class, handin, work.graded[handin_index]);
+        grade_free(work.graded[handin_index].grade);
+        json_decref(work.graded[handin_index].views);
+    }
+    if (!is_graded)
         return false;
-    assign_keys(class);
-    class_count_questions(class);
+    flag_split_students(class);
     flag_borrowed_ids(class);
-    if (grader->marking.lab->has_givens)
-        flag_foreign_ids(class);
-    flag_other_maxima(class);
-    class->pairs = similarity_flag(
-        class->students, config_number(grader->marking.rubric, "similarity", "spread_pct") / 100);
+    flag_foreign_ids(class);
+    compare_maxima(class);
+    class_flag_similar(class,
+                       config_number(class->marking.rubric, "similarity", "spread_pct") / 100);
     return true;
 }

@@ -1,29 +1,184 @@
-/* class.h: everybody whose work one run of `plab check` grades. */
+/*
+ * class.h: everybody whose work one run of `plab check` grades, and a person's marks for them.
+ *
+ * class_grade lists the download, grades each submission (submission.c) and flags what only shows
+ * side by side (similarity.c). marks_apply then adds what people gave. outputs.h writes it all out.
+ */
 #pragma once
 
-#include "analysis/class/contents.h"
-#include "analysis/class/student.h"
+#include "analysis/class/inbox.h"
+#include "analysis/marking/marking.h"
+
+/* Items of a marks file, beside the answers' own IDs and names. */
+#define ITEM_TOTAL "total"
+#define ITEM_ADJUSTMENT "adjustment"
+#define ITEM_EXERCISE "exercise." /* and its name */
+
+#define PART_CODE "code" /* of the marks for a lab's exercises */
+
+enum {
+    PARTNER_LIMIT = 3 /* similar students who are named for each one; the others are counted */
+};
+
+/* One row of the gradebook. */
+typedef struct {
+    arena_t *arena; /* the class's */
+    handin_t *handin;
+    const char *name; /* the LMS's, or without one the sheet's; either may be NULL */
+    const char *id;
+    const char *label; /* "name (ID)", or as much of that as is known */
+
+    grade_t *grade;    /* with a mark for each of the lab's exercises too */
+    mark_t total;      /* worth the maximum, or NAN. If a person awards it, it replaces the rest. */
+    mark_t adjustment; /* what a person adds to the total */
+    bool is_disputed;  /* two marks files disagree */
+    GPtrArray *flags;  /* for the grader's eyes only */
+    json_t *views;     /* what the marking page shows, by the item; may be NULL */
+} student_t;
 
 typedef struct {
-    GPtrArray *students; /* of student_t */
-    GPtrArray *notices;  /* about no one student */
-    GPtrArray *pairs;    /* of similar_pair_t; NULL until the class is graded */
-    bool is_class;       /* and not a lone submission; it may still have one student */
+    const student_t *one;
+    const student_t *other;
+    const char *evidence;
+} similar_pair_t;
+
+typedef struct {
+    arena_t *arena;
+    marking_t marking;
+    inbox_t *inbox;
+    const char *files_folder; /* where pictures and documents are put for the page; may be NULL */
+    GPtrArray *students;      /* of student_t */
+    GPtrArray *notices;       /* about no one student */
+    GArray *pairs;            /* of similar_pair_t */
+    double max_total;         /* the commonest; NAN if nobody has one */
 } class_t;
 
-/* The caller owns the result. */
-class_t *class_new(void);
+/* With nobody in it. Takes over `inbox`. The caller owns the result. */
+class_t *class_new(const marking_t *marking, inbox_t *inbox);
 void class_free(class_t *class);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(class_t, class_free)
 
-/* Grade everybody, on all CPUs, and flag what only shows side by side. */
-bool class_grade(class_t *class, const grader_t *grader, GError **error);
+/* For inbox_rules_t, with the marking_t as its context. */
+bool class_is_in_entries(inbox_t *inbox, const GPtrArray *entries, const void *marking);
 
-/*
- * Settle which of the answers for a person count: those for which anybody has a mark, whether from
- * a person or because that student's short answer could be read. So all have the same maximum.
- */
-void class_count_questions(const class_t *class);
+/* Grade the download's students, on all CPUs. */
+bool class_grade(class_t *class, GError **error);
 
-/* The commonest value of student_max_total(); NAN if nobody has one. */
-double class_max_total(const class_t *class);
+/* Takes over `grade`. */
+student_t *class_add_student(class_t *class, handin_t *handin, grade_t *grade);
+
+/* Flag similar work. `spread` is the least relative spread of honest readings. */
+void class_flag_similar(class_t *class, double spread);
+
+/* False if the rubric names something that the lab lacks. */
+bool class_check_rubric(const marking_t *marking, GError **error);
+
+/* Whether the rubric's [gradebook] left_out names this word or ID. */
+bool class_leaves_out(const marking_t *marking, const char *item);
+bool class_leaves_out_answer(const marking_t *marking, const lab_answer_t *answer);
+
+/* The grade of one who handed in nothing, which has the lab's maximum if that is known. */
+grade_t *class_empty_grade(const marking_t *marking, const char *submission);
+
+/* What cannot be read is the grade's `problem`; false means that the machine failed. */
+typedef struct {
+    grade_t *grade; /* NULL for a stray that holds no work */
+    json_t *views;
+} graded_t;
+bool submission_grade(const class_t *class, handin_t *handin, graded_t *graded, GError **error);
+
+void class_notice(const class_t *class, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void student_flag(student_t *student, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool students_are_partners(const student_t *one, const student_t *other);
+
+/* All that has been earned so far, and what is still open. */
+double student_earned(const student_t *student);
+double student_open_points(const student_t *student);
+
+/* NAN until it is final. */
+double student_total(const student_t *student);
+
+/* Whether a mark has points that only a marks file can give, and none has. */
+bool mark_is_awaited(const mark_t *mark);
+bool answer_is_graph(const lab_answer_t *answer);
+bool mark_is_code(const mark_t *mark);
+
+/* Marks files */
+
+typedef enum {
+    COLUMN_STUDENT,
+    COLUMN_NAME,
+    COLUMN_ITEM,
+    COLUMN_QUESTION,
+    COLUMN_NOTE,
+    COLUMN_MAX_POINTS,
+    COLUMN_POINTS,
+    COLUMN_COMMENT,
+    COLUMN_ANSWER,
+    COLUMN_SUBMISSION,
+    COLUMN_FINGERPRINT, /* of the answer that was marked */
+    COLUMN_COUNT,
+} marks_column_t;
+extern const char *const marks_headings[COLUMN_COUNT];
+
+typedef struct marks_file marks_file_t;
+
+typedef struct {
+    const marks_file_t *file; /* NULL for a row that is not yet in one */
+    size_t line;
+    const char *cells[COLUMN_COUNT]; /* "" if empty or absent */
+    double points;                   /* NAN if its cell is empty */
+    student_t *student;              /* set by marks_apply, if the student is in the class */
+    bool is_repeated;                /* an earlier file, or a row of `sheet`, says the same */
+    json_t *view;                    /* for the rows of `sheet` */
+} marks_row_t;
+
+struct marks_file {
+    const char *path;
+    bool is_new;      /* it is not there yet */
+    bool is_for_code; /* all of its rows are for exercises, as `plab race` writes them */
+    char separator;
+    GArray *columns; /* of marks_column_t, one for each of its own; COLUMN_COUNT for a stranger */
+    GArray *rows;    /* of marks_row_t, blank ones too */
+};
+
+typedef struct {
+    arena_t *arena;
+    GPtrArray *files;
+    const marks_file_t *main; /* the one that gains rows; NULL if all hold only marks for code */
+    const char *folder;       /* where the page goes; NULL if nothing can be written there */
+    GArray *sheet;      /* of marks_row_t: one for all that a person marks, as it now stands */
+    GArray *missing;    /* those of them that no file has */
+    json_t *first_seen; /* fingerprints for the rows that have none of their own */
+    bool is_partial;    /* one student is checked with the marks of a class */
+} marks_t;
+
+/* The caller owns the result. */
+marks_t *marks_read(const char *const *paths, GError **error);
+void marks_free(marks_t *marks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(marks_t, marks_free)
+
+/* Fill in file->separator, columns and rows from text as a spreadsheet saves it. */
+bool marks_parse(arena_t *arena, const char *text, marks_file_t *file, GError **error);
+
+/* Give the class its points and comments. An error names the file and line. */
+bool marks_apply(marks_t *marks, class_t *class, GError **error);
+
+/* Write the missing rows: a new file, or more lines at the end of the main one. */
+bool marks_save(const marks_t *marks, class_t *class, GError **error);
+
+/* The marking page */
+
+/* What a person needs to mark `grade`, by the item. `sheet` may be NULL. NULL if a copy failed. */
+json_t *page_views(const class_t *class, const grade_t *grade, const contents_t *contents,
+                   const found_t *sheet, GError **error);
+
+/* One of those, or one made of the mark's text. It has a "fingerprint", and the class owns it. */
+json_t *page_view(student_t *student, const mark_t *mark);
+
+#define PAGE_NAME "marks.html"
+#define PAGE_FILES "marks_files"
+#define MARKS_FIRST_SEEN ".plab-marked"
+
+/* The caller owns the result. */
+char *page_html(const marks_t *marks, const class_t *class, GError **error);

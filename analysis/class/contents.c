@@ -1,142 +1,55 @@
-#include "analysis/class/contents.h"
-
+/* The files that one student handed in, inside their folders and archives. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/class/file_kind.h"
-#include "analysis/class/notebook.h"
-#include "analysis/core/files.h"
+#include "analysis/class/inbox.h"
 #include "analysis/core/interrupt.h"
 #include "analysis/core/pattern.h"
 #include "analysis/core/results.h"
+#include "analysis/lab/exercises.h"
 
-/* How far in a search is. */
 typedef struct {
-    int folders;
-    int archives;
-} depth_t;
+    contents_t *contents;
+    scratch_t *scratch;
+    int archives;    /* that the search is inside */
+    bool is_shipped; /* as in found_t */
+} search_t;
 
-static bool add_entry(contents_t *contents, const char *path, depth_t depth, GError **error);
+static bool add_entry(search_t search, shown_path_t at, GError **error);
 
-static void unpacked_free(void *folder)
+static contents_t *contents_new(void)
 {
-    folder_remove(folder);
-    g_free(folder);
-}
-
-contents_t *contents_new(const grader_t *grader)
-{
-    contents_t *const contents = g_new(contents_t, 1);
+    arena_t *const arena = arena_new();
+    contents_t *const contents = ARENA_NEW(arena, contents_t, 1);
     *contents = (contents_t){
-        .filled = g_ptr_array_new_with_free_func((GDestroyNotify)sheet_free),
-        .blank = g_ptr_array_new_with_free_func((GDestroyNotify)sheet_free),
-        .results = g_ptr_array_new_with_free_func(g_free),
-        .tableless = g_ptr_array_new_with_free_func(g_free),
-        .images = g_ptr_array_new_with_free_func(g_free),
-        .others = g_ptr_array_new_with_free_func(g_free),
-        .unread = g_ptr_array_new_with_free_func(g_free),
-        .passed_over = g_ptr_array_new_with_free_func(g_free),
-        .grader = grader,
-        .unpacked = g_ptr_array_new_with_free_func(unpacked_free),
+        .arena = arena,
+        .files = arena_pointers(arena),
+        .results = arena_pointers(arena),
+        .unread = arena_pointers(arena),
+        .passed_over = arena_pointers(arena),
         .allowance = {.bytes = SUBMISSION_UNPACKED_LIMIT, .entries = SUBMISSION_ENTRY_LIMIT},
     };
     return contents;
 }
 
-void contents_free(contents_t *contents)
+void handin_release(handin_t *handin)
 {
-    if (!contents)
-        return;
-    GPtrArray *const lists[] = {contents->filled,    contents->blank,       contents->results,
-                                contents->tableless, contents->images,      contents->others,
-                                contents->unread,    contents->passed_over, contents->unpacked};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        g_ptr_array_unref(lists[i]);
-    g_free(contents);
+    if (handin->contents)
+        arena_free(g_steal_pointer(&handin->contents)->arena);
 }
 
-/* The student's fault goes on the list. The machine's ends the run, and so costs nobody points. */
-static bool note_unread(contents_t *contents, GError *problem, GError **error)
+void handin_absorb(handin_t *whole, handin_t *part)
 {
-    if (error_is(problem, PLAB_ERROR_MACHINE) || error_is(problem, PLAB_ERROR_INTERRUPTED)) {
-        g_propagate_error(error, g_error_copy(problem));
-        return false;
-    }
-    g_ptr_array_add(contents->unread, g_strdup(problem->message));
-    return true;
-}
-
-static char *document_markdown(contents_t *contents, const char *path, const file_kind_t *kind,
-                               GError **error)
-{
-    if (++contents->document_count > SUBMISSION_DOCUMENT_LIMIT) {
-        set_input_error(error, "it is past the limit of %d such documents",
-                        SUBMISSION_DOCUMENT_LIMIT);
-        return NULL;
-    }
-    if (kind->role == FILE_CONVERTIBLE)
-        return contents->grader->convert(path, kind->format, error);
-    g_autofree char *json = text_read(path, NOTEBOOK_BYTES_LIMIT, error);
-    if (!json)
-        return NULL;
-    return notebook_markdown(json, error);
-}
-
-static sheet_t *document_load(contents_t *contents, const char *path, const file_kind_t *kind,
-                              GError **error)
-{
-    g_autofree char *markdown = document_markdown(contents, path, kind, error);
-    if (!markdown)
-        return NULL;
-    if (strlen(markdown) > SHEET_BYTES_LIMIT) {
-        set_input_error(error, "its text is over the limit of %zu MiB", SHEET_BYTES_LIMIT / MIB);
-        return NULL;
-    }
-    g_autofree char *plain = text_unpaste(markdown);
-    return marking_read(&contents->grader->marking, plain, path, true, error);
-}
-
-static sheet_t *markdown_load(const contents_t *contents, const char *path, GError **error)
-{
-    g_autofree char *markdown = text_read_pasted(path, SHEET_BYTES_LIMIT, error);
-    sheet_t *const sheet =
-        markdown ? marking_read(&contents->grader->marking, markdown, path, false, error) : NULL;
-    if (markdown && !sheet)
-        g_prefix_error(error, "%s: ", path);
-    return sheet;
-}
-
-static bool keep_sheet(contents_t *contents, sheet_t *sheet, GError **error)
-{
-    if (sheet_has_answers(sheet))
-        g_ptr_array_add(contents->filled, sheet);
-    else if (contents->blank->len == 0)
-        g_ptr_array_add(contents->blank, sheet);
-    else
-        sheet_free(sheet);
-    return contents->filled->len <= SUBMISSION_SHEET_LIMIT ||
-           fail_input(error, "there are over %d filled sheets; check a class's download on its own",
-                      SUBMISSION_SHEET_LIMIT);
-}
-
-static bool add_document(contents_t *contents, const char *path, const file_kind_t *kind,
-                         GError **error)
-{
-    const bool is_converted = kind->role == FILE_CONVERTIBLE || kind->role == FILE_NOTEBOOK;
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(sheet_t) sheet = is_converted ? document_load(contents, path, kind, &problem)
-                                            : markdown_load(contents, path, &problem);
-    if (sheet && sheet_has_forms(sheet))
-        return keep_sheet(contents, g_steal_pointer(&sheet), error);
-    if (sheet || kind->role == FILE_TEXT) {
-        g_ptr_array_add(kind->role == FILE_TEXT ? contents->others : contents->tableless,
-                        g_strdup(path));
-        return true;
-    }
-    if (is_converted)
-        g_prefix_error(&problem, "%s is %s, for a person to mark: ", path, kind->noun);
-    return note_unread(contents, problem, error);
+    contents_t *const from = g_steal_pointer(&part->contents);
+    contents_t *const to = whole->contents = whole->contents ? whole->contents : contents_new();
+    arena_keep(to->arena, from->arena, (GDestroyNotify)arena_free);
+    g_ptr_array_extend(to->files, from->files, NULL, NULL);
+    g_ptr_array_extend(to->results, from->results, NULL, NULL);
+    g_ptr_array_extend(to->unread, from->unread, NULL, NULL);
+    g_ptr_array_extend(to->passed_over, from->passed_over, NULL, NULL);
+    to->problem = to->problem ? to->problem : from->problem;
+    to->entry_count += from->entry_count + 1;
 }
 
 bool is_checkout(const char *folder)
@@ -144,125 +57,6 @@ bool is_checkout(const char *folder)
     g_autofree char *rubric = path_inside(folder, "configs/rubric.ini", NULL);
     g_autofree char *trainer = path_inside(folder, "perceptron/fc_layer.h", NULL);
     return rubric && trainer;
-}
-
-/* A checkout's own pages and test sheets are not the student's, but an answer may lie among them.
- */
-static bool add_in_checkout(contents_t *contents, const char *name, const char *path, depth_t depth,
-                            GError **error)
-{
-    static pattern_t unsearched = {.source = "^(tests|build|data)$"};
-    static pattern_t shipped = {.source = "^(docs|labs)$"};
-    if (pattern_matches(&unsearched, name))
-        return true;
-    const guint tableless = contents->tableless->len;
-    const guint images = contents->images->len;
-    const guint blank = contents->blank->len;
-    if (!add_entry(contents, path, depth, error))
-        return false;
-    if (pattern_matches(&shipped, name)) {
-        g_ptr_array_set_size(contents->tableless, (gint)tableless);
-        g_ptr_array_set_size(contents->images, (gint)images);
-        g_ptr_array_set_size(contents->blank, (gint)blank);
-    }
-    return true;
-}
-
-static bool add_folder(contents_t *contents, const char *folder, depth_t depth, GError **error)
-{
-    static pattern_t ours = {.source = "^(report\\.(md|html)|manifest\\.json)$"};
-    const bool is_results = results_is_folder(folder);
-    if (is_results)
-        g_ptr_array_add(contents->results, g_strdup(folder));
-    g_autoptr(GError) problem = NULL;
-    g_auto(GStrv) names = folder_list(folder, &problem);
-    if (!names)
-        return note_unread(contents, problem, error);
-    const bool is_ours = is_checkout(folder);
-    depth.folders++;
-    for (char **name = names; *name; name++) {
-        if (++contents->entry_count > SUBMISSION_ENTRY_LIMIT)
-            return fail_input(error,
-                              "%s is over the limit of %d files; name the sheet or the results "
-                              "folder",
-                              folder, SUBMISSION_ENTRY_LIMIT);
-        g_autofree char *path = g_build_filename(folder, *name, NULL);
-        const bool is_generated =
-            is_results && (pattern_matches(&ours, *name) || g_file_test(path, G_FILE_TEST_IS_DIR));
-        if (is_clutter(*name) || is_generated)
-            continue;
-        if (!(is_ours ? add_in_checkout(contents, *name, path, depth, error)
-                      : add_entry(contents, path, depth, error)))
-            return false;
-    }
-    return true;
-}
-
-static bool add_archive(contents_t *contents, const char *path, depth_t depth, GError **error)
-{
-    if (depth.archives == SUBMISSION_NESTING_LIMIT) {
-        g_ptr_array_add(contents->unread,
-                        g_strdup_printf("%s is past the limit of %d archives inside each other",
-                                        path, SUBMISSION_NESTING_LIMIT));
-        return true;
-    }
-    g_autofree char *name = g_path_get_basename(path);
-    char *const folder = scratch_folder(contents->grader->scratch, name, error);
-    if (!folder)
-        return false;
-    g_ptr_array_add(contents->unpacked, folder);
-    g_autoptr(GError) problem = NULL;
-    if (!unpack(path, folder, &contents->allowance, contents->passed_over, &problem))
-        return note_unread(contents, problem, error);
-    return add_folder(contents, folder, (depth_t){.archives = depth.archives + 1}, error);
-}
-
-static bool add_file(contents_t *contents, const char *path, const file_kind_t *kind, depth_t depth,
-                     GError **error)
-{
-    switch (kind->role) {
-    case FILE_ARCHIVE:
-        return add_archive(contents, path, depth, error);
-    case FILE_FOR_PERSON:
-        g_ptr_array_add(contents->unread,
-                        g_strdup_printf("%s is %s, for a person to mark", path, kind->noun));
-        return true;
-    case FILE_IMAGE:
-    case FILE_OTHER:
-        g_ptr_array_add(kind->role == FILE_IMAGE ? contents->images : contents->others,
-                        g_strdup(path));
-        return true;
-    default:
-        return add_document(contents, path, kind, error);
-    }
-}
-
-static bool add_entry(contents_t *contents, const char *path, depth_t depth, GError **error)
-{
-    if (!interrupt_check(error))
-        return false;
-    struct stat info = {0};
-    lstat(path, &info);
-    const file_kind_t *const kind = S_ISREG(info.st_mode) ? file_kind(path) : NULL;
-    if (kind && (info.st_size > 0 || kind->role == FILE_OTHER || kind->role == FILE_TEXT))
-        return add_file(contents, path, kind, depth, error);
-    if (S_ISDIR(info.st_mode) && depth.folders <= SUBMISSION_DEPTH_LIMIT)
-        return add_folder(contents, path, depth, error);
-
-    const char *reason = "is not a plain file or folder";
-    if (kind)
-        reason = "is empty";
-    else if (S_ISLNK(info.st_mode))
-        reason = "is a link, which is not followed";
-    else if (S_ISDIR(info.st_mode))
-        reason = "is too many folders deep, and was not searched";
-    g_ptr_array_add(contents->passed_over, g_strdup_printf("%s %s", path, reason));
-    return true;
-}
-
-bool contents_add(contents_t *contents, const char *path, GError **error)
-{
-    return add_entry(contents, path, (depth_t){0}, error);
 }
 
 bool leads_outside(const char *path)
@@ -280,24 +74,249 @@ bool leads_outside(const char *path)
     return !is_inside;
 }
 
-bool contents_add_named(contents_t *contents, const char *path, GError **error)
+static void pass_over(contents_t *contents, shown_path_t at, const char *reason)
 {
-    static const file_kind_t sheet = {.role = FILE_MARKDOWN};
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0 ||
-        g_str_has_prefix(path, "/dev/fd/"))
-        return add_document(contents, path, &sheet, error);
-    if (leads_outside(path))
+    g_ptr_array_add(contents->passed_over,
+                    arena_format(contents->arena, "%s %s", at.shown, reason));
+}
+
+/* The student's fault goes on the list. The machine's ends the run, and so costs nobody points. */
+static bool note_unread(contents_t *contents, const GError *problem, GError **error)
+{
+    if (error_is(problem, PLAB_ERROR_MACHINE) || error_is(problem, PLAB_ERROR_INTERRUPTED)) {
+        g_propagate_error(error, g_error_copy(problem));
+        return false;
+    }
+    g_ptr_array_add(contents->unread, arena_text(contents->arena, problem->message));
+    return true;
+}
+
+/* Some folders hold more than the student's own work. */
+typedef struct {
+    bool is_results;
+    bool is_checkout;
+} folder_kind_t;
+
+static folder_kind_t note_folder(contents_t *contents, shown_path_t at)
+{
+    const folder_kind_t kind = {results_is_folder(at.path), is_checkout(at.path)};
+    if (kind.is_results)
+        g_ptr_array_add(contents->results, arena_take(contents->arena, g_memdup2(&at, sizeof at)));
+    return kind;
+}
+
+static bool is_generated(folder_kind_t parent, const folder_walk_t *entry)
+{
+    static pattern_t of_results = {.source = "^(report\\.(md|html)|manifest\\.json)$"};
+    static pattern_t of_checkout = {.source = "^(tests|build|data)$"};
+    return is_clutter(entry->name) ||
+           (parent.is_results && (entry->is_folder || pattern_matches(&of_results, entry->name))) ||
+           (parent.is_checkout && pattern_matches(&of_checkout, entry->name));
+}
+
+static bool add_folder(search_t search, shown_path_t folder, GError **error)
+{
+    static pattern_t shipped = {.source = "^(docs|labs)$"};
+    contents_t *const contents = search.contents;
+    /* Of the folders that the walk is in, by their depth. */
+    folder_kind_t kinds[SUBMISSION_DEPTH_LIMIT + 1] = {note_folder(contents, folder)};
+    bool are_shipped[SUBMISSION_DEPTH_LIMIT + 1] = {search.is_shipped};
+    g_auto(folder_walk_t) walk = folder_walk(folder.path);
+    while (folder_next(&walk)) {
+        if (++contents->entry_count > SUBMISSION_ENTRY_LIMIT)
+            return fail_input(
+                error, "%s is over the limit of %d files; name the sheet or the results folder",
+                folder.shown, SUBMISSION_ENTRY_LIMIT);
+        walk.skips = is_generated(kinds[walk.depth], &walk);
+        if (walk.skips)
+            continue;
+        const shown_path_t at = {
+            arena_text(contents->arena, walk.path),
+            arena_take(contents->arena, g_build_filename(folder.shown, walk.relative, NULL))};
+        search.is_shipped = are_shipped[walk.depth] ||
+                            (kinds[walk.depth].is_checkout && pattern_matches(&shipped, walk.name));
+        if (walk.is_folder && walk.depth == SUBMISSION_DEPTH_LIMIT) {
+            pass_over(contents, at, "is too many folders deep, and was not searched");
+            walk.skips = true;
+        } else if (walk.is_folder) {
+            kinds[walk.depth + 1] = note_folder(contents, at);
+            are_shipped[walk.depth + 1] = search.is_shipped;
+        } else if (!add_entry(search, at, error)) {
+            return false;
+        }
+    }
+    g_autoptr(GError) problem = NULL;
+    return folder_walked(&walk, &problem) || note_unread(contents, problem, error);
+}
+
+static void remove_unpacked(void *folder)
+{
+    folder_remove(folder);
+    g_free(folder);
+}
+
+static bool add_archive(search_t search, shown_path_t at, GError **error)
+{
+    contents_t *const contents = search.contents;
+    if (search.archives++ == SUBMISSION_NESTING_LIMIT) {
+        g_ptr_array_add(contents->unread,
+                        arena_format(contents->arena,
+                                     "%s is past the limit of %d archives inside each other",
+                                     at.shown, SUBMISSION_NESTING_LIMIT));
+        return true;
+    }
+    g_autofree char *name = g_path_get_basename(at.path);
+    char *const folder = scratch_folder(search.scratch, name, error);
+    if (!folder)
+        return false;
+    arena_keep(contents->arena, folder, remove_unpacked);
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
+    const bool is_unpacked = unpack(at, folder, &contents->allowance, left_out, &problem);
+    EACH (const char, sentence, left_out)
+        g_ptr_array_add(contents->passed_over, arena_text(contents->arena, sentence));
+    return is_unpacked ? add_folder(search, (shown_path_t){folder, at.shown}, error)
+                       : note_unread(contents, problem, error);
+}
+
+static bool add_file(search_t search, shown_path_t at, const file_kind_t *kind, GError **error)
+{
+    if (kind->role == FILE_ARCHIVE)
+        return add_archive(search, at, error);
+    arena_t *const arena = search.contents->arena;
+    found_t *const found = ARENA_NEW(arena, found_t, 1);
+    *found = (found_t){.at = at,
+                       .name = lms_own_name(arena_take(arena, g_path_get_basename(at.path))),
+                       .kind = kind,
+                       .is_shipped = search.is_shipped};
+    g_ptr_array_add(search.contents->files, found);
+    return true;
+}
+
+static bool add_entry(search_t search, shown_path_t at, GError **error)
+{
+    if (!interrupt_check(error))
+        return false;
+    struct stat info = {0};
+    lstat(at.path, &info);
+    if (S_ISDIR(info.st_mode))
+        return add_folder(search, at, error);
+    const file_kind_t *const kind = S_ISREG(info.st_mode) ? file_kind(at.path) : NULL;
+    if (kind && (info.st_size > 0 || kind->role == FILE_OTHER || kind->role == FILE_TEXT))
+        return add_file(search, at, kind, error);
+
+    const char *reason = "is not a plain file or folder";
+    if (kind)
+        reason = "is empty";
+    else if (S_ISLNK(info.st_mode))
+        reason = "is a link, which is not followed";
+    pass_over(search.contents, at, reason);
+    return true;
+}
+
+static bool add_typed(search_t search, shown_path_t at, GError **error)
+{
+    static const file_kind_t sheet = {.role = FILE_MARKDOWN, .noun = "text"};
+    static pattern_t pipe = {.source = "^(-$|/dev/stdin$|/dev/fd/)"};
+    if (pattern_matches(&pipe, at.path))
+        return add_file(search, at, &sheet, error);
+    if (leads_outside(at.path))
         return fail_input(error,
                           "%s is a link out of its folder, which is not followed; name its target "
                           "if you trust it",
-                          path);
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return add_folder(contents, path, (depth_t){0}, error);
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return fail_input(error, "cannot open %s: No such file or directory; check the path", path);
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return fail_input(error, "%s is not a plain file or folder", path);
-    const file_kind_t *const kind = file_kind(path);
+                          at.shown);
+    if (g_file_test(at.path, G_FILE_TEST_IS_DIR))
+        return add_folder(search, at, error);
+    if (!g_file_test(at.path, G_FILE_TEST_EXISTS))
+        return fail_input(error, "cannot open %s: No such file or directory; check the path",
+                          at.shown);
+    if (!g_file_test(at.path, G_FILE_TEST_IS_REGULAR))
+        return fail_input(error, "%s is not a plain file or folder", at.shown);
+    const file_kind_t *const kind = file_kind(at.path);
     const bool is_known = kind->role != FILE_OTHER && kind->role != FILE_TEXT;
-    return add_file(contents, path, is_known ? kind : &sheet, (depth_t){0}, error);
+    return add_file(search, at, is_known ? kind : &sheet, error);
+}
+
+contents_t *handin_search(inbox_t *inbox, handin_t *handin, GError **error)
+{
+    if (handin->contents)
+        return handin->contents;
+    const search_t search = {.contents = contents_new(), .scratch = &inbox->scratch};
+    handin->contents = search.contents;
+    g_autoptr(GError) problem = NULL;
+    EACH (const shown_path_t, at, handin->paths) {
+        if (!(handin->is_typed ? add_typed : add_entry)(search, *at, &problem))
+            break;
+    }
+    if (error_is(problem, PLAB_ERROR_INPUT)) {
+        search.contents->problem = arena_text(search.contents->arena, problem->message);
+    } else if (problem) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        handin_release(handin);
+    }
+    return handin->contents;
+}
+
+/* A handout keeps a copy of the starting code, and a checkout has the labs' own. */
+static bool is_named(const found_t *found, const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(found->at.path);
+    g_autofree char *bare = name_without_copy_number(found->name);
+    return !found->is_shipped && !g_str_has_suffix(folder, "/" EXERCISE_START_FOLDER) &&
+           (g_ascii_strcasecmp(found->name, name) == 0 || g_ascii_strcasecmp(bare, name) == 0);
+}
+
+static bool have_same_bytes(const found_t *one, const found_t *other)
+{
+    g_autofree char *first = file_sha256(one->at.path, NULL);
+    g_autofree char *second = file_sha256(other->at.path, NULL);
+    return first && g_strcmp0(first, second) == 0;
+}
+
+const char *handin_find_file(inbox_t *inbox, handin_t *handin, const char *name, GError **error)
+{
+    const contents_t *const contents = handin_search(inbox, handin, error);
+    if (!contents)
+        return NULL;
+    g_autofree char *wanted = g_path_get_basename(name);
+    const char *const ending = strrchr(wanted, '.');
+    const found_t *chosen = NULL;
+    EACH (const found_t, found, contents->files) {
+        /* Somebody who sends one file may call it anything. */
+        const bool is_alone =
+            contents->files->len == 1 && ending && g_str_has_suffix(found->name, ending);
+        if (!is_alone && !is_named(found, wanted))
+            continue;
+        if (chosen && !have_same_bytes(chosen, found)) {
+            set_input_error(error, "%s and %s differ; hand in only one of them", chosen->at.shown,
+                            found->at.shown);
+            return NULL;
+        }
+        chosen = found;
+    }
+    if (chosen)
+        return chosen->at.path;
+    const char *const reason =
+        contents->unread->len ? contents->unread->pdata[0] : contents->problem;
+    set_input_error(error, "no file %s was handed in%s%s", wanted, reason ? "; " : "",
+                    reason ? reason : "");
+    return NULL;
+}
+
+bool inbox_repeats_file(inbox_t *inbox, const GPtrArray *entries, const void *name)
+{
+    g_autofree char *wanted = g_path_get_basename(name);
+    size_t holders = 0;
+    EACH (handin_t, entry, entries) {
+        const contents_t *const contents = handin_search(inbox, entry, NULL);
+        /* A file that lies loose is in nobody's folder or archive. */
+        if (!contents || contents->entry_count == 0)
+            continue;
+        bool holds_it = false;
+        EACH (const found_t, found, contents->files)
+            holds_it = holds_it || is_named(found, wanted);
+        if (holds_it && ++holders == 2)
+            return true;
+    }
+    return false;
 }

@@ -1,124 +1,283 @@
-#include "analysis/class/similarity.h"
-
+/*
+ * Pairs of students whose sheets agree beyond chance, in the numbers that nobody else should have:
+ * timed readings, and slips. Those are a sheet's traces.
+ *
+ * Each agreement multiplies the odds of a shared source by about one over the chance that it is a
+ * coincidence, and each timed reading that differs divides them by five. That chance is the larger
+ * of what the typed digits allow and how much of the class has the same value, so round numbers,
+ * counts and common mistakes weigh nothing.
+ */
 #include <math.h>
 #include <string.h>
 
-#include "analysis/class/traces.h"
+#include "analysis/class/class.h"
 
+/* The share of its timed readings that a copy is taken to keep. */
+static const double kept_share = 0.8;
+/* The least chance of a coincidence: in a reading, in a slip, and in a mistake with a name. */
+static const double least_reading_chance = 0.01;
+static const double least_slip_chance = 0.02;
+static const double least_mistake_chance = 0.25;
+/* A question's readings may all follow from one run, so together they weigh no more than this. */
+static const double most_odds_a_question = 1e4;
 /* The odds needed, for each pair in the class: about one class in so many gets a false flag. */
 static const double odds_a_pair = 100;
 
+enum {
+    QUOTED_LIMIT = 5
+};
+
 typedef struct {
-    size_t index;
+    const mark_t *mark; /* NULL if the sheet has no trace in this cell */
+    size_t sharers;     /* distinct sheets with this value here, this one among them */
+} trace_t;
+
+typedef struct suspect suspect_t;
+
+typedef struct {
+    const suspect_t *suspect;
     double log_odds;
 } partner_t;
 
-typedef struct {
+struct suspect {
     student_t *student;
-    traces_t *traces;
-    partner_t partners[SIMILARITY_PARTNER_LIMIT]; /* the strongest first */
-    size_t partner_count;                         /* with those that did not fit */
-} suspect_t;
+    trace_t *traces;      /* by the cell's index. Sheets with the very same traces share them. */
+    GArray *partners;     /* of partner_t: the strongest few, in that order */
+    size_t partner_count; /* with those that did not fit */
+};
 
-static void pair_free(void *pointer)
-{
-    similar_pair_t *const pair = pointer;
-    g_free(pair->evidence);
-    g_free(pair);
-}
+typedef struct {
+    arena_t *arena;
+    const lab_t *lab;
+    double spread;       /* the least relative spread of honest readings */
+    GArray *suspects;    /* of suspect_t, one a student */
+    GPtrArray *distinct; /* the traces of each sheet, with copies of one sheet only once */
+} comparison_t;
 
-static void add_partner(suspect_t *suspect, partner_t partner)
-{
-    const size_t kept = MIN(suspect->partner_count, SIMILARITY_PARTNER_LIMIT);
-    suspect->partner_count++;
-    for (size_t i = 0; i < kept; i++) {
-        if (partner.log_odds <= suspect->partners[i].log_odds)
-            continue;
-        const partner_t weaker = suspect->partners[i];
-        suspect->partners[i] = partner;
-        partner = weaker;
-    }
-    if (kept < SIMILARITY_PARTNER_LIMIT)
-        suspect->partners[kept] = partner;
-}
+/* One sheet */
 
-static bool names_partner(const suspect_t *suspect, size_t index)
+/* A sheet asks for some readings twice. */
+static bool is_repeated(const GPtrArray *earlier, const mark_t *mark)
 {
-    for (size_t i = 0; i < MIN(suspect->partner_count, SIMILARITY_PARTNER_LIMIT); i++) {
-        if (suspect->partners[i].index == index)
+    EACH (const mark_t, other, earlier) {
+        if (other->value == mark->value)
             return true;
     }
     return false;
 }
 
-static bool share_timings(const student_t *one, const student_t *other)
+static trace_t *traces_of(comparison_t *comparison, const grade_t *grade, GHashTable *by_values)
 {
-    return one->timings && g_strcmp0(one->timings, other->timings) == 0;
+    trace_t *const traces = ARENA_NEW(comparison->arena, trace_t, comparison->lab->cells->len);
+    g_autoptr(GPtrArray) marks = g_ptr_array_new();
+    GString *const values = arena_string(comparison->arena);
+    EACH (mark_t, mark, grade->marks) {
+        if (!mark->cell || mark->kind == MARK_FOR_PERSON || !mark->typed ||
+            !isnormal(mark->value) || !(mark->is_timed || mark->verdict == VERDICT_WRONG) ||
+            is_repeated(marks, mark))
+            continue;
+        g_ptr_array_add(marks, mark);
+        traces[mark->cell->index] = (trace_t){.mark = mark, .sharers = 1};
+        g_string_append_printf(values, "%zu=%a ", mark->cell->index, mark->value);
+    }
+    trace_t *const same = g_hash_table_lookup(by_values, values->str);
+    if (same)
+        return same;
+    g_hash_table_insert(by_values, values->str, traces);
+    g_ptr_array_add(comparison->distinct, traces);
+    return traces;
 }
 
-static void find_partners(suspect_t *suspects, size_t count, double spread)
+/* Two sheets */
+
+/* A copy may be rounded, so a reading is compared at the coarser precision. */
+static bool agree(const mark_t *one, const mark_t *other)
 {
-    const double pair_count = (double)count * ((double)count - 1) / 2;
-    const double needed = log(MAX(odds_a_pair * pair_count, 2 * TRACES_QUESTION_ODDS_LIMIT));
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = i + 1; j < count; j++) {
-            const student_t *const one = suspects[i].student;
-            const student_t *const other = suspects[j].student;
-            double log_odds = INFINITY;
-            if (!share_timings(one, other))
-                log_odds = spread > 0
-                               ? traces_log_odds(suspects[i].traces, suspects[j].traces, spread)
-                               : 0;
-            /* The members of a group hand in one submission. */
-            if (log_odds < needed || strcmp(one->submission, other->submission) == 0)
-                continue;
-            add_partner(&suspects[i], (partner_t){j, log_odds});
-            add_partner(&suspects[j], (partner_t){i, log_odds});
+    const double half_step = one->is_timed ? MAX(one->step, other->step) / 2 : 0;
+    return fabs(one->value - other->value) <= half_step + 1e-9 * fabs(one->value);
+}
+
+static void count_sharers(const comparison_t *comparison, trace_t *one, trace_t *other)
+{
+    for (guint cell = 0; cell < comparison->lab->cells->len; cell++) {
+        if (one[cell].mark && other[cell].mark && agree(one[cell].mark, other[cell].mark)) {
+            one[cell].sharers++;
+            other[cell].sharers++;
         }
     }
 }
 
-static char *evidence_of(const suspect_t *one, const suspect_t *other, double spread)
+/* That two traces which agree do so by coincidence. */
+static double chance_of(const comparison_t *comparison, const trace_t *one, const trace_t *other)
 {
-    g_autofree char *typed = traces_describe(one->traces, other->traces, spread);
-    if (!share_timings(one->student, other->student))
-        return g_steal_pointer(&typed);
-    return g_strdup_printf("their results folders hold the very same times%s%s", *typed ? "; " : "",
-                           typed);
+    /* The pair itself is no evidence of what is common. Copies of one sheet were counted once. */
+    const size_t in_pair = one == other ? 1 : 2;
+    const size_t bystanders = comparison->distinct->len - in_pair;
+    const size_t sharing = MAX(one->sharers, other->sharers) - in_pair;
+    const double in_class = bystanders > 0 ? (double)sharing / (double)bystanders : 0;
+    if (!one->mark->is_timed)
+        return MAX(in_class, one->mark->slip ? least_mistake_chance : least_slip_chance);
+    const double step = MAX(one->mark->step, other->mark->step);
+    const double by_digits = step > 0 ? step / (comparison->spread * fabs(one->mark->value)) : 1;
+    return CLAMP(MAX(in_class, by_digits), least_reading_chance, 1);
 }
 
-static void flag_suspect(const suspect_t *suspects, size_t index, double spread, GPtrArray *pairs)
+/* The natural logarithm of the odds that the two sheets have one source, against chance. */
+static double log_odds_of(const comparison_t *comparison, const trace_t *one, const trace_t *other)
 {
-    const suspect_t *const suspect = &suspects[index];
-    const size_t named = MIN(suspect->partner_count, SIMILARITY_PARTNER_LIMIT);
-    for (size_t i = 0; i < named; i++) {
-        const size_t other_index = suspect->partners[i].index;
-        const suspect_t *const other = &suspects[other_index];
-        g_autofree char *label = student_label(other->student);
-        g_autofree char *evidence = evidence_of(suspect, other, spread);
-        g_ptr_array_add(
-            suspect->student->flags,
-            g_strdup_printf("similar to %s, for a person to judge: %s", label, evidence));
-        if (other_index < index && names_partner(other, index))
+    double total = 0;
+    double readings = 1; /* odds, within the current question */
+    double slip = 1;     /* the strongest there: one misunderstanding spoils a whole column */
+    const lab_question_t *question = NULL;
+    for (guint cell = 0; cell < comparison->lab->cells->len; cell++) {
+        const mark_t *const mark = one[cell].mark;
+        if (!mark || !other[cell].mark)
             continue;
-        similar_pair_t *const pair = g_new(similar_pair_t, 1);
-        *pair = (similar_pair_t){suspect->student, other->student, g_steal_pointer(&evidence)};
-        g_ptr_array_add(pairs, pair);
+        if (mark->cell->answer->question != question) {
+            total += log(MIN(readings * slip, most_odds_a_question));
+            readings = slip = 1;
+            question = mark->cell->answer->question;
+        }
+        const double odds =
+            agree(mark, other[cell].mark) ? 1 / chance_of(comparison, &one[cell], &other[cell]) : 0;
+        if (mark->is_timed)
+            readings *= kept_share * odds + (1 - kept_share);
+        else
+            slip = MAX(slip, odds);
     }
-    if (suspect->partner_count > named)
-        g_ptr_array_add(suspect->student->flags,
-                        g_strdup_printf("similar to %zu more", suspect->partner_count - named));
+    return total + log(MIN(readings * slip, most_odds_a_question));
 }
 
-GPtrArray *similarity_flag(const GPtrArray *students, double spread)
+static bool share_timings(const suspect_t *one, const suspect_t *other)
 {
-    g_autoptr(GPtrArray) traces = traces_of_class(students);
-    g_autofree suspect_t *suspects = g_new0(suspect_t, students->len);
-    for (guint i = 0; i < students->len; i++)
-        suspects[i] = (suspect_t){.student = students->pdata[i], .traces = traces->pdata[i]};
-    find_partners(suspects, students->len, spread);
-    GPtrArray *const pairs = g_ptr_array_new_with_free_func(pair_free);
-    for (guint i = 0; i < students->len; i++)
-        flag_suspect(suspects, i, spread, pairs);
-    return pairs;
+    const char *const timings = one->student->grade->timings;
+    return timings && g_strcmp0(timings, other->student->grade->timings) == 0;
+}
+
+/* Of one kind: readings, or slips. */
+typedef struct {
+    size_t compared;
+    size_t agreeing;
+    size_t quoted;
+    GString *quotes;
+} agreements_t;
+
+static void quote_agreement(agreements_t *agreements, const mark_t *one, const mark_t *other)
+{
+    if (agreements->quoted++ >= QUOTED_LIMIT)
+        return;
+    g_autofree char *first = grade_quote(one->typed);
+    g_autofree char *second = grade_quote(other->typed);
+    g_string_append_printf(agreements->quotes, "%s%s %s",
+                           agreements->quotes->len ? ", " : ", such as ", one->name, first);
+    if (strcmp(first, second) != 0)
+        g_string_append_printf(agreements->quotes, " and %s", second);
+}
+
+static const char *evidence_of(const comparison_t *comparison, const suspect_t *one,
+                               const suspect_t *other)
+{
+    agreements_t readings = {.quotes = arena_string(comparison->arena)};
+    agreements_t slips = {.quotes = arena_string(comparison->arena)};
+    for (guint cell = 0; cell < comparison->lab->cells->len; cell++) {
+        const trace_t *const first = &one->traces[cell];
+        const trace_t *const second = &other->traces[cell];
+        if (!first->mark || !second->mark)
+            continue;
+        agreements_t *const kind = first->mark->is_timed ? &readings : &slips;
+        kind->compared++;
+        if (!agree(first->mark, second->mark))
+            continue;
+        kind->agreeing++;
+        if (chance_of(comparison, first, second) < 0.5)
+            quote_agreement(kind, first->mark, second->mark);
+    }
+    GString *const text = arena_string(comparison->arena);
+    if (share_timings(one, other))
+        g_string_append(text, "their results folders hold the very same times");
+    if (readings.agreeing)
+        list_append(text, "; ", "%zu of %zu timed readings agree%s", readings.agreeing,
+                    readings.compared, readings.quotes->str);
+    if (slips.agreeing)
+        list_append(text, "; ", "%zu wrong %s the same%s", slips.agreeing,
+                    slips.agreeing == 1 ? "answer is" : "answers are", slips.quotes->str);
+    return text->str;
+}
+
+/* The class */
+
+static void add_partner(suspect_t *suspect, partner_t partner)
+{
+    g_array_append_val(suspect->partners, partner);
+    SORT_BY(suspect->partners, partner_t, log_odds, SORT_FALLING);
+    g_array_set_size(suspect->partners, MIN(suspect->partners->len, PARTNER_LIMIT));
+    suspect->partner_count++;
+}
+
+static void find_partners(const comparison_t *comparison)
+{
+    const double count = comparison->suspects->len;
+    const double pair_count = count * (count - 1) / 2;
+    const double needed = log(MAX(odds_a_pair * pair_count, 2 * most_odds_a_question));
+    EACH (suspect_t, one, comparison->suspects) {
+        for (guint i = one_index + 1; i < comparison->suspects->len; i++) {
+            suspect_t *const other = &g_array_index(comparison->suspects, suspect_t, i);
+            double log_odds =
+                comparison->spread > 0 ? log_odds_of(comparison, one->traces, other->traces) : 0;
+            if (share_timings(one, other))
+                log_odds = INFINITY;
+            if (log_odds < needed || students_are_partners(one->student, other->student))
+                continue;
+            add_partner(one, (partner_t){other, log_odds});
+            add_partner(other, (partner_t){one, log_odds});
+        }
+    }
+}
+
+static bool names_partner(const suspect_t *suspect, const suspect_t *other)
+{
+    EACH (const partner_t, partner, suspect->partners) {
+        if (partner->suspect == other)
+            return true;
+    }
+    return false;
+}
+
+static void flag_suspect(const comparison_t *comparison, const suspect_t *suspect, class_t *class)
+{
+    EACH (const partner_t, partner, suspect->partners) {
+        const suspect_t *const other = partner->suspect;
+        const similar_pair_t pair = {
+            suspect->student, other->student,
+            arena_text(class->arena, evidence_of(comparison, suspect, other))};
+        student_flag(suspect->student, "similar to %s, for a person to judge: %s",
+                     other->student->label, pair.evidence);
+        const bool is_listed_already = other < suspect && names_partner(other, suspect);
+        if (!is_listed_already)
+            g_array_append_val(class->pairs, pair);
+    }
+    if (suspect->partner_count > suspect->partners->len)
+        student_flag(suspect->student, "similar to %zu more",
+                     suspect->partner_count - suspect->partners->len);
+}
+
+void class_flag_similar(class_t *class, double spread)
+{
+    g_autoptr(arena_t) arena = arena_new();
+    comparison_t comparison = {arena, class->marking.lab, spread,
+                               arena_array(arena, sizeof(suspect_t)), arena_pointers(arena)};
+    g_autoptr(GHashTable) by_values = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (student_t, student, class->students) {
+        const suspect_t suspect = {.student = student,
+                                   .traces = traces_of(&comparison, student->grade, by_values),
+                                   .partners = arena_array(arena, sizeof(partner_t))};
+        g_array_append_val(comparison.suspects, suspect);
+    }
+    EACH (trace_t, traces, comparison.distinct) {
+        for (guint i = traces_index + 1; i < comparison.distinct->len; i++)
+            count_sharers(&comparison, traces, comparison.distinct->pdata[i]);
+    }
+    find_partners(&comparison);
+    EACH (const suspect_t, suspect, comparison.suspects)
+        flag_suspect(&comparison, suspect, class);
 }

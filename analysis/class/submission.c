@@ -1,21 +1,139 @@
-#include "analysis/class/submission.h"
-
+/* From the files that one student handed in to a grade, with a word on all that was not graded. */
 #include <string.h>
+#include <sys/stat.h>
 
+#include "analysis/class/class.h"
 #include "analysis/core/pattern.h"
+#include "analysis/lab/exercises.h"
 
 enum {
-    LISTED_LIMIT = 8
+    DOCUMENT_LIMIT = 10, /* that need converting */
+    SHEET_LIMIT = 20,    /* filled in */
+    LISTED_LIMIT = 8,
 };
 
-static char *listed(const GPtrArray *items, const char *separator)
+/* A student's files, by what they turned out to be. */
+typedef struct {
+    contents_t *contents;
+    GPtrArray *filled; /* these two of sheet_t */
+    GPtrArray *blank;
+    GPtrArray *unread; /* sentences on documents and archives, any of which may hold the answers */
+    /* Shown paths: */
+    GPtrArray *tableless; /* documents that were read, and have none of the lab's tables */
+    GPtrArray *images;
+    GPtrArray *others;
+} sorted_t;
+
+static char *markdown_of(const found_t *found, GError **error)
 {
-    GString *const list = g_string_new(NULL);
-    for (guint i = 0; i < MIN(items->len, LISTED_LIMIT); i++)
-        g_string_append_printf(list, "%s%s", i ? separator : "", (const char *)items->pdata[i]);
-    if (items->len > LISTED_LIMIT)
-        g_string_append_printf(list, "%sand %u more", separator, items->len - LISTED_LIMIT);
-    return g_string_free(list, false);
+    const bool is_converted = found->kind->role == FILE_CONVERTIBLE;
+    const size_t limit = is_converted ? DOCUMENT_BYTES_LIMIT : SHEET_BYTES_LIMIT;
+    struct stat info = {0};
+    stat(found->at.path, &info);
+    if ((size_t)info.st_size > limit) {
+        set_input_error(error, "it is over the limit of %zu MiB for this kind of file",
+                        limit / MIB);
+        return NULL;
+    }
+    g_autofree char *text = NULL;
+    if (is_converted) {
+        text = document_markdown(found->at.path, found->kind, error);
+    } else {
+        g_autoptr(GBytes) bytes = file_read(found->at.path, limit, error);
+        if (bytes)
+            text = text_from_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+    }
+    if (text && strlen(text) > SHEET_BYTES_LIMIT) {
+        set_input_error(error, "its text is over the limit of %zu MiB", SHEET_BYTES_LIMIT / MIB);
+        return NULL;
+    }
+    return text ? text_unpaste(text) : NULL;
+}
+
+/* The student's fault is the file's problem. The machine's ends the run, and costs nobody points.
+ */
+static bool read_document(const marking_t *marking, arena_t *arena, found_t *found,
+                          size_t *conversions, GError **error)
+{
+    const bool is_converted = found->kind->role == FILE_CONVERTIBLE;
+    g_autoptr(GError) problem = NULL;
+    if (is_converted && ++*conversions > DOCUMENT_LIMIT)
+        set_input_error(&problem, "it is past the limit of %d such documents", DOCUMENT_LIMIT);
+    else if (found->is_read)
+        return true;
+    g_autofree char *markdown = problem ? NULL : markdown_of(found, &problem);
+    g_autoptr(sheet_t) sheet =
+        markdown ? marking_read(marking, markdown, found->at.shown, is_converted, &problem) : NULL;
+    if (error_is(problem, PLAB_ERROR_MACHINE) || error_is(problem, PLAB_ERROR_INTERRUPTED)) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return false;
+    }
+    found->is_read = true;
+    if (sheet && sheet_has_forms(sheet)) {
+        found->markdown = arena_take(arena, g_steal_pointer(&markdown));
+        found->sheet = arena_keep(arena, g_steal_pointer(&sheet), (GDestroyNotify)sheet_free);
+    } else if (problem && is_converted) {
+        found->problem = arena_format(arena, "%s is %s, for a person to mark: %s", found->at.shown,
+                                      found->kind->noun, problem->message);
+    } else if (problem && found->kind->role != FILE_TEXT) {
+        found->problem = arena_format(arena, "%s: %s", found->at.shown, problem->message);
+    }
+    return true;
+}
+
+/* A checkout's own pages and sheets are not the student's, but an answer may lie among them. */
+static void sort_file(const sorted_t *sorted, found_t *found)
+{
+    const file_role_t role = found->kind->role;
+    if (role == FILE_FOR_PERSON)
+        found->problem = arena_format(sorted->contents->arena, "%s is %s, for a person to mark",
+                                      found->at.shown, found->kind->noun);
+    if (found->sheet && sheet_has_answers(found->sheet))
+        g_ptr_array_add(sorted->filled, (void *)found->sheet);
+    else if (found->problem)
+        g_ptr_array_add(sorted->unread, (char *)found->problem);
+    else if (found->is_shipped || (found->sheet && sorted->blank->len > 0))
+        return;
+    else if (found->sheet)
+        g_ptr_array_add(sorted->blank, (void *)found->sheet);
+    else if (role == FILE_MARKDOWN || role == FILE_CONVERTIBLE)
+        g_ptr_array_add(sorted->tableless, (char *)found->at.shown);
+    else
+        g_ptr_array_add(role == FILE_IMAGE ? sorted->images : sorted->others,
+                        (char *)found->at.shown);
+}
+
+static bool sort_files(const marking_t *marking, inbox_t *inbox, handin_t *handin, sorted_t *sorted,
+                       GError **error)
+{
+    contents_t *const contents = handin_search(inbox, handin, error);
+    if (!contents)
+        return false;
+    arena_t *const arena = contents->arena;
+    *sorted = (sorted_t){contents,
+                         arena_pointers(arena),
+                         arena_pointers(arena),
+                         arena_pointers(arena),
+                         arena_pointers(arena),
+                         arena_pointers(arena),
+                         arena_pointers(arena)};
+    g_ptr_array_extend(sorted->unread, contents->unread, NULL, NULL);
+    size_t conversions = 0;
+    EACH (found_t, found, contents->files) {
+        const file_role_t role = found->kind->role;
+        const bool may_be_sheet =
+            role == FILE_MARKDOWN || role == FILE_TEXT || role == FILE_CONVERTIBLE;
+        if (contents->problem)
+            break;
+        if (may_be_sheet && !read_document(marking, arena, found, &conversions, error))
+            return false;
+        sort_file(sorted, found);
+        if (sorted->filled->len > SHEET_LIMIT)
+            contents->problem = arena_format(
+                arena, "there are over %d filled sheets; check a class's download on its own",
+                SHEET_LIMIT);
+    }
+    return true;
 }
 
 static bool is_usual_document(const char *path)
@@ -25,6 +143,49 @@ static bool is_usual_document(const char *path)
     return pattern_matches(&usual, path);
 }
 
+/* Two entries with a filled sheet each; or, with no sheet beside them, two with results. */
+bool class_is_in_entries(inbox_t *inbox, const GPtrArray *entries, const void *marking)
+{
+    const lab_t *const lab = ((const marking_t *)marking)->lab;
+    if (lab->cells->len == 0 && lab->exercises->len > 0)
+        return inbox_repeats_file(inbox, entries,
+                                  ((const lab_exercise_t *)lab->exercises->pdata[0])->edit);
+    /* sheet.md and sheet.docx are one student's, and so are results/ and results.zip. */
+    static pattern_t ending = {.source = "\\.[^./]*$"};
+    g_autoptr(GHashTable) with_sheet = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) with_results =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool has_loose_sheet = false;
+    EACH (handin_t, entry, entries) {
+        sorted_t sorted;
+        if (!sort_files(marking, inbox, entry, &sorted, NULL))
+            continue;
+        const bool is_folder =
+            g_file_test(g_array_index(entry->paths, shown_path_t, 0).path, G_FILE_TEST_IS_DIR);
+        g_autofree char *stem = is_folder ? g_strdup(entry->submission)
+                                          : pattern_replace(&ending, entry->submission, "");
+        if (sorted.filled->len > 0 && !is_usual_document(stem))
+            g_hash_table_add(with_sheet, g_strdup(stem));
+        if (sorted.contents->results->len > 0)
+            g_hash_table_add(with_results, g_strdup(stem));
+        has_loose_sheet |= sorted.filled->len > 0 && sorted.contents->entry_count == 0;
+        if (g_hash_table_size(with_sheet) > 1 ||
+            g_hash_table_size(with_results) > RESULTS_FOLDER_LIMIT)
+            return true;
+    }
+    return g_hash_table_size(with_results) > 1 && !has_loose_sheet;
+}
+
+static char *listed(const GPtrArray *items, const char *separator)
+{
+    GString *const list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(items->len, LISTED_LIMIT); i++)
+        list_append(list, separator, "%s", (const char *)items->pdata[i]);
+    if (items->len > LISTED_LIMIT)
+        list_append(list, separator, "and %u more", items->len - LISTED_LIMIT);
+    return g_string_free(list, false);
+}
+
 static void note_list(grade_t *grade, const GPtrArray *paths, const char *one, const char *many)
 {
     g_autofree char *list = listed(paths, ", ");
@@ -32,117 +193,132 @@ static void note_list(grade_t *grade, const GPtrArray *paths, const char *one, c
         grade_notice(grade, "%s %s", list, paths->len == 1 ? one : many);
 }
 
-/* Whatever was not graded, and may yet hold answers. */
-static void note_the_rest(const contents_t *contents, bool has_sheet, grade_t *grade)
+static void note_sentences(grade_t *grade, const GPtrArray *sentences, bool is_problem)
 {
-    g_autofree char *unread = listed(contents->unread, "; ");
-    if (*unread && has_sheet)
-        grade_notice(grade, "%s", unread);
-    else if (*unread)
-        grade_add_problem(grade, unread);
-    g_autofree char *passed_over = listed(contents->passed_over, "; ");
-    if (*passed_over && grade->problem)
-        grade_add_problem(grade, passed_over);
-    else if (*passed_over)
-        grade_notice(grade, "%s", passed_over);
+    g_autofree char *list = listed(sentences, "; ");
+    if (*list && is_problem)
+        grade_add_problem(grade, list);
+    else if (*list)
+        grade_notice(grade, "%s", list);
+}
 
+/* Whatever was not graded, and may yet hold answers. */
+static void note_the_rest(const sorted_t *sorted, grade_t *grade)
+{
+    const bool has_sheet = sorted->filled->len > 0;
+    note_sentences(grade, sorted->unread, !has_sheet);
+    note_sentences(grade, sorted->contents->passed_over, grade->problem != NULL);
     g_autoptr(GPtrArray) tableless = g_ptr_array_new();
-    for (guint i = 0; i < contents->tableless->len; i++) {
-        if (!has_sheet || !is_usual_document(contents->tableless->pdata[i]))
-            g_ptr_array_add(tableless, contents->tableless->pdata[i]);
+    EACH (char, path, sorted->tableless) {
+        if (!has_sheet || !is_usual_document(path))
+            g_ptr_array_add(tableless, path);
     }
     note_list(grade, tableless, "has none of the worksheet's tables, and was not graded",
               "have none of the worksheet's tables, and were not graded");
-    note_list(grade, contents->images, "is an image, for a person to mark",
+    note_list(grade, sorted->images, "is an image, for a person to mark",
               "are images, for a person to mark");
     if (!has_sheet)
-        note_list(grade, contents->others, "is not a sheet", "are not sheets");
+        note_list(grade, sorted->others, "is not a sheet", "are not sheets");
 }
 
 /* Why a submission with no sheet and no results has nothing to grade. */
-static void explain_emptiness(const student_t *student, contents_t *contents, grade_t *grade)
+static void explain_emptiness(const sorted_t *sorted, grade_t *grade)
 {
-    const guint documents = contents->tableless->len + contents->images->len;
     const bool is_one_file =
-        documents == 1 && contents->entry_count == 0 && student->paths->len == 1;
-    g_autofree char *problem = NULL;
-    if (is_one_file && contents->images->len == 1)
-        problem = g_strdup_printf("%s is an image, for a person to mark", student->submission);
-    else if (is_one_file)
-        problem = g_strdup_printf("%s has none of the worksheet's tables; they must be tables with "
-                                  "the labels that `plab worksheet` prints",
-                                  student->submission);
-    else
-        problem =
-            g_strdup_printf("%s holds no answer sheet and no results folder", student->submission);
-    grade_add_problem(grade, problem);
-    if (is_one_file)
-        g_ptr_array_set_size(contents->images->len ? contents->images : contents->tableless, 0);
+        sorted->contents->files->len == 1 && sorted->contents->entry_count == 0;
+    const char *reason = "holds no answer sheet and no results folder";
+    if (is_one_file && sorted->images->len == 1)
+        reason = "is an image, for a person to mark";
+    if (is_one_file && sorted->tableless->len == 1)
+        reason = "has none of the worksheet's tables; they must be tables with the labels that "
+                 "`plab worksheet` prints";
+    grade_add_problem(grade,
+                      arena_format(sorted->contents->arena, "%s %s", grade->submission, reason));
+    if (!is_one_file || sorted->others->len == 1)
+        note_the_rest(sorted, grade);
 }
 
-static void grade_contents(student_t *student, contents_t *contents)
+/* A folder with one sheet is one student's, but a class that sent PDFs looks the same. */
+static void note_possible_class(const handin_t *handin, const sorted_t *sorted, grade_t *grade)
 {
-    const sheet_t *const blank = contents->blank->len ? contents->blank->pdata[0] : NULL;
-    const bool has_filled = contents->filled->len > 0;
-    const bool has_work = has_filled || contents->results->len > 0 || contents->unread->len > 0;
-    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-    LAB_EACH (char, path, contents->results)
-        g_ptr_array_add(folders,
-                        g_memdup2(&(results_folder_t){path, path}, sizeof(results_folder_t)));
-    grade_t *const grade = grade_new(student->submission);
+    if (handin->origin == ORIGIN_PATH && handin->paths->len > 1 && sorted->unread->len > 0)
+        grade_notice(grade,
+                     "%s was read as one student's; if it is a class's, name each of its entries, "
+                     "as in FOLDER/*",
+                     handin->submission);
+}
+
+static const char *const *submitters_of(arena_t *arena, const handin_t *handin)
+{
+    if (!handin_has_school_ids(handin))
+        return NULL;
+    GPtrArray *const names = arena_pointers(arena);
+    EACH (const handin_t, member, handin->group) {
+        g_ptr_array_add(names, (char *)member->id);
+        if (member->email)
+            g_ptr_array_add(names, (char *)member->email);
+    }
+    g_ptr_array_add(names, NULL);
+    return (const char *const *)names->pdata;
+}
+
+/* Gives the file of the sheet that was marked, or NULL. */
+static const found_t *grade_sorted(marking_t marking, const handin_t *handin,
+                                   const sorted_t *sorted, grade_t *grade)
+{
+    const contents_t *const contents = sorted->contents;
+    GPtrArray *const folders = arena_pointers(contents->arena);
+    EACH (const shown_path_t, at, contents->results) {
+        results_folder_t *const folder = ARENA_NEW(contents->arena, results_folder_t, 1);
+        *folder = (results_folder_t){(char *)at->path, (char *)at->shown};
+        g_ptr_array_add(folders, folder);
+    }
+    const bool has_work = sorted->filled->len + folders->len + sorted->unread->len > 0;
+    marking.submitters = submitters_of(contents->arena, handin);
     /* A template that was left beside the real work is not the submission. */
-    marking_grade(&contents->grader->marking, has_work ? contents->filled : contents->blank,
-                  folders, grade);
-    student->grade = grade;
-    student->timings = g_strdup(grade->timings);
-    if (blank)
+    const sheet_t *const sheet =
+        marking_grade(&marking, has_work ? sorted->filled : sorted->blank, folders, grade);
+    if (marking.lab->cells->len == 0)
+        return NULL;
+    EACH (const sheet_t, blank, sorted->blank)
         grade_notice(grade, "%s is blank%s", blank->shown, has_work ? ", and was passed over" : "");
-    if (!has_work && !blank)
-        explain_emptiness(student, contents, grade);
-    else if (!has_filled && contents->results->len > 0)
+    if (sorted->filled->len == 0 && folders->len > 0)
         grade_notice(grade, "no filled answer sheet came with the results");
-    note_the_rest(contents, has_filled, grade);
-}
-
-static bool search(const student_t *student, contents_t *contents, GError **error)
-{
-    for (guint i = 0; i < student->paths->len; i++) {
-        const char *const path = student->paths->pdata[i];
-        if (!(student->origin == ORIGIN_PATH ? contents_add_named(contents, path, error)
-                                             : contents_add(contents, path, error)))
-            return false;
+    if (has_work || sorted->blank->len > 0)
+        note_the_rest(sorted, grade);
+    else
+        explain_emptiness(sorted, grade);
+    note_possible_class(handin, sorted, grade);
+    EACH (const found_t, found, contents->files) {
+        if (sheet && found->sheet == sheet)
+            return found;
     }
-    return true;
+    return NULL;
 }
 
-static void hide_scratch(student_t *student, scratch_t *scratch)
+static bool grade_files(const class_t *class, handin_t *handin, graded_t *graded, GError **error)
 {
-    grade_t *const grade = student->grade;
-    scratch_hide(scratch, &grade->problem);
-    for (guint i = 0; i < grade->notices->len; i++)
-        scratch_hide(scratch, (char **)&grade->notices->pdata[i]);
-    LAB_EACH (mark_t, mark, grade->marks)
-        scratch_hide(scratch, &mark->detail);
-}
-
-bool submission_grade(student_t *student, const grader_t *grader, GError **error)
-{
-    g_autoptr(contents_t) contents = contents_new(grader);
-    g_autoptr(GError) problem = NULL;
-    if (search(student, contents, &problem)) {
-        grade_contents(student, contents);
-    } else if (error_is(problem, PLAB_ERROR_INPUT)) {
-        student->grade = grade_new(student->submission);
-        marking_grade(&grader->marking, NULL, NULL, student->grade);
-        grade_add_problem(student->grade, problem->message);
-    } else {
-        g_propagate_error(error, g_steal_pointer(&problem));
+    sorted_t sorted;
+    if (!sort_files(&class->marking, class->inbox, handin, &sorted, error))
         return false;
+    const contents_t *const contents = sorted.contents;
+    if (handin->is_stray && sorted.filled->len + sorted.unread->len + contents->results->len == 0)
+        return true;
+    const found_t *sheet = NULL;
+    if (contents->problem) {
+        graded->grade = class_empty_grade(&class->marking, handin->submission);
+        grade_add_problem(graded->grade, contents->problem);
+    } else {
+        graded->grade = grade_new(handin->submission);
+        sheet = grade_sorted(class->marking, handin, &sorted, graded->grade);
     }
-    hide_scratch(student, grader->scratch);
-    if (student->origin == ORIGIN_PATH) {
-        student->name = g_strdup(student->grade->student_name);
-        student->id = g_strdup(student->grade->student_id);
-    }
-    return true;
+    return !class->files_folder ||
+           (graded->views = page_views(class, graded->grade, contents, sheet, error));
+}
+
+bool submission_grade(const class_t *class, handin_t *handin, graded_t *graded, GError **error)
+{
+    const bool is_graded = grade_files(class, handin, graded, error);
+    handin_release(handin);
+    return is_graded;
 }

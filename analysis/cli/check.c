@@ -1,39 +1,36 @@
+/* plab check: list the download, grade it, add people's marks, write the files, and print. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/class/download.h"
-#include "analysis/class/gradebook.h"
-#include "analysis/class/marks_csv.h"
-#include "analysis/class/pages.h"
-#include "analysis/class/pandoc.h"
-#include "analysis/class/person.h"
-#include "analysis/class/summary.h"
+#include "analysis/class/outputs.h"
 #include "analysis/cli/commands.h"
-#include "analysis/core/files.h"
-#include "analysis/marking/feedback.h"
+#include "analysis/core/writer.h"
+#include "analysis/lab/handout.h"
 
-typedef struct {
-    gboolean as_json;
-    gboolean as_csv;
-    char *config;
-    char *lab;
-    char *marks;
-    char *feedback;
-    char *summary;
-    char *canvas;
-} options_t;
-
-static void options_clear(options_t *options)
+/* The files that this run writes or adds to, up to a NULL. */
+static const char *const *outputs_of(const call_t *call)
 {
-    char *const texts[] = {options->config,   options->lab,     options->marks,
-                           options->feedback, options->summary, options->canvas};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
+    static const char *const flags[] = {"marks", "summary", "canvas", "feedback"};
+    GPtrArray *const paths = arena_pointers(call->arena);
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        for (const char *const *path = call_texts(call, flags[i]); path && *path; path++)
+            g_ptr_array_add(paths, arena_take(call->arena, g_canonicalize_filename(*path, NULL)));
+    }
+    if (call_has(call, "marks")) {
+        const char *const folder = arena_take(call->arena, g_path_get_dirname(paths->pdata[0]));
+        g_ptr_array_add(paths, arena_take(call->arena, g_build_filename(folder, PAGE_NAME, NULL)));
+        g_ptr_array_add(paths, arena_take(call->arena, g_build_filename(folder, PAGE_FILES, NULL)));
+    }
+    g_ptr_array_add(paths, NULL);
+    return (const char *const *)paths->pdata;
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options_t, options_clear)
 
-/* Somebody may take --canvas for an input, and name their only copy of the course's grades. */
+/*
+ * Somebody may take --canvas for an input, and name their only copy of the course's grades. A file
+ * that starts as ours do is an earlier release's, or else an edited one, which the writer keeps.
+ */
 static bool check_output(const char *path, const char *our_start, GError **error)
 {
     if (!path)
@@ -41,195 +38,158 @@ static bool check_output(const char *path, const char *our_start, GError **error
     if (!file_check_target(path, error))
         return false;
     g_autofree char *old = NULL;
-    if (!g_file_get_contents(path, &old, NULL, NULL) || !*old ||
-        g_regex_match_simple(our_start, old, G_REGEX_RAW, 0))
-        return true;
-    return fail_input(error, "%s would be overwritten, and plab did not write it; give a new name",
-                      path);
-}
-
-static bool is_same_path(const char *one, const char *other)
-{
-    return one && other && strcmp(one, other) == 0;
+    if (g_file_get_contents(path, &old, NULL, NULL) &&
+        (!*old || g_regex_match_simple(our_start, old, G_REGEX_RAW, 0)))
+        return writer_adopt(path, error);
+    return writer_check(path, error);
 }
 
 /* Before the work, which may take minutes. */
-static bool check_options(const options_t *options, GError **error)
+static bool check_flags(const call_t *call, const char *const *outputs, GError **error)
 {
-    if (options->as_json && options->as_csv)
+    if (call_has(call, "json") && call_has(call, "csv"))
         return fail_input(error, "give --json or --csv, not both");
-    if (is_same_path(options->marks, options->canvas) ||
-        is_same_path(options->marks, options->summary) ||
-        is_same_path(options->canvas, options->summary))
-        return fail_input(error, "give --marks, --summary and --canvas a file each");
-    if (options->feedback && !folder_make(options->feedback, error))
-        return false;
-    if (options->marks && !g_file_test(options->marks, G_FILE_TEST_EXISTS) &&
-        !file_check_target(options->marks, error))
-        return false;
-    return check_output(options->summary, "^" SUMMARY_TITLE "\n", error) &&
-           check_output(options->canvas, "^" CANVAS_COLUMNS "[^\n]*\nPoints Possible,", error);
-}
-
-/* *rows stays NULL if there is no such file yet. */
-static bool read_marks(const char *path, GArray **rows, GError **error)
-{
-    if (!path || !g_file_test(path, G_FILE_TEST_EXISTS))
-        return true;
-    g_autofree char *text = text_read(path, MARKS_BYTES_LIMIT, error);
-    if (!text)
-        return false;
-    *rows = marks_csv_parse(text, error);
-    if (!*rows)
-        g_prefix_error(error, "%s: ", path);
-    return *rows != NULL;
-}
-
-static class_t *grade_all(char *const *paths, const marking_t *marking, bool is_one_student,
-                          GError **error)
-{
-    g_autoptr(scratch_t) scratch = scratch_new();
-    const grader_t grader = {.marking = *marking, .convert = pandoc_markdown, .scratch = scratch};
-    g_autoptr(class_t) class = download_open(paths, &grader, is_one_student, error);
-    if (!class || !class_grade(class, &grader, error))
-        return NULL;
-    return g_steal_pointer(&class);
+    for (const char *const *output = outputs; *output; output++) {
+        if (g_strv_contains(output + 1, *output))
+            return fail_input(error,
+                              "%s is named twice; give --marks, --summary and --canvas a file each",
+                              *output);
+    }
+    return (!call_has(call, "feedback") || folder_make(call_text(call, "feedback"), error)) &&
+           check_output(call_text(call, "summary"), "^" SUMMARY_TITLE "\n", error) &&
+           check_output(call_text(call, "canvas"), "^" CANVAS_COLUMNS "[^\n]*\nPoints Possible,",
+                        error);
 }
 
 static bool save_and_free(const char *path, char *text, GError **error)
 {
-    const bool is_saved = file_write(path, text, strlen(text), error);
+    const bool is_saved = text && writer_save(path, text, strlen(text), error);
     g_free(text);
     return is_saved;
 }
 
-static bool use_marks(class_t *class, const char *path, const GArray *rows, GError **error)
+/* When one student is regraded, the class's page stays as it is. */
+static bool grade_with_marks(class_t *class, marks_t *marks, GError **error)
 {
-    if (!rows)
-        return save_and_free(path, person_blank_marks(class), error);
-    if (person_apply(class, rows, error))
+    g_autofree char *folder =
+        marks->folder ? g_build_filename(marks->folder, PAGE_FILES, NULL) : NULL;
+    g_autoptr(writer_t) files = folder ? writer_open(folder, error) : NULL;
+    if (folder && !files)
+        return false;
+    class->files_folder =
+        files ? writer_draft(files)
+              : arena_take(class->arena, scratch_folder(&class->inbox->scratch, PAGE_FILES, error));
+    if (!class->files_folder || !class_grade(class, error) || !marks_apply(marks, class, error) ||
+        !marks_save(marks, class, error))
+        return false;
+    if (!files || marks->is_partial)
         return true;
-    g_prefix_error(error, "%s: ", path);
-    return false;
+    g_autofree char *page = g_build_filename(marks->folder, PAGE_NAME, NULL);
+    writer_prune(files, "");
+    return writer_commit(files, error) &&
+           save_and_free(page, page_html(marks, class, error), error);
 }
 
-static bool write_files(const class_t *class, const marking_t *marking, const options_t *options,
-                        GError **error)
+static bool write_files(const call_t *call, class_t *class, GError **error)
 {
-    const char *const title = config_text(marking->rubric, "canvas", "assignment");
-    if (options->feedback && !pages_write(class, marking->lab, options->feedback, error))
-        return false;
-    if (options->summary && !save_and_free(options->summary, summary_page(class), error))
-        return false;
-    return !options->canvas ||
-           save_and_free(options->canvas,
-                         gradebook_for_canvas(class, *title ? title : marking->lab->name), error);
+    const char *const summary = call_text(call, "summary");
+    const char *const canvas = call_text(call, "canvas");
+    guint awaited = 0;
+    EACH (const student_t, student, class->students)
+        awaited += isnan(student_total(student)) ? 1 : 0;
+    if (canvas && awaited > 0)
+        class_notice(
+            class,
+            "%s leaves out %u student%s with no final total; the gradebook's review says why",
+            canvas, awaited, plural(awaited));
+    return (!call_has(call, "feedback") ||
+            feedback_write_pages(class, call_text(call, "feedback"), error)) &&
+           (!summary || save_and_free(summary, summary_page(class), error)) &&
+           (!canvas || save_and_free(canvas, gradebook_for_canvas(class), error));
 }
 
-static void print_and_free(char *text)
-{
-    fputs(text, stdout);
-    g_free(text);
-}
-
-static void print_json(const class_t *class, const config_t *rubric)
+static char *results_text(const class_t *class)
 {
     g_autoptr(json_t) results = json_array();
-    for (guint i = 0; i < class->students->len; i++)
-        json_array_append_new(results, feedback_gradescope(class->students->pdata[i], rubric));
-    print_and_free(json_print(class->is_class ? results : json_array_get(results, 0)));
+    EACH (const student_t, student, class->students)
+        json_array_append_new(results, autograder_results(class, student));
+    return json_print(class->inbox->is_class ? results : json_array_get(results, 0));
 }
 
-static void print_grades(const class_t *class, const marking_t *marking, const options_t *options)
+static void print_grades(const call_t *call, const class_t *class)
 {
     const student_t *const first = class->students->pdata[0];
-    if (options->as_json) {
-        print_json(class, marking->rubric);
-    } else if (options->as_csv || class->is_class) {
-        print_and_free(gradebook_header(marking->lab));
-        for (guint i = 0; i < class->students->len && !ferror(stdout); i++)
-            print_and_free(gradebook_row(marking->lab, class->students->pdata[i]));
-    } else if (first->grade->marks->len + first->grade->notices->len + first->flags->len > 0) {
-        print_and_free(feedback_text(first));
-    }
+    g_autofree char *text = NULL;
+    if (call_has(call, "json"))
+        text = results_text(class);
+    else if (call_has(call, "csv") || class->inbox->is_class)
+        text = gradebook_csv(class);
+    else if (first->grade->marks->len + first->grade->notices->len + first->flags->len > 0)
+        text = feedback_text(class, first);
+    fputs(text ? text : "", stdout);
     fflush(stdout);
 }
 
 static int print_notices(const class_t *class)
 {
     int status = EXIT_SUCCESS;
-    for (guint i = 0; i < class->students->len; i++) {
-        const student_t *const student = class->students->pdata[i];
-        const grade_t *const grade = student->grade;
-        if (grade->problem) {
-            g_autofree char *label = student_label(student);
-            g_autofree char *whose = g_strconcat(label, ": ", grade->problem, NULL);
-            cli_notice(class->is_class && !strstr(grade->problem, label) ? whose : grade->problem);
+    EACH (const student_t, student, class->students) {
+        const char *const problem = student->grade->problem;
+        if (problem)
+            cli_notice(class->inbox->is_class && !strstr(problem, student->label)
+                           ? arena_format(class->arena, "%s: %s", student->label, problem)
+                           : problem);
+        if (problem || student->is_disputed)
             status = EXIT_BAD_INPUT;
-        } else if (!grade_is_perfect(grade)) {
+        else if (!grade_is_perfect(student->grade))
             status = MAX(status, EXIT_WRONG_ANSWERS);
-        }
     }
-    for (guint i = 0; i < class->notices->len; i++)
-        cli_notice(class->notices->pdata[i]);
-    if (class->is_class) {
-        g_autofree char *brief = summary_brief(class);
-        cli_notice(brief);
-    }
+    EACH (const char, notice, class->notices)
+        cli_notice(notice);
+    if (class->inbox->is_class)
+        cli_notice(arena_take(class->arena, summary_brief(class)));
     return status;
 }
 
-static int check(char *const *paths, const marking_t *marking, const options_t *options,
-                 GError **error)
+static int check(const call_t *call, const marking_t *marking, GError **error)
 {
-    g_autoptr(GArray) marks = NULL;
-    if (!check_options(options, error) || !read_marks(options->marks, &marks, error))
+    const char *const *const outputs = outputs_of(call);
+    const bool is_for_grader = *outputs || call_has(call, "json") || call_has(call, "csv");
+    if ((is_for_grader && !lab_can_mark(marking->lab, error)) || !check_flags(call, outputs, error))
         return EXIT_BAD_INPUT;
-    g_autoptr(class_t) class = grade_all(paths, marking, options->as_json, error);
-    if (!class || (options->marks && !use_marks(class, options->marks, marks, error)) ||
-        !write_files(class, marking, options, error))
+    g_autoptr(marks_t) marks =
+        call_has(call, "marks") ? marks_read(call_texts(call, "marks"), error) : NULL;
+    if (call_has(call, "marks") && !marks)
         return EXIT_BAD_INPUT;
-    if (options->marks && !marks)
-        g_ptr_array_add(class->notices,
-                        g_strdup_printf("%s is new: fill in its points and comments, and run this "
-                                        "command again",
-                                        options->marks));
-    print_grades(class, marking, options);
+    const inbox_rules_t rules = {.is_class = class_is_in_entries,
+                                 .context = marking,
+                                 .is_one_student = call_has(call, "json"),
+                                 .outputs = outputs};
+    inbox_t *const inbox = inbox_open(call->arguments, &rules, error);
+    if (!inbox)
+        return EXIT_BAD_INPUT;
+    g_autoptr(class_t) class = class_new(marking, inbox);
+    if ((inbox->is_class && !lab_can_mark(marking->lab, error)) ||
+        !(marks ? grade_with_marks(class, marks, error) : class_grade(class, error)) ||
+        !write_files(call, class, error))
+        return EXIT_BAD_INPUT;
+    print_grades(call, class);
     return print_notices(class);
 }
 
-static int run(const command_t *command, int argc, char **argv, GError **error)
+static int run(const call_t *call, GError **error)
 {
-    g_auto(options_t) options = {0};
-    const GOptionEntry entries[] = {
-        {"lab", 0, 0, G_OPTION_ARG_FILENAME, &options.lab,
-         "A shipped lab or a lab's folder; it gives everybody the same maximum", "LAB"},
-        {"marks", 0, 0, G_OPTION_ARG_FILENAME, &options.marks,
-         "A person's points and comments; written, to fill in, if it is not there", "FILE"},
-        {"feedback", 0, 0, G_OPTION_ARG_FILENAME, &options.feedback,
-         "Write a page for each student here", "DIR"},
-        {"summary", 0, 0, G_OPTION_ARG_FILENAME, &options.summary,
-         "Write the class's worst questions, slips and similar pairs, in Markdown", "FILE"},
-        {"canvas", 0, 0, G_OPTION_ARG_FILENAME, &options.canvas,
-         "Write the totals as a CSV that Canvas imports", "FILE"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &options.as_json,
-         "Print Gradescope's results.json; for several paths, an array of them", NULL},
-        {"csv", 0, 0, G_OPTION_ARG_NONE, &options.as_csv,
-         "Print a gradebook even for one submission", NULL},
-        OPTION_CONFIG(options.config),
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(GStrv) paths = cli_parse(command, entries, argc, argv, error);
-    if (!paths)
+    g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
+    if (!lab)
         return EXIT_BAD_INPUT;
-    g_autoptr(config_t) rubric = config_load(options.config, error);
-    if (!rubric)
+    const marking_t marking = {
+        .lab = lab, .rubric = call->config, .is_named = call_has(call, "lab")};
+    if (!class_check_rubric(&marking, error))
         return EXIT_BAD_INPUT;
-    g_autoptr(lab_t) lab = lab_load(options.lab, error);
-    if (!lab || !lab_can_mark(lab, error))
-        return EXIT_BAD_INPUT;
-    const marking_t marking = {.lab = lab, .rubric = rubric, .is_named = options.lab != NULL};
-    return check(paths, &marking, &options, error);
+    g_autoptr(GError) doubts = NULL;
+    if (!lab->is_handout && !lab_check_doubts(lab, &doubts))
+        cli_notice(doubts->message);
+    return check(call, &marking, error);
 }
 
 const command_t command_check = {
@@ -239,9 +199,23 @@ const command_t command_check = {
     .max_arguments = -1,
     .summary = "grade answer sheets, results folders, or a whole class's download",
     .examples = "  plab check worksheet.md\n"
-                "  plab check results\n"
+                "  plab check --lab handout results\n"
                 "  plab check submissions/* > gradebook.csv\n"
                 "  plab check submissions.zip --lab perceptron --marks marks.csv --feedback pages\n"
                 "  plab check --json --config rubric.ini /autograder/submission\n",
-    .run = run,
+    .flags = FLAGS(
+        {"lab", "LAB",
+         .help = "A shipped lab, a lab's folder or a handout; it gives everybody the same maximum"},
+        {"marks", "FILE",
+         .help = "Points from a person or from `plab race`; may be repeated. A new one is written "
+                 "to fill in, and " PAGE_NAME " beside it"},
+        {"feedback", "DIR", .help = "Write a page for each student here"},
+        {"summary", "FILE",
+         .help = "Write the class's worst questions, slips and similar pairs, in Markdown"},
+        {"canvas", "FILE", .help = "Write the final totals as a CSV that Canvas imports"},
+        {"json", NULL,
+         .help = "Print Gradescope's results.json; for several paths, an array of them"},
+        {"csv", NULL, .help = "Print a gradebook even for one submission"}),
+    .shared_flags = "config",
+    .action = run,
 };

@@ -3,20 +3,41 @@
 
 #include "analysis/report/writers.h"
 
-void csv_append_text(GString *csv, const char *text)
+/*
+ * Whether a spreadsheet could take text[at] for the start of a formula. One that is told of another
+ * separator than the file's own heeds no quotes, and starts a cell after each of those.
+ */
+static bool starts_formula(const char *text, size_t at, char separator)
 {
-    const char first = text[strspn(text, " \n")];
-    const bool is_formula = first && strchr("=+-@\t\r", first);
-    /* Semicolons and tabs too: some spreadsheets split on them. */
-    const bool is_quoted = strpbrk(text, ",;\t\"\r\n") != NULL;
+    if (!strchr("=+-@", text[at]))
+        return false;
+    size_t start = at;
+    while (start > 0 && strchr(" \"", text[start - 1]))
+        start--;
+    if (start == 0 || (text[start - 1] != separator && strchr(",;|\t\r\n", text[start - 1])))
+        return true;
+    /* A space may be chosen too, but "a = b" and "cc -O2" give it no formula. */
+    return text[at] == '=' && text[at - 1] == ' ' && !strchr(" =", text[at + 1]);
+}
+
+void csv_append_field(GString *csv, const char *text, char separator)
+{
+    const bool is_quoted = strpbrk(text, ",;\t\"\r\n") || strchr(text, separator);
     g_string_append(csv, is_quoted ? "\"" : "");
-    g_string_append(csv, is_formula ? "'" : "");
-    for (; *text; text++) {
-        if (*text == '"')
+    g_string_append(csv, *text == '\t' || *text == '\r' ? "'" : "");
+    for (size_t at = 0; text[at]; at++) {
+        if (starts_formula(text, at, separator))
+            g_string_append_c(csv, '\'');
+        if (text[at] == '"')
             g_string_append_c(csv, '"');
-        g_string_append_c(csv, *text);
+        g_string_append_c(csv, text[at]);
     }
     g_string_append(csv, is_quoted ? "\"" : "");
+}
+
+void csv_append_text(GString *csv, const char *text)
+{
+    csv_append_field(csv, text, ',');
 }
 
 char *csv_from_table(const table_t *table)

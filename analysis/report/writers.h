@@ -11,8 +11,12 @@
 /* RFC 4180, with a `source` column unless no row has one, and `data` if that is set. */
 char *csv_from_table(const table_t *table);
 
-/* One field, quoted if need be. Text that a spreadsheet would run as a formula gets a "'". */
+/*
+ * One field, quoted if need be. Text that a spreadsheet would run as a formula gets a "'",
+ * whichever separator the file is opened with. The first is for a file with commas.
+ */
 void csv_append_text(GString *csv, const char *text);
+void csv_append_field(GString *csv, const char *text, char separator);
 
 /* Each is safe inside a paragraph or a table cell. */
 char *markdown_escape(const char *text);

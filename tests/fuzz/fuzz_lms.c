@@ -1,21 +1,17 @@
-/* A Gradescope export's metadata, and the name of a file from Canvas. */
+/* A Gradescope export's metadata, and the name of a file from Canvas or Moodle. */
 #include <stdint.h>
 
-#include "analysis/class/canvas.h"
-#include "analysis/class/gradescope.h"
+#include "analysis/class/inbox.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autoptr(GPtrArray) submitters = gradescope_parse((const char *)data, size, NULL);
-    for (guint i = 0; submitters && i < submitters->len; i++) {
-        const submitter_t *const submitter = submitters->pdata[i];
-        g_assert(submitter->entry &&
-                 (!submitter->name || g_utf8_validate(submitter->name, -1, NULL)));
-    }
-    g_autofree char *text = g_strndup((const char *)data, MIN(size, 255));
-    g_autoptr(canvas_name_t) name = text ? canvas_name_parse(text) : NULL;
-    g_assert(!name || *name->user_id);
+    g_autoptr(inbox_t) inbox = inbox_new();
+    lms_parse_gradescope(inbox, (const char *)data, size, NULL);
+    EACH (const handin_t, handin, inbox->handins)
+        g_assert(handin->submission && (!handin->name || g_utf8_validate(handin->name, -1, NULL)));
+    g_autofree char *name = g_strndup(size ? (const char *)data : "", MIN(size, 255));
+    g_assert(g_str_has_suffix(name, lms_own_name(name)));
     return 0;
 }

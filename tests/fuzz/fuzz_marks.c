@@ -2,17 +2,18 @@
 #include <math.h>
 #include <stdint.h>
 
-#include "analysis/class/marks_csv.h"
+#include "analysis/class/class.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = text_from_bytes(data, size, NULL);
-    g_autoptr(GArray) rows = text ? marks_csv_parse(text, NULL) : NULL;
-    for (guint i = 0; rows && i < rows->len; i++) {
-        const marks_row_t *const row = &g_array_index(rows, marks_row_t, i);
-        g_assert(row->student && row->item && !isinf(row->points));
-    }
+    g_autoptr(arena_t) arena = arena_new();
+    marks_file_t file = {0};
+    if (!text || !marks_parse(arena, text, &file, NULL))
+        return 0;
+    EACH (const marks_row_t, row, file.rows)
+        g_assert(row->cells[COLUMN_STUDENT] && row->cells[COLUMN_ITEM] && !isinf(row->points));
     return 0;
 }

@@ -1,10 +1,7 @@
 /* A Markdown answer sheet: read, graded, and written out in every form. */
 #include <stdint.h>
 
-#include "analysis/class/gradebook.h"
-#include "analysis/class/pages.h"
-#include "analysis/marking/check_sheet.h"
-#include "analysis/marking/feedback.h"
+#include "analysis/class/outputs.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -15,19 +12,26 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static lab_t *lab;
     lab = lab ? lab : lab_load(NULL, NULL);
     g_autofree char *markdown = text_from_bytes(data, size, NULL);
-    g_autoptr(sheet_t) sheet = markdown ? sheet_parse(lab, markdown, NULL) : NULL;
+    const marking_t marking = {.lab = lab, .rubric = rubric};
+    g_autoptr(sheet_t) sheet =
+        markdown ? marking_read(&marking, markdown, "fuzzed", false, NULL) : NULL;
     if (!sheet || !sheet_has_forms(sheet))
         return 0;
-    g_autoptr(student_t) student = student_new(ORIGIN_PATH, "fuzzed");
-    grade_t *const grade = student->grade = grade_new("fuzzed");
-    check_sheet(sheet, &(marking_t){.lab = lab, .rubric = rubric}, grade);
+    g_autoptr(GPtrArray) sheets = g_ptr_array_new();
+    g_ptr_array_add(sheets, sheet);
+    grade_t *const grade = grade_new("fuzzed");
+    marking_grade(&marking, sheets, NULL, grade);
     const tally_t tally = grade_tally(grade, NULL);
     g_assert(tally.score >= 0 && tally.score <= tally.max_score);
     g_assert(sheet_has_answers(sheet) || tally.score == 0);
-    g_free(gradebook_row(lab, student));
-    g_free(page_text(lab, student));
-    g_autoptr(json_t) results = feedback_gradescope(student, rubric);
-    g_assert(json_array_size(json_object_get(results, "tests")) ==
-             tally.count + grade_tally_kind(grade, MARK_SHORT).count);
+
+    g_autoptr(class_t) class = class_new(&marking, inbox_new());
+    const student_t *const student =
+        class_add_student(class, inbox_add(class->inbox, ORIGIN_PATH, "fuzzed"), grade);
+    g_free(gradebook_csv(class));
+    g_free(feedback_text(class, student));
+    g_free(feedback_page(student));
+    g_autoptr(json_t) results = autograder_results(class, student);
+    g_assert(json_get_number(results, "score") <= tally.score + 1e-6);
     return 0;
 }

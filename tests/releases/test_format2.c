@@ -42,8 +42,10 @@ static void rendering_again_changes_no_table(void **state G_GNUC_UNUSED)
 static void the_marks_of_results_stand(void **state G_GNUC_UNUSED)
 {
     const char *const root = unpacked();
-    const outcome_t run =
-        PLAB_IN(root, "check", "key.md", "results", "sweep", "import", "counters");
+    /* That release left out of every total what nobody had begun to mark. */
+    write_text(root, "rubric.ini", "[gradebook]\nleft_out = prose graphs\n");
+    const outcome_t run = PLAB_IN(root, "check", "--config", "rubric.ini", "key.md", "results",
+                                  "sweep", "import", "counters");
     assert_status(run, 0);
     assert_same_rows("marks", run.out, read_text(root, "marks.csv"), STRINGS("marks.review"));
 }

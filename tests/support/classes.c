@@ -232,6 +232,11 @@ const char *file_with(const char *text)
     return write_text(scratch_dir(), "file", text);
 }
 
+const char *sheets_only(const char *more)
+{
+    return file_with(kept(g_strconcat("[gradebook]\nleft_out = prose graphs\n", more, NULL)));
+}
+
 const char *text_of(const char *path)
 {
     char *const text = text_read(path, MIB, NULL);

@@ -23,6 +23,9 @@ const char *write_archive(const char *folder, const char *name, const char *cons
 /* A new file with this text, for write_archive. */
 const char *file_with(const char *text);
 
+/* A rubric under which a sheet alone has a total, followed by `more`. */
+const char *sheets_only(const char *more);
+
 /* A file's text, with "\n" for its line ends. */
 const char *text_of(const char *path);
 

@@ -2,10 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/class/canvas.h"
-#include "analysis/class/gradescope.h"
-#include "analysis/class/unpack.h"
-#include "analysis/core/files.h"
+#include "analysis/class/inbox.h"
 #include "tests/support/classes.h"
 
 static const char *sheet_file(unsigned seed)
@@ -13,30 +10,54 @@ static const char *sheet_file(unsigned seed)
     return file_with(invented_sheet(seed, 0.1, 4));
 }
 
-static void canvas_names_come_apart(void **state G_GNUC_UNUSED)
+/* "name ID late own-name" for each file of a folder with these. */
+static const char *listing_of(const char *const *names)
+{
+    const char *const folder = scratch_dir();
+    for (; *names; names++)
+        write_text(folder, *names, "text");
+    g_autoptr(inbox_t) inbox = inbox_open(STRINGS(folder), &(inbox_rules_t){0}, NULL);
+    g_autoptr(GString) list = g_string_new(NULL);
+    EACH (handin_t, handin, inbox->handins) {
+        EACH (const found_t, found, handin_search(inbox, handin, NULL)->files)
+            list_append(list, "; ", "%s %s %d %s", handin->name ? handin->name : "-",
+                        handin->id ? handin->id : "-", handin->is_late, found->name);
+    }
+    return g_intern_string(list->str);
+}
+
+static void the_names_that_an_lms_gives_come_apart(void **state G_GNUC_UNUSED)
 {
     static const char *const cases[][2] = {
-        {"student01_101_5001_lab.md", "student01 101 5001 0"},
-        {"student01_LATE_101_5001_lab_2_3_final-1.md", "student01 101 5001 1"},
-        {"student--01_late_101_5001_lab.md", "student--01 101 5001 1"},
-        {"group_7b_101_5001_x.zip", "group_7b 101 5001 0"},
-        {"late_101_5001_x.md", "late 101 5001 0"},
-        {"student01_101_text.html", "student01 101  0"},
-        {"student01_LATE_101_link.html", "student01 101  1"},
-        {"anon_x3Z9k_5001_lab.md", " anon_x3Z9k 5001 0"},
-        {"LATE_anon_12345_5001_lab.md", " anon_12345 5001 1"},
-        {"lab_2024_01_15.md", NULL},
-        {"student01_101_lab.md", NULL},
+        {"student01_101_5001_lab.md", "student01 101 0 lab.md"},
+        {"student01_LATE_101_5001_lab_2_3_final-1.md", "student01 101 1 lab_2_3_final-1.md"},
+        {"student--01_late_101_5001_lab.md", "student--01 101 1 lab.md"},
+        {"student01_101_5001_2_lab.md", "student01 101 0 2_lab.md"},
+        {"student01_101_5001_2024_lab.md", "student01 101 0 2024_lab.md"},
+        {"group_7b_101_5001_x.md", "group_7b 101 0 x.md"},
+        {"team_1_41001_90001_x.md", "team_1 41001 0 x.md"},
+        {"team_4_LATE_41004_90004_x.md", "team_4 41004 1 x.md"},
+        {"team_12_41001_text.html", "team_12 41001 0 text.html"},
+        {"late_101_5001_x.md", "late 101 0 x.md"},
+        {"student01_101_text.html", "student01 101 0 text.html"},
+        {"student01_LATE_101_link.html", "student01 101 1 link.html"},
+        {"anon_x3Z9k_5001_lab.md", "- anon_x3Z9k 0 lab.md"},
+        {"LATE_anon_12345_5001_lab.md", "- anon_12345 1 lab.md"},
+        {"Ada One_7001_assignsubmission_file_lab_1.md", "Ada One 7001 0 lab_1.md"},
+        {"Ada One_7001_assignsubmission_file_/lab.md", "Ada One 7001 0 lab.md"},
+        {"Default team_assignsubmission_file/lab.md", "Default team - 0 lab.md"},
+        {"lab_2024_01_15.md", "- - 0 lab_2024_01_15.md"},
+        {"student01_101_lab.md", "- - 0 student01_101_lab.md"},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(canvas_name_t) name = canvas_name_parse(cases[i][0]);
-        assert_int_equal(!name, !cases[i][1]);
-        if (!name)
-            continue;
-        g_autofree char *parts = g_strdup_printf("%s %s %s %d", name->student, name->user_id,
-                                                 name->file_id, name->is_late);
-        assert_string_equal(parts, cases[i][1]);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_string_equal(listing_of(STRINGS(cases[i][0])), cases[i][1]);
+    assert_string_equal(listing_of(STRINGS("mon_1_41001_90001_a.md", "tue_1_41002_90002_a.md",
+                                           "tue_1_41002_90003_b.txt")),
+                        "mon_1 41001 0 a.md; tue_1 41002 0 a.md; tue_1 41002 0 b.txt");
+    assert_string_equal(
+        listing_of(STRINGS("ada_41001_90001_a.md", "bob_41002_90002_20241015_a.md")),
+        "ada 41001 0 a.md; bob 41002 0 20241015_a.md");
+    assert_lacks(listing_of(STRINGS("sheet.md", "walk_1024_2048_plot.png")), "1024 0");
 }
 
 static void a_canvas_zip_gives_a_row_a_student(void **state G_GNUC_UNUSED)
@@ -133,7 +154,7 @@ static void a_gradescope_export_gives_a_row_a_student(void **state G_GNUC_UNUSED
                               "assignment_9_export/2.pdf", file_with("%PDF-1.7\n\xFF"),
                               "assignment_9_export/submission_3/lab.md", sheet_file(3)));
     const char *const canvas = path_in(scratch_dir(), "canvas.csv");
-    const outcome_t run = PLAB("check", export, "--canvas", canvas);
+    const outcome_t run = PLAB("check", export, "--config", sheets_only(""), "--canvas", canvas);
     assert_status(run, 2);
     assert_int_equal(book_rows(run.out), 4);
     assert_string_equal(book_cell(run.out, "00101", "name"), "Student, One");
@@ -145,18 +166,18 @@ static void a_gradescope_export_gives_a_row_a_student(void **state G_GNUC_UNUSED
     assert_string_equal(text_of(canvas), "Student,ID,SIS User ID,SIS Login ID,Section,perceptron\n"
                                          "Points Possible,,,,,210\n"
                                          "\"Student, One\",,00101,student-01@example.edu,,210\n"
-                                         "student-02,,,student-02@example.edu,,210\n"
-                                         "student-03,,103,,,\n104,,104,,,\n");
+                                         "student-02,,,student-02@example.edu,,210\n");
 }
 
 static void broken_metadata_is_refused_with_its_line(void **state G_GNUC_UNUSED)
 {
-    g_autofree char *deep = g_strnfill(GRADESCOPE_DEPTH_LIMIT + 1, '[');
+    g_autofree char *deep = g_strnfill(65, '[');
     const char *const cases[][2] = {
         {"a:\n  b: 'open\n", "line 3 is not YAML"}, {"", "no submitters"}, {deep, "limit of 64"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        assert_null(gradescope_parse(cases[i][0], strlen(cases[i][0]), &error));
+        g_autoptr(inbox_t) inbox = inbox_new();
+        assert_false(lms_parse_gradescope(inbox, cases[i][0], strlen(cases[i][0]), &error));
         assert_error(error, PLAB_ERROR_INPUT, cases[i][1]);
     }
 }
@@ -177,7 +198,7 @@ static void nothing_is_unpacked_outside_the_folder(void **state G_GNUC_UNUSED)
         const char *const folder = path_in(parent, "inside");
         allowance_t allowance = {.bytes = MIB, .entries = 100};
         g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
-        require(unpack(archive, folder, &allowance, left_out, NULL));
+        require(unpack((shown_path_t){archive, "a"}, folder, &allowance, left_out, NULL));
         assert_int_equal(left_out->len, 4);
         assert_contains(left_out->pdata[0], "leads out of the archive");
         assert_contains(left_out->pdata[2], "link was not unpacked: it is a link");
@@ -198,11 +219,12 @@ static void archives_have_limits(void **state G_GNUC_UNUSED)
     for (size_t i = 0; i < G_N_ELEMENTS(allowances); i++) {
         allowance_t allowance = allowances[i];
         g_autoptr(GError) error = NULL;
-        assert_false(unpack(archive, scratch_dir(), &allowance, left_out, &error));
+        assert_false(
+            unpack((shown_path_t){archive, "a"}, scratch_dir(), &allowance, left_out, &error));
         assert_error(error, PLAB_ERROR_INPUT, "over the limit");
     }
-    require(
-        unpack(archive, scratch_dir(), &(allowance_t){.bytes = 20, .entries = 2}, left_out, NULL));
+    require(unpack((shown_path_t){archive, "a"}, scratch_dir(),
+                   &(allowance_t){.bytes = 20, .entries = 2}, left_out, NULL));
 
     const char *nested = write_archive(scratch_dir(), "a.zip", STRINGS("a.md", sheet_file(1)));
     for (int depth = 0; depth < 4; depth++)
@@ -225,7 +247,7 @@ static void a_machine_that_fails_costs_nobody_points(void **state G_GNUC_UNUSED)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(canvas_names_come_apart),
+        cmocka_unit_test(the_names_that_an_lms_gives_come_apart),
         cmocka_unit_test(a_canvas_zip_gives_a_row_a_student),
         cmocka_unit_test(an_unzipped_download_gives_the_same_rows),
         cmocka_unit_test(a_gradescope_export_gives_a_row_a_student),

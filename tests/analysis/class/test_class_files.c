@@ -13,7 +13,8 @@ static const char *honest(void)
 /* Beside another path, a folder is one student's whatever it holds. */
 static const char *cell_of(const char *folder, const char *column)
 {
-    return book_cell(PLAB("check", folder, "/nonexistent").out, folder, column);
+    return book_cell(PLAB("check", "--config", sheets_only(""), folder, "/nonexistent").out, folder,
+                     column);
 }
 
 static void word_and_opendocument_sheets_are_read(void **state G_GNUC_UNUSED)
@@ -124,7 +125,7 @@ static void a_whole_checkout_is_one_students_and_its_own_files_are_not(void **st
     write_text(folder, "tests/example.md", invented_sheet(2, 0.1, 4));
     write_text(folder, "answers.md", honest());
     const outcome_t run = PLAB("check", "--csv", folder);
-    assert_string_equal(book_cell(run.out, folder, "total"), "210");
+    assert_string_equal(book_cell(run.out, folder, "score"), "210");
     assert_lacks(book_cell(run.out, folder, "review"), ".md");
 }
 

@@ -1,8 +1,7 @@
 /* A person's marks, the students' pages, and what Canvas and Gradescope are given. */
 #include <string.h>
 
-#include "analysis/class/marks_csv.h"
-#include "analysis/class/unpack.h"
+#include "analysis/class/class.h"
 #include "tests/support/classes.h"
 #include "tests/support/sheets.h"
 #include "tests/support/tables.h"
@@ -21,7 +20,7 @@ static const char *small_class(void)
 
 static const char *item_of(const char *marks, const char *student, const char *question)
 {
-    g_autoptr(json_t) rows = csv_rows(marks);
+    g_autoptr(json_t) rows = csv_rows(marks + strlen("\uFEFF"));
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *const row = json_array_get(rows, i);
         if (strcmp(json_get_text(row, "student"), student) == 0 &&
@@ -45,18 +44,19 @@ static void the_first_run_writes_the_file_and_the_second_reads_it(void **state G
                                 "--canvas",
                                 path_in(out, "canvas.csv"),
                                 "--config",
-                                file_with("[canvas]\nassignment = Lab 2 (77)\n"),
+                                sheets_only("[canvas]\nassignment = Lab 2 (77)\n"),
                                 NULL};
     const outcome_t first = run_program(NULL, argv);
     assert_contains(first.err, "marks.csv is new");
     assert_string_equal(text_of(path_in(out, "canvas.csv")),
                         "Student,ID,SIS User ID,SIS Login ID,Section,Lab 2 (77)\n"
                         "Points Possible,,,,,210\n"
-                        "student01,101,,,,210\nstudent02,102,,,,206\nstudent03,103,,,,\n");
-    assert_contains(read_text(out, "student03_103_5003_feedback.md"), "Not final");
+                        "student01,101,,,,210\nstudent02,102,,,,206\n");
+    assert_contains(read_text(out, "student03_103_5003_feedback.pdf"), "%PDF-");
     assert_string_equal(run_program(NULL, argv).out, first.out);
 
     const char *const blank = read_text(out, "marks.csv");
+    assert_true(g_str_has_prefix(blank, "\uFEFF"));
     assert_string_equal(item_of(blank, "103", "whole"), "total");
     g_autofree char *filled = g_strconcat(
         blank, "102,,", item_of(blank, "102", "Accuracy"), ",,,,1.5,\"Pick one, *please*\"\n",
@@ -75,13 +75,12 @@ static void the_first_run_writes_the_file_and_the_second_reads_it(void **state G
     assert_contains(page, "1.5 of 2. Comment: Pick one, \\*please\\*");
     assert_lacks(page, "Memory");
     assert_contains(read_text(out, "student01_101_5001_feedback.md"), "of -21.\n\nA day late");
-    assert_contains(read_text(out, "student03_103_5003_feedback.md"), "Marked on paper");
 }
 
 static void a_row_that_cannot_be_used_stops_the_run(void **state G_GNUC_UNUSED)
 {
     static const char *const cases[][2] = {
-        {"109,total,1", "line 2: there is no student \"109\""},
+        {"109,adjustment,1", "line 2: there is no student \"109\""},
         {"101,W99,1", "has no item \"W99\""},
         {"101,total,2100", "2100 points are outside 0 to"},
         {"101,total,-1", "use the item \"adjustment\""},
@@ -108,11 +107,12 @@ static void marks_are_read_as_spreadsheets_save_them(void **state G_GNUC_UNUSED)
         "student\titem\tmax_points\tpoints\tcomment\n101\ttotal\t9\t 2.5 \tok\n102\ttotal\t9\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        g_autoptr(GArray) rows = marks_csv_parse(files[i], NULL);
-        require(rows && rows->len == 1);
-        const marks_row_t *const row = &g_array_index(rows, marks_row_t, 0);
-        assert_string_equal(row->student, "101");
-        assert_string_equal(row->comment, "ok");
+        g_autoptr(arena_t) arena = arena_new();
+        marks_file_t file = {0};
+        require(marks_parse(arena, files[i], &file, NULL) && file.rows->len > 0);
+        const marks_row_t *const row = &g_array_index(file.rows, marks_row_t, 0);
+        assert_string_equal(row->cells[COLUMN_STUDENT], "101");
+        assert_string_equal(row->cells[COLUMN_COMMENT], "ok");
         assert_near(row->points, 2.5, 0);
     }
 }
@@ -132,8 +132,7 @@ static void nobody_elses_file_is_overwritten(void **state G_GNUC_UNUSED)
 /* All that Gradescope shows a student before the due date. */
 static const char *shown_early(const char *sheet, double score)
 {
-    const outcome_t run = PLAB("check", "--json", "--config",
-                               file_with("[gradescope]\nvisibility = after_due_date\n"),
+    const outcome_t run = PLAB("check", "--json", "--config", sheets_only(""),
                                write_text(scratch_dir(), "lab.md", sheet));
     g_autoptr(json_t) results = json_parse(run.out, NULL);
     assert_near(json_get_number(results, "score"), score, 0);
@@ -157,26 +156,6 @@ static void before_the_due_date_right_and_wrong_look_the_same(void **state G_GNU
     assert_lacks(right, "210");
 }
 
-static void prose_counts_once_anybody_has_points_for_it(void **state G_GNUC_UNUSED)
-{
-    const char *const class = small_class();
-    const char *const marks = path_in(scratch_dir(), "marks.csv");
-    PLAB("check", class, "--marks", marks);
-    g_autoptr(json_t) rows = csv_rows(text_of(marks));
-    const json_t *const prose = json_array_get(rows, 0);
-    assert_string_equal(json_get_text(prose, "student"), "101");
-    g_autofree char *filled =
-        g_strdup_printf("student,item,points\n101,%s,0.5\n", json_get_text(prose, "item"));
-    const outcome_t run = PLAB("check", class, "--marks", file_with(filled));
-    assert_string_equal(book_cell(run.out, "101", "score"), "210");
-    assert_string_equal(book_cell(run.out, "101", "by_person"), "0.5");
-    assert_string_equal(book_cell(run.out, "101", "total"), "210.5");
-    assert_near(g_ascii_strtod(book_cell(run.out, "102", "max_total"), NULL),
-                210 + g_ascii_strtod(json_get_text(prose, "max_points"), NULL), 0);
-    assert_string_equal(book_cell(run.out, "102", "total"), "");
-    assert_contains(book_cell(run.out, "102", "review"), "awaits its points");
-}
-
 static void a_short_answer_that_is_not_read_stays_in_the_maximum(void **state G_GNUC_UNUSED)
 {
     const char *const folder = scratch_dir();
@@ -186,10 +165,10 @@ static void a_short_answer_that_is_not_read_stays_in_the_maximum(void **state G_
     write_text(folder, "answered.md", answered);
     write_text(folder, "silent.md", course_sheet());
     const char *const book = PLAB("check", folder).out;
-    assert_string_equal(book_cell(book, "answered.md", "total"), "105");
-    assert_contains(book_cell(book, "answered.md", "review"), "short answers for a person");
+    assert_string_equal(book_cell(book, "answered.md", "short_answers"), "1");
     assert_string_equal(book_cell(book, "silent.md", "score"), "104");
-    assert_string_equal(book_cell(book, "silent.md", "max_total"), "105");
+    assert_string_equal(book_cell(book, "silent.md", "max_total"),
+                        book_cell(book, "answered.md", "max_total"));
     assert_string_equal(book_cell(book, "silent.md", "total"), "");
 }
 
@@ -201,10 +180,9 @@ static void the_autograders_script_grades_with_what_its_zip_holds(void **state G
         PLAB("autograder", "--out", zip, "--config", file_with("[weights]\nw1 = 0"));
     assert_status(made, 0);
     assert_contains(made.out, "points to 206");
-    assert_contains(made.err, "visibility = after_due_date");
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
     allowance_t allowance = {.bytes = 64 * MIB, .entries = 1000};
-    require(unpack(zip, path_in(root, "source"), &allowance, left_out, NULL));
+    require(unpack((shown_path_t){zip, zip}, path_in(root, "source"), &allowance, left_out, NULL));
     assert_status(RUN("sh", "-n", path_in(root, "source/setup.sh")), 0);
     assert_contains(RUN("tar", "-tzf", path_in(root, "source/source.tar.gz")).out,
                     "analysis/cli/check.c");
@@ -228,7 +206,6 @@ int main(void)
         cmocka_unit_test(marks_are_read_as_spreadsheets_save_them),
         cmocka_unit_test(nobody_elses_file_is_overwritten),
         cmocka_unit_test(before_the_due_date_right_and_wrong_look_the_same),
-        cmocka_unit_test(prose_counts_once_anybody_has_points_for_it),
         cmocka_unit_test(a_short_answer_that_is_not_read_stays_in_the_maximum),
         cmocka_unit_test(the_autograders_script_grades_with_what_its_zip_holds),
     };

@@ -188,24 +188,28 @@ static void everybody_gets_what_is_due(void **state G_GNUC_UNUSED)
     enrol_documents(&roll);
     g_ptr_array_add(files, NULL);
     const char *const out = scratch_dir();
-    const outcome_t run = PLAB(
-        "check", write_archive(out, "submissions.zip", (const char *const *)files->pdata), "--lab",
-        "perceptron", "--marks", path_in(out, "marks.csv"), "--feedback", path_in(out, "pages"),
-        "--summary", path_in(out, "summary.md"), "--canvas", path_in(out, "canvas.csv"));
+    const outcome_t run =
+        PLAB("check", write_archive(out, "submissions.zip", (const char *const *)files->pdata),
+             "--lab", "perceptron", "--config", sheets_only(""), "--marks",
+             path_in(out, "marks.csv"), "--feedback", path_in(out, "pages"), "--summary",
+             path_in(out, "summary.md"), "--canvas", path_in(out, "canvas.csv"));
     assert_status(run, 2);
 
     g_autoptr(json_t) rows = csv_rows(run.out);
     g_auto(GStrv) pages = folder_list(path_in(out, "pages"), NULL);
     assert_int_equal(json_array_size(rows), CLASS_SIZE);
-    assert_int_equal(g_strv_length(pages), CLASS_SIZE);
-    assert_int_equal(book_rows(read_text(out, "canvas.csv")), CLASS_SIZE + 1);
+    assert_int_equal(g_strv_length(pages), 1 + CLASS_SIZE); /* the first is the writer's record */
+    /* The maximum has a row too, and the two with no total have none. */
+    assert_int_equal(book_rows(read_text(out, "canvas.csv")), 1 + CLASS_SIZE - 2);
     for (size_t i = 0; i < CLASS_SIZE; i++) {
         const json_t *const row = json_array_get(rows, i);
         const due_t *const due = &roll.due[i + 1];
         if (!is_as_due(row, due))
             test_fail(__FILE__, __LINE__, "student %zu got %s", i + 1, json_print(row));
         assert_string_equal(json_get_text(row, "max_total"), "210");
-        const char *const page = read_text(path_in(out, "pages"), pages[i]);
+        if (!g_str_has_suffix(pages[i + 1], ".md"))
+            continue;
+        const char *const page = read_text(path_in(out, "pages"), pages[i + 1]);
         assert_contains(page, json_get_text(row, "name"));
         assert_lacks(page, "similar");
         assert_int_equal(strstr(page, "What lost points") != NULL,

@@ -1,4 +1,4 @@
-#include "analysis/class/unpack.h"
+#include "analysis/class/archive.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <locale.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "analysis/core/interrupt.h"
@@ -15,7 +16,7 @@ enum {
 };
 
 typedef struct {
-    const char *name;
+    shown_path_t archive;
     const char *folder;
     struct archive *reader;
     allowance_t *allowance;
@@ -28,11 +29,13 @@ bool is_clutter(const char *name)
     return *name == '.' || g_str_has_prefix(name, "~$") || strcmp(name, "__MACOSX") == 0;
 }
 
-static void leave_out(const unpacking_t *unpacking, const char *path, const char *reason)
+/* Here and below, `name` is the entry's path in the archive, with a slash in front. */
+static void leave_out(const unpacking_t *unpacking, const char *name, const char *reason)
 {
     if (unpacking->left_out->len < UNPACK_LEFT_OUT_LIMIT)
         g_ptr_array_add(unpacking->left_out,
-                        g_strdup_printf("%.1000s was not unpacked: %s", path, reason));
+                        g_strdup_printf("%s%.1000s was not unpacked: %s", unpacking->archive.shown,
+                                        name, reason));
 }
 
 static const char *reader_problem(const unpacking_t *unpacking)
@@ -44,7 +47,7 @@ static const char *reader_problem(const unpacking_t *unpacking)
 static bool fail_unreadable(const unpacking_t *unpacking, GError **error)
 {
     return fail_input(error, "%s cannot be unpacked (%s); download it, or ask for it, again",
-                      unpacking->name, reader_problem(unpacking));
+                      unpacking->archive.shown, reader_problem(unpacking));
 }
 
 static bool fail_over_limit(const unpacking_t *unpacking, GError **error)
@@ -52,26 +55,27 @@ static bool fail_over_limit(const unpacking_t *unpacking, GError **error)
     return fail_input(error,
                       "%s unpacks to over the limit of %zu MiB or %zu files; unpack what is needed "
                       "by hand, and check that",
-                      unpacking->name, unpacking->granted.bytes / MIB, unpacking->granted.entries);
+                      unpacking->archive.shown, unpacking->granted.bytes / MIB,
+                      unpacking->granted.entries);
 }
 
 /* A name that cannot be is the archive's fault. A full disk is not, and must cost nobody points. */
-static bool note_write_failure(const unpacking_t *unpacking, const char *path, GError **error)
+static bool note_write_failure(const unpacking_t *unpacking, const char *name, GError **error)
 {
     const int cause = errno;
     if (cause != EEXIST && cause != ENOTDIR && cause != ENAMETOOLONG && cause != EILSEQ)
-        return fail_machine(error, "cannot write %s: %s; set TMPDIR to a folder with more room",
-                            path, g_strerror(cause));
-    leave_out(unpacking, path, cause == EEXIST ? "its name stands twice" : g_strerror(cause));
+        return fail_machine(error, "cannot unpack %s%s: %s; set TMPDIR to a folder with more room",
+                            unpacking->archive.shown, name, g_strerror(cause));
+    leave_out(unpacking, name, cause == EEXIST ? "its name stands twice" : g_strerror(cause));
     return true;
 }
 
 /* What cannot be read whole stays as an empty file, so that its owner still gets a row. */
-static bool abandon(const unpacking_t *unpacking, int file, const char *path, const char *reason,
+static bool abandon(const unpacking_t *unpacking, int file, const char *name, const char *reason,
                     GError **error)
 {
-    leave_out(unpacking, path, reason);
-    return ftruncate(file, 0) == 0 || note_write_failure(unpacking, path, error);
+    leave_out(unpacking, name, reason);
+    return ftruncate(file, 0) == 0 || note_write_failure(unpacking, name, error);
 }
 
 static bool write_all(int file, const char *bytes, size_t size)
@@ -87,15 +91,15 @@ static bool write_all(int file, const char *bytes, size_t size)
 }
 
 static bool copy_data(const unpacking_t *unpacking, struct archive_entry *entry, int file,
-                      const char *path, GError **error)
+                      const char *name, GError **error)
 {
     static const char too_large[] = "it is over the limit of 1 GiB a file";
     if (archive_entry_size(entry) > (la_int64_t)UNPACK_FILE_LIMIT)
-        return abandon(unpacking, file, path, too_large, error);
+        return abandon(unpacking, file, name, too_large, error);
     if (archive_entry_size(entry) > (la_int64_t)unpacking->allowance->bytes)
         return fail_over_limit(unpacking, error);
     if (archive_entry_is_encrypted(entry))
-        return abandon(unpacking, file, path, "it needs a password", error);
+        return abandon(unpacking, file, name, "it needs a password", error);
 
     /* The stated size may be missing, or false. */
     char block[BLOCK_BYTES];
@@ -106,15 +110,15 @@ static bool copy_data(const unpacking_t *unpacking, struct archive_entry *entry,
         if (size == ARCHIVE_FATAL)
             return fail_unreadable(unpacking, error);
         if (size < 0)
-            return abandon(unpacking, file, path, reader_problem(unpacking), error);
+            return abandon(unpacking, file, name, reader_problem(unpacking), error);
         if ((size_t)size > unpacking->allowance->bytes)
             return fail_over_limit(unpacking, error);
         unpacking->allowance->bytes -= (size_t)size;
         total += (size_t)size;
         if (total > UNPACK_FILE_LIMIT)
-            return abandon(unpacking, file, path, too_large, error);
+            return abandon(unpacking, file, name, too_large, error);
         if (!write_all(file, block, (size_t)size))
-            return note_write_failure(unpacking, path, error);
+            return note_write_failure(unpacking, name, error);
     }
     return false;
 }
@@ -135,7 +139,7 @@ static bool unpack_entry(const unpacking_t *unpacking, struct archive_entry *ent
     g_autofree char *name = g_utf8_make_valid(stored ? stored : "a file with no readable name", -1);
     /* Some Windows programs put backslashes between folders. */
     g_auto(GStrv) parts = g_strsplit_set(name, "/\\", -1);
-    g_autoptr(GString) path = g_string_new(unpacking->folder);
+    g_autoptr(GString) path = g_string_new(NULL);
     bool has_clutter = false;
     for (char **part = parts; *part; part++) {
         if (!**part || strcmp(*part, ".") == 0)
@@ -159,7 +163,8 @@ static bool unpack_entry(const unpacking_t *unpacking, struct archive_entry *ent
         return true;
     }
 
-    const int file = create_file(path->str);
+    g_autofree char *target = g_strconcat(unpacking->folder, path->str, NULL);
+    const int file = create_file(target);
     if (file < 0)
         return note_write_failure(unpacking, path->str, error);
     const bool is_copied = copy_data(unpacking, entry, file, path->str, error);
@@ -169,7 +174,8 @@ static bool unpack_entry(const unpacking_t *unpacking, struct archive_entry *ent
 
 static bool unpack_entries(const unpacking_t *unpacking, GError **error)
 {
-    if (archive_read_open_filename(unpacking->reader, unpacking->name, BLOCK_BYTES) != ARCHIVE_OK)
+    if (archive_read_open_filename(unpacking->reader, unpacking->archive.path, BLOCK_BYTES) !=
+        ARCHIVE_OK)
         return fail_unreadable(unpacking, error);
     while (interrupt_check(error)) {
         struct archive_entry *entry = NULL;
@@ -200,13 +206,13 @@ static struct archive *reader_new(void)
     return reader;
 }
 
-bool unpack(const char *archive, const char *folder, allowance_t *allowance, GPtrArray *left_out,
+bool unpack(shown_path_t archive, const char *folder, allowance_t *allowance, GPtrArray *left_out,
             GError **error)
 {
     /* libarchive converts names to the locale's encoding, and C's has no letter but ASCII. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(utf8);
-    const unpacking_t unpacking = {.name = archive,
+    const unpacking_t unpacking = {.archive = archive,
                                    .folder = folder,
                                    .reader = reader_new(),
                                    .allowance = allowance,
@@ -218,4 +224,53 @@ bool unpack(const char *archive, const char *folder, allowance_t *allowance, GPt
     if (utf8)
         freelocale(utf8);
     return is_unpacked;
+}
+
+struct zip {
+    struct archive *writer;
+    GByteArray *bytes;
+};
+
+static la_ssize_t collect(struct archive *writer G_GNUC_UNUSED, void *all, const void *bytes,
+                          size_t size)
+{
+    g_byte_array_append(all, bytes, (guint)size);
+    return (la_ssize_t)size;
+}
+
+zip_t *zip_new(void)
+{
+    zip_t *const zip = g_new(zip_t, 1);
+    *zip = (zip_t){.writer = archive_write_new(), .bytes = g_byte_array_new()};
+    archive_write_set_format_zip(zip->writer);
+    archive_write_set_bytes_per_block(zip->writer, 0);
+    archive_write_open(zip->writer, zip->bytes, NULL, collect, NULL);
+    return zip;
+}
+
+void zip_free(zip_t *zip)
+{
+    if (!zip)
+        return;
+    archive_write_free(zip->writer);
+    g_byte_array_unref(zip->bytes);
+    g_free(zip);
+}
+
+void zip_add(zip_t *zip, const char *name, unsigned mode, const void *bytes, size_t size)
+{
+    struct archive_entry *const entry = archive_entry_new();
+    archive_entry_set_pathname(entry, name);
+    archive_entry_set_mode(entry, AE_IFREG | mode);
+    archive_entry_set_size(entry, (la_int64_t)size);
+    archive_entry_set_mtime(entry, time(NULL), 0);
+    archive_write_header(zip->writer, entry);
+    archive_write_data(zip->writer, bytes, size);
+    archive_entry_free(entry);
+}
+
+GBytes *zip_finish(zip_t *zip)
+{
+    archive_write_close(zip->writer);
+    return g_bytes_new(zip->bytes->data, zip->bytes->len);
 }

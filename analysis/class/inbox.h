@@ -1,0 +1,147 @@
+/*
+ * inbox.h: who handed in which files: an LMS's download, a folder or archive of submissions, or
+ * a list of paths. Nothing here reads a sheet. inbox.c lists, lms.c knows the LMSs' names, and
+ * contents.c searches what one student sent.
+ */
+#pragma once
+
+#include "analysis/class/archive.h"
+#include "analysis/class/documents.h"
+#include "analysis/core/files.h"
+
+typedef enum {
+    ORIGIN_PATH, /* whoever the sheet says */
+    ORIGIN_CANVAS,
+    ORIGIN_MOODLE,
+    ORIGIN_GRADESCOPE,
+} origin_t;
+
+typedef struct contents contents_t;
+typedef struct handin handin_t;
+
+/* What one student handed in. Its inbox owns all of it. */
+struct handin {
+    origin_t origin;
+    const char *key;        /* what a marks file calls the student; unique in the download */
+    const char *submission; /* as it is shown */
+    const char *name;       /* these three are the LMS's, and may each be NULL */
+    const char *id;
+    const char *email;
+    bool is_late;
+    bool is_typed; /* the grader named its one path, which may be a pipe, or a sheet of any name */
+    bool is_stray; /* it lies in an LMS's download, under a name that the LMS did not give */
+
+    GArray *paths;        /* of shown_path_t */
+    GPtrArray *group;     /* of handin_t: all who handed it in, with this one; they share `paths` */
+    GPtrArray *notes;     /* for the grader */
+    contents_t *contents; /* NULL until handin_search */
+};
+
+typedef struct {
+    arena_t *arena;
+    scratch_t scratch;
+    GPtrArray *handins;
+    GPtrArray *notices; /* about no one student */
+    bool is_class;      /* and not a lone submission; it may still have one student */
+} inbox_t;
+
+typedef struct {
+    /* Whether a folder whose names say nothing is a class, from a handin_t for each of its entries.
+     * NULL: never. */
+    bool (*is_class)(inbox_t *inbox, const GPtrArray *entries, const void *context);
+    const void *context;
+    bool is_one_student;        /* a lone folder is one submission, whatever it holds */
+    const char *const *outputs; /* of this run, which are nobody's work; may be NULL */
+} inbox_rules_t;
+
+/* The caller owns each result. A new one lists nobody. */
+inbox_t *inbox_new(void);
+inbox_t *inbox_open(const char *const *paths, const inbox_rules_t *rules, GError **error);
+void inbox_free(inbox_t *inbox);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(inbox_t, inbox_free)
+
+/* For `is_class`: whether two entries hold a file called `name`, which is a string. */
+bool inbox_repeats_file(inbox_t *inbox, const GPtrArray *entries, const void *name);
+
+/* Add somebody, with no files yet. Text is copied. */
+handin_t *inbox_add(inbox_t *inbox, origin_t origin, const char *submission);
+
+/* One student's files */
+
+enum {
+    SUBMISSION_DEPTH_LIMIT = 6,     /* folders below the one named, or below an archive */
+    SUBMISSION_ENTRY_LIMIT = 20000, /* names in all of them */
+    SUBMISSION_NESTING_LIMIT = 3,   /* archives inside each other */
+};
+#define SUBMISSION_UNPACKED_LIMIT (1024 * MIB)
+
+typedef struct {
+    shown_path_t at;
+    const char *name; /* as the student called it, without what an LMS adds */
+    const file_kind_t *kind;
+    bool is_shipped; /* among the pages and labs of a checkout of this project */
+
+    /* For whoever reads it, so that it is read once: */
+    bool is_read;
+    const char *markdown;
+    const void *sheet;
+    const char *problem;
+} found_t;
+
+struct contents {
+    arena_t *arena;         /* freeing it removes what was unpacked */
+    GPtrArray *files;       /* of found_t; an archive is replaced by what it holds */
+    GPtrArray *results;     /* of shown_path_t */
+    GPtrArray *unread;      /* sentences on archives and folders, which may hold the answers */
+    GPtrArray *passed_over; /* sentences on links and the like */
+    const char *problem;    /* why the search stopped; or NULL */
+    allowance_t allowance;
+    size_t entry_count;
+};
+
+/*
+ * Search its files, folders and archives, unless that has been done. NULL only if the machine
+ * failed. Threads may each work on another handin.
+ */
+contents_t *handin_search(inbox_t *inbox, handin_t *handin, GError **error);
+
+/* Free that room again. */
+void handin_release(handin_t *handin);
+
+/* Move what was found for `part` to `whole`. */
+void handin_absorb(handin_t *whole, handin_t *part);
+
+/*
+ * The path of the student's file of this name, which lasts until handin_release. An input error
+ * says why there is none, in words for the student.
+ */
+const char *handin_find_file(inbox_t *inbox, handin_t *handin, const char *name, GError **error);
+
+/* Whether it is a copy of this project, which students hand in whole. */
+bool is_checkout(const char *folder);
+
+/* Whether `path` is a link out of its folder, as a student might make to the answer key. */
+bool leads_outside(const char *path);
+
+/* The LMSs */
+
+/*
+ * If `entries` (of shown_path_t) are an LMS's download, add its students, and a stray for each
+ * other entry.
+ */
+bool lms_add_students(inbox_t *inbox, const GArray *entries, GError **error);
+
+/* The same for a path that was named alone, and is known by its name or by metadata beside it. */
+bool lms_add_lone(inbox_t *inbox, shown_path_t entry, GError **error);
+
+/* A file's name without what Canvas or Moodle put in front of it. It points into `name`. */
+const char *lms_own_name(const char *name);
+
+/* The ID of the upload in the name of a file of this Canvas user; or NULL. The caller owns it. */
+char *lms_canvas_file_id(const handin_t *handin, const char *name);
+
+/* Whether the LMS gives the school's own ID of everybody who handed it in. */
+bool handin_has_school_ids(const handin_t *handin);
+
+/* Add the submitters of Gradescope's submission_metadata.yml, each `submission` an entry's name. */
+bool lms_parse_gradescope(inbox_t *inbox, const char *yaml, size_t size, GError **error);

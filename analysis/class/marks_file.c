@@ -1,0 +1,286 @@
+/* The files in which people give points and comments, as spreadsheets save them. */
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/class/outputs.h"
+#include "analysis/core/pattern.h"
+#include "analysis/formats/cells.h"
+#include "common/number.h"
+
+#define MARKS_BYTES_LIMIT (64 * MIB)
+enum {
+    HEADER_LINE_LIMIT = 20
+};
+
+const char *const marks_headings[COLUMN_COUNT] = {
+    "student", "name",    "item",   "question",   "note",        "max_points",
+    "points",  "comment", "answer", "submission", "fingerprint",
+};
+
+/* COLUMN_COUNT for somebody's own column. "Comments" will do for "comment". */
+static marks_column_t column_of(const char *cell)
+{
+    marks_column_t column = 0;
+    for (; column < COLUMN_COUNT; column++) {
+        const size_t length = strlen(marks_headings[column]);
+        if (g_ascii_strncasecmp(cell, marks_headings[column], length) == 0 &&
+            (!cell[length] || g_ascii_strcasecmp(cell + length, "s") == 0))
+            break;
+    }
+    return column;
+}
+
+static size_t count_column(const cell_row_t *row, marks_column_t column)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < row->count; i++)
+        count += column_of(cell_at(row, i)) == column;
+    return count;
+}
+
+static bool is_header(const cell_row_t *row)
+{
+    return count_column(row, COLUMN_STUDENT) && count_column(row, COLUMN_ITEM) &&
+           count_column(row, COLUMN_POINTS);
+}
+
+static bool fail_one_column(size_t line, GError **error)
+{
+    return fail_input(
+        error,
+        "line %zu is cut up in two ways, as when a spreadsheet opens the file as one column; "
+        "import the file with a comma as its separator, and save it again",
+        line);
+}
+
+static bool read_header(const cell_row_t *row, marks_file_t *file, GError **error)
+{
+    static const marks_column_t decisive[] = {COLUMN_STUDENT, COLUMN_ITEM, COLUMN_POINTS,
+                                              COLUMN_COMMENT};
+    for (size_t i = 0; i < G_N_ELEMENTS(decisive); i++) {
+        if (count_column(row, decisive[i]) > 1)
+            return fail_input(error, "line %zu has two columns \"%s\"; rename one", row->line,
+                              marks_headings[decisive[i]]);
+    }
+    if (file->separator == ',' && strpbrk(row->cells[row->count - 1], ";\t"))
+        return fail_one_column(row->line, error);
+    for (size_t i = 0; i < row->count; i++) {
+        const marks_column_t column = column_of(cell_at(row, i));
+        g_array_append_val(file->columns, column);
+    }
+    return true;
+}
+
+/* Gives the header's line, or 0. */
+static size_t find_header(const char *text, marks_file_t *file, GError **error)
+{
+    for (const char *separator = ",;\t|"; *separator; separator++) {
+        g_autoptr(cells_t) cells = cells_split(text, *separator, HEADER_LINE_LIMIT);
+        file->separator = *separator;
+        EACH (const cell_row_t, row, cells->rows) {
+            if (is_header(row))
+                return read_header(row, file, error) ? row->line : 0;
+        }
+    }
+    set_input_error(error, "it has no header with student, item and points; name a file that is "
+                           "not there yet, and plab writes one to fill in");
+    return 0;
+}
+
+/* Without the ' that keeps text from being a spreadsheet's formula. */
+static const char *unguarded(arena_t *arena, const char *cell)
+{
+    static pattern_t guard = {.source = "(?<=^|[,;|\\t\\n \"])'(?=[=+@-])"};
+    return arena_take(arena,
+                      strchr(cell, '\'') ? pattern_replace(&guard, cell, "") : g_strdup(cell));
+}
+
+static bool read_row(arena_t *arena, const cell_row_t *cells, size_t line, marks_file_t *file,
+                     GError **error)
+{
+    if (cells->count > file->columns->len)
+        return fail_input(error,
+                          "line %zu has %zu cells but the header has %u; put quotes around a "
+                          "comment or number that holds the separator",
+                          line, cells->count, file->columns->len);
+    marks_row_t row = {.file = file, .line = line, .points = NAN};
+    for (marks_column_t column = 0; column < COLUMN_COUNT; column++)
+        row.cells[column] = "";
+    EACH (const marks_column_t, column, file->columns) {
+        if (*column < COLUMN_COUNT)
+            row.cells[*column] = unguarded(arena, cell_at(cells, column_index));
+    }
+    const char *const points = row.cells[COLUMN_POINTS];
+    if (column_of(points) == COLUMN_POINTS)
+        return true;
+    if (*points && !number_parse_typed(points, &row.points)) {
+        g_autofree char *plain = g_strstrip(text_unpaste(points));
+        if (*plain && !number_parse_typed(plain, &row.points))
+            return fail_input(error,
+                              "line %zu: the points \"%.40s\" are not one number, such as 2.5",
+                              line, points);
+    }
+    g_array_append_val(file->rows, row);
+    return true;
+}
+
+/* A spreadsheet that expects semicolons takes each line for one cell, and saves it in quotes. */
+static bool read_line(arena_t *arena, const cell_row_t *row, marks_file_t *file, GError **error)
+{
+    if (row->count != 1 || !strpbrk(row->cells[0], ",;\t"))
+        return read_row(arena, row, row->line, file, error);
+    g_autoptr(cells_t) inner = cells_split(row->cells[0], file->separator, SIZE_MAX);
+    const cell_row_t *const cells = inner->rows->len == 1 ? array_item(inner->rows, 0) : NULL;
+    if (!cells || cells->count != file->columns->len)
+        return fail_one_column(row->line, error);
+    return read_row(arena, cells, row->line, file, error);
+}
+
+bool marks_parse(arena_t *arena, const char *text, marks_file_t *file, GError **error)
+{
+    file->columns = arena_array(arena, sizeof(marks_column_t));
+    file->rows = arena_array(arena, sizeof(marks_row_t));
+    const size_t header_line = find_header(text, file, error);
+    if (header_line == 0)
+        return false;
+    g_autoptr(cells_t) cells = cells_split(text, file->separator, SIZE_MAX);
+    if (cells->open_quote_line)
+        return fail_input(error, "line %zu opens a quote that never closes; mend the line",
+                          cells->open_quote_line);
+    EACH (const cell_row_t, row, cells->rows) {
+        if (row->line > header_line && !read_line(arena, row, file, error))
+            return false;
+    }
+    return true;
+}
+
+static char *header_text(void)
+{
+    GString *const text = g_string_new(NULL);
+    for (marks_column_t column = 0; column < COLUMN_COUNT; column++)
+        list_append(text, ",", "%s", marks_headings[column]);
+    return g_string_free(g_string_append(text, "\r\n"), false);
+}
+
+static bool read_file(arena_t *arena, marks_file_t *file, GError **error)
+{
+    file->is_new = !g_file_test(file->path, G_FILE_TEST_EXISTS);
+    if (file->is_new)
+        return file_check_target(file->path, error) &&
+               marks_parse(arena, arena_take(arena, header_text()), file, error);
+    g_autoptr(GBytes) bytes = file_read(file->path, MARKS_BYTES_LIMIT, error);
+    if (!bytes)
+        return false;
+    g_autofree char *text =
+        text_from_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL);
+    if (!text)
+        return fail_input(error, "%s is not UTF-8 text; in Excel, save it as \"CSV UTF-8\"",
+                          file->path);
+    if (marks_parse(arena, text, file, error))
+        return true;
+    g_prefix_error(error, "%s: ", file->path);
+    return false;
+}
+
+static bool is_for_code(const marks_file_t *file)
+{
+    EACH (const marks_row_t, row, file->rows) {
+        if (!g_str_has_prefix(row->cells[COLUMN_ITEM], ITEM_EXERCISE))
+            return false;
+    }
+    return file->rows->len > 0;
+}
+
+static bool add_file(marks_t *marks, const char *path, GError **error)
+{
+    marks_file_t *const file = ARENA_NEW(marks->arena, marks_file_t, 1);
+    file->path = arena_text(marks->arena, path);
+    g_ptr_array_add(marks->files, file);
+    if (!read_file(marks->arena, file, error))
+        return false;
+    if (file->is_new && marks->main && marks->main->is_new)
+        return fail_input(error, "neither %s nor %s is there; only one marks file can be new",
+                          marks->main->path, path);
+    /* `plab race` writes its file again, so rows that were added to it would be lost. */
+    file->is_for_code = is_for_code(file);
+    const bool can_grow =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, W_OK) == 0 && !file->is_for_code;
+    if (file->is_new || (!marks->main && can_grow))
+        marks->main = file;
+    return true;
+}
+
+marks_t *marks_read(const char *const *paths, GError **error)
+{
+    arena_t *const arena = arena_new();
+    g_autoptr(marks_t) marks = ARENA_NEW(arena, marks_t, 1);
+    *marks = (marks_t){.arena = arena,
+                       .files = arena_pointers(arena),
+                       .sheet = arena_array(arena, sizeof(marks_row_t)),
+                       .missing = arena_array(arena, sizeof(marks_row_t))};
+    for (const char *const *path = paths; *path; path++) {
+        if (!add_file(marks, *path, error))
+            return NULL;
+    }
+    marks->folder =
+        arena_take(arena, g_path_get_dirname(marks->main ? marks->main->path : paths[0]));
+    const char *const seen = arena_take(arena, path_inside(marks->folder, MARKS_FIRST_SEEN, NULL));
+    marks->first_seen = json_keep(arena, seen ? json_read(seen, MARKS_BYTES_LIMIT, NULL) : NULL);
+    if (!json_is_object(marks->first_seen))
+        marks->first_seen = json_keep(arena, json_object());
+    if (g_str_has_prefix(marks->folder, "/dev") || access(marks->folder, W_OK) != 0)
+        marks->folder = NULL;
+    return g_steal_pointer(&marks);
+}
+
+void marks_free(marks_t *marks)
+{
+    if (marks)
+        arena_free(marks->arena);
+}
+
+/* Not through the writer, since the file is a person's. Every byte that it has stays. */
+static bool append_lines(const char *path, const char *lines, GError **error)
+{
+    FILE *const file = fopen(path, "a+be");
+    const bool ends_in_line =
+        file && fseek(file, -1, SEEK_END) == 0 && !strchr("\r\n", fgetc(file));
+    const bool is_written = file && fseek(file, 0, SEEK_END) == 0 &&
+                            fprintf(file, "%s%s", ends_in_line ? "\r\n" : "", lines) >= 0;
+    return ((file && fclose(file) == 0) && is_written) ||
+           fail_machine(error, "cannot add to %s: %s", path, g_strerror(errno));
+}
+
+bool marks_save(const marks_t *marks, class_t *class, GError **error)
+{
+    const marks_file_t *const file = marks->main;
+    if (marks->folder && json_object_size(marks->first_seen) > 0 &&
+        !json_save(marks->first_seen,
+                   arena_format(marks->arena, "%s/" MARKS_FIRST_SEEN, marks->folder), error))
+        return false;
+    if (!file || (!file->is_new && (marks->is_partial || marks->missing->len == 0)))
+        return true;
+    /* Without the byte-order mark, Excel reads and saves the file in the system's old encoding. */
+    g_autoptr(GString) csv = g_string_new(NULL);
+    if (file->is_new)
+        g_string_printf(csv, "\uFEFF%s", (char *)arena_take(marks->arena, header_text()));
+    EACH (const marks_row_t, row, marks->missing) {
+        EACH (const marks_column_t, column, file->columns)
+            gradebook_field(csv, *column < COLUMN_COUNT ? row->cells[*column] : NULL,
+                            file->separator);
+        g_string_append(g_string_truncate(csv, csv->len - 1), "\r\n");
+    }
+    if (file->is_new)
+        class_notice(class,
+                     "%s is new: fill in its points and comments, or use " PAGE_NAME
+                     " beside it, and run this command again",
+                     file->path);
+    else
+        class_notice(class, "%s has %u new row%s to fill in, at its end", file->path,
+                     marks->missing->len, plural(marks->missing->len));
+    return file->is_new ? file_write(file->path, csv->str, csv->len, error)
+                        : append_lines(file->path, csv->str, error);
+}
