@@ -19,7 +19,7 @@ RESULT_OPTIONS = $(MEASURE_OPTIONS) $(call option,out,OUT) $(call option,samples
 
 COMPILE = $(MAKE) -f mk/build.mk $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all setup run race report studies sweep data bench test golden deeptest test-kernel lint \
+.PHONY: all setup run race report studies sweep data bench bench-model test golden deeptest test-kernel lint \
         format fuzz install uninstall dist clean help
 
 all: ## build plab and the four builds of perceptron
@@ -53,6 +53,10 @@ bench: ## time the tuned trainer against OpenBLAS: STRICT=1 fails if it has got 
 	@scripts/setup.sh --check bench
 	+@$(COMPILE) $(BUILD)/bench
 	@$(BUILD)/bench $(call option,data-dir,DATA_DIR) $(if $(filter-out 0,$(STRICT)),--strict)
+
+bench-model: all ## hold the cycle model to programs with known limits: ONLY=part-of-a-name
+	+@$(COMPILE) $(BUILD)/bench-model
+	@$(BUILD)/bench-model $(BUILD)/modelled "$$ONLY"
 
 test: ## run the tests: ONLY=part-of-a-name
 	@scripts/setup.sh --check test

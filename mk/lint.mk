@@ -1,8 +1,9 @@
 # Layout, static analysis and strict warnings, remembered per file until it or a header changes.
 # tests/kernel/ has a kernel module, which builds only against the guests' headers.
+# tests/cases/ has programs as users write them.
 .PHONY: lint format
 FILES ?= $(shell find $(wildcard analysis bench common companions datasets perceptron tests) \
-                      -path tests/kernel -prune -o -name '*.[ch]' -print)
+                      -path tests/kernel -prune -o -path tests/cases -prune -o -name '*.[ch]' -print)
 
 lint: $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(FILES)))
 	@clang-format --dry-run --Werror $(FILES)

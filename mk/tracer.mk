@@ -32,3 +32,15 @@ $(BUILD)/companions/calibrate: $(call objects,calibrate,$(wildcard analysis/prob
 	$(LINK) -lm
 all: $(BUILD)/companions/calibrate
 endif
+
+# `make bench-model`. The programs are built as a student would, but without vectors of gcc's own.
+MODELLED := $(patsubst %.c,$(BUILD)/modelled/%,programs.c $(notdir $(wildcard tests/cases/causes/*.c)))
+MODELLED := $(if $(filter amd64,$(VALGRIND_ARCH)),$(MODELLED),$(filter-out %/fma-wait,$(MODELLED)))
+BUILD_MODELLED = mkdir -p $(@D) && $(CC) -O2 -gdwarf-4 -fno-tree-vectorize -I. \
+                 $(if $(filter %/fma-wait,$@),-mavx2 -mfma) -o $@ $< -lm
+$(BUILD)/modelled/programs: bench/model/programs.c
+	@$(BUILD_MODELLED)
+$(BUILD)/modelled/%: tests/cases/causes/%.c
+	@$(BUILD_MODELLED)
+$(BUILD)/bench-model: $(BUILD)/obj/bench/model/main.o $(LIBRARY) | $(MODELLED)
+	$(LINK) $(LIBS)

@@ -9,6 +9,7 @@
 
 #define MODEL_SUFFIX ".model.json"
 #define CALIBRATION_FILE "calibration.json"
+#define LADDER_FILE "ladder.json"
 
 typedef enum {
     LIMIT_MEMORY,
@@ -57,13 +58,15 @@ typedef struct {
     const char *declined;
 
     /* From the trace and the calibration alone: no timing of the program is in these. */
-    double instructions; /* of one traced run; NAN if that was stopped at the deadline */
+    double instructions; /* NAN if the trace was stopped at the deadline */
     double clock_hz;
     double modelled_cpi;
-    double modelled_s;                 /* like `instructions`, scaled to the whole of the work */
+    double modelled_s;                 /* like `instructions`, for the whole of the work */
     double stack_cpi[LIMITS_MODELLED]; /* they add up to modelled_cpi */
     double unscaled_share; /* 0 to 1: of the time, what a faster clock would not shorten */
 
+    double sampled_s;  /* CPU time, for the whole of the work; NAN without samples */
+    double system_s;   /* the part of it in the kernel */
     limit_t limit;     /* that of most of the time, held to the clock */
     hot_loop_t *loops; /* hottest first; at least one, unless declined */
     size_t loop_count;
@@ -75,6 +78,15 @@ bool diagnosis_saved(const raw_t *raw, const char *name);
 
 /* Never NULL: what is missing or damaged is `declined`. The study owns the result. */
 const diagnosis_t *diagnosis_load(const raw_t *raw, const char *name);
+
+/* The same from findings in memory, of which `runs` make the whole of the work. */
+const diagnosis_t *diagnosis_of(arena_t *arena, const json_t *findings, double runs);
+
+/* Among the modelled limits, by the "cpi" of a loop's findings. */
+limit_t limit_with_most_gain(const json_t *cpi);
+
+/* A loop's limit, evidence and advice, in two sentences. The caller owns it. */
+char *hot_loop_finding(const hot_loop_t *loop);
 
 /* The answer in a sentence or two; if declined, why. Plain text, as above. The caller owns it. */
 char *diagnosis_answer(const diagnosis_t *diagnosis);

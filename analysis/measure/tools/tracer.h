@@ -8,6 +8,7 @@
 
 #include "analysis/core/subject.h"
 #include "analysis/measure/collector.h"
+#include "analysis/probe/tracer/trace.h"
 
 /* False, with PLAB_ERROR_UNAVAILABLE and the fix, if valgrind or the tool is not there. */
 bool tracer_require(GError **error);
@@ -20,7 +21,7 @@ bool tracer_require(GError **error);
  */
 bool measure_model(collector_t *collector, const subject_t *subjects, size_t count, GError **error);
 
-/* Only saves the calibration. */
+/* Saves the calibration, and memory's latency and bandwidth against size. */
 bool measure_machine(collector_t *collector, GError **error);
 
 /*
@@ -31,12 +32,7 @@ bool measure_machine(collector_t *collector, GError **error);
 bool tracer_count(collector_t *collector, const process_t *process, bool is_region,
                   double *instructions, process_result_t *result, GError **error);
 
-typedef struct {
-    guint64 instructions; /* of the region, before this access */
-    guint64 address;
-    guint32 bytes;
-    guint32 is_store;
-} tracer_access_t;
+typedef traced_access_t tracer_access_t;
 
 /*
  * Every access in the region of a short run, in order, as an array of tracer_access_t that the

@@ -23,7 +23,7 @@ enum {
 };
 
 static cpu_t cpu;
-static double timer_s; /* what reading the CPU time costs */
+static double timer_s = INFINITY; /* what reading the CPU time costs */
 static char *arena;    /* all zeros, in small pages, and far larger than L3 */
 static size_t arena_bytes;
 static uint32_t offsets[OFFSETS];
@@ -59,12 +59,18 @@ static size_t draw(size_t limit)
 
 /* ---- The core ---- */
 
+static void time_timer(void)
+{
+    for (int try = 0; try < 20; try++) {
+        const double start_s = now_s();
+        timer_s = fmin(timer_s, now_s() - start_s);
+    }
+}
+
 static void time_clock(void)
 {
     cpu.clock_hz = 1.0;
-    timer_s = 0.0;
-    LEAST(reading_s, 20, 1, (void)0)
-    timer_s = reading_s;
+    time_timer();
     LEAST(cycle_s, 10, 200000, kernel_add_chain(2000))
     cpu.clock_hz = 1.0 / cycle_s;
 }
@@ -387,6 +393,7 @@ static void time_round(double proof_cycles[PROOFS])
     core_timings_t timings = {0};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         steps[i]();
+        time_timer();
         kernels_time_core(&cpu, &timings);
         time_misprediction();
         cpu.width = 1 / timings.slot;

@@ -148,9 +148,9 @@ bool hardware_just_used(uint64_t address, bool is_store)
     return first >> KEY_SHIFT == address / LINE_BYTES && (!is_store || first & DIRTY);
 }
 
-outcome_t hardware_access(uint64_t pc, uint64_t address, unsigned bytes, bool is_store)
+lookup_t hardware_access(uint64_t pc, uint64_t address, unsigned bytes, bool is_store)
 {
-    outcome_t outcome = {0};
+    lookup_t lookup = {0};
     const unsigned bits = page_bits(address);
     const uint64_t line = (address + bytes - 1) / LINE_BYTES;
     const uint64_t page = address >> bits | (uint64_t)bits << 52;
@@ -158,27 +158,27 @@ outcome_t hardware_access(uint64_t pc, uint64_t address, unsigned bytes, bool is
     const uint64_t frame = mix(page);
     uint8_t way = 0;
     if (!touch(&memory.tlbs[0], (uint32_t)page * 0x9E3779B1U >> 20, page, &way))
-        outcome.tlb_misses = touch(&memory.tlbs[1], frame, page, &way) ? 1 : 2;
+        lookup.tlb_misses = touch(&memory.tlbs[1], frame, page, &way) ? 1 : 2;
 
     const bool is_strided = follows_stride(pc, address);
     uint64_t *const entry = set_of(&memory.caches[LEVEL_L1], line);
-    if (!touch(&memory.caches[LEVEL_L1], line, line, &outcome.way)) {
+    if (!touch(&memory.caches[LEVEL_L1], line, line, &lookup.way)) {
         const uint64_t page_lines = ((uint64_t)1 << bits) / LINE_BYTES;
         const uint64_t physical = frame * page_lines + line % page_lines;
-        outcome.level = LEVEL_L2;
-        while (outcome.level < LEVEL_DRAM &&
-               !touch(&memory.caches[outcome.level], physical, line, &outcome.way))
-            outcome.level++;
-        *entry |= outcome.level;
-        outcome.fetched = follows_stream(line) ? FETCHED_BY_STREAM
+        lookup.level = LEVEL_L2;
+        while (lookup.level < LEVEL_DRAM &&
+               !touch(&memory.caches[lookup.level], physical, line, &lookup.way))
+            lookup.level++;
+        *entry |= lookup.level;
+        lookup.fetched = follows_stream(line) ? FETCHED_BY_STREAM
                           : is_strided         ? FETCHED_BY_STRIDE
                                                : FETCHED_ON_DEMAND;
     }
     if (is_store && !(*entry & DIRTY)) {
         *entry |= DIRTY;
-        outcome.dirtied = *entry & ORIGIN;
+        lookup.dirtied = *entry & ORIGIN;
     }
-    return outcome;
+    return lookup;
 }
 
 /* ---- Branches: a small TAGE for directions, tables by path for targets, and a return stack ---- */

@@ -37,6 +37,7 @@ enum {
 
     WINDOWS_A_BURST = 3,
     EXTRA_BURSTS = 16,
+    WINDOWS_OF_NEW_CODE = 400,
     ACCESSES_AN_INSTRUCTION = 8,
     BLOCK_INSTRUCTIONS = 128,
     MOST_OBJECTS = 1024,
@@ -217,7 +218,7 @@ static void record_block(block_t *block, const ULong *addresses)
             step->address = addresses[a];
             step->bytes = access.bytes;
             step->is_store = access.is_store;
-            step->outcome = hardware_access(block->sites[i].address, addresses[a], access.bytes,
+            step->lookup = hardware_access(block->sites[i].address, addresses[a], access.bytes,
                                             access.is_store);
         }
     }
@@ -228,9 +229,9 @@ static void warm_block(const block_t *block, const ULong *addresses)
     for (UInt a = 0; a < block->accesses; a++) {
         const access_t access = block->access[a];
         if (addresses[a] && !hardware_just_used(addresses[a], access.is_store)) {
-            const outcome_t outcome = hardware_access(block->sites[access.instruction].address,
+            const lookup_t lookup = hardware_access(block->sites[access.instruction].address,
                                                       addresses[a], access.bytes, access.is_store);
-            burst.stretch_fills += outcome.level == LEVEL_DRAM;
+            burst.stretch_fills += lookup.level == LEVEL_DRAM;
         }
     }
 }
@@ -306,7 +307,7 @@ static void plan_chunk(block_t *block)
     if (executed >= burst.next_look)
         look_at_warmth();
     const Bool is_due = burst.is_warm && burst.windows_left && executed >= burst.next_window;
-    const Bool is_new = block->chunks > 2 && (burst.is_warm ? block->windows < 2 : !block->latest_window);
+    const Bool is_new = block->chunks > 2 && windows_taken < WINDOWS_OF_NEW_CODE && (burst.is_warm ? block->windows < 2 : !block->latest_window);
     burst.takes_window = is_due || is_new;
     if (burst.takes_window) {
         windows_taken++;

@@ -65,7 +65,7 @@ typedef struct {
     uint8_t dirtied;    /* the level that a line written for the first time must go back to */
     uint8_t tlb_misses; /* 0, 1, or 2 for a page walk */
     uint8_t fetched;    /* a fetched_t */
-} outcome_t;
+} lookup_t;
 
 /* One instruction; or, if it `continues`, a further access of the one before. */
 typedef struct {
@@ -75,7 +75,7 @@ typedef struct {
     uint8_t is_store;
     uint8_t continues;
     uint8_t is_mispredicted;
-    outcome_t outcome;
+    lookup_t lookup;
 } traced_step_t;
 
 typedef struct {
@@ -116,7 +116,7 @@ void hardware_set_pages(uint64_t start, uint64_t bytes, bool are_huge);
 
 /* Whether an access would change nothing, so that warming can pass it over. */
 bool hardware_just_used(uint64_t address, bool is_store);
-outcome_t hardware_access(uint64_t pc, uint64_t address, unsigned bytes, bool is_store);
+lookup_t hardware_access(uint64_t pc, uint64_t address, unsigned bytes, bool is_store);
 
 /* Trains the predictor on a jump at `pc` that went to `next`, and says whether it was wrong. */
 bool hardware_mispredicts(jump_t jump, bool is_indirect, uint64_t pc, uint64_t following,

@@ -1,0 +1,453 @@
+/*
+ * An out-of-order core, in one pass. Each instruction in turn is given the times at which it is
+ * dispatched, issued, done and retired. All times are in cycles.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/cycles/model.h"
+
+/* Beside a unit for each kind of instruction. */
+enum {
+    UNIT_ANY_INTEGER = KINDS,
+    UNIT_ANY_VECTOR,
+    UNIT_ANY_FLOAT,
+    UNIT_ANY_MEMORY,
+    UNIT_L3_MISS,
+    UNIT_DRAM_MISS,
+    UNIT_PAGE_WALK,
+    UNITS,
+};
+
+enum {
+    CALENDAR_CYCLES = 1 << 13,
+    COARSE_CYCLES = 16, /* a step of the calendar of what is held for long */
+    DEEPEST_QUEUE = 1024,
+    REMEMBERED_STORES = 2048,
+    REMEMBERED_LINES = 512,
+    L1_SETS = 64,
+    FETCH_AHEAD_CYCLES = 4,
+    FRESH_FRAME_INSTRUCTIONS = 64,
+};
+
+typedef struct {
+    int64_t cycle;
+    int used;
+} slot_t;
+
+typedef struct {
+    double time;
+    int producer; /* an event's index + 1 */
+} ready_t;
+
+typedef struct {
+    memory_use_t use;
+    bool is_vector;
+    ready_t data;
+    double committed;
+} store_t;
+
+/* When the instructions in a scheduler will leave it: a heap, the earliest first. */
+typedef struct {
+    double leaves[DEEPEST_QUEUE + 1];
+    size_t count;
+} scheduler_t;
+
+typedef struct {
+    double dispatched;
+    double fetched_at;
+    int fetched; /* in that cycle */
+    int since_call;
+    double retired;
+    double committed;
+    double store_addresses_known;
+    uint64_t stored_line;
+    ready_t registers[REGISTERS];
+    double bus[LEVELS];
+    double sets[L1_SETS];
+    double freed[QUEUES][DEEPEST_QUEUE];
+    unsigned entered[QUEUES];
+    scheduler_t schedulers[2];
+    store_t stores[REMEMBERED_STORES];
+    struct {
+        uint64_t line;
+        double arrives;
+    } lines[REMEMBERED_LINES];
+} state_t;
+
+struct core {
+    cpu_t calibrated;
+    cpu_t cpu; /* for this replay */
+    unsigned without;
+    int capacity[UNITS];
+    int occupancy[UNITS];
+    int64_t epoch; /* each replay starts after the last one, so the calendar is never cleared */
+    slot_t calendar[UNITS][CALENDAR_CYCLES];
+    state_t now;
+};
+
+static inline double later(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double chained(const core_t *core, double latency)
+{
+    return core->without & WITHOUT_CHAINS ? 0.0 : latency;
+}
+
+static inline int *used(core_t *core, int unit, int64_t cycle)
+{
+    slot_t *const slot = &core->calendar[unit][cycle % CALENDAR_CYCLES];
+    if (slot->cycle != cycle + core->epoch)
+        *slot = (slot_t){cycle + core->epoch, 0};
+    return &slot->used;
+}
+
+static inline bool is_full(core_t *core, int unit, int64_t cycle)
+{
+    return *used(core, unit, cycle) >= core->capacity[unit];
+}
+
+/* Fused multiply-adds take the multipliers, and there is one divider for floating point. */
+static inline int unit_of(kind_t kind)
+{
+    if (kind >= KIND_FLOAT_DIVIDE_32 && kind <= KIND_ROOT_64)
+        return KIND_FLOAT_DIVIDE_64;
+    return kind == KIND_FMA ? KIND_FLOAT_MULTIPLY : (int)kind;
+}
+
+/* The first time from `ready` at which the kind's unit and its group both have room. */
+static inline double issue(core_t *core, kind_t kind, int group, double ready)
+{
+    if (core->without & WITHOUT_THROUGHPUT)
+        return ready;
+    const int unit = unit_of(kind);
+    const bool is_float = kind >= KIND_FLOAT_ADD && kind <= KIND_FMA;
+    int64_t cycle = (int64_t)ready;
+    while (is_full(core, unit, cycle) || is_full(core, group, cycle) ||
+           (is_float && is_full(core, UNIT_ANY_FLOAT, cycle)))
+        cycle++;
+    ++*used(core, group, cycle);
+    if (is_float)
+        ++*used(core, UNIT_ANY_FLOAT, cycle);
+    for (int i = 0, left = core->occupancy[kind]; left > 0; i++) {
+        if (!is_full(core, unit, cycle + i)) {
+            ++*used(core, unit, cycle + i);
+            left--;
+        }
+    }
+    return later(ready, (double)cycle);
+}
+
+/* The same for what is held for long, such as a miss's buffer. */
+static double hold(core_t *core, int unit, double ready, double duration)
+{
+    int64_t step = (int64_t)(ready / COARSE_CYCLES);
+    while (is_full(core, unit, step))
+        step++;
+    for (int i = 0; i < duration / COARSE_CYCLES - 0.5; i++)
+        ++*used(core, unit, step + i);
+    return later(ready, (double)step * COARSE_CYCLES);
+}
+
+/* ---- Memory ---- */
+
+/* Prefetches and write-backs may run ahead of the core by about one miss. */
+static double cross_bus(core_t *core, size_t level, double gap)
+{
+    if (core->without & WITHOUT_BANDWIDTH)
+        return 0.0;
+    double *const bus = &core->now.bus[level];
+    return *bus = later(*bus, core->now.dispatched - core->cpu.miss_latency[level]) + gap;
+}
+
+static double translate(core_t *core, const lookup_t *lookup, double time)
+{
+    if (!lookup->tlb_misses || core->without & (WITHOUT_LATENCY | WITHOUT_TLB))
+        return time;
+    const double latency = core->cpu.tlb_latency[lookup->tlb_misses - 1];
+    if (lookup->tlb_misses == 2)
+        time = hold(core, UNIT_PAGE_WALK, time, latency);
+    return time + (lookup->fetched == FETCHED_ON_DEMAND ? latency : 0.0);
+}
+
+/* When its line is in L1, for an access that starts at `time`. */
+static double fetch_line(core_t *core, const memory_use_t *use, double time)
+{
+    const cpu_t *const cpu = &core->cpu;
+    const lookup_t *const lookup = &use->lookup;
+    const size_t level = lookup->level;
+    time = translate(core, lookup, time);
+    if (lookup->dirtied)
+        cross_bus(core, lookup->dirtied, cpu->write_gap[lookup->dirtied]);
+    const uint64_t line = (use->address + use->bytes - 1) / LINE_BYTES;
+    const size_t recent = (line ^ line >> 9) % REMEMBERED_LINES;
+    if (level == LEVEL_L1)
+        return later(time, core->now.lines[recent].line == line ? core->now.lines[recent].arrives : 0);
+    if (!(core->without & WITHOUT_LATENCY)) {
+        if (lookup->fetched == FETCHED_ON_DEMAND && level >= LEVEL_L3)
+            time = hold(core, level == LEVEL_L3 ? UNIT_L3_MISS : UNIT_DRAM_MISS, time,
+                        cpu->miss_latency[level]);
+        if (lookup->fetched == FETCHED_ON_DEMAND)
+            time += cpu->miss_latency[level] - cpu->miss_latency[LEVEL_L1];
+        double *const set = &core->now.sets[line % L1_SETS];
+        *set = later(*set, core->now.dispatched - cpu->set_gap[level]) + cpu->set_gap[level];
+        time = later(time, *set);
+    }
+    const double *const gaps = lookup->fetched == FETCHED_BY_STRIDE ? cpu->stride_gap : cpu->read_gap;
+    core->now.lines[recent].line = line;
+    return core->now.lines[recent].arrives = later(time, cross_bus(core, level, gaps[level]));
+}
+
+static inline store_t *store_at(core_t *core, uint64_t address)
+{
+    return &core->now.stores[(address >> 2 ^ address >> 13) % REMEMBERED_STORES];
+}
+
+static double start_access(core_t *core, const memory_use_t *use, kind_t kind, double ready)
+{
+    if (use->address % LINE_BYTES + use->bytes > LINE_BYTES)
+        issue(core, kind, UNIT_ANY_MEMORY, ready);
+    return issue(core, kind, UNIT_ANY_MEMORY, ready);
+}
+
+static ready_t run_load(core_t *core, const event_t *event, ready_t pointers)
+{
+    const cpu_t *const cpu = &core->cpu;
+    const memory_use_t *const use = &event->load;
+    const bool is_vector = event->site->operation.is_vector;
+    const kind_t kind = is_vector ? KIND_VECTOR_LOAD : KIND_LOAD;
+    if (cpu->loads_pass_stores == 0.0)
+        pointers.time = later(pointers.time, chained(core, core->now.store_addresses_known));
+    const double start = start_access(core, use, kind, pointers.time);
+    const ready_t loaded = {fetch_line(core, use, start) + chained(core, cpu->latency[kind]),
+                            pointers.producer};
+    const store_t *const from = store_at(core, use->address);
+    if (use->address - from->use.address >= from->use.bytes || from->committed < start)
+        return loaded;
+
+    /* No CPU renames a byte, nor a place in a frame that has only just been made. */
+    const bool is_renamed = use->bytes >= 4 && core->now.since_call > FRESH_FRAME_INSTRUCTIONS;
+    const forward_t way = use->address + use->bytes > from->use.address + from->use.bytes
+                              ? FORWARD_MISMATCHED
+                          : is_vector || from->is_vector ? FORWARD_VECTOR
+                          : is_renamed                   ? FORWARD_RENAMED
+                                                         : FORWARD_INTEGER;
+    const ready_t forwarded = {from->data.time + chained(core, cpu->forward[way]),
+                               from->data.producer};
+    const bool skips_load = cpu->forward[way] < cpu->latency[KIND_LOAD] - 1;
+    return skips_load || forwarded.time > loaded.time ? forwarded : loaded;
+}
+
+/* Stores reach L1 in order, after they retire. */
+static void run_store(core_t *core, const event_t *event, double pointers, ready_t data)
+{
+    state_t *const now = &core->now;
+    const memory_use_t *const use = &event->store;
+    const bool is_vector = event->site->operation.is_vector;
+    const double start = start_access(core, use, is_vector ? KIND_VECTOR_STORE : KIND_STORE, pointers);
+    now->store_addresses_known = later(now->store_addresses_known, pointers + 1);
+    if (!(core->without & WITHOUT_THROUGHPUT))
+        now->committed += use->address / LINE_BYTES == now->stored_line ? core->cpu.gap[KIND_STORE]
+                                                                        : core->cpu.store_line_gap;
+    now->stored_line = use->address / LINE_BYTES;
+    now->committed = later(later(now->committed, now->retired), fetch_line(core, use, start));
+    for (unsigned offset = 0; offset < use->bytes; offset += 4)
+        *store_at(core, use->address + offset) =
+            (store_t){*use, is_vector, data, now->committed + core->cpu.latency[KIND_LOAD]};
+}
+
+/* ---- The pipeline ---- */
+
+static double take_earliest(scheduler_t *scheduler)
+{
+    double *const heap = scheduler->leaves;
+    const double earliest = heap[1];
+    const double moved = heap[scheduler->count--];
+    size_t hole = 1;
+    for (size_t child = 2; child <= scheduler->count; hole = child, child *= 2) {
+        child += child < scheduler->count && heap[child + 1] < heap[child];
+        if (moved <= heap[child])
+            break;
+        heap[hole] = heap[child];
+    }
+    heap[hole] = moved;
+    return earliest;
+}
+
+/* A full scheduler holds up the dispatch of what follows. */
+static void wait_in_scheduler(core_t *core, size_t side, double until)
+{
+    scheduler_t *const scheduler = &core->now.schedulers[side];
+    if (until < core->now.dispatched + 2)
+        return;
+    size_t hole = ++scheduler->count;
+    for (; hole > 1 && scheduler->leaves[hole / 2] > until; hole /= 2)
+        scheduler->leaves[hole] = scheduler->leaves[hole / 2];
+    scheduler->leaves[hole] = until;
+    if ((double)scheduler->count >= core->cpu.scheduler[side])
+        core->now.dispatched = later(core->now.dispatched, take_earliest(scheduler));
+}
+
+static inline ready_t all_ready(const core_t *core, const registers_t *set)
+{
+    ready_t ready = {core->now.dispatched, 0};
+    for (size_t i = 0; i < set->count; i++) {
+        if (core->now.registers[set->id[i]].time > ready.time)
+            ready = core->now.registers[set->id[i]];
+    }
+    return ready;
+}
+
+/* A cycle fetches a few instructions, from one line, and stops at a taken branch. */
+static void fetch_next(core_t *core, const event_t *event, bool is_fused, double done)
+{
+    const cpu_t *const cpu = &core->cpu;
+    state_t *const now = &core->now;
+    const site_t *const site = event->site;
+    now->since_call = site->operation.jump >= JUMP_CALL ? 0 : now->since_call + 1;
+    now->fetched += !is_fused;
+    if (now->fetched > cpu->fetch_width) {
+        now->fetched_at++;
+        now->fetched = 1;
+    }
+    if (event->is_taken || (site->code ^ (site->code + site->length)) >= LINE_BYTES) {
+        now->fetched_at += !event->is_taken;
+        now->fetched = 0;
+    }
+    if (event->is_mispredicted && !(core->without & WITHOUT_BRANCHES)) {
+        now->fetched_at = now->dispatched = later(now->dispatched, done + cpu->misprediction);
+    } else if (event->is_taken && !(core->without & WITHOUT_THROUGHPUT)) {
+        const double gap = site->operation.is_indirect         ? cpu->indirect_gap
+                           : site->operation.jump >= JUMP_CALL ? cpu->call_gap
+                                                               : cpu->taken_gap;
+        now->fetched_at = later(now->fetched_at + gap, now->dispatched - FETCH_AHEAD_CYCLES);
+        now->dispatched = later(now->dispatched, now->fetched_at);
+    }
+}
+
+/* From the time at which its operands are ready to that of its result. */
+static double execute(core_t *core, const event_t *event, double ready)
+{
+    const operation_t *const operation = &event->site->operation;
+    const kind_t kind = operation->kind;
+    if (kind == KIND_NOP || kind == KIND_MOVE || kind == KIND_VECTOR_MOVE)
+        return ready;
+    if (operation->crosses)
+        ready = issue(core, KIND_CROSS, UNIT_ANY_VECTOR, ready) +
+                chained(core, core->cpu.latency[KIND_CROSS]);
+    ready = issue(core, kind, operation->is_vector ? UNIT_ANY_VECTOR : UNIT_ANY_INTEGER, ready);
+    wait_in_scheduler(core, operation->is_vector, ready);
+    return ready + chained(core, core->cpu.latency[kind]);
+}
+
+static timeline_t run(core_t *core, const event_t *event, int number, bool is_fused)
+{
+    state_t *const now = &core->now;
+    const operation_t *const operation = &event->site->operation;
+    const int result = operation->results.count ? operation->results.id[0] : FLAGS_REGISTER;
+    const bool needs[QUEUES] = {!is_fused, result < FIRST_VECTOR_REGISTER,
+                                result >= FIRST_VECTOR_REGISTER && result < FLAGS_REGISTER,
+                                event->load.bytes, event->store.bytes};
+    const double slot = is_fused || core->without & WITHOUT_THROUGHPUT ? 0.0 : 1 / core->cpu.width;
+    now->dispatched += slot;
+    for (size_t q = 0; q < QUEUES; q++) {
+        const unsigned oldest = (now->entered[q] - (unsigned)core->cpu.window[q]) % DEEPEST_QUEUE;
+        if (needs[q])
+            now->dispatched = later(now->dispatched, now->freed[q][oldest]);
+    }
+
+    const ready_t pointers = all_ready(core, &operation->pointers);
+    ready_t ready = all_ready(core, &operation->sources);
+    bool is_through_memory = false;
+    if (event->load.bytes) {
+        const ready_t loaded = run_load(core, event, pointers);
+        if (loaded.time > ready.time && !operation->prefetches) {
+            ready = loaded;
+            is_through_memory = loaded.producer != pointers.producer;
+        }
+    }
+    if (event->load.bytes || event->store.bytes)
+        wait_in_scheduler(core, 0, pointers.time);
+    const ready_t done = {is_fused ? ready.time : execute(core, event, ready.time), number};
+    for (size_t i = 0; i < operation->results.count; i++)
+        now->registers[operation->results.id[i]] = done;
+    if (operation->moves_pointer)
+        now->registers[operation->pointers.id[0]] = (ready_t){pointers.time + chained(core, 1), 0};
+
+    /* Retiring is a little wider than dispatch, on every CPU. */
+    now->retired = later(now->retired + 0.75 * slot, done.time);
+    if (event->store.bytes)
+        run_store(core, event, pointers.time, operation->jump ? (ready_t){now->dispatched, 0} : done);
+    for (size_t q = 0; q < QUEUES; q++) {
+        if (needs[q])
+            now->freed[q][now->entered[q]++ % DEEPEST_QUEUE] =
+                q == QUEUE_STORE ? now->committed : now->retired;
+    }
+    fetch_next(core, event, is_fused, done.time);
+    return (timeline_t){done.time, now->retired, ready.producer - 1, is_through_memory};
+}
+
+void core_replay(core_t *core, const event_t *events, size_t count, unsigned without,
+                 timeline_t *timeline)
+{
+    cpu_t *const cpu = &core->cpu;
+    *cpu = core->calibrated;
+    double *const of_dram[] = {cpu->miss_latency, cpu->read_gap, cpu->write_gap, cpu->stride_gap};
+    for (size_t i = 0; without & WITHOUT_HALF_OF_DRAM && i < G_N_ELEMENTS(of_dram); i++)
+        of_dram[i][LEVEL_DRAM] /= 2;
+    core->without = without;
+    memset(&core->now, 0, sizeof core->now);
+    for (size_t i = 0; i < count; i++) {
+        const bool is_fused = i > 0 && events[i].site->operation.jump == JUMP_CONDITIONAL &&
+                              events[i - 1].site->operation.fuses;
+        timeline[i] = run(core, &events[i], (int)i + 1, is_fused);
+    }
+    core->epoch += (int64_t)later(core->now.retired, core->now.committed) + CALENDAR_CYCLES;
+}
+
+static int at_least_one(double value)
+{
+    return (int)fmin(fmax(1, round(value)), DEEPEST_QUEUE);
+}
+
+core_t *core_new(const cpu_t *cpu)
+{
+    core_t *const core = g_new0(core_t, 1);
+    int *const capacity = core->capacity;
+    core->calibrated = *cpu;
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        capacity[kind] = at_least_one(1 / cpu->gap[kind]);
+        core->occupancy[kind] = at_least_one(cpu->gap[kind]);
+    }
+    capacity[UNIT_ANY_INTEGER] = capacity[KIND_ALU] + 1; /* one more for branches */
+    capacity[UNIT_ANY_FLOAT] = at_least_one(1 / cpu->float_gap);
+    capacity[UNIT_ANY_VECTOR] = MAX(capacity[KIND_VECTOR_ALU], capacity[UNIT_ANY_FLOAT]);
+    capacity[UNIT_ANY_MEMORY] =
+        MAX(capacity[KIND_LOAD], capacity[KIND_VECTOR_LOAD] + capacity[KIND_VECTOR_STORE]);
+    capacity[UNIT_L3_MISS] = at_least_one(cpu->misses_at_once[LEVEL_L3]);
+    capacity[UNIT_DRAM_MISS] = at_least_one(cpu->misses_at_once[LEVEL_DRAM]);
+    capacity[UNIT_PAGE_WALK] = at_least_one(cpu->tlb_latency[1] / cpu->walk_gap);
+    return core;
+}
+
+void core_free(core_t *core)
+{
+    g_free(core);
+}
+
+bool cpu_from_json(cpu_t *cpu, const json_t *json, GError **error)
+{
+    static const cpu_field_t fields[] = {CPU_FIELDS};
+    for (const cpu_field_t *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
+        for (size_t i = 0; i < field->count; i++) {
+            const json_t *const value = json_array_get(json_object_get(json, field->name), i);
+            if (!json_is_number(value) || json_number_value(value) < 0.0)
+                return fail_machine(error, "the calibration has no proper %s", field->name);
+            ((double *)cpu)[field->first + i] = json_number_value(value);
+        }
+    }
+    return (cpu->width > 0.0 && fmax(cpu->scheduler[0], cpu->scheduler[1]) < DEEPEST_QUEUE) ||
+           fail_machine(error, "the calibration is of no real CPU");
+}
