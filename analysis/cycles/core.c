@@ -184,7 +184,8 @@ static double fetch_line(core_t *core, const memory_use_t *use, double time)
     const uint64_t line = (use->address + use->bytes - 1) / LINE_BYTES;
     const size_t recent = (line ^ line >> 9) % REMEMBERED_LINES;
     if (level == LEVEL_L1)
-        return later(time, core->now.lines[recent].line == line ? core->now.lines[recent].arrives : 0);
+        return later(time,
+                     core->now.lines[recent].line == line ? core->now.lines[recent].arrives : 0);
     if (!(core->without & WITHOUT_LATENCY)) {
         if (lookup->fetched == FETCHED_ON_DEMAND && level >= LEVEL_L3)
             time = hold(core, level == LEVEL_L3 ? UNIT_L3_MISS : UNIT_DRAM_MISS, time,
@@ -195,7 +196,8 @@ static double fetch_line(core_t *core, const memory_use_t *use, double time)
         *set = later(*set, core->now.dispatched - cpu->set_gap[level]) + cpu->set_gap[level];
         time = later(time, *set);
     }
-    const double *const gaps = lookup->fetched == FETCHED_BY_STRIDE ? cpu->stride_gap : cpu->read_gap;
+    const double *const gaps =
+        lookup->fetched == FETCHED_BY_STRIDE ? cpu->stride_gap : cpu->read_gap;
     core->now.lines[recent].line = line;
     return core->now.lines[recent].arrives = later(time, cross_bus(core, level, gaps[level]));
 }
@@ -246,7 +248,8 @@ static void run_store(core_t *core, const event_t *event, double pointers, ready
     state_t *const now = &core->now;
     const memory_use_t *const use = &event->store;
     const bool is_vector = event->site->operation.is_vector;
-    const double start = start_access(core, use, is_vector ? KIND_VECTOR_STORE : KIND_STORE, pointers);
+    const double start =
+        start_access(core, use, is_vector ? KIND_VECTOR_STORE : KIND_STORE, pointers);
     now->store_addresses_known = later(now->store_addresses_known, pointers + 1);
     if (!(core->without & WITHOUT_THROUGHPUT))
         now->committed += use->address / LINE_BYTES == now->stored_line ? core->cpu.gap[KIND_STORE]
@@ -379,7 +382,8 @@ static timeline_t run(core_t *core, const event_t *event, int number, bool is_fu
     /* Retiring is a little wider than dispatch, on every CPU. */
     now->retired = later(now->retired + 0.75 * slot, done.time);
     if (event->store.bytes)
-        run_store(core, event, pointers.time, operation->jump ? (ready_t){now->dispatched, 0} : done);
+        run_store(core, event, pointers.time,
+                  operation->jump ? (ready_t){now->dispatched, 0} : done);
     for (size_t q = 0; q < QUEUES; q++) {
         if (needs[q])
             now->freed[q][now->entered[q]++ % DEEPEST_QUEUE] =

@@ -5,7 +5,8 @@
 #include "analysis/core/pattern.h"
 #include "analysis/cycles/model.h"
 
-/* Unless a rule says otherwise, x86 reads and writes its destination, and aarch64 only writes it. */
+/* Unless a rule says otherwise, x86 reads and writes its destination, and aarch64 only writes it.
+ */
 enum {
     NO_RESULT = 1U << 0,
     OVERWRITES = 1U << 1,
@@ -197,15 +198,15 @@ static void x86_add_registers(operation_t *operation, const x86_operand_t *opera
 {
     for (size_t i = 0; i < count && !(traits & NO_OPERANDS); i++) {
         const x86_operand_t *const operand = &operands[i];
-        const bool is_result =
-            !(traits & NO_RESULT) && i + (traits & TWO_RESULTS ? 2 : 1) >= count;
+        const bool is_result = !(traits & NO_RESULT) && i + (traits & TWO_RESULTS ? 2 : 1) >= count;
         /* Writing a byte or a word keeps the rest of the register. */
         if (!is_result || !(traits & OVERWRITES) || operand->bits < 32)
             add_register(&operation->sources, operand->id);
         if (is_result)
             add_register(&operation->results, operand->id);
         for (size_t part = 0; part < 2; part++)
-            add_register(is_lea ? &operation->sources : &operation->pointers, operand->address[part]);
+            add_register(is_lea ? &operation->sources : &operation->pointers,
+                         operand->address[part]);
         operation->uses_frame |= operand->address[0] == RBP && operand->address[1] < 0;
         operation->uses_upper_register |=
             (operand->id >= FIRST_UPPER_X86 && operand->id < FIRST_VECTOR_REGISTER) ||
@@ -252,7 +253,8 @@ static void x86_refine(operation_t *operation, const char *name, const x86_opera
 static operation_t x86_decode(const char *text)
 {
     static pattern_t parts = {
-        .source = "^((?:(?:rep\\w*|rex\\S*|lock|bnd|notrack|data16|addr32|[c-gs]s) +)*)(\\S*) *(.*)"};
+        .source =
+            "^((?:(?:rep\\w*|rex\\S*|lock|bnd|notrack|data16|addr32|[c-gs]s) +)*)(\\S*) *(.*)"};
     g_auto(GStrv) groups = pattern_groups(&parts, text);
     x86_operand_t operands[MOST_OPERANDS] = {0};
     const size_t count = x86_operands(groups[3], operands);
@@ -276,7 +278,8 @@ static operation_t x86_decode(const char *text)
     operation.gathers = strstr(name, "gather") != NULL;
     const bool is_leave = g_str_has_prefix(name, "leave");
     if (!operation.repeats)
-        x86_add_registers(&operation, operands, count, traits, !is_leave && g_str_has_prefix(name, "lea"));
+        x86_add_registers(&operation, operands, count, traits,
+                          !is_leave && g_str_has_prefix(name, "lea"));
     /* The front end keeps track of the stack pointer, so push, pop and call wait for none. */
     if (is_leave)
         operation.pointers = operation.results = (registers_t){1, {RBP}};
@@ -370,7 +373,8 @@ static void arm_add_registers(registers_t *set, const char *text)
     for (char **word = words; *word; word++) {
         const char *const dash = strchr(*word, '-');
         const int first = arm_register(*word);
-        for (int id = first; first >= 0 && id <= MAX(first, dash ? arm_register(dash + 1) : 0); id++)
+        for (int id = first; first >= 0 && id <= MAX(first, dash ? arm_register(dash + 1) : 0);
+             id++)
             add_register(set, id);
     }
 }
@@ -396,7 +400,8 @@ static operation_t arm_decode(const char *text)
 {
     /* The mnemonic; the first operand or list; the others; an address; and what follows that. */
     static pattern_t parts = {
-        .source = "^(\\S*)\\s*(\\{[^}]*\\}|[^,<\\s]*)(.*?)(?:, \\[([^\\]]*)\\]([!,]?)|\\s*//|\\s<|$)"};
+        .source =
+            "^(\\S*)\\s*(\\{[^}]*\\}|[^,<\\s]*)(.*?)(?:, \\[([^\\]]*)\\]([!,]?)|\\s*//|\\s<|$)"};
     g_auto(GStrv) groups = pattern_groups(&parts, text);
     registers_t first = {0};
     registers_t others = {0};
@@ -408,7 +413,8 @@ static operation_t arm_decode(const char *text)
         arm_add_registers(rule->traits & TWO_RESULTS ? &first : &others, groups[3]);
     bool has_side[2] = {false, false};
     for (size_t i = 0; i < (size_t)first.count + others.count; i++)
-        has_side[(i < first.count ? first.id[i] : others.id[i - first.count]) >= FIRST_VECTOR_REGISTER] = true;
+        has_side[(i < first.count ? first.id[i] : others.id[i - first.count]) >=
+                 FIRST_VECTOR_REGISTER] = true;
     if (rule->kind == KINDS)
         rule = rule_for(has_side[1] ? arm_vector_rules : arm_integer_rules, groups[1]);
 
@@ -419,7 +425,8 @@ static operation_t arm_decode(const char *text)
             add_register(&operation.sources, first.id[i]);
         if (!(rule->traits & NO_RESULT))
             add_register(&operation.results, first.id[i]);
-        operation.uses_upper_register |= first.id[i] >= FIRST_UPPER_ARM && first.id[i] < FRAME_POINTER;
+        operation.uses_upper_register |=
+            first.id[i] >= FIRST_UPPER_ARM && first.id[i] < FRAME_POINTER;
     }
     for (size_t i = 0; i < others.count; i++)
         add_register(&operation.sources, others.id[i]);
@@ -427,7 +434,8 @@ static operation_t arm_decode(const char *text)
     add_register(&operation.results, rule->jump == JUMP_CALL ? LINK_REGISTER : -1);
     arm_add_registers(&operation.pointers, groups[4]);
     operation.moves_pointer = *groups[5] && operation.pointers.count;
-    operation.uses_frame = operation.pointers.count == 1 && operation.pointers.id[0] >= FRAME_POINTER;
+    operation.uses_frame =
+        operation.pointers.count == 1 && operation.pointers.id[0] >= FRAME_POINTER;
     operation.is_indirect = rule->jump && rule->jump != JUMP_RETURN && !has_target;
     operation.is_vector = has_side[1];
     arm_refine(&operation, groups[2], has_side[0]);

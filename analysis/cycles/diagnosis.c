@@ -68,7 +68,8 @@ static const char *misses(const case_t *c, const char *because)
 static const char *strides(const case_t *c, const char *and_so)
 {
     return misses(c, arena_format(c->arena, "steps %s bytes at a time%s, and",
-                                  number_grouped(fabs(number(c, "access", "stride_bytes"))).text, and_so));
+                                  number_grouped(fabs(number(c, "access", "stride_bytes"))).text,
+                                  and_so));
 }
 
 static const char *conflicts(const case_t *c)
@@ -77,7 +78,9 @@ static const char *conflicts(const case_t *c)
     if (!(stride > 0.0 && fmod(stride, PAGE_BYTES / 4.0) == 0.0) ||
         number(c, "access", "level") == LEVEL_L1)
         return NULL;
-    const int sets = fmod(stride, PAGE_BYTES) == 0.0 ? 1 : fmod(stride, PAGE_BYTES / 2.0) == 0.0 ? 2 : 4;
+    const int sets = fmod(stride, PAGE_BYTES) == 0.0         ? 1
+                     : fmod(stride, PAGE_BYTES / 2.0) == 0.0 ? 2
+                                                             : 4;
     return strides(c, arena_format(c->arena, ", so it uses only %d of L1's sets", sets));
 }
 
@@ -85,7 +88,8 @@ static const char *many_pages(const case_t *c)
 {
     if (!(saving(c, "tlb") > 0.5 * saving(c, "memory")))
         return NULL;
-    return arena_format(c->arena, "the access %s touches more pages than the TLB holds", where(c, "access"));
+    return arena_format(c->arena, "the access %s touches more pages than the TLB holds",
+                        where(c, "access"));
 }
 
 static const char *long_stride(const case_t *c)
@@ -95,7 +99,8 @@ static const char *long_stride(const case_t *c)
 
 static const char *bandwidth(const case_t *c)
 {
-    return saving(c, "bandwidth") > saving(c, "latency") || !isnan(number(c, "access", "stride_bytes"))
+    return saving(c, "bandwidth") > saving(c, "latency") ||
+                   !isnan(number(c, "access", "stride_bytes"))
                ? misses(c, "streams through more than the cache holds, and")
                : NULL;
 }
@@ -139,8 +144,10 @@ static const char *unoptimised(const case_t *c)
 {
     if (!(number(c, "mix", "frame") > 0.3 && number(c, "mix", "upper_registers") < 0.02))
         return NULL;
-    return arena_format(c->arena, "%.0f%% of its instructions only use variables on the stack, as in a build with -O0",
-                        100.0 * number(c, "mix", "frame"));
+    return arena_format(
+        c->arena,
+        "%.0f%% of its instructions only use variables on the stack, as in a build with -O0",
+        100.0 * number(c, "mix", "frame"));
 }
 
 /* Also makes the chain's mnemonics the detail. */
@@ -169,20 +176,24 @@ static const char *chain_through_memory(const case_t *c)
     double forwarded = 0.0;
     for (size_t i = 0; i < json_array_size(links); i++)
         forwarded += json_get_number(json_array_get(links, i), "forwarded_share");
-    return forwarded > 0.3 ? arena_format(c->arena, "%s, by way of a store and a load", chain(c)) : NULL;
+    return forwarded > 0.3 ? arena_format(c->arena, "%s, by way of a store and a load", chain(c))
+                           : NULL;
 }
 
 static const char *divisions(const case_t *c)
 {
     const double busy = number(c, "mix", "divider");
-    return busy > 0.6 ? arena_format(c->arena, "the divider is busy %.0f%% of the time", 100.0 * fmin(busy, 1.0))
+    return busy > 0.6 ? arena_format(c->arena, "the divider is busy %.0f%% of the time",
+                                     100.0 * fmin(busy, 1.0))
                       : NULL;
 }
 
 static const char *calls(const case_t *c)
 {
     const double share = number(c, "mix", "calls");
-    return share > 0.03 ? arena_format(c->arena, "it makes a call every %.0f instructions", 1.0 / share) : NULL;
+    return share > 0.03
+               ? arena_format(c->arena, "it makes a call every %.0f instructions", 1.0 / share)
+               : NULL;
 }
 
 /* Every access is to the next element, and the only branch is the loop's own. */
@@ -199,14 +210,16 @@ static const char *at_peak(const case_t *c)
 {
     if (!(c->loop->peak_pct >= near_peak_pct))
         return NULL;
-    return arena_format(c->arena, "it already starts %.1f instructions a cycle, %.0f%% of this CPU's peak",
+    return arena_format(c->arena,
+                        "it already starts %.1f instructions a cycle, %.0f%% of this CPU's peak",
                         1.0 / c->loop->cpi, c->loop->peak_pct);
 }
 
 static const char *busy_units(const case_t *c)
 {
-    return number(c, "mix", "packed") > 0.3 ? "its vector instructions keep the units that they need busy"
-                                            : "its instructions keep the units that they need busy";
+    return number(c, "mix", "packed") > 0.3
+               ? "its vector instructions keep the units that they need busy"
+               : "its instructions keep the units that they need busy";
 }
 
 static const char *in_kernel(const case_t *c, const char *doing)
@@ -218,9 +231,10 @@ static const char *in_kernel(const case_t *c, const char *doing)
 static const char *system_calls(const case_t *c)
 {
     const double share = number(c, "mix", "system_calls");
-    return share > 0.0 ? in_kernel(c, arena_format(c->arena, ", with a system call every %s instructions",
-                                                   number_grouped(1.0 / share).text))
-                       : NULL;
+    return share > 0.0
+               ? in_kernel(c, arena_format(c->arena, ", with a system call every %s instructions",
+                                           number_grouped(1.0 / share).text))
+               : NULL;
 }
 
 static const char *page_faults(const case_t *c)
@@ -260,7 +274,8 @@ static const char *threads(const case_t *c)
 
 static const char *no_gain(const case_t *c)
 {
-    return arena_format(c->arena, "no one limit, removed, would make it more than %.2f times as fast",
+    return arena_format(c->arena,
+                        "no one limit, removed, would make it more than %.2f times as fast",
                         c->loop->max_speedup);
 }
 
@@ -278,7 +293,8 @@ static const struct {
     {LIMIT_MEMORY, "stride", long_stride,
      "Swap or tile the loops, or split the structure, so that all of each cache line is used."},
     {LIMIT_MEMORY, "bandwidth", bandwidth,
-     "Move fewer bytes: do all the work on a block while it is in the cache, or use smaller types."},
+     "Move fewer bytes: do all the work on a block while it is in the cache, or use smaller "
+     "types."},
     {LIMIT_MEMORY, "latency", chased_pointers,
      "Lay the data out in the order of its use, or follow several chains at once."},
     {LIMIT_MEMORY, "latency", scattered,
@@ -310,7 +326,8 @@ static const struct {
     {LIMIT_UNEXPLAINED, "not traced", untraced, ""},
     {LIMIT_UNEXPLAINED, "unknown instructions", unknown_instructions, ""},
     {LIMIT_UNEXPLAINED, "threads", threads,
-     "The model runs threads one at a time, so look for locks and for cache lines that they share."},
+     "The model runs threads one at a time, so look for locks and for cache lines that they "
+     "share."},
     {LIMIT_UNEXPLAINED, "far from the clock", far_apart,
      "A busy machine does this. So do subnormal numbers, and work that depends on the time."},
     {LIMIT_BALANCED, "", no_gain, "Several limits are close together, so only less work helps."},
@@ -358,7 +375,8 @@ static double modelled_seconds(const json_t *found, double clock_hz)
 
 static double left_over_s(const json_t *found, double clock_hz)
 {
-    return fmax(0.0, json_get_number(found, "seconds") - fmax(modelled_seconds(found, clock_hz), 0.0));
+    return fmax(0.0,
+                json_get_number(found, "seconds") - fmax(modelled_seconds(found, clock_hz), 0.0));
 }
 
 /* `explained` is the modelled share of its time outside the kernel. */
@@ -367,15 +385,18 @@ static void choose_limit(const case_t *c, double explained)
     hot_loop_t *const loop = c->loop;
     const limit_t best = limit_with_most_gain(json_object_get(c->found, "cpi"));
     const double saved = saving(c, limit_names[best]) / loop->modelled_cpi;
-    const double modelled_pct = 100.0 - loop->share_pct[LIMIT_SYSTEM] - loop->share_pct[LIMIT_UNEXPLAINED];
+    const double modelled_pct =
+        100.0 - loop->share_pct[LIMIT_SYSTEM] - loop->share_pct[LIMIT_UNEXPLAINED];
     /* n samples give a time to about 1 / sqrt(n). */
-    const double slack = farthest_apart * (1.0 + 1.0 / sqrt(fmax(json_get_number(c->found, "samples"), 4.0)));
+    const double slack =
+        farthest_apart * (1.0 + 1.0 / sqrt(fmax(json_get_number(c->found, "samples"), 4.0)));
     loop->limit = best;
     loop->max_speedup = 1.0 / (1.0 - saved * modelled_pct / 100.0);
     if (loop->share_pct[LIMIT_SYSTEM] > 50.0) {
         loop->limit = LIMIT_SYSTEM;
         loop->max_speedup = 100.0 / (100.0 - loop->share_pct[LIMIT_SYSTEM]);
-    } else if (untraced(c) || unknown_instructions(c) || explained > slack || explained < 1.0 / slack) {
+    } else if (untraced(c) || unknown_instructions(c) || explained > slack ||
+               explained < 1.0 / slack) {
         loop->limit = LIMIT_UNEXPLAINED;
         loop->max_speedup = NAN;
     } else if (unoptimised(c) && (best >= LIMIT_DEPENDENCIES || 1.0 / (1.0 - saved) < least_gain)) {
@@ -395,7 +416,8 @@ static void diagnose_loop(arena_t *arena, const run_t *run, const json_t *found,
     const double seconds = is_held ? json_get_number(found, "seconds") : NAN;
     /* The way into the kernel and out again is slow too, and may be counted as the user's time. */
     const bool calls_kernel = number(&c, "mix", "system_calls") > 0.001 && run->kernel_share > 0.2;
-    const double system_s = (calls_kernel ? 1.0 : run->kernel_share) * left_over_s(found, run->clock_hz);
+    const double system_s =
+        (calls_kernel ? 1.0 : run->kernel_share) * left_over_s(found, run->clock_hz);
     const double line = json_get_number(found, "line");
     *loop = (hot_loop_t){
         .function = json_get_text(found, "function"),
@@ -413,8 +435,10 @@ static void diagnose_loop(arena_t *arena, const run_t *run, const json_t *found,
     loop->peak_pct = loop->peak_pct > 100.0 ? 100.0 : loop->peak_pct;
 
     loop->share_pct[LIMIT_SYSTEM] = fmax(100.0 * system_s / json_get_number(found, "seconds"), 0.0);
-    loop->share_pct[LIMIT_UNEXPLAINED] = untraced(&c) ? 100.0 - loop->share_pct[LIMIT_SYSTEM] : fmax(loop->unexplained_pct, 0.0);
-    const double modelled_pct = 100.0 - loop->share_pct[LIMIT_SYSTEM] - loop->share_pct[LIMIT_UNEXPLAINED];
+    loop->share_pct[LIMIT_UNEXPLAINED] =
+        untraced(&c) ? 100.0 - loop->share_pct[LIMIT_SYSTEM] : fmax(loop->unexplained_pct, 0.0);
+    const double modelled_pct =
+        100.0 - loop->share_pct[LIMIT_SYSTEM] - loop->share_pct[LIMIT_UNEXPLAINED];
     double stack[LIMITS_MODELLED];
     stack_of(json_object_get(found, "cpi"), stack);
     for (size_t limit = 0; limit < LIMITS_MODELLED; limit++)
@@ -452,7 +476,8 @@ static void diagnose_loops(arena_t *arena, const json_t *findings, diagnosis_t *
     for (size_t i = 0; i < MIN(json_array_size(rows), SHOWN_LOOPS); i++) {
         hot_loop_t *const loop = &diagnosis->loops[i];
         diagnose_loop(arena, &run, json_array_get(rows, i), loop);
-        const double modelled_pct = 100.0 * modelled_seconds(json_array_get(rows, i), run.clock_hz) /
+        const double modelled_pct = 100.0 *
+                                    modelled_seconds(json_array_get(rows, i), run.clock_hz) /
                                     modelled_seconds(findings, run.clock_hz);
         const double pct = run.total_s > 0.0 ? loop->time_pct : modelled_pct;
         if (i > 0 && !(pct >= least_time_pct))
@@ -471,13 +496,26 @@ static void add_notes(arena_t *arena, const json_t *findings, diagnosis_t *diagn
     GPtrArray *const notes = diagnosis->notes;
     const double stopped_s = json_get_number(findings, "stopped_s");
     if (stopped_s > 0.0)
-        g_ptr_array_add(notes, arena_format(arena, "Tracing stopped after %g s, so the model saw only the start of the run and is not held to the clock. Give the program less to do, or raise [model] limit_s.", stopped_s));
+        g_ptr_array_add(
+            notes,
+            arena_format(
+                arena,
+                "Tracing stopped after %g s, so the model saw only the start of the run and is not "
+                "held to the clock. Give the program less to do, or raise [model] limit_s.",
+                stopped_s));
     else if (!(json_get_number(findings, "sampled_s") > 0.0))
-        g_ptr_array_add(notes, arena_text(arena, "The program has no samples, so the model is not held to the clock."));
+        g_ptr_array_add(
+            notes,
+            arena_text(arena,
+                       "The program has no samples, so the model is not held to the clock."));
     if (json_get_number(findings, "threads") > 1.0)
-        g_ptr_array_add(notes, arena_text(arena, "Its threads were modelled one at a time on one core: locks, shared cache lines and shared bandwidth are left out."));
+        g_ptr_array_add(
+            notes, arena_text(arena, "Its threads were modelled one at a time on one core: locks, "
+                                     "shared cache lines and shared bandwidth are left out."));
     if (json_is_true(json_object_get(findings, "hides_avx512")))
-        g_ptr_array_add(notes, arena_text(arena, "valgrind hides this CPU's AVX-512, so a library that picks its routines as it runs was modelled with its AVX2 ones."));
+        g_ptr_array_add(
+            notes, arena_text(arena, "valgrind hides this CPU's AVX-512, so a library that picks "
+                                     "its routines as it runs was modelled with its AVX2 ones."));
 }
 
 static const char *file_of(const raw_t *raw, const char *name)
@@ -510,7 +548,8 @@ const diagnosis_t *diagnosis_of(arena_t *arena, const json_t *findings, double r
     diagnosis->system_s = runs * json_get_number(findings, "system_s");
     stack_of(cpi, diagnosis->stack_cpi);
     /* At half the clock, the time that does not scale with it takes half the cycles. */
-    const double unscaled = 2.0 * (1.0 - json_get_number(cpi, "half_clock") / diagnosis->modelled_cpi);
+    const double unscaled =
+        2.0 * (1.0 - json_get_number(cpi, "half_clock") / diagnosis->modelled_cpi);
     diagnosis->unscaled_share = CLAMP(unscaled, 0.0, 1.0);
     if (has_loops) {
         diagnose_loops(arena, findings, diagnosis);
@@ -522,7 +561,8 @@ const diagnosis_t *diagnosis_of(arena_t *arena, const json_t *findings, double r
 const diagnosis_t *diagnosis_load(const raw_t *raw, const char *name)
 {
     g_autoptr(GError) cause = NULL;
-    json_t *findings = diagnosis_saved(raw, name) ? raw_json(raw, file_of(raw, name), &cause) : NULL;
+    json_t *findings =
+        diagnosis_saved(raw, name) ? raw_json(raw, file_of(raw, name), &cause) : NULL;
     if (cause)
         findings = json_pack("{s:o}", "declined", json_text(cause->message));
     const json_t *const part =
@@ -536,7 +576,9 @@ const diagnosis_t *diagnosis_load(const raw_t *raw, const char *name)
 /* "memory (conflicts)" */
 static char *limit_with_detail(const hot_loop_t *loop)
 {
-    return g_strdup_printf("%s (%s)", loop->limit == LIMIT_SYSTEM ? "the system" : limit_names[loop->limit], loop->detail);
+    return g_strdup_printf("%s (%s)",
+                           loop->limit == LIMIT_SYSTEM ? "the system" : limit_names[loop->limit],
+                           loop->detail);
 }
 
 char *hot_loop_finding(const hot_loop_t *loop)
@@ -553,7 +595,8 @@ char *hot_loop_finding(const hot_loop_t *loop)
         g_string_append_printf(text, " %s limited by %s%s",
                                isnan(loop->cpi) && loop->limit != LIMIT_SYSTEM ? "seems" : "is",
                                loop->limit == LIMIT_SYSTEM ? "the " : "", limit_names[loop->limit]);
-    g_string_append_printf(text, ": %s.%s%s", loop->evidence, *loop->advice ? " " : "", loop->advice);
+    g_string_append_printf(text, ": %s.%s%s", loop->evidence, *loop->advice ? " " : "",
+                           loop->advice);
     return g_string_free(text, false);
 }
 
@@ -594,17 +637,23 @@ char *diagnosis_change(const diagnosis_t *before, const diagnosis_t *after)
                                                                     : "its modelled cycles";
     GString *const text = g_string_new(NULL);
     if (before->limit > LIMIT_SYSTEM)
-        g_string_printf(text, "Before, %s.", before->limit == LIMIT_BALANCED ? "no one limit stood out" : "the time was unexplained");
+        g_string_printf(text, "Before, %s.",
+                        before->limit == LIMIT_BALANCED ? "no one limit stood out"
+                                                        : "the time was unexplained");
     else if (kept < 0.9)
-        g_string_printf(text, "The limit was %s, and the change removed %.0f%% of %s.", was, floor(100.0 * (1.0 - kept)), measure);
+        g_string_printf(text, "The limit was %s, and the change removed %.0f%% of %s.", was,
+                        floor(100.0 * (1.0 - kept)), measure);
     else if (kept >= 0.9)
         g_string_printf(text, "The limit was %s, and the change did not ease it.", was);
     else
         g_string_printf(text, "The limit was %s.", was);
     if (after->limit > LIMIT_SYSTEM)
-        g_string_append_printf(text, " Now %s.", after->limit == LIMIT_BALANCED ? "no one limit stands out" : "the time is unexplained");
+        g_string_append_printf(text, " Now %s.",
+                               after->limit == LIMIT_BALANCED ? "no one limit stands out"
+                                                              : "the time is unexplained");
     else
-        g_string_append_printf(text, " %s %s, in `%s`.", after->limit == before->limit ? "It is still" : "Now it is", is,
+        g_string_append_printf(text, " %s %s, in `%s`.",
+                               after->limit == before->limit ? "It is still" : "Now it is", is,
                                leading_loop(after)->function);
     return g_string_free(text, false);
 }

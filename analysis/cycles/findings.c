@@ -61,10 +61,10 @@ typedef struct {
 
 typedef struct {
     site_t *key;
-    site_t *frame;    /* where its own code mostly is */
+    site_t *frame;     /* where its own code mostly is */
     double frame_lead; /* for the majority vote on that */
-    GHashTable *uses; /* site_t to use_t */
-    double executed;  /* instructions, by the tracer's samples */
+    GHashTable *uses;  /* site_t to use_t */
+    double executed;   /* instructions, by the tracer's samples */
     double seconds;
     double own_seconds; /* in the program's own file, where no system call is made */
     double samples;
@@ -135,7 +135,8 @@ static row_t **rows_of_events(const analysis_t *analysis, const snapshot_t *wind
         if (jump == JUMP_CALL || (jump == JUMP_RETURN && frames->len > 1))
             g_ptr_array_set_size(frames, (int)frames->len + (jump == JUMP_CALL ? 1 : -1));
         frames->pdata[frames->len - 1] = event[i].site;
-        const bool may_differ = jump >= JUMP_ALWAYS || loop_of(event[i].site) != loop_of(event[i - 1].site);
+        const bool may_differ =
+            jump >= JUMP_ALWAYS || loop_of(event[i].site) != loop_of(event[i - 1].site);
         rows[i] = may_differ ? row_of(analysis, frames, 0.0) : rows[i - 1];
     }
     return rows;
@@ -176,7 +177,8 @@ static void note_chain(const snapshot_t *window, const GArray *events, row_t *co
 {
     g_autofree int *last_done = g_new(int, events->len);
     for (int i = 0; i < (int)events->len; i++)
-        last_done[i] = i > 0 && timeline[last_done[i - 1]].done > timeline[i].done ? last_done[i - 1] : i;
+        last_done[i] =
+            i > 0 && timeline[last_done[i - 1]].done > timeline[i].done ? last_done[i - 1] : i;
     for (int i = last_done[events->len - 1]; i >= first;) {
         const int producer = timeline[i].producer;
         if (producer < 0) {
@@ -237,7 +239,7 @@ static void replay_window(analysis_t *analysis, const snapshot_t *window)
         return;
     const guint first = MIN(FILLING_EVENTS, count / 4);
     const unsigned present = note_events(analysis, window, events, rows, first);
-    g_autofree timeline_t *timelines = g_new(timeline_t, (size_t)REPLAYS *count);
+    g_autofree timeline_t *timelines = g_new(timeline_t, (size_t)REPLAYS * count);
     for (size_t r = 0; r < REPLAYS; r++) {
         size_t same = 0;
         while ((replays[same].without & present) != (replays[r].without & present))
@@ -263,10 +265,12 @@ static void add_time(const analysis_t *analysis, const recording_t *samples, dou
             continue;
         g_ptr_array_set_size(frames, 0);
         EACH (const place_t, place, stack->places)
-            g_ptr_array_insert(frames, 0, trace_site(analysis->trace, place->holder->object, place->address));
+            g_ptr_array_insert(frames, 0,
+                               trace_site(analysis->trace, place->holder->object, place->address));
         row_t *const row = row_of(analysis, frames, stack->samples);
         row->seconds += scale * stack->seconds;
-        row->own_seconds += object_is_libc(innermost->holder->object) ? 0.0 : scale * stack->seconds;
+        row->own_seconds +=
+            object_is_libc(innermost->holder->object) ? 0.0 : scale * stack->seconds;
         row->samples += stack->samples;
     }
 }
@@ -276,8 +280,8 @@ static void add_time(const analysis_t *analysis, const recording_t *samples, dou
 static json_t *describe(const analysis_t *analysis, const site_t *site)
 {
     const locator_t *const locator = analysis->locator;
-    json_t *const place = locator->describe(locator->context, site_object(analysis->trace, site),
-                                            site_address(site));
+    json_t *const place =
+        locator->describe(locator->context, site_object(analysis->trace, site), site_address(site));
     json_object_set_new(place, "instruction", json_text(site->text));
     return place;
 }
@@ -306,8 +310,9 @@ static json_t *addresses_json(const analysis_t *analysis, const use_t *use)
     EACH (const event_t, event, events) {
         if (event->site == use->site && main_access(event)->bytes &&
             json_array_size(points) < ADDRESSES_KEPT)
-            json_array_append_new(points, json_pack("[i, I]", (int)event_index,
-                                                    (json_int_t)(main_access(event)->address - lowest)));
+            json_array_append_new(points,
+                                  json_pack("[i, I]", (int)event_index,
+                                            (json_int_t)(main_access(event)->address - lowest)));
     }
     return points;
 }
@@ -319,10 +324,13 @@ static json_t *miss_curve_json(const cpu_t *cpu, const row_t *row)
     double misses = 0.0;
     for (size_t level = LEVELS; level-- > 0;) {
         for (size_t way = MOST_WAYS; way-- > 0; misses += row->found[level][way]) {
-            const double bytes = cpu->cache_bytes[level] * (double)(way + 1) / cpu->cache_ways[level];
+            const double bytes =
+                cpu->cache_bytes[level] * (double)(way + 1) / cpu->cache_ways[level];
             if (level < LEVEL_DRAM && bytes <= cpu->cache_bytes[level] &&
                 (level == LEVEL_L1 || bytes > cpu->cache_bytes[level - 1]))
-                json_array_insert_new(points, 0, json_pack("[f, f]", round(bytes), 1000 * misses / row->instructions));
+                json_array_insert_new(
+                    points, 0,
+                    json_pack("[f, f]", round(bytes), 1000 * misses / row->instructions));
         }
     }
     return points;
@@ -451,7 +459,8 @@ static json_t *row_json(const analysis_t *analysis, const row_t *row)
         json_t *const place = describe(analysis, branch->site);
         put(place, "miss_share", branch->mispredictions / branch->runs);
         put(place, "share", branch->mispredictions / mispredictions);
-        json_object_set_new(place, "is_indirect", json_boolean(branch->site->operation.jump != JUMP_CONDITIONAL));
+        json_object_set_new(place, "is_indirect",
+                            json_boolean(branch->site->operation.jump != JUMP_CONDITIONAL));
         json_object_set_new(json, "branch", place);
     }
     return json;
@@ -476,7 +485,7 @@ static void replay_all(analysis_t *analysis)
 }
 
 json_t *model_findings(trace_t *trace, const cpu_t *cpu, const locator_t *locator,
-                    const recording_t *samples, double scale)
+                       const recording_t *samples, double scale)
 {
     g_autoptr(core_t) core = core_new(cpu);
     analysis_t analysis = {trace, cpu, locator, core, .row_list = arena_pointers(trace->arena)};
@@ -492,7 +501,8 @@ json_t *model_findings(trace_t *trace, const cpu_t *cpu, const locator_t *locato
         whole.instructions += row->executed;
         for (size_t r = 0; r < REPLAYS; r++)
             whole.cycles[r] += row->executed * like->cycles[r] / like->instructions;
-        row->rank = row->seconds + 1e-6 * row->executed * like->cycles[0] / like->instructions / cpu->clock_hz;
+        row->rank = row->seconds +
+                    1e-6 * row->executed * like->cycles[0] / like->instructions / cpu->clock_hz;
     }
     SORT_BY(analysis.row_list, row_t, rank, SORT_FALLING);
     json_t *const loops = json_array();
@@ -502,6 +512,6 @@ json_t *model_findings(trace_t *trace, const cpu_t *cpu, const locator_t *locato
     }
     return json_pack("{s:f, s:f, s:f, s:f, s:o, s:o}", "instructions",
                      fmax(trace->instructions, whole.instructions), "threads", trace->threads,
-                     "clock_hz", cpu->clock_hz, "width", cpu->width, "cpi", cpi_json(&whole), "loops",
-                     loops);
+                     "clock_hz", cpu->clock_hz, "width", cpu->width, "cpi", cpi_json(&whole),
+                     "loops", loops);
 }

@@ -96,7 +96,8 @@ static site_t *instruction_around(trace_t *trace, site_t *frame)
 static bool is_library(const trace_t *trace, const site_t *site)
 {
     const char *const object = site_object(trace, site);
-    return *object != '/' || g_str_has_prefix(object, "/usr/lib") || g_str_has_prefix(object, "/lib");
+    return *object != '/' || g_str_has_prefix(object, "/usr/lib") ||
+           g_str_has_prefix(object, "/lib");
 }
 
 owner_t loops_owner(trace_t *trace, const locator_t *locator, const GPtrArray *frames)

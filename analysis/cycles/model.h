@@ -128,15 +128,15 @@ enum {
     WITHOUT_MEMORY = WITHOUT_LATENCY | WITHOUT_BANDWIDTH,
     WITHOUT_TLB = 1U << 2,
     WITHOUT_BRANCHES = 1U << 3,
-    WITHOUT_CHAINS = 1U << 4,     /* every result is ready at once */
-    WITHOUT_THROUGHPUT = 1U << 5, /* there is no end to the width or to the units */
+    WITHOUT_CHAINS = 1U << 4,       /* every result is ready at once */
+    WITHOUT_THROUGHPUT = 1U << 5,   /* there is no end to the width or to the units */
     WITHOUT_HALF_OF_DRAM = 1U << 6, /* as it would be at half the clock */
 };
 
 typedef struct {
     double done;
     double retired;
-    int producer;         /* the event that it had to wait for last, or -1 */
+    int producer;           /* the event that it had to wait for last, or -1 */
     bool is_through_memory; /* that was a store */
 } timeline_t;
 
@@ -183,4 +183,4 @@ owner_t loops_owner(trace_t *trace, const locator_t *locator, const GPtrArray *f
  * times `scale` are those of one traced run. The caller owns the result.
  */
 json_t *model_findings(trace_t *trace, const cpu_t *cpu, const locator_t *locator,
-                    const recording_t *samples, double scale);
+                       const recording_t *samples, double scale);

@@ -67,7 +67,8 @@ static site_t *site_at(trace_t *trace, uint64_t code)
 
 site_t *trace_site(trace_t *trace, const char *object, uint64_t address)
 {
-    return site_at(trace, object_number(trace, object) << TRACE_OBJECT_SHIFT | (address & address_mask));
+    return site_at(trace,
+                   object_number(trace, object) << TRACE_OBJECT_SHIFT | (address & address_mask));
 }
 
 const char *site_object(const trace_t *trace, const site_t *site)
@@ -186,8 +187,8 @@ static bool read_total(const reader_t *reader, const char *payload, size_t bytes
 bool trace_read(trace_t *trace, const void *bytes, size_t size, GError **error)
 {
     static bool (*const readers[])(const reader_t *, const char *, size_t) = {
-        [RECORD_OBJECT] = read_object, [RECORD_SITES] = read_sites,
-        [RECORD_SAMPLE] = read_sample, [RECORD_WINDOW] = read_window,
+        [RECORD_OBJECT] = read_object,     [RECORD_SITES] = read_sites,
+        [RECORD_SAMPLE] = read_sample,     [RECORD_WINDOW] = read_window,
         [RECORD_ACCESSES] = read_accesses, [RECORD_TOTAL] = read_total,
     };
     g_autoptr(GArray) objects = g_array_set_size(g_array_new(false, true, sizeof(uint64_t)), 1);
@@ -203,7 +204,8 @@ bool trace_read(trace_t *trace, const void *bytes, size_t size, GError **error)
             break;
         if (header.type >= G_N_ELEMENTS(readers) ||
             !readers[header.type](&reader, (const char *)bytes + at, header.bytes))
-            return fail_machine(error, "the tracer's file is damaged at byte %zu", at - sizeof header);
+            return fail_machine(error, "the tracer's file is damaged at byte %zu",
+                                at - sizeof header);
     }
     trace->is_cut_short |= !has_ended;
     return true;
@@ -241,7 +243,8 @@ static void add_access(event_t *event, const traced_step_t *step)
     memory_use_t *const use = step->is_store ? &event->store : &event->load;
     if (!use->bytes) {
         *use = (memory_use_t){step->address, step->bytes, step->lookup};
-    } else if (step->address == use->address + use->bytes && use->bytes + step->bytes <= LINE_BYTES) {
+    } else if (step->address == use->address + use->bytes &&
+               use->bytes + step->bytes <= LINE_BYTES) {
         use->bytes = (uint8_t)(use->bytes + step->bytes);
         use->lookup = step->lookup.level > use->lookup.level ? step->lookup : use->lookup;
     }
@@ -251,7 +254,8 @@ static void add_access(event_t *event, const traced_step_t *step)
 static bool is_folded(const event_t *event)
 {
     return event->site->operation.repeats && !event->is_counted && !event->load.lookup.level &&
-           !event->store.lookup.level && event->store.address % STRING_BYTES_A_CYCLE >= event->store.bytes;
+           !event->store.lookup.level &&
+           event->store.address % STRING_BYTES_A_CYCLE >= event->store.bytes;
 }
 
 GArray *window_events(const trace_t *trace, const snapshot_t *window)

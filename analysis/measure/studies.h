@@ -23,6 +23,7 @@
     ROW(memcheck) \
     ROW(calls) \
     ROW(trace) \
+    ROW(machine) \
     ROW(race) \
     ROW(sweep) \
     ROW(imported) \

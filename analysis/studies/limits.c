@@ -17,16 +17,18 @@ void limits_tabulate(report_t *report, const diagnosis_t *diagnosis, const char 
 {
     for (size_t i = 0; i < diagnosis->loop_count; i++) {
         const hot_loop_t *const loop = &diagnosis->loops[i];
-        TABLE_ROW(table_named(report, "program_limits"), source_of(loop), PUT("function", loop->function), PUT("file", loop->file),
-                  PUT("line", loop->line), PUT("time_pct", loop->time_pct),
-                  PUT("limit", limit_names[loop->limit]), PUT("detail", loop->detail),
-                  PUT("cpi", loop->cpi), PUT("modelled_cpi", loop->modelled_cpi),
-                  PUT("unexplained_pct", loop->unexplained_pct), PUT("max_speedup", loop->max_speedup),
-                  PUT("iteration_instructions", loop->iteration_instructions),
-                  PUT("iteration_cycles", loop->iteration_cycles), PUT("peak_pct", loop->peak_pct),
-                  PUT("subject", subject));
+        TABLE_ROW(
+            table_named(report, "program_limits"), source_of(loop), PUT("function", loop->function),
+            PUT("file", loop->file), PUT("line", loop->line), PUT("time_pct", loop->time_pct),
+            PUT("limit", limit_names[loop->limit]), PUT("detail", loop->detail),
+            PUT("cpi", loop->cpi), PUT("modelled_cpi", loop->modelled_cpi),
+            PUT("unexplained_pct", loop->unexplained_pct), PUT("max_speedup", loop->max_speedup),
+            PUT("iteration_instructions", loop->iteration_instructions),
+            PUT("iteration_cycles", loop->iteration_cycles), PUT("peak_pct", loop->peak_pct),
+            PUT("subject", subject));
         for (limit_t limit = 0; limit < LIMIT_SHARES; limit++)
-            TABLE_ROW(table_named(report, "cycle_stack"), source_of(loop), PUT("function", loop->function), PUT("line", loop->line),
+            TABLE_ROW(table_named(report, "cycle_stack"), source_of(loop),
+                      PUT("function", loop->function), PUT("line", loop->line),
                       PUT("limit", limit_names[limit]), PUT("share_pct", loop->share_pct[limit]),
                       PUT("time_pct", loop->time_pct), PUT("subject", subject));
     }
@@ -38,10 +40,15 @@ static void explain(section_t *section, const hot_loop_t *loop, bool with_findin
     if (with_finding)
         g_string_append(text, arena_take(section->report->arena, hot_loop_finding(loop)));
     if (loop->iteration_cycles > 0.0)
-        list_append(text, " ", "An iteration takes %.1f instructions and %.1f cycles, which is %.0f%% of this CPU's peak rate.",
+        list_append(text, " ",
+                    "An iteration takes %.1f instructions and %.1f cycles, which is %.0f%% of this "
+                    "CPU's peak rate.",
                     loop->iteration_instructions, loop->iteration_cycles, loop->peak_pct);
     if (loop->limit <= LIMIT_SYSTEM && isfinite(loop->max_speedup))
-        list_append(text, " ", "With these instructions and without that limit, it would be at most %.1f times as fast.", loop->max_speedup);
+        list_append(text, " ",
+                    "With these instructions and without that limit, it would be at most %.1f "
+                    "times as fast.",
+                    loop->max_speedup);
     if (text->len)
         section_text(section, "%s", report_message(section->report, text->str));
 }
@@ -66,11 +73,14 @@ static void draw_memory(section_t *section, const hot_loop_t *loop)
     if (json_array_size(loop->addresses) < 2 || json_array_size(loop->miss_curve) < 2 ||
         report_find_table(report, "loop_addresses"))
         return;
-    section_plot(section, (plot_t){.name = "loop_addresses",
-                                   .table = points_table(report, "loop_addresses", loop, loop->addresses, SOURCE_COUNTED),
-                                   .caption = "The addresses of the access that costs most, against time"});
+    section_plot(section,
+                 (plot_t){.name = "loop_addresses",
+                          .table = points_table(report, "loop_addresses", loop, loop->addresses,
+                                                SOURCE_COUNTED),
+                          .caption = "The addresses of the access that costs most, against time"});
     section_plot(section, (plot_t){.name = "loop_misses",
-                                   .table = points_table(report, "loop_misses", loop, loop->miss_curve, SOURCE_SIMULATED),
+                                   .table = points_table(report, "loop_misses", loop,
+                                                         loop->miss_curve, SOURCE_SIMULATED),
                                    .caption = "The loop's misses against the size of the cache"});
 }
 
@@ -78,7 +88,8 @@ void limits_present(section_t *section, const diagnosis_t *diagnosis, const char
 {
     report_t *const report = section->report;
     g_autofree char *answer = diagnosis_answer(diagnosis);
-    (diagnosis->declined ? section_warning : section_answer)(section, "%s", report_message(report, answer));
+    (diagnosis->declined ? section_warning : section_answer)(section, "%s",
+                                                             report_message(report, answer));
     if (diagnosis->declined)
         return;
     limits_tabulate(report, diagnosis, subject);
@@ -87,12 +98,13 @@ void limits_present(section_t *section, const diagnosis_t *diagnosis, const char
     section_rows(section, limits, first, diagnosis->loop_count);
     EACH (const char, note, diagnosis->notes)
         section_warning(section, "%s", report_message(report, note));
-    section_plot(section, (plot_t){
-                     .name = first ? report_format(report, "cycle_stack_%zu", first) : "cycle_stack",
-                     .script = "cycle_stack",
-                     .table = report_find_table(report, "cycle_stack"),
-                     .argument = report_format(report, "%zu %zu", first, diagnosis->loop_count),
-                     .caption = "What each limit costs each hot loop"});
+    section_plot(
+        section,
+        (plot_t){.name = first ? report_format(report, "cycle_stack_%zu", first) : "cycle_stack",
+                 .script = "cycle_stack",
+                 .table = report_find_table(report, "cycle_stack"),
+                 .argument = report_format(report, "%zu %zu", first, diagnosis->loop_count),
+                 .caption = "What each limit costs each hot loop"});
     for (size_t i = 0; i < diagnosis->loop_count; i++) {
         explain(section, &diagnosis->loops[i], i > 0);
         draw_memory(section, &diagnosis->loops[i]);

@@ -48,7 +48,9 @@ static const struct {
 
 static double number_at(const json_t *list, size_t index)
 {
-    return json_is_number(json_array_get(list, index)) ? json_number_value(json_array_get(list, index)) : NAN;
+    return json_is_number(json_array_get(list, index))
+               ? json_number_value(json_array_get(list, index))
+               : NAN;
 }
 
 static double field(const json_t *calibration, const char *name, size_t index)
@@ -63,18 +65,22 @@ static void show_facts(section_t *section, const json_t *calibration)
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
         const double value = field(calibration, facts[i].field, facts[i].index);
         const double converted[] = {value, 1.0 / value, ghz, LINE_BYTES * ghz / value};
-        const bool is_read = g_str_equal(facts[i].field, "cache_bytes") && facts[i].index < LEVEL_L3;
-        TABLE_ROW(table, is_read ? SOURCE_OBSERVED : SOURCE_TIMED, PUT("quantity", facts[i].quantity),
-                  PUT("value", converted[facts[i].conversion]), PUT("unit", facts[i].unit));
+        const bool is_read =
+            g_str_equal(facts[i].field, "cache_bytes") && facts[i].index < LEVEL_L3;
+        TABLE_ROW(table, is_read ? SOURCE_OBSERVED : SOURCE_TIMED,
+                  PUT("quantity", facts[i].quantity), PUT("value", converted[facts[i].conversion]),
+                  PUT("unit", facts[i].unit));
     }
     const double width = field(calibration, "width", 0);
     const double memory = field(calibration, "miss_latency", LEVEL_DRAM);
-    section_answer(section,
-                   "At %.2f GHz this CPU starts up to **%.1f** instructions a cycle. A mispredicted "
-                   "branch costs about **%.0f** cycles, and a load from main memory **%.0f**, in which "
-                   "it could have run %.0f instructions.",
-                   ghz, width, field(calibration, "misprediction", 0), memory, memory * width);
-    section_headline(section, "Up to %.1f instructions a cycle; main memory is %.0f cycles away.", width, memory);
+    section_answer(
+        section,
+        "At %.2f GHz this CPU starts up to **%.1f** instructions a cycle. A mispredicted "
+        "branch costs about **%.0f** cycles, and a load from main memory **%.0f**, in which "
+        "it could have run %.0f instructions.",
+        ghz, width, field(calibration, "misprediction", 0), memory, memory * width);
+    section_headline(section, "Up to %.1f instructions a cycle; main memory is %.0f cycles away.",
+                     width, memory);
     section_table(section, table);
 }
 
@@ -88,14 +94,17 @@ static void show_ladder(section_t *section, const json_t *ladder)
     }
     section_text(section, "Each step in the latency is a cache that the data has outgrown. The "
                           "loads are in small pages, so at large sizes they also miss the TLB.");
-    section_plot(section, (plot_t){.name = "memory_ladder", .table = table,
-                                   .caption = "Latency and bandwidth against the size of the data"});
+    section_plot(section,
+                 (plot_t){.name = "memory_ladder",
+                          .table = table,
+                          .caption = "Latency and bandwidth against the size of the data"});
 }
 
 static void show_proof(section_t *section, const json_t *calibration)
 {
     const json_t *const proof = json_object_get(calibration, "proof");
-    table_t *const table = json_array_size(proof) ? report_add_table(section->report, "model_proof") : NULL;
+    table_t *const table =
+        json_array_size(proof) ? report_add_table(section->report, "model_proof") : NULL;
     for (size_t i = 0; i < json_array_size(proof); i++) {
         const json_t *const row = json_array_get(proof, i);
         TABLE_ROW(table, SOURCE_TIMED | SOURCE_MODELLED, PUT("limit", json_get_text(row, "limit")),
@@ -109,7 +118,8 @@ static void show_proof(section_t *section, const json_t *calibration)
     }
     const char *const declined = json_get_text(calibration, "declined");
     if (*declined)
-        section_warning(section, "The cycle model names no causes here: %s.", report_message(section->report, declined));
+        section_warning(section, "The cycle model names no causes here: %s.",
+                        report_message(section->report, declined));
 }
 
 static bool measure(plan_t *plan, void *context G_GNUC_UNUSED, GError **error)

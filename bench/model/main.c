@@ -121,9 +121,11 @@ static void judge_tally(bench_t *bench, const char *title, const tally_t *tally)
     printf("\n%zu programs%s, each slow and fixed\n", count, title);
     judge(bench, "the right limit (%)", 100.0 * tally->right / (double)count, 85, 100);
     judge(bench, "a wrong limit (%)", 100.0 * tally->wrong / (double)count, 0, 5);
-    judge(bench, "median error of the time (%)", stats_median(tally->time_errors, 2 * count).value, 0, 10);
+    judge(bench, "median error of the time (%)", stats_median(tally->time_errors, 2 * count).value,
+          0, 10);
     judge(bench, "times within 25% (%)", 50.0 * tally->close / (double)count, 80, 100);
-    judge(bench, "median error of the fixes' speedups (%)", stats_median(tally->speedup_errors, count).value, 0, 15);
+    judge(bench, "median error of the fixes' speedups (%)",
+          stats_median(tally->speedup_errors, count).value, 0, 15);
 }
 
 static void run_programs(bench_t *bench)
@@ -160,7 +162,9 @@ static void run_causes(bench_t *bench)
     double right = 0.0;
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
         const diagnosis_t *const diagnosis =
-            try(bench, command(bench, causes[i].program, ARGS(causes[i].program, causes[i].argument))).diagnosis;
+            try(bench,
+                command(bench, causes[i].program, ARGS(causes[i].program, causes[i].argument)))
+                .diagnosis;
         const hot_loop_t *loop = diagnosis->loops;
         while (causes[i].function && loop + 1 < diagnosis->loops + diagnosis->loop_count &&
                strcmp(loop->function, causes[i].function) != 0)
@@ -183,12 +187,14 @@ static void run_trainer(bench_t *bench)
         for (size_t i = 0; i < 2; i++) {
             const workload_t *const workload = plan_workload(bench->plan, w);
             subject_t subject = plan_trainer(bench->plan, i ? BUILD_O3 : BUILD_O0, workload, NULL);
-            subject.work.simulated = (i ? 4000000 : 600000) / (workload->inputs * workload->outputs) + 1;
+            subject.work.simulated =
+                (i ? 4000000 : 600000) / (workload->inputs * workload->outputs) + 1;
             pair[i] = try(bench, subject);
             close += fabs(pair[i].error_pct) <= 25.0;
         }
         const double modelled = pair[0].diagnosis->modelled_s / pair[1].diagnosis->modelled_s;
-        const double accuracy_pct = 100.0 - 100.0 * fabs(modelled * pair[1].timed_s / pair[0].timed_s - 1.0);
+        const double accuracy_pct =
+            100.0 - 100.0 * fabs(modelled * pair[1].timed_s / pair[0].timed_s - 1.0);
         printf("    the speedup is %.1f, and %.1f modelled: %.0f%% accurate\n",
                pair[0].timed_s / pair[1].timed_s, modelled, accuracy_pct);
         mnist_accuracy_pct = w == 0 ? accuracy_pct : mnist_accuracy_pct;

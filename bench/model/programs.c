@@ -13,8 +13,10 @@
 
 #define FOR(i, count) for (long i = 0; i < (count); i++)
 #define BARRIER() __asm__ volatile("" ::: "memory")
-#define PASSES(count) for (long pass = (plab_region_begin(), 0); pass < (count); pass += next_pass())
-#define NEW(type, name, count) __typeof__(type) *const name = touched((size_t)(count) * sizeof *name)
+#define PASSES(count)                                                                              \
+    for (long pass = (plab_region_begin(), 0); pass < (count); pass += next_pass())
+#define NEW(type, name, count)                                                                     \
+    __typeof__(type) *const name = touched((size_t)(count) * sizeof *name)
 #define VECTOR(type) type __attribute__((vector_size(16), may_alias))
 
 static volatile double sink;
@@ -239,7 +241,11 @@ static void bits(bool fixed)
             uint32_t x = words[i];
             for (; !fixed && x; x &= x - 1, total++)
                 BARRIER();
-            total += fixed ? (long)((x * 0x200040008001U & 0x111111111111111U) * 0x111111111111111U >> 56 & 15) : 0;
+            total +=
+                fixed
+                    ? (long)((x * 0x200040008001U & 0x111111111111111U) * 0x111111111111111U >> 56 &
+                             15)
+                    : 0;
         }
     }
     sink = (double)total;
@@ -326,7 +332,8 @@ static void scalar(bool fixed)
     NEW(int, y, 2048);
     PASSES (30000) {
         FOR (i, fixed ? 512 : 0)
-            ((four_t *)y)[i] = (((four_t *)x)[i] >> 3 ^ ((four_t *)x)[i]) + (((four_t *)y)[i] & (int)pass);
+            ((four_t *)y)[i] =
+                (((four_t *)x)[i] >> 3 ^ ((four_t *)x)[i]) + (((four_t *)y)[i] & (int)pass);
         FOR (i, fixed ? 0 : 2048)
             y[i] = (x[i] >> 3 ^ x[i]) + (y[i] & (int)pass);
     }
@@ -384,7 +391,8 @@ int main(int argc, char **argv)
 {
     for (size_t i = 0; i < sizeof programs / sizeof *programs; i++) {
         if (argc < 3) {
-            printf("%s %s %s\n", programs[i].name, programs[i].limit, i < TUNED ? "tuned" : "unseen");
+            printf("%s %s %s\n", programs[i].name, programs[i].limit,
+                   i < TUNED ? "tuned" : "unseen");
         } else if (strcmp(argv[1], programs[i].name) == 0) {
             programs[i].run(strcmp(argv[2], "fixed") == 0);
             plab_region_end();

@@ -39,8 +39,9 @@ bool tracer_require(GError **error)
     g_autofree char *tool = home_path("companions/tracer" PLATFORM);
     return process_require("valgrind", error) &&
            (g_file_test(tool, G_FILE_TEST_IS_EXECUTABLE) ||
-            fail_unavailable(error, "the tracer was not built, for want of valgrind's headers and "
-                                    "static libraries for x86-64 or aarch64; run `make setup all`"));
+            fail_unavailable(error,
+                             "the tracer was not built, for want of valgrind's headers and "
+                             "static libraries for x86-64 or aarch64; run `make setup all`"));
 }
 
 /* valgrind takes a tool's name for a path from its own folder. */
@@ -76,24 +77,32 @@ static bool check_ending(const process_t *process, const process_result_t *resul
 {
     const char *const program = process->argv[0];
     if (result->signal == SIGILL)
-        return fail_unavailable(error, "%s has an instruction that valgrind cannot run, most likely "
-                                       "of AVX-512 or SVE; on x86-64, build it with -march=x86-64-v3", program);
-    if (result->exit_status == 0 || (process->may_fail && (trace->threads > 0 || result->timed_out)))
+        return fail_unavailable(error,
+                                "%s has an instruction that valgrind cannot run, most likely "
+                                "of AVX-512 or SVE; on x86-64, build it with -march=x86-64-v3",
+                                program);
+    if (result->exit_status == 0 ||
+        (process->may_fail && (trace->threads > 0 || result->timed_out)))
         return true;
     if (result->timed_out)
-        return fail_machine(error, "%s ran out of time under valgrind; if it needs longer, raise "
-                                   "[limits] timeout_s", program);
+        return fail_machine(error,
+                            "%s ran out of time under valgrind; if it needs longer, raise "
+                            "[limits] timeout_s",
+                            program);
     const char *const said = *result->err ? result->err : log;
     const size_t length = strlen(said);
-    g_autofree char *tail = g_strstrip(g_utf8_make_valid(said + length - MIN(length, QUOTED_LOG_BYTES), -1));
+    g_autofree char *tail =
+        g_strstrip(g_utf8_make_valid(said + length - MIN(length, QUOTED_LOG_BYTES), -1));
     return fail_machine(error, "%s failed under valgrind%s%s", program, *tail ? ": " : "", tail);
 }
 
 static trace_t *run_traced(collector_t *collector, const process_t *process, bool is_region,
-                           const char *const *more_options, process_result_t *result, GError **error)
+                           const char *const *more_options, process_result_t *result,
+                           GError **error)
 {
     static gint runs;
-    const char *const folder = collector_scratch_path(collector, "trace-%d", g_atomic_int_add(&runs, 1));
+    const char *const folder =
+        collector_scratch_path(collector, "trace-%d", g_atomic_int_add(&runs, 1));
     g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(options, tool_option());
     g_ptr_array_add(options, g_strconcat("--folder=", folder, NULL));
@@ -106,7 +115,8 @@ static trace_t *run_traced(collector_t *collector, const process_t *process, boo
     args_add(env, is_region ? ARGS("LD_BIND_NOW=1") : NULL);
     /* valgrind runs `rep stosb` a byte at a time. A count is of the program as it is. */
     args_add(env, more_options ? ARGS("GLIBC_TUNABLES=glibc.cpu.x86_rep_stosb_threshold=0x7fffffff"
-                                      ":glibc.cpu.x86_rep_movsb_threshold=0x7fffffff") : NULL);
+                                      ":glibc.cpu.x86_rep_movsb_threshold=0x7fffffff")
+                               : NULL);
     args_add(env, process->env);
     g_ptr_array_add(env, NULL);
     process_t traced = *process;
@@ -123,7 +133,8 @@ static trace_t *run_traced(collector_t *collector, const process_t *process, boo
     if (!is_read || !check_ending(process, result, trace, log->str, error))
         return NULL;
     if (is_region && trace->regions == 0 && result->exit_status == 0) {
-        g_set_error(error, PLAB_ERROR, PLAB_ERROR_UNAVAILABLE, "%s marked no region under valgrind", process->argv[0]);
+        g_set_error(error, PLAB_ERROR, PLAB_ERROR_UNAVAILABLE, "%s marked no region under valgrind",
+                    process->argv[0]);
         return NULL;
     }
     return g_steal_pointer(&trace);
@@ -135,14 +146,16 @@ bool tracer_count(collector_t *collector, const process_t *process, bool is_regi
     g_auto(process_result_t) unwanted = {0};
     result = result ? result : &unwanted;
     g_autoptr(trace_t) trace = run_traced(collector, process, is_region, NULL, result, error);
-    *instructions = trace && !trace->is_cut_short && result->exit_status >= 0 ? trace->instructions : NAN;
+    *instructions =
+        trace && !trace->is_cut_short && result->exit_status >= 0 ? trace->instructions : NAN;
     return trace != NULL;
 }
 
 GArray *tracer_accesses(collector_t *collector, const process_t *process, double *instructions,
                         process_result_t *result, GError **error)
 {
-    g_autoptr(trace_t) trace = run_traced(collector, process, true, ARGS("--accesses=yes"), result, error);
+    g_autoptr(trace_t) trace =
+        run_traced(collector, process, true, ARGS("--accesses=yes"), result, error);
     if (!trace)
         return NULL;
     *instructions = trace->instructions;
@@ -155,8 +168,8 @@ static bool disassemble(collector_t *collector, trace_t *trace, GError **error)
 {
     g_autoptr(GByteArray) code = trace_code(trace);
     const char *const path = collector_scratch_path(collector, "code-%p", (void *)trace);
-    const process_t process = {.argv = ARGS("objdump", "-D", "-z", "--no-show-raw-insn", "-b", "binary",
-                                            "-m", OBJDUMP_MACHINE, path)};
+    const process_t process = {.argv = ARGS("objdump", "-D", "-z", "--no-show-raw-insn", "-b",
+                                            "binary", "-m", OBJDUMP_MACHINE, path)};
     g_auto(process_result_t) result = {0};
     return file_write(path, code->data, code->len, error) &&
            collector_require(collector, "objdump", error) &&
@@ -186,13 +199,15 @@ static json_t *describe(void *context, const char *object, uint64_t address)
     return place;
 }
 
-static bool name_places(collector_t *collector, arena_t *arena, const naming_t *naming, GError **error)
+static bool name_places(collector_t *collector, arena_t *arena, const naming_t *naming,
+                        GError **error)
 {
     const json_t *const json = json_keep(arena, places_to_json(naming->places, collector, error));
     const recording_t *const named = json ? recording_read(arena, json, error) : NULL;
     for (size_t i = 0; named && i < json_array_size(naming->described); i++) {
         json_t *const described = json_array_get(naming->described, i);
-        const place_t *const place = &g_array_index(named->places, place_t, (guint)json_get_number(described, "place"));
+        const place_t *const place =
+            &g_array_index(named->places, place_t, (guint)json_get_number(described, "place"));
         json_object_del(described, "place");
         json_object_set_new(described, "function", json_text(place->function->name));
         json_object_set_new(described, "file", json_text(place->file ? place->file->path : ""));
@@ -219,7 +234,8 @@ static void add_times(const job_t *job, json_t *findings)
     double sampled_s = 0.0;
     EACH (const sampled_stack_t, stack, job->samples->stacks)
         sampled_s += stack->seconds;
-    const double system_s = isnan(run->region_s) ? run->system_s : fmax(0.0, sampled_s - run->user_s);
+    const double system_s =
+        isnan(run->region_s) ? run->system_s : fmax(0.0, sampled_s - run->user_s);
     json_object_set_new(findings, "sampled_s", json_measure(job->scale * sampled_s));
     json_object_set_new(findings, "system_s", json_measure(job->scale * system_s));
 }
@@ -231,21 +247,23 @@ static json_t *find(const job_t *job, GError **error)
     const double *const ways = cpu->cache_ways;
     g_autofree char *pages = g_strdup_printf("--huge-pages=%.0f", cpu->huge_pages);
     g_autofree char *sizes = g_strdup_printf(
-        "--sizes=%.0f,%.0f,%.0f,%.0f,%.0f,%.0f,%.0f,%.0f,%.0f", bytes[0], bytes[1], bytes[2], ways[0],
-        ways[1], ways[2], cpu->tlb_entries[0], cpu->tlb_entries[1], cpu->prefetch_stride);
+        "--sizes=%.0f,%.0f,%.0f,%.0f,%.0f,%.0f,%.0f,%.0f,%.0f", bytes[0], bytes[1], bytes[2],
+        ways[0], ways[1], ways[2], cpu->tlb_entries[0], cpu->tlb_entries[1], cpu->prefetch_stride);
     process_t process = job->launch.process;
     const bool may_fail = process.may_fail;
     process.may_fail = true;
     g_auto(process_result_t) result = {0};
-    g_autoptr(trace_t) trace = run_traced(job->collector, &process, job->is_region, ARGS(sizes, pages), &result, error);
+    g_autoptr(trace_t) trace =
+        run_traced(job->collector, &process, job->is_region, ARGS(sizes, pages), &result, error);
     if (!trace)
         return NULL;
     process.may_fail = may_fail || result.timed_out;
     if (!check_ending(&process, &result, trace, "", error))
         return NULL;
     if (trace->windows->len == 0) {
-        set_machine_error(error, result.timed_out ? "nothing was traced within [model] limit_s; raise it"
-                                                  : "the run is too short to model; give it more to do");
+        set_machine_error(error, result.timed_out
+                                     ? "nothing was traced within [model] limit_s; raise it"
+                                     : "the run is too short to model; give it more to do");
         return NULL;
     }
     if (!disassemble(job->collector, trace, error))
@@ -259,7 +277,8 @@ static json_t *find(const job_t *job, GError **error)
     if (result.timed_out)
         json_object_set_new(findings, "stopped_s", json_measure(process.timeout_s));
     json_object_set_new(findings, "hides_avx512", json_boolean(cpu->has_avx512 > 0));
-    return name_places(job->collector, trace->arena, &naming, error) ? g_steal_pointer(&findings) : NULL;
+    return name_places(job->collector, trace->arena, &naming, error) ? g_steal_pointer(&findings)
+                                                                     : NULL;
 }
 
 /* ---- Calibration, and the model's proof ---- */
@@ -267,9 +286,11 @@ static json_t *find(const job_t *job, GError **error)
 static json_t *run_calibrator(collector_t *collector, const char *mode, GError **error)
 {
     g_autofree char *program = home_path("companions/calibrate");
-    const process_t process = {.argv = ARGS(program, mode), .pin = true, .cpu = machine_timing_cpu()};
+    const process_t process = {
+        .argv = ARGS(program, mode), .pin = true, .cpu = machine_timing_cpu()};
     g_auto(process_result_t) result = {0};
-    return collector_run(collector, &process, &result, error) ? json_parse(result.out, error) : NULL;
+    return collector_run(collector, &process, &result, error) ? json_parse(result.out, error)
+                                                              : NULL;
 }
 
 /* Adds {limit, timed_cycles, modelled_cycles, named} for each known loop to the calibration. */
@@ -287,22 +308,30 @@ static bool prove(collector_t *collector, json_t *calibration, GError **error)
     for (limit_t limit = 0; limit < LIMITS_MODELLED; limit++) {
         g_autofree char *name = g_strconcat("proves_", limit_names[limit], NULL);
         size_t i = 0;
-        while (i < json_array_size(loops) && strcmp(json_get_text(json_array_get(loops, i), "function"), name) != 0)
+        while (i < json_array_size(loops) &&
+               strcmp(json_get_text(json_array_get(loops, i), "function"), name) != 0)
             i++;
         const json_t *const cpi = json_object_get(json_array_get(loops, i), "cpi");
-        const double cycles = json_get_number(cpi, "full") * json_get_number(json_array_get(loops, i), "iteration_instructions");
-        json_array_append_new(proof, json_pack("{s:s, s:O?, s:o, s:s}", "limit", limit_names[limit], "timed_cycles",
-                      json_array_get(json_object_get(calibration, "proof_cycles"), limit),
-                      "modelled_cycles", json_measure(cycles), "named", cpi ? limit_names[limit_with_most_gain(cpi)] : ""));
+        const double cycles = json_get_number(cpi, "full") *
+                              json_get_number(json_array_get(loops, i), "iteration_instructions");
+        json_array_append_new(
+            proof, json_pack("{s:s, s:O?, s:o, s:s}", "limit", limit_names[limit], "timed_cycles",
+                             json_array_get(json_object_get(calibration, "proof_cycles"), limit),
+                             "modelled_cycles", json_measure(cycles), "named",
+                             cpi ? limit_names[limit_with_most_gain(cpi)] : ""));
     }
     for (size_t i = 0; i < json_array_size(proof); i++) {
         const json_t *const row = json_array_get(proof, i);
         const double timed = json_get_number(row, "timed_cycles");
         const double modelled = json_get_number(row, "modelled_cycles");
-        if (!(fabs(log(modelled / timed)) < log(proof_tolerance)) || strcmp(json_get_text(row, "named"), limit_names[i]) != 0)
-            return fail_unavailable(error, "the cycle model failed its proof on this CPU: a loop that is limited by %s "
-                                    "takes %.3g cycles a turn, where the model gives %.3g and blames %s. If "
-                                    "the machine was busy, try again", limit_names[i], timed, modelled, json_get_text(row, "named"));
+        if (!(fabs(log(modelled / timed)) < log(proof_tolerance)) ||
+            strcmp(json_get_text(row, "named"), limit_names[i]) != 0)
+            return fail_unavailable(
+                error,
+                "the cycle model failed its proof on this CPU: a loop that is limited by %s "
+                "takes %.3g cycles a turn, where the model gives %.3g and blames %s. If "
+                "the machine was busy, try again",
+                limit_names[i], timed, modelled, json_get_text(row, "named"));
     }
     return true;
 }
@@ -328,7 +357,8 @@ static json_t *calibration_of(collector_t *collector, GError **error)
         collector_progress(collector, "calibrating the cycle model");
         GError *cause = NULL;
         calibration = run_calibrator(collector, NULL, &cause);
-        if ((!calibration || !prove(collector, calibration, &cause)) && !decline(&calibration, cause, error)) {
+        if ((!calibration || !prove(collector, calibration, &cause)) &&
+            !decline(&calibration, cause, error)) {
             json_decref(calibration);
             return NULL;
         }
@@ -339,7 +369,8 @@ static json_t *calibration_of(collector_t *collector, GError **error)
 
 bool measure_machine(collector_t *collector, GError **error)
 {
-    g_autoptr(json_t) ladder = calibration_of(collector, error) ? run_calibrator(collector, "ladder", error) : NULL;
+    g_autoptr(json_t) ladder =
+        calibration_of(collector, error) ? run_calibrator(collector, "ladder", error) : NULL;
     return ladder && places_save(collector, LADDER_FILE, ladder, error);
 }
 
@@ -355,7 +386,8 @@ static bool take_samples(job_t *job, arena_t *arena, const subject_t *subject, G
         sampled.is_for_gprof = false;
         sampled.sampled_s = config_number(config, "model", "sampled_s");
         sampled.listed = (const char *const[]){NULL};
-        if (!measure_profile(job->collector, &sampled, 1, config_size(config, "program", "samples"), NULL))
+        if (!measure_profile(job->collector, &sampled, 1, config_size(config, "program", "samples"),
+                             NULL))
             return interrupt_check(error);
     }
     job->samples = sampler_recording(arena, job->collector, subject->name);
@@ -385,7 +417,8 @@ static void job_free(void *data)
 bool measure_model(collector_t *collector, const subject_t *subjects, size_t count, GError **error)
 {
     g_autoptr(GError) lack = NULL;
-    const json_t *const calibration = tracer_require(&lack) ? calibration_of(collector, error) : NULL;
+    const json_t *const calibration =
+        tracer_require(&lack) ? calibration_of(collector, error) : NULL;
     if (!calibration && !lack)
         return false;
     cpu_t cpu;
@@ -399,10 +432,12 @@ bool measure_model(collector_t *collector, const subject_t *subjects, size_t cou
     bool are_marked = true;
     for (const subject_t *subject = subjects; subject < subjects + count; subject++) {
         job_t *const job = g_new(job_t, 1);
-        *job = (job_t){collector, &cpu, launch_of(collector, subject, subject->work.simulated, NULL),
-                       .is_region = subject->kind != SUBJECT_COMMAND || subject->has_region};
+        *job =
+            (job_t){collector, &cpu, launch_of(collector, subject, subject->work.simulated, NULL),
+                    .is_region = subject->kind != SUBJECT_COMMAND || subject->has_region};
         g_ptr_array_add(jobs, job);
-        job->launch.process.timeout_s = config_number(collector_config(collector), "model", "limit_s");
+        job->launch.process.timeout_s =
+            config_number(collector_config(collector), "model", "limit_s");
         job->key = launch_key(&job->launch);
         are_marked &= subject->kind != SUBJECT_COMMAND;
         if (*refusal)
@@ -418,7 +453,8 @@ bool measure_model(collector_t *collector, const subject_t *subjects, size_t cou
     EACH (job_t, job, jobs) {
         const subject_t *const subject = &subjects[job_index];
         if (!run_job(job_index, jobs, error) ||
-            !places_save(collector, arena_format(arena, "%s" MODEL_SUFFIX, subject->name), job->findings, error))
+            !places_save(collector, arena_format(arena, "%s" MODEL_SUFFIX, subject->name),
+                         job->findings, error))
             return false;
         json_object_set(known, job->key, job->findings);
         subject_part(collector, subject, "model", NULL, job->launch.units);

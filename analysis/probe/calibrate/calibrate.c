@@ -1,9 +1,9 @@
 /*
  * Measures this CPU by timing, for the cycle model, and prints JSON. Plain C on libc.
  *
- *     calibrate [ROUNDS]    a cpu_t, and the cycles of the loops that the model must prove itself on
- *     calibrate proof       only runs those loops, for the tracer
- *     calibrate ladder      latency and bandwidth against size
+ *     calibrate [ROUNDS]    a cpu_t, and the cycles of the loops that the model must prove itself
+ * on calibrate proof       only runs those loops, for the tracer calibrate ladder      latency and
+ * bandwidth against size
  */
 #include <math.h>
 #include <sched.h>
@@ -24,7 +24,7 @@ enum {
 
 static cpu_t cpu;
 static double timer_s = INFINITY; /* what reading the CPU time costs */
-static char *arena;    /* all zeros, in small pages, and far larger than L3 */
+static char *arena;               /* all zeros, in small pages, and far larger than L3 */
 static size_t arena_bytes;
 static uint32_t offsets[OFFSETS];
 
@@ -106,7 +106,8 @@ static void finish_core(const core_timings_t *timings)
 /* A step of a page also moves on by some lines, so as to use every set. */
 static uint32_t line_offset(size_t index, size_t step)
 {
-    return (uint32_t)(index * step + (step == PAGE_BYTES ? (index ^ index >> 6) % 64 * LINE_BYTES : 0));
+    return (uint32_t)(index * step +
+                      (step == PAGE_BYTES ? (index ^ index >> 6) % 64 * LINE_BYTES : 0));
 }
 
 static void pick_lines(size_t count, size_t step)
@@ -214,16 +215,18 @@ static double latency_without_tlb(double bytes)
 static void time_caches(void)
 {
     const double *const bytes = cpu.cache_bytes;
-    const double sizes[LEVELS] = {0, fmax(bytes[LEVEL_L2] / 4, 2 * bytes[LEVEL_L1]),
-                                  fmin(4 * bytes[LEVEL_L2], (bytes[LEVEL_L2] + bytes[LEVEL_L3]) / 2),
-                                  (double)arena_bytes};
+    const double sizes[LEVELS] = {
+        0, fmax(bytes[LEVEL_L2] / 4, 2 * bytes[LEVEL_L1]),
+        fmin(4 * bytes[LEVEL_L2], (bytes[LEVEL_L2] + bytes[LEVEL_L3]) / 2), (double)arena_bytes};
     double *const latency = cpu.miss_latency;
     latency[LEVEL_L1] = cpu.latency[KIND_LOAD];
     for (size_t level = LEVEL_L2; level < LEVELS; level++) {
         const size_t size = (size_t)sizes[level];
-        const double share = level == LEVEL_DRAM ? 1 : fmax(0.3, missed(bytes[level - 1], sizes[level]));
+        const double share =
+            level == LEVEL_DRAM ? 1 : fmax(0.3, missed(bytes[level - 1], sizes[level]));
         const double mean = latency_without_tlb(sizes[level]);
-        latency[level] = fmax(latency[level - 1], (mean - (1 - share) * latency[level - 1]) / share);
+        latency[level] =
+            fmax(latency[level - 1], (mean - (1 - share) * latency[level - 1]) / share);
         cpu.misses_at_once[level] =
             latency[level] * share / random_cycles(sizes[level] / LINE_BYTES, LINE_BYTES, false);
         cpu.read_gap[level] = sweep_cycles(size, false);
@@ -231,7 +234,8 @@ static void time_caches(void)
         cpu.stride_gap[level] = column_cycles(size, (size_t)9 * LINE_BYTES);
     }
     cpu.set_gap[LEVEL_L2] = column_cycles((size_t)(4 * bytes[LEVEL_L1]), PAGE_BYTES);
-    cpu.set_gap[LEVEL_L3] = cpu.set_gap[LEVEL_DRAM] = column_cycles((size_t)sizes[LEVEL_L3], PAGE_BYTES);
+    cpu.set_gap[LEVEL_L3] = cpu.set_gap[LEVEL_DRAM] =
+        column_cycles((size_t)sizes[LEVEL_L3], PAGE_BYTES);
 
     /* Other tenants use L3 too. Its size for us is where a quarter of random loads go to DRAM. */
     const double quarter = latency[LEVEL_L3] + (latency[LEVEL_DRAM] - latency[LEVEL_L3]) / 4;
@@ -283,7 +287,8 @@ static void time_queues(void)
         long high = MOST_FILLERS;
         while (high - low > 4) {
             const long middle = lround(sqrt((double)(low * high)));
-            *(filled_cycles(queue, middle) - (double)middle * gap / 2 < apart ? &low : &high) = middle;
+            *(filled_cycles(queue, middle) - (double)middle * gap / 2 < apart ? &low : &high) =
+                middle;
         }
         *(queue < QUEUES ? &cpu.window[queue] : &cpu.scheduler[queue - QUEUES]) = (double)high;
     }

@@ -144,7 +144,8 @@ void kernel_evict(const char *address);
  * Pairs of loads from arena + offsets[i], with `fillers` instructions between the two. They overlap
  * only while those fit in a queue, or from QUEUES up in one of the two schedulers.
  */
-void kernel_fill(size_t queue, const char *arena, const uint32_t *offsets, long pairs, long fillers);
+void kernel_fill(size_t queue, const char *arena, const uint32_t *offsets, long pairs,
+                 long fillers);
 enum {
     MOST_FILLERS = 800
 };

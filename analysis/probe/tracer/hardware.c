@@ -171,8 +171,8 @@ lookup_t hardware_access(uint64_t pc, uint64_t address, unsigned bytes, bool is_
             lookup.level++;
         *entry |= lookup.level;
         lookup.fetched = follows_stream(line) ? FETCHED_BY_STREAM
-                          : is_strided         ? FETCHED_BY_STRIDE
-                                               : FETCHED_ON_DEMAND;
+                         : is_strided         ? FETCHED_BY_STRIDE
+                                              : FETCHED_ON_DEMAND;
     }
     if (is_store && !(*entry & DIRTY)) {
         *entry |= DIRTY;
@@ -181,7 +181,8 @@ lookup_t hardware_access(uint64_t pc, uint64_t address, unsigned bytes, bool is_
     return lookup;
 }
 
-/* ---- Branches: a small TAGE for directions, tables by path for targets, and a return stack ---- */
+/* ---- Branches: a small TAGE for directions, tables by path for targets, and a return stack ----
+ */
 
 enum {
     TABLES = 6,

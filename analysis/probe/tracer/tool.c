@@ -219,7 +219,7 @@ static void record_block(block_t *block, const ULong *addresses)
             step->bytes = access.bytes;
             step->is_store = access.is_store;
             step->lookup = hardware_access(block->sites[i].address, addresses[a], access.bytes,
-                                            access.is_store);
+                                           access.is_store);
         }
     }
 }
@@ -230,7 +230,7 @@ static void warm_block(const block_t *block, const ULong *addresses)
         const access_t access = block->access[a];
         if (addresses[a] && !hardware_just_used(addresses[a], access.is_store)) {
             const lookup_t lookup = hardware_access(block->sites[access.instruction].address,
-                                                      addresses[a], access.bytes, access.is_store);
+                                                    addresses[a], access.bytes, access.is_store);
             burst.stretch_fills += lookup.level == LEVEL_DRAM;
         }
     }
@@ -260,13 +260,14 @@ static void simulate_chunk(void)
     burst.takes_window = False;
 }
 
-/* Warm once L3 stops filling or has been filled anew, and a busy predictor has had time to learn. */
+/* Warm once L3 stops filling or has been filled anew, and a busy predictor has had time to learn.
+ */
 static void look_at_warmth(void)
 {
     const ULong age = executed - burst.start;
     burst.fills += burst.stretch_fills;
-    const Bool is_filled = burst.stretch_fills < STRETCH / 5000 ||
-                           burst.fills > sizes.bytes[LEVEL_L3] / LINE_BYTES;
+    const Bool is_filled =
+        burst.stretch_fills < STRETCH / 5000 || burst.fills > sizes.bytes[LEVEL_L3] / LINE_BYTES;
     const Bool has_learnt = burst.stretch_mispredictions < STRETCH / 2000 || age > 8UL * STRETCH;
     burst.is_warm |= (age > STRETCH * 3 / 2 && is_filled && has_learnt) || age > LONGEST_WARMING;
     burst.stretch_fills = burst.stretch_mispredictions = 0;
@@ -307,7 +308,8 @@ static void plan_chunk(block_t *block)
     if (executed >= burst.next_look)
         look_at_warmth();
     const Bool is_due = burst.is_warm && burst.windows_left && executed >= burst.next_window;
-    const Bool is_new = block->chunks > 2 && windows_taken < WINDOWS_OF_NEW_CODE && (burst.is_warm ? block->windows < 2 : !block->latest_window);
+    const Bool is_new = block->chunks > 2 && windows_taken < WINDOWS_OF_NEW_CODE &&
+                        (burst.is_warm ? block->windows < 2 : !block->latest_window);
     burst.takes_window = is_due || is_new;
     if (burst.takes_window) {
         windows_taken++;
@@ -321,7 +323,8 @@ static void plan_chunk(block_t *block)
     }
     const Bool is_waiting =
         burst.wanted && !burst.wanted->windows && executed - burst.start < LONGEST_WARMING;
-    burst.is_on = burst.takes_window || burst.windows_left || is_waiting || steps < ALWAYS_SIMULATED;
+    burst.is_on =
+        burst.takes_window || burst.windows_left || is_waiting || steps < ALWAYS_SIMULATED;
 }
 
 static void write_accesses(void)
@@ -446,13 +449,16 @@ static IRExpr *prefetch_address(const UChar *code)
     if (mode == 3 || (mode == 0 && base == 5))
         return NULL;
     return guest_address(base | (rex & 1) << 3, index == 4 ? -1 : index, code[3] >> 6,
-                         mode == 1 ? *(const Char *)offset : mode == 2 ? *(const Int *)offset : 0);
+                         mode == 1   ? *(const Char *)offset
+                         : mode == 2 ? *(const Int *)offset
+                                     : 0);
 #else
     const UInt bits = *(const UInt *)code;
     if ((bits & 0xFFC00000) == 0xF9800000) /* prfm [base, #offset] */
         return guest_address((Int)(bits >> 5 & 31), -1, 0, 8L * (bits >> 10 & 0xFFF));
     if ((bits & 0xFFE0EC00) == 0xF8A06800) /* prfm [base, index, lsl #0 or #3] */
-        return guest_address((Int)(bits >> 5 & 31), (Int)(bits >> 16 & 31), bits & 0x1000 ? 3 : 0, 0);
+        return guest_address((Int)(bits >> 5 & 31), (Int)(bits >> 16 & 31), bits & 0x1000 ? 3 : 0,
+                             0);
     return NULL;
 #endif
 }
@@ -499,8 +505,9 @@ static void note_jump(const IRConst *target, IRExpr *guard, jump_t jump)
     if (target && target->Ico.U64 == last->address) {
         increase(&repeats, guard ? let(IRExpr_Unop(Iop_1Uto64, guard)) : word(1));
         block->jump = JUMP_NONE;
-    } else if (guard || (block->jump == JUMP_NONE && (jump != JUMP_ALWAYS || !target ||
-                                                      target->Ico.U64 != last->address + last->length))) {
+    } else if (guard ||
+               (block->jump == JUMP_NONE && (jump != JUMP_ALWAYS || !target ||
+                                             target->Ico.U64 != last->address + last->length))) {
         block->jump = jump;
         block->is_indirect = !target;
     }
@@ -671,7 +678,8 @@ static Bool read_option(const HChar *arg)
 
 static void print_usage(void)
 {
-    VG_(printf)("    --folder=DIR --region=yes --accesses=yes --sizes=N,N,... --huge-pages=0|1|2\n");
+    VG_(printf)
+    ("    --folder=DIR --region=yes --accesses=yes --sizes=N,N,... --huge-pages=0|1|2\n");
 }
 
 static void begin(void)
