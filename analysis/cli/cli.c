@@ -55,6 +55,7 @@ static const flag_t shared_flags[] = {
     {"student", "ID", .help = "The student whose givens to use"},
     {"out", "DIR", .help = "The results folder", .fallback = "results"},
     {"input", "FILE", .help = "Each run's standard input (default: a file redirected to plab)"},
+    {"prepare", "'COMMAND'", .help = "Run this before each run, untimed"},
     {"time-limit", "SECONDS", .help = "Start no round past the eighth after this long",
      .setting = "compare.limit_s"},
     {"timeout", "SECONDS", .help = "A run that takes longer has failed",

@@ -73,8 +73,7 @@ const command_t command_profile = {
     .flags = FLAGS({"only", "PART,...", .help = "What to find out", .fallback = "time,why",
                     .choices = "time, why, counts, heap, errors, all"},
                    {"timeout", "SECONDS", .help = "Stop each run after this long",
-                    .setting = "program.timeout_s"},
-                   {"prepare", "COMMAND", .help = "Run this before each run, unmeasured"}),
-    .shared_flags = "out input config",
+                    .setting = "program.timeout_s"}),
+    .shared_flags = "out input prepare config",
     .action = run,
 };

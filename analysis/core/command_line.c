@@ -103,15 +103,14 @@ static char *find_program(const char *name, const command_line_t *command)
     if (!has_folder && !search_path)
         return *name && process_require(name, NULL) ? g_strdup(name) : NULL;
     g_autofree char *here = g_get_current_dir();
+    if (has_folder && g_str_equal(here, command->folder))
+        return is_program(name) ? g_strdup(name) : NULL;
     g_auto(GStrv) folders = g_strsplit(has_folder ? "." : search_path, ":", -1);
     for (char **folder = folders; *folder; folder++) {
-        g_autofree char *inside = g_build_filename(command->folder, *folder, name, NULL);
-        g_autofree char *outside = g_build_filename(*folder, name, NULL);
-        const char *const path = g_path_is_absolute(name)      ? name
-                                 : g_path_is_absolute(*folder) ? outside
-                                                               : inside;
+        g_autofree char *base = g_canonicalize_filename(*folder, command->folder);
+        g_autofree char *path = g_canonicalize_filename(name, base);
         if (is_program(path))
-            return g_strdup(has_folder && g_str_equal(here, command->folder) ? name : path);
+            return g_steal_pointer(&path);
     }
     return NULL;
 }
@@ -186,14 +185,20 @@ command_line_t *command_line_from_text(const char *text, command_setting_t setti
     return words ? command_of(text, (const char *const *)words, setting, error) : NULL;
 }
 
+GStrv command_line_words(const char *const *words, const char *folder, GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(*words, folder);
+    if (!words[1] && strchr(*words, ' ') && !g_file_test(path, G_FILE_TEST_EXISTS))
+        return command_line_split(*words, error);
+    return g_strdupv((char **)words);
+}
+
 command_line_t *command_line_from_words(const char *const *words, command_setting_t setting,
                                         GError **error)
 {
-    g_autofree char *path = g_canonicalize_filename(*words, setting.folder);
-    if (!words[1] && strchr(*words, ' ') && !g_file_test(path, G_FILE_TEST_EXISTS))
-        return command_line_from_text(*words, setting, error);
-    g_autofree char *text = command_line_join(words);
-    return command_of(text, words, setting, error);
+    g_auto(GStrv) split = command_line_words(words, setting.folder, error);
+    g_autofree char *text = split ? command_line_join((const char *const *)split) : NULL;
+    return split ? command_of(text, (const char *const *)split, setting, error) : NULL;
 }
 
 void command_line_free(command_line_t *command)

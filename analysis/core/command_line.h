@@ -30,10 +30,10 @@ typedef struct {
  */
 GStrv command_line_split(const char *text, GError **error);
 
-/*
- * From a string or from words; one word that names no file is taken for a string. Both refuse a
- * program or an input that is not there. The caller owns the result.
- */
+/* A copy; but one word with spaces that names no file is split, as a command in quotes. */
+GStrv command_line_words(const char *const *words, const char *folder, GError **error);
+
+/* Both refuse a program or an input that is not there. The caller owns the result. */
 command_line_t *command_line_from_text(const char *text, command_setting_t setting, GError **error);
 command_line_t *command_line_from_words(const char *const *words, command_setting_t setting,
                                         GError **error);

@@ -255,7 +255,10 @@ static void child_await_orphans(child_t *child, const process_t *process, pid_t 
             }
             return;
         }
-        child_read(child, 1);
+        /* No pidfd wakes us for an orphan, and a wait of a whole millisecond would add to its time.
+         */
+        if (!child_read(child, 0))
+            g_usleep(100);
         result->elapsed_s = region_now_s() - child->start_s;
         result->left_s = result->elapsed_s - own_s;
     }

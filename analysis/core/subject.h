@@ -81,6 +81,17 @@ typedef struct {
     size_t warm_ups;          /* rounds before the first, of which only a failure is kept */
     bool drops_failures;      /* as an optional step does: the others go on without it */
 
+    bool with_printed; /* also keep the numbers that a command prints, as output_numbers reads them
+                        */
+
+    /*
+     * With a rule, a command's output is held against that of its first timed run, and that against
+     * the first of its group. A `check` is run after each of its first eight timed runs, with that
+     * output as its input. Each may be NULL; analysis/metrics/measurement.h has the findings.
+     */
+    const struct output_rule *outputs;
+    const process_t *check;
+
     /*
      * Stop once each subject's series_speedup over the first of its group is known to within this
      * share either way. `limit_s` then waits for ROUNDS_FOR_VERDICT. 0: take all the rounds.
@@ -103,6 +114,7 @@ typedef struct {
     bool is_hardware;      /* by counters alone */
     bool is_one_route;     /* shares of one tool's count in another's would mean little */
     bool is_cross_checked; /* by callgrind too, where counters would do */
+    bool is_quick;         /* by callgrind only if nothing else can count instructions */
     bool is_required;      /* with no route at all it fails; otherwise the counts stay unknown */
     bool is_whole;         /* callgrind counts all of a marked subject, not its region */
     bool drops_failures; /* a subject that fails costs only itself, and they still run side by side

@@ -15,7 +15,7 @@ typedef struct {
 static const kind_t kinds[] = {
     {"lab", "name, studies, results, functions, files, handout", "", "set"},
     {"given", "values, range, step", "", ""},
-    {"program", "build, run, input, variants, sizes, threads, measure", "", ""},
+    {"program", "build, run, input, prepare, region, variants, sizes, threads, measure", "", ""},
     {"exercise",
      "edit, run, check, tolerance, variants, sizes, workloads, checks, explain, score, within, "
      "cache, last_cache, note",

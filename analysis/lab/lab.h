@@ -38,11 +38,13 @@ typedef struct {
     const char *name;
     const char *build; /* may be NULL */
     const char *run;
-    const char *input; /* may be NULL */
-    GStrv variants;    /* each of these three may be empty, and may hold {givens} */
+    const char *input;   /* may be NULL */
+    const char *prepare; /* is run before each run; may be NULL */
+    bool has_region;     /* it marks one, and only that is counted */
+    GStrv variants;      /* each of these three may be empty, and may hold {givens} */
     GStrv sizes;
     GStrv threads;
-    GStrv measures; /* time, count, profile, compare, scale, threads */
+    GStrv measures; /* as configs/tables/lab_programs.ini names them */
 } lab_program_t;
 
 typedef struct {

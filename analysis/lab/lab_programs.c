@@ -1,12 +1,10 @@
-/* A lab's own programs, as the tables that labs/tables.ini lists. The questions are the lab's. */
+/* A lab's own programs, in the tables of configs/tables/lab_programs.ini. */
 #include <math.h>
-#include <string.h>
 
 #include "analysis/core/pattern.h"
 #include "analysis/lab/lab_study.h"
 #include "analysis/metrics/formulas.h"
-#include "analysis/metrics/scale_fit.h"
-#include "analysis/metrics/speed_verdict.h"
+#include "analysis/program/commands.h"
 #include "analysis/report/method.h"
 #include "analysis/report/profile_view.h"
 
@@ -15,112 +13,113 @@ enum {
 };
 
 typedef struct {
-    const char *subject;
-    const char *variant;
-    double size; /* NAN if the program has no sizes */
-    double threads;
-    const measurement_t *measurement; /* NULL if it was only profiled */
-    series_t elapsed_s;
-} run_t;
-
-typedef struct {
-    const raw_t *raw;
+    const char *name;
     section_t *section;
-    const json_t *notes;
-    run_t *runs;
-    size_t count;
+    timed_commands_t runs; /* those of one variant stand together, as do those of one size in it */
 } program_t;
 
-/* clang-format off */
-#define VARIANT {"variant", "Variant", SHOW_TEXT}
-#define SIZE {"size", "Size", SHOW_COUNT}
-#define TIME {"time_s", "Time (s)", SHOW_NUMBER}
-#define INTERVAL(low, high) {low, "95% from", SHOW_NUMBER}, {high, "to", SHOW_NUMBER}
-#define ADD_TABLE(program, name, columns) add_table(program, name, columns, G_N_ELEMENTS(columns))
-/* clang-format on */
+#define EACH_RUN(run, runs)                                                                        \
+    for (const timed_command_t *run = (runs).items; run < (runs).items + (runs).count;             \
+         run++) /* NOLINT(bugprone-macro-parentheses) */
 
-static table_t *add_table(const program_t *program, const char *name, const column_t *columns,
-                          size_t count)
+static table_t *add_table(const program_t *program, const char *suffix)
 {
     report_t *const report = program->section->report;
-    table_t *const table = report_table(
-        report, report_format(report, "%s_%s", json_get_text(program->notes, "name"), name),
-        columns, count);
+    table_t *const table =
+        report_add_table_as(report, report_format(report, "lab_%s", suffix),
+                            report_format(report, "%s_%s", program->name, suffix));
     section_text(program->section, "%s:", report_code(report, table->name));
     section_table(program->section, table);
     return table;
 }
 
-static cell_t bound(figure_t figure, double end)
-{
-    return NUMBER(figure_has_interval(figure) ? end : NAN);
-}
-
-static bool is_same_size(const run_t *one, const run_t *other)
+static bool is_same_size(const timed_command_t *one, const timed_command_t *other)
 {
     return one->size == other->size || (isnan(one->size) && isnan(other->size));
 }
 
-static void add_times(const program_t *program, const char *name)
-{
-    static const column_t columns[] = {VARIANT,
-                                       SIZE,
-                                       TIME,
-                                       INTERVAL("ci_low_s", "ci_high_s"),
-                                       {"cpu_s", "CPU time (s)", SHOW_NUMBER}};
-    table_t *const table = ADD_TABLE(program, name, columns);
-    for (const run_t *run = program->runs; run < program->runs + program->count; run++) {
-        const figure_t time = series_median(run->elapsed_s);
-        TABLE_ADD(table, SOURCE_TIMED, TEXT(run->variant), NUMBER(run->size), NUMBER(time.value),
-                  bound(time, time.low), bound(time, time.high),
-                  NUMBER(series_median(measurement_series(run->measurement, "cpu_s")).value));
-    }
-}
-
 static bool present_times(const program_t *program, GError **error G_GNUC_UNUSED)
 {
-    add_times(program, "times");
+    table_t *const table = add_table(program, "times");
+    EACH_RUN(run, program->runs)
+    {
+        command_row(table, SOURCE_TIMED, run);
+        TABLE_SET(table, PUT("time_s", run->time_s), PUT("cpu_s", run->cpu_s));
+    }
     section_text(program->section, "Each time is of the whole command, and is %s.",
-                 method_rounds(program->section->report, program->runs->elapsed_s.count));
+                 method_rounds(program->section->report, program->runs.items->elapsed_s.count));
     return true;
+}
+
+static bool present_output(const program_t *program, GError **error G_GNUC_UNUSED)
+{
+    table_t *const table = add_table(program, "output");
+    EACH_RUN(run, program->runs)
+    {
+        const char *name;
+        json_t *rounds;
+        json_object_foreach ((json_t *)measurement_timed(run->measurement, "printed"), name,
+                             rounds) {
+            g_autoptr(GArray) values = json_numbers(rounds);
+            const series_t series = {(const double *)(void *)values->data, values->len};
+            command_row(table, SOURCE_OBSERVED, run);
+            TABLE_SET(table, PUT("name", name), PUT("value", series_median(series).value));
+        }
+    }
+    return true;
+}
+
+static void put_counts(table_t *table, const counts_t *counts)
+{
+    TABLE_SET(table, PUT("instructions", counts->instructions),
+              PUT("l1_accesses", counts->accesses), PUT("l1_misses", counts->l1_misses),
+              PUT("l1_miss_pct", percent(counts->l1_misses, counts->accesses)),
+              PUT("ll_misses", counts->ll_misses), PUT("mispredictions", counts->mispredictions));
 }
 
 static bool present_counts(const program_t *program, GError **error G_GNUC_UNUSED)
 {
-    static const column_t columns[] = {
-        VARIANT,
-        SIZE,
-        {"instructions", "Instructions", SHOW_COUNT},
-        {"cycles", "Cycles", SHOW_COUNT},
-        {"l1_accesses", "L1 accesses", SHOW_COUNT},
-        {"l1_misses", "L1 misses", SHOW_COUNT},
-        {"l1_miss_pct", "L1 misses (%)", SHOW_NUMBER},
-        {"branches", "Branches", SHOW_COUNT},
-        {"mispredictions", "Mispredictions", SHOW_COUNT},
-    };
-    table_t *const table = ADD_TABLE(program, "counts", columns);
-    for (const run_t *run = program->runs; run < program->runs + program->count; run++) {
+    table_t *const table = add_table(program, "counts");
+    EACH_RUN(run, program->runs)
+    {
         const counts_t *const counts = &run->measurement->counts;
-        TABLE_ADD(table, counts_source(counts), TEXT(run->variant), NUMBER(run->size),
-                  NUMBER(counts->instructions), NUMBER(round(counts->cycles)),
-                  NUMBER(counts->accesses), NUMBER(counts->l1_misses),
-                  NUMBER(percent(counts->l1_misses, counts->accesses)), NUMBER(counts->branches),
-                  NUMBER(counts->mispredictions));
+        command_row(table, counts_source(counts), run);
+        put_counts(table, counts);
+        TABLE_SET(table, PUT("cycles", round(counts->cycles)), PUT("branches", counts->branches),
+                  PUT("flops", counts->flops));
     }
-    method_counts(program->section, program->runs->measurement);
+    method_counts(program->section, program->runs.items->measurement);
+    return true;
+}
+
+static bool present_functions(const program_t *program, GError **error G_GNUC_UNUSED)
+{
+    table_t *const table = add_table(program, "functions");
+    EACH_RUN(run, program->runs)
+    {
+        callgrind_t *const profile = run->measurement->callgrind;
+        if (profile)
+            call_costs_settle(profile, run->measurement->disassembly);
+        EACH (const callgrind_function_t, function, (profile ? profile->functions : NULL)) {
+            if (strstr(function->object, ".so") || g_str_has_prefix(function->name, "0x"))
+                continue;
+            const counts_t counts = counts_with_callees(profile, function);
+            command_row(table, SOURCE_COUNTED | SOURCE_SIMULATED, run);
+            TABLE_SET(table, PUT("function", function->name), PUT("calls", function->calls));
+            put_counts(table, &counts);
+        }
+    }
+    section_text(program->section, "Each count is of a function with all that it calls.");
     return true;
 }
 
 static bool present_profile(const program_t *program, GError **error)
 {
-    report_t *const report = program->section->report;
-    table_t *const table = report_add_table_as(
-        report, "lab_profile",
-        report_format(report, "%s_profile", json_get_text(program->notes, "name")));
-    section_text(program->section, "%s:", report_code(report, table->name));
-    section_table(program->section, table);
-    for (const run_t *run = program->runs; run < program->runs + program->count; run++) {
-        const profile_t *const profile = profile_sampled(program->raw, run->subject, NULL, error);
+    table_t *const table = add_table(program, "profile");
+    EACH_RUN(run, program->runs)
+    {
+        const profile_t *const profile =
+            profile_sampled(run->measurement->raw, run->subject, NULL, error);
         if (!profile)
             return false;
         EACH (const profile_row_t, row, profile->rows[BY_FUNCTION]) {
@@ -135,133 +134,93 @@ static bool present_profile(const program_t *program, GError **error)
 
 static bool present_comparison(const program_t *program, GError **error G_GNUC_UNUSED)
 {
-    static const column_t columns[] = {VARIANT,
-                                       SIZE,
-                                       {"verdict", "Verdict", SHOW_TEXT},
-                                       {"speedup", "Speedup", SHOW_NUMBER},
-                                       INTERVAL("ci_low", "ci_high"),
-                                       TIME};
-    table_t *const table = ADD_TABLE(program, "comparison", columns);
-    for (const run_t *run = program->runs; run < program->runs + program->count; run++) {
-        const run_t *baseline = program->runs;
-        while (!is_same_size(baseline, run))
-            baseline++;
-        const figure_t gain = series_speedup(baseline->elapsed_s, run->elapsed_s);
-        const speed_verdict_t verdict =
-            speed_verdict((speed_evidence_t){.is_baseline = run == baseline, .speedup = gain});
-        TABLE_ADD(table, SOURCE_TIMED, TEXT(run->variant), NUMBER(run->size),
-                  TEXT(speed_verdict_names[verdict]), NUMBER(gain.value), bound(gain, gain.low),
-                  bound(gain, gain.high), NUMBER(series_median(run->elapsed_s).value));
+    table_t *const table = add_table(program, "comparison");
+    contender_t contenders[LAB_RUN_LIMIT];
+    for (size_t i = 0; i < program->runs.count; i++) {
+        const contender_t *baseline = NULL;
+        const contender_t *previous = NULL;
+        for (const contender_t *earlier = contenders; earlier < contenders + i; earlier++) {
+            if (!is_same_size(earlier->command, &program->runs.items[i]))
+                continue;
+            baseline = baseline ? baseline : earlier;
+            previous = earlier;
+        }
+        contenders[i] = compare_tabulate(table, &program->runs.items[i], baseline, previous);
     }
     return true;
 }
 
-/* The runs of one variant stand together, as do the thread counts of one size. */
-static size_t gather_points(const program_t *program, size_t first, scale_point_t *points)
+/* Takes the runs of one variant from the front of `rest`; or those of one size in it. */
+static timed_commands_t take_series(timed_commands_t *rest, bool is_of_one_size)
 {
-    const run_t *const runs = program->runs + first;
-    size_t count = 0;
-    for (; first + count < program->count; count++) {
-        const run_t *const run = &runs[count];
-        if (strcmp(run->variant, runs->variant) != 0 ||
-            (run->threads > 0 && !is_same_size(run, runs)))
-            break;
-        points[count] =
-            (scale_point_t){run->threads > 0 ? run->threads : run->size, run->elapsed_s};
-    }
-    return count;
+    timed_commands_t series = {rest->items, 0};
+    while (series.count < rest->count &&
+           g_str_equal(series.items[series.count].variant, series.items->variant) &&
+           (!is_of_one_size || is_same_size(&series.items[series.count], series.items)))
+        series.count++;
+    *rest = (timed_commands_t){rest->items + series.count, rest->count - series.count};
+    return series;
 }
 
 static bool present_growth(const program_t *program, GError **error G_GNUC_UNUSED)
 {
-    static const column_t columns[] = {VARIANT,
-                                       {"law", "Law", SHOW_TEXT},
-                                       {"exponent", "Exponent", SHOW_NUMBER},
-                                       INTERVAL("ci_low", "ci_high")};
-    add_times(program, "growth");
-    table_t *const table = ADD_TABLE(program, "growth_fit", columns);
-    scale_point_t points[LAB_RUN_LIMIT];
-    for (size_t first = 0, count; first < program->count; first += count) {
-        count = gather_points(program, first, points);
-        const growth_t growth = scale_fit_growth(points, count);
-        g_autofree char *law = growth_law_text(&growth);
-        TABLE_ADD(table, SOURCE_TIMED, TEXT(program->runs[first].variant), TEXT(law),
-                  NUMBER(growth.exponent.value), NUMBER(growth.exponent.low),
-                  NUMBER(growth.exponent.high));
-    }
+    table_t *const growth = add_table(program, "growth");
+    table_t *const fit = add_table(program, "growth_fit");
+    table_hide_column(growth, "value");
+    for (timed_commands_t rest = program->runs; rest.count > 0;)
+        scale_tabulate_sizes(growth, fit, take_series(&rest, false));
     return true;
 }
 
 static bool present_threads(const program_t *program, GError **error G_GNUC_UNUSED)
 {
-    static const column_t each[] = {VARIANT,
-                                    SIZE,
-                                    {"threads", "Threads", SHOW_COUNT},
-                                    TIME,
-                                    {"speedup", "Speedup", SHOW_NUMBER}};
-    static const column_t fitted[] = {VARIANT,
-                                      SIZE,
-                                      {"serial_pct", "Serial (%)", SHOW_NUMBER},
-                                      INTERVAL("ci_low_pct", "ci_high_pct")};
-    table_t *const scaling = ADD_TABLE(program, "thread_scaling", each);
-    table_t *const fit = ADD_TABLE(program, "thread_fit", fitted);
+    table_t *const scaling = add_table(program, "thread_scaling");
+    table_t *const fit = add_table(program, "thread_fit");
     const double free_cores =
-        json_get_number(json_object_get(program->notes, "load"), "free_cores");
-    double most_threads = 0;
-    scale_point_t points[LAB_RUN_LIMIT];
-    for (size_t first = 0, count; first < program->count; first += count) {
-        count = gather_points(program, first, points);
-        const run_t *const one = &program->runs[first];
-        for (const run_t *run = one; run < one + count; run++) {
-            TABLE_ADD(scaling, SOURCE_TIMED, TEXT(run->variant), NUMBER(run->size),
-                      NUMBER(run->threads), NUMBER(series_median(run->elapsed_s).value),
-                      NUMBER(series_speedup(one->elapsed_s, run->elapsed_s).value));
-            most_threads = fmax(most_threads, run->threads);
-        }
-        const figure_t serial = figure_times(scale_fit_serial(points, count, free_cores), 100);
-        TABLE_ADD(fit, SOURCE_TIMED, TEXT(one->variant), NUMBER(one->size), NUMBER(serial.value),
-                  bound(serial, serial.low), bound(serial, serial.high));
-    }
-    if (most_threads > free_cores)
-        section_warning(program->section,
-                        "Free cores: %s. More threads than that say nothing about the program, and "
-                        "are left out of the fit; measure again on an idle machine with more.",
-                        number_exact(free_cores).text);
+        json_get_number(measurement_timed(program->runs.items->measurement, "load"), "free_cores");
+    for (timed_commands_t rest = program->runs; rest.count > 0;)
+        scale_tabulate_threads(scaling, fit, take_series(&rest, true), free_cores);
+    double most = 0;
+    EACH_RUN(run, program->runs)
+    most = fmax(most, run->value);
+    if (!(most > free_cores))
+        return true;
+    const char *const doubt = report_format(
+        program->section->report,
+        "ran on up to %.0f threads, with %.0f core%s free, so those times say little about the "
+        "program and are left out of the fit; measure again on an idle machine with more",
+        most, free_cores, free_cores == 1 ? "" : "s");
+    section_warning(program->section, "It %s.", doubt);
+    report_alert(program->section->report,
+                 report_format(program->section->report, "%s %s", program->name, doubt));
     return true;
 }
 
 static const struct {
     const char *measure;
-    const char *runs;
-    bool is_timed;
     bool (*present)(const program_t *program, GError **error);
 } presenters[] = {
-    {"time", "runs", .is_timed = true, present_times},
-    {"count", "runs", .is_timed = true, present_counts},
-    {"profile", "runs", .is_timed = false, present_profile},
-    {"compare", "runs", .is_timed = true, present_comparison},
-    {"scale", "runs", .is_timed = true, present_growth},
-    {"threads", "thread_runs", .is_timed = true, present_threads},
+    {"time", present_times},          {"output", present_output},   {"count", present_counts},
+    {"functions", present_functions}, {"profile", present_profile}, {"compare", present_comparison},
+    {"scale", present_growth},        {"threads", present_threads},
 };
 
-static bool load_runs(program_t *program, const json_t *runs, bool is_timed, GError **error)
+/* Once for each list of runs. */
+static bool load_runs(program_t *program, const raw_t *raw, const json_t *runs, GError **error)
 {
-    program->count = json_array_size(runs);
-    if (program->count == 0 || program->count > LAB_RUN_LIMIT)
-        return fail_input(error, "a program has no runs, or over %d", LAB_RUN_LIMIT);
-    for (size_t i = 0; i < program->count; i++) {
-        const json_t *const entry = json_array_get(runs, i);
-        run_t *const run = &program->runs[i];
-        *run = (run_t){.subject = json_get_text(entry, "subject"),
-                       .variant = json_get_text(entry, "variant"),
-                       .size = json_get_number(entry, "size"),
-                       .threads = json_get_number(entry, "threads")};
-        if (!is_timed)
-            continue;
-        run->measurement = measurement_load(program->raw, error, "%s", run->subject);
-        if (!run->measurement)
-            return false;
-        run->elapsed_s = measurement_series(run->measurement, "elapsed_s");
+    if (!commands_load(&program->runs, raw, runs, LAB_RUN_LIMIT, error))
+        return false;
+    report_t *const report = program->section->report;
+    EACH_RUN(run, program->runs)
+    {
+        command_tell_doubts(program->section, run, report_code(report, run->subject));
+        if (run->is_unsteady)
+            report_alert(report,
+                         report_format(report,
+                                       "the first run of %s was far slower than the rest, so "
+                                       "it has no speedup and no fit; if a run changes its "
+                                       "input, [program %s] needs prepare = COMMAND",
+                                       run->subject, program->name));
     }
     return true;
 }
@@ -270,22 +229,19 @@ static bool render_program(const raw_t *raw, report_t *report, const json_t *not
 {
     /* It becomes part of a file's name. */
     static pattern_t plain = {.source = "^[a-z][a-z0-9_]{0,39}\\z"};
-    const char *const name = json_get_text(notes, "name");
-    if (!pattern_matches(&plain, name))
+    program_t program = {.name = json_get_text(notes, "name")};
+    if (!pattern_matches(&plain, program.name))
         return fail_input(error, "a program has no proper name");
-    run_t runs[LAB_RUN_LIMIT];
-    program_t program = {
-        raw,
-        report_section(report, "",
-                       report_format(report, "The program %s", report_escape(report, name))),
-        notes, runs, 0};
+    program.section = report_section(
+        report, "", report_format(report, "The program %s", report_escape(report, program.name)));
     section_headline(program.section, "Measured for the lab's own questions.");
     for (size_t i = 0; i < G_N_ELEMENTS(presenters); i++) {
-        if (!json_is_true(
-                json_object_get(json_object_get(notes, "measures"), presenters[i].measure)))
+        const char *const measure = presenters[i].measure;
+        if (!json_is_true(json_object_get(json_object_get(notes, "measures"), measure)))
             continue;
-        if (!load_runs(&program, json_object_get(notes, presenters[i].runs), presenters[i].is_timed,
-                       error) ||
+        const bool is_threaded = g_str_equal(measure, "threads");
+        const json_t *const runs = json_object_get(notes, is_threaded ? "thread_runs" : "runs");
+        if (((is_threaded || !program.runs.items) && !load_runs(&program, raw, runs, error)) ||
             !presenters[i].present(&program, error))
             return false;
     }
@@ -309,5 +265,6 @@ const study_t study_lab_programs = {
     .question = "",
     .title = "The lab's own programs",
     .group = STUDY_COMMAND,
+    .plan = lab_programs_plan,
     .render = render,
 };

@@ -5,7 +5,6 @@
 #include "analysis/core/pattern.h"
 #include "analysis/core/results.h"
 #include "analysis/lab/handout.h"
-#include "analysis/lab/lab_collect.h"
 #include "analysis/lab/lab_study.h"
 #include "analysis/lab/readings.h"
 #include "analysis/lab/worksheet.h"
@@ -246,7 +245,6 @@ static bool measure(const handing_t *handing, collector_options_t options, GErro
     g_autoptr(json_t) record =
         record_of(handing, g_ptr_array_find(studies, &study_lab_programs, NULL));
     const lab_request_t request = {record, handing->givens};
-    options.collect = lab_collect;
     options.request = &request;
     if (!pipeline_run_with(run->out_dir, studies, &options,
                            run->is_readings_only ? &publisher : NULL, error))

@@ -5,8 +5,8 @@
  *
  * and raw/lab_programs/ holds the lab's own programs. Its notes say what each subject is:
  *
- *     {programs: [{name, measures: {MEASURE: true}, runs: [RUN], thread_runs: [RUN], load}]}
- *     RUN = {subject, variant, size, threads}
+ *     {programs: [{name, measures: {MEASURE: true}, runs: [RUN], thread_runs: [RUN]}]}
+ *     RUN = {subject, variant, size, value: its size again, or its number of threads}
  */
 #pragma once
 
@@ -25,6 +25,9 @@ typedef struct {
     const json_t *record;
     const void *context; /* for whoever collects the programs */
 } lab_request_t;
+
+/* Builds and measures the lab's programs. Nothing else runs them. */
+void lab_programs_plan(plan_t *plan);
 
 /* raw/lab/lab.json, or NULL. The caller owns it. */
 json_t *lab_record_read(const char *results_dir);

@@ -129,7 +129,8 @@ static void check_use(loader_t *loader, const ini_section_t *section, const lab_
 {
     const ini_entry_t *const entry = ini_find(section, key);
     const bool is_used = strstr(program->run, placeholder) ||
-                         (program->build && strstr(program->build, placeholder));
+                         (program->build && strstr(program->build, placeholder)) ||
+                         (program->prepare && strstr(program->prepare, placeholder));
     if (is_used && !entry)
         loader_fault(loader, section->line, "%s stands for nothing; add %s = ...", placeholder,
                      key);
@@ -169,19 +170,23 @@ static void load_program(loader_t *loader, const ini_section_t *section)
     static pattern_t word = {.source = "^[-+=\\w][-+=.\\w]{0,39}$"};
     static pattern_t number = {.source = "^([1-9]\\d{0,14}|\\{\\w+\\})$"};
     static pattern_t count = {.source = "^[1-9]\\d{0,3}$"};
-    static pattern_t measure = {.source = "^(time|count|profile|compare|scale|threads)$"};
+    static pattern_t measure = {
+        .source = "^(time|output|count|functions|profile|compare|scale|threads)$"};
     lab_program_t *const program = loader_new(loader, sizeof *program);
     *program = (lab_program_t){
         .name = section->name,
         .build = ini_value(section, "build"),
         .run = ini_value(section, "run"),
         .input = ini_value(section, "input"),
+        .prepare = ini_value(section, "prepare"),
+        .has_region = loader_yes(loader, section, "region"),
         .variants = loader_words(loader, section, "variants", &word, "use single words"),
         .sizes = loader_words(loader, section, "sizes", &number,
                               "use whole numbers with no separators, or {givens}"),
         .threads = loader_words(loader, section, "threads", &count, "use whole numbers"),
-        .measures = loader_words(loader, section, "measure", &measure,
-                                 "choose from time, count, profile, compare, scale and threads"),
+        .measures = loader_words(
+            loader, section, "measure", &measure,
+            "choose from time, output, count, functions, profile, compare, scale and threads"),
     };
     g_ptr_array_add(loader->lab->programs, program);
     check_measures(loader, section, program);
@@ -191,6 +196,7 @@ static void load_program(loader_t *loader, const ini_section_t *section)
     }
     loader_check_command(loader, ini_find(section, "build"), ARGS("variant", "size"));
     loader_check_command(loader, ini_find(section, "run"), ARGS("variant", "size", "threads"));
+    loader_check_command(loader, ini_find(section, "prepare"), ARGS("variant", "size", "threads"));
     check_use(loader, section, program, "variants", "{variant}");
     check_use(loader, section, program, "sizes", "{size}");
     check_use(loader, section, program, "threads", "{threads}");

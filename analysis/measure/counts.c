@@ -176,12 +176,13 @@ static bool try_perf(choice_t *choice, GError **error)
 static bool try_callgrind(choice_t *choice, GError **error)
 {
     counting_t asked = *choice->counting;
-    const bool is_needed = choice->left & ~COUNTS_OF_TIME;
+    const count_set_t askable = asked.is_quick ? COUNT_BIT(COUNT_INSTRUCTIONS) : ~COUNTS_OF_TIME;
+    const bool is_needed = choice->left & askable;
     const bool is_check = asked.is_cross_checked && !route_is(choice, "perf");
     if (!is_needed && !is_check)
         return true;
     if (!is_check && !asked.is_one_route)
-        asked.wanted = choice->left;
+        asked.wanted = choice->left & askable;
     g_autoptr(GError) cause = NULL;
     if (!simulate(choice->collector, choice->subjects, choice->count, &asked, &cause))
         return pass_over(choice, ROUTE_CALLGRIND, cause, error);
@@ -189,7 +190,7 @@ static bool try_callgrind(choice_t *choice, GError **error)
         choice->left = asked.wanted;
         choice->taken[ROUTE_PAPI] = choice->taken[ROUTE_PERF] = 0;
     }
-    take(choice, ROUTE_CALLGRIND, ~COUNTS_OF_TIME);
+    take(choice, ROUTE_CALLGRIND, askable);
     return true;
 }
 

@@ -129,3 +129,9 @@ void subject_fail_counts(collector_t *collector, const subject_t *subject, const
     json_object_set_new(json_member(subject_entry(collector, subject), "failures"), "counts",
                         json_text(cause->message));
 }
+
+void subject_fail(collector_t *collector, const char *subject, const char *step, const char *reason)
+{
+    json_t *const entry = json_member(collector_measured(collector, "subjects"), subject);
+    json_object_set_new(json_member(entry, "failures"), step, json_text(reason));
+}

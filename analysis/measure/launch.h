@@ -48,3 +48,7 @@ bool subject_recall(collector_t *collector, const subject_t *subject, const char
 
 /* With counting_t's `drops_failures`: why it has no counts, as an optional step records that. */
 void subject_fail_counts(collector_t *collector, const subject_t *subject, const GError *cause);
+
+/* Record why the subject has no result of that step. */
+void subject_fail(collector_t *collector, const char *subject, const char *step,
+                  const char *reason);

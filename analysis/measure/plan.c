@@ -18,6 +18,7 @@ plan_t *plan_new(collector_t *collector)
         .request = collector_request(collector),
         .notes = collector_measured(collector, "notes"),
         .steps = g_ptr_array_new_with_free_func(step_free),
+        .arena = arena_new(),
         .kept = g_ptr_array_new_with_free_func(g_free),
     };
     return plan;
@@ -27,6 +28,7 @@ void plan_free(plan_t *plan)
 {
     g_ptr_array_unref(plan->steps);
     g_ptr_array_unref(plan->kept);
+    arena_free(plan->arena);
     g_clear_error(&plan->error);
     g_free(plan);
 }

@@ -37,7 +37,8 @@ typedef struct {
 
     /*
      * A subject that fails in an optional step costs only itself: the reason goes under this name,
-     * for measurement_problem. One that fails to build or to be timed takes no later step.
+     * for measurement_problem. One that fails to build or to be timed takes no later step. The
+     * error of any other step starts with the name that it was given.
      */
     bool is_optional;
     const char *name; /* NULL: its kind's: build, plain, time, memory, counts, functions... */
@@ -68,6 +69,7 @@ struct plan {
     GPtrArray *steps;    /* of step_t */
     guint taken;         /* how many of them are behind us */
     guint to_come;       /* while a step adds more: how many were waiting before it did */
+    arena_t *arena;
     GPtrArray *kept;
     GError *error;
 };

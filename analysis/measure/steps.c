@@ -29,8 +29,7 @@ json_t *plan_entry(const plan_t *plan, const char *subject)
 
 void plan_fail(const plan_t *plan, const char *subject, const char *step, const char *reason)
 {
-    json_object_set_new(json_member(plan_entry(plan, subject), "failures"), step,
-                        json_text(reason));
+    subject_fail(plan->collector, subject, step, reason);
 }
 
 bool plan_is_out(const plan_t *plan, const char *subject)
@@ -236,8 +235,10 @@ static bool take_within_limit(const task_t *task, GError **error)
     const double cpu_s = known_seconds(entry, "user_s");
     if (step->slowdown * cpu_s > step->limit_s)
         return take_counters_alone(task) ||
-               fail_unavailable(error, "it would take %.3g s or more, past the limit of %g s; %s",
-                                step->slowdown * cpu_s, step->limit_s, step->remedy);
+               fail_unavailable(error,
+                                "that takes about %g times a run's CPU time, which is past the "
+                                "limit of %g s; %s",
+                                step->slowdown, step->limit_s, step->remedy);
     /* Under a tool its threads take turns, so they add to the time that it waits. */
     subject_t subject = *task->subjects;
     subject.timeout_s =
@@ -293,8 +294,11 @@ bool measure_plan(plan_t *plan, GError **error)
 {
     while (!plan->error && plan_is_paused(plan)) {
         const step_t *const step = plan->steps->pdata[plan->taken];
-        if (step->kind != STEP_PAUSE && !take_step(plan, step, error))
+        if (step->kind != STEP_PAUSE && !take_step(plan, step, error)) {
+            if (step->name && !step->is_optional)
+                g_prefix_error(error, "%s: ", step->name);
             return false;
+        }
         plan->taken++;
         if (step->kind == STEP_PAUSE)
             break;

@@ -2,52 +2,52 @@
 #include <math.h>
 
 #include "analysis/core/cpu_load.h"
+#include "analysis/core/interrupt.h"
 #include "analysis/core/machine.h"
+#include "analysis/formats/outputs.h"
 #include "analysis/measure/launch.h"
 #include "analysis/measure/tools/clock.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/series.h"
 #include "analysis/probe/region.h"
+#include "common/text.h"
 
 static const double clock_reading_s = 0.002;
 static const double unit_limit = 1e9;
-static const size_t stdout_kept_bytes = 16384;
 
-/* A command is timed from outside. */
-static void add_outside_readings(json_t *output, const process_result_t *result)
-{
-    g_autofree char *hash = g_compute_checksum_for_data(
-        G_CHECKSUM_SHA256, (const guchar *)result->out, result->out_bytes);
-    json_object_set_new(output, "stdout_sha256", json_string(hash));
-    json_object_set_new(output, "stdout_bytes", json_integer((json_int_t)result->out_bytes));
-    g_autofree char *start =
-        g_utf8_make_valid(result->out, (gssize)MIN(result->out_bytes, stdout_kept_bytes));
-    json_object_set_new(output, "stdout_start", json_text(start));
-    json_object_set_new(output, "region",
-                        json_pack("{s:f, s:f, s:f, s:f}", "elapsed_s", result->elapsed_s, "cpu_s",
-                                  result->cpu_s, "user_s", result->user_s, "system_s",
-                                  result->system_s));
-}
+/* Of a timed command's output. Storing more would slow down a command that prints a lot. */
+static const size_t timed_output_bytes = (size_t)256 * 1024;
 
-json_t *measure_turn(collector_t *collector, const subject_t *subject, size_t units, rapl_t *meter,
-                     GError **error)
+static json_t *run_turn(collector_t *collector, const subject_t *subject, size_t units,
+                        rapl_t *meter, process_result_t *result, GError **error)
 {
+    const bool is_command = subject->kind == SUBJECT_COMMAND;
     g_auto(launch_t) launch = launch_of(collector, subject, units, NULL);
     launch.process.pin = !subject->is_unpinned;
     launch.process.cpu = machine_timing_cpu();
     launch.process.tick = rapl_tick;
     launch.process.context = meter;
-    g_auto(process_result_t) result = {0};
-    if (!collector_run(collector, &launch.process, &result, error))
+    launch.process.kept_bytes = is_command ? timed_output_bytes : 0;
+    if (!collector_run(collector, &launch.process, result, error))
         return NULL;
-    json_t *const output = launch_output(subject, result.out, error);
-    if (output && subject->kind == SUBJECT_COMMAND)
-        add_outside_readings(output, &result);
+    json_t *const output = launch_output(subject, result->out, error);
+    if (output && is_command)
+        json_object_set_new(output, "region",
+                            json_pack("{s:f, s:f, s:f, s:f, s:f}", "elapsed_s", result->elapsed_s,
+                                      "cpu_s", result->cpu_s, "user_s", result->user_s, "system_s",
+                                      result->system_s, "left_s", result->left_s));
     if (output && subject->referee)
-        json_object_update_new(
-            json_member(output, "region"),
-            json_pack("{s:f, s:f}", "outside_s", result.elapsed_s, "outside_cpu_s", result.cpu_s));
+        json_object_update_new(json_member(output, "region"),
+                               json_pack("{s:f, s:f}", "outside_s", result->elapsed_s,
+                                         "outside_cpu_s", result->cpu_s));
     return output;
+}
+
+json_t *measure_turn(collector_t *collector, const subject_t *subject, size_t units, rapl_t *meter,
+                     GError **error)
+{
+    g_auto(process_result_t) result = {0};
+    return run_turn(collector, subject, units, meter, &result, error);
 }
 
 bool measure_units(collector_t *collector, const subject_t *subject, double seconds, size_t *units,
@@ -71,9 +71,14 @@ bool measure_units(collector_t *collector, const subject_t *subject, double seco
 typedef struct {
     const subject_t *subject;
     size_t units;
-    json_t *timed; /* its part of the study's record, from the first turn on */
+    json_t *timed; /* its part of the study's record, from the first timed run on */
+    json_t *first; /* the readings of its very first run */
     guint64 place; /* in this round: its group's lot, then its own */
     bool has_failed;
+
+    GBytes *output; /* of its first timed run */
+    size_t printed_bytes;
+    size_t checks;
 } runner_t;
 
 typedef struct {
@@ -83,6 +88,13 @@ typedef struct {
     runner_t *runners;
     size_t count;
 } session_t;
+
+static void runner_clear(void *data)
+{
+    runner_t *const runner = data;
+    json_decref(runner->first);
+    g_clear_pointer(&runner->output, g_bytes_unref);
+}
 
 static int compare_places(const void *a, const void *b)
 {
@@ -105,12 +117,18 @@ static void shuffle(runner_t *runners, size_t count)
     qsort(runners, count, sizeof *runners, compare_places);
 }
 
-static void add_reading(const runner_t *runner, const char *name, double value)
+/* Add this round's value of each reading to its list under `part`. */
+static void add_readings(const runner_t *runner, const char *part, json_t *readings)
 {
-    json_t *const rounds = json_member(runner->timed, "rounds");
-    if (!json_object_get(rounds, name))
-        json_object_set_new(rounds, name, json_array());
-    json_array_append_new(json_object_get(rounds, name), json_measure(value));
+    json_t *const lists = json_member(runner->timed, part);
+    const char *name;
+    json_t *value;
+    json_object_foreach (readings, name, value) {
+        if (!json_object_get(lists, name))
+            json_object_set_new(lists, name, json_array());
+        json_array_append_new(json_object_get(lists, name),
+                              json_measure(json_get_number(readings, name)));
+    }
 }
 
 /* The times of one that fails go too: those before the failure may not be of the whole work. */
@@ -120,9 +138,8 @@ static bool drop(const session_t *session, runner_t *runner, const GError *cause
         g_propagate_error(error, g_error_copy(cause));
         return false;
     }
-    json_t *const entry = subject_entry(session->collector, runner->subject);
-    json_object_del(entry, "timed");
-    json_object_set_new(json_member(entry, "failures"), "time", json_text(cause->message));
+    json_object_del(subject_entry(session->collector, runner->subject), "timed");
+    subject_fail(session->collector, runner->subject->name, "time", cause->message);
     runner->timed = NULL;
     runner->has_failed = true;
     return true;
@@ -140,53 +157,99 @@ static bool choose_units(const session_t *session, runner_t *runner, GError **er
            drop(session, runner, cause, error);
 }
 
-static bool warm_up(const session_t *session, GError **error)
+static bool warm_up(const session_t *session, runner_t *runner, GError **error)
 {
-    for (size_t i = 0; i < session->count; i++) {
-        runner_t *const runner = &session->runners[i];
-        if (runner->has_failed)
-            continue;
-        g_autoptr(GError) cause = NULL;
-        g_autoptr(json_t) output =
-            measure_turn(session->collector, runner->subject, runner->units, NULL, &cause);
-        if (!output && !drop(session, runner, cause, error))
-            return false;
-    }
-    return true;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(json_t) output =
+        measure_turn(session->collector, runner->subject, runner->units, NULL, &cause);
+    if (output && !runner->first)
+        runner->first = json_incref(json_object_get(output, "region"));
+    return output || drop(session, runner, cause, error);
 }
 
-static void keep_output(const session_t *session, runner_t *runner, json_t *output)
+static void note_output(const runner_t *runner, const char *finding, json_t *value)
 {
-    if (!runner->timed)
-        runner->timed =
-            subject_part(session->collector, runner->subject, "timed", output, runner->units);
-    json_t *const first = json_object_get(runner->timed, "output");
-    if (!g_str_equal(json_get_text(first, "stdout_sha256"), json_get_text(output, "stdout_sha256")))
-        json_object_set_new(first, "stdout_varies", json_true());
-    const char *name;
-    json_t *value;
-    json_object_foreach (json_object_get(output, "region"), name, value) {
-        if (!g_str_equal(name, "units"))
-            add_reading(runner, name, json_is_number(value) ? json_number_value(value) : NAN);
+    json_t *const findings = json_member(runner->timed, "stdout");
+    if (value && !json_object_get(findings, finding))
+        json_object_set(findings, finding, value);
+    json_decref(value);
+}
+
+/* Straight after the run, while the files that it wrote are still its own. */
+static bool check_run(const session_t *session, runner_t *runner, const process_result_t *result,
+                      GError **error)
+{
+    if (!session->timing->check || runner->checks == ROUNDS_FOR_VERDICT)
+        return true;
+    runner->checks++;
+    process_t check = *session->timing->check;
+    check.input = collector_scratch_path(session->collector, "output-to-check");
+    g_autoptr(GError) cause = NULL;
+    if (!file_write(check.input, result->out, result->out_bytes, error))
+        return false;
+    if (!collector_run(session->collector, &check, NULL, &cause)) {
+        note_output(runner, "rejection", json_text(cause->message));
+        runner->checks = ROUNDS_FOR_VERDICT;
     }
+    return interrupt_check(error);
+}
+
+/* Does this run print what its first did? Of a long output, only the start is here to compare. */
+static bool watch_output(const session_t *session, runner_t *runner, const process_result_t *result,
+                         GError **error)
+{
+    const output_rule_t *const rule = session->timing->outputs;
+    const bool is_whole = result->out_bytes == result->printed_bytes;
+    const bool is_exact = rule->tolerance == 0.0 && !rule->ignored;
+    /* A line that was cut cannot be held to a pattern or a tolerance. */
+    size_t size = result->out_bytes;
+    while (!is_whole && !is_exact && size > 0 && result->out[size - 1] != '\n')
+        size--;
+    g_autoptr(GBytes) output = g_bytes_new(result->out, size);
+    if (!runner->output) {
+        runner->output = g_bytes_ref(output);
+        runner->printed_bytes = result->printed_bytes;
+    }
+    g_autoptr(json_t) difference = outputs_difference(output, runner->output, rule);
+    const bool is_only_shorter = json_is_null(json_object_get(difference, "own")) ||
+                                 json_is_null(json_object_get(difference, "reference"));
+    if (difference && (is_whole || !is_only_shorter))
+        note_output(runner, "varies", json_incref(difference));
+    if (is_exact && result->printed_bytes != runner->printed_bytes)
+        note_output(runner, "varies", json_object());
+    return !is_whole || check_run(session, runner, result, error);
 }
 
 static bool take_turn(const session_t *session, runner_t *runner, double clock_hz, GError **error)
 {
+    const timing_t *const timing = session->timing;
     g_autoptr(GError) cause = NULL;
+    g_auto(process_result_t) result = {0};
     rapl_start(session->meter);
-    g_autoptr(json_t) output =
-        measure_turn(session->collector, runner->subject, runner->units, session->meter, &cause);
+    g_autoptr(json_t) output = run_turn(session->collector, runner->subject, runner->units,
+                                        session->meter, &result, &cause);
     const rapl_energy_t energy = rapl_stop(session->meter);
     if (!output)
         return drop(session, runner, cause, error);
-    keep_output(session, runner, output);
+    g_autoptr(json_t) readings = json_copy(json_object_get(output, "region"));
+    json_object_del(readings, "units");
+    if (!runner->timed) {
+        runner->timed =
+            subject_part(session->collector, runner->subject, "timed", output, runner->units);
+        if (runner->subject->kind == SUBJECT_COMMAND)
+            json_object_set(runner->timed, "first", runner->first ? runner->first : readings);
+    }
     /* The meter runs for the whole process, so it gives a power, not the region's energy. */
     if (session->meter)
-        add_reading(runner, "package_w", ratio(energy.package_j, energy.elapsed_s));
-    if (session->timing->with_clock)
-        add_reading(runner, "clock_hz", clock_hz);
-    return true;
+        json_object_set_new(readings, "package_w",
+                            json_measure(ratio(energy.package_j, energy.elapsed_s)));
+    if (timing->with_clock)
+        json_object_set_new(readings, "clock_hz", json_measure(clock_hz));
+    add_readings(runner, "rounds", readings);
+    g_autoptr(json_t) printed = timing->with_printed ? output_numbers(result.out) : NULL;
+    if (printed)
+        add_readings(runner, "printed", printed);
+    return !timing->outputs || watch_output(session, runner, &result, error);
 }
 
 static bool run_round(const session_t *session, GError **error)
@@ -255,33 +318,76 @@ static bool run_rounds(const session_t *session, GError **error)
     return true;
 }
 
+/* An output that was too long to keep while it was timed is taken from one more run. */
+static bool complete_output(const session_t *session, runner_t *runner, GError **error)
+{
+    if (runner->printed_bytes == g_bytes_get_size(runner->output))
+        return true;
+    g_auto(launch_t) launch = launch_of(session->collector, runner->subject, runner->units, NULL);
+    g_auto(process_result_t) result = {0};
+    g_autoptr(GError) cause = NULL;
+    if (!collector_run(session->collector, &launch.process, &result, &cause))
+        return drop(session, runner, cause, error);
+    if (result.out_bytes < result.printed_bytes)
+        note_output(runner, "is_cut", json_true());
+    const bool is_done = check_run(session, runner, &result, error);
+    g_bytes_unref(runner->output);
+    runner->output = g_bytes_new_take(g_steal_pointer(&result.out), result.out_bytes);
+    return is_done;
+}
+
+/* In the order that they were given, so that only two long outputs are held at a time. */
+static bool compare_outputs(const session_t *session, const subject_t *subjects, GError **error)
+{
+    const output_rule_t *const rule = session->timing->outputs;
+    for (const subject_t *subject = subjects; subject < subjects + session->count; subject++) {
+        runner_t *runner = session->runners;
+        while (runner->subject != subject)
+            runner++;
+        if (runner->timed && !complete_output(session, runner, error))
+            return false;
+        if (!runner->timed)
+            continue;
+        const runner_t *const baseline = baseline_of(session, runner);
+        note_output(runner, "has_lines", json_boolean(output_has_lines(runner->output, rule)));
+        note_output(runner, "difference",
+                    outputs_difference(runner->output, baseline->output, rule));
+        if (runner != baseline)
+            g_clear_pointer(&runner->output, g_bytes_unref);
+    }
+    return true;
+}
+
+static bool prepare_runners(const session_t *session, GError **error)
+{
+    for (size_t i = 0; i < session->count; i++) {
+        if (!choose_units(session, &session->runners[i], error))
+            return false;
+    }
+    for (size_t i = 0; i < session->timing->warm_ups * session->count; i++) {
+        runner_t *const runner = &session->runners[i % session->count];
+        if (!runner->has_failed && !warm_up(session, runner, error))
+            return false;
+    }
+    return true;
+}
+
 bool measure_time(collector_t *collector, const subject_t *subjects, size_t count,
                   const timing_t *timing, GError **error)
 {
-    collector_progress(collector, "timing %zu kind%s of run, in up to %zu rounds", count,
-                       count == 1 ? "" : "s", timing->rounds);
-    g_autofree runner_t *runners = g_new0(runner_t, count);
+    collector_progress(collector, "timing %zu program%s", count, plural(count));
+    g_autoptr(GArray) runners = g_array_new(false, false, sizeof(runner_t));
+    g_array_set_clear_func(runners, runner_clear);
+    for (size_t i = 0; i < count; i++)
+        g_array_append_vals(runners, &(runner_t){.subject = &subjects[i]}, 1);
     const sysfs_t sysfs = {.root = timing->energy_sysfs};
     g_autoptr(rapl_t) meter = sysfs.root ? rapl_open(&sysfs, NULL) : NULL;
-    const session_t session = {.collector = collector,
-                               .timing = timing,
-                               .meter = meter,
-                               .runners = runners,
-                               .count = count};
+    const session_t session = {collector, timing, meter, (runner_t *)(void *)runners->data, count};
     const cpu_load_t start = cpu_load_read();
-    for (size_t i = 0; i < count; i++) {
-        runners[i].subject = &subjects[i];
-        if (!choose_units(&session, &runners[i], error))
-            return false;
-    }
-    for (size_t i = 0; i < timing->warm_ups; i++) {
-        if (!warm_up(&session, error))
-            return false;
-    }
-    if (!run_rounds(&session, error))
+    if (!prepare_runners(&session, error) || !run_rounds(&session, error))
         return false;
     g_autoptr(json_t) load = cpu_load_since(start);
-    for (size_t i = 0; i < count; i++)
-        json_object_set(runners[i].timed, "load", load);
-    return true;
+    EACH (const runner_t, runner, runners)
+        json_object_set(runner->timed, "load", load);
+    return !timing->outputs || compare_outputs(&session, subjects, error);
 }

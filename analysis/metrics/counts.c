@@ -30,6 +30,14 @@ static counts_t from_events(const callgrind_t *profile, const double *cost)
     };
 }
 
+counts_t counts_with_callees(const callgrind_t *profile, const callgrind_function_t *function)
+{
+    counts_t counts = from_events(profile, function->inclusive);
+    counts.mem_ops = counts.branches = counts.uncond_branches = counts.fp_instructions =
+        counts.flops = counts.vector_flops = counts.stub_instructions = counts.unclassified = NAN;
+    return counts;
+}
+
 double repeated_executions(const GArray *sites, guint index)
 {
     const callgrind_site_t *const site = &g_array_index(sites, callgrind_site_t, index);

@@ -13,6 +13,9 @@
 counts_t counts_of(const callgrind_t *profile, const disassembly_t *disassembly,
                    const callgrind_function_t *function);
 
+/* Of a function and all that it calls, as far as the events go: nothing that needs opcodes. */
+counts_t counts_with_callees(const callgrind_t *profile, const callgrind_function_t *function);
+
 /* callgrind counts every turn of a `rep`. It ran as often as the instruction that it falls into. */
 double repeated_executions(const GArray *sites, guint index);
 

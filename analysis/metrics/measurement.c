@@ -45,6 +45,11 @@ series_t measurement_series(const measurement_t *measurement, const char *readin
                         g_str_has_suffix(reading, "_s") ? scale_of(measurement, "timed") : 1.0);
 }
 
+const json_t *measurement_timed(const measurement_t *measurement, const char *name)
+{
+    return json_object_get(part_of(measurement, "timed"), name);
+}
+
 const char *measurement_problem(const measurement_t *measurement, const char *step)
 {
     return json_string_value(json_object_get(part_of(measurement, "failures"), step));

@@ -12,7 +12,9 @@
  *      "problems": {ROUTE: why it was not taken}, "notes": {the study's own}}
  *
  * A PART is {units, whole, output}: the work of one run, that which the results are for, and what
- * the subject printed.
+ * the subject printed. A command's "timed" also has "first", the readings of its very first run;
+ * "printed", laid out as "rounds" is; and "stdout": {has_lines, is_cut, rejection: why its check
+ * failed, varies, difference}, of which the last two are as outputs_difference gives them.
  */
 #pragma once
 
@@ -44,6 +46,9 @@ const measurement_t *measurement_load(const raw_t *raw, GError **error, const ch
 
 /* "elapsed_s", "cpu_s", "clock_hz" and so on. Those in seconds are scaled. */
 series_t measurement_series(const measurement_t *measurement, const char *reading);
+
+/* Another member of its "timed", such as "load"; or NULL. */
+const json_t *measurement_timed(const measurement_t *measurement, const char *name);
 
 /* Why the optional step of that name, such as "counts", gave nothing for it; or NULL. */
 const char *measurement_problem(const measurement_t *measurement, const char *step);

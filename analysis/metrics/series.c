@@ -81,6 +81,13 @@ figure_t figure_times(figure_t figure, double factor)
                       figure.rounds};
 }
 
+estimate_t estimate_difference(estimate_t one, estimate_t other)
+{
+    const double value = one.value - other.value;
+    return (estimate_t){value, value - hypot(one.value - one.low, other.high - other.value),
+                        value + hypot(one.high - one.value, other.value - other.low)};
+}
+
 figure_t figure_alone(double value)
 {
     return (figure_t){.value = value, .low = NAN, .high = NAN};
@@ -89,6 +96,11 @@ figure_t figure_alone(double value)
 bool figure_has_interval(figure_t figure)
 {
     return figure.rounds >= ROUNDS_FOR_INTERVAL && !isnan(figure.low + figure.high);
+}
+
+figure_t figure_without_range(figure_t figure)
+{
+    return figure_has_interval(figure) ? figure : (figure_t){figure.value, NAN, NAN, figure.rounds};
 }
 
 double figure_spread(figure_t figure)
@@ -104,4 +116,41 @@ bool figure_is_above(figure_t figure, double limit)
 bool figure_is_below(figure_t figure, double limit)
 {
     return figure_has_interval(figure) && figure.high < limit;
+}
+
+speedup_split_t speedup_split(const counts_t *before, const counts_t *after, figure_t cpu_speedup)
+{
+    if (before->source[COUNT_INSTRUCTIONS] != after->source[COUNT_INSTRUCTIONS])
+        return (speedup_split_t){NAN, figure_alone(NAN)};
+    const double ic = speedup(before->instructions, after->instructions);
+    const bool has_counters =
+        before->source[COUNT_CYCLES] & after->source[COUNT_CYCLES] & SOURCE_HARDWARE;
+    if (!has_counters && !isnan(cpu_speedup.value))
+        return (speedup_split_t){ic, figure_times(cpu_speedup, 1.0 / ic)};
+    return (speedup_split_t){
+        ic, figure_alone(speedup(equation_cpi(before->cycles, before->instructions),
+                                 equation_cpi(after->cycles, after->instructions)))};
+}
+
+const char *const speed_verdict_names[SPEED_VERDICTS] = {
+    [SPEED_BASELINE] = "baseline", [SPEED_FASTER] = "faster", [SPEED_SLOWER] = "slower",
+    [SPEED_UNCLEAR] = "unclear",   [SPEED_WRONG] = "wrong",   [SPEED_FAILED] = "failed",
+};
+
+speed_verdict_t speed_verdict(speed_evidence_t evidence)
+{
+    if (evidence.has_failed)
+        return SPEED_FAILED;
+    if (evidence.is_wrong)
+        return SPEED_WRONG;
+    if (evidence.is_baseline)
+        return SPEED_BASELINE;
+    if (figure_is_above(evidence.speedup, 1.0))
+        return SPEED_FASTER;
+    return figure_is_below(evidence.speedup, 1.0) ? SPEED_SLOWER : SPEED_UNCLEAR;
+}
+
+bool speed_verdict_is_timed(speed_verdict_t verdict)
+{
+    return verdict != SPEED_WRONG && verdict != SPEED_FAILED;
 }

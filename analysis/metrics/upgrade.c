@@ -4,7 +4,10 @@
 
 #include <math.h>
 
+#include "analysis/core/process.h"
 #include "analysis/core/results.h"
+#include "analysis/formats/outputs.h"
+#include "common/text.h"
 
 /* A subject's one `failure` was always that of its timing. */
 static void move_failures(const raw_t *raw)
@@ -15,6 +18,74 @@ static void move_failures(const raw_t *raw)
         json_t *const failure = json_object_get(subject, "failure");
         if (json_is_string(failure))
             json_object_set(json_member(subject, "failures"), "time", failure);
+    }
+}
+
+/* Each command's output was kept as a checksum and its start, and compared when rendering. */
+static void judge_output(json_t *timed, const json_t *first_timed)
+{
+    const json_t *const own = json_object_get(timed, "output");
+    const json_t *const first = json_object_get(first_timed, "output");
+    json_t *const findings = json_member(timed, "stdout");
+    const double bytes = json_get_number(own, "stdout_bytes");
+    json_object_set_new(findings, "has_lines", json_boolean(bytes > 0));
+    if (bytes > (double)(PROCESS_OUTPUT_LIMIT - MIB))
+        json_object_set_new(findings, "is_cut", json_true());
+    if (json_is_true(json_object_get(own, "stdout_varies")))
+        json_object_set_new(findings, "varies", json_object());
+    if (g_str_equal(json_get_text(own, "stdout_sha256"), json_get_text(first, "stdout_sha256")))
+        return;
+    const char *const starts[] = {json_get_text(own, "stdout_start"),
+                                  json_get_text(first, "stdout_start")};
+    g_autoptr(GBytes) one = g_bytes_new(starts[0], strlen(starts[0]));
+    g_autoptr(GBytes) other = g_bytes_new(starts[1], strlen(starts[1]));
+    json_t *const difference = outputs_difference(one, other, &(const output_rule_t){0});
+    json_object_set_new(findings, "difference", difference ? difference : json_object());
+}
+
+static json_t *subject_of(const raw_t *raw, const char *name)
+{
+    return json_object_get(json_object_get(raw->measured, "subjects"), name);
+}
+
+/* What is now in a command's own entry stood in the notes, which did not name its subject. */
+static void move_command_notes(const raw_t *raw)
+{
+    const json_t *const notes = json_object_get(raw->measured, "notes");
+    size_t index;
+    json_t *note;
+    json_array_foreach (json_object_get(notes, "commands"), index, note) {
+        const char *const name = arena_format(raw->arena, "command-%zu", index + 1);
+        json_t *const subject = subject_of(raw, name);
+        json_t *const timed = json_object_get(subject, "timed");
+        json_object_set_new(note, "subject", json_text(name));
+        if (!json_is_object(timed))
+            continue;
+        json_object_set(timed, "load", json_object_get(notes, "load"));
+        json_object_set(subject, "peak_bytes", json_object_get(note, "peak_bytes"));
+        json_object_update(json_member(subject, "failures"), json_object_get(note, "problems"));
+        if (json_object_get(note, "simulation_s") && !json_object_get(subject, "perf"))
+            json_object_set_new(json_member(subject, "failures"), "counts",
+                                json_text("callgrind would have taken too long"));
+        judge_output(timed, json_object_get(subject_of(raw, "command-1"), "timed"));
+    }
+}
+
+/* A lab's runs had no `value`, and only the program had a load. */
+static void move_program_notes(const raw_t *raw)
+{
+    const json_t *const notes = json_object_get(raw->measured, "notes");
+    size_t p, r;
+    json_t *program, *run;
+    json_array_foreach (json_object_get(notes, "programs"), p, program) {
+        json_array_foreach (json_object_get(program, "runs"), r, run)
+            json_object_set(run, "value", json_object_get(run, "size"));
+        json_array_foreach (json_object_get(program, "thread_runs"), r, run) {
+            json_object_set(run, "value", json_object_get(run, "threads"));
+            json_object_set(
+                json_object_get(subject_of(raw, json_get_text(run, "subject")), "timed"), "load",
+                json_object_get(program, "load"));
+        }
     }
 }
 
@@ -51,6 +122,8 @@ static const struct {
     void (*upgrade)(const raw_t *raw);
 } from_format2[] = {
     {NULL, move_failures},
+    {NULL, move_command_notes},
+    {"lab_programs", move_program_notes},
     {"program", move_program_runs},
 };
 

@@ -1,6 +1,6 @@
 #include "tests/support/timed_runs.h"
 
-#include "analysis/program/timed_commands.h"
+#include "analysis/program/commands.h"
 
 timed_run_t timed_run(const char *const *words)
 {
@@ -22,7 +22,7 @@ void timed_run_set(timed_run_t run, const char *study, const double *times_s)
     const json_t *const subjects = json_object_get(measured, "subjects");
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (size_t i = 0; i < json_object_size(subjects); i++) {
-        g_autofree char *name = g_strdup_printf(TIMED_COMMAND_NAME, i + 1);
+        g_autofree char *name = g_strdup_printf("command-%zu", i + 1);
         g_autoptr(json_t) times = json_array();
         g_autoptr(json_t) clock = json_array();
         for (size_t round = 0; round < 20; round++) {
@@ -30,8 +30,12 @@ void timed_run_set(timed_run_t run, const char *study, const double *times_s)
                                   json_real(times_s[i] * g_rand_double_range(random, 0.99, 1.01)));
             json_array_append_new(clock, json_real(3e9));
         }
+        json_t *const timed = json_object_get(json_object_get(subjects, name), "timed");
+        json_object_del(timed, "first");
+        json_object_set_new(timed, "load",
+                            json_pack("{s:i, s:i, s:i}", "cpus", 8, "others", 0, "free_cores", 8));
         json_object_set_new(
-            json_object_get(json_object_get(subjects, name), "timed"), "rounds",
+            timed, "rounds",
             json_pack("{s:O, s:O, s:O}", "elapsed_s", times, "cpu_s", times, "clock_hz", clock));
     }
     g_autofree char *text = json_print(measured);

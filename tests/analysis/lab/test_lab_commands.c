@@ -134,7 +134,8 @@ static void every_measure_writes_the_listed_tables(void **state G_GNUC_UNUSED)
     assert_contains(failed.err, "[program say]");
     require(file_exists(out, "tables/say_times.csv"));
     edit_file(lab, "lab.ini", "./say.sh", "./sya.sh");
-    assert_contains(PLAB("report", "--lab", lab, "--out", out).err, "there is no file sya.sh");
+    assert_contains(PLAB("report", "--lab", lab, "--out", out).err,
+                    "there is no program \"./sya.sh\"");
 }
 
 static void the_shipped_labs_fit_the_studies(void **state G_GNUC_UNUSED)

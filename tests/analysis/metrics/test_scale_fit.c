@@ -1,5 +1,5 @@
 /* Laws and serial fractions, from times that are made up to follow them. */
-#include "analysis/metrics/scale_fit.h"
+#include "analysis/metrics/growth.h"
 #include "tests/support/testing.h"
 
 enum {

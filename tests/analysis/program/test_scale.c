@@ -1,4 +1,5 @@
 /* `plab scale`, end to end. Where a fit is asserted, the times in raw/ are made up. */
+#include "tests/support/golden.h"
 #include "tests/support/timed_runs.h"
 
 static void assert_says(timed_run_t run, const char *study, const double *times_s, const char *part)
@@ -30,8 +31,6 @@ static void each_size_is_run_and_the_law_is_named(void **state)
                 "The data cannot tell whether");
     assert_says(run, "scale", (const double[]){0.1, 0.1, 0.1, 0.1, 0.1},
                 "a constant cannot be ruled out");
-    skip_without_program("gnuplot");
-    require(file_exists(run.folder, "plots/growth.png"));
 }
 
 static void a_size_that_fails_is_left_out(void **state)
@@ -44,7 +43,7 @@ static void a_size_that_fails_is_left_out(void **state)
     const timed_run_t run = TIMED_RUN("scale", "--values", "1,2,3", "--input",
                                       path_in(folder, "in-{}"), "--", "grep", "yes");
     assert_status(run.outcome, EXIT_WRONG_ANSWERS);
-    assert_contains(run.outcome.out, "2 has no time and is not in the fit: grep failed");
+    assert_contains(run.outcome.out, "has no time: grep failed");
     assert_contains(run.outcome.out, "no law was fitted");
     g_autoptr(report_t) report = rendered(run.folder);
     require(isnan(CELL(table_named(report, "growth"), "time_s", "status", "failed")));
@@ -71,8 +70,49 @@ static void threads_give_the_serial_fraction(void **state)
     assert_says(run, "threads", (const double[]){1, 2, 3, 4}, "make it **slower**");
     assert_says(run, "threads", (const double[]){1, 0.4, 0.2, 0.2}, "**more than** the number");
     assert_says(run, "threads", (const double[]){1, 0.5, 0.9, 1}, "fits poorly: with 2 threads");
+}
+
+static void both_pages_are_written_with_their_graphs(void **state)
+{
+    (void)state;
     skip_without_program("gnuplot");
-    require(file_exists(run.folder, "plots/thread_scaling.png"));
+    const timed_run_t sizes =
+        TIMED_RUN("scale", "--values", "1e3,2e3,4e3,8e3,16e3", "--", "echo {}");
+    timed_run_set(sizes, "scale", (const double[]){0.021, 0.024, 0.036, 0.084, 0.276});
+    assert_status(PLAB("render", sizes.folder), 0);
+    require(file_exists(sizes.folder, "plots/growth.png"));
+    g_autoptr(report_t) grown = rendered(sizes.folder);
+    assert_golden_report("program/scale", grown, "scale");
+
+    const timed_run_t threads = TIMED_RUN("scale", "--threads", "--values", "2,4,16", "--", "true");
+    timed_run_set(threads, "threads", (const double[]){1.2, 0.8, 0.6, 0.9});
+    assert_status(PLAB("render", threads.folder), 0);
+    require(file_exists(threads.folder, "plots/thread_scaling.png"));
+    g_autoptr(report_t) shared = rendered(threads.folder);
+    assert_golden_report("program/threads", shared, "threads");
+}
+
+static void no_law_is_fitted_after_a_far_slower_first_run(void **state)
+{
+    (void)state;
+    const char *const sorter = write_script(scratch_dir(), "sort-in-place",
+                                            "[ -e \"$0.sorted\" ] || sleep 2; : >\"$0.sorted\"");
+    const timed_run_t run = TIMED_RUN("scale", "--values", "1,2,3,4", "--", sorter, "{}");
+    g_autoptr(report_t) report = rendered(run.folder);
+    assert_near(CELL(table_named(report, "growth"), "value", "status", "unsteady"), 1, 0);
+    require(isnan(CELL(table_named(report, "growth_fit"), "exponent", "law", "unclear")));
+}
+
+static void the_value_may_reach_the_command_through_what_is_prepared(void **state)
+{
+    (void)state;
+    const char *const input = path_in(scratch_dir(), "in");
+    g_autofree char *prepare = g_strdup_printf("sh -c 'seq {} >%s'", input);
+    const timed_run_t run = TIMED_RUN("scale", "--values", "1,2,3", "--prepare", prepare, "--input",
+                                      input, "--", "A=1", "grep", "2");
+    g_autoptr(report_t) report = rendered(run.folder);
+    assert_near(CELL(table_named(report, "growth"), "value", "status", "failed"), 1, 0);
+    assert_string_equal(table_text(table_named(report, "growth"), 2, "status"), "timed");
 }
 
 static void bad_values_are_refused(void **state)
@@ -88,7 +128,7 @@ static void bad_values_are_refused(void **state)
     }
     assert_contains(PLAB("scale", "--values", "1,2,2", "--", "echo", "{}").err, "at least 3");
     assert_contains(PLAB("scale", "--values", "1,2,3", "--", "echo").err, "put {} where");
-    assert_contains(PLAB("scale", "--values", "1,2,3", "--", "echo {}").err, "separate words");
+    assert_contains(PLAB("scale", "--values", "1,2,3", "--", "echo {} | wc").err, "no shell");
     assert_contains(PLAB("scale", "--", "echo", "{}").err, "say which values");
 }
 
@@ -98,6 +138,9 @@ int main(void)
         cmocka_unit_test(each_size_is_run_and_the_law_is_named),
         cmocka_unit_test(a_size_that_fails_is_left_out),
         cmocka_unit_test(threads_give_the_serial_fraction),
+        cmocka_unit_test(both_pages_are_written_with_their_graphs),
+        cmocka_unit_test(no_law_is_fitted_after_a_far_slower_first_run),
+        cmocka_unit_test(the_value_may_reach_the_command_through_what_is_prepared),
         cmocka_unit_test(bad_values_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

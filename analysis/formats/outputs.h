@@ -1,0 +1,34 @@
+/* outputs.h: what a program prints: whether two outputs agree, and the numbers in one. */
+#pragma once
+
+#include "analysis/core/json.h"
+
+/* All zero: two outputs agree byte for byte. */
+typedef struct output_rule {
+    /*
+     * Numbers agree within this share of the larger one, or if both are this close to 0. Any run of
+     * blanks then stands for any other, as the width of a number changes its padding.
+     */
+    double tolerance;
+    const GRegex *ignored; /* lines that match are passed over; or NULL */
+} output_rule_t;
+
+/*
+ * NULL if they agree. Otherwise {line, own, reference}: the line of `own` at which they part, and
+ * the text of each around that place, or null where it has ended. The caller owns it.
+ */
+json_t *outputs_difference(GBytes *own, GBytes *reference, const output_rule_t *rule);
+
+/* Whether the rule leaves any line of it to compare. */
+bool output_has_lines(GBytes *output, const output_rule_t *rule);
+
+enum {
+    OUTPUT_NUMBER_LIMIT = 50
+};
+
+/*
+ * {name: value} of the first numbers in the text. "L1 hits: 4, misses = 5" gives l1_hits and
+ * misses. A number with no words before it is line_N, and a name that comes again gets _2. One with
+ * a comma in it, which could mean three things, is null. The caller owns the result.
+ */
+json_t *output_numbers(const char *text);

@@ -1,0 +1,105 @@
+/*
+ * commands.h: commands that are timed against each other: the studies of `plab compare` and
+ * `plab scale`, whose rows a lab's own programs use too. Their notes are
+ *
+ *     {"commands": [{subject, text, value}], "pattern": the command with {}, "needs_same_output"}
+ */
+#pragma once
+
+#include "analysis/formats/outputs.h"
+#include "analysis/measure/study.h"
+#include "analysis/metrics/growth.h"
+
+enum {
+    COMPARED_LIMIT = 26, /* they are called A to Z */
+    SCALED_LIMIT = 64,
+};
+
+extern const study_t study_compare, study_scale, study_threads;
+
+/* What each of the three studies is asked. */
+typedef struct {
+    const GPtrArray *commands; /* of command_line_t; the first is the baseline */
+
+    /* Of `plab scale`. */
+    const char *pattern;  /* the command with its {} */
+    const GArray *values; /* of double, one a command, rising */
+
+    /* Of `plab compare`. */
+    const char *const *parts; /* some of why, counts, memory, functions; NULL: all that is quick */
+    output_rule_t outputs;
+    bool needs_same_output;
+    const command_line_t *check; /* or NULL */
+} commands_request_t;
+
+/* Time the request's commands, each of which may fail; then pause. */
+step_t *commands_plan_times(plan_t *plan);
+
+typedef struct {
+    const char *subject;
+    const char *text;    /* on one line */
+    const char *variant; /* these two are of a lab's program; "" and NAN if it has none */
+    double size;
+    double value; /* the size or the number of threads that it is a point for */
+    const measurement_t *measurement;
+    const char *failure; /* NULL if every run of it worked */
+    series_t elapsed_s;
+    figure_t time_s;
+    double cpu_s;
+    bool is_unsteady; /* its first run was far slower, so the timed ones may do less work */
+} timed_command_t;
+
+typedef struct {
+    const timed_command_t *items;
+    size_t count;
+} timed_commands_t;
+
+/* From a list of notes, of at least one and at most `limit`. The study owns them. */
+bool commands_load(timed_commands_t *commands, const raw_t *raw, const json_t *notes, size_t limit,
+                   GError **error);
+
+/* Add a row for it, with its variant and size if the table has those. */
+void command_row(table_t *table, source_t source, const timed_command_t *command);
+
+/* Why it has no time, or why its time is not that of the command alone. `name` is Markdown. */
+void command_tell_doubts(section_t *section, const timed_command_t *command, const char *name);
+
+/* A paragraph on how they were timed. */
+void commands_tell_method(section_t *section, timed_commands_t commands);
+
+/* "12.35 ms" */
+const char *commands_seconds(report_t *report, double seconds);
+
+/* compare.c */
+
+typedef enum {
+    OUTPUT_UNKNOWN, /* one of the two failed, or printed more than is kept */
+    OUTPUT_SAME,
+    OUTPUT_DIFFERS,
+    OUTPUT_VARIES, /* one of the two does not agree with itself */
+} sameness_t;
+
+/* A command beside another. What cannot be said is NAN. */
+typedef struct {
+    const timed_command_t *command;
+    char label[2]; /* "A" for the baseline */
+    speed_verdict_t verdict;
+    sameness_t output;
+    figure_t speedup;
+    figure_t cpu_speedup;
+    speedup_split_t split;
+} contender_t;
+
+/* A row of a table that is like `comparison`. `previous` may be NULL. */
+contender_t compare_tabulate(table_t *table, const timed_command_t *command,
+                             const contender_t *baseline, const contender_t *previous);
+
+/* compare_why.c: the steps after the verdict, and a section on what they found. */
+void compare_plan_why(plan_t *plan, step_t *timing);
+bool compare_tell_why(report_t *report, const table_t *comparison, const contender_t *contenders,
+                      size_t count, GError **error);
+
+/* scale.c: a row for each command, and one for their fit. */
+growth_t scale_tabulate_sizes(table_t *growth, table_t *fit, timed_commands_t commands);
+figure_t scale_tabulate_threads(table_t *scaling, table_t *fit, timed_commands_t commands,
+                                double free_cores);
