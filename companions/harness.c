@@ -126,6 +126,12 @@ static void keep_checksum(harness_t *harness)
             program->checksum ? program->checksum(&harness->problem) : harness->problem.result;
 }
 
+static void warm(harness_t *harness)
+{
+    if (harness->program->warm)
+        harness->program->warm(harness->variant, &harness->problem);
+}
+
 static void prepare(void *context)
 {
     harness_t *const harness = context;
@@ -134,8 +140,7 @@ static void prepare(void *context)
     const size_t size = harness->program->bytes(harness->problem.size);
     for (size_t i = 0; i < size; i += LINE_BYTES)
         (void)bytes[i];
-    if (harness->program->warm)
-        harness->program->warm(harness->variant, &harness->problem);
+    warm(harness);
 }
 
 /* No floating point here: it would be counted with the variant's. */
@@ -199,7 +204,33 @@ static void run_rounds(harness_t *harness)
     }
 }
 
-static const char *run_and_print(harness_t *harness)
+/* How many arguments there are up to the next "+", which stands for a job's argv[0]. */
+static int job_length(char **argv)
+{
+    int length = 1;
+    while (argv[length] && strcmp(argv[length], "+") != 0)
+        length++;
+    return length;
+}
+
+/* The jobs after the first, each timed once on its data. NULL, or what is wrong. */
+static const char *run_further_jobs(const harness_t *first, char **argv)
+{
+    for (size_t number = 1; *argv; number++, argv += job_length(argv)) {
+        harness_t job = {.program = first->program, .problem.data = first->problem.data};
+        optind = 0; /* restarts getopt */
+        if (!parse_arguments(&job, job_length(argv), argv) ||
+            job.problem.size != first->problem.size || job.variant->fill != first->variant->fill)
+            return "each job after a + must be a variant on the same data as the first";
+        warm(&job);
+        run_timed(&job);
+        printf(", \"elapsed_s %zu\": %.9f, \"cpu_s %zu\": %.9f", number, span_s(job.realtime),
+               number, span_s(job.thread_cpu));
+    }
+    return NULL;
+}
+
+static const char *run_and_print(harness_t *harness, char **further_jobs)
 {
     harness->variant->fill(&harness->problem);
     if (harness->is_region && !run_region(harness))
@@ -209,23 +240,28 @@ static const char *run_and_print(harness_t *harness)
     if (!harness->is_region)
         run_rounds(harness);
     keep_checksum(harness);
-    printf("], \"region\": {\"elapsed_s\": %.9f, \"cpu_s\": %.9f}, \"checksum\": %.17g}\n",
-           harness->time.elapsed_s, harness->time.cpu_s, harness->checksum);
+    printf("], \"region\": {\"elapsed_s\": %.9f, \"cpu_s\": %.9f", harness->time.elapsed_s,
+           harness->time.cpu_s);
+    const char *const failure = run_further_jobs(harness, further_jobs);
+    if (failure)
+        return failure;
+    printf("}, \"checksum\": %.17g}\n", harness->checksum);
     return fflush(stdout) == 0 && !ferror(stdout) ? NULL : "the result could not be written";
 }
 
 int harness_main(const program_t *program, int argc, char **argv)
 {
     harness_t harness = {.program = program, .rounds = 1, .seconds = INFINITY, .checksum = NAN};
-    if (!parse_arguments(&harness, argc, argv))
+    const int length = argc > 0 ? job_length(argv) : 0;
+    if (!parse_arguments(&harness, length, argv))
         return print_usage(program, argv[0]);
     const size_t page = program->wants_huge_pages ? HUGE_PAGE_BYTES : PAGE_BYTES;
     const size_t size = (program->bytes(harness.problem.size) / page + 1) * page;
     harness.problem.data = aligned_alloc(page, size);
     if (harness.problem.data && program->wants_huge_pages)
         madvise(harness.problem.data, size, MADV_HUGEPAGE);
-    const char *const failure =
-        harness.problem.data ? run_and_print(&harness) : "not enough memory; choose a smaller size";
+    const char *const failure = harness.problem.data ? run_and_print(&harness, argv + length)
+                                                     : "not enough memory; choose a smaller size";
     free(harness.problem.data);
     if (failure)
         fprintf(stderr, "%s: %s\n", argv[0], failure);

@@ -7,6 +7,9 @@
  * named. With --region it runs once, untimed, as the region that perf or callgrind counts.
  * With --turns it does only a slice: so many turns of its outermost loop. Prints one JSON object:
  * the rounds, the last of them again as plab's "region", and the checksum of the first.
+ *
+ * More jobs may follow, each as "+ VARIANT SIZE [COUNT] [--turns N]". They are timed once each on
+ * the same data, which saves setting it up again, and add "elapsed_s N" and "cpu_s N" to "region".
  */
 #pragma once
 

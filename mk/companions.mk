@@ -1,7 +1,7 @@
 # The programs of the companion studies S1 to S5. Only they link PAPI, and only if it is there.
 PAPI_LIBS := $(shell $(PKG_CONFIG) --libs papi 2>/dev/null)
 PAPI_FLAGS := $(if $(PAPI_LIBS),-DPLAB_HAVE_PAPI $(call package_flags,papi))
-FILE_FLAGS_analysis/probe/counters.c = $(PAPI_FLAGS)
+FILE_FLAGS_analysis/probe/counters.c = $(if $(filter $(BUILD)/static/%,$@),,$(PAPI_FLAGS))
 
 # A short loop that straddles two cache lines can take twice as long, which would pass for an effect.
 ALIGNED_FLAGS := -falign-loops=64
@@ -22,6 +22,7 @@ COMPANIONS += $(BUILD)/companions/$(1)
 STAND_IN_COMPANIONS += $(BUILD)/stand_ins/papi/$(1)
 $(BUILD)/companions/$(1) $(BUILD)/stand_ins/papi/$(1): \
     $(BUILD)/$(3)/obj/companions/$(2).o $(HARNESS)
+$(BUILD)/companions/$(1)-static: $(BUILD)/$(3)/obj/companions/$(2).o
 endef
 $(foreach build,O0 O3,$(eval $(call companion,axpy-$(build),axpy,$(build))))
 $(foreach name,layout branches matmul stream peak known,$(eval $(call companion,$(name),$(name),O3)))
@@ -31,6 +32,16 @@ $(COMPANIONS):
 	@mkdir -p $(@D)
 	$(LINK) -no-pie -Wl,--as-needed $(PAPI_LIBS) -lm -pthread
 all: $(COMPANIONS)
+
+# callgrind runs these in their place. It spends most of a short run reading the shared C library's
+# debug information, which a static program does not have. They need libc.a, and do without PAPI.
+$(eval $(call tree,static,$$(CC),-O2))
+STATIC_COMPANIONS := $(if $(wildcard $(shell $(CC) -print-file-name=libc.a)), \
+    $(patsubst %,$(BUILD)/companions/%-static,axpy-O0 axpy-O3 layout branches matmul stream))
+$(STATIC_COMPANIONS): $(HARNESS:$(BUILD)/harness/%=$(BUILD)/static/%)
+	@mkdir -p $(@D)
+	$(call announce,LD) $(CC) -static -o $@ $^ -lm -pthread
+all: $(STATIC_COMPANIONS)
 
 FILE_FLAGS_tests/analysis/probe/papi_stand_in.c = $(PAPI_FLAGS)
 $(STAND_IN_COMPANIONS): $(BUILD)/harness/tests/analysis/probe/papi_stand_in.o

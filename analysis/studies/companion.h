@@ -8,6 +8,13 @@
 /* The step that times so many subjects, as [companions] says. */
 step_t *companion_timing(plan_t *plan, size_t subjects);
 
+/*
+ * A step that times subjects of one program and one size, with all of a round in a single run: for
+ * data that takes far longer to set up than to go through. They always run in this order, so their
+ * times are not for comparing in pairs.
+ */
+step_t *companion_timing_together(plan_t *plan);
+
 /* By the thread's CPU clock. */
 series_t companion_time_s(const measurement_t *measured);
 

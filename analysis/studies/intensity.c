@@ -58,7 +58,7 @@ static subject_t loop_subject(plan_t *plan, stream_loop_t loop, size_t elements,
 static void plan_times(plan_t *plan, const GArray *repeats)
 {
     const size_t elements = config_size(plan->config, "intensity", "elements");
-    step_t *const step = companion_timing(plan, (size_t)STREAM_LOOP_COUNT * repeats->len);
+    step_t *const step = companion_timing_together(plan);
     for (guint i = 0; i < repeats->len; i++) {
         const size_t r = g_array_index(repeats, size_t, i);
         for (stream_loop_t loop = 0; loop < STREAM_LOOP_COUNT; loop++) {
@@ -76,7 +76,7 @@ static void plan_times(plan_t *plan, const GArray *repeats)
                                 ARGS(bandwidth_loops[i].name, plan_format(plan, "%zu", elements))));
     subject_t peak = plan_companion(plan, "peak", ARGS("fma", PEAK_ROUNDS));
     peak.name = "peak";
-    step_add(step, peak);
+    step_add(companion_timing(plan, 1), peak);
 }
 
 static void plan_traffic(plan_t *plan, const GArray *repeats, json_t *notes)

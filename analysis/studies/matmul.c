@@ -6,6 +6,7 @@
 enum {
     ORDER_COUNT = 6,
     PAIR_COUNT = ORDER_COUNT / 2,
+    LEAST_SHRUNK_SIZE = 256,
 };
 
 /* The names of subjects, from an order and a size. */
@@ -22,7 +23,8 @@ static size_t slice_turns(const config_t *config, const char *key, size_t n)
     return CLAMP(config_size(config, "matmul", key) / (n * n), 1, n);
 }
 
-static void add_orders(plan_t *plan, step_t *timed, step_t *counted, const char *name_format,
+/* The names go by `size`, and the work may be of a smaller product. */
+static void add_orders(plan_t *plan, step_t *step, const char *name_format, size_t size,
                        work_t work)
 {
     work.flag = "--turns";
@@ -30,12 +32,30 @@ static void add_orders(plan_t *plan, step_t *timed, step_t *counted, const char 
     for (size_t i = 0; i < ORDER_COUNT; i++) {
         subject_t subject =
             plan_companion(plan, "matmul", ARGS(orders[i], plan_format(plan, "%zu", work.whole)));
-        subject.name = plan_format(plan, name_format, orders[i], work.whole);
+        subject.name = plan_format(plan, name_format, orders[i], size);
         subject.work = work;
-        subject.group = work.whole;
-        step_add(timed, subject);
-        step_add(counted, subject);
+        subject.group = size;
+        step_add(step, subject);
     }
+}
+
+/*
+ * A whole product is slow to simulate, so a large one is simulated at half the size, an eighth of
+ * the work. The first level is halved, since it holds rows and columns, and the second quartered,
+ * since it holds matrices. Gives the size.
+ */
+static size_t shrink_simulation(const config_t *config, size_t size, counting_t *counting)
+{
+    cache_geometry_t d1 = cache_geometry(config, "d1");
+    cache_geometry_t l2 = cache_geometry(config, "l2");
+    d1.bytes /= 2;
+    l2.bytes /= 4;
+    if (size < LEAST_SHRUNK_SIZE || d1.bytes < d1.ways * d1.line_bytes ||
+        l2.bytes < l2.ways * l2.line_bytes)
+        return size;
+    counting->d1 = d1;
+    counting->ll = l2;
+    return size / 2;
 }
 
 /* The check takes as few turns as the thinnest slices in the tables, the largest size's. */
@@ -47,14 +67,16 @@ static void plan_check(plan_t *plan, count_set_t wanted, size_t largest)
     const size_t simulated_turns = slice_turns(config, "simulated_steps", largest);
     if (timed_turns == largest && simulated_turns == largest)
         return;
-    const counting_t counting = {.wanted = wanted & ~COUNTS_OF_TIME, .is_simulated = true};
     step_t *const timed = companion_timing(plan, ORDER_COUNT);
+    add_orders(plan, timed, MATMUL_WHOLE_NAME, size, (work_t){.whole = size});
+    add_orders(plan, timed, MATMUL_SLICE_NAME, size,
+               (work_t){.whole = size, .timed = MIN(timed_turns, size / 2)});
+    counting_t counting = {.wanted = wanted & ~COUNTS_OF_TIME, .is_simulated = true};
+    const size_t small = shrink_simulation(config, size, &counting);
     step_t *const counted = plan_step(plan, (step_t){STEP_COUNT, .counting = counting});
-    add_orders(plan, timed, counted, MATMUL_WHOLE_NAME, (work_t){.whole = size});
-    add_orders(plan, timed, counted, MATMUL_SLICE_NAME,
-               (work_t){.whole = size,
-                        .timed = MIN(timed_turns, size / 2),
-                        .simulated = MIN(simulated_turns, size / 2)});
+    add_orders(plan, counted, MATMUL_WHOLE_NAME, size, (work_t){.whole = small});
+    add_orders(plan, counted, MATMUL_SLICE_NAME, size,
+               (work_t){.whole = small, .simulated = MIN(simulated_turns, small / 2)});
 }
 
 static void plan(plan_t *plan)
@@ -65,14 +87,14 @@ static void plan(plan_t *plan)
                                            COUNT_BIT(COUNT_MEM_OPS) | COUNTS_OF_L1 | COUNTS_OF_L2 |
                                            COUNT_BIT(COUNT_FP_INSTRUCTIONS)};
     step_t *const timed = companion_timing(plan, (size_t)ORDER_COUNT * sizes->len);
-    step_t *const counted = plan_step(plan, (step_t){STEP_COUNT, .counting = counting});
     for (guint i = 0; i < sizes->len; i++) {
         const size_t size = g_array_index(sizes, size_t, i);
-        add_orders(plan, timed, counted, MATMUL_NAME,
+        add_orders(plan, timed, MATMUL_NAME, size,
                    (work_t){.whole = size,
                             .timed = slice_turns(config, "timed_steps", size),
                             .simulated = slice_turns(config, "simulated_steps", size)});
     }
+    plan_step_for(plan, (step_t){STEP_COUNT, .counting = counting}, timed);
     plan_check(plan, counting.wanted, g_array_index(sizes, size_t, sizes->len - 1));
 }
 
@@ -313,6 +335,7 @@ static bool show_slice_check(section_t *section, const measurement_t *largest, G
         !load_orders(raw, MATMUL_SLICE_NAME, size, slices, error))
         return false;
     table_t *const table = report_add_table(section->report, "matmul_slice_check");
+    const double simulated_size = measurement_whole(wholes[0], "callgrind");
     double l1_gap = NAN;
     double l2_gap = NAN;
     for (size_t i = 0; i < ORDER_COUNT; i++) {
@@ -321,7 +344,7 @@ static bool show_slice_check(section_t *section, const measurement_t *largest, G
         const figure_t time = companion_time_ratio(slices[i], wholes[i]);
         TABLE_ROW(
             table, counts_source(whole) | (time.rounds ? SOURCE_TIMED : 0U),
-            PUT("order", orders[i]), PUT("size", size),
+            PUT("order", orders[i]), PUT("size", size), PUT("simulated_size", simulated_size),
             PUT("instructions_error_pct", error_pct(slice->instructions, whole->instructions)),
             PUT("whole_l1_miss_pct", l1_miss_pct(whole)),
             PUT("slice_l1_miss_pct", l1_miss_pct(slice)),
@@ -335,12 +358,17 @@ static bool show_slice_check(section_t *section, const measurement_t *largest, G
         "**Slices.** A large product is too slow to simulate, or to time many times. A run "
         "made one turn of the outermost loop to warm the caches and measured the next few, "
         "and its times and counts were **scaled** up. Of the largest product, %s%% was timed%s. "
-        "As a check, n = %zu ran both whole and as a slice:",
+        "As a check, n = %zu ran both whole and as a slice%s:",
         ROUNDED(share_pct(largest, "timed")),
         largest->callgrind ? report_format(section->report, " and %s%% simulated",
                                            ROUNDED(share_pct(largest, "callgrind")))
                            : "",
-        size);
+        size,
+        simulated_size < (double)size
+            ? report_format(section->report,
+                            ", and was simulated at n = %.0f, with half of L1 and a quarter of L2",
+                            simulated_size)
+            : "");
     section_table(section, table);
     if (!isnan(l1_gap + l2_gap))
         section_text(section,

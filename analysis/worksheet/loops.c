@@ -1,5 +1,4 @@
-/* loops: the three phases at -O3, line by line, with the machine code of each one's hottest loop.
- */
+/* loops: the three phases at -O3, line by line, and each one's hottest loop as machine code. */
 #include "analysis/measure/studies.h"
 #include "analysis/report/profile_view.h"
 
@@ -65,8 +64,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     section_text(section,
                  "The -O3 build, without `-pg`, training on %s: %s samples. `plab profile` gives "
                  "this view of any program.",
-                 config_text(raw->config, "loops", "dataset"),
-                 number_grouped(profile->samples).text);
+                 config_text(raw->config, "loops", "dataset"), GROUPED(profile->samples));
     if (!profile->most_executed)
         section_warning(section, "The lines have no counts: %s.",
                         report_message(report, *measured_problem(raw, ROUTE_CALLGRIND)

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/worksheet/profile_table.h"
 #include "analysis/worksheet/trainer.h"
 
 enum {
@@ -235,7 +234,7 @@ void profile_present(report_t *report, const GArray *runs, const config_t *confi
         .report = report,
         .config = config,
         .source = source,
-        .table = profile_table_new(report),
+        .table = report_add_table(report, "profile"),
         .levels = {{.level = "-O0", .build = build_names[BUILD_O0_PG]},
                    {.level = "-O3", .build = build_names[BUILD_O3_PG]}},
     };

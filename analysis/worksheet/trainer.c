@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/report/profile_view.h"
 #include "analysis/worksheet/trainer.h"
 
 /* An -O3 input is cheap to count, and so short that entering the loop would show in just one. */
@@ -208,4 +209,23 @@ char *dvfs_work_describe(const raw_t *raw)
     const char *const name = dvfs_work_dataset(raw);
     return g_strdup_printf("%s %s samples at -O3",
                            GROUPED(json_get_number(raw_workload(raw, name), "samples")), name);
+}
+
+void profile_table_add(table_t *table, const gprof_run_t *run, source_t source)
+{
+    g_autoptr(arena_t) arena = arena_new();
+    g_autoptr(gprof_t) merged = gprof_sum((const gprof_t *const[]){run->profile}, 1);
+    const profile_t *const profile = profile_of_gprof(arena, merged, source);
+    EACH (const profile_row_t, row, profile->rows[BY_FUNCTION]) {
+        profile_put_row(table, profile, row);
+        TABLE_SET(table, PUT("build", run->build), PUT("dataset", run->dataset),
+                  PUT("passes", run->passes), PUT("rank", row_index + 1));
+    }
+}
+
+double profile_unseen_pct(const gprof_run_t *run)
+{
+    /* Sampling can overshoot the clock by a sample or two. */
+    const double seen_pct = percent(run->profile->total_s, run->cpu_s);
+    return seen_pct > 100.0 ? 0.0 : 100.0 - seen_pct;
 }

@@ -34,6 +34,13 @@ bool profile_load_workloads(const raw_t *raw, build_t build, GArray *runs, GErro
 /* All runs of one build as one, with the dataset `all`. The caller owns its profile. */
 gprof_run_t gprof_runs_sum(const GArray *runs, const char *build);
 
+/* For the `profile` table: a row a function, hottest first, each share with its 95% interval and
+ * Amdahl bound. */
+void profile_table_add(table_t *table, const gprof_run_t *run, source_t source);
+
+/* The percentage of the run's CPU time that gprof did not see; NAN if that time is unknown. */
+double profile_unseen_pct(const gprof_run_t *run);
+
 /* The -O3 trainer with --check-kernels, on a workload's first few samples. */
 subject_t kernels_check_subject(plan_t *plan, const workload_t *workload);
 

@@ -50,6 +50,20 @@ static void rounds_stop_at_the_count_or_the_time(void **state G_GNUC_UNUSED)
     assert_int_equal(json_array_size(json_object_get(cut, "rounds")), 1);
 }
 
+static void further_jobs_share_the_data_and_get_their_own_times(void **state G_GNUC_UNUSED)
+{
+    const char *const stream = built_file("companions/stream");
+    const outcome_t run =
+        RUN(stream, "inner", "8", "5", "+", "outer", "8", "3", "--turns=2", "+", "read", "8");
+    assert_near(checksum_of(run), 28.0 + 6 * 140.0, 0.0);
+    g_autoptr(json_t) output = json_parse(run.out, NULL);
+    const json_t *const region = json_object_get(output, "region");
+    assert_int_equal(json_object_size(region), 6);
+    require(json_get_number(region, "cpu_s 2") >= 0.0);
+    assert_status(RUN(stream, "inner", "8", "+", "outer", "9"), 3);
+    assert_status(RUN(stream, "inner", "8", "+"), 3);
+}
+
 static void a_bad_command_line_gets_the_usage(void **state G_GNUC_UNUSED)
 {
     const char *const program = built_file("companions/matmul");
@@ -78,6 +92,7 @@ int main(void)
         cmocka_unit_test(every_order_gives_the_product),
         cmocka_unit_test(variants_do_the_same_work),
         cmocka_unit_test(rounds_stop_at_the_count_or_the_time),
+        cmocka_unit_test(further_jobs_share_the_data_and_get_their_own_times),
         cmocka_unit_test(a_bad_command_line_gets_the_usage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -107,7 +107,8 @@ static void without_readable_rapl_there_is_still_time(void **state G_GNUC_UNUSED
         const char *const out = scratch_dir();
         g_autoptr(report_t) report = swept(kernel, out, "");
         assert_near(fitted(report, "time_a_gcycles"), LAW_A, 1e-9);
-        assert_contains(read_text(out, "tables/dvfs.csv"), "\n600,600,0.022,,,");
+        assert_near(table_number(table_named(report, "dvfs"), 0, "time_s"), 0.022, 1e-12);
+        require(isnan(table_number(table_named(report, "dvfs"), 0, "energy_j")));
         assert_contains(read_text(out, "report.md"), is_forbidden ? "sudo chmod" : "modprobe");
         require(!file_exists(out, "plots/dvfs_energy.png"));
     }
