@@ -9,7 +9,7 @@
 #include "bench/blas.h"
 #include "bench/targets.h"
 #include "bench/trial.h"
-#include "common/output.h"
+#include "common/text.h"
 #include "perceptron/tuned/tuned.h"
 
 /* In the order of workload_names: enough that setting up is a few percent of a trial. */

@@ -107,20 +107,23 @@ char *text_read(const char *path, size_t max_bytes, GError **error)
 #define TIME "\\d\\d:\\d\\d:\\d\\d(?:\\.\\d{1,9})?(?:Z|[-+]\\d\\d:?\\d\\d)?"
 
 /* In this order. They match bytes, so a Unicode character is an alternative, never in a class. */
-static const struct {
-    const char *pattern;
+static struct {
+    pattern_t pattern;
     const char *replacement;
 } paste_rules[] = {
     /* Colours and cursor moves; titles and links; the character set that `tput sgr0` selects. */
-    {ESCAPE "\\[[0-9;:?]{0,64}[A-Za-z]|\x1B\\][^\a\x1B\n]{0,2048}(?:\a|\x1B\\\\)|\x1B\\(B", ""},
+    {{.source =
+          ESCAPE "\\[[0-9;:?]{0,64}[A-Za-z]|\x1B\\][^\a\x1B\n]{0,2048}(?:\a|\x1B\\\\)|\x1B\\(B"},
+     ""},
     /* Soft hyphens, spaces of no width, marks of writing direction, and byte-order marks. */
-    {"\u00AD|\u200B|\u200E|\u200F|\xE2\x80[\xAA-\xAE]|\u2060|\uFEFF", ""},
-    {"\u00A0|\xE2\x80[\x80-\x8A]|\u202F|\u205F|\u3000", " "},
-    {"\xE2\x80[\x90-\x95]|\u2212|\uFE58|\uFE63|\uFF0D", "-"},
+    {{.source = "\u00AD|\u200B|\u200E|\u200F|\xE2\x80[\xAA-\xAE]|\u2060|\uFEFF"}, ""},
+    {{.source = "\u00A0|\xE2\x80[\x80-\x8A]|\u202F|\u205F|\u3000"}, " "},
+    {{.source = "\xE2\x80[\x90-\x95]|\u2212|\uFE58|\uFE63|\uFF0D"}, "-"},
     /* Quoting; a stamp in brackets; a bare one, after `gh run view`'s job and step, or before
      * GitLab's stream number. */
-    {"^(?: {0,3}>{1,16}(?: |$|(?=\t))|\\[" DATE "?" TIME "\\](?: |$)|"
-     "(?:(?:[^\t\n]{1,200}\t){2}(?=\\S{27}Z))?" DATE "?" TIME "(?: \\d\\d[OE][ +]| |$)){1,16}",
+    {{.source = "(?m)^(?: {0,3}>{1,16}(?: |$|(?=\t))|\\[" DATE "?" TIME "\\](?: |$)|"
+                "(?:(?:[^\t\n]{1,200}\t){2}(?=\\S{27}Z))?" DATE "?" TIME
+                "(?: \\d\\d[OE][ +]| |$)){1,16}"},
      ""},
 };
 
@@ -128,10 +131,8 @@ char *text_unpaste(const char *text)
 {
     char *plain = g_strdup(text);
     for (size_t i = 0; i < G_N_ELEMENTS(paste_rules); i++) {
-        g_autoptr(GRegex) rule = g_regex_new(
-            paste_rules[i].pattern, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_LF, 0, NULL);
         g_autofree char *before = plain;
-        plain = g_regex_replace_literal(rule, before, -1, 0, paste_rules[i].replacement, 0, NULL);
+        plain = pattern_replace(&paste_rules[i].pattern, before, paste_rules[i].replacement);
     }
     return plain;
 }
@@ -149,4 +150,60 @@ bool lines_next(lines_t *lines)
     lines->line = strsep(&lines->rest, "\n");
     lines->number++;
     return true;
+}
+
+/* Patterns */
+
+/* By default the byte 0x85 would end a line, and in UTF-8 it is part of letters such as Å. */
+const GRegex *pattern_regex(pattern_t *pattern)
+{
+    if (g_once_init_enter(&pattern->compiled))
+        g_once_init_leave(
+            &pattern->compiled,
+            g_regex_new(pattern->source, G_REGEX_RAW | G_REGEX_NEWLINE_ANYCRLF, 0, NULL));
+    return pattern->compiled;
+}
+
+bool pattern_matches(pattern_t *pattern, const char *text)
+{
+    return g_regex_match(pattern_regex(pattern), text, 0, NULL);
+}
+
+GStrv pattern_groups(pattern_t *pattern, const char *text)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(pattern_regex(pattern), text, 0, &match))
+        return NULL;
+    const int count = g_regex_get_capture_count(pattern->compiled) + 1;
+    char **const groups = g_new0(char *, (size_t)count + 1);
+    for (int i = 0; i < count; i++) {
+        char *const group = g_match_info_fetch(match, i);
+        groups[i] = group ? group : g_strdup("");
+    }
+    return groups;
+}
+
+char *pattern_replace(pattern_t *pattern, const char *text, const char *replacement)
+{
+    char *const replaced =
+        g_regex_replace_literal(pattern_regex(pattern), text, -1, 0, replacement, 0, NULL);
+    return replaced ? replaced : g_strdup(text);
+}
+
+/* Standard output */
+
+static void print_unconverted(const char *text)
+{
+    fputs(text, stdout);
+}
+
+void output_init(void)
+{
+    g_set_print_handler(print_unconverted);
+}
+
+bool output_finish(GError **error)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           fail_machine(error, "cannot write to standard output: %s", g_strerror(errno));
 }

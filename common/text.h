@@ -1,4 +1,4 @@
-/* text.h: text files in, with a size limit, and walked line by line without copying. */
+/* text.h: text files in, with a size limit; their lines; patterns; and standard output. */
 #pragma once
 
 #include "common/error.h"
@@ -39,3 +39,30 @@ typedef struct {
 } lines_t;
 
 bool lines_next(lines_t *lines);
+
+/* Regular expressions that are compiled on first use, and then kept. */
+
+/* `static pattern_t digits = {.source = "[0-9]+"};`. It matches bytes, so any text will do. */
+typedef struct {
+    const char *source;
+    GRegex *compiled;
+} pattern_t;
+
+/* For what the functions below cannot do. */
+const GRegex *pattern_regex(pattern_t *pattern);
+
+bool pattern_matches(pattern_t *pattern, const char *text);
+
+/* The first match and then every group, "" if unused; NULL without a match. The caller owns it. */
+GStrv pattern_groups(pattern_t *pattern, const char *text);
+
+/* With every match replaced by literal text. The caller owns it. */
+char *pattern_replace(pattern_t *pattern, const char *text, const char *replacement);
+
+/* Standard output, for the start and the end of main. */
+
+/* Keeps GLib from converting its help text to the C locale's ASCII. */
+void output_init(void);
+
+/* False if anything printed did not arrive: a full disk, or a closed pipe. */
+bool output_finish(GError **error);

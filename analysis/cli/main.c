@@ -5,7 +5,7 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/core/interrupt.h"
-#include "common/output.h"
+#include "common/text.h"
 
 static const command_t *const commands[] = {
     &command_run,     &command_report,    &command_render, &command_doctor,     &command_data,

@@ -6,6 +6,7 @@
 #include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
 #include "analysis/core/results.h"
+#include "analysis/core/writer.h"
 #include "analysis/lab/exercises.h"
 #include "analysis/lab/givens.h"
 #include "analysis/lab/handout.h"

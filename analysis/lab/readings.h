@@ -1,6 +1,7 @@
 /* readings.h: the student's tables: only the columns that a lab's readings need. */
 #pragma once
 
+#include "analysis/core/writer.h"
 #include "analysis/lab/lab.h"
 #include "analysis/report/report.h"
 

@@ -9,7 +9,7 @@
 
 #include "analysis/probe/region.h"
 #include "common/number.h"
-#include "common/output.h"
+#include "common/text.h"
 #include "datasets/dataset.h"
 #include "perceptron/cli/inspect.h"
 #include "perceptron/cli/options.h"

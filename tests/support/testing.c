@@ -148,10 +148,18 @@ const char *real_file(const char *name)
     return keep(g_canonicalize_filename(path_in(folder, name), NULL));
 }
 
+void skip_for_missing_tool(const char *reason)
+{
+    if (g_strcmp0(g_getenv("CI"), "true") == 0)
+        test_fail(__FILE__, __LINE__, "%s, and CI=true allows no such skip; see `make setup`",
+                  reason);
+    skip_because(reason);
+}
+
 void skip_without_program(const char *program)
 {
     if (!keep(g_find_program_in_path(program)))
-        skip_because(keep(g_strconcat("needs ", program, NULL)));
+        skip_for_missing_tool(keep(g_strconcat("needs ", program, NULL)));
 }
 
 static const char *from_runner(const char *variable)

@@ -43,7 +43,10 @@ bool file_exists(const char *folder, const char *name);
 
 /* A path under $PLAB_TEST_FILES, which holds data/ and samples/. Skips the test without it. */
 const char *real_file(const char *name);
+
+/* Call these before the first assertion. With CI=true a missing tool fails the test instead. */
 void skip_without_program(const char *program);
+void skip_for_missing_tool(const char *reason);
 void skip_because(const char *reason);
 
 /* The programs under test: sanitized ones in the sanitized pass. */

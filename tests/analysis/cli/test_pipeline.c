@@ -104,7 +104,7 @@ static void bad_settings_and_data_leave_the_earlier_results(void **state G_GNUC_
 {
     const outcome_t unknown = fail_to_measure(plainly, NULL, "[limits]\npatience=1\n");
     assert_status(unknown, 2);
-    assert_contains(unknown.err, "small.ini: [limits] patience");
+    assert_contains(unknown.err, "small.ini:13: [limits] patience");
     assert_status(fail_to_measure("exec \"$@\" --data-dir .", NULL, ""), 2);
 }
 

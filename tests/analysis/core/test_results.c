@@ -3,6 +3,7 @@
 
 #include "analysis/core/files.h"
 #include "analysis/core/results.h"
+#include "analysis/core/writer.h"
 #include "common/number.h"
 #include "tests/support/testing.h"
 
@@ -178,6 +179,16 @@ static void one_file_follows_the_same_rule(void **state G_GNUC_UNUSED)
     assert_string_equal(read_text(folder, "canvas.new2.csv"), "4");
 }
 
+static void deleting_a_checksum_hides_no_edit(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = folder_with("first");
+    write_text(folder, "raw/study/" RAW_RECORD, "{\"format_version\": 2}");
+    write_text(folder, "raw/study/" RAW_MEASURED, "{}");
+    g_autoptr(GError) error = NULL;
+    assert_null(raw_open(folder, "study", &error));
+    assert_error(error, PLAB_ERROR_INPUT, "has no checksum");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -191,6 +202,7 @@ int main(void)
         cmocka_unit_test(the_last_ten_runs_are_kept),
         cmocka_unit_test(an_earlier_releases_outputs_count_as_plabs),
         cmocka_unit_test(one_file_follows_the_same_rule),
+        cmocka_unit_test(deleting_a_checksum_hides_no_edit),
         cmocka_unit_test(links_are_not_followed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "analysis/core/files.h"
+#include "analysis/core/results.h"
 #include "tests/support/companions.h"
 #include "tests/support/tables.h"
 
@@ -160,10 +160,6 @@ static void damaged_raw_files_render_or_give_an_error(void **state G_GNUC_UNUSED
         const char *const copy = scratch_dir();
         const char *const folder = path_in(copy, studies[s]);
         require(folder_copy(path_in(measured, studies[s]), folder, NULL));
-        /* Without checksums, so that the damage reaches the renderers. */
-        g_autoptr(json_t) record = json_parse(read_text(folder, "study.json"), NULL);
-        json_object_del(record, "checksums");
-        require(json_save(record, path_in(folder, "study.json"), NULL));
         g_auto(GStrv) names = folder_list(folder, NULL);
         for (size_t trial = 0; trial < 60; trial++) {
             const char *const name =
@@ -171,12 +167,17 @@ static void damaged_raw_files_render_or_give_an_error(void **state G_GNUC_UNUSED
                           : names[g_rand_int_range(random, 0, (int)g_strv_length(names))];
             const char *const original = read_text(folder, name);
             g_autofree char *damaged = trial % 6 ? damage(original, random) : g_strdup("{}");
-            write_text(folder, name, damaged);
+            /* With a new checksum, so that the damage reaches the renderers. */
+            const char *const file = path_in(studies[s] + strlen("raw/"), name);
+            if (strcmp(name, RAW_RECORD) == 0)
+                write_text(folder, name, damaged);
+            else
+                rewrite_raw(copy, file, damaged);
             g_autoptr(GError) error = NULL;
             g_autoptr(report_t) report = companions_render(copy, &error);
             require(report || error_is(error, PLAB_ERROR_INPUT));
             rendered += report != NULL;
-            write_text(folder, name, original);
+            rewrite_raw(copy, file, original);
         }
     }
     require(rendered > 0);

@@ -42,7 +42,8 @@ static void write_study(const char *folder, const char *study, const json_t *mea
     const char *const raw = path_in(path_in(folder, "raw"), study);
     g_autofree char *text = g_strdup_printf("{%s\"format_version\": 2}", record);
     write_text(raw, RAW_RECORD, text);
-    require(json_save(measured, path_in(raw, RAW_MEASURED), NULL));
+    g_autofree char *json = json_print(measured);
+    rewrite_raw(folder, path_in(study, RAW_MEASURED), json);
 }
 
 static report_t *report_of(const char *study, const json_t *measured, const char *record)
