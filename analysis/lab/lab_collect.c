@@ -191,6 +191,8 @@ static bool plan_measures(plan_t *plan, void *context, GError **error)
     const size_t samples = config_size(plan->config, "lab_programs", "samples");
     if (wants(batch, "profile"))
         plan_step_for(plan, (step_t){STEP_PROFILE, .name = batch->name, .samples = samples}, &all);
+    if (wants(batch, "limits"))
+        plan_step_for(plan, (step_t){STEP_MODEL, .name = batch->name}, &all);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "analysis/program/commands.h"
 #include "analysis/report/method.h"
 #include "analysis/report/profile_view.h"
+#include "analysis/studies/limits.h"
 
 enum {
     PROFILE_ROW_LIMIT = 30
@@ -132,6 +133,24 @@ static bool present_profile(const program_t *program, GError **error)
     return true;
 }
 
+static bool present_limits(const program_t *program, GError **error G_GNUC_UNUSED)
+{
+    table_t *const table = add_table(program, "limits");
+    EACH_RUN(run, program->runs)
+    {
+        const diagnosis_t *const diagnosis = diagnosis_load(run->measurement->raw, run->subject);
+        if (diagnosis->declined)
+            section_warning(program->section, "No limits for %s: %s", run->subject,
+                            report_message(program->section->report, diagnosis->declined));
+        for (size_t i = 0; i < diagnosis->loop_count; i++) {
+            limits_put_row(table, &diagnosis->loops[i], run->subject);
+            TABLE_SET(table, PUT("variant", run->variant), PUT("size", run->size),
+                      PUT("rank", i + 1));
+        }
+    }
+    return true;
+}
+
 static bool present_comparison(const program_t *program, GError **error G_GNUC_UNUSED)
 {
     table_t *const table = add_table(program, "comparison");
@@ -201,8 +220,8 @@ static const struct {
     bool (*present)(const program_t *program, GError **error);
 } presenters[] = {
     {"time", present_times},          {"output", present_output},   {"count", present_counts},
-    {"functions", present_functions}, {"profile", present_profile}, {"compare", present_comparison},
-    {"scale", present_growth},        {"threads", present_threads},
+    {"functions", present_functions}, {"profile", present_profile}, {"limits", present_limits},
+    {"compare", present_comparison},  {"scale", present_growth},    {"threads", present_threads},
 };
 
 /* Once for each list of runs. */

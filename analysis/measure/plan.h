@@ -22,6 +22,7 @@ typedef enum {
     STEP_PEAK_MEMORY,
     STEP_COUNT,
     STEP_PROFILE,
+    STEP_MODEL, /* the cycle model; after STEP_PROFILE it uses those samples */
     STEP_MEMCHECK,
     STEP_HEAP,
     STEP_ADDRESSES, /* of the trainer's accesses to its weights */

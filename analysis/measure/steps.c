@@ -6,6 +6,7 @@
 #include "analysis/measure/tools/lackey.h"
 #include "analysis/measure/tools/memory.h"
 #include "analysis/measure/tools/peak_memory.h"
+#include "analysis/measure/tools/tracer.h"
 #include "analysis/metrics/statistics.h"
 #include "analysis/probe/region.h"
 
@@ -144,6 +145,11 @@ static bool take_profile(const task_t *task, GError **error)
                            error);
 }
 
+static bool take_model(const task_t *task, GError **error)
+{
+    return measure_model(task->plan->collector, task->subjects, task->count, error);
+}
+
 /* The tools that watch memory each leave one file, named after the subject. */
 static bool watch_one(size_t index, void *context, GError **error)
 {
@@ -194,6 +200,7 @@ static const struct {
     [STEP_PEAK_MEMORY] = {"memory", take_peak_memory, ALWAYS_APART},
     [STEP_COUNT] = {"counts", take_counts, APART_IF_OPTIONAL},
     [STEP_PROFILE] = {"functions", take_profile, APART_IF_OPTIONAL},
+    [STEP_MODEL] = {"why", take_model, ALWAYS_TOGETHER},
     [STEP_MEMCHECK] = {"errors", take_watch, APART_IF_OPTIONAL},
     [STEP_HEAP] = {"heap", take_watch, APART_IF_OPTIONAL},
     [STEP_ADDRESSES] = {"addresses", take_watch, APART_IF_OPTIONAL},

@@ -5,6 +5,7 @@
 #include "analysis/metrics/profile.h"
 #include "analysis/program/commands.h"
 #include "analysis/report/method.h"
+#include "analysis/studies/limits.h"
 
 #define MISSES (COUNTS_OF_L1 | COUNT_BIT(COUNT_BRANCH_MISSES))
 
@@ -76,8 +77,44 @@ void compare_plan_why(plan_t *plan, step_t *timing)
                                .slowdown = tracer_slowdown,
                                .remedy = "give it less work, or raise `--count-limit`"},
                       timing);
+    if (wants(plan, "why"))
+        plan_step_for(plan, (step_t){STEP_MODEL, .is_optional = true}, timing);
     if (wants(plan, "counts"))
         plan_call(plan, plan_simulated_misses, timing);
+}
+
+static const diagnosis_t *diagnosed(const contender_t *contender)
+{
+    const raw_t *const raw = contender->command->measurement->raw;
+    const char *const name = contender->command->subject;
+    return speed_verdict_is_timed(contender->verdict) && diagnosis_saved(raw, name)
+               ? diagnosis_load(raw, name)
+               : NULL;
+}
+
+/* A change removed a limit only if it is known to have made the command faster. */
+static void tell_limit(section_t *section, table_t **table, const contender_t *baseline,
+                       const contender_t *own)
+{
+    report_t *const report = section->report;
+    const diagnosis_t *const diagnosis = diagnosed(own);
+    if (!diagnosis || diagnosis->declined)
+        return;
+    if (!*table)
+        *table = report_add_table(report, "comparison_limits");
+    for (size_t i = 0; i < diagnosis->loop_count; i++) {
+        limits_put_row(*table, &diagnosis->loops[i], own->command->subject);
+        TABLE_SET(*table, PUT("label", own->label));
+    }
+    const diagnosis_t *const before = own->verdict == SPEED_FASTER ? diagnosed(baseline) : NULL;
+    g_autofree char *change = before ? diagnosis_change(before, diagnosis) : NULL;
+    g_autofree char *alone = diagnosis_answer(diagnosis);
+    const char *const text =
+        report_format(report, "%s%s: %s", own->label, change ? " against A" : "",
+                      report_message(report, change ? change : alone));
+    section_answer(section, "%s", text);
+    if (own != baseline && !section->headline)
+        section_headline(section, "%s", text);
 }
 
 static double kernel_pct(const timed_command_t *command)
@@ -271,7 +308,10 @@ static bool tell_functions(section_t *section, const contender_t *contenders, si
 
 static const char *problem_of(const contender_t *contender, const char *step)
 {
-    return measurement_problem(contender->command->measurement, step);
+    const diagnosis_t *const diagnosis = g_str_equal(step, "why") ? diagnosed(contender) : NULL;
+    return diagnosis && diagnosis->declined
+               ? diagnosis->declined
+               : measurement_problem(contender->command->measurement, step);
 }
 
 /* Each reason once, with all the commands that it holds for. */
@@ -328,8 +368,10 @@ bool compare_tell_why(report_t *report, const table_t *comparison, const contend
     section_t *const section = report_section(report, study_compare.question, "Why they differ");
     section_screen(section, SCREEN_FINDINGS);
     show_counts(section, comparison);
+    table_t *limits = NULL;
     const measurement_t *counted = NULL;
     for (const contender_t *own = contenders; own < contenders + count; own++) {
+        tell_limit(section, &limits, contenders, own);
         if (own != contenders)
             tell_split(section, contenders->command, own);
         if (!isnan(own->command->measurement->counts.instructions))
@@ -339,6 +381,8 @@ bool compare_tell_why(report_t *report, const table_t *comparison, const contend
         return false;
     tell_problems(section, contenders, count);
     section_screen(section, 0);
+    if (limits)
+        section_table(section, limits);
     if (counted)
         method_counts(section, counted);
     if (section->blocks->len == 0 && report->tables->len == start.tables)

@@ -13,19 +13,23 @@ static source_t source_of(const hot_loop_t *loop)
     return SOURCE_MODELLED | (isnan(loop->time_pct) ? 0 : SOURCE_SAMPLED);
 }
 
+void limits_put_row(table_t *table, const hot_loop_t *loop, const char *subject)
+{
+    TABLE_ROW(table, source_of(loop), PUT("function", loop->function), PUT("file", loop->file),
+              PUT("line", loop->line), PUT("time_pct", loop->time_pct),
+              PUT("limit", limit_names[loop->limit]), PUT("detail", loop->detail),
+              PUT("cpi", loop->cpi), PUT("modelled_cpi", loop->modelled_cpi),
+              PUT("unexplained_pct", loop->unexplained_pct), PUT("max_speedup", loop->max_speedup),
+              PUT("iteration_instructions", loop->iteration_instructions),
+              PUT("iteration_cycles", loop->iteration_cycles), PUT("peak_pct", loop->peak_pct),
+              PUT("subject", subject));
+}
+
 void limits_tabulate(report_t *report, const diagnosis_t *diagnosis, const char *subject)
 {
     for (size_t i = 0; i < diagnosis->loop_count; i++) {
         const hot_loop_t *const loop = &diagnosis->loops[i];
-        TABLE_ROW(
-            table_named(report, "program_limits"), source_of(loop), PUT("function", loop->function),
-            PUT("file", loop->file), PUT("line", loop->line), PUT("time_pct", loop->time_pct),
-            PUT("limit", limit_names[loop->limit]), PUT("detail", loop->detail),
-            PUT("cpi", loop->cpi), PUT("modelled_cpi", loop->modelled_cpi),
-            PUT("unexplained_pct", loop->unexplained_pct), PUT("max_speedup", loop->max_speedup),
-            PUT("iteration_instructions", loop->iteration_instructions),
-            PUT("iteration_cycles", loop->iteration_cycles), PUT("peak_pct", loop->peak_pct),
-            PUT("subject", subject));
+        limits_put_row(table_named(report, "program_limits"), loop, subject);
         for (limit_t limit = 0; limit < LIMIT_SHARES; limit++)
             TABLE_ROW(table_named(report, "cycle_stack"), source_of(loop),
                       PUT("function", loop->function), PUT("line", loop->line),

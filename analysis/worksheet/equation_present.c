@@ -23,14 +23,18 @@ static figure_t paired_or(figure_t paired, double ratio_of_totals)
 static solved_t solve(const equation_row_t *base, const equation_row_t *row)
 {
     const double clock = speedup(base->cycle_time_s, row->cycle_time_s);
+    const speedup_split_t split =
+        speedup_split(&(const counts_t){.instructions = base->instructions, .cycles = base->cycles},
+                      &(const counts_t){.instructions = row->instructions, .cycles = row->cycles},
+                      figure_alone(NAN));
     solved_t solved = {
         .cpi = equation_cpi(row->cycles, row->instructions),
         .projected_s = equation_time_s(row->cycles, row->cycle_time_s),
-        .ic_speedup = speedup(base->instructions, row->instructions),
+        .ic_speedup = split.ic,
+        .cpi_speedup = split.cpi.value,
         .clock_speedup = isnan(clock) ? 1.0 : clock,
         .actual = paired_or(row->paired, speedup(base->actual_s, row->actual_s)),
     };
-    solved.cpi_speedup = speedup(equation_cpi(base->cycles, base->instructions), solved.cpi);
     solved.projected_speedup =
         equation_speedup(solved.ic_speedup, solved.cpi_speedup) * solved.clock_speedup;
     solved.accuracy_pct = accuracy_pct(solved.projected_speedup, solved.actual.value);
