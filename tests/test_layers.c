@@ -24,6 +24,7 @@ static const char *const layers[] = {
     "analysis/course",
     "analysis/lab",
     "analysis/exercise",
+    "analysis/catalogue",
     "analysis/marking",
     "analysis/class",
     "analysis/cli",

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "analysis/cli/commands.h"
-#include "analysis/measure/pipeline.h"
+#include "analysis/measure/study.h"
 #include "analysis/program/commands.h"
 #include "analysis/report/writers.h"
 

@@ -3,8 +3,7 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/course/import.h"
-#include "analysis/measure/pipeline.h"
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "analysis/report/terminal.h"
 
 static bool check_paths(const char *path, const char *out_dir, GError **error)
@@ -27,7 +26,8 @@ static int run(const call_t *call, GError **error)
     if (!course_renames_check(request.renames, error) || !check_paths(request.path, out_dir, error))
         return EXIT_BAD_INPUT;
     const collector_options_t options = call_measuring(call, &request);
-    g_autoptr(pipeline_t) pipeline = pipeline_start(out_dir, &study_imported, &options, error);
+    g_autoptr(pipeline_t) pipeline =
+        pipeline_start(out_dir, study_find("imported"), &options, error);
     const report_t *const report = pipeline ? pipeline_finish(pipeline, error) : NULL;
     if (!report)
         return EXIT_MACHINE;

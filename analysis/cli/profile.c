@@ -2,8 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/cli/commands.h"
-#include "analysis/measure/pipeline.h"
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "analysis/program/program.h"
 #include "analysis/report/writers.h"
 

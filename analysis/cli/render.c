@@ -2,7 +2,7 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/core/results.h"
-#include "analysis/measure/pipeline.h"
+#include "analysis/measure/study.h"
 
 static int run(const call_t *call, GError **error)
 {

@@ -13,8 +13,7 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/core/interrupt.h"
-#include "analysis/measure/pipeline.h"
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "analysis/sweep/cpufreq_settings.h"
 #include "analysis/sweep/sweep.h"
 

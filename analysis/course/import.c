@@ -6,7 +6,7 @@
 #include "analysis/core/files.h"
 #include "analysis/core/interrupt.h"
 #include "analysis/core/pattern.h"
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "datasets/catalogue.h"
 
 static bool name_has(const char *name, const char *expression)

@@ -20,7 +20,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     if (!record)
         return false;
     const char *const student = json_get_text(record, "student");
-    section_t *const section = report_section(report, "", study_lab.title);
+    section_t *const section = study_section(report);
     section_headline(section, "%s%s%s.", report_code(report, json_get_text(record, "lab")),
                      *student ? ", for " : "", *student ? report_code(report, student) : "");
     g_autoptr(GString) givens = g_string_new(NULL);

@@ -10,7 +10,9 @@
  */
 #pragma once
 
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
+
+extern const study_t study_lab, study_lab_programs;
 
 #define LAB_STUDY "lab"
 #define LAB_RECORD "lab.json"

@@ -329,7 +329,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
         table_copy_row(shown, table, i);
         g_array_index(shown->sources, source_t, i) = SOURCE_TIMED;
     }
-    section_t *const section = report_section(report, study_compare.question, study_compare.title);
+    section_t *const section = study_section(report);
     section_screen(section, SCREEN_FINDINGS);
     section_table(section, shown);
     tell_verdicts(section, contenders, commands.count);

@@ -365,7 +365,7 @@ bool compare_tell_why(report_t *report, const table_t *comparison, const contend
                       size_t count, GError **error)
 {
     const report_mark_t start = report_mark(report);
-    section_t *const section = report_section(report, study_compare.question, "Why they differ");
+    section_t *const section = report_section(report, "", "Why they differ");
     section_screen(section, SCREEN_FINDINGS);
     show_counts(section, comparison);
     table_t *limits = NULL;

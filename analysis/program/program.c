@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "analysis/studies/calls_present.h"
 #include "analysis/studies/heap_present.h"
 #include "analysis/studies/memcheck_present.h"

@@ -11,6 +11,8 @@
 #include "analysis/measure/study.h"
 #include "analysis/metrics/profile.h"
 
+extern const study_t study_program;
+
 #define PROGRAM_FILES "program"
 
 enum {

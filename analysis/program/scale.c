@@ -146,7 +146,7 @@ static bool render_sizes(const raw_t *raw, report_t *report, GError **error)
     const growth_t growth = scale_tabulate_sizes(table, fit, commands);
     const char *const closest = table_text(fit, 0, "closest_law");
 
-    section_t *const section = report_section(report, study_scale.question, study_scale.title);
+    section_t *const section = study_section(report);
     section_screen(section, SCREEN_FINDINGS);
     section_text(section,
                  "%s was timed with each n in place of `{}`. Each law was fitted as a start-up "
@@ -286,7 +286,7 @@ static bool render_threads(const raw_t *raw, report_t *report, GError **error)
     const figure_t serial =
         scale_tabulate_threads(table, report_add_table(report, "thread_fit"), commands, cores);
 
-    section_t *const section = report_section(report, study_threads.question, study_threads.title);
+    section_t *const section = study_section(report);
     section_screen(section, SCREEN_FINDINGS);
     section_text(section,
                  "%s was timed with each thread count p in `OMP_NUM_THREADS` and in place of any "

@@ -1,7 +1,7 @@
 /* companion.h: what the studies of the programs in companions/ share. */
 #pragma once
 
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/report/method.h"
 

@@ -81,7 +81,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
                   PUT("flops_per_instruction", ratio(counts->flops, counts->fp_instructions)),
                   PUT("instructions", counts->instructions), PUT("time_s", time));
     }
-    section_t *const section = report_section(report, study_flops.question, study_flops.title);
+    section_t *const section = study_section(report);
     section_text(section,
                  "y = a x + b takes a multiply and an add for each of %s elements. The FLOPs below "
                  "are counted from what ran: a vector instruction counts once for each lane, and a "

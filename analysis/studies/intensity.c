@@ -358,8 +358,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
                 return false;
         }
     }
-    section_t *const section =
-        report_section(report, study_intensity.question, study_intensity.title);
+    section_t *const section = study_section(report);
     introduce(section, raw, notes);
     section_table(section, table);
     section_plot(section, (plot_t){.name = "intensity",

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "analysis/cycles/diagnosis.h"
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "analysis/measure/tools/tracer.h"
 #include "analysis/probe/calibrate/cpu.h"
 
@@ -138,7 +138,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     g_autoptr(json_t) ladder = calibration ? raw_json(raw, LADDER_FILE, error) : NULL;
     if (!ladder)
         return false;
-    section_t *const section = report_section(report, study_machine.question, study_machine.title);
+    section_t *const section = study_section(report);
     show_facts(section, calibration);
     show_ladder(section, ladder);
     show_proof(section, calibration);

@@ -382,7 +382,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
 {
     g_autoptr(GArray) sizes = config_rising_sizes(raw->config, "matmul", "sizes");
     table_t *const table = report_add_table(report, "matmul");
-    section_t *const section = report_section(report, study_matmul.question, study_matmul.title);
+    section_t *const section = study_section(report);
     section_text(section, "C += A B on n x n row-major doubles, with the three loops in each of "
                           "their six orders, named from the outermost in. The code is scalar and "
                           "not unrolled, so only the order differs.");

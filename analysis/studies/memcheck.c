@@ -1,7 +1,7 @@
 /* memcheck: six planted memory faults are found, and the trainer has none (S6). */
 #include <string.h>
 
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "analysis/studies/memcheck_present.h"
 
 /* The faulty example comes first; the others are the trainer. */
@@ -56,7 +56,7 @@ static void present(report_t *report, const table_t *errors, const table_t *summ
         trainer_rows ? report_format(report, "%zu errors in the trainer", trainer_rows)
                      : "no error and no lost block in the trainer";
 
-    section_t *const section = report_section(report, "S6", study_memcheck.title);
+    section_t *const section = study_section(report);
     section_text(
         section,
         "memcheck keeps, for every byte, whether it may be touched and whether it has been "

@@ -1,7 +1,10 @@
 /* The studies that count one kind of event, and the time, in two variants of a program. */
 #include <math.h>
 
+#include "analysis/measure/study.h"
 #include "analysis/studies/companion.h"
+
+extern const study_t study_layout, study_branches;
 
 typedef struct {
     const study_t *study;    /* names the program, its settings, the table and the plot */

@@ -1,7 +1,7 @@
 /* trace: the trainer's operations by self CPU time, and their timeline (S8). */
 #include <string.h>
 
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "analysis/metrics/formulas.h"
 
 enum {
@@ -115,7 +115,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
 
     const char *const dataset = config_text(raw->config, "trace", "workload");
     const table_t *const table = make_table(report, operations, dataset);
-    section_t *const section = report_section(report, "S8", study_trace.title);
+    section_t *const section = study_section(report);
     section_text(section,
                  "The thread's CPU clock was read around every operation of one pass over %s at "
                  "-O3. An operation's self time leaves out those inside it, so that of "

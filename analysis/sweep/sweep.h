@@ -2,7 +2,10 @@
 #pragma once
 
 #include "analysis/measure/collector.h"
+#include "analysis/measure/study.h"
 #include "analysis/measure/tools/sysfs.h"
+
+extern const study_t study_sweep;
 
 /* What a stand-in tree cannot affect, so tests supply it from known laws. */
 typedef struct {

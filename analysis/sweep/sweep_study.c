@@ -3,7 +3,7 @@
 
 #include "analysis/core/machine.h"
 #include "analysis/measure/measure.h"
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "analysis/metrics/dvfs.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/statistics.h"

@@ -1,5 +1,5 @@
 /* loops: the three phases at -O3, line by line, and each one's hottest loop as machine code. */
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "analysis/report/profile_view.h"
 
 #define SUBJECT "phases"
@@ -60,7 +60,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     if (!profile)
         return false;
 
-    section_t *const section = report_section(report, study_loops.question, study_loops.title);
+    section_t *const section = study_section(report);
     section_text(section,
                  "The -O3 build, without `-pg`, training on %s: %s samples. `plab profile` gives "
                  "this view of any program.",

@@ -203,7 +203,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     for (size_t phase = 0; phase < PHASE_COUNT; phase++)
         causes[phase] = add_phase(report, table, &experiment, phase);
 
-    section_t *const section = report_section(report, "W2", study_whatif.title);
+    section_t *const section = study_section(report);
     section_text(
         section,
         "Each phase has an optimised version in `perceptron/fc_optimised.c`.%s At -O3 over "

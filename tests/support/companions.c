@@ -1,6 +1,6 @@
 #include "tests/support/companions.h"
 
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 
 static const char small[] = "[companions]\nrounds = 1\nseconds = 0.01\n"
                             "[flops]\nelements = 100000\n"
@@ -39,13 +39,15 @@ outcome_t companions_run(const char *const *env, const char *studies, const char
 
 report_t *companions_render(const char *out, GError **error)
 {
-    const study_t *const studies[] = {&study_flops, &study_layout, &study_branches, &study_matmul,
-                                      &study_intensity};
+    const study_t *const studies[] = {study_find("flops"), study_find("layout"),
+                                      study_find("branches"), study_find("matmul"),
+                                      study_find("intensity")};
     g_autoptr(report_t) report = report_new();
     for (size_t i = 0; i < G_N_ELEMENTS(studies); i++) {
         if (!raw_study_exists(out, studies[i]->name))
             continue;
         g_autoptr(raw_t) raw = raw_open(out, studies[i]->name, error);
+        report->study = studies[i]->name;
         if (!raw || !studies[i]->render(raw, report, error))
             return NULL;
     }

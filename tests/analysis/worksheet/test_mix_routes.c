@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 
 typedef struct {
     const char *studies;

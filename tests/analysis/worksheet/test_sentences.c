@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/core/results.h"
-#include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "analysis/worksheet/trainer.h"
 #include "tests/support/tables.h"
 
