@@ -5,7 +5,7 @@
 #include "analysis/cli/commands.h"
 #include "analysis/core/files.h"
 #include "analysis/lab/handout.h"
-#include "analysis/marking/check_sheet.h"
+#include "analysis/marking/marking.h"
 #include "analysis/report/terminal.h"
 
 #define EXAMPLE_LAB "labs/example"
@@ -67,7 +67,7 @@ static int check(const char *name, GError **error)
     if (!rubric)
         return EXIT_BAD_INPUT;
     g_autoptr(grade_t) blank = grade_new(name);
-    check_sheet(NULL, &(marking_t){.lab = lab, .rubric = rubric, .is_named = true}, blank);
+    marking_judge(&(marking_t){.lab = lab, .rubric = rubric, .is_named = true}, NULL, NULL, blank);
     printf("%s is sound: %u questions, %zu cells worth %s points, and %s points for a person to "
            "give.\n",
            folder, g_strv_length(lab->parts), grade_tally(blank, NULL).count,

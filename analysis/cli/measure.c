@@ -3,7 +3,7 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/lab/lab_run.h"
-#include "analysis/lab/worksheet.h"
+#include "analysis/marking/marking.h"
 
 static int run(const call_t *call, GError **error)
 {
@@ -16,6 +16,7 @@ static int run(const call_t *call, GError **error)
         .only = call_text(call, "only"),
         .out_dir = call_text(call, "out"),
         .is_readings_only = true,
+        .tell_gaps = answer_key_tell_gaps,
         .is_again = call_has(call, "again"),
     };
     if (!lab_run(&wanted, call->config, call_measuring(call, NULL), error))

@@ -5,8 +5,7 @@
 #include "analysis/cli/lab_options.h"
 #include "analysis/core/raw.h"
 #include "analysis/lab/handout.h"
-#include "analysis/lab/worksheet.h"
-#include "analysis/marking/evidence.h"
+#include "analysis/marking/marking.h"
 
 /* As the lab's first study was measured with them, or else the defaults. */
 static config_t *settings_of(const lab_t *lab, const char *folder, GError **error)
@@ -25,7 +24,8 @@ static bool print_key(const lab_t *lab, const char *student, const char *folder,
 {
     if (!lab_can_mark(lab, error))
         return false;
-    g_autoptr(evidence_t) evidence = evidence_open(folder, error);
+    g_autoptr(arena_t) arena = arena_new();
+    const evidence_t *const evidence = evidence_open(arena, folder, folder, error);
     if (!evidence)
         return false;
     if (evidence->lab && !lab->argument && !g_str_equal(evidence->lab, lab->name))

@@ -61,6 +61,7 @@ static void load_kind(loader_t *loader, lab_answer_t *answer)
                      "an answer needs just one of unit = ..., choices = ... and person = prose");
     if (person) {
         answer->kind = ANSWER_PROSE;
+        answer->is_graph = strcmp(person->value, "graph") == 0;
         if (!g_strv_contains(ARGS("prose", "graph"), person->value))
             loader_fault(loader, person->line, "person = %s is not allowed; use prose or graph",
                          person->value);
@@ -84,6 +85,22 @@ static void add_keys(loader_t *loader, lab_answer_t *answer, const char *label)
         g_ptr_array_add(answer->keys, loader_text(loader, naming_key(parts[1])));
 }
 
+static void load_deduction(loader_t *loader, lab_answer_t *answer, const ini_entry_t *entry)
+{
+    g_auto(GStrv) parts = g_strsplit(entry->value, ":", 2);
+    lab_deduction_t *const deduction = loader_new(loader, sizeof *deduction);
+    if (!parts[0] || !parts[1] || !*g_strstrip(parts[1]) ||
+        !number_parse_typed(g_strstrip(parts[0]), &deduction->points) ||
+        !(deduction->points >= 0 && deduction->points <= answer->points)) {
+        loader_fault(loader, entry->line,
+                     "this is no deduction; give up to the answer's points and a reason, as in "
+                     "deduct = 1 : No axis labels");
+        return;
+    }
+    deduction->text = loader_text(loader, g_strdup(parts[1]));
+    g_ptr_array_add(answer->deductions, deduction);
+}
+
 static void load_answer(loader_t *loader, const ini_section_t *section)
 {
     lab_answer_t *const answer = loader_new(loader, sizeof *answer);
@@ -99,9 +116,10 @@ static void load_answer(loader_t *loader, const ini_section_t *section)
         .keys = loader_list(loader),
         .prompt = ini_value(section, "prompt"),
         .cells = loader_list(loader),
+        .is_prediction = loader_yes(loader, section, "predict"),
+        .deductions = loader_list(loader),
         .may_be_reciprocal = loader_yes(loader, section, "reciprocal"),
     };
-    answer->is_in_layout = answer->prompt != NULL;
     load_kind(loader, answer);
     add_keys(loader, answer, answer->label);
     for (char **alias = loader_split(loader, ini_value(section, "aliases"), ","); *alias; alias++)
@@ -112,7 +130,15 @@ static void load_answer(loader_t *loader, const ini_section_t *section)
                     answer->points <= most_points))
         loader_fault(loader, points->line, "points = %s is not allowed; use a number from 0 to %g",
                      points->value, most_points);
-    if (answer->prompt && !loader->lab->layout)
+    if (!points && (answer->kind == ANSWER_PROSE || answer->is_prediction))
+        answer->points = 1;
+    EACH (const ini_entry_t, entry, section->entries) {
+        if (strcmp(entry->key, "deduct") == 0)
+            load_deduction(loader, answer, entry);
+    }
+    /* A layout asks for what it lists and what has a prompt; the lab's own sheet for all else. */
+    answer->is_extra = loader->lab->layout ? !answer->prompt : answer->prompt != NULL;
+    if (answer->prompt && !loader->layout)
         loader_fault(loader, section->line,
                      "a prompt belongs to another [layout]; put this answer in a table");
     g_ptr_array_add(loader->lab->answers, answer);
@@ -122,6 +148,8 @@ static void load_answer(loader_t *loader, const ini_section_t *section)
 static void load_layout(loader_t *loader, const ini_section_t *section)
 {
     LAB_EACH (const ini_entry_t, entry, section->entries) {
+        if (strcmp(entry->key, "of") == 0)
+            continue;
         for (char **id = loader_split(loader, entry->value, ", "); *id; id++) {
             lab_answer_t *const answer = g_hash_table_lookup(loader->answers, *id);
             if (!answer) {
@@ -129,8 +157,8 @@ static void load_layout(loader_t *loader, const ini_section_t *section)
                              loader_names(loader, loader->lab->answers));
                 continue;
             }
-            answer->is_in_layout = true;
-            answer->is_trusted_in_layout |= strcmp(entry->key, "trusted") == 0;
+            answer->is_extra = false;
+            answer->is_trusted |= strcmp(entry->key, "trusted") == 0;
         }
     }
 }
@@ -143,15 +171,11 @@ static int compare_ids(const void *a, const void *b)
 void load_answers(loader_t *loader)
 {
     lab_t *const lab = loader->lab;
-    const ini_section_t *layout = NULL;
     const char *functions = NULL;
     LAB_EACH (const ini_section_t, section, lab->sections) {
-        if (strcmp(section->kind, "layout") == 0)
-            layout = section;
         if (strcmp(section->kind, "lab") == 0)
             functions = ini_value(section, "functions");
     }
-    lab->layout = layout ? layout->name : NULL;
     lab->answers = loader_list(loader);
     loader->answers = loader_map(loader);
     loader->functions = load_spellings(loader, functions);
@@ -160,8 +184,11 @@ void load_answers(loader_t *loader)
             load_answer(loader, section);
     }
     g_ptr_array_sort(lab->answers, compare_ids);
-    if (layout)
-        load_layout(loader, layout);
-    if (lab->answers->len == 0)
+    if (lab->layout)
+        load_layout(loader, loader->layout);
+    /* Another's sheet comes with no results folder. */
+    if (lab->layout && lab->results == RESULTS_EXPECTED)
+        lab->results = RESULTS_OPTIONAL;
+    if (lab->answers->len == 0 && lab->exercises->len == 0)
         loader_fault(loader, 1, "the lab asks nothing; add an [answer NAME] section");
 }

@@ -122,6 +122,7 @@ static const char *case_names(loader_t *loader, const lab_answer_t *answer)
     if (answer->form) {
         g_ptr_array_extend(cases, answer->form->copies, NULL, NULL);
         g_ptr_array_extend(cases, answer->form->rows, NULL, NULL);
+        g_ptr_array_extend(cases, answer->form->columns, NULL, NULL);
     }
     return loader_names(loader, cases);
 }

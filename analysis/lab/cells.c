@@ -6,8 +6,7 @@
 #include "analysis/core/process.h"
 #include "analysis/formats/sheet/quantity.h"
 #include "analysis/lab/loader.h"
-#include "analysis/lab/worksheet.h"
-#include "analysis/marking/sheet.h"
+#include "analysis/lab/sheet.h"
 
 enum {
     CIRCLE_SHOWN = 8
@@ -46,11 +45,15 @@ static void check_selectors(loader_t *loader, const lab_answer_t *answer)
             loader_fault(loader, entry->line, "this answer has no row \"%s\"; its rows are %s",
                          selector,
                          answer->form ? loader_names(loader, answer->form->rows) : "none");
-        if (answer->kind == ANSWER_PROSE &&
-            !g_strv_contains(
-                ARGS("question", "label", "points", "person", "data", "prompt", "unit", "choices"),
-                entry->key))
+        const bool is_for_person = g_strv_contains(ARGS("deduct", "graphs", "plot"), entry->key);
+        const bool is_for_any = g_strv_contains(
+            ARGS("question", "label", "points", "person", "data", "prompt", "unit", "choices"),
+            entry->key);
+        if (answer->kind == ANSWER_PROSE && !is_for_person && !is_for_any)
             loader_fault(loader, entry->line, "a person marks this answer; remove %s", entry->key);
+        else if (answer->kind != ANSWER_PROSE && is_for_person)
+            loader_fault(loader, entry->line, "%s is for an answer that a person marks; remove it",
+                         entry->key);
     }
 }
 
@@ -88,8 +91,10 @@ static void add_rule(loader_t *loader, lab_cell_t *cell, const ini_entry_t *entr
     if (strcmp(entry->key, "wrong") == 0) {
         rules = cell->wrongs;
         wanted = RULE_EITHER;
-    } else if (g_strv_contains(ARGS("must", "should"), entry->key)) {
-        rules = *entry->key == 'm' ? cell->musts : cell->shoulds;
+    } else if (g_strv_contains(ARGS("must", "possible", "should"), entry->key)) {
+        rules = *entry->key == 'm'   ? cell->musts
+                : *entry->key == 'p' ? cell->possibles
+                                     : cell->shoulds;
         wanted = RULE_CONDITION;
     } else if (!g_strv_contains(ARGS("formula", "right"), entry->key)) {
         return;
@@ -120,8 +125,8 @@ static bool load_rules(loader_t *loader, lab_cell_t *cell)
         has_own_formula |=
             is_formula(entry) && entry->selector && is_in(loader, cell, entry->selector);
     LAB_EACH (const ini_entry_t, entry, cell->answer->section->entries) {
-        if (!is_in(loader, cell, entry->selector) ||
-            (has_own_formula && is_formula(entry) && !entry->selector))
+        const bool is_replaced = cell->answer->is_trusted || (has_own_formula && !entry->selector);
+        if (!is_in(loader, cell, entry->selector) || (is_formula(entry) && is_replaced))
             continue;
         has_formula |= is_formula(entry);
         add_rule(loader, cell, entry);
@@ -168,18 +173,21 @@ static void load_cell(loader_t *loader, lab_cell_t *cell)
     const bool has_formula = load_rules(loader, cell);
     const ini_entry_t *const reading = entry_for(loader, cell, "reading");
     const ini_entry_t *const example = entry_for(loader, cell, "example");
-    if (reading)
+    cell->is_derived = has_formula || cell->is_baseline;
+    if (reading && !cell->answer->is_trusted)
         cell->reading = load_reading(loader, cell, reading, entry_for(loader, cell, "sort"),
                                      entry_for(loader, cell, "row"));
     if (example)
         cell->example = load_rule(loader, cell, example->value, example->line, RULE_VALUE);
-    if (!has_formula && !reading && !example && !cell->is_baseline && !loader->lab->is_handout)
+    const bool needs_no_key =
+        cell->answer->is_trusted || cell->answer->is_prediction || loader->lab->is_handout;
+    if (!cell->is_derived && !reading && !example && !needs_no_key)
         loader_fault(loader, cell->answer->section->line,
                      "nothing says what is right; add reading = ..., formula = ... or right = ... "
                      "for %s",
                      cell->name);
 
-    if (cell->reading && !has_formula && cell->row)
+    if (cell->reading && !has_formula && cell->row && !cell->answer->is_prediction)
         g_ptr_array_add(cell->handed, (void *)cell->reading);
 
     need(cell, cell->about);
@@ -193,6 +201,60 @@ static void load_cell(loader_t *loader, lab_cell_t *cell)
         need(cell, filter->cell);
 }
 
+/* NULL, with a fault, unless it is a number in a table. */
+static const lab_answer_t *plotted_answer(loader_t *loader, const char *id, size_t line)
+{
+    const lab_answer_t *const answer = g_hash_table_lookup(loader->answers, id);
+    if (answer && answer->form && answer->kind == ANSWER_NUMBER)
+        return answer;
+    loader_fault(loader, line, "%s is no number in a table; the answers are %s", id,
+                 loader_names(loader, loader->lab->answers));
+    return NULL;
+}
+
+static const char *axis_label(loader_t *loader, const lab_answer_t *answer)
+{
+    if (!answer || !answer->unit || answer->dimension == DIMENSION_RATIO)
+        return answer ? answer->label : "";
+    return loader_text(loader, g_strdup_printf("%s (%s)", answer->label, answer->unit));
+}
+
+static void load_plot(loader_t *loader, lab_cell_t *cell, const ini_entry_t *entry)
+{
+    static pattern_t form = {.source = "^(bars|lines|points) of (.+?)(?: against (\\w+))?$"};
+    GStrv parts =
+        loader_own(loader, pattern_groups(&form, entry->value), (GDestroyNotify)g_strfreev);
+    if (!parts) {
+        loader_fault(loader, entry->line,
+                     "this is no plot; write bars of ANSWER, lines of ANSWER against ANSWER, or "
+                     "points of data");
+        return;
+    }
+    lab_plot_t *const plot = loader_new(loader, sizeof *plot);
+    *plot = (lab_plot_t){.kind = parts[1], .answers = loader_list(loader)};
+    cell->plot = plot;
+    if (strcmp(parts[2], "data") == 0) {
+        const lab_reading_t *const *const data = (const lab_reading_t *const *)cell->handed->pdata;
+        bool fits = cell->handed->len == 2 || (cell->handed->len == 3 && data[2]->column->is_text);
+        EACH (const lab_reading_t, reading, cell->handed)
+            fits &= reading->table == data[0]->table;
+        if (!fits || data[1]->column->is_text) {
+            loader_fault(loader, entry->line,
+                         "data must name, of one table, a column across, one of numbers, and "
+                         "perhaps one of names");
+            return;
+        }
+        plot->x_label = data[0]->column->name;
+        plot->y_label = data[1]->column->name;
+        return;
+    }
+    for (char **id = loader_split(loader, parts[2], ", "); *id; id++)
+        g_ptr_array_add(plot->answers, (void *)plotted_answer(loader, *id, entry->line));
+    plot->across = *parts[3] ? plotted_answer(loader, parts[3], entry->line) : NULL;
+    plot->x_label = axis_label(loader, plot->across);
+    plot->y_label = axis_label(loader, plot->answers->len == 1 ? plot->answers->pdata[0] : NULL);
+}
+
 void load_cells(loader_t *loader)
 {
     LAB_EACH (const lab_answer_t, answer, loader->lab->answers)
@@ -201,6 +263,7 @@ void load_cells(loader_t *loader)
         cell->formulas = loader_list(loader);
         cell->wrongs = loader_list(loader);
         cell->musts = loader_list(loader);
+        cell->possibles = loader_list(loader);
         cell->shoulds = loader_list(loader);
         cell->needs = loader_list(loader);
         cell->handed = loader_list(loader);
@@ -208,6 +271,8 @@ void load_cells(loader_t *loader)
             load_data(loader, cell, ini_find(cell->answer->section, "data"));
         if (cell->answer->kind != ANSWER_PROSE)
             load_cell(loader, cell);
+        else if (entry_for(loader, cell, "plot"))
+            load_plot(loader, cell, entry_for(loader, cell, "plot"));
     }
 }
 
@@ -266,15 +331,15 @@ void load_check_sheet(loader_t *loader)
     }
     g_autoptr(sheet_t) filled = sheet_new(lab);
     LAB_EACH (const lab_cell_t, cell, lab->cells) {
-        g_autofree char *text = g_strdup_printf("0.%zu5", cell->index);
-        filled->entries[cell->index].text = g_string_chunk_insert(filled->strings, text);
+        filled->typed[cell->index].text = arena_format(filled->arena, "0.%zu5", cell->index);
     }
     g_autoptr(givens_t) givens = givens_draw(lab, "0");
     g_autofree char *markdown = worksheet_markdown(givens, &(answer_key_t){.sheet = filled});
     g_autoptr(sheet_t) read = sheet_parse(lab, markdown, NULL);
     LAB_EACH (const lab_cell_t, cell, lab->cells) {
-        if (!cell->row || (read && g_strcmp0(read->entries[cell->index].text,
-                                             filled->entries[cell->index].text) == 0))
+        if (!cell->row || !cell->answer->form->is_asked ||
+            (read &&
+             g_strcmp0(read->typed[cell->index].text, filled->typed[cell->index].text) == 0))
             continue;
         loader_sheet_fault(loader, g_array_index(cell->answer->form->spans, size_t, 0),
                            "this table would not be told from another, or not be found; give it "

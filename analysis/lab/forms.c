@@ -6,13 +6,14 @@
 #include "analysis/formats/sheet/quantity.h"
 #include "analysis/formats/sheet/words.h"
 #include "analysis/lab/questions.h"
-#include "analysis/marking/recognise.h"
+#include "analysis/lab/sheet.h"
 
 /* A table of the sheet, seen with its answers along line 0 and its rows down rank 0. */
 typedef struct {
     const markdown_table_t *table;
     const lab_question_t *question;
     bool is_sideways;
+    bool is_matrix; /* of one answer, which its corner names */
     size_t lines;
     size_t ranks;
     lab_answer_t *answers[ANSWER_TABLE_SIDE_LIMIT]; /* by rank; NULL where nothing is asked */
@@ -48,6 +49,17 @@ static bool stands_in_table(const lab_answer_t *answer)
     return !answer->prompt && answer->kind != ANSWER_PROSE;
 }
 
+static bool has_empty_body(const grid_t *grid)
+{
+    for (size_t line = 1; line < grid->lines; line++) {
+        for (size_t rank = 1; rank < grid->ranks; rank++) {
+            if (text_at(grid, line, rank)[strspn(text_at(grid, line, rank), "-_?. ")])
+                return false;
+        }
+    }
+    return true;
+}
+
 static size_t match_answers(loader_t *loader, grid_t *grid)
 {
     size_t count = 0;
@@ -56,7 +68,7 @@ static size_t match_answers(loader_t *loader, grid_t *grid)
             const bool is_elsewhere =
                 ini_find(answer->section, "question") && answer->question != grid->question;
             if (!stands_in_table(answer) || is_elsewhere ||
-                !is_labelled(answer, text_at(grid, 0, rank)))
+                !is_labelled(answer, text_at(grid, 0, grid->is_matrix ? 0 : rank)))
                 continue;
             if (grid->answers[rank])
                 loader_fault(loader, answer->section->line,
@@ -76,14 +88,15 @@ static grid_t *grid_of(loader_t *loader, const markdown_table_t *table)
     const size_t rows = table->rows->len;
     const size_t columns = markdown_table_row(table, 0)->cells->len;
     const lab_question_t *const question =
-        questions_at(loader->lab, markdown_table_row(table, 0)->line);
+        lab_question_at(loader->lab, markdown_table_row(table, 0)->line);
     if (!question || table->is_in_code || rows < 2 || MAX(rows, columns) > ANSWER_TABLE_SIDE_LIMIT)
         return NULL;
     grid_t upright = {table, question, .is_sideways = false, .lines = rows, .ranks = columns};
     grid_t sideways = {table, question, .is_sideways = true, .lines = columns, .ranks = rows};
     const size_t across = match_answers(loader, &upright);
     const size_t down = match_answers(loader, &sideways);
-    if (across + down == 0)
+    upright.is_matrix = across + down == 0;
+    if (upright.is_matrix && !(has_empty_body(&upright) && match_answers(loader, &upright) > 0))
         return NULL;
     return loader_own(loader, g_memdup2(across >= down ? &upright : &sideways, sizeof(grid_t)),
                       g_free);
@@ -95,21 +108,22 @@ static void add_key(loader_t *loader, GHashTable *keys, const char *key, const v
     g_hash_table_add(loader->lab->label_keys, (void *)key);
 }
 
-static void add_row(loader_t *loader, lab_form_t *form, const grid_t *grid, size_t line)
+/* To a form's rows, or to its columns. */
+static void add_case(loader_t *loader, GPtrArray *cases, GHashTable *keys, const char *label,
+                     size_t line)
 {
-    const char *const label = text_at(grid, line, 0);
     const lab_case_t *const row = loader_case_for(loader, label);
-    if (!*row->id || strchr(row->label, '{') || g_ptr_array_find(form->rows, row, NULL))
-        loader_sheet_fault(loader, sheet_line(grid, line, 0),
+    if (!*row->id || strchr(row->label, '{') || g_ptr_array_find(cases, row, NULL))
+        loader_sheet_fault(loader, line,
                            "\"%s\" will not do as a label; give each row and column a fixed one of "
                            "its own, with any {given} in brackets after it",
                            label);
-    g_ptr_array_add(form->rows, (void *)row);
-    GHashTableIter cases;
-    g_hash_table_iter_init(&cases, loader->case_keys);
-    for (void *key, *one; g_hash_table_iter_next(&cases, &key, &one);) {
+    g_ptr_array_add(cases, (void *)row);
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, loader->case_keys);
+    for (void *key, *one; g_hash_table_iter_next(&all, &key, &one);) {
         if (one == row)
-            add_key(loader, form->row_keys, key, row);
+            add_key(loader, keys, key, row);
     }
 }
 
@@ -120,16 +134,22 @@ static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
                          .question = grid->question,
                          .answers = loader_list(loader),
                          .rows = loader_list(loader),
+                         .columns = loader_list(loader),
                          .copies = loader_list(loader),
                          .answer_keys = loader_map(loader),
                          .row_keys = loader_map(loader),
+                         .column_keys = loader_map(loader),
                          .other_keys = loader_map(loader),
                          .spans = loader_own(loader, g_array_new(false, false, sizeof(size_t)),
                                              (GDestroyNotify)g_array_unref)};
     g_ptr_array_add(loader->lab->forms, form);
     for (size_t line = 1; line < grid->lines; line++)
-        add_row(loader, form, grid, line);
-    for (size_t rank = 1; rank < grid->ranks; rank++) {
+        add_case(loader, form->rows, form->row_keys, text_at(grid, line, 0),
+                 sheet_line(grid, line, 0));
+    for (size_t rank = 1; grid->is_matrix && rank < grid->ranks; rank++)
+        add_case(loader, form->columns, form->column_keys, text_at(grid, 0, rank),
+                 sheet_line(grid, 0, rank));
+    for (size_t rank = 1; rank < (grid->is_matrix ? 2 : grid->ranks); rank++) {
         lab_answer_t *const answer = grid->answers[rank];
         if (!answer) {
             const char *const text = text_at(grid, 0, rank);
@@ -144,7 +164,7 @@ static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
                          answer->label, answer->question->name, sheet_line(grid, 0, rank));
         answer->form = form;
         answer->question = grid->question;
-        form->is_in_layout |= answer->is_in_layout;
+        form->is_asked |= !answer->is_extra;
         g_ptr_array_add(form->answers, answer);
         LAB_EACH (const char, key, answer->keys)
             add_key(loader, form->answer_keys, key, answer);
@@ -154,7 +174,8 @@ static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
 
 static bool is_copy_of(const grid_t *grid, const grid_t *other)
 {
-    bool is_same = grid->question == other->question && grid->lines == other->lines &&
+    bool is_same = !grid->is_matrix && !other->is_matrix && grid->question == other->question &&
+                   grid->lines == other->lines &&
                    memcmp(grid->answers, other->answers, sizeof grid->answers) == 0;
     for (size_t line = 1; is_same && line < grid->lines; line++)
         is_same = strcmp(text_at(grid, line, 0), text_at(other, line, 0)) == 0;
@@ -222,7 +243,8 @@ static void add_cells(loader_t *loader, const grid_t *grid, size_t rank)
             strchr(label, '{') ? row->label : loader_text(loader, g_strdup(label));
         add_cell(loader, grid->answers[rank],
                  (lab_cell_t){.row = row,
-                              .copy = grid->copy,
+                              .copy = grid->is_matrix ? grid->form->columns->pdata[rank - 1]
+                                                      : grid->copy,
                               .row_label = grid->lines > 2 ? shown : NULL,
                               .sheet_line = sheet_line(grid, line, rank),
                               .sheet_column = grid->is_sideways ? line : rank});
@@ -251,12 +273,27 @@ static void fill_form(loader_t *loader, lab_form_t *form, const GPtrArray *grids
     }
 }
 
+/* Each of several graphs is marked on its own. */
+static void add_cells_outside(loader_t *loader, lab_answer_t *answer)
+{
+    GStrv graphs = loader_split(loader, ini_value(answer->section, "graphs"), ",");
+    if (!*graphs)
+        add_cell(loader, answer, (lab_cell_t){0});
+    for (char **graph = graphs; *graph; graph++) {
+        const lab_case_t *const one = loader_case_for(loader, *graph);
+        if (!*one->id || lab_cell_at(answer, one, NULL))
+            loader_fault(loader, answer->section->line,
+                         "\"%s\" will not do; give each graph a name of its own", *graph);
+        add_cell(loader, answer, (lab_cell_t){.copy = one});
+    }
+}
+
 static void add_other_cells(loader_t *loader)
 {
     LAB_EACH (const lab_question_t, question, loader->lab->questions) {
         LAB_EACH (lab_answer_t, answer, loader->lab->answers) {
             if (answer->question == question && !stands_in_table(answer))
-                add_cell(loader, answer, (lab_cell_t){0});
+                add_cells_outside(loader, answer);
         }
     }
     LAB_EACH (const lab_answer_t, answer, loader->lab->answers) {
@@ -266,7 +303,7 @@ static void add_other_cells(loader_t *loader)
                 loader, label ? label->line : answer->section->line,
                 LAB_SHEET_FILE
                 " lacks the label \"%s\"%s%s; put it at the head of a "
-                "table's column or row, with an empty cell, and not in the top left corner",
+                "table's column or row, with an empty cell, or in the corner of a table of its own",
                 answer->label, answer->question ? " in " : "",
                 answer->question ? answer->question->name : "");
     }

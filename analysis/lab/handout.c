@@ -120,12 +120,13 @@ static bool has_formula(const ini_section_t *section)
 static bool is_for_students(const ini_section_t *section, const char *key)
 {
     if (strcmp(section->kind, "lab") == 0)
-        return g_strv_contains(ARGS("studies", "set", "results", "files"), key);
+        return g_strv_contains(ARGS("studies", "set", "results", "files", "functions"), key);
     if (strcmp(section->kind, "answer") != 0)
         return true;
-    if (g_strv_contains(ARGS("reading", "sort", "row"), key))
-        return !has_formula(section);
-    return g_strv_contains(ARGS("question", "label", "aliases", "unit", "points", "person", "data"),
+    if (g_strv_contains(ARGS("reading", "sort", "row", "range", "fraction"), key))
+        return !has_formula(section) && !ini_find(section, "predict");
+    return g_strv_contains(ARGS("question", "label", "aliases", "unit", "points", "person", "data",
+                                "graphs", "predict", "baseline"),
                            key);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 } kind_t;
 
 static const kind_t kinds[] = {
-    {"lab", "name, studies, results, functions, files, handout", "", "set"},
+    {"lab", "name, studies, results, layout, functions, files, handout", "", "set"},
     {"given", "values, range, step", "", ""},
     {"program", "build, run, input, prepare, region, variants, sizes, threads, measure", "", ""},
     {"exercise",
@@ -21,10 +21,12 @@ static const kind_t kinds[] = {
      "cache, last_cache, note",
      "points, rival", "build, test"},
     {"case", "label, aliases, titles, values", "", ""},
-    {"layout", "answers, trusted", "", ""},
-    {"answer", "question, label, aliases, unit, points, choices, person, data, prompt, reciprocal",
-     "reading, sort, row, range, example, baseline, fraction, about",
-     "formula, right, wrong, must, should"},
+    {"layout", "of, answers, trusted", "", ""},
+    {"answer",
+     "question, label, aliases, unit, points, choices, person, data, prompt, reciprocal, predict, "
+     "graphs",
+     "reading, sort, row, range, example, baseline, fraction, about, plot",
+     "formula, right, wrong, must, possible, should, deduct"},
 };
 
 static bool is_listed(const char *list, const char *key)

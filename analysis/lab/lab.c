@@ -173,9 +173,9 @@ char *lab_find(const char *name, GError **error)
     return NULL;
 }
 
-static char *read_file(const lab_t *lab, const char *name, GError **error)
+static char *read_file(const char *folder, const char *name, GError **error)
 {
-    g_autofree char *path = g_build_filename(lab->folder, name, NULL);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return text_read(path, LAB_FILE_LIMIT, error);
     set_input_error(error, "%s is missing, or no plain file; `plab lab new` writes one to copy",
@@ -183,48 +183,91 @@ static char *read_file(const lab_t *lab, const char *name, GError **error)
     return NULL;
 }
 
-/* A lab that only has code to change may do without one. */
-static bool needs_sheet(const lab_t *lab)
+static const ini_section_t *find_section(const lab_t *lab, const char *kind)
 {
-    g_autofree char *path = g_build_filename(lab->folder, LAB_SHEET_FILE, NULL);
-    bool has_exercises = false;
-    bool has_answers = false;
-    LAB_EACH (const ini_section_t, section, lab->sections) {
-        has_exercises |= g_str_equal(section->kind, "exercise");
-        has_answers |= g_str_equal(section->kind, "answer");
+    EACH (const ini_section_t, section, lab->sections) {
+        if (strcmp(section->kind, kind) == 0)
+            return section;
     }
-    return has_answers || !has_exercises || g_file_test(path, G_FILE_TEST_EXISTS);
+    return NULL;
 }
 
-static bool read_files(loader_t *loader, GError **error)
+static const char *shipped_folder(loader_t *loader, const char *name)
+{
+    g_autofree char *shipped = home_path("labs");
+    return loader_text(loader, g_build_filename(shipped, name, NULL));
+}
+
+static bool add_sections(loader_t *loader, const char *folder, GError **error)
+{
+    g_autofree char *settings = read_file(folder, LAB_SETTINGS_FILE, error);
+    GPtrArray *const sections =
+        settings ? loader_own(loader, ini_parse(settings, error), (GDestroyNotify)g_ptr_array_unref)
+                 : NULL;
+    if (settings && !sections)
+        g_prefix_error(error, "%s/" LAB_SETTINGS_FILE ":", folder);
+    if (!sections)
+        return false;
+    g_ptr_array_extend(loader->lab->sections, sections, NULL, NULL);
+    return loader->lab->sections->len <= LAB_SECTION_LIMIT ||
+           fail_input(error, "%s/" LAB_SETTINGS_FILE " is over the limit of %d sections", folder,
+                      LAB_SECTION_LIMIT);
+}
+
+/* A layout with a folder of its own takes the sections and the sheet of `base`, or of its `of`. */
+static bool read_files(loader_t *loader, const char *base, GError **error)
 {
     lab_t *const lab = loader->lab;
-    g_autofree char *settings = read_file(lab, LAB_SETTINGS_FILE, error);
-    if (!settings)
+    lab->sections = loader_list(loader);
+    if (!add_sections(loader, lab->folder, error))
         return false;
-    lab->sections =
-        loader_own(loader, ini_parse(settings, error), (GDestroyNotify)g_ptr_array_unref);
-    if (!lab->sections) {
-        g_prefix_error(error, "%s/" LAB_SETTINGS_FILE ":", lab->folder);
+    loader->layout = find_section(lab, "layout");
+    const char *const of = loader->layout ? ini_value(loader->layout, "of") : NULL;
+    const char *const folder = !of ? lab->folder : base ? base : shipped_folder(loader, of);
+    if (of && !add_sections(loader, folder, error))
         return false;
-    }
-    if (lab->sections->len > LAB_SECTION_LIMIT)
-        return fail_input(error, "%s/" LAB_SETTINGS_FILE " is over the limit of %d sections",
-                          lab->folder, LAB_SECTION_LIMIT);
-    lab->sheet = loader_text(loader, needs_sheet(lab) ? read_file(lab, LAB_SHEET_FILE, error)
-                                                      : g_strdup(""));
+    lab->layout = loader->layout && (of || base) ? loader->layout->name : NULL;
+    /* A lab that only has code to change may do without a sheet. */
+    const bool needs_sheet = find_section(lab, "answer") || !find_section(lab, "exercise") ||
+                             folder_has(folder, LAB_SHEET_FILE);
+    lab->sheet =
+        loader_text(loader, needs_sheet ? read_file(folder, LAB_SHEET_FILE, error) : g_strdup(""));
     return lab->sheet != NULL;
 }
 
-lab_t *lab_load(const char *name, GError **error)
+static lab_t *load(const char *folder, const char *argument, const char *base, GError **error);
+
+/* Its own [layout] section, or the shipped one that it names. */
+static bool load_other_layout(loader_t *loader, GError **error)
+{
+    lab_t *const lab = loader->lab;
+    const char *const shipped = ini_value(find_section(lab, "lab"), "layout");
+    if (lab->layout || (!loader->layout && !shipped))
+        return true;
+    lab_t *const other = load(loader->layout ? lab->folder : shipped_folder(loader, shipped),
+                              lab->argument, lab->folder, error);
+    lab->other = loader_own(loader, other, (GDestroyNotify)lab_free);
+    if (other && !other->layout)
+        return fail_input(error, "%s/" LAB_SETTINGS_FILE ": %s is a lab, and no layout of one",
+                          lab->folder, shipped);
+    if (!other && !loader->layout)
+        g_prefix_error(error,
+                       "%s/" LAB_SETTINGS_FILE
+                       ": the layout %s does not fit this lab; remove that line\n",
+                       lab->folder, shipped);
+    return other != NULL;
+}
+
+/* With `base`, as a layout of the lab in that folder. */
+static lab_t *load(const char *folder, const char *argument, const char *base, GError **error)
 {
     g_autoptr(lab_t) lab = g_new0(lab_t, 1);
     g_autoptr(GArray) faults = g_array_new(false, false, sizeof(fault_t));
     lab->owned = g_array_new(false, false, sizeof(owned_t));
     loader_t loader = {.lab = lab, .faults = faults};
-    lab->folder = loader_text(&loader, lab_find(name, error));
-    lab->argument = loader_text(&loader, g_strdup(name));
-    if (!lab->folder || !read_files(&loader, error))
+    lab->folder = loader_text(&loader, g_strdup(folder));
+    lab->argument = loader_text(&loader, g_strdup(argument));
+    if (!read_files(&loader, base, error))
         return NULL;
 
     /* A misspelt key would also be reported as each thing that it fails to set. */
@@ -240,7 +283,15 @@ lab_t *lab_load(const char *name, GError **error)
     load_order(&loader);
     if (faults->len == 0)
         load_check_sheet(&loader);
-    return report_faults(&loader, error) ? g_steal_pointer(&lab) : NULL;
+    return report_faults(&loader, error) && load_other_layout(&loader, error)
+               ? g_steal_pointer(&lab)
+               : NULL;
+}
+
+lab_t *lab_load(const char *name, GError **error)
+{
+    g_autofree char *folder = lab_find(name, error);
+    return folder ? load(folder, name, NULL, error) : NULL;
 }
 
 void lab_free(lab_t *lab)

@@ -8,6 +8,7 @@
 
 #include "analysis/core/ini.h"
 #include "analysis/lab/expression.h"
+#include "common/containers.h"
 
 #define LAB_DEFAULT "perceptron"
 #define LAB_PROGRAMS "programs" /* what --only calls a lab's own */
@@ -87,6 +88,12 @@ typedef enum {
     ANSWER_PROSE, /* or a graph: for a person */
 } answer_kind_t;
 
+/* A usual fault of prose or of a graph, for the person who marks it. */
+typedef struct {
+    double points;
+    const char *text;
+} lab_deduction_t;
+
 typedef struct {
     const char *id;
     const char *label;
@@ -103,8 +110,11 @@ typedef struct {
     const lab_form_t *form;
     GPtrArray *cells;
     bool may_be_reciprocal;
-    bool is_in_layout;
-    bool is_trusted_in_layout; /* there it is a reading that no table confirms */
+    bool is_extra;      /* not asked for, though it is checked if it is filled in */
+    bool is_trusted;    /* a reading that no table confirms */
+    bool is_prediction; /* it earns its points for being made */
+    bool is_graph;
+    GPtrArray *deductions; /* of lab_deduction_t */
 } lab_answer_t;
 
 /* Exactly one of the three. */
@@ -147,6 +157,15 @@ typedef struct {
     int row;
 } lab_reading_t;
 
+/* What a graph shows, so that its marker can see it drawn from the student's readings. */
+typedef struct {
+    const char *kind;   /* "bars", "lines" or "points" */
+    GPtrArray *answers; /* a series each; with none, the cell's `handed` columns are drawn */
+    const lab_answer_t *across; /* NULL: the rows' labels */
+    const char *x_label;
+    const char *y_label;
+} lab_plot_t;
+
 /* One place on the sheet. */
 struct lab_cell {
     size_t index;
@@ -154,7 +173,7 @@ struct lab_cell {
     const char *name; /* "W5 -O3 mnist: Memory ops" */
     const lab_answer_t *answer;
     const lab_case_t *row;  /* NULL outside a table */
-    const lab_case_t *copy; /* NULL if its table stands once */
+    const lab_case_t *copy; /* of its table; or its column, or which graph it is; or NULL */
     const char *row_label;  /* NULL if its table has one row */
     size_t sheet_line;
     size_t sheet_column;
@@ -162,9 +181,10 @@ struct lab_cell {
     const lab_reading_t *reading; /* may be NULL */
     GPtrArray *handed;         /* of lab_reading_t: what the student is given to answer it from */
     const lab_rule_t *example; /* for the key, where the student may choose; may be NULL */
-    GPtrArray *formulas;       /* these four of lab_rule_t; the usual formula is first */
+    GPtrArray *formulas;       /* these five of lab_rule_t; the usual formula is first */
     GPtrArray *wrongs;
     GPtrArray *musts;
+    GPtrArray *possibles;
     GPtrArray *shoulds;
     GPtrArray *needs;           /* the cells that its formulas and its reading use */
     const lab_cell_t *about;    /* it earns nothing if that cell cannot be; may be NULL */
@@ -174,6 +194,8 @@ struct lab_cell {
     double high;
     bool excludes_low;
     bool is_baseline;
+    bool is_derived;        /* it has a formula, or is a baseline */
+    const lab_plot_t *plot; /* may be NULL */
 };
 
 /* An answer table: answers by rows, perhaps in several copies. */
@@ -181,27 +203,37 @@ struct lab_form {
     size_t index;
     const lab_question_t *question;
     GPtrArray *answers;
-    GPtrArray *rows;   /* of lab_case_t */
-    GPtrArray *copies; /* of lab_case_t; empty if it stands once */
+    GPtrArray *rows;    /* of lab_case_t */
+    GPtrArray *columns; /* of lab_case_t, in a table of one answer; else empty */
+    GPtrArray *copies;  /* of lab_case_t; empty if it stands once */
     GHashTable *answer_keys;
     GHashTable *row_keys;
+    GHashTable *column_keys;
     GHashTable *other_keys; /* of labels that the sheet has there, and that ask for nothing */
     GArray *spans;          /* of size_t: the first and the last line of each copy */
-    bool is_in_layout;
+    bool is_asked;          /* not all of its answers are extra */
 };
 
-typedef struct {
+/* What becomes of readings that no results folder shows. */
+typedef enum {
+    RESULTS_EXPECTED, /* they earn their points, but the sheet has no total */
+    RESULTS_OPTIONAL, /* they are taken on trust */
+    RESULTS_REQUIRED, /* they earn nothing, and the sheet has no total */
+} results_rule_t;
+
+typedef struct lab {
     char *name;
     char *folder;
     char *argument;       /* what to write after --lab; NULL for the default */
     GStrv parts;          /* the gradebook's columns, one a question */
     GStrv optional_parts; /* of the questions that count only if the rubric says so */
-    bool needs_results;   /* a reading earns nothing without a results folder */
-    bool has_givens;      /* that differ from student to student */
-    bool is_handout;      /* the student's copy, which can mark nothing */
+    results_rule_t results;
+    bool has_givens; /* that differ from student to student */
+    bool is_handout; /* the student's copy, which can mark nothing */
 
-    char *sheet;        /* the text of sheet.md */
-    const char *layout; /* the name of another layout of the sheet, or NULL */
+    char *sheet;             /* the text of sheet.md */
+    const char *layout;      /* its name, if this lab is another sheet's layout of one; else NULL */
+    const struct lab *other; /* such a layout of this lab, with the same forms; may be NULL */
     GPtrArray *sections;
     GStrv studies;
     GPtrArray *settings; /* of ini_entry_t, each "group.key = value" */
@@ -231,6 +263,9 @@ char *lab_find(const char *name, GError **error);
 
 /* False for a student's copy, with the remedy. */
 bool lab_can_mark(const lab_t *lab, GError **error);
+
+/* NULL outside every question. */
+const lab_question_t *lab_question_at(const lab_t *lab, size_t line);
 
 /* NULL if the sheet does not ask for it. */
 const lab_cell_t *lab_cell_at(const lab_answer_t *answer, const lab_case_t *copy,

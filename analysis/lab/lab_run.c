@@ -7,7 +7,7 @@
 #include "analysis/lab/handout.h"
 #include "analysis/lab/lab_study.h"
 #include "analysis/lab/readings.h"
-#include "analysis/lab/worksheet.h"
+#include "analysis/lab/sheet.h"
 #include "analysis/report/manifest.h"
 
 typedef struct {
@@ -17,7 +17,6 @@ typedef struct {
     const json_t *earlier; /* the folder's lab record; NULL in a new folder */
     bool is_other_student; /* than the folder was measured for */
     char *source;          /* a checksum of the lab's programs */
-    GPtrArray *notices;    /* for when the folder is in place */
 } handing_t;
 
 /* One folder is the work on one lab. Only readings keep what another ID's run would replace. */
@@ -179,24 +178,6 @@ static json_t *record_of(const handing_t *handing, bool measures_programs)
                                        : json_get_text(handing->earlier, "source"));
 }
 
-static void note_gaps(const handing_t *handing, const report_t *report)
-{
-    g_autoptr(answer_key_t) key = answer_key_new(handing->givens, report, handing->config);
-    g_autoptr(GPtrArray) gaps = g_ptr_array_new();
-    EACH (const lab_cell_t, cell, key->gaps) {
-        if (!handing->run->only || report_find_table(report, cell->reading->table->name))
-            g_ptr_array_add(gaps, (void *)cell);
-    }
-    if (gaps->len == 0)
-        return;
-    const lab_cell_t *const first = gaps->pdata[0];
-    g_ptr_array_add(handing->notices,
-                    g_strdup_printf("the tables have no value for %u of the lab's readings; the "
-                                    "first is %s, from %s.%s",
-                                    gaps->len, first->name, first->reading->table->name,
-                                    first->reading->column->name));
-}
-
 /* A sheet that has been worked on needs no blank one beside it, unless its givens are another's. */
 static bool write_sheet(const handing_t *handing, const char *draft, GError **error)
 {
@@ -212,7 +193,7 @@ static bool write_readings(report_t *report, const char *draft, const void *cont
 {
     const handing_t *const handing = context;
     g_autoptr(json_t) manifest = manifest_gather(draft);
-    note_gaps(handing, report);
+    handing->run->tell_gaps(handing->givens, report, handing->config, handing->run->only != NULL);
     return json_save(manifest, report_format(report, "%s/manifest.json", draft), error) &&
            readings_write(handing->run->lab, report,
                           report_format(report, "%s/" READINGS_FOLDER, draft), error) &&
@@ -265,7 +246,6 @@ bool lab_run(const lab_run_t *run, config_t *config, collector_options_t options
         return false;
     g_autoptr(givens_t) givens = givens_draw(run->lab, student);
     g_autofree char *source = source_checksum(givens, error);
-    g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
     const handing_t handing = {
         .run = run,
         .givens = givens,
@@ -274,11 +254,7 @@ bool lab_run(const lab_run_t *run, config_t *config, collector_options_t options
         .is_other_student =
             earlier && student && !givens_same_student(json_get_text(earlier, "student"), student),
         .source = source,
-        .notices = notices,
     };
-    const bool is_done = source && check_folder(&handing, error) &&
-                         apply_settings(givens, config, error) && measure(&handing, options, error);
-    EACH (const char, notice, notices)
-        g_message("%s", notice);
-    return is_done;
+    return source && check_folder(&handing, error) && apply_settings(givens, config, error) &&
+           measure(&handing, options, error);
 }

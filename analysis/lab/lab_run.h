@@ -1,7 +1,7 @@
 /* lab_run.h: all that a lab measures, for one student, into a results folder. */
 #pragma once
 
-#include "analysis/lab/lab.h"
+#include "analysis/lab/givens.h"
 #include "analysis/measure/pipeline.h"
 
 #define LAB_SHEET_NAME "worksheet.md"
@@ -13,6 +13,8 @@ typedef struct {
     const char *out_dir;
     bool is_readings_only; /* readings/ and a blank sheet, in place of tables, graphs and pages */
     bool is_again;         /* with readings: also measure what is up to date */
+    /* For readings: says which of them the new tables lack. */
+    void (*tell_gaps)(const givens_t *, const report_t *, const config_t *, bool is_partial);
 } lab_run_t;
 
 /*

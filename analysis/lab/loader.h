@@ -8,11 +8,12 @@
 typedef struct {
     lab_t *lab;
     GArray *faults;
-    config_t *config;      /* see loader_config */
-    GHashTable *case_keys; /* to lab_case_t */
-    GHashTable *answers;   /* id to lab_answer_t */
-    GArray *functions;     /* of spelling_t */
-    size_t rule_bytes;     /* so far, counted once for each cell that a rule is for */
+    const ini_section_t *layout; /* may be NULL */
+    config_t *config;            /* see loader_config */
+    GHashTable *case_keys;       /* to lab_case_t */
+    GHashTable *answers;         /* id to lab_answer_t */
+    GArray *functions;           /* of spelling_t */
+    size_t rule_bytes;           /* so far, counted once for each cell that a rule is for */
 } loader_t;
 
 /* A fault at a line of lab.ini, or of sheet.md. The same one is reported once. */

@@ -252,8 +252,11 @@ static void load_lab_section(loader_t *loader, const ini_section_t *section)
                      "the givens are drawn from the lab's name; add name = ... under [lab]");
     lab->is_handout = loader_yes(loader, section, "handout");
     const ini_entry_t *const results = ini_find(section, "results");
-    lab->needs_results = results && g_ascii_strcasecmp(results->value, "required") == 0;
-    if (results && !lab->needs_results && g_ascii_strcasecmp(results->value, "optional") != 0)
+    if (results && g_ascii_strcasecmp(results->value, "required") == 0)
+        lab->results = RESULTS_REQUIRED;
+    else if (results && g_ascii_strcasecmp(results->value, "optional") == 0)
+        lab->results = RESULTS_OPTIONAL;
+    else if (results)
         loader_fault(loader, results->line, "results = %s is not allowed; use required or optional",
                      results->value);
     load_studies(loader, ini_find(section, "studies"));

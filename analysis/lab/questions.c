@@ -73,7 +73,7 @@ void questions_load(loader_t *loader)
                            "there is no question; start each with a heading: ## Q1. Title");
 }
 
-const lab_question_t *questions_at(const lab_t *lab, size_t line)
+const lab_question_t *lab_question_at(const lab_t *lab, size_t line)
 {
     LAB_EACH (const lab_question_t, question, lab->questions) {
         if (question->first_line <= line && line < question->end_line)

@@ -5,9 +5,6 @@
 
 void questions_load(loader_t *loader);
 
-/* NULL outside every question. */
-const lab_question_t *questions_at(const lab_t *lab, size_t line);
-
 /* Sets the question of each answer that names one. */
 void questions_assign(loader_t *loader);
 

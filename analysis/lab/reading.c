@@ -75,7 +75,7 @@ static void check_unit(const source_line_t *at, const lab_column_t *column,
                                  : "count or unit = number");
 }
 
-/* {case}, a value of the cell's case, a given, or another answer. */
+/* {case} or {column}, a value of the cell's case, a given, or another answer. */
 static bool resolve_value(const source_line_t *at, lab_filter_t *filter)
 {
     static pattern_t braced = {.source = "^\\{(.*)\\}$"};
@@ -85,10 +85,12 @@ static bool resolve_value(const source_line_t *at, lab_filter_t *filter)
         return true;
     }
     const char *const value = loader_case_value(at->cell, parts[1]);
-    if (value || (strcmp(parts[1], "case") == 0 && at->cell->row)) {
-        filter->text = value                   ? value
-                       : at->cell->row->values ? at->cell->row->id
-                                               : at->cell->row->label;
+    const lab_case_t *own = strcmp(parts[1], "case") == 0 ? at->cell->row : NULL;
+    if (strcmp(parts[1], "column") == 0 && at->cell->row &&
+        at->cell->answer->form->columns->len > 0)
+        own = at->cell->copy;
+    if (value || own) {
+        filter->text = value ? value : own->values ? own->id : own->label;
         return true;
     }
     filter->cell = loader_cell_from(at->loader, at->cell, parts[1], at->line);

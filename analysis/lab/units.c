@@ -11,35 +11,43 @@ typedef enum {
     SORT_CONDITION,
 } sort_t;
 
-/* Counts and bytes are plain numbers: a formula turns one into the other with a bare 8 or 64. */
+/*
+ * A value's unit, as powers of the second, the joule and the percent: a power in watts is
+ * joules^1 seconds^-1. Counts and bytes have no unit, as a bare 8 or 64 turns one into the other.
+ *
+ * A literal 100 is ambiguous: "100 * misses / accesses" makes a percentage, and "100 * size" does
+ * not. So the power of the percent is a range, of all that it may be: 100 is 0 to 1, and 0.01 is
+ * -1 to 0. Two units agree if their ranges overlap.
+ */
+typedef struct {
+    int least;
+    int most;
+} range_t;
+
 typedef struct {
     sort_t sort;
     int seconds;
     int joules;
-    int least_percent; /* a literal 100 may or may not make a percentage */
-    int most_percent;
+    range_t percent;
     bool is_free; /* only of numbers with no unit, so it takes whatever unit is wanted */
 } units_t;
 
 static units_t units_of(dimension_t dimension)
 {
-    const int percent = dimension == DIMENSION_PERCENT;
-    return (units_t){
-        .sort = dimension == DIMENSION_TEXT ? SORT_TEXT : SORT_NUMBER,
-        .seconds = (dimension == DIMENSION_SECONDS) -
-                   (dimension == DIMENSION_HERTZ || dimension == DIMENSION_WATTS),
-        .joules = dimension == DIMENSION_JOULES || dimension == DIMENSION_WATTS,
-        .least_percent = percent,
-        .most_percent = percent,
+    static const units_t units[] = {
+        [DIMENSION_TEXT] = {.sort = SORT_TEXT},    [DIMENSION_SECONDS] = {.seconds = 1},
+        [DIMENSION_PERCENT] = {.percent = {1, 1}}, [DIMENSION_HERTZ] = {.seconds = -1},
+        [DIMENSION_JOULES] = {.joules = 1},        [DIMENSION_WATTS] = {.joules = 1, .seconds = -1},
     };
+    return units[dimension];
 }
 
 static bool agree(units_t a, units_t b)
 {
     return a.sort == b.sort &&
            (a.is_free || b.is_free ||
-            (a.seconds == b.seconds && a.joules == b.joules && a.least_percent <= b.most_percent &&
-             b.least_percent <= a.most_percent));
+            (a.seconds == b.seconds && a.joules == b.joules && a.percent.least <= b.percent.most &&
+             b.percent.least <= a.percent.most));
 }
 
 static const char *units_name(units_t units)
@@ -69,7 +77,7 @@ static bool mismatch(const char *who, units_t got, units_t wanted, GError **erro
     if (got.sort != wanted.sort)
         remedy = "put a choice or a function's name in quotes, and a condition in if()";
     else if (got.seconds == wanted.seconds && got.joules == wanted.joules)
-        remedy = got.least_percent > wanted.most_percent
+        remedy = got.percent.least > wanted.percent.most
                      ? "divide a percentage by 100"
                      : "multiply by 100, or use percent(part, whole)";
     return fail_input(error, "unit mismatch: %s needs %s, and gets %s; %s", who, units_name(wanted),
@@ -85,24 +93,25 @@ static units_t leaf_units(const expression_t *node)
         return units_of(operand->cell->answer->dimension);
     if (node->dimension != DIMENSION_TEXT)
         return units_of(node->dimension);
-    const bool is_number = node->kind == EXPRESSION_NUMBER;
-    return (units_t){.least_percent = -(is_number && node->number == 0.01),
-                     .most_percent = is_number && node->number == 100,
-                     .is_free = true};
+    if (node->kind == EXPRESSION_NUMBER && node->number == 100)
+        return (units_t){.percent = {0, 1}, .is_free = true};
+    if (node->kind == EXPRESSION_NUMBER && node->number == 0.01)
+        return (units_t){.percent = {-1, 0}, .is_free = true};
+    return (units_t){.is_free = true};
 }
 
+/* Multiplying adds powers. Dividing subtracts them, which swaps the ends of a range. */
 static units_t product_of(const lab_function_t *function, const units_t *arguments)
 {
-    units_t units = {.least_percent = function->gives_percent,
-                     .most_percent = function->gives_percent,
-                     .is_free = !function->gives_percent};
+    units_t units =
+        function->gives_percent ? units_of(DIMENSION_PERCENT) : (units_t){.is_free = true};
     for (size_t i = 0; i < function->count; i++) {
         const int power = function->powers[i];
         const units_t of = arguments[i];
         units.seconds += power * of.seconds;
         units.joules += power * of.joules;
-        units.least_percent += power * (power > 0 ? of.least_percent : of.most_percent);
-        units.most_percent += power * (power > 0 ? of.most_percent : of.least_percent);
+        units.percent.least += MIN(power * of.percent.least, power * of.percent.most);
+        units.percent.most += MAX(power * of.percent.least, power * of.percent.most);
         units.is_free &= of.is_free;
     }
     return units;
@@ -114,7 +123,7 @@ static bool unify(const expression_t *call, units_t *pair, GError **error)
     const bool is_from_whole = strcmp(call->text, "-") == 0 &&
                                call->arguments[0]->kind == EXPRESSION_NUMBER &&
                                strcmp(call->arguments[0]->text, "1") == 0;
-    if (is_from_whole && pair[1].least_percent > 0)
+    if (is_from_whole && pair[1].percent.least > 0)
         pair[0].is_free = false;
     if (!agree(pair[0], pair[1]))
         return mismatch(call->text, pair[1], pair[0], error);

@@ -1,9 +1,9 @@
-#include "analysis/lab/worksheet.h"
-
+/* A lab's sheet as Markdown, for one student: blank, or as the answer key. */
 #include <string.h>
 
 #include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/markdown.h"
+#include "analysis/lab/sheet.h"
 
 typedef struct {
     const lab_t *lab;
@@ -23,12 +23,12 @@ static void end_paragraph(GString *page)
 static const char *cell_text(const writer_t *writer, const lab_form_t *form, size_t line,
                              size_t column, const char *own)
 {
-    LAB_EACH (const lab_answer_t, answer, form->answers) {
-        LAB_EACH (const lab_cell_t, cell, answer->cells) {
+    EACH (const lab_answer_t, answer, form->answers) {
+        EACH (const lab_cell_t, cell, answer->cells) {
             if (cell->sheet_line != line || cell->sheet_column != column)
                 continue;
             const char *const text =
-                writer->key ? writer->key->sheet->entries[cell->index].text : NULL;
+                writer->key ? writer->key->sheet->typed[cell->index].text : NULL;
             return text ? text : "";
         }
     }
@@ -78,13 +78,14 @@ static void append_table(const writer_t *writer, const lab_form_t *form, size_t 
 /* Gives the last line of the answer table that starts at `line`, or 0 if none does. */
 static size_t append_table_at(const writer_t *writer, size_t line)
 {
-    LAB_EACH (const lab_form_t, form, writer->lab->forms) {
+    EACH (const lab_form_t, form, writer->lab->forms) {
         const size_t *const spans = &g_array_index(form->spans, size_t, 0);
         for (guint i = 0; i < form->spans->len; i += 2) {
-            if (spans[i] == line) {
+            if (spans[i] != line)
+                continue;
+            if (form->is_asked)
                 append_table(writer, form, line, spans[i + 1]);
-                return spans[i + 1];
-            }
+            return spans[i + 1];
         }
     }
     return 0;
@@ -111,7 +112,7 @@ static void append_option(GString *page, const char *option, const char *value)
 static void append_units(const writer_t *writer, const lab_question_t *question)
 {
     size_t count = 0;
-    LAB_EACH (const lab_answer_t, answer, writer->lab->answers) {
+    EACH (const lab_answer_t, answer, writer->lab->answers) {
         if (answer->question == question && answer->form && answer->scale != 1)
             g_string_append_printf(writer->page, "%s%s in %s",
                                    count++ ? ", " : "Write the unit, or else give ", answer->label,
@@ -124,10 +125,10 @@ static void append_sources(const writer_t *writer, const lab_question_t *questio
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
     g_autoptr(GPtrArray) measured = g_ptr_array_new();
-    LAB_EACH (const lab_cell_t, cell, writer->lab->cells) {
+    EACH (const lab_cell_t, cell, writer->lab->cells) {
         if (cell->answer->question != question)
             continue;
-        LAB_EACH (const lab_reading_t, reading, cell->handed) {
+        EACH (const lab_reading_t, reading, cell->handed) {
             add_once(tables, reading->table->name);
             add_once(measured, reading->table->study ? reading->table->study : LAB_PROGRAMS);
         }
@@ -149,19 +150,39 @@ static void append_sources(const writer_t *writer, const lab_question_t *questio
     g_string_append(page, "`.\n\n");
 }
 
+char *worksheet_place(const lab_cell_t *cell)
+{
+    return g_strdup_printf(
+        "%s (%s)", cell->answer->is_graph ? "File name of your graph" : "Your answer", cell->name);
+}
+
+/* They come last in their question, so that all which follows one is the student's. */
+static void append_places(const writer_t *writer, const lab_question_t *question)
+{
+    EACH (const lab_cell_t, cell, writer->lab->cells) {
+        if (cell->answer->question != question || cell->row || cell->answer->is_extra)
+            continue;
+        g_autofree char *place = worksheet_place(cell);
+        if (!cell->answer->prompt)
+            g_string_append_printf(writer->page, "**%s:**\n\n", place);
+        else if (cell == cell->answer->cells->pdata[0])
+            g_string_append_printf(writer->page, "#### %s\n\n", cell->answer->prompt);
+    }
+}
+
 /* `line` is the first that is not the question's; G_MAXSIZE at the end of the sheet. */
 static void close_question(const writer_t *writer, size_t line)
 {
-    for (guint i = 0; i < writer->lab->questions->len; i++) {
-        const lab_question_t *const question = writer->lab->questions->pdata[i];
+    EACH (const lab_question_t, question, writer->lab->questions) {
         if (question->end_line != line)
             continue;
         end_paragraph(writer->page);
         if (!writer->key) {
             append_units(writer, question);
             append_sources(writer, question);
+            append_places(writer, question);
         } else if (writer->key->remarks) {
-            g_string_append(writer->page, writer->key->remarks->pdata[i]);
+            g_string_append(writer->page, writer->key->remarks->pdata[question_index]);
         }
     }
 }
@@ -194,8 +215,7 @@ static char *write_page(const givens_t *givens, const answer_key_t *key, const c
     g_autofree char *visible = visible_text(&writer);
     g_auto(GStrv) lines = g_strsplit_set(visible, "\n", -1);
     writer.lines = lines;
-    const lab_question_t *const first = writer.lab->questions->pdata[0];
-    const bool has_title = g_str_has_prefix(visible, "# ") && first->first_line > 1;
+    const bool has_title = g_str_has_prefix(visible, "# ") && !lab_question_at(writer.lab, 1);
     bool is_in_code = false;
     for (size_t line = 1; *visible && lines[line - 1]; line++) {
         const char *const text = lines[line - 1];
@@ -213,7 +233,7 @@ static char *write_page(const givens_t *givens, const answer_key_t *key, const c
     }
     close_question(&writer, G_MAXSIZE);
     end_paragraph(writer.page);
-    return g_string_free(g_string_truncate(writer.page, writer.page->len - 1), false);
+    return g_string_free(g_string_truncate(writer.page, MAX(writer.page->len, 1) - 1), false);
 }
 
 char *worksheet_markdown(const givens_t *givens, const answer_key_t *key)

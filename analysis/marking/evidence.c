@@ -1,31 +1,211 @@
 #include "analysis/marking/evidence.h"
 
-#include "analysis/lab/lab_study.h"
+#include <math.h>
+#include <string.h>
 
-evidence_t *evidence_open(const char *folder, GError **error)
+#include "analysis/core/files.h"
+#include "analysis/core/results.h"
+#include "analysis/formats/cells.h"
+#include "analysis/lab/lab_study.h"
+#include "analysis/metrics/upgrade.h"
+
+enum {
+    LEAST_TIMINGS = 3
+};
+
+const char *evidence_message(const evidence_t *evidence, const GError *error)
 {
-    g_autoptr(report_t) report = studies_render(folder, error);
-    if (!report)
+    GString *const message = g_string_append(arena_string(evidence->arena), error->message);
+    g_string_replace(message, evidence->folder, evidence->shown, 1);
+    return message->str;
+}
+
+evidence_t *evidence_open(arena_t *arena, const char *folder, const char *shown, GError **error)
+{
+    evidence_t *const evidence = ARENA_NEW(arena, evidence_t, 1);
+    *evidence = (evidence_t){arena, arena_text(arena, folder), .shown = arena_text(arena, shown)};
+    g_autoptr(GError) problem = NULL;
+    evidence->report =
+        arena_keep(arena, studies_render(folder, &problem), (GDestroyNotify)report_free);
+    if (problem) {
+        g_set_error_literal(error, problem->domain, problem->code,
+                            evidence_message(evidence, problem));
         return NULL;
-    evidence_t *const evidence = g_new0(evidence_t, 1);
-    evidence->folder = g_strdup(folder);
-    evidence->report = g_steal_pointer(&report);
-    g_autoptr(json_t) record = lab_record_read(folder);
-    evidence->lab = g_strdup(json_string_value(json_object_get(record, "lab")));
-    evidence->student = g_strdup(json_string_value(json_object_get(record, "student")));
-    evidence->givens = json_incref(json_object_get(record, "givens"));
+    }
+    json_t *const record = json_keep(arena, lab_record_read(folder));
+    evidence->lab = json_string_value(json_object_get(record, "lab"));
+    evidence->student = json_string_value(json_object_get(record, "student"));
+    evidence->givens = json_object_get(record, "givens");
     evidence->is_readings = json_is_true(json_object_get(record, "readings_only"));
     return evidence;
 }
 
-void evidence_free(evidence_t *evidence)
+static const char *quoted(const evidence_t *evidence, const char *text)
 {
-    if (!evidence)
+    return arena_take(evidence->arena, grade_quote(text));
+}
+
+/* NULL if the folder lacks the study. */
+static const json_t *record_of(const evidence_t *evidence, const char *study)
+{
+    g_autofree char *name = g_strdup_printf("raw/%s/" RAW_RECORD, study);
+    g_autofree char *path = path_inside(evidence->folder, name, NULL);
+    return path ? json_keep(evidence->arena, json_read(path, RAW_JSON_LIMIT, NULL)) : NULL;
+}
+
+static const char *find_damage(const evidence_t *evidence)
+{
+    const study_t *study = NULL;
+    for (size_t i = 0; (study = study_at(i)); i++) {
+        const char *const damage = g_hash_table_lookup(evidence->report->damage, study->name);
+        if (damage)
+            return damage;
+    }
+    return NULL;
+}
+
+static const char *find_other_student(const evidence_t *evidence, const givens_t *givens)
+{
+    if (!givens->lab->has_givens)
+        return NULL;
+    if (!evidence->student)
+        return "they name no student";
+    if (givens->student && !givens_same_student(givens->student, evidence->student))
+        return arena_format(evidence->arena, "they were measured for the student %s, not for %s",
+                            quoted(evidence, evidence->student), givens->student);
+    return NULL;
+}
+
+/* The lab, or the student's copy of it, was changed after it was handed out. */
+static const char *find_other_given(const evidence_t *evidence, const givens_t *givens)
+{
+    EACH (const lab_given_t, given, givens->lab->givens) {
+        const char *const then = json_get_text(evidence->givens, given->name);
+        const char *const now = givens->texts->pdata[given->index];
+        if (*then && now && strcmp(then, now) != 0)
+            return arena_format(evidence->arena,
+                                "they were measured with %s = %s, and the lab gives %s",
+                                given->name, quoted(evidence, then), now);
+    }
+    return NULL;
+}
+
+/* The settings that the study was measured with must be the same once the `set` lines are applied.
+ */
+static const char *find_other_setting(const evidence_t *evidence, const givens_t *givens,
+                                      const char *study)
+{
+    const json_t *const record = givens->lab->settings->len > 0 ? record_of(evidence, study) : NULL;
+    if (!record)
+        return NULL;
+    g_autoptr(config_t) config = config_from_json(json_object_get(record, "configuration"), NULL);
+    g_autoptr(json_t) then = config ? config_to_json(config) : NULL;
+    EACH (const ini_entry_t, line, config ? givens->lab->settings : NULL)
+        givens_apply_setting(givens, line->value, config, NULL);
+    g_autoptr(json_t) wanted = config ? config_to_json(config) : NULL;
+    const char *group;
+    const char *key;
+    json_t *keys;
+    json_t *value;
+    json_object_foreach (wanted, group, keys) {
+        json_object_foreach (keys, key, value) {
+            const char *const was = json_get_text(json_object_get(then, group), key);
+            if (g_strcmp0(was, json_string_value(value)) != 0)
+                return arena_format(evidence->arena,
+                                    "they were measured with %s.%s = %s, and the lab sets %s",
+                                    group, key, quoted(evidence, was), json_string_value(value));
+        }
+    }
+    return NULL;
+}
+
+const char *evidence_refusal(const evidence_t *evidence, const givens_t *givens)
+{
+    const char *reason = find_damage(evidence);
+    reason = reason ? reason : find_other_student(evidence, givens);
+    reason = reason ? reason : find_other_given(evidence, givens);
+    reason = reason ? reason : find_other_setting(evidence, givens, study_lab_programs.name);
+    for (char **study = givens->lab->studies; *study && !reason; study++)
+        reason = find_other_setting(evidence, givens, *study);
+    return reason;
+}
+
+/* Copies a table into `stored`, with the file's own cells where a column is now worked out
+ * otherwise. */
+static void add_stored_table(const evidence_t *evidence, const lab_table_t *declared,
+                             report_t *stored)
+{
+    const table_t *const table = report_find_table(evidence->report, declared->name);
+    bool was_ever_revised = false;
+    EACH (const lab_column_t, column, declared->columns)
+        was_ever_revised |= upgrade_is_revised(1, declared->name, column->name);
+    if (!table || !declared->study || !was_ever_revised)
         return;
-    g_free(evidence->folder);
-    g_free(evidence->lab);
-    g_free(evidence->student);
-    json_decref(evidence->givens);
-    report_free(evidence->report);
-    g_free(evidence);
+    const double format =
+        fmax(json_get_number(record_of(evidence, declared->study), "format_version"), 1);
+    g_autofree char *name = g_strdup_printf("tables/%s.csv", table->name);
+    g_autofree char *path =
+        format < RESULTS_FORMAT_VERSION ? path_inside(evidence->folder, name, NULL) : NULL;
+    g_autofree char *csv = path ? text_read(path, MIB, NULL) : NULL;
+    g_autoptr(cells_t) cells = cells_split(csv ? csv : "", ',', table_rows(table) + 1);
+    if (cells->rows->len != table_rows(table) + 1)
+        return;
+    table_t *const copy = table_new(table->name, table->columns, table->column_count);
+    g_ptr_array_add(stored->tables, copy);
+    const cell_row_t *const rows = &g_array_index(cells->rows, cell_row_t, 0);
+    for (size_t row = 0; row < table_rows(table); row++) {
+        table_copy_row(copy, table, row);
+        for (size_t i = 0; i < rows->count; i++) {
+            const char *const column = cell_at(rows, i);
+            double number;
+            if (upgrade_is_revised(format, table->name, column) &&
+                number_parse(cell_at(&rows[row + 1], i), &number))
+                TABLE_SET(copy, PUT(column, number));
+        }
+    }
+}
+
+GPtrArray *evidence_runs(const evidence_t *evidence, const givens_t *givens)
+{
+    arena_t *const arena = evidence->arena;
+    GPtrArray *const runs = arena_pointers(arena);
+    g_ptr_array_add(runs, evidence->report);
+    report_t *const stored = arena_keep(arena, report_new(), (GDestroyNotify)report_free);
+    EACH (const lab_table_t, table, givens->lab->tables)
+        add_stored_table(evidence, table, stored);
+    g_ptr_array_add(runs, stored);
+    g_autoptr(GPtrArray) paths = results_earlier(evidence->folder, RESULTS_ALL_STUDIES);
+    for (guint i = paths->len; i-- > 0;) {
+        const evidence_t *const earlier =
+            evidence_open(arena, paths->pdata[i], evidence->shown, NULL);
+        if (earlier && !evidence_refusal(earlier, givens))
+            g_ptr_array_add(runs, earlier->report);
+    }
+    return runs;
+}
+
+static size_t digest_times(const table_t *table, GChecksum *digest)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < table_rows(table); row++) {
+        if (!(g_array_index(table->sources, source_t, row) & (SOURCE_TIMED | SOURCE_IMPORTED)))
+            continue;
+        for (size_t column = 0; column < table->column_count; column++) {
+            const double seconds = table_cell(table, row, column).number;
+            if (!g_str_has_suffix(table->columns[column].name, "_s") || !(seconds > 0))
+                continue;
+            g_checksum_update(digest, (const guchar *)&seconds, sizeof seconds);
+            count++;
+        }
+    }
+    return count;
+}
+
+char *evidence_timings(const evidence_t *evidence)
+{
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    size_t count = 0;
+    EACH (const table_t, table, evidence->report->tables)
+        count += digest_times(table, digest);
+    return count >= LEAST_TIMINGS ? g_strdup(g_checksum_get_string(digest)) : NULL;
 }

@@ -46,12 +46,13 @@ grade_t *grade_copy(const grade_t *grade)
     copy->student_name = g_strdup(grade->student_name);
     copy->student_id = g_strdup(grade->student_id);
     copy->problem = g_strdup(grade->problem);
+    copy->refusal = g_strdup(grade->refusal);
     copy->withheld = g_strdup(grade->withheld);
     copy->timings = g_strdup(grade->timings);
     g_string_assign(copy->contents, grade->contents->str);
-    LAB_EACH (const mark_t, mark, grade->marks)
+    EACH (const mark_t, mark, grade->marks)
         grade_add(copy, mark_copy(*mark));
-    LAB_EACH (const char, notice, grade->notices)
+    EACH (const char, notice, grade->notices)
         grade_notice(copy, "%s", notice);
     return copy;
 }
@@ -67,6 +68,7 @@ void grade_free(grade_t *grade)
     g_ptr_array_unref(grade->marks);
     g_ptr_array_unref(grade->notices);
     g_free(grade->problem);
+    g_free(grade->refusal);
     g_free(grade->withheld);
     g_free(grade->timings);
     g_free(grade);
@@ -89,8 +91,10 @@ void grade_notice(grade_t *grade, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(grade->notices, g_strdup_vprintf(format, arguments));
+    g_autofree char *notice = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    if (!g_ptr_array_find_with_equal_func(grade->notices, notice, g_str_equal, NULL))
+        g_ptr_array_add(grade->notices, g_steal_pointer(&notice));
 }
 
 void grade_add_problem(grade_t *grade, const char *problem)
@@ -120,7 +124,7 @@ bool mark_is_decided(const mark_t *mark)
 static tally_t tally_of(const grade_t *grade, mark_kind_t kind, const char *part)
 {
     tally_t tally = {0};
-    LAB_EACH (const mark_t, mark, grade->marks) {
+    EACH (const mark_t, mark, grade->marks) {
         if (mark->kind != kind || (part && strcmp(mark->part, part) != 0))
             continue;
         tally.count++;
@@ -146,7 +150,7 @@ tally_t grade_tally_kind(const grade_t *grade, mark_kind_t kind)
 bool grade_is_perfect(const grade_t *grade)
 {
     const tally_t tally = grade_tally(grade, NULL);
-    return !grade->problem && !grade->withheld &&
+    return !grade->problem && !grade->refusal &&
            tally.verdicts[VERDICT_RIGHT] + tally.verdicts[VERDICT_PLAUSIBLE] == tally.count;
 }
 

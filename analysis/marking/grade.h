@@ -53,8 +53,10 @@ typedef struct {
     GPtrArray *marks;   /* of mark_t, in the order of their kinds */
     GPtrArray *notices; /* for the grader */
     char *problem;      /* why it, or a part of it, could not be read; or NULL */
-    char *withheld;     /* why its score makes no total, in words for the student too; or NULL */
-    char *timings;      /* a digest of the times in its results folder; or NULL */
+    char *refusal;  /* why its results count as not handed in; or NULL. It is also in the next, or a
+                       notice */
+    char *withheld; /* why its score makes no total, in words for the student too; or NULL */
+    char *timings;  /* a digest of the times in its results folder; or NULL */
 } grade_t;
 
 typedef struct {

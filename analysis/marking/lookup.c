@@ -1,10 +1,14 @@
-#include "analysis/marking/lookup.h"
-
+/* A cell in the tables of a results folder, which anybody may have made. */
 #include <math.h>
 #include <string.h>
 
+#include "analysis/core/process.h"
 #include "analysis/formats/sheet/words.h"
-#include "analysis/marking/derive.h"
+#include "analysis/marking/ledger.h"
+
+enum {
+    PLOT_POINT_LIMIT = 500
+};
 
 typedef struct {
     size_t index;
@@ -18,32 +22,26 @@ typedef struct {
     size_t column;
 } search_t;
 
-bool lookup_column(const table_t *table, const char *name, size_t *index)
+static bool find_column(const table_t *table, const char *name, size_t *index)
 {
-    for (*index = 0; table && *index < table->column_count; ++*index) {
-        if (strcmp(table->columns[*index].name, name) == 0)
-            return true;
-    }
-    return false;
-}
-
-static const table_t *table_of(const ledger_t *ledger, const lab_reading_t *reading)
-{
-    return ledger->report ? report_find_table(ledger->report, reading->table->name) : NULL;
+    *index = table ? table_find_column(table, name) : 0;
+    return table && *index < table->column_count;
 }
 
 GPtrArray *lookup_texts(const ledger_t *ledger, const lab_reading_t *reading)
 {
-    const table_t *const table = table_of(ledger, reading);
-    size_t column;
-    if (!lookup_column(table, reading->column->name, &column))
-        return NULL;
-    GPtrArray *const texts = g_ptr_array_new();
+    GPtrArray *const texts = arena_pointers(ledger->arena);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t row = 0; row < table_rows(table); row++) {
-        const char *const text = table_cell(table, row, column).text;
-        if (text && *text && g_hash_table_add(seen, (void *)text))
-            g_ptr_array_add(texts, (void *)text);
+    EACH (const report_t, run, reading ? ledger->runs : NULL) {
+        const table_t *const table = report_find_table(run, reading->table->name);
+        size_t column;
+        const size_t rows =
+            find_column(table, reading->column->name, &column) ? table_rows(table) : 0;
+        for (size_t row = 0; row < rows; row++) {
+            const char *const text = table_cell(table, row, column).text;
+            if (text && *text && g_hash_table_add(seen, (void *)text))
+                g_ptr_array_add(texts, (void *)text);
+        }
     }
     return texts;
 }
@@ -58,11 +56,11 @@ static double value_at(const ledger_t *ledger, const lab_answer_t *answer,
                                    : NAN;
 }
 
-static bool is_typed_as(const ledger_t *ledger, const lab_cell_t *cell, double truth)
+static bool is_typed_as(const ledger_t *ledger, const lab_cell_t *cell, double value)
 {
-    if (cell->answer->kind != ANSWER_NUMBER || isnan(ledger_fact(ledger, cell)->value))
-        return ledger_fact(ledger, cell)->value == truth;
-    return derive_is_rounded_from(ledger_entry(ledger, cell)->quantity, truth,
+    if (cell->answer->kind != ANSWER_NUMBER || isnan(ledger_fact(ledger, cell)->written.value))
+        return ledger_fact(ledger, cell)->written.value == value;
+    return derive_is_rounded_from(ledger_typed(ledger, cell)->quantity, value,
                                   cell->answer->dimension);
 }
 
@@ -86,7 +84,7 @@ static bool passes(const ledger_t *ledger, const lab_filter_t *filter, const cha
     if (filter->cell) {
         const fact_t *const fact = ledger_fact(ledger, filter->cell);
         own = value_at(ledger, filter->cell->answer, filter->column, cell);
-        other = is_as_typed ? fact->value : fact->truth;
+        other = is_as_typed ? fact->written.value : fact->measured.value;
     } else if (!number_parse(wanted, &other)) {
         return false;
     }
@@ -102,7 +100,7 @@ static void apply_filter(const search_t *search, const lab_filter_t *filter, boo
 {
     g_autofree char *wanted = givens_expand(search->ledger->givens, filter->text);
     size_t column;
-    const bool has_column = lookup_column(search->table, filter->column->name, &column);
+    const bool has_column = find_column(search->table, filter->column->name, &column);
     guint kept = 0;
     for (guint i = 0; has_column && i < rows->len; i++) {
         const row_t row = g_array_index(rows, row_t, i);
@@ -113,29 +111,22 @@ static void apply_filter(const search_t *search, const lab_filter_t *filter, boo
     g_array_set_size(rows, kept);
 }
 
-static int compare_rows(const void *a, const void *b)
-{
-    const double left = ((const row_t *)a)->order;
-    const double right = ((const row_t *)b)->order;
-    return (left > right) - (left < right);
-}
-
-/* In the reading's order. A filter on another cell goes by what was typed there, or is true. */
+/* In the reading's order. A filter on another cell goes by what was typed there, or measured. */
 static GArray *matching_rows(const search_t *search, bool is_as_typed)
 {
     const lab_reading_t *const reading = search->cell->reading;
     GArray *const rows = g_array_new(false, false, sizeof(row_t));
     size_t sort = 0;
-    if (reading->sort && !lookup_column(search->table, reading->sort->name, &sort))
+    if (reading->sort && !find_column(search->table, reading->sort->name, &sort))
         return rows;
     for (size_t i = 0; i < table_rows(search->table); i++) {
         const double order = reading->sort ? table_cell(search->table, i, sort).number : (double)i;
         if (!isnan(order))
             g_array_append_val(rows, ((row_t){i, reading->is_descending ? -order : order}));
     }
-    LAB_EACH (const lab_filter_t, filter, reading->filters)
+    EACH (const lab_filter_t, filter, reading->filters)
         apply_filter(search, filter, is_as_typed, rows);
-    g_array_sort(rows, compare_rows);
+    SORT_BY(rows, row_t, order, SORT_RISING);
     return rows;
 }
 
@@ -159,47 +150,210 @@ static void add_picked(const search_t *search, bool is_as_typed, GArray *picked)
     }
 }
 
-static double truth_at(const search_t *search, size_t row)
+static double value_in_row(const search_t *search, size_t row)
 {
     return value_at(search->ledger, search->cell->answer, search->cell->reading->column,
                     table_cell(search->table, row, search->column));
 }
 
-static void set_truth(const search_t *search, size_t row, agreement_t agreement)
+static measured_t lookup_in_run(const ledger_t *ledger, const lab_cell_t *cell, const report_t *run)
 {
-    fact_t *const fact = ledger_fact(search->ledger, search->cell);
-    const char *const text = table_cell(search->table, row, search->column).text;
-    fact->agreement = agreement;
-    fact->truth = truth_at(search, row);
-    fact->true_name = text ? ledger_table_name(search->ledger, search->cell->answer, text) : NULL;
-    fact->source = g_array_index(search->table->sources, source_t, row);
-}
-
-void lookup_cell(const ledger_t *ledger, const lab_cell_t *cell)
-{
-    search_t search = {ledger, cell, cell->reading ? table_of(ledger, cell->reading) : NULL, 0};
-    if (!search.table || !lookup_column(search.table, cell->reading->column->name, &search.column))
-        return;
+    search_t search = {ledger, cell, report_find_table(run, cell->reading->table->name), 0};
+    measured_t found = {.value = NAN};
+    if (!find_column(search.table, cell->reading->column->name, &search.column))
+        return found;
     bool follows_cell = false;
-    LAB_EACH (const lab_filter_t, filter, cell->reading->filters)
+    EACH (const lab_filter_t, filter, cell->reading->filters)
         follows_cell |= filter->cell != NULL;
     g_autoptr(GArray) picked = g_array_new(false, false, sizeof(size_t));
-    fact_t *const fact = ledger_fact(ledger, cell);
     add_picked(&search, true, picked);
-    fact->row_count = picked->len;
     if (follows_cell)
         add_picked(&search, false, picked);
-
-    for (guint i = 0; i < picked->len && fact->agreement != EVIDENCE_AGREES; i++) {
-        const size_t row = g_array_index(picked, size_t, i);
-        const double truth = truth_at(&search, row);
-        if (!isnan(truth) && is_typed_as(ledger, cell, truth))
-            set_truth(&search, row, EVIDENCE_AGREES);
-        else if (!isnan(truth) && fact->agreement == EVIDENCE_NONE)
-            set_truth(&search, row, EVIDENCE_DIFFERS);
+    EACH (const size_t, row, picked) {
+        const double value = value_in_row(&search, *row);
+        const bool agrees = is_typed_as(ledger, cell, value);
+        if (isnan(value) || (found.run && !agrees))
+            continue;
+        const char *const text = table_cell(search.table, *row, search.column).text;
+        found = (measured_t){agrees ? TABLES_AGREE : TABLES_DIFFER, value,
+                             text ? ledger_table_name(ledger, cell->answer, text) : NULL, run,
+                             .source = g_array_index(search.table->sources, source_t, *row)};
+        if (agrees)
+            return found;
     }
     /* Among many rows, one would match by chance. */
     const size_t rows = table_rows(search.table) <= VALUE_LIMIT ? table_rows(search.table) : 0;
-    for (size_t row = 0; fact->agreement == EVIDENCE_DIFFERS && row < rows; row++)
-        fact->is_from_other_row |= is_typed_as(ledger, cell, truth_at(&search, row));
+    for (size_t row = 0; found.run && row < rows; row++)
+        found.is_from_other_row |= is_typed_as(ledger, cell, value_in_row(&search, row));
+    return found;
+}
+
+measured_t lookup_cell(const ledger_t *ledger, const lab_cell_t *cell)
+{
+    const measured_t silence = {.value = NAN};
+    const written_t written = ledger_fact(ledger, cell)->written;
+    const bool is_unknown_choice =
+        ledger_typed(ledger, cell)->text && isnan(written.value) && !written.problem;
+    measured_t first = silence;
+    EACH (const report_t, run, cell->reading && !is_unknown_choice ? ledger->runs : NULL) {
+        const measured_t found = lookup_in_run(ledger, cell, run);
+        if (found.agreement == TABLES_AGREE)
+            return found;
+        first = first.run ? first : found;
+    }
+    return first;
+}
+
+/* The row of a program's table with the time that `operand` was read from; false if there is none.
+ */
+static bool find_time(const ledger_t *ledger, const table_t *table, const lab_operand_t *operand,
+                      size_t *row)
+{
+    for (*row = 0; *row < table_rows(table); ++*row) {
+        if (table_number(table, *row, "time_s") ==
+            ledger_fact(ledger, operand->cell)->measured.value)
+            return true;
+    }
+    return false;
+}
+
+/* The speedup of one time over another, which is the first variant's or one thread's. */
+static double printed_speedup(const ledger_t *ledger, const table_t *table,
+                              const lab_rule_t *formula)
+{
+    size_t column;
+    size_t before;
+    size_t after;
+    if (!find_column(table, "speedup", &column) || formula->operands->len != 2 ||
+        !g_strv_contains(ARGS("speedup", "ratio", "/"), formula->expression->text) ||
+        !find_time(ledger, table, formula->operands->pdata[0], &before) ||
+        !find_time(ledger, table, formula->operands->pdata[1], &after))
+        return NAN;
+    const double own = table_cell(table, before, column).number;
+    return own == 1 || isnan(own) ? table_cell(table, after, column).number : NAN;
+}
+
+/* A report's speedup is the median of the rounds' ratios, which is not the ratio of the medians. */
+bool lookup_is_printed(const ledger_t *ledger, const lab_cell_t *cell)
+{
+    const lab_rule_t *const formula = cell->formulas->len > 0 ? cell->formulas->pdata[0] : NULL;
+    const lab_cell_t *input = NULL;
+    EACH (const lab_operand_t, operand, formula ? formula->operands : NULL) {
+        input = operand->cell;
+        if (!input || !ledger_fact(ledger, input)->measured.run ||
+            !input->reading->table->program ||
+            input->reading->column->dimension != DIMENSION_SECONDS)
+            return false;
+    }
+    EACH (const lab_table_t, declared, input ? ledger->lab->tables : NULL) {
+        const table_t *const table =
+            report_find_table(ledger_fact(ledger, input)->measured.run, declared->name);
+        size_t column;
+        if (!table || declared->program != input->reading->table->program)
+            continue;
+        const bool is_serial_fraction = cell->answer->dimension == DIMENSION_PERCENT &&
+                                        find_column(table, "serial_pct", &column) &&
+                                        table_rows(table) == 1;
+        if (is_typed_as(ledger, cell,
+                        is_serial_fraction ? table_cell(table, 0, column).number
+                                           : printed_speedup(ledger, table, formula)))
+            return true;
+    }
+    return false;
+}
+
+static json_t *add_series(json_t *plot, const char *name)
+{
+    json_t *const series = json_pack("{s:o, s:[], s:[]}", "name", json_text(name), "x", "y");
+    json_array_append_new(json_object_get(plot, "series"), series);
+    return series;
+}
+
+/* Takes over `x`, which is null if it is unknown. */
+static void add_point(json_t *series, json_t *x, double y)
+{
+    g_autoptr(json_t) own = x;
+    if (json_is_null(own) || !isfinite(y))
+        return;
+    json_array_append(json_object_get(series, "x"), own);
+    json_array_append_new(json_object_get(series, "y"), json_real(y));
+}
+
+/* In the answer's unit: by the results, or else as typed, or else as recomputed. */
+static double plotted_value(const ledger_t *ledger, const lab_cell_t *cell)
+{
+    if (!cell)
+        return NAN;
+    const fact_t *const fact = ledger_fact(ledger, cell);
+    double value = isnan(fact->actual) ? fact->written.value : fact->actual;
+    if (isnan(value) && fact->expected[K_DECIMAL].count > 0)
+        value = fact->expected[K_DECIMAL].at[0];
+    return value / cell->answer->scale;
+}
+
+static void plot_answer(const ledger_t *ledger, const lab_cell_t *graph, const lab_answer_t *answer,
+                        json_t *plot)
+{
+    const lab_answer_t *const across = graph->plot->across;
+    const bool has_copy = g_ptr_array_find(answer->form->copies, graph->copy, NULL);
+    const bool is_matrix = answer->form->columns->len > 0;
+    EACH (const lab_case_t, row, is_matrix ? answer->form->rows : NULL) {
+        json_t *const series = add_series(plot, row->label);
+        EACH (const lab_case_t, column, answer->form->columns)
+            add_point(series, json_text(column->label),
+                      plotted_value(ledger, lab_cell_at(answer, column, row)));
+    }
+    json_t *const series = is_matrix ? NULL : add_series(plot, answer->label);
+    EACH (const lab_cell_t, cell, is_matrix ? NULL : answer->cells) {
+        if (has_copy && cell->copy != graph->copy)
+            continue;
+        json_t *const x =
+            across ? json_measure(plotted_value(ledger, lab_cell_at(across, cell->copy, cell->row)))
+                   : json_text(cell->row->label);
+        add_point(series, x, plotted_value(ledger, cell));
+    }
+}
+
+/* Its `data` has the column across, the column up, and perhaps one whose texts name the series. */
+static void plot_data(const ledger_t *ledger, const lab_cell_t *graph, json_t *plot)
+{
+    const lab_reading_t *const *const data = (const lab_reading_t *const *)graph->handed->pdata;
+    const table_t *const table =
+        ledger->runs->len > 0 ? report_find_table(ledger->runs->pdata[0], data[0]->table->name)
+                              : NULL;
+    const size_t rows = table ? table_rows(table) : 0;
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t row = 0; row < rows; row += 1 + rows / PLOT_POINT_LIMIT) {
+        const char *const name = graph->handed->len > 2
+                                     ? table_text(table, row, data[2]->column->name)
+                                     : data[1]->column->name;
+        if (!g_hash_table_contains(by_name, name))
+            g_hash_table_insert(by_name, (void *)name, add_series(plot, name));
+        add_point(g_hash_table_lookup(by_name, name),
+                  data[0]->column->is_text
+                      ? json_text(table_text(table, row, data[0]->column->name))
+                      : json_measure(table_number(table, row, data[0]->column->name)),
+                  table_number(table, row, data[1]->column->name));
+    }
+}
+
+json_t *lookup_plot(const ledger_t *ledger, const lab_cell_t *cell)
+{
+    const lab_plot_t *const wanted = cell->plot;
+    if (!wanted)
+        return NULL;
+    g_autoptr(json_t) plot =
+        json_pack("{s:s, s:o, s:o, s:[]}", "kind", wanted->kind, "x", json_text(wanted->x_label),
+                  "y", json_text(wanted->y_label), "series");
+    EACH (const lab_answer_t, answer, wanted->answers)
+        plot_answer(ledger, cell, answer, plot);
+    if (wanted->answers->len == 0)
+        plot_data(ledger, cell, plot);
+    size_t index;
+    json_t *series;
+    json_array_foreach (json_object_get(plot, "series"), index, series) {
+        if (json_array_size(json_object_get(series, "y")) > 0)
+            return g_steal_pointer(&plot);
+    }
+    return NULL;
 }

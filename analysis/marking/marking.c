@@ -1,181 +1,183 @@
+/* Which layout a document has, and which of several sheets and results folders is marked. */
 #include "analysis/marking/marking.h"
 
 #include <string.h>
 
-#include "analysis/marking/results_marks.h"
-
-/* A rival with this many times fewer answers is not an attempt at the same sheet. */
 enum {
-    FRAGMENT_RATIO = 4
+    FRAGMENT_RATIO = 4, /* a rival with this many times fewer answers is no attempt at the sheet */
+    NAMED_FOLDER_LIMIT = 8,
 };
 
-typedef struct {
-    const sheet_t *found;
-    GHashTable *answers; /* a mark's ID to what was typed, without spaces */
-} candidate_t;
-
-static void candidate_clear(void *candidate)
+bool marking_check_rubric(const marking_t *marking, GError **error)
 {
-    g_hash_table_unref(((candidate_t *)candidate)->answers);
-}
-
-static candidate_t candidate_of(const sheet_t *found, const marking_t *marking)
-{
-    const candidate_t candidate = {found,
-                                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
-    g_autoptr(grade_t) grade = grade_new(found->shown);
-    check_sheet(found, marking, grade);
-    LAB_EACH (const mark_t, mark, grade->marks) {
-        if (mark->kind == MARK_FOR_PERSON)
+    g_autoptr(json_t) settings = config_to_json(marking->rubric);
+    const char *id;
+    json_t *weight;
+    json_object_foreach (json_object_get(settings, "weights"), id, weight) {
+        const bool is_known =
+            g_strv_contains((const char *const *)marking->lab->parts, id) ||
+            g_strv_contains((const char *const *)marking->lab->optional_parts, id);
+        /* One rubric may serve the default lab, whose questions are w1 to w11, and others. */
+        if (is_known || *id == '*' || number_decimal(json_string_value(weight)) == 1 ||
+            (*id == 'w' && g_ascii_isdigit(id[1])))
             continue;
-        /* A template's placeholders are text in a cell, but no answers. */
-        if (!mark->typed || mark->verdict == VERDICT_NOT_CHECKABLE)
-            continue;
-        GString *const typed = g_string_new(mark->typed);
-        g_string_replace(typed, " ", "", 0);
-        g_hash_table_insert(candidate.answers, g_strdup(mark->id), g_string_free(typed, false));
+        g_autofree char *ids = g_strjoinv(", ", marking->lab->parts);
+        return fail_input(error,
+                          "[weights] %s: the lab %s has no such question; its questions are %s", id,
+                          marking->lab->name, ids);
     }
-    return candidate;
+    return true;
 }
 
-static guint answer_count(const candidate_t *candidate)
+/* One table of the lab's own, among those that the other layout has too, is a student's addition.
+ */
+static bool looks_like(const lab_t *other, const sheet_t *sheet)
 {
-    return g_hash_table_size(candidate->answers);
-}
-
-static guint count_not_in(const candidate_t *rival, const candidate_t *fullest)
-{
-    guint count = 0;
-    GHashTableIter answers;
-    g_hash_table_iter_init(&answers, rival->answers);
-    for (void *id, *typed; g_hash_table_iter_next(&answers, &id, &typed);)
-        count += g_strcmp0(g_hash_table_lookup(fullest->answers, id), typed) != 0;
-    return count;
-}
-
-static const sheet_t *choose_sheet(const marking_t *marking, const GPtrArray *filled,
-                                   GPtrArray *notices, GError **error)
-{
-    if (filled->len == 1)
-        return filled->pdata[0];
-    g_autoptr(GArray) array = g_array_sized_new(false, false, sizeof(candidate_t), filled->len);
-    g_array_set_clear_func(array, candidate_clear);
-    g_array_set_size(array, filled->len);
-    candidate_t *const candidates = (candidate_t *)array->data;
-    const candidate_t *fullest = candidates;
-    for (guint i = 0; i < filled->len; i++) {
-        candidates[i] = candidate_of(filled->pdata[i], marking);
-        const bool is_as_full_and_plainer =
-            answer_count(&candidates[i]) == answer_count(fullest) && fullest->found->is_converted;
-        if (answer_count(&candidates[i]) > answer_count(fullest) || is_as_full_and_plainer)
-            fullest = &candidates[i];
+    size_t shared = 0;
+    size_t own = 0;
+    EACH (const lab_form_t, form, other->forms) {
+        if (sheet->has_form[form->index])
+            *(form->is_asked ? &shared : &own) += 1;
     }
-
-    for (const candidate_t *rival = candidates; rival < candidates + filled->len; rival++) {
-        const guint differing = count_not_in(rival, fullest);
-        if (differing == 0)
-            continue;
-        if (answer_count(rival) * FRAGMENT_RATIO > answer_count(fullest)) {
-            set_input_error(error,
-                            "there are %u filled sheets, and %s and %s differ in %u of their "
-                            "answers; name the one to check",
-                            filled->len, fullest->found->shown, rival->found->shown, differing);
-            return NULL;
-        }
-        g_ptr_array_add(notices,
-                        g_strdup_printf("%s was graded; %s, which fills only %u cells, was not",
-                                        fullest->found->shown, rival->found->shown,
-                                        answer_count(rival)));
-    }
-    return fullest->found;
+    return shared > 0 && own < 2;
 }
 
 sheet_t *marking_read(const marking_t *marking, const char *markdown, const char *shown,
                       bool is_converted, GError **error)
 {
-    sheet_t *const sheet = sheet_parse(marking->lab, markdown, error);
-    if (!sheet)
-        return NULL;
-    sheet->shown = g_string_chunk_insert(sheet->strings, shown);
-    sheet->is_converted = is_converted;
+    const lab_t *const fixed = marking_fixed_lab(marking);
+    sheet_t *sheet = sheet_parse(fixed ? fixed : marking->lab, markdown, error);
+    if (sheet && !fixed && marking->lab->other && looks_like(marking->lab->other, sheet)) {
+        sheet_free(sheet);
+        sheet = sheet_parse(marking->lab->other, markdown, error);
+    }
+    if (sheet) {
+        sheet->shown = arena_text(sheet->arena, shown);
+        sheet->is_converted = is_converted;
+    }
     return sheet;
 }
 
-/* `sheet` and `folder` may each be NULL. */
-static void attempt(marking_t marking, const sheet_t *sheet, const results_folder_t *folder,
-                    grade_t *grade)
+/* Without spaces; NULL unless it is an answer in a table. A template's hints are unreadable. */
+static char *answer_in(const sheet_t *sheet, const lab_cell_t *cell)
 {
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(evidence_t) evidence = folder ? evidence_open(folder->path, &problem) : NULL;
-    marking.evidence = evidence;
-    if (sheet || marking_is_fixed(&marking))
-        check_sheet(sheet, &marking, grade);
-    if (!sheet)
-        g_ptr_array_set_size(grade->notices, 0);
-    results_mark(&marking, grade, problem ? NULL : &problem);
-    if (problem)
-        grade_add_problem(grade, problem->message);
-    grade->timings = evidence ? results_timings(evidence) : NULL;
+    const typed_t *const typed = cell && cell->row ? &sheet->typed[cell->index] : NULL;
+    if (!typed || !typed->text || typed->problem)
+        return NULL;
+    GString *const text = g_string_new(typed->text);
+    g_string_replace(text, " ", "", 0);
+    return g_string_free(text, false);
 }
 
-static bool is_better(const grade_t *one, const grade_t *other)
+/* How many of its answers `other` lacks, or has otherwise. With no `other`, all. */
+static guint count_answers(const sheet_t *sheet, const sheet_t *other)
 {
-    if (!one->problem != !other->problem)
-        return !one->problem;
-    /* A folder that lacks the readings leaves them all plausible, which must not win. */
-    const tally_t first = grade_tally(one, NULL);
-    const tally_t second = grade_tally(other, NULL);
-    if (first.verdicts[VERDICT_RIGHT] != second.verdicts[VERDICT_RIGHT])
-        return first.verdicts[VERDICT_RIGHT] > second.verdicts[VERDICT_RIGHT];
-    return first.score > second.score;
+    guint count = 0;
+    EACH (const lab_cell_t, cell, sheet->lab->cells) {
+        g_autofree char *own = answer_in(sheet, cell);
+        g_autofree char *others =
+            own && other ? answer_in(other, lab_cell_named(other->lab, cell->id)) : NULL;
+        count += own && g_strcmp0(own, others) != 0 ? 1 : 0;
+    }
+    return count;
+}
+
+/*
+ * The fullest, provided that each of the others only repeats some of its answers (a draft, or an
+ * export) or has very few (a handout's example). Otherwise NULL, and a person must choose.
+ */
+static const sheet_t *choose_sheet(const GPtrArray *sheets, grade_t *grade)
+{
+    const sheet_t *fullest = NULL;
+    guint most = 0;
+    EACH (const sheet_t, sheet, sheets) {
+        const guint count = count_answers(sheet, NULL);
+        if (!fullest || count > most || (count == most && fullest->is_converted)) {
+            fullest = sheet;
+            most = count;
+        }
+    }
+    EACH (const sheet_t, rival, sheets) {
+        const guint differing = rival == fullest ? 0 : count_answers(rival, fullest);
+        if (differing == 0 || count_answers(rival, NULL) * FRAGMENT_RATIO <= most)
+            continue;
+        g_autofree char *problem =
+            g_strdup_printf("there are %u filled sheets, and %s and %s differ in %u of their "
+                            "answers; name the one to check",
+                            sheets->len, fullest->shown, rival->shown, differing);
+        grade_add_problem(grade, problem);
+        return NULL;
+    }
+    EACH (const sheet_t, rival, sheets) {
+        if (rival != fullest && count_answers(rival, fullest) > 0)
+            grade_notice(grade, "%s was graded; %s, which fills only %u cells, was not",
+                         fullest->shown, rival->shown, count_answers(rival, NULL));
+    }
+    return fullest;
+}
+
+static evidence_t *open_folder(arena_t *arena, const results_folder_t *folder, GError **error)
+{
+    evidence_t *const evidence = evidence_open(arena, folder->path, folder->shown, error);
+    if (!evidence || evidence->report->tables->len > 0 ||
+        g_hash_table_size(evidence->report->damage) > 0)
+        return evidence;
+    set_input_error(error, "%s/raw holds no measurements; `plab report` makes them", folder->shown);
+    return NULL;
+}
+
+/* A folder that lacks the readings leaves them all plausible, which must not win. */
+static bool confirms_more(tally_t one, tally_t other)
+{
+    if (one.verdicts[VERDICT_RIGHT] != other.verdicts[VERDICT_RIGHT])
+        return one.verdicts[VERDICT_RIGHT] > other.verdicts[VERDICT_RIGHT];
+    return one.score > other.score;
 }
 
 /* People hand in a second run, or a profile of their own, beside the run that they wrote up. */
-static const results_folder_t *choose_folder(const marking_t *marking, const sheet_t *sheet,
-                                             const GPtrArray *folders)
+static const evidence_t *choose_folder(arena_t *arena, const marking_t *marking,
+                                       const sheet_t *sheet, const GPtrArray *folders,
+                                       grade_t *grade)
 {
-    if (folders->len == 1)
-        return folders->pdata[0];
-    g_autoptr(grade_t) best = NULL;
-    const results_folder_t *chosen = NULL;
-    LAB_EACH (const results_folder_t, folder, folders) {
+    const evidence_t *best = NULL;
+    tally_t most = {0};
+    g_autoptr(GError) problem = NULL;
+    EACH (const results_folder_t, folder, folders) {
+        const evidence_t *const evidence = open_folder(arena, folder, problem ? NULL : &problem);
         g_autoptr(grade_t) trial = grade_new("");
-        attempt(*marking, sheet, folder, trial);
-        if (best && !is_better(trial, best))
-            continue;
-        grade_free(best);
-        best = g_steal_pointer(&trial);
-        chosen = folder;
+        if (evidence && folders->len > 1)
+            marking_judge(marking, sheet, evidence, trial);
+        if (evidence && (!best || confirms_more(grade_tally(trial, NULL), most))) {
+            best = evidence;
+            most = grade_tally(trial, NULL);
+        }
     }
-    return chosen;
+    if (problem && !best)
+        grade_add_problem(grade, problem->message);
+    return best;
 }
 
 const sheet_t *marking_grade(const marking_t *marking, const GPtrArray *sheets,
                              const GPtrArray *folders, grade_t *grade)
 {
-    g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GError) problem = NULL;
-    const sheet_t *const sheet =
-        sheets && sheets->len ? choose_sheet(marking, sheets, notices, &problem) : NULL;
+    g_autoptr(arena_t) arena = arena_new();
+    const sheet_t *const sheet = choose_sheet(sheets, grade);
     const guint count = folders ? folders->len : 0;
-    const results_folder_t *const folder =
-        count > 0 && count <= RESULTS_FOLDER_LIMIT ? choose_folder(marking, sheet, folders) : NULL;
-    attempt(*marking, sheet, folder, grade);
-    if (count > 1) {
-        g_autoptr(GString) note = g_string_new(NULL);
-        g_string_printf(note, "there are %u results folders (", count);
-        for (guint i = 0; i < MIN(count, 8); i++)
-            g_string_append_printf(note, "%s%s", i ? ", " : "",
-                                   ((const results_folder_t *)folders->pdata[i])->shown);
-        if (folder)
-            grade_notice(grade, "%s); the one that confirms most was used: %s", note->str,
-                         folder->shown);
-        else
-            grade_add_problem(grade, g_string_append(note, "); name the one to check")->str);
+    const evidence_t *const evidence =
+        count <= RESULTS_FOLDER_LIMIT ? choose_folder(arena, marking, sheet, folders, grade) : NULL;
+    marking_judge(marking, sheet, evidence, grade);
+    GString *const names = arena_string(arena);
+    EACH (const results_folder_t, folder, folders) {
+        if (folder_index <= NAMED_FOLDER_LIMIT)
+            list_append(names, ", ", "%s",
+                        folder_index < NAMED_FOLDER_LIMIT ? folder->shown : "...");
     }
-    if (problem)
-        grade_add_problem(grade, problem->message);
-    else
-        g_ptr_array_extend_and_steal(grade->notices, g_steal_pointer(&notices));
+    const char *const several =
+        arena_format(arena, "there are %u results folders (%s)", count, names->str);
+    if (count > RESULTS_FOLDER_LIMIT)
+        grade_add_problem(grade, arena_format(arena, "%s; name the one to check", several));
+    else if (count > 1 && evidence)
+        grade_notice(grade, "%s; the one that confirms most was used: %s", several,
+                     evidence->shown);
     return sheet;
 }

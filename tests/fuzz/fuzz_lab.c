@@ -5,8 +5,7 @@
 #include <string.h>
 
 #include "analysis/core/files.h"
-#include "analysis/lab/worksheet.h"
-#include "analysis/marking/check_sheet.h"
+#include "analysis/marking/marking.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -47,11 +46,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(answer_key_t) key = answer_key_new(givens, report, rubric);
     g_free(worksheet_markdown(givens, NULL));
     LAB_EACH (const lab_cell_t, cell, lab->cells)
-        key->sheet->entries[cell->index].text = cell->index % 3 ? "2" : "rows";
+        key->sheet->typed[cell->index].text = cell->index % 3 ? "2" : "rows";
     g_autofree char *filled = worksheet_markdown(givens, key);
     g_autoptr(sheet_t) sheet = sheet_parse(lab, filled, NULL);
     g_autoptr(grade_t) grade = grade_new("fuzzed");
-    check_sheet(sheet, &(marking_t){.lab = lab, .rubric = rubric}, grade);
+    marking_judge(&(marking_t){.lab = lab, .rubric = rubric}, sheet, NULL, grade);
     g_assert(grade_tally(grade, NULL).score <= grade_tally(grade, NULL).max_score);
     return 0;
 }

@@ -42,8 +42,9 @@ static void rendering_again_changes_no_table(void **state G_GNUC_UNUSED)
 static void the_marks_of_results_stand(void **state G_GNUC_UNUSED)
 {
     const char *const root = unpacked();
-    /* That release left out of every total what nobody had begun to mark. */
-    write_text(root, "rubric.ini", "[gradebook]\nleft_out = prose graphs\n");
+    /* That release totalled a sheet with no results, and left out what nobody had begun to mark. */
+    write_text(root, "rubric.ini",
+               "[rubric]\nresults = optional\n[gradebook]\nleft_out = prose graphs\n");
     const outcome_t run = PLAB_IN(root, "check", "--config", "rubric.ini", "key.md", "results",
                                   "sweep", "import", "counters");
     assert_status(run, 0);

@@ -234,7 +234,8 @@ const char *file_with(const char *text)
 
 const char *sheets_only(const char *more)
 {
-    return file_with(kept(g_strconcat("[gradebook]\nleft_out = prose graphs\n", more, NULL)));
+    return file_with(kept(g_strconcat(
+        "[rubric]\nresults = optional\n[gradebook]\nleft_out = prose graphs\n", more, NULL)));
 }
 
 const char *text_of(const char *path)

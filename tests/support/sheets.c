@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "analysis/lab/worksheet.h"
-
 static void *kept(void *pointer)
 {
     static GSList *all;
@@ -139,16 +137,21 @@ const config_t *default_rubric(void)
     return rubric;
 }
 
-const grade_t *graded_by(const char *markdown, marking_t marking)
+const grade_t *graded_with(const char *markdown, marking_t marking, const evidence_t *evidence)
 {
     marking.lab = marking.lab ? marking.lab : default_lab();
     marking.rubric = marking.rubric ? marking.rubric : default_rubric();
     g_autoptr(GError) error = NULL;
-    g_autoptr(sheet_t) sheet = sheet_parse(marking.lab, markdown, &error);
+    g_autoptr(sheet_t) sheet = marking_read(&marking, markdown, "test", false, &error);
     assert_no_error(error);
     grade_t *const grade = kept(grade_new("test"));
-    check_sheet(sheet, &marking, grade);
+    marking_judge(&marking, sheet, evidence, grade);
     return grade;
+}
+
+const grade_t *graded_by(const char *markdown, marking_t marking)
+{
+    return graded_with(markdown, marking, NULL);
 }
 
 const grade_t *graded(const char *markdown)

@@ -1,8 +1,7 @@
 /* sheets.h: answer sheets for tests. Results live until the test program ends. */
 #pragma once
 
-#include "analysis/lab/key.h"
-#include "analysis/marking/check_sheet.h"
+#include "analysis/marking/marking.h"
 #include "tests/support/testing.h"
 
 /* A right sheet in the course's layout, rounded loosely, and one in ours. */
@@ -18,6 +17,7 @@ const config_t *default_rubric(void);
 
 /* By the default lab and rubric, unless `marking` has others. */
 const grade_t *graded(const char *markdown);
+const grade_t *graded_with(const char *markdown, marking_t marking, const evidence_t *evidence);
 const grade_t *graded_by(const char *markdown, marking_t marking);
 
 /* The default lab's sheet, blank if `key` is NULL. */

@@ -73,6 +73,7 @@ static void add_counts(report_t *report, GRand *random)
     }
     for (size_t level = 0; level < LEVEL_COUNT; level++) {
         equation_row_t *const plain = &totals[plain_builds[level]];
+        plain->source = SOURCE_TIMED;
         plain->cycles = round(plain->instructions * between(random, 0.25, 1));
         plain->cycle_time_s = between(random, 2e-10, 1e-9);
         plain->actual_s = plain->cycles * plain->cycle_time_s * between(random, 0.6, 1.5);
@@ -140,8 +141,9 @@ static answer_key_t *key_of(const report_t *report)
 /* With no report, on trust. */
 static const grade_t *grade_of(const answer_key_t *key, report_t *report)
 {
-    const evidence_t evidence = {.report = report};
-    return graded_by(sheet_text(key), (marking_t){.evidence = report ? &evidence : NULL});
+    const evidence_t evidence = {key->sheet->arena, "/nonexistent", "", report,
+                                 .is_readings = true};
+    return graded_with(sheet_text(key), (marking_t){0}, report ? &evidence : NULL);
 }
 
 static void retype(sheet_t *sheet, const lab_cell_t *cell, const char *format, double value)
@@ -149,7 +151,7 @@ static void retype(sheet_t *sheet, const lab_cell_t *cell, const char *format, d
     char number[G_ASCII_DTOSTR_BUF_SIZE];
     g_autofree char *text = g_strconcat(g_ascii_formatd(number, sizeof number, format, value),
                                         unit_symbol(cell->answer->dimension), NULL);
-    sheet->entries[cell->index].text = g_string_chunk_insert(sheet->strings, text);
+    sheet->typed[cell->index].text = arena_text(sheet->arena, text);
 }
 
 static void the_key_scores_full_marks_also_in_three_digits(void **state G_GNUC_UNUSED)
@@ -175,7 +177,7 @@ static void the_key_scores_full_marks_also_in_three_digits(void **state G_GNUC_U
 static void check_slip(const answer_key_t *key, report_t *report, const lab_cell_t *cell,
                        double factor)
 {
-    const entry_t before = key->sheet->entries[cell->index];
+    const typed_t before = key->sheet->typed[cell->index];
     const double value = before.quantity.value;
     /* Near 1, a slip can land on the reciprocal, which is accepted for CPI. */
     if (cell->answer->may_be_reciprocal && fabs(value * factor * value - 1) < 0.03)
@@ -183,7 +185,7 @@ static void check_slip(const answer_key_t *key, report_t *report, const lab_cell
     retype(key->sheet, cell, "%.3e", value * factor);
     g_autofree char *expected = g_strdup_printf("wrong: %s\n", cell->name);
     assert_string_equal(faults(grade_of(key, report)), expected);
-    key->sheet->entries[cell->index] = before;
+    key->sheet->typed[cell->index] = before;
 }
 
 static void a_slip_of_a_fifth_is_caught_at_its_cell_alone(void **state G_GNUC_UNUSED)

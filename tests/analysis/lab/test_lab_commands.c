@@ -1,8 +1,7 @@
 /* From `plab lab new` to the marks, on programs that are really built and measured. */
 #include <string.h>
 
-#include "analysis/lab/worksheet.h"
-#include "analysis/marking/lookup.h"
+#include "analysis/lab/sheet.h"
 #include "tests/support/sheets.h"
 #include "tests/support/tables.h"
 
@@ -26,12 +25,14 @@ static const char *small_lab(void)
 static void assert_as_listed(const lab_t *lab, const report_t *report, bool is_of_programs)
 {
     LAB_EACH (const lab_table_t, listed, lab->tables) {
-        if ((listed->program != NULL) != is_of_programs)
+        const bool is_asked_for =
+            listed->program || g_strv_contains((const char *const *)lab->studies, listed->study);
+        if ((listed->program != NULL) != is_of_programs || !is_asked_for)
             continue;
         const table_t *const table = table_named(report, listed->name);
-        size_t column = 0;
         LAB_EACH (const lab_column_t, each, listed->columns) {
-            if (!lookup_column(table, each->name, &column) ||
+            const size_t column = table_find_column(table, each->name);
+            if (column == table->column_count ||
                 (table_rows(table) && each->is_text != table_column_is_text(table, column) &&
                  table->columns[column].show != SHOW_NEVER))
                 test_fail(__FILE__, __LINE__, "configs/tables/ is wrong about %s.%s", table->name,
@@ -96,7 +97,6 @@ static void two_students_get_their_own_numbers_and_slips_are_caught(void **state
 
     assert_contains(PLAB("check", one).out, "measured for the lab \"mylab\"");
     assert_contains(PLAB("report", "--out", one).err, "holds the readings");
-    assert_contains(PLAB("check", "--lab", handout, one).err, "is a student's copy");
 }
 
 static void every_measure_writes_the_listed_tables(void **state G_GNUC_UNUSED)
@@ -148,15 +148,16 @@ static void the_shipped_labs_fit_the_studies(void **state G_GNUC_UNUSED)
     /* As `plab render` leaves it, with today's columns. */
     write_text(results, "manifest.json",
                "{\"format\": \"perceptron-lab results\", \"format_version\": 2}");
-    g_autoptr(evidence_t) evidence = evidence_open(results, NULL);
-    assert_as_listed(default_lab(), evidence->report, false);
+    g_autoptr(arena_t) arena = arena_new();
+    const evidence_t *const evidence = evidence_open(arena, results, results, NULL);
     for (const char *const *name = STRINGS("perceptron", "companions"); *name; name++) {
         g_autoptr(lab_t) lab = lab_load(*name, NULL);
+        assert_as_listed(lab, evidence->report, false);
         g_autoptr(givens_t) givens = givens_draw(lab, NULL);
         g_autoptr(answer_key_t) key = answer_key_new(givens, evidence->report, default_rubric());
         assert_int_equal(key->empty_cells, 0);
         g_autofree char *text = worksheet_markdown(givens, key);
-        const grade_t *const grade = graded_by(text, (marking_t){.lab = lab, .evidence = evidence});
+        const grade_t *const grade = graded_with(text, (marking_t){.lab = lab}, evidence);
         assert_string_equal(faults(grade), "");
         assert_string_equal(notices(grade), "");
         assert_status(PLAB("lab", "handout", *name, "--out", path_in(root, *name)), 0);

@@ -1,7 +1,7 @@
 /* A lab of somebody's own: what its author is told, and how its sheets are marked. */
 #include <string.h>
 
-#include "analysis/lab/worksheet.h"
+#include "analysis/lab/sheet.h"
 #include "tests/support/sheets.h"
 
 static const char settings[] = "[lab]\n"
@@ -198,10 +198,11 @@ static void a_sheet_is_marked_by_its_own_givens_and_results(void **state G_GNUC_
 {
     g_autoptr(lab_t) lab = loaded(settings);
     g_autoptr(report_t) report = measured();
-    char student[] = "student-01";
-    const evidence_t evidence = {.report = report, .student = student};
-    const marking_t marking = {.lab = lab, .evidence = &evidence};
-    const grade_t *const right = graded_by(answered, marking);
+    g_autoptr(arena_t) arena = arena_new();
+    const evidence_t evidence = {arena,  "/nonexistent",          "",
+                                 report, .student = "student-01", .is_readings = true};
+    const marking_t marking = {.lab = lab};
+    const grade_t *const right = graded_with(answered, marking, &evidence);
     assert_string_equal(faults(right), "");
     assert_string_equal(notices(right), "");
     assert_string_equal(right->student_name, "Student One");
@@ -210,24 +211,26 @@ static void a_sheet_is_marked_by_its_own_givens_and_results(void **state G_GNUC_
     require(mark_named(right, "Q1 aos: Time")->is_timed);
 
     const grade_t *const borrowed =
-        graded_by(edited(answered, "student-01", "student-02"), marking);
+        graded_with(edited(answered, "student-01", "student-02"), marking, &evidence);
     assert_string_equal(faults(borrowed), "wrong: Q2: Time then\n");
-    assert_contains(notices(borrowed),
+    assert_contains(borrowed->withheld,
                     "measured for the student \"student-01\", not for student-02");
     const char *const nameless = edited(answered, "student-01", "");
-    assert_string_equal(faults(graded_by(nameless, marking)), "");
+    assert_string_equal(faults(graded_with(nameless, marking, &evidence)), "");
     assert_string_equal(faults(graded_by(nameless, (marking_t){.lab = lab})),
                         "not checkable: Q2: Time then\n");
 
-    const grade_t *const miscopied =
-        graded_by(edited(edited(answered, "| 36 |", "| 63 |"), "| 3 |", "| 5.25 |"), marking);
+    const grade_t *const miscopied = graded_with(
+        edited(edited(answered, "| 36 |", "| 63 |"), "| 3 |", "| 5.25 |"), marking, &evidence);
     assert_string_equal(faults(miscopied), "wrong: Q1 aos: Time\n");
     assert_contains(mark_named(miscopied, "Q1 aos: Time")->detail, "the results have 36.04 ms");
     assert_string_equal(
-        mark_named(graded_by(edited(answered, "| 3 |", "| 2 |"), marking), "Q1 soa: Gain")->slip,
+        mark_named(graded_with(edited(answered, "| 3 |", "| 2 |"), marking, &evidence),
+                   "Q1 soa: Gain")
+            ->slip,
         "a speedup is a ratio");
     assert_string_equal(
-        faults(graded_by(edited(answered, "the struct of arrays", "none"), marking)),
+        faults(graded_with(edited(answered, "the struct of arrays", "none"), marking, &evidence)),
         "wrong: Q2: Winner\n");
 }
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/core/json.h"
-#include "analysis/marking/sheet.h"
+#include "analysis/lab/sheet.h"
 #include "tests/support/sheets.h"
 
 static const char *slipped_sheet(void)
@@ -88,8 +88,11 @@ static void json_is_what_gradescope_reads(void **state G_GNUC_UNUSED)
 {
     const char *const folder = scratch_dir();
     write_text(folder, "sheet.md", slipped_sheet());
-    const outcome_t outcome = run_program(STRINGS("PATH=/nonexistent"),
-                                          STRINGS(plab_program(), "check", "--json", folder));
+    const char *const rubric =
+        write_text(scratch_dir(), "r.ini", "[gradescope]\nvisibility = visible\n");
+    const outcome_t outcome =
+        run_program(STRINGS("PATH=/nonexistent"),
+                    STRINGS(plab_program(), "check", "--json", "--config", rubric, folder));
     assert_status(outcome, 1);
     g_autoptr(json_t) results = json_parse(outcome.out, NULL);
     assert_near(json_get_number(results, "score"), 102, 0);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/formats/sheet/markdown.h"
-#include "analysis/marking/sheet.h"
+#include "analysis/lab/sheet.h"
 #include "tests/support/sheets.h"
 
 static const char scaling_header[] =

@@ -1,5 +1,5 @@
 /* What cannot be earns nothing, what is clear is read, and nothing is skipped in silence. */
-#include "analysis/marking/sheet.h"
+#include "analysis/lab/sheet.h"
 #include "tests/support/sheets.h"
 
 static const char *sample(const char *name)
@@ -79,7 +79,7 @@ static void a_named_lab_has_one_maximum(void **state G_GNUC_UNUSED)
     const marking_t named = {.lab = default_lab(), .rubric = default_rubric(), .is_named = true};
     assert_near(grade_tally(graded_by(course_sheet(), named), NULL).max_score, 210, 0);
     g_autoptr(grade_t) nothing = grade_new("nothing");
-    check_sheet(NULL, &named, nothing);
+    marking_judge(&named, NULL, NULL, nothing);
     assert_near(grade_tally(nothing, NULL).max_score, 210, 0);
     assert_near(grade_tally(nothing, NULL).score, 0, 0);
 }

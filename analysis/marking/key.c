@@ -1,10 +1,9 @@
-#include "analysis/lab/key.h"
-
+/* The answer key: a ledger that is filled in from the results, cell by cell, as a student would. */
 #include <math.h>
 #include <string.h>
 
-#include "analysis/marking/derive.h"
-#include "analysis/marking/lookup.h"
+#include "analysis/marking/ledger.h"
+#include "analysis/marking/marking.h"
 #include "analysis/report/markdown.h"
 
 static char *shown(const ledger_t *ledger, const lab_cell_t *cell, double value)
@@ -20,19 +19,6 @@ static char *shown(const ledger_t *ledger, const lab_cell_t *cell, double value)
     return g_strdup(text);
 }
 
-static void put(const ledger_t *ledger, const lab_cell_t *cell, double value)
-{
-    fact_t *const fact = ledger_fact(ledger, cell);
-    if (!isfinite(value))
-        return;
-    g_autofree char *text = shown(ledger, cell, value);
-    ledger->sheet->entries[cell->index] =
-        (entry_t){.text = g_string_chunk_insert(ledger->sheet->strings, text),
-                  .quantity = {.value = value, .binary = 1}};
-    fact->name = fact->true_name;
-    fact->value = value;
-}
-
 /* Where formulas differ, as for a dataset that comes in two shapes, the report decides. */
 static double nearest(const values_t *values, double reported)
 {
@@ -42,22 +28,25 @@ static double nearest(const values_t *values, double reported)
     return best;
 }
 
-static void fill_cell(const ledger_t *ledger, const lab_cell_t *cell)
+static void fill_cell(ledger_t *ledger, const lab_cell_t *cell)
 {
-    fact_t *const fact = ledger_fact(ledger, cell);
-    lookup_cell(ledger, cell);
-    derive_cell(ledger, cell);
-    const values_t example =
-        cell->example ? derive_rule(ledger, cell->example, K_DECIMAL) : (values_t){0};
-    if (fact->expected[K_DECIMAL].count > 0)
-        put(ledger, cell, nearest(&fact->expected[K_DECIMAL], fact->truth));
-    else if (cell->is_baseline && cell->formulas->len == 0)
-        put(ledger, cell, 1);
-    else if (!ledger_is_derived(ledger, cell))
-        put(ledger, cell, example.count > 0 ? example.at[0] : fact->truth);
+    const measured_t measured = lookup_cell(ledger, cell);
+    const values_t derived = derive_cell(ledger, cell, K_DECIMAL);
+    const values_t chosen = cell->example ? derive_rule(ledger, cell->example) : (values_t){0};
+    double value = cell->is_baseline && cell->formulas->len == 0 ? 1 : NAN;
+    if (derived.count > 0)
+        value = nearest(&derived, measured.value);
+    else if (!cell->is_derived)
+        value = chosen.count > 0 ? chosen.at[0] : measured.value;
     /* What follows is to use this value alone. */
-    fact->expected[K_DECIMAL].count = fact->expected[K_BINARY].count = 0;
-    fact->agreement = EVIDENCE_NONE;
+    fact_t *const fact = &ledger->facts[cell->index];
+    *fact = (fact_t){.written = {isfinite(value) ? value : NAN, .name = measured.name},
+                     .measured = measured};
+    fact->measured.agreement = TABLES_SILENT;
+    if (isfinite(value))
+        ledger->sheet->typed[cell->index] =
+            (typed_t){.text = arena_take(ledger->arena, shown(ledger, cell, value)),
+                      .quantity = {.value = value, .binary = 1}};
 }
 
 static void append_section(GString *remarks, const section_t *section)
@@ -76,11 +65,11 @@ static void append_section(GString *remarks, const section_t *section)
 }
 
 /* The report's own answers, where the question is one that its studies answer. */
-static const char *append_sections(GString *remarks, const ledger_t *ledger,
+static const char *append_sections(GString *remarks, const report_t *report,
                                    const lab_question_t *question)
 {
     const char *data = NULL;
-    LAB_EACH (const section_t, section, ledger->report->sections) {
+    EACH (const section_t, section, report->sections) {
         if (strcmp(section->question, question->name) == 0) {
             append_section(remarks, section);
             data = data ? data : section->data;
@@ -96,26 +85,27 @@ static char *finish_question(answer_key_t *key, const ledger_t *ledger,
     source_t source = 0;
     bool has_readings = false;
     bool has_numbers = false;
-    LAB_EACH (const lab_cell_t, cell, ledger->lab->cells) {
+    EACH (const lab_cell_t, cell, ledger->lab->cells) {
         if (cell->answer->question != question || !cell->row)
             continue;
         has_readings |= cell->reading != NULL;
-        has_numbers |= !isnan(ledger_fact(ledger, cell)->truth);
-        source |= ledger_fact(ledger, cell)->source;
+        has_numbers |= !isnan(ledger_fact(ledger, cell)->measured.value);
+        source |= ledger_fact(ledger, cell)->measured.source;
     }
     const bool is_unmeasured = has_readings && !has_numbers;
-    LAB_EACH (const lab_cell_t, cell, ledger->lab->cells) {
-        entry_t *const entry = &key->sheet->entries[cell->index];
+    EACH (const lab_cell_t, cell, ledger->lab->cells) {
+        typed_t *const typed = &key->sheet->typed[cell->index];
         if (cell->answer->question != question || !cell->row)
             continue;
         if (is_unmeasured)
-            *entry = (entry_t){0};
-        key->empty_cells += !entry->text && !question->is_optional;
-        if (!entry->text && cell->reading && cell->formulas->len == 0)
+            *typed = (typed_t){0};
+        key->empty_cells += !typed->text && !question->is_optional && !cell->answer->is_extra &&
+                            !cell->answer->is_prediction;
+        if (!typed->text && cell->reading && cell->formulas->len == 0)
             g_ptr_array_add(key->gaps, (void *)cell);
     }
     GString *const remarks = g_string_new(NULL);
-    const char *const data = append_sections(remarks, ledger, question);
+    const char *const data = append_sections(remarks, ledger->runs->pdata[0], question);
     if (source)
         g_string_append_printf(remarks, "Source: %s%s%s.\n\n", source_name(source),
                                data ? "; data: " : "", data ? data : "");
@@ -126,26 +116,42 @@ static char *finish_question(answer_key_t *key, const ledger_t *ledger,
 
 answer_key_t *answer_key_new(const givens_t *givens, const report_t *report, const config_t *config)
 {
-    answer_key_t *const key = g_new(answer_key_t, 1);
-    *key = (answer_key_t){.sheet = sheet_new(givens->lab),
-                          .remarks = g_ptr_array_new_with_free_func(g_free),
-                          .gaps = g_ptr_array_new()};
-    g_autoptr(ledger_t) ledger = ledger_new(key->sheet, givens, report, config, false);
-    LAB_EACH (const lab_cell_t, cell, givens->lab->order) {
+    sheet_t *const sheet = sheet_new(givens->lab);
+    arena_t *const arena = sheet->arena;
+    answer_key_t *const key = ARENA_NEW(arena, answer_key_t, 1);
+    *key = (answer_key_t){sheet, .remarks = arena_pointers(arena), .gaps = arena_pointers(arena)};
+    GPtrArray *const runs = arena_pointers(arena);
+    ledger_t *const ledger = ledger_new(arena, sheet, givens, runs, config);
+    g_ptr_array_add(runs, (void *)report);
+    EACH (const lab_cell_t, cell, givens->lab->order) {
         if (cell->row)
             fill_cell(ledger, cell);
     }
-    LAB_EACH (const lab_question_t, question, givens->lab->questions)
-        g_ptr_array_add(key->remarks, finish_question(key, ledger, question));
+    EACH (const lab_question_t, question, givens->lab->questions)
+        g_ptr_array_add(key->remarks, arena_take(arena, finish_question(key, ledger, question)));
     return key;
 }
 
 void answer_key_free(answer_key_t *key)
 {
-    if (!key)
-        return;
-    sheet_free(key->sheet);
-    g_ptr_array_unref(key->remarks);
-    g_ptr_array_unref(key->gaps);
-    g_free(key);
+    if (key)
+        sheet_free(key->sheet);
+}
+
+void answer_key_tell_gaps(const givens_t *givens, const report_t *report, const config_t *config,
+                          bool is_partial)
+{
+    g_autoptr(answer_key_t) key = answer_key_new(givens, report, config);
+    const lab_cell_t *first = NULL;
+    size_t count = 0;
+    EACH (const lab_cell_t, cell, key->gaps) {
+        if (is_partial && !report_find_table(report, cell->reading->table->name))
+            continue;
+        first = first ? first : cell;
+        count++;
+    }
+    if (first)
+        g_message(
+            "the tables have no value for %zu of the lab's readings; the first is %s, from %s.%s",
+            count, first->name, first->reading->table->name, first->reading->column->name);
 }

@@ -1,0 +1,401 @@
+/* Whether a results folder's tables follow from its raw/, and its graphs exist. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/core/files.h"
+#include "analysis/core/results.h"
+#include "analysis/formats/cells.h"
+#include "analysis/marking/evidence.h"
+#include "analysis/measure/study.h"
+#include "analysis/metrics/upgrade.h"
+#include "analysis/report/writers.h"
+
+enum {
+    LONGEST_RESAVE = 4, /* times as long as it was written: quotes and more digits add less */
+    NAMED_GAP_LIMIT = 12,
+};
+
+/* What is 0 on paper, such as an exact fit's residual, varies by this with the order of a sum. */
+static const double rounding_noise = 1e-12;
+
+typedef struct {
+    const char *name;
+    double format;
+    double tolerance;
+    char separator;
+    const cell_row_t *columns; /* the rebuilt table's header */
+    const cell_row_t *header;  /* the file's */
+    GString *lines;
+    size_t count;
+} diff_t;
+
+static G_GNUC_PRINTF(2, 3) void differ(diff_t *diff, const char *format, ...)
+{
+    if (++diff->count > DIFFERENCE_LIMIT)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append(diff->lines, diff->lines->len ? "\n" : "");
+    g_string_append_vprintf(diff->lines, format, arguments);
+    va_end(arguments);
+}
+
+/* Its `count` if the header has no such column. */
+static size_t column_of(const cell_row_t *header, const char *name)
+{
+    size_t at = 0;
+    while (at < header->count && strcmp(cell_at(header, at), name) != 0)
+        at++;
+    return at;
+}
+
+static bool has_any(const cell_row_t *row, const cell_row_t *names)
+{
+    for (size_t i = 0; i < row->count; i++) {
+        if (*cell_at(row, i) && (!names || column_of(names, cell_at(row, i)) < names->count))
+            return true;
+    }
+    return false;
+}
+
+static void compare_header(diff_t *diff)
+{
+    for (size_t i = 0; i < diff->columns->count; i++) {
+        const char *const name = cell_at(diff->columns, i);
+        if (column_of(diff->header, name) == diff->header->count &&
+            !upgrade_may_lack(diff->format, diff->name, name))
+            differ(diff, "the column %s is missing", name);
+    }
+    for (size_t i = 0; i < diff->header->count && diff->count <= DIFFERENCE_LIMIT; i++) {
+        const char *const name = cell_at(diff->header, i);
+        g_autofree char *quoted = grade_quote(name);
+        if (*name && (column_of(diff->columns, name) == diff->columns->count ||
+                      column_of(diff->header, name) != i))
+            differ(diff, "the column %s does not come from raw/", quoted);
+    }
+}
+
+/* A spreadsheet that separates with something else also writes decimal commas. */
+static bool is_same(const diff_t *diff, const char *found, const char *expected)
+{
+    const bool may_be_number = diff->separator != ',' || !strchr(found, ',');
+    double number = NAN;
+    return strcmp(found, expected) == 0 ||
+           (may_be_number && number_parse(expected, &number) &&
+            fabs(number_decimal(found) - number) <=
+                fmax(diff->tolerance * fabs(number), rounding_noise));
+}
+
+/* "row 3 (O0, mnist)", numbered as in a spreadsheet. */
+static char *row_name(const cell_row_t *rebuilt, size_t number)
+{
+    GString *const name = g_string_new(NULL);
+    g_string_printf(name, "row %zu (%.60s", number, cell_at(rebuilt, 0));
+    double value = NAN;
+    for (size_t i = 1; i < 3 && *cell_at(rebuilt, i) && !number_parse(cell_at(rebuilt, i), &value);
+         i++)
+        g_string_append_printf(name, ", %.60s", cell_at(rebuilt, i));
+    return g_string_free(g_string_append_c(name, ')'), false);
+}
+
+static void compare_row(diff_t *diff, const cell_row_t *found, const cell_row_t *rebuilt,
+                        size_t number)
+{
+    for (size_t i = 0; i < diff->columns->count; i++) {
+        const char *const column = cell_at(diff->columns, i);
+        const size_t at = column_of(diff->header, column);
+        if (at == diff->header->count || is_same(diff, cell_at(found, at), cell_at(rebuilt, i)) ||
+            upgrade_is_revised(diff->format, diff->name, column))
+            continue;
+        g_autofree char *row = row_name(rebuilt, number);
+        g_autofree char *one = grade_quote(cell_at(found, at));
+        g_autofree char *other = grade_quote(cell_at(rebuilt, i));
+        differ(diff, "%s, %s: %s in the file, %s from raw/", row, column, one, other);
+    }
+    if (found->count > diff->header->count)
+        differ(diff, "row %zu has more cells than the header", number);
+}
+
+static void compare_rows(diff_t *diff, const GArray *file, const GArray *rebuilt)
+{
+    size_t count = 0; /* of the file's rows so far, with its header */
+    EACH (const cell_row_t, row, file) {
+        if (!has_any(row, count == 0 ? diff->columns : NULL)) {
+            if (has_any(row, NULL) && diff->count == 0)
+                differ(diff, "the file does not start with the table's header");
+        } else if (++count == 1) {
+            diff->header = row;
+            compare_header(diff);
+        } else if (count <= rebuilt->len) {
+            compare_row(diff, row, &g_array_index(rebuilt, cell_row_t, count - 1), count);
+        } else {
+            differ(diff, "row %zu does not come from raw/", count);
+        }
+    }
+    if (count < rebuilt->len)
+        differ(diff, "the file ends after %zu of the %u rows from raw/, counting the header", count,
+               rebuilt->len);
+}
+
+/* The usual case, and far quicker than parsing. Reading the file dropped its carriage returns. */
+static bool is_same_text(const char *written, const char *read)
+{
+    for (; *written; written++) {
+        if (*written != '\r' && *written != *read++)
+            return false;
+    }
+    return !*read;
+}
+
+char *table_diff(const table_t *rebuilt, const char *csv, double format, double tolerance)
+{
+    g_autofree char *written = csv_from_table(rebuilt);
+    if (is_same_text(written, csv))
+        return g_strdup("");
+    if (strlen(csv) > LONGEST_RESAVE * strlen(written) + MIB / 16)
+        return g_strdup("the file is far longer than the table from raw/");
+    const char first = csv[strcspn(csv, ",;\t")];
+    diff_t diff = {rebuilt->name, format, tolerance, (char)(first ? first : ','),
+                   .lines = g_string_new(NULL)};
+    g_autoptr(cells_t) expected = cells_split(written, ',', SIZE_MAX);
+    g_autoptr(cells_t) file = cells_split(csv, diff.separator, SIZE_MAX);
+    diff.columns = &g_array_index(expected->rows, cell_row_t, 0);
+    compare_rows(&diff, file->rows, expected->rows);
+    if (diff.count > DIFFERENCE_LIMIT)
+        g_string_append_printf(diff.lines, "\nand %zu more", diff.count - DIFFERENCE_LIMIT);
+    return g_string_free(diff.lines, false);
+}
+
+typedef struct {
+    const evidence_t *evidence;
+    const config_t *rubric;
+    bool is_fixed;
+    GPtrArray *required;    /* "tables/NAME.csv", until it has its mark */
+    const json_t *manifest; /* may be NULL */
+    bool is_later_version;  /* of the program, which may have corrected a result */
+    grade_t *grade;
+} audit_t;
+
+/* What a folder holds differs from student to student, so one maximum counts only what is required.
+ */
+static void add_mark(const audit_t *audit, const char *part, const char *name, verdict_t verdict,
+                     const char *detail)
+{
+    guint at = 0;
+    const bool is_required =
+        g_ptr_array_find_with_equal_func(audit->required, name, g_str_equal, &at);
+    const double points =
+        config_number(audit->rubric, "points", strcmp(part, PART_TABLES) == 0 ? "table" : "graph");
+    grade_add(audit->grade, (mark_t){.part = part,
+                                     .id = g_strdup(name),
+                                     .name = g_strdup(name),
+                                     .verdict = verdict,
+                                     .points = is_required || !audit->is_fixed ? points : 0,
+                                     .detail = g_strdup(detail),
+                                     .value = NAN});
+    if (is_required)
+        g_ptr_array_remove_index(audit->required, at);
+}
+
+static void check_table(const audit_t *audit, const table_t *table, double format)
+{
+    const evidence_t *const evidence = audit->evidence;
+    const char *const name = arena_format(evidence->arena, "tables/%s.csv", table->name);
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *path = path_inside(evidence->folder, name, &problem);
+    g_autofree char *csv = path ? text_read(path, TABLE_BYTES_LIMIT, &problem) : NULL;
+    if (!csv) {
+        add_mark(audit, PART_TABLES, name, path ? VERDICT_NOT_CHECKABLE : VERDICT_MISSING,
+                 evidence_message(evidence, problem));
+        return;
+    }
+    g_autofree char *differences =
+        table_diff(table, csv, format, config_number(audit->rubric, "rubric", "table_tolerance"));
+    g_autofree char *detail =
+        g_strdup_printf("it differs from raw/, %s:\n%s",
+                        audit->is_later_version ? "but a later version of the program made it"
+                                                : "as if edited by hand",
+                        differences);
+    if (*differences)
+        add_mark(audit, PART_TABLES, name,
+                 audit->is_later_version ? VERDICT_NOT_CHECKABLE : VERDICT_WRONG, detail);
+    else
+        add_mark(audit, PART_TABLES, name, VERDICT_RIGHT, "every cell follows from raw/");
+}
+
+static bool is_png(const char *path)
+{
+    static const char signature[] = "\x89PNG\r\n\x1A\n";
+    char start[sizeof signature] = "";
+    FILE *const file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    const bool is_read = fread(start, strlen(signature), 1, file) == 1;
+    fclose(file);
+    return is_read && strcmp(start, signature) == 0;
+}
+
+static void check_graph(const audit_t *audit, const plot_t *plot)
+{
+    g_autofree char *name = g_strdup_printf("plots/%s.png", plot->name);
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *path = path_inside(audit->evidence->folder, name, &problem);
+    if (!path)
+        add_mark(audit, PART_GRAPHS, name, VERDICT_MISSING,
+                 evidence_message(audit->evidence, problem));
+    else if (!is_png(path))
+        add_mark(audit, PART_GRAPHS, name, VERDICT_WRONG, "it is not a PNG image");
+    else
+        add_mark(audit, PART_GRAPHS, name, VERDICT_RIGHT,
+                 "it is there; what it shows is not checked");
+}
+
+static void check_graphs(const audit_t *audit)
+{
+    EACH (const section_t, section, audit->evidence->report->sections) {
+        EACH (const block_t, block, section->blocks) {
+            if (block->kind == BLOCK_PLOT && !block->plot.svg &&
+                (block->plot.dot || table_rows(block->plot.table) > 0))
+                check_graph(audit, &block->plot);
+        }
+    }
+}
+
+static bool manifest_lists(const audit_t *audit, const char *name)
+{
+    const json_t *const files = json_object_get(audit->manifest, "files");
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        if (g_strcmp0(json_string_value(json_array_get(files, i)), name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Without its raw/, a table could say anything. People also keep tables of their own there. */
+static void check_other_tables(const audit_t *audit)
+{
+    g_autofree char *path = g_build_filename(audit->evidence->folder, "tables", NULL);
+    g_auto(GStrv) files =
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : folder_list(path, NULL);
+    g_autoptr(GString) unfounded = g_string_new(NULL);
+    bool was_written_by_us = false;
+    for (char **file = files; file && *file && unfounded->len < DIFFERENCE_LIMIT; file++) {
+        g_autofree char *stem = g_strndup(*file, strcspn(*file, "."));
+        g_autofree char *name = g_strconcat("tables/", *file, NULL);
+        if (!g_str_has_suffix(*file, ".csv") || **file == '.' ||
+            report_find_table(audit->evidence->report, stem))
+            continue;
+        was_written_by_us |= manifest_lists(audit, name);
+        g_string_append_printf(unfounded, "%s%s", unfounded->len ? ", " : "nothing in raw/ gives ",
+                               name);
+    }
+    if (was_written_by_us)
+        add_mark(audit, PART_TABLES, "tables without raw data", VERDICT_NOT_CHECKABLE,
+                 unfounded->str);
+    else if (unfounded->len)
+        grade_notice(audit->grade, "%s", unfounded->str);
+}
+
+static bool has_tables(const report_t *report, const study_t *study)
+{
+    EACH (const section_t, section, report->sections) {
+        EACH (const block_t, block, section->blocks) {
+            if (block->table && g_str_equal(section->study, study->name))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void check_studies(const audit_t *audit)
+{
+    const evidence_t *const evidence = audit->evidence;
+    g_autoptr(GString) absent = g_string_new(NULL);
+    const study_t *study = NULL;
+    for (size_t i = 0; (study = study_at(i)); i++) {
+        const char *const damage = g_hash_table_lookup(evidence->report->damage, study->name);
+        if (damage)
+            add_mark(audit, PART_TABLES, arena_format(evidence->arena, "raw/%s", study->name),
+                     VERDICT_NOT_CHECKABLE, damage);
+        const bool is_superseded =
+            study->superseded_by && raw_study_exists(evidence->folder, study->superseded_by);
+        if (study->group == STUDY_WORKSHEET && !study->is_optional && !damage &&
+            !has_tables(evidence->report, study) && !is_superseded)
+            list_append(absent, ", ", "%s", study->name);
+    }
+    if (raw_study_exists(evidence->folder, "imported"))
+        grade_notice(audit->grade, "the results were imported, not measured by plab");
+    else if (absent->len)
+        grade_notice(audit->grade, "the results lack these studies: %s", absent->str);
+}
+
+/* Its tables match its raw/ however little was imported, so they alone would look perfect. */
+static void note_import_gaps(const report_t *report, grade_t *grade)
+{
+    const table_t *const notes = report_find_table(report, "import_notes");
+    g_autoptr(GString) gaps = g_string_new(NULL);
+    size_t count = 0;
+    for (size_t row = 0; notes && row < table_rows(notes); row++) {
+        const char *const kind = table_text(notes, row, "kind");
+        if (strcmp(kind, "missing") != 0 && strcmp(kind, "contradictory") != 0)
+            continue;
+        if (++count <= NAMED_GAP_LIMIT)
+            list_append(gaps, "; ", "%s: %s", table_text(notes, row, "file"),
+                        table_text(notes, row, "note"));
+    }
+    if (count > NAMED_GAP_LIMIT)
+        g_string_append_printf(gaps, "; and %zu more in tables/import_notes.csv",
+                               count - NAMED_GAP_LIMIT);
+    if (count > 0)
+        grade_notice(grade, "the import has gaps or contradictions (%s)", gaps->str);
+}
+
+static void check_report(audit_t *audit)
+{
+    const evidence_t *const evidence = audit->evidence;
+    g_autofree char *path = path_inside(evidence->folder, "manifest.json", NULL);
+    audit->manifest =
+        path ? json_keep(evidence->arena, json_read(path, RAW_JSON_LIMIT, NULL)) : NULL;
+    const char *const version = json_get_text(audit->manifest, "program_version");
+    audit->is_later_version = strverscmp(version, PLAB_VERSION) > 0;
+    g_autofree char *quoted = grade_quote(version);
+    if (audit->is_later_version)
+        grade_notice(audit->grade,
+                     "a later version of the program made the results (%s; this is " PLAB_VERSION
+                     "), so tables may differ with nobody at fault",
+                     quoted);
+    const double format = results_published_version(evidence->folder);
+    EACH (const table_t, table, evidence->report->tables)
+        check_table(audit, table, format);
+    check_other_tables(audit);
+    check_studies(audit);
+    check_graphs(audit);
+    note_import_gaps(evidence->report, audit->grade);
+}
+
+void audit_results(const evidence_t *evidence, const config_t *rubric, bool is_fixed,
+                   grade_t *grade)
+{
+    g_autoptr(GPtrArray) required = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) tables = ini_split(config_text(rubric, "rubric", "required_tables"), " \t,;");
+    for (char **table = tables; *table; table++)
+        g_ptr_array_add(required, g_strdup_printf("tables/%s.csv", *table));
+    audit_t audit = {evidence, rubric, is_fixed, required, .grade = grade};
+    const bool is_report = evidence && !evidence->is_readings;
+    if (evidence)
+        grade_add_contents(grade, "results");
+    if (is_report)
+        check_report(&audit);
+    for (char **table = tables; *table && (is_fixed || is_report); table++) {
+        g_autofree char *name = g_strdup_printf("tables/%s.csv", *table);
+        if (!g_ptr_array_find_with_equal_func(required, name, g_str_equal, NULL))
+            continue;
+        if (evidence && report_find_table(evidence->report, *table))
+            add_mark(&audit, PART_TABLES, name, VERDICT_RIGHT, "raw/ holds its measurements");
+        else
+            add_mark(&audit, PART_TABLES, name, VERDICT_MISSING,
+                     is_report ? "the rubric requires it, and nothing in raw/ gives it"
+                               : "the rubric requires it, and no results folder gives it");
+    }
+}
