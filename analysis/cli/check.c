@@ -184,7 +184,7 @@ static int run(const call_t *call, GError **error)
         return EXIT_BAD_INPUT;
     const marking_t marking = {
         .lab = lab, .rubric = call->config, .is_named = call_has(call, "lab")};
-    if (!class_check_rubric(&marking, error))
+    if (!marking_check_rubric(&marking, error) || !class_check_rubric(&marking, error))
         return EXIT_BAD_INPUT;
     g_autoptr(GError) doubts = NULL;
     if (!lab->is_handout && !lab_check_doubts(lab, &doubts))
