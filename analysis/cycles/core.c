@@ -162,6 +162,13 @@ static double cross_bus(core_t *core, size_t level, double gap)
     return *bus = later(*bus, core->now.dispatched - core->cpu.miss_latency[level]) + gap;
 }
 
+/* One set of L1 takes in lines more slowly than the whole cache. */
+static double occupy_set(core_t *core, const memory_use_t *use, double gap)
+{
+double *const set = &core->now.sets[use->address / LINE_BYTES % L1_SETS];
+return *set = later(*set, core->now.dispatched - gap) + gap;
+}
+
 static double translate(core_t *core, const lookup_t *lookup, double time)
 {
     if (!lookup->tlb_misses || core->without & (WITHOUT_LATENCY | WITHOUT_TLB))
@@ -192,9 +199,7 @@ static double fetch_line(core_t *core, const memory_use_t *use, double time)
                         cpu->miss_latency[level]);
         if (lookup->fetched == FETCHED_ON_DEMAND)
             time += cpu->miss_latency[level] - cpu->miss_latency[LEVEL_L1];
-        double *const set = &core->now.sets[line % L1_SETS];
-        *set = later(*set, core->now.dispatched - cpu->set_gap[level]) + cpu->set_gap[level];
-        time = later(time, *set);
+        time = later(time, occupy_set(core, use, cpu->set_gap[level]));
     }
     const double *const gaps =
         lookup->fetched == FETCHED_BY_STRIDE ? cpu->stride_gap : cpu->read_gap;
@@ -256,6 +261,8 @@ static void run_store(core_t *core, const event_t *event, double pointers, ready
                                                                         : core->cpu.store_line_gap;
     now->stored_line = use->address / LINE_BYTES;
     now->committed = later(later(now->committed, now->retired), fetch_line(core, use, start));
+if (use->lookup.dirtied && !(core->without & WITHOUT_LATENCY))
+now->committed = later(now->committed, occupy_set(core, use, core->cpu.set_write_gap[use->lookup.level == LEVEL_L1]));
     for (unsigned offset = 0; offset < use->bytes; offset += 4)
         *store_at(core, use->address + offset) =
             (store_t){*use, is_vector, data, now->committed + core->cpu.latency[KIND_LOAD]};

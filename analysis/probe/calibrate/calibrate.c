@@ -35,10 +35,11 @@ double now_s(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-void keep_least(double *least, double start_s, double units)
+double keep_least(double *least, double start_s, double units)
 {
     const double cycles = fmax(now_s() - start_s - timer_s, 1e-9) * cpu.clock_hz / units;
     *least = *least == 0.0 ? cycles : fmin(*least, cycles);
+return cycles;
 }
 
 /* Declares `cycles`: the least that `work` took, for each of its units. `try` counts from 0. */
@@ -157,23 +158,35 @@ static double sweep_cycles(size_t bytes, bool writes)
     return cycles;
 }
 
-static void walk_columns(size_t rows, size_t row_bytes, size_t passes)
+typedef enum {
+READS,
+WRITES,
+UPDATES,
+} touch_t;
+
+static void walk_columns(size_t rows, size_t row_bytes, size_t passes, touch_t touch)
 {
     for (size_t pass = 0; pass < passes; pass++) {
         for (size_t column = 0; column < row_bytes; column += LINE_BYTES) {
-            for (size_t row = 0; row < rows; row++)
-                peek(arena + row * row_bytes + column);
+            volatile long *const top = (volatile long *)(void *)(arena + column);
+const size_t step = row_bytes / sizeof *top;
+for (size_t row = 0; touch == READS && row < rows; row++)
+(void)top[row * step];
+for (size_t row = 0; touch == WRITES && row < rows; row++)
+top[row * step] = 0;
+for (size_t row = 0; touch == UPDATES && row < rows; row++)
+top[row * step] *= 2;
         }
     }
 }
 
-/* Independent loads down the columns of a matrix. */
-static double column_cycles(size_t bytes, size_t row_bytes)
+/* Independent accesses down the columns of a matrix. */
+static double column_cycles(size_t bytes, size_t row_bytes, touch_t touch)
 {
     const size_t rows = bytes / row_bytes;
     const size_t passes = 1 + MIB / bytes;
     LEAST(cycles, bytes < arena_bytes ? 4U : 1U, passes * rows * row_bytes / LINE_BYTES,
-          walk_columns(rows, row_bytes, passes))
+          walk_columns(rows, row_bytes, passes, touch))
     return cycles;
 }
 
@@ -231,11 +244,14 @@ static void time_caches(void)
             latency[level] * share / random_cycles(sizes[level] / LINE_BYTES, LINE_BYTES, false);
         cpu.read_gap[level] = sweep_cycles(size, false);
         cpu.write_gap[level] = fmax(0, sweep_cycles(size, true) - cpu.read_gap[level]);
-        cpu.stride_gap[level] = column_cycles(size, (size_t)9 * LINE_BYTES);
+        cpu.stride_gap[level] = column_cycles(size, (size_t)9 * LINE_BYTES, READS);
     }
-    cpu.set_gap[LEVEL_L2] = column_cycles((size_t)(4 * bytes[LEVEL_L1]), PAGE_BYTES);
+    const size_t crowded = (size_t)fmin(8 * bytes[LEVEL_L1], bytes[LEVEL_L2] / 2);
+cpu.set_gap[LEVEL_L2] = column_cycles(crowded, PAGE_BYTES, READS);
+for (touch_t touch = WRITES; touch <= UPDATES; touch++)
+cpu.set_write_gap[touch - WRITES] = fmax(0, column_cycles(crowded, PAGE_BYTES, touch) - cpu.set_gap[LEVEL_L2]);
     cpu.set_gap[LEVEL_L3] = cpu.set_gap[LEVEL_DRAM] =
-        column_cycles((size_t)sizes[LEVEL_L3], PAGE_BYTES);
+        column_cycles((size_t)sizes[LEVEL_L3], PAGE_BYTES, READS);
 
     /* Other tenants use L3 too. Its size for us is where a quarter of random loads go to DRAM. */
     const double quarter = latency[LEVEL_L3] + (latency[LEVEL_DRAM] - latency[LEVEL_L3]) / 4;

@@ -82,7 +82,8 @@ typedef struct {
     double read_gap[LEVELS];   /* a line of a stream */
     double write_gap[LEVELS];  /* what writing it back adds */
     double stride_gap[LEVELS]; /* a line at a constant stride */
-    double set_gap[LEVELS];    /* between misses in one set of L1 */
+    double set_gap[LEVELS]; /* between misses in one set of L1 */
+double set_write_gap[2]; /* what it adds to write the line; and to read it, then write it */
     double prefetch_stride;
     double tlb_entries[2];
     double tlb_latency[2];
@@ -111,7 +112,7 @@ typedef struct {
     CPU_FIELD(cache_ways), CPU_FIELD(miss_latency), CPU_FIELD(misses_at_once), \
     CPU_FIELD(read_gap), CPU_FIELD(write_gap), CPU_FIELD(stride_gap), CPU_FIELD(set_gap), \
     CPU_FIELD(prefetch_stride), CPU_FIELD(tlb_entries), CPU_FIELD(tlb_latency), \
-    CPU_FIELD(walk_gap), CPU_FIELD(huge_pages), CPU_FIELD(has_avx512)
+    CPU_FIELD(walk_gap), CPU_FIELD(set_write_gap), CPU_FIELD(huge_pages), CPU_FIELD(has_avx512)
 // clang-format on
 
 /* ---- Between the two files of the calibrating program ---- */
@@ -129,8 +130,8 @@ typedef struct {
 
 double now_s(void);
 
-/* Lowers *least, unless it is 0, to the cycles since `start_s` for each of so many units. */
-void keep_least(double *least, double start_s, double units);
+/* The cycles since `start_s` for each of so many units; *least keeps the least, and starts as 0. */
+double keep_least(double *least, double start_s, double units);
 
 /* What this CPU lacks for the kernels, or NULL. */
 const char *kernels_lack(cpu_t *cpu);

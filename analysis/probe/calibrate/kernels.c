@@ -8,11 +8,13 @@
 static _Alignas(64) char scratch[256];
 static const double operands[4] = {1.2345678912345, 1.0000001234567};
 
+/* The first try only warms the loop, and finds how many turns take about 100,000 cycles. */
 #define TIME(least, units, body) \
-    for (int try = 0; try < 2; try++) { \
+    for (long try = 0, turns = 100; try < 3; try++) { \
         const double start_s = now_s(); \
-        LOOP(500, body); \
-        keep_least(&(least), start_s, 500.0 * (units)); \
+        LOOP(turns, body); \
+        const double cycles = keep_least(try ? &(least) : &(double){0}, start_s, (double)turns * (units)); \
+        turns = 100 + (long)(1e5 / (cycles * (units) + 1)); \
     }
 #define REPEAT(times, code) ".rept " #times "\n" code "\n.endr\n"
 #define EACH(values, code) ".irp r," values "\n" code "\n.endr\n"

@@ -119,18 +119,19 @@ static unsigned page_bits(uint64_t address)
     return 12;
 }
 
-/* Whether misses have been walking through the lines next to this one. */
-static bool follows_stream(uint64_t line)
+/* Whether misses have been walking through the lines near this one; every other is a stride. */
+static fetched_t follows_stream(uint64_t line)
 {
     for (pattern_t *stream = memory.streams; stream < memory.streams + STREAMS; stream++) {
         if (line - stream->last + 2 <= 4) {
             stream->run += stream->last != line && stream->run < 2;
-            stream->last = line;
-            return stream->run == 2;
+            const bool skips = line - stream->last + 1 > 2;
+stream->last = line;
+return stream->run < 2 ? FETCHED_ON_DEMAND : skips ? FETCHED_BY_STRIDE : FETCHED_BY_STREAM;
         }
     }
     memory.streams[memory.streams_begun++ % STREAMS] = (pattern_t){.last = line};
-    return false;
+return FETCHED_ON_DEMAND;
 }
 
 static inline bool follows_stride(uint64_t pc, uint64_t address)
@@ -170,9 +171,9 @@ lookup_t hardware_access(uint64_t pc, uint64_t address, unsigned bytes, bool is_
                !touch(&memory.caches[lookup.level], physical, line, &lookup.way))
             lookup.level++;
         *entry |= lookup.level;
-        lookup.fetched = follows_stream(line) ? FETCHED_BY_STREAM
-                         : is_strided         ? FETCHED_BY_STRIDE
-                                              : FETCHED_ON_DEMAND;
+        lookup.fetched = (uint8_t)follows_stream(line);
+if (lookup.fetched == FETCHED_ON_DEMAND && is_strided)
+lookup.fetched = FETCHED_BY_STRIDE;
     }
     if (is_store && !(*entry & DIRTY)) {
         *entry |= DIRTY;
