@@ -12,7 +12,8 @@ enum {
     UNIT_ANY_INTEGER = KINDS,
     UNIT_ANY_VECTOR,
     UNIT_ANY_FLOAT,
-    UNIT_ANY_MEMORY,
+    UNIT_VECTOR_TRAFFIC,
+UNIT_ANY_MEMORY,
     UNIT_L3_MISS,
     UNIT_DRAM_MISS,
     UNIT_PAGE_WALK,
@@ -24,20 +25,23 @@ enum {
     COARSE_CYCLES = 16, /* a step of the calendar of what is held for long */
     DEEPEST_QUEUE = 1024,
     REMEMBERED_STORES = 2048,
-    REMEMBERED_LINES = 512,
+    REMEMBERED_LINES = 1024,
     L1_SETS = 64,
     FETCH_AHEAD_CYCLES = 4,
     FRESH_FRAME_INSTRUCTIONS = 64,
 };
 
+static const double nearly_full = 0.97;
+
 typedef struct {
-    int64_t cycle;
-    int used;
+int64_t cycle;
+    double used;
 } slot_t;
 
 typedef struct {
     double time;
     int producer; /* an event's index + 1 */
+bool is_loaded;
 } ready_t;
 
 typedef struct {
@@ -65,6 +69,7 @@ typedef struct {
     ready_t registers[REGISTERS];
     double bus[LEVELS];
     double sets[L1_SETS];
+double set_fills[L1_SETS];
     double freed[QUEUES][DEEPEST_QUEUE];
     unsigned entered[QUEUES];
     scheduler_t schedulers[2];
@@ -72,6 +77,7 @@ typedef struct {
     struct {
         uint64_t line;
         double arrives;
+double fill; /* which of its set's it was */
     } lines[REMEMBERED_LINES];
 } state_t;
 
@@ -79,8 +85,8 @@ struct core {
     cpu_t calibrated;
     cpu_t cpu; /* for this replay */
     unsigned without;
-    int capacity[UNITS];
-    int occupancy[UNITS];
+    double side_gap[2]; /* of any integer instruction, and of any on the vector side */
+double access_gap; /* of any load or store */
     int64_t epoch; /* each replay starts after the last one, so the calendar is never cleared */
     slot_t calendar[UNITS][CALENDAR_CYCLES];
     state_t now;
@@ -96,55 +102,61 @@ static inline double chained(const core_t *core, double latency)
     return core->without & WITHOUT_CHAINS ? 0.0 : latency;
 }
 
-static inline int *used(core_t *core, int unit, int64_t cycle)
+static inline double *used(core_t *core, int unit, int64_t cycle)
 {
     slot_t *const slot = &core->calendar[unit][cycle % CALENDAR_CYCLES];
     if (slot->cycle != cycle + core->epoch)
-        *slot = (slot_t){cycle + core->epoch, 0};
+        *slot = (slot_t){cycle + core->epoch, 0.0};
     return &slot->used;
 }
 
-static inline bool is_full(core_t *core, int unit, int64_t cycle)
-{
-    return *used(core, unit, cycle) >= core->capacity[unit];
-}
+/* So much of a unit's time. Four adders are one unit, of which an add takes a quarter of a cycle. */
+typedef struct {
+    int unit;
+    double cycles;
+} claim_t;
 
-/* Fused multiply-adds take the multipliers, and there is one divider for floating point. */
-static inline int unit_of(kind_t kind)
-{
-    if (kind >= KIND_FLOAT_DIVIDE_32 && kind <= KIND_ROOT_64)
-        return KIND_FLOAT_DIVIDE_64;
-    return kind == KIND_FMA ? KIND_FLOAT_MULTIPLY : (int)kind;
-}
-
-/* The first time from `ready` at which the kind's unit and its group both have room. */
-static inline double issue(core_t *core, kind_t kind, int group, double ready)
+/* The first time from `ready` at which all the units have room. What does not fit runs over. */
+static inline double claim(core_t *core, double ready, const claim_t *claims, size_t count)
 {
     if (core->without & WITHOUT_THROUGHPUT)
         return ready;
-    const int unit = unit_of(kind);
-    const bool is_float = kind >= KIND_FLOAT_ADD && kind <= KIND_FMA;
     int64_t cycle = (int64_t)ready;
-    while (is_full(core, unit, cycle) || is_full(core, group, cycle) ||
-           (is_float && is_full(core, UNIT_ANY_FLOAT, cycle)))
-        cycle++;
-    ++*used(core, group, cycle);
-    if (is_float)
-        ++*used(core, UNIT_ANY_FLOAT, cycle);
-    for (int i = 0, left = core->occupancy[kind]; left > 0; i++) {
-        if (!is_full(core, unit, cycle + i)) {
-            ++*used(core, unit, cycle + i);
-            left--;
+    for (size_t i = 0; i < count;) {
+        const bool is_full = *used(core, claims[i].unit, cycle) > nearly_full;
+        cycle += is_full;
+        i = is_full ? 0 : i + 1;
+    }
+    for (size_t i = 0; i < count; i++) {
+        double left = claims[i].cycles;
+        for (int64_t next = cycle; left > 0.0; next++) {
+            double *const share = used(core, claims[i].unit, next);
+            left -= 1.0 - *share;
+            *share = left > 0.0 ? 1.0 : 1.0 + left;
         }
     }
     return later(ready, (double)cycle);
 }
 
-/* The same for what is held for long, such as a miss's buffer. */
-static double hold(core_t *core, int unit, double ready, double duration)
+/* Fused multiply-adds take the multipliers, and there is one divider for floating point. */
+static inline double issue(core_t *core, kind_t kind, bool is_vector, double ready)
+{
+    const cpu_t *const cpu = &core->cpu;
+    const bool divides = kind >= KIND_FLOAT_DIVIDE_32 && kind <= KIND_ROOT_64;
+    const claim_t claims[] = {
+        {divides ? KIND_ROOT_64 : kind == KIND_FMA ? KIND_FLOAT_MULTIPLY : (int)kind, cpu->gap[kind]},
+        {is_vector ? UNIT_ANY_VECTOR : UNIT_ANY_INTEGER, core->side_gap[is_vector]},
+        {UNIT_ANY_FLOAT, cpu->float_gap},
+        {UNIT_VECTOR_TRAFFIC, cpu->traffic_gap},
+    };
+    return claim(core, ready, claims, kind >= KIND_FLOAT_ADD && kind <= KIND_FMA ? 4 : 2);
+}
+
+/* One of several things that are held for long, such as a miss's buffer. */
+static double hold(core_t *core, int unit, double at_once, double ready, double duration)
 {
     int64_t step = (int64_t)(ready / COARSE_CYCLES);
-    while (is_full(core, unit, step))
+    while (*used(core, unit, step) + 0.5 > later(at_once, 1.0))
         step++;
     for (int i = 0; i < duration / COARSE_CYCLES - 0.5; i++)
         ++*used(core, unit, step + i);
@@ -169,13 +181,21 @@ double *const set = &core->now.sets[use->address / LINE_BYTES % L1_SETS];
 return *set = later(*set, core->now.dispatched - gap) + gap;
 }
 
+/* It is the slower, the more lines take turns in it. That was timed for 2 and 8 times its ways. */
+static double set_gap(const cpu_t *cpu, size_t level, double lines)
+{
+const double crowding = lines / cpu->cache_ways[LEVEL_L1];
+const double few = cpu->set_gap[LEVEL_L1];
+return crowding < 2 ? few * crowding / 2 : few + (cpu->set_gap[level] - few) * fmin((crowding - 2) / 6, 1);
+}
+
 static double translate(core_t *core, const lookup_t *lookup, double time)
 {
     if (!lookup->tlb_misses || core->without & (WITHOUT_LATENCY | WITHOUT_TLB))
         return time;
     const double latency = core->cpu.tlb_latency[lookup->tlb_misses - 1];
     if (lookup->tlb_misses == 2)
-        time = hold(core, UNIT_PAGE_WALK, time, latency);
+        time = hold(core, UNIT_PAGE_WALK, latency / core->cpu.walk_gap, time, latency);
     return time + (lookup->fetched == FETCHED_ON_DEMAND ? latency : 0.0);
 }
 
@@ -189,17 +209,20 @@ static double fetch_line(core_t *core, const memory_use_t *use, double time)
     if (lookup->dirtied)
         cross_bus(core, lookup->dirtied, cpu->write_gap[lookup->dirtied]);
     const uint64_t line = (use->address + use->bytes - 1) / LINE_BYTES;
-    const size_t recent = (line ^ line >> 9) % REMEMBERED_LINES;
+    const size_t recent = (line * 0x9E3779B97F4A7C15U >> 40) % REMEMBERED_LINES;
     if (level == LEVEL_L1)
         return later(time,
                      core->now.lines[recent].line == line ? core->now.lines[recent].arrives : 0);
     if (!(core->without & WITHOUT_LATENCY)) {
         if (lookup->fetched == FETCHED_ON_DEMAND && level >= LEVEL_L3)
-            time = hold(core, level == LEVEL_L3 ? UNIT_L3_MISS : UNIT_DRAM_MISS, time,
+            time = hold(core, level == LEVEL_L3 ? UNIT_L3_MISS : UNIT_DRAM_MISS, cpu->misses_at_once[level], time,
                         cpu->miss_latency[level]);
         if (lookup->fetched == FETCHED_ON_DEMAND)
             time += cpu->miss_latency[level] - cpu->miss_latency[LEVEL_L1];
-        time = later(time, occupy_set(core, use, cpu->set_gap[level]));
+        const double fill = ++core->now.set_fills[line % L1_SETS];
+const double lines = core->now.lines[recent].line == line ? fill - core->now.lines[recent].fill : INFINITY;
+core->now.lines[recent].fill = fill;
+time = later(time, occupy_set(core, use, set_gap(cpu, level, lines)));
     }
     const double *const gaps =
         lookup->fetched == FETCHED_BY_STRIDE ? cpu->stride_gap : cpu->read_gap;
@@ -212,11 +235,12 @@ static inline store_t *store_at(core_t *core, uint64_t address)
     return &core->now.stores[(address >> 2 ^ address >> 13) % REMEMBERED_STORES];
 }
 
-static double start_access(core_t *core, const memory_use_t *use, kind_t kind, double ready)
+/* An access that straddles two lines is two. */
+static double start_access(core_t *core, const memory_use_t *use, kind_t kind, double gap, double ready)
 {
-    if (use->address % LINE_BYTES + use->bytes > LINE_BYTES)
-        issue(core, kind, UNIT_ANY_MEMORY, ready);
-    return issue(core, kind, UNIT_ANY_MEMORY, ready);
+const double parts = use->address % LINE_BYTES + use->bytes > LINE_BYTES ? 2.0 : 1.0;
+const claim_t claims[] = {{(int)kind, parts * core->cpu.gap[kind]}, {UNIT_ANY_MEMORY, parts * later(gap, core->access_gap)}, {UNIT_VECTOR_TRAFFIC, core->cpu.traffic_gap}};
+return claim(core, ready, claims, kind == KIND_VECTOR_LOAD || kind == KIND_VECTOR_STORE ? 3 : 2);
 }
 
 static ready_t run_load(core_t *core, const event_t *event, ready_t pointers)
@@ -227,11 +251,13 @@ static ready_t run_load(core_t *core, const event_t *event, ready_t pointers)
     const kind_t kind = is_vector ? KIND_VECTOR_LOAD : KIND_LOAD;
     if (cpu->loads_pass_stores == 0.0)
         pointers.time = later(pointers.time, chained(core, core->now.store_addresses_known));
-    const double start = start_access(core, use, kind, pointers.time);
-    const ready_t loaded = {fetch_line(core, use, start) + chained(core, cpu->latency[kind]),
-                            pointers.producer};
     const store_t *const from = store_at(core, use->address);
-    if (use->address - from->use.address >= from->use.bytes || from->committed < start)
+const bool is_forwarded = use->address - from->use.address < from->use.bytes && from->committed >= pointers.time;
+const double gap = is_forwarded ? cpu->forwarded_gap : pointers.is_loaded ? cpu->pointer_gap : 0.0;
+const double start = start_access(core, use, kind, gap, pointers.time);
+    const ready_t loaded = {fetch_line(core, use, start) + chained(core, cpu->latency[kind]),
+                            pointers.producer, true};
+if (!is_forwarded)
         return loaded;
 
     /* No CPU renames a byte, nor a place in a frame that has only just been made. */
@@ -242,7 +268,7 @@ static ready_t run_load(core_t *core, const event_t *event, ready_t pointers)
                           : is_renamed                   ? FORWARD_RENAMED
                                                          : FORWARD_INTEGER;
     const ready_t forwarded = {from->data.time + chained(core, cpu->forward[way]),
-                               from->data.producer};
+                               from->data.producer, true};
     const bool skips_load = cpu->forward[way] < cpu->latency[KIND_LOAD] - 1;
     return skips_load || forwarded.time > loaded.time ? forwarded : loaded;
 }
@@ -254,7 +280,7 @@ static void run_store(core_t *core, const event_t *event, double pointers, ready
     const memory_use_t *const use = &event->store;
     const bool is_vector = event->site->operation.is_vector;
     const double start =
-        start_access(core, use, is_vector ? KIND_VECTOR_STORE : KIND_STORE, pointers);
+        start_access(core, use, is_vector ? KIND_VECTOR_STORE : KIND_STORE, 0.0, pointers);
     now->store_addresses_known = later(now->store_addresses_known, pointers + 1);
     if (!(core->without & WITHOUT_THROUGHPUT))
         now->committed += use->address / LINE_BYTES == now->stored_line ? core->cpu.gap[KIND_STORE]
@@ -302,7 +328,7 @@ static void wait_in_scheduler(core_t *core, size_t side, double until)
 
 static inline ready_t all_ready(const core_t *core, const registers_t *set)
 {
-    ready_t ready = {core->now.dispatched, 0};
+    ready_t ready = {.time = core->now.dispatched};
     for (size_t i = 0; i < set->count; i++) {
         if (core->now.registers[set->id[i]].time > ready.time)
             ready = core->now.registers[set->id[i]];
@@ -345,9 +371,9 @@ static double execute(core_t *core, const event_t *event, double ready)
     if (kind == KIND_NOP || kind == KIND_MOVE || kind == KIND_VECTOR_MOVE)
         return ready;
     if (operation->crosses)
-        ready = issue(core, KIND_CROSS, UNIT_ANY_VECTOR, ready) +
+        ready = issue(core, KIND_CROSS, true, ready) +
                 chained(core, core->cpu.latency[KIND_CROSS]);
-    ready = issue(core, kind, operation->is_vector ? UNIT_ANY_VECTOR : UNIT_ANY_INTEGER, ready);
+    ready = issue(core, kind, operation->is_vector, ready);
     wait_in_scheduler(core, operation->is_vector, ready);
     return ready + chained(core, core->cpu.latency[kind]);
 }
@@ -380,17 +406,17 @@ static timeline_t run(core_t *core, const event_t *event, int number, bool is_fu
     }
     if (event->load.bytes || event->store.bytes)
         wait_in_scheduler(core, 0, pointers.time);
-    const ready_t done = {is_fused ? ready.time : execute(core, event, ready.time), number};
+    const ready_t done = {is_fused ? ready.time : execute(core, event, ready.time), number, ready.is_loaded && operation->kind == KIND_MOVE};
     for (size_t i = 0; i < operation->results.count; i++)
         now->registers[operation->results.id[i]] = done;
     if (operation->moves_pointer)
-        now->registers[operation->pointers.id[0]] = (ready_t){pointers.time + chained(core, 1), 0};
+        now->registers[operation->pointers.id[0]] = (ready_t){.time = pointers.time + chained(core, 1)};
 
     /* Retiring is a little wider than dispatch, on every CPU. */
     now->retired = later(now->retired + 0.75 * slot, done.time);
     if (event->store.bytes)
         run_store(core, event, pointers.time,
-                  operation->jump ? (ready_t){now->dispatched, 0} : done);
+                  operation->jump ? (ready_t){.time = now->dispatched} : done);
     for (size_t q = 0; q < QUEUES; q++) {
         if (needs[q])
             now->freed[q][now->entered[q]++ % DEEPEST_QUEUE] =
@@ -418,28 +444,14 @@ void core_replay(core_t *core, const event_t *events, size_t count, unsigned wit
     core->epoch += (int64_t)later(core->now.retired, core->now.committed) + CALENDAR_CYCLES;
 }
 
-static int at_least_one(double value)
-{
-    return (int)fmin(fmax(1, round(value)), DEEPEST_QUEUE);
-}
-
 core_t *core_new(const cpu_t *cpu)
 {
     core_t *const core = g_new0(core_t, 1);
-    int *const capacity = core->capacity;
     core->calibrated = *cpu;
-    for (size_t kind = 0; kind < KINDS; kind++) {
-        capacity[kind] = at_least_one(1 / cpu->gap[kind]);
-        core->occupancy[kind] = at_least_one(cpu->gap[kind]);
-    }
-    capacity[UNIT_ANY_INTEGER] = capacity[KIND_ALU] + 1; /* one more for branches */
-    capacity[UNIT_ANY_FLOAT] = at_least_one(1 / cpu->float_gap);
-    capacity[UNIT_ANY_VECTOR] = MAX(capacity[KIND_VECTOR_ALU], capacity[UNIT_ANY_FLOAT]);
-    capacity[UNIT_ANY_MEMORY] =
-        MAX(capacity[KIND_LOAD], capacity[KIND_VECTOR_LOAD] + capacity[KIND_VECTOR_STORE]);
-    capacity[UNIT_L3_MISS] = at_least_one(cpu->misses_at_once[LEVEL_L3]);
-    capacity[UNIT_DRAM_MISS] = at_least_one(cpu->misses_at_once[LEVEL_DRAM]);
-    capacity[UNIT_PAGE_WALK] = at_least_one(cpu->tlb_latency[1] / cpu->walk_gap);
+    core->side_gap[0] = 1 / (1 / cpu->gap[KIND_ALU] + 1); /* one more unit, for branches */
+    core->side_gap[1] = fmin(cpu->gap[KIND_VECTOR_ALU], cpu->float_gap);
+    core->access_gap = fmin(cpu->gap[KIND_LOAD],
+                            1 / (1 / cpu->gap[KIND_VECTOR_LOAD] + 1 / cpu->gap[KIND_VECTOR_STORE]));
     return core;
 }
 

@@ -3,7 +3,7 @@
  *
  *     bench-model FOLDER [PART-OF-A-NAME]
  *
- * FOLDER has `programs`, and those of tests/cases/causes/. The status is 1 if a target is missed.
+ * With a name, each hot loop is shown too. FOLDER has `programs`, and those of tests/cases/causes/. The status is 1 if a target is missed.
  */
 #include <math.h>
 #include <stdio.h>
@@ -69,7 +69,11 @@ static trial_t try(const bench_t *bench, subject_t subject)
     printf("%-24s %8.1f %6.2f %8.2f %+6.0f%%  %-12s %s\n", subject.name, 1e3 * trial.timed_s,
            trial.timed_s * diagnosis->clock_hz / diagnosis->instructions, diagnosis->modelled_cpi,
            trial.error_pct, limit_names[diagnosis->limit], diagnosis->loops->detail);
-    fflush(stdout);
+    for (size_t i = 0; *bench->only && i < diagnosis->loop_count; i++) {
+const hot_loop_t *const loop = &diagnosis->loops[i];
+printf("  %-18.18s %4.0f %6.0f%% %6.2f %8.2f           %-12s %s\n", loop->function, loop->line, loop->time_pct, loop->cpi, loop->modelled_cpi, limit_names[loop->limit], loop->evidence);
+}
+fflush(stdout);
     return trial;
 }
 

@@ -99,7 +99,10 @@ static void finish_core(const core_timings_t *timings)
     cpu.latency[KIND_CROSS] = timings->round_trip / 2;
     cpu.latency[KIND_VECTOR_LOAD] = fmax(1.0, timings->vector_load - cpu.latency[KIND_CROSS]);
     cpu.forward[FORWARD_RENAMED] = fmax(0.0, cpu.forward[FORWARD_RENAMED] - 1);
-    cpu.loads_pass_stores = timings->behind_store < 2 * timings->beside_store;
+    /* Those two kernels also have a store for six loads, and a plain load for each. */
+cpu.forwarded_gap = fmax(0.0, cpu.forwarded_gap - cpu.gap[KIND_LOAD] / 6);
+cpu.pointer_gap = fmax(0.0, cpu.pointer_gap - cpu.gap[KIND_LOAD]);
+cpu.loads_pass_stores = timings->behind_store < 2 * timings->beside_store;
 }
 
 /* ---- Memory ---- */
@@ -247,6 +250,7 @@ static void time_caches(void)
         cpu.stride_gap[level] = column_cycles(size, (size_t)9 * LINE_BYTES, READS);
     }
     const size_t crowded = (size_t)fmin(8 * bytes[LEVEL_L1], bytes[LEVEL_L2] / 2);
+cpu.set_gap[LEVEL_L1] = column_cycles((size_t)(2 * bytes[LEVEL_L1]), PAGE_BYTES, READS);
 cpu.set_gap[LEVEL_L2] = column_cycles(crowded, PAGE_BYTES, READS);
 for (touch_t touch = WRITES; touch <= UPDATES; touch++)
 cpu.set_write_gap[touch - WRITES] = fmax(0, column_cycles(crowded, PAGE_BYTES, touch) - cpu.set_gap[LEVEL_L2]);

@@ -70,7 +70,10 @@ typedef struct {
     double latency[KINDS];
     double gap[KINDS];
     double float_gap; /* of adds and multiplies in turn */
-    double forward[FORWARDS];
+    double traffic_gap; /* of those with their loads and stores */
+double forwarded_gap; /* of loads that take their value from a store */
+double pointer_gap; /* of loads whose address has just been loaded */
+double forward[FORWARDS];
     double loads_pass_stores; /* 0 where speculative store bypass is off */
     double store_line_gap;    /* between stores to different lines */
     double window[QUEUES];
@@ -82,7 +85,7 @@ typedef struct {
     double read_gap[LEVELS];   /* a line of a stream */
     double write_gap[LEVELS];  /* what writing it back adds */
     double stride_gap[LEVELS]; /* a line at a constant stride */
-    double set_gap[LEVELS]; /* between misses in one set of L1 */
+    double set_gap[LEVELS]; /* between misses in one set of L1; [0] if few lines share it */
 double set_write_gap[2]; /* what it adds to write the line; and to read it, then write it */
     double prefetch_stride;
     double tlb_entries[2];
@@ -112,7 +115,8 @@ typedef struct {
     CPU_FIELD(cache_ways), CPU_FIELD(miss_latency), CPU_FIELD(misses_at_once), \
     CPU_FIELD(read_gap), CPU_FIELD(write_gap), CPU_FIELD(stride_gap), CPU_FIELD(set_gap), \
     CPU_FIELD(prefetch_stride), CPU_FIELD(tlb_entries), CPU_FIELD(tlb_latency), \
-    CPU_FIELD(walk_gap), CPU_FIELD(set_write_gap), CPU_FIELD(huge_pages), CPU_FIELD(has_avx512)
+    CPU_FIELD(walk_gap), CPU_FIELD(set_write_gap), CPU_FIELD(huge_pages), CPU_FIELD(has_avx512), \
+    CPU_FIELD(traffic_gap), CPU_FIELD(forwarded_gap), CPU_FIELD(pointer_gap)
 // clang-format on
 
 /* ---- Between the two files of the calibrating program ---- */

@@ -109,6 +109,11 @@ static void time_accesses(cpu_t *cpu, core_timings_t *timings)
          "push %%rbp; mov %%rsp,%%rbp; mov %%rax,-8(%%rbp); mov -8(%%rbp),%%rax; pop %%rbp"))
     CHAIN(cpu->forward[FORWARD_VECTOR], "vmovsd %%xmm1,64(%1); vmovsd 64(%1),%%xmm1")
     CHAIN(cpu->forward[FORWARD_MISMATCHED], "mov %%eax,64(%1); mov 64(%1),%%rax")
+    TIME(cpu->forwarded_gap, 96, REPEAT(16, "mov %%rbx,64(%1)\n" EACH(SPARE_REGISTERS, "mov 64(%1),%%\\r")))
+    CHAIN(cpu->pointer_gap, "mov (%1),%%rax; mov 8(%%rax),%%rcx")
+    TIME(cpu->traffic_gap, 120, REPEAT(24,
+         "vmovupd 16(%1),%%xmm1; vmovupd 32(%1),%%xmm2; vmulpd %%xmm0,%%xmm1,%%xmm1\n"
+         "vaddpd %%xmm1,%%xmm2,%%xmm2; vmovupd %%xmm2,64(%1)"))
     CHAIN(timings->behind_store, SLOW_ZERO "mov %%rbx,128(%1,%%rcx)")
     CHAIN(timings->beside_store, SLOW_ZERO "mov %%rcx,128(%1)")
 }
@@ -244,6 +249,11 @@ static void time_accesses(cpu_t *cpu, core_timings_t *timings)
          "sub sp, sp, #16; str x0, [sp, #8]; ldr x0, [sp, #8]; add sp, sp, #16"))
     CHAIN(cpu->forward[FORWARD_VECTOR], "str d1, [%1, #64]; ldr d1, [%1, #64]")
     CHAIN(cpu->forward[FORWARD_MISMATCHED], "str w0, [%1, #64]; ldr x0, [%1, #64]")
+    TIME(cpu->forwarded_gap, 96, REPEAT(16, "str x1, [%1, #64]\n" EACH(SPARE_REGISTERS, "ldr \\r, [%1, #64]")))
+    CHAIN(cpu->pointer_gap, "ldr x0, [%1]; ldr x2, [x0, #8]")
+    TIME(cpu->traffic_gap, 120, REPEAT(24,
+         "ldr q1, [%1, #16]; ldr q2, [%1, #32]; fmul v1.2d, v1.2d, v0.2d\n"
+         "fadd v2.2d, v2.2d, v1.2d; str q2, [%1, #64]"))
     CHAIN(timings->behind_store, SLOW_ZERO "add x3, x2, #128; str x1, [%1, x3]")
     CHAIN(timings->beside_store, SLOW_ZERO "add x3, x2, #128; str x3, [%1, #128]")
 }
