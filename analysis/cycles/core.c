@@ -13,7 +13,7 @@ enum {
     UNIT_ANY_VECTOR,
     UNIT_ANY_FLOAT,
     UNIT_VECTOR_TRAFFIC,
-UNIT_ANY_MEMORY,
+    UNIT_ANY_MEMORY,
     UNIT_L3_MISS,
     UNIT_DRAM_MISS,
     UNIT_PAGE_WALK,
@@ -34,14 +34,14 @@ enum {
 static const double nearly_full = 0.97;
 
 typedef struct {
-int64_t cycle;
+    int64_t cycle;
     double used;
 } slot_t;
 
 typedef struct {
     double time;
     int producer; /* an event's index + 1 */
-bool is_loaded;
+    bool is_loaded;
 } ready_t;
 
 typedef struct {
@@ -69,7 +69,7 @@ typedef struct {
     ready_t registers[REGISTERS];
     double bus[LEVELS];
     double sets[L1_SETS];
-double set_fills[L1_SETS];
+    double set_fills[L1_SETS];
     double freed[QUEUES][DEEPEST_QUEUE];
     unsigned entered[QUEUES];
     scheduler_t schedulers[2];
@@ -77,7 +77,7 @@ double set_fills[L1_SETS];
     struct {
         uint64_t line;
         double arrives;
-double fill; /* which of its set's it was */
+        double fill; /* which of its set's it was */
     } lines[REMEMBERED_LINES];
 } state_t;
 
@@ -86,7 +86,7 @@ struct core {
     cpu_t cpu; /* for this replay */
     unsigned without;
     double side_gap[2]; /* of any integer instruction, and of any on the vector side */
-double access_gap; /* of any load or store */
+    double access_gap;  /* of any load or store */
     int64_t epoch; /* each replay starts after the last one, so the calendar is never cleared */
     slot_t calendar[UNITS][CALENDAR_CYCLES];
     state_t now;
@@ -110,7 +110,8 @@ static inline double *used(core_t *core, int unit, int64_t cycle)
     return &slot->used;
 }
 
-/* So much of a unit's time. Four adders are one unit, of which an add takes a quarter of a cycle. */
+/* So much of a unit's time. Four adders are one unit, of which an add takes a quarter of a cycle.
+ */
 typedef struct {
     int unit;
     double cycles;
@@ -144,7 +145,10 @@ static inline double issue(core_t *core, kind_t kind, bool is_vector, double rea
     const cpu_t *const cpu = &core->cpu;
     const bool divides = kind >= KIND_FLOAT_DIVIDE_32 && kind <= KIND_ROOT_64;
     const claim_t claims[] = {
-        {divides ? KIND_ROOT_64 : kind == KIND_FMA ? KIND_FLOAT_MULTIPLY : (int)kind, cpu->gap[kind]},
+        {divides            ? KIND_ROOT_64
+         : kind == KIND_FMA ? KIND_FLOAT_MULTIPLY
+                            : (int)kind,
+         cpu->gap[kind]},
         {is_vector ? UNIT_ANY_VECTOR : UNIT_ANY_INTEGER, core->side_gap[is_vector]},
         {UNIT_ANY_FLOAT, cpu->float_gap},
         {UNIT_VECTOR_TRAFFIC, cpu->traffic_gap},
@@ -177,16 +181,17 @@ static double cross_bus(core_t *core, size_t level, double gap)
 /* One set of L1 takes in lines more slowly than the whole cache. */
 static double occupy_set(core_t *core, const memory_use_t *use, double gap)
 {
-double *const set = &core->now.sets[use->address / LINE_BYTES % L1_SETS];
-return *set = later(*set, core->now.dispatched - gap) + gap;
+    double *const set = &core->now.sets[use->address / LINE_BYTES % L1_SETS];
+    return *set = later(*set, core->now.dispatched - gap) + gap;
 }
 
 /* It is the slower, the more lines take turns in it. That was timed for 2 and 8 times its ways. */
 static double set_gap(const cpu_t *cpu, size_t level, double lines)
 {
-const double crowding = lines / cpu->cache_ways[LEVEL_L1];
-const double few = cpu->set_gap[LEVEL_L1];
-return crowding < 2 ? few * crowding / 2 : few + (cpu->set_gap[level] - few) * fmin((crowding - 2) / 6, 1);
+    const double crowding = lines / cpu->cache_ways[LEVEL_L1];
+    const double few = cpu->set_gap[LEVEL_L1];
+    return crowding < 2 ? few * crowding / 2
+                        : few + (cpu->set_gap[level] - few) * fmin((crowding - 2) / 6, 1);
 }
 
 static double translate(core_t *core, const lookup_t *lookup, double time)
@@ -215,14 +220,15 @@ static double fetch_line(core_t *core, const memory_use_t *use, double time)
                      core->now.lines[recent].line == line ? core->now.lines[recent].arrives : 0);
     if (!(core->without & WITHOUT_LATENCY)) {
         if (lookup->fetched == FETCHED_ON_DEMAND && level >= LEVEL_L3)
-            time = hold(core, level == LEVEL_L3 ? UNIT_L3_MISS : UNIT_DRAM_MISS, cpu->misses_at_once[level], time,
-                        cpu->miss_latency[level]);
+            time = hold(core, level == LEVEL_L3 ? UNIT_L3_MISS : UNIT_DRAM_MISS,
+                        cpu->misses_at_once[level], time, cpu->miss_latency[level]);
         if (lookup->fetched == FETCHED_ON_DEMAND)
             time += cpu->miss_latency[level] - cpu->miss_latency[LEVEL_L1];
         const double fill = ++core->now.set_fills[line % L1_SETS];
-const double lines = core->now.lines[recent].line == line ? fill - core->now.lines[recent].fill : INFINITY;
-core->now.lines[recent].fill = fill;
-time = later(time, occupy_set(core, use, set_gap(cpu, level, lines)));
+        const double lines =
+            core->now.lines[recent].line == line ? fill - core->now.lines[recent].fill : INFINITY;
+        core->now.lines[recent].fill = fill;
+        time = later(time, occupy_set(core, use, set_gap(cpu, level, lines)));
     }
     const double *const gaps =
         lookup->fetched == FETCHED_BY_STRIDE ? cpu->stride_gap : cpu->read_gap;
@@ -236,11 +242,15 @@ static inline store_t *store_at(core_t *core, uint64_t address)
 }
 
 /* An access that straddles two lines is two. */
-static double start_access(core_t *core, const memory_use_t *use, kind_t kind, double gap, double ready)
+static double start_access(core_t *core, const memory_use_t *use, kind_t kind, double gap,
+                           double ready)
 {
-const double parts = use->address % LINE_BYTES + use->bytes > LINE_BYTES ? 2.0 : 1.0;
-const claim_t claims[] = {{(int)kind, parts * core->cpu.gap[kind]}, {UNIT_ANY_MEMORY, parts * later(gap, core->access_gap)}, {UNIT_VECTOR_TRAFFIC, core->cpu.traffic_gap}};
-return claim(core, ready, claims, kind == KIND_VECTOR_LOAD || kind == KIND_VECTOR_STORE ? 3 : 2);
+    const double parts = use->address % LINE_BYTES + use->bytes > LINE_BYTES ? 2.0 : 1.0;
+    const claim_t claims[] = {{(int)kind, parts * core->cpu.gap[kind]},
+                              {UNIT_ANY_MEMORY, parts * later(gap, core->access_gap)},
+                              {UNIT_VECTOR_TRAFFIC, core->cpu.traffic_gap}};
+    return claim(core, ready, claims,
+                 kind == KIND_VECTOR_LOAD || kind == KIND_VECTOR_STORE ? 3 : 2);
 }
 
 static ready_t run_load(core_t *core, const event_t *event, ready_t pointers)
@@ -252,12 +262,15 @@ static ready_t run_load(core_t *core, const event_t *event, ready_t pointers)
     if (cpu->loads_pass_stores == 0.0)
         pointers.time = later(pointers.time, chained(core, core->now.store_addresses_known));
     const store_t *const from = store_at(core, use->address);
-const bool is_forwarded = use->address - from->use.address < from->use.bytes && from->committed >= pointers.time;
-const double gap = is_forwarded ? cpu->forwarded_gap : pointers.is_loaded ? cpu->pointer_gap : 0.0;
-const double start = start_access(core, use, kind, gap, pointers.time);
+    const bool is_forwarded =
+        use->address - from->use.address < from->use.bytes && from->committed >= pointers.time;
+    const double gap = is_forwarded         ? cpu->forwarded_gap
+                       : pointers.is_loaded ? cpu->pointer_gap
+                                            : 0.0;
+    const double start = start_access(core, use, kind, gap, pointers.time);
     const ready_t loaded = {fetch_line(core, use, start) + chained(core, cpu->latency[kind]),
                             pointers.producer, true};
-if (!is_forwarded)
+    if (!is_forwarded)
         return loaded;
 
     /* No CPU renames a byte, nor a place in a frame that has only just been made. */
@@ -287,8 +300,10 @@ static void run_store(core_t *core, const event_t *event, double pointers, ready
                                                                         : core->cpu.store_line_gap;
     now->stored_line = use->address / LINE_BYTES;
     now->committed = later(later(now->committed, now->retired), fetch_line(core, use, start));
-if (use->lookup.dirtied && !(core->without & WITHOUT_LATENCY))
-now->committed = later(now->committed, occupy_set(core, use, core->cpu.set_write_gap[use->lookup.level == LEVEL_L1]));
+    if (use->lookup.dirtied && !(core->without & WITHOUT_LATENCY))
+        now->committed =
+            later(now->committed,
+                  occupy_set(core, use, core->cpu.set_write_gap[use->lookup.level == LEVEL_L1]));
     for (unsigned offset = 0; offset < use->bytes; offset += 4)
         *store_at(core, use->address + offset) =
             (store_t){*use, is_vector, data, now->committed + core->cpu.latency[KIND_LOAD]};
@@ -371,8 +386,7 @@ static double execute(core_t *core, const event_t *event, double ready)
     if (kind == KIND_NOP || kind == KIND_MOVE || kind == KIND_VECTOR_MOVE)
         return ready;
     if (operation->crosses)
-        ready = issue(core, KIND_CROSS, true, ready) +
-                chained(core, core->cpu.latency[KIND_CROSS]);
+        ready = issue(core, KIND_CROSS, true, ready) + chained(core, core->cpu.latency[KIND_CROSS]);
     ready = issue(core, kind, operation->is_vector, ready);
     wait_in_scheduler(core, operation->is_vector, ready);
     return ready + chained(core, core->cpu.latency[kind]);
@@ -406,11 +420,13 @@ static timeline_t run(core_t *core, const event_t *event, int number, bool is_fu
     }
     if (event->load.bytes || event->store.bytes)
         wait_in_scheduler(core, 0, pointers.time);
-    const ready_t done = {is_fused ? ready.time : execute(core, event, ready.time), number, ready.is_loaded && operation->kind == KIND_MOVE};
+    const ready_t done = {is_fused ? ready.time : execute(core, event, ready.time), number,
+                          ready.is_loaded && operation->kind == KIND_MOVE};
     for (size_t i = 0; i < operation->results.count; i++)
         now->registers[operation->results.id[i]] = done;
     if (operation->moves_pointer)
-        now->registers[operation->pointers.id[0]] = (ready_t){.time = pointers.time + chained(core, 1)};
+        now->registers[operation->pointers.id[0]] =
+            (ready_t){.time = pointers.time + chained(core, 1)};
 
     /* Retiring is a little wider than dispatch, on every CPU. */
     now->retired = later(now->retired + 0.75 * slot, done.time);

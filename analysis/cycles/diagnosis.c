@@ -567,7 +567,7 @@ const diagnosis_t *diagnosis_load(const raw_t *raw, const char *name)
         findings = json_pack("{s:o}", "declined", json_text(cause->message));
     const json_t *const part =
         json_object_get(json_object_get(json_object_get(raw->measured, "subjects"), name), "model");
-    const double runs = json_get_number(part, "whole") / json_get_number(part, "units");
+    const double runs = json_get_number(part, "whole") / json_get_number(findings, "units");
     return diagnosis_of(raw->arena, json_keep(raw->arena, findings), runs > 0.0 ? runs : 1.0);
 }
 

@@ -3,7 +3,8 @@
  *
  *     bench-model FOLDER [PART-OF-A-NAME]
  *
- * With a name, each hot loop is shown too. FOLDER has `programs`, and those of tests/cases/causes/. The status is 1 if a target is missed.
+ * With a name, each hot loop is shown too. FOLDER has `programs`, and those of tests/cases/causes/.
+ * The status is 1 if a target is missed.
  */
 #include <math.h>
 #include <stdio.h>
@@ -70,10 +71,12 @@ static trial_t try(const bench_t *bench, subject_t subject)
            trial.timed_s * diagnosis->clock_hz / diagnosis->instructions, diagnosis->modelled_cpi,
            trial.error_pct, limit_names[diagnosis->limit], diagnosis->loops->detail);
     for (size_t i = 0; *bench->only && i < diagnosis->loop_count; i++) {
-const hot_loop_t *const loop = &diagnosis->loops[i];
-printf("  %-18.18s %4.0f %6.0f%% %6.2f %8.2f           %-12s %s\n", loop->function, loop->line, loop->time_pct, loop->cpi, loop->modelled_cpi, limit_names[loop->limit], loop->evidence);
-}
-fflush(stdout);
+        const hot_loop_t *const loop = &diagnosis->loops[i];
+        printf("  %-18.18s %4.0f %6.0f%% %6.2f %8.2f           %-12s %s\n", loop->function,
+               loop->line, loop->time_pct, loop->cpi, loop->modelled_cpi, limit_names[loop->limit],
+               loop->evidence);
+    }
+    fflush(stdout);
     return trial;
 }
 

@@ -220,15 +220,16 @@ typedef struct {
     collector_t *collector;
     const cpu_t *cpu;
     launch_t launch;
+    bool is_marked;
     bool is_region;
     const recording_t *samples; /* may be NULL */
-    double scale;               /* from their seconds to those of one traced run */
+    double sampled_units;       /* of work, in all their runs */
     char *key;
     json_t *findings;
 } job_t;
 
 /* With a region, the kernel's time is known only as far as the rest of the run cannot hold it. */
-static void add_times(const job_t *job, json_t *findings)
+static void add_times(const job_t *job, double scale, json_t *findings)
 {
     const sampled_run_t *const run = &job->samples->run;
     double sampled_s = 0.0;
@@ -236,8 +237,8 @@ static void add_times(const job_t *job, json_t *findings)
         sampled_s += stack->seconds;
     const double system_s =
         isnan(run->region_s) ? run->system_s : fmax(0.0, sampled_s - run->user_s);
-    json_object_set_new(findings, "sampled_s", json_measure(job->scale * sampled_s));
-    json_object_set_new(findings, "system_s", json_measure(job->scale * system_s));
+    json_object_set_new(findings, "sampled_s", json_measure(scale * sampled_s));
+    json_object_set_new(findings, "system_s", json_measure(scale * system_s));
 }
 
 static json_t *find(const job_t *job, GError **error)
@@ -271,9 +272,13 @@ static json_t *find(const job_t *job, GError **error)
     g_autoptr(places_t) places = places_new();
     naming_t naming = {places, json_keep(trace->arena, json_array())};
     const locator_t locator = {function_start, describe, &naming};
-    g_autoptr(json_t) findings = model_findings(trace, cpu, &locator, job->samples, job->scale);
+    g_autoptr(json_t) output = job->is_marked ? json_parse(result.out, NULL) : NULL;
+    const double units = launch_units(output, job->launch.units);
+    const double scale = units / job->sampled_units;
+    g_autoptr(json_t) findings = model_findings(trace, cpu, &locator, job->samples, scale);
+    json_object_set_new(findings, "units", json_measure(units));
     if (job->samples)
-        add_times(job, findings);
+        add_times(job, scale, findings);
     if (result.timed_out)
         json_object_set_new(findings, "stopped_s", json_measure(process.timeout_s));
     json_object_set_new(findings, "hides_avx512", json_boolean(cpu->has_avx512 > 0));
@@ -392,8 +397,8 @@ static bool take_samples(job_t *job, arena_t *arena, const subject_t *subject, G
     }
     job->samples = sampler_recording(arena, job->collector, subject->name);
     if (job->samples)
-        job->scale = (double)job->launch.units / job->samples->run.runs /
-                     json_get_number(json_object_get(entry, "sampler"), "units");
+        job->sampled_units =
+            job->samples->run.runs * json_get_number(json_object_get(entry, "sampler"), "units");
     return true;
 }
 
@@ -434,15 +439,16 @@ bool measure_model(collector_t *collector, const subject_t *subjects, size_t cou
         job_t *const job = g_new(job_t, 1);
         *job =
             (job_t){collector, &cpu, launch_of(collector, subject, subject->work.simulated, NULL),
+                    .is_marked = subject->kind != SUBJECT_COMMAND,
                     .is_region = subject->kind != SUBJECT_COMMAND || subject->has_region};
         g_ptr_array_add(jobs, job);
         job->launch.process.timeout_s =
             config_number(collector_config(collector), "model", "limit_s");
         job->key = launch_key(&job->launch);
-        are_marked &= subject->kind != SUBJECT_COMMAND;
+        are_marked &= job->is_marked;
         if (*refusal)
             job->findings = json_pack("{s:o}", "declined", json_text(refusal));
-        else if (subject->kind != SUBJECT_COMMAND && !subject->wrapper)
+        else if (job->is_marked && !subject->wrapper)
             job->findings = json_incref(json_object_get(known, job->key));
         if (!job->findings && !take_samples(job, arena, subject, error))
             return false;

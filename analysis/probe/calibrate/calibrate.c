@@ -39,7 +39,7 @@ double keep_least(double *least, double start_s, double units)
 {
     const double cycles = fmax(now_s() - start_s - timer_s, 1e-9) * cpu.clock_hz / units;
     *least = *least == 0.0 ? cycles : fmin(*least, cycles);
-return cycles;
+    return cycles;
 }
 
 /* Declares `cycles`: the least that `work` took, for each of its units. `try` counts from 0. */
@@ -100,9 +100,9 @@ static void finish_core(const core_timings_t *timings)
     cpu.latency[KIND_VECTOR_LOAD] = fmax(1.0, timings->vector_load - cpu.latency[KIND_CROSS]);
     cpu.forward[FORWARD_RENAMED] = fmax(0.0, cpu.forward[FORWARD_RENAMED] - 1);
     /* Those two kernels also have a store for six loads, and a plain load for each. */
-cpu.forwarded_gap = fmax(0.0, cpu.forwarded_gap - cpu.gap[KIND_LOAD] / 6);
-cpu.pointer_gap = fmax(0.0, cpu.pointer_gap - cpu.gap[KIND_LOAD]);
-cpu.loads_pass_stores = timings->behind_store < 2 * timings->beside_store;
+    cpu.forwarded_gap = fmax(0.0, cpu.forwarded_gap - cpu.gap[KIND_LOAD] / 6);
+    cpu.pointer_gap = fmax(0.0, cpu.pointer_gap - cpu.gap[KIND_LOAD]);
+    cpu.loads_pass_stores = timings->behind_store < 2 * timings->beside_store;
 }
 
 /* ---- Memory ---- */
@@ -162,9 +162,9 @@ static double sweep_cycles(size_t bytes, bool writes)
 }
 
 typedef enum {
-READS,
-WRITES,
-UPDATES,
+    READS,
+    WRITES,
+    UPDATES,
 } touch_t;
 
 static void walk_columns(size_t rows, size_t row_bytes, size_t passes, touch_t touch)
@@ -172,13 +172,13 @@ static void walk_columns(size_t rows, size_t row_bytes, size_t passes, touch_t t
     for (size_t pass = 0; pass < passes; pass++) {
         for (size_t column = 0; column < row_bytes; column += LINE_BYTES) {
             volatile long *const top = (volatile long *)(void *)(arena + column);
-const size_t step = row_bytes / sizeof *top;
-for (size_t row = 0; touch == READS && row < rows; row++)
-(void)top[row * step];
-for (size_t row = 0; touch == WRITES && row < rows; row++)
-top[row * step] = 0;
-for (size_t row = 0; touch == UPDATES && row < rows; row++)
-top[row * step] *= 2;
+            const size_t step = row_bytes / sizeof *top;
+            for (size_t row = 0; touch == READS && row < rows; row++)
+                (void)top[row * step];
+            for (size_t row = 0; touch == WRITES && row < rows; row++)
+                top[row * step] = 0;
+            for (size_t row = 0; touch == UPDATES && row < rows; row++)
+                top[row * step] *= 2;
         }
     }
 }
@@ -250,10 +250,11 @@ static void time_caches(void)
         cpu.stride_gap[level] = column_cycles(size, (size_t)9 * LINE_BYTES, READS);
     }
     const size_t crowded = (size_t)fmin(8 * bytes[LEVEL_L1], bytes[LEVEL_L2] / 2);
-cpu.set_gap[LEVEL_L1] = column_cycles((size_t)(2 * bytes[LEVEL_L1]), PAGE_BYTES, READS);
-cpu.set_gap[LEVEL_L2] = column_cycles(crowded, PAGE_BYTES, READS);
-for (touch_t touch = WRITES; touch <= UPDATES; touch++)
-cpu.set_write_gap[touch - WRITES] = fmax(0, column_cycles(crowded, PAGE_BYTES, touch) - cpu.set_gap[LEVEL_L2]);
+    cpu.set_gap[LEVEL_L1] = column_cycles((size_t)(2 * bytes[LEVEL_L1]), PAGE_BYTES, READS);
+    cpu.set_gap[LEVEL_L2] = column_cycles(crowded, PAGE_BYTES, READS);
+    for (touch_t touch = WRITES; touch <= UPDATES; touch++)
+        cpu.set_write_gap[touch - WRITES] =
+            fmax(0, column_cycles(crowded, PAGE_BYTES, touch) - cpu.set_gap[LEVEL_L2]);
     cpu.set_gap[LEVEL_L3] = cpu.set_gap[LEVEL_DRAM] =
         column_cycles((size_t)sizes[LEVEL_L3], PAGE_BYTES, READS);
 

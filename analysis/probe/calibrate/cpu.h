@@ -69,11 +69,11 @@ typedef struct {
     double misprediction;
     double latency[KINDS];
     double gap[KINDS];
-    double float_gap; /* of adds and multiplies in turn */
-    double traffic_gap; /* of those with their loads and stores */
-double forwarded_gap; /* of loads that take their value from a store */
-double pointer_gap; /* of loads whose address has just been loaded */
-double forward[FORWARDS];
+    double float_gap;     /* of adds and multiplies in turn */
+    double traffic_gap;   /* of those with their loads and stores */
+    double forwarded_gap; /* of loads that take their value from a store */
+    double pointer_gap;   /* of loads whose address has just been loaded */
+    double forward[FORWARDS];
     double loads_pass_stores; /* 0 where speculative store bypass is off */
     double store_line_gap;    /* between stores to different lines */
     double window[QUEUES];
@@ -85,8 +85,8 @@ double forward[FORWARDS];
     double read_gap[LEVELS];   /* a line of a stream */
     double write_gap[LEVELS];  /* what writing it back adds */
     double stride_gap[LEVELS]; /* a line at a constant stride */
-    double set_gap[LEVELS]; /* between misses in one set of L1; [0] if few lines share it */
-double set_write_gap[2]; /* what it adds to write the line; and to read it, then write it */
+    double set_gap[LEVELS];    /* between misses in one set of L1; [0] if few lines share it */
+    double set_write_gap[2];   /* what it adds to write the line; and to read it, then write it */
     double prefetch_stride;
     double tlb_entries[2];
     double tlb_latency[2];

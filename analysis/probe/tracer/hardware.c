@@ -126,12 +126,14 @@ static fetched_t follows_stream(uint64_t line)
         if (line - stream->last + 2 <= 4) {
             stream->run += stream->last != line && stream->run < 2;
             const bool skips = line - stream->last + 1 > 2;
-stream->last = line;
-return stream->run < 2 ? FETCHED_ON_DEMAND : skips ? FETCHED_BY_STRIDE : FETCHED_BY_STREAM;
+            stream->last = line;
+            return stream->run < 2 ? FETCHED_ON_DEMAND
+                   : skips         ? FETCHED_BY_STRIDE
+                                   : FETCHED_BY_STREAM;
         }
     }
     memory.streams[memory.streams_begun++ % STREAMS] = (pattern_t){.last = line};
-return FETCHED_ON_DEMAND;
+    return FETCHED_ON_DEMAND;
 }
 
 static inline bool follows_stride(uint64_t pc, uint64_t address)
@@ -172,8 +174,8 @@ lookup_t hardware_access(uint64_t pc, uint64_t address, unsigned bytes, bool is_
             lookup.level++;
         *entry |= lookup.level;
         lookup.fetched = (uint8_t)follows_stream(line);
-if (lookup.fetched == FETCHED_ON_DEMAND && is_strided)
-lookup.fetched = FETCHED_BY_STRIDE;
+        if (lookup.fetched == FETCHED_ON_DEMAND && is_strided)
+            lookup.fetched = FETCHED_BY_STRIDE;
     }
     if (is_store && !(*entry & DIRTY)) {
         *entry |= DIRTY;
