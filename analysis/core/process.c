@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -14,9 +15,59 @@
 #include <unistd.h>
 
 #include "analysis/core/files.h"
-#include "analysis/core/interrupt.h"
 #include "analysis/core/machine.h"
 #include "analysis/probe/region.h"
+
+/* Signals */
+
+static atomic_int caught;
+static int deferred;
+
+static void remember(int number)
+{
+    caught = number;
+}
+
+/* A handler and not SIG_IGN, which child programs would inherit. */
+static void overlook(int number G_GNUC_UNUSED)
+{
+}
+
+void interrupt_catch(void)
+{
+    const struct sigaction stop = {.sa_handler = remember, .sa_flags = SA_RESTART};
+    const struct sigaction go_on = {.sa_handler = overlook, .sa_flags = SA_RESTART};
+    struct sigaction hangup;
+    sigaction(SIGHUP, NULL, &hangup);
+    if (hangup.sa_handler != SIG_IGN) /* as under nohup */
+        sigaction(SIGHUP, &stop, NULL);
+    sigaction(SIGINT, &stop, NULL);
+    sigaction(SIGQUIT, &stop, NULL);
+    sigaction(SIGTERM, &stop, NULL);
+    sigaction(SIGPIPE, &go_on, NULL);
+    sigaction(SIGXFSZ, &go_on, NULL);
+}
+
+bool interrupt_check(GError **error)
+{
+    return !caught || fail_with(error, PLAB_ERROR_INTERRUPTED, "stopped (%s)", g_strsignal(caught));
+}
+
+void interrupt_defer(void)
+{
+    deferred = atomic_exchange(&caught, 0);
+}
+
+void interrupt_resume(void)
+{
+    const int number = caught ? caught : deferred;
+    if (!number)
+        return;
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* Programs */
 
 enum {
     STREAM_COUNT = 2,
@@ -378,4 +429,54 @@ void args_add(GPtrArray *args, const char *const *more)
 {
     for (; more && *more; more++)
         g_ptr_array_add(args, g_strdup(*more));
+}
+
+/* Jobs side by side */
+
+/* Each job may hold a simulator's worth of memory. */
+enum {
+    WORKER_LIMIT = 8
+};
+
+typedef struct {
+    GMutex lock;
+    size_t next;
+    size_t count;
+    parallel_job_t job;
+    void *context;
+    GError *error;
+} job_queue_t;
+
+static void *work(void *data)
+{
+    job_queue_t *const queue = data;
+    g_mutex_lock(&queue->lock);
+    while (queue->next < queue->count && !queue->error) {
+        const size_t index = queue->next++;
+        g_autoptr(GError) error = NULL;
+        g_mutex_unlock(&queue->lock);
+        queue->job(index, queue->context, &error);
+        g_mutex_lock(&queue->lock);
+        if (!queue->error)
+            queue->error = g_steal_pointer(&error);
+    }
+    g_mutex_unlock(&queue->lock);
+    return NULL;
+}
+
+bool parallel_run(size_t count, parallel_job_t job, void *context, GError **error)
+{
+    job_queue_t queue = {.count = count, .job = job, .context = context};
+    GThread *others[WORKER_LIMIT] = {0};
+    const size_t workers = MIN(MIN(count, machine_cpu_count()), WORKER_LIMIT);
+    for (size_t i = 1; i < workers; i++)
+        others[i] = g_thread_try_new("job", work, &queue, NULL);
+    work(&queue);
+    for (size_t i = 1; i < workers; i++) {
+        if (others[i])
+            g_thread_join(others[i]);
+    }
+    if (queue.error)
+        g_propagate_error(error, queue.error);
+    return !queue.error;
 }

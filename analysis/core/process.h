@@ -1,7 +1,9 @@
-/* process.h: one child program, from an argument vector, that cannot outlive its time or us. */
+/* process.h: running programs and jobs, and being told to stop. */
 #pragma once
 
 #include "common/error.h"
+
+/* One child program, from an argument vector, that cannot outlive its time or us. */
 
 /* A NULL-terminated list of strings, for the length of the enclosing block. */
 #define ARGS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -84,3 +86,24 @@ char *process_version(const char *program);
 
 /* Add a NULL-terminated list (or NULL) to a vector of strings that it then owns. */
 void args_add(GPtrArray *args, const char *const *more);
+
+/* Independent jobs side by side. For counting and simulating, never for timing. */
+
+typedef bool (*parallel_job_t)(size_t index, void *context, GError **error);
+
+/* Run jobs 0 to count - 1, started in that order, one a CPU. The first failure ends it. */
+bool parallel_run(size_t count, parallel_job_t job, void *context, GError **error);
+
+/* SIGINT, SIGQUIT, SIGTERM and SIGHUP as errors, so that cleanup runs on the way out. */
+
+/* From here on these signals only set a flag, and SIGPIPE and SIGXFSZ become write errors. */
+void interrupt_catch(void);
+
+/* False, with PLAB_ERROR_INTERRUPTED, once a signal has come. */
+bool interrupt_check(GError **error);
+
+/* Go on as if none had come, to save what there is. A further signal stops that too. */
+void interrupt_defer(void);
+
+/* If a signal has come, die of it now, so that the parent sees why. */
+void interrupt_resume(void);

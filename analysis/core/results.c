@@ -78,11 +78,7 @@ bool results_holds_readings(const char *path)
 
 bool results_refuse_readings(const char *path, GError **error)
 {
-    g_autofree char *kept_in = g_build_filename(path, "../../..", NULL);
-    g_autofree char *whole = g_canonicalize_filename(path, NULL);
-    const bool is_earlier_reading =
-        g_pattern_match_simple("*/" EARLIER "/*/*", whole) && results_holds_readings(kept_in);
-    return !(results_holds_readings(path) || is_earlier_reading) ||
+    return !results_holds_readings(path) ||
            fail_input(error,
                       "%s holds the readings of `plab measure`, and stays as it is; use another "
                       "folder, with --out",

@@ -1,9 +1,53 @@
-/* subject.h: one command to be measured, and what to ask of each way of measuring. Data only. */
+/* subject.h: what is measured, and what to ask of each way of measuring. Data only. */
 #pragma once
 
 #include "analysis/core/config.h"
 #include "analysis/core/counts.h"
 #include "analysis/core/process.h"
+
+/* The lab's four workloads and four builds, in the order that tables list them. */
+
+enum {
+    WORKLOAD_COUNT = 4
+};
+extern const char *const workload_names[WORKLOAD_COUNT]; /* mnist, emnist, cifar10, cifar100 */
+
+typedef enum {
+    BUILD_O0,
+    BUILD_O0_PG,
+    BUILD_O3,
+    BUILD_O3_PG,
+    BUILD_COUNT,
+} build_t;
+extern const char *const build_names[BUILD_COUNT]; /* O0, O0-pg, O3, O3-pg */
+
+/* In each build's folder: `perceptron` without the readers of datasets, so it starts sooner. */
+#define PACK_TRAINER "perceptron-pack"
+
+enum {
+    PHASE_COUNT = 3
+};
+extern const char *const phase_names[PHASE_COUNT]; /* fc_activate, fc_calc_grads, fc_fix_weights */
+
+enum {
+    LEVEL_COUNT = 2
+};
+
+/* By level: -O0, then -O3. */
+static const build_t plain_builds[LEVEL_COUNT] = {BUILD_O0, BUILD_O3};
+static const build_t profiled_builds[LEVEL_COUNT] = {BUILD_O0_PG, BUILD_O3_PG};
+
+static inline bool build_is_profiled(build_t build)
+{
+    return build == BUILD_O0_PG || build == BUILD_O3_PG;
+}
+
+static inline bool build_is_optimised(build_t build)
+{
+    return build == BUILD_O3 || build == BUILD_O3_PG;
+}
+
+/* One command to be measured. */
 
 typedef enum {
     /* Anybody's program. All of it is measured, from outside, and never two runs at once. */

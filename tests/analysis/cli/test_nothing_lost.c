@@ -61,7 +61,7 @@ static void a_report_never_replaces_a_students_readings(void **state G_GNUC_UNUS
     }
     assert_false(file_exists(folder, "results/tables"));
     assert_status(typed(folder, MEASURE "--again"), 0);
-    assert_contains(typed(folder, "render results/earlier/lab_programs/1").err, "the readings");
+    assert_contains(typed(folder, "render results/earlier/all/1").err, "the readings");
     assert_string_equal(read_text(folder, "results/report.md"), "mine");
     assert_string_equal(read_text(folder, "results/readings/mine.csv"), "mine");
 }
