@@ -5,6 +5,11 @@
 
 #include "perceptron/tensor.h"
 
+/* So that a race takes the three phases in C++ too. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define FC_MOMENTUM 0.01
 #define FC_DECAY 1e-4
 
@@ -39,3 +44,7 @@ void fc_fix_weights(const fc_layer_t *layer); /* v = g + momentum v; W -= rate (
 void fc_activate_optimised(const fc_layer_t *layer);
 void fc_calc_grads_optimised(const fc_layer_t *layer);
 void fc_fix_weights_optimised(const fc_layer_t *layer);
+
+#ifdef __cplusplus
+}
+#endif

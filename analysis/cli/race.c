@@ -1,34 +1,68 @@
-#include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/class/inbox.h"
 #include "analysis/cli/commands.h"
-#include "analysis/core/files.h"
-#include "analysis/exercise/race_collect.h"
-#include "analysis/exercise/race_record.h"
+#include "analysis/core/writer.h"
+#include "analysis/exercise/race.h"
+#include "analysis/lab/givens.h"
 #include "analysis/measure/pipeline.h"
 #include "analysis/measure/studies.h"
-#include "analysis/metrics/speed_verdict.h"
+#include "analysis/report/writers.h"
 
-static bool write_new(const char *path, GError **error)
+/* The first whose file to edit has the name that `path` ends in; or NULL. */
+static const lab_exercise_t *exercise_editing(const lab_t *lab, const char *path)
 {
-    g_autofree char *shipped = home_path(RACE_TEXTBOOK);
-    g_autofree char *text = text_read(shipped, RACE_SOURCE_LIMIT, error);
-    if (!text)
-        return false;
-    FILE *const file = fopen(path, "wxe");
-    if (!file && errno == EEXIST)
-        return fail_input(error, "%s exists, and is kept; race it, or choose another name", path);
-    if (!file)
-        return fail_input(error, "cannot create %s: %s; check the path", path, g_strerror(errno));
-    const bool is_written = fputs(text, file) >= 0;
-    if (fclose(file) != 0 || !is_written) {
-        set_machine_error(error, "cannot write %s: %s; check free space", path, g_strerror(errno));
-        remove(path);
-        return false;
+    g_autofree char *name = g_path_get_basename(path);
+    EACH (const lab_exercise_t, exercise, lab->exercises) {
+        if (g_str_equal(name, exercise->edit))
+            return exercise;
     }
-    printf("Wrote %s. Edit it, then: plab race %s\n", path, path);
+    return NULL;
+}
+
+/* By --exercise, as the lab's only one, or by the name of `path`, which may be NULL. */
+static const lab_exercise_t *choose_exercise(const call_t *call, const lab_t *lab, const char *path,
+                                             GError **error)
+{
+    const char *const wanted = call_text(call, "exercise");
+    g_autofree char *file = g_path_get_basename(path ? path : "");
+    GString *const names = arena_string(call->arena);
+    EACH (const lab_exercise_t, exercise, lab->exercises) {
+        if (wanted ? g_ascii_strcasecmp(wanted, exercise->name) == 0
+                   : lab->exercises->len == 1 || (path && exercise_editing(lab, path) == exercise))
+            return exercise;
+        list_append(names, ", ", "%s (%s)", exercise->name, exercise->edit);
+    }
+    set_input_error(error, "%s%s%s; choose with --exercise, from %s",
+                    wanted ? "there is no exercise " : "the lab has several exercises",
+                    wanted ? wanted
+                    : path ? ", and none edits "
+                           : "",
+                    path && !wanted ? file : "", names->str);
+    return NULL;
+}
+
+static bool write_new(const call_t *call, const lab_t *lab, GError **error)
+{
+    const char *const path = call_text(call, "new");
+    if (*call->arguments)
+        return fail_input(error, "--new only writes %s; race files in a second command", path);
+    const lab_exercise_t *const exercise = choose_exercise(call, lab, path, error);
+    g_autofree char *start = exercise ? exercise_start_path(lab, exercise) : NULL;
+    g_autofree char *text = start ? text_read(start, RACE_SOURCE_LIMIT, error) : NULL;
+    if (text && folder_has(g_path_is_absolute(path) ? "/" : ".", path))
+        return fail_input(error, "%s exists, and is kept; race it, or choose another name", path);
+    if (!text || !file_check_target(path, error) || !file_write(path, text, strlen(text), error))
+        return false;
+    GString *const next = g_string_append(arena_string(call->arena), "plab race");
+    if (call_has(call, "lab"))
+        list_append(next, " ", "--lab %s", call_text(call, "lab"));
+    if (lab->exercises->len > 1 && exercise_editing(lab, path) != exercise)
+        list_append(next, " ", "--exercise %s", exercise->name);
+    printf("Wrote %s. Edit it, then: %s %s\n", path, next->str, path);
     return true;
 }
 
@@ -41,23 +75,8 @@ static bool check_distinct(const char *const *words, GError **error)
     return true;
 }
 
-static bool check_file(const char *path, GError **error)
+static bool check_request(const call_t *call, const race_request_t *request, GError **error)
 {
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return fail_input(error, "there is no file %s; `plab race --new %s` writes one to edit",
-                          path, path);
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return fail_input(error, "%s is not a regular file; name the C file with the three phases",
-                          path);
-    return true;
-}
-
-static bool check_request(const race_request_t *request, GError **error)
-{
-    for (const char *const *file = request->files; file && *file; file++) {
-        if (!check_file(*file, error))
-            return false;
-    }
     for (const char *const *cc = request->compilers; cc && *cc; cc++) {
         if (!process_require(*cc, NULL))
             return fail_input(error,
@@ -71,106 +90,233 @@ static bool check_request(const race_request_t *request, GError **error)
             return fail_input(
                 error, "--flags: \"%s\" is not a list of options, such as '-O2 -mavx2'", *flags);
     }
-    return check_distinct(request->files, error) && check_distinct(request->compilers, error) &&
-           check_distinct(request->flags, error);
+    const bool has_choices =
+        (request->compilers && request->compilers[1]) || (request->flags && request->flags[1]);
+    if (call_has(call, "marks") && (has_choices || !*request->paths))
+        return fail_input(error, "--marks gives each student one mark an exercise; name their "
+                                 "submissions, and at most one --cc and one --flags");
+    return check_distinct(request->paths, error) && check_distinct(request->compilers, error) &&
+           check_distinct(request->flags, error) &&
+           (!call_has(call, "marks") || writer_check(call_text(call, "marks"), error));
 }
 
-static bool set_tolerance(config_t *config, const char *tolerance, GError **error)
+/* Of several files, or for an autograder, one that is missing is an entry that has failed. */
+static bool list_files(const call_t *call, race_request_t *request, GError **error)
 {
-    if (!tolerance || config_set(config, "race", "tolerance", tolerance, error))
-        return true;
-    g_prefix_error(error, "--tolerance: ");
+    const char *const *const paths = request->paths;
+    if (*paths && !paths[1] && !call_has(call, "json") && !g_file_test(*paths, G_FILE_TEST_EXISTS))
+        return fail_input(error, "there is no file %s; `plab race --new %s` writes one to edit",
+                          *paths, *paths);
+    const char *first_folder = NULL;
+    for (size_t i = 0; i == 0 || (*paths && paths[i]); i++) {
+        const race_file_t file = {choose_exercise(call, request->lab, paths[i], error), paths[i],
+                                  paths[i], .id = call_text(call, "student")};
+        if (!file.exercise)
+            return false;
+        g_array_append_val(request->files, file);
+        g_autofree char *whole = g_canonicalize_filename(paths[i] ? paths[i] : ".", NULL);
+        const char *const folder = arena_take(call->arena, g_path_get_dirname(whole));
+        first_folder = first_folder ? first_folder : folder;
+        request->is_class |= !g_str_equal(folder, first_folder);
+    }
+    return true;
+}
+
+static bool repeats_a_file(inbox_t *inbox, const GPtrArray *entries, const void *lab)
+{
+    EACH (const lab_exercise_t, exercise, ((const lab_t *)lab)->exercises) {
+        if (inbox_repeats_file(inbox, entries, exercise->edit))
+            return true;
+    }
     return false;
 }
 
-static int print_outcome(const char *out_dir, bool as_json, GError **error)
+/* A file for each exercise, or why there is none. One's own folder may lack some. */
+static bool list_handin(const call_t *call, race_request_t *request, inbox_t *inbox,
+                        handin_t *handin, bool is_own, GError **error)
 {
-    g_autoptr(report_t) report = studies_render(out_dir, error);
-    if (!report)
-        return EXIT_MACHINE;
-    const table_t *const ranking = report_find_table(report, "race_ranking");
-    if (!ranking) {
-        set_machine_error(error, "%s lost its race as soon as it was written", out_dir);
-        return EXIT_MACHINE;
+    const lab_exercise_t *const only =
+        call_has(call, "exercise") ? choose_exercise(call, request->lab, NULL, error) : NULL;
+    if (call_has(call, "exercise") && !only)
+        return false;
+    EACH (const lab_exercise_t, exercise, request->lab->exercises) {
+        if (only && exercise != only)
+            continue;
+        g_autoptr(GError) problem = NULL;
+        race_file_t file = {exercise, is_own ? exercise->edit : handin->key,
+                            handin_find_file(inbox, handin, exercise->edit, &problem),
+                            .student = is_own ? NULL : handin->key,
+                            .id = call_has(call, "student") ? call_text(call, "student")
+                                  : handin->id              ? handin->id
+                                                            : handin->key};
+        if (problem && !error_is(problem, PLAB_ERROR_INPUT)) {
+            g_propagate_error(error, g_steal_pointer(&problem));
+            return false;
+        }
+        file.problem = problem ? arena_text(call->arena, problem->message) : NULL;
+        /* A lone file may have any name, but not that of another exercise. */
+        const lab_exercise_t *const named =
+            file.path ? exercise_editing(request->lab, file.path) : NULL;
+        if (named && named != exercise && !g_str_equal(named->edit, exercise->edit)) {
+            file.path = NULL;
+            file.problem = arena_format(call->arena, "no file %s was handed in", exercise->edit);
+        }
+        if (file.path || (!is_own && !handin->is_stray))
+            g_array_append_val(request->files, file);
     }
-    cli_progress_end();
-    fputs(g_hash_table_lookup(report->files, as_json ? RACE_GRADESCOPE_FILE : RACE_SCREEN_FILE),
-          stdout);
-    if (!as_json)
-        cli_print_results(out_dir);
-    for (size_t row = 0; row < table_rows(ranking); row++) {
-        if (g_strv_contains(
-                ARGS(speed_verdict_names[SPEED_WRONG], speed_verdict_names[SPEED_FAILED]),
-                table_text(ranking, row, "verdict")))
-            return EXIT_WRONG_ANSWERS;
-    }
-    return EXIT_SUCCESS;
+    return true;
 }
 
-static int run(const command_t *command, int argc, char **argv, GError **error)
+static bool list_download(const call_t *call, race_request_t *request, GError **error)
 {
-    g_autofree char *new_file = NULL;
-    g_auto(GStrv) flags = NULL;
-    g_auto(GStrv) compilers = NULL;
-    g_autofree char *tolerance = NULL;
-    g_autofree char *data_dir = NULL;
-    g_autofree char *out = NULL;
-    g_autofree char *config_path = NULL;
-    gboolean as_json = false;
-    const GOptionEntry options[] = {
-        {"new", 0, 0, G_OPTION_ARG_FILENAME, &new_file,
-         "Write the textbook phases to this file, to edit", "FILE.c"},
-        {"flags", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags,
-         "Compile with these after -O3; each --flags is an entry", "FLAGS"},
-        {"cc", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &compilers,
-         "The compiler (default: cc); each --cc is an entry", "CC"},
-        {"tolerance", 0, 0, G_OPTION_ARG_FILENAME, &tolerance,
-         "The most that a value may be off (default: 1e-9)", "X"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json,
-         "Print Gradescope's results.json; for several entries, an array of them", NULL},
-        OPTION_DATA_DIR(data_dir),
-        OPTION_OUT(out),
-        OPTION_CONFIG(config_path),
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(GStrv) files = cli_parse(command, options, argc, argv, error);
-    if (!files)
-        return EXIT_BAD_INPUT;
-    if (new_file && *files) {
-        set_input_error(error, "--new only writes %s; race files in a second command", new_file);
-        return EXIT_BAD_INPUT;
+    const inbox_rules_t rules = {repeats_a_file, request->lab,
+                                 .outputs = ARGS(request->out_dir, call_text(call, "marks"))};
+    inbox_t *const inbox = arena_keep(call->arena, inbox_open(request->paths, &rules, error),
+                                      (GDestroyNotify)inbox_free);
+    if (!inbox)
+        return false;
+    const bool is_one = inbox->handins->len == 1 && !inbox->is_class;
+    const bool is_own =
+        is_one && !call_has(call, "marks") && g_file_test(*request->paths, G_FILE_TEST_IS_DIR);
+    /* An autograder has its container, and keeps its one student apart as another user. */
+    request->is_class = !is_own && !(is_one && request->user);
+    EACH (const char, notice, inbox->notices)
+        g_message("%s", notice);
+    EACH (handin_t, handin, inbox->handins) {
+        /* plab check gives the first member's marks to the whole group. */
+        const bool is_first =
+            !handin->group || handin->group->len == 0 || handin->group->pdata[0] == handin;
+        if (is_first && !list_handin(call, request, inbox, handin, is_own, error))
+            return false;
     }
-    if (new_file)
-        return write_new(new_file, error) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
+    return request->files->len > 0 ||
+           fail_input(
+               error, "%s holds none of the lab's files to edit, such as %s; name the file itself",
+               *request->paths, ((const lab_exercise_t *)request->lab->exercises->pdata[0])->edit);
+}
 
-    const race_request_t request = {.files = *files ? (const char *const *)files : NULL,
-                                    .compilers = (const char *const *)compilers,
-                                    .flags = (const char *const *)flags};
-    g_autoptr(config_t) config = config_load(config_path, error);
-    if (!config || !set_tolerance(config, tolerance, error) || !check_request(&request, error))
-        return EXIT_BAD_INPUT;
+static bool names_a_download(const char *const *paths)
+{
+    for (; *paths; paths++) {
+        if (g_file_test(*paths, G_FILE_TEST_IS_DIR) ||
+            g_regex_match_simple("\\.(zip|tar|tgz|gz|bz2|xz|zst|7z)$", *paths,
+                                 G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            return true;
+    }
+    return false;
+}
 
-    const char *const out_dir = out ? out : "results";
-    collector_options_t collector_options = cli_collector_options(config, data_dir);
-    collector_options.collect = race_collect;
-    collector_options.request = &request;
-    g_autoptr(GPtrArray) studies = g_ptr_array_new();
-    g_ptr_array_add(studies, (void *)&study_race);
-    if (!pipeline_run(out_dir, studies, &collector_options, error))
+/* Those of its `set` lines that are the same for every student. */
+static bool apply_settings(const lab_t *lab, config_t *config, GError **error)
+{
+    g_autoptr(givens_t) givens = givens_draw(lab, NULL);
+    EACH (const ini_entry_t, setting, lab->settings) {
+        g_autofree char *line = givens_expand(givens, setting->value);
+        if (!strchr(line, '{') && !givens_apply_setting(givens, line, config, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_marks(const table_t *ranking, const char *path, GError **error)
+{
+    /* With the byte-order mark, a spreadsheet keeps it UTF-8. */
+    g_autoptr(GString) csv = g_string_new("\xEF\xBB\xBFstudent,item,points,comment\r\n");
+    for (size_t row = 0; row < table_rows(ranking); row++) {
+        csv_append_text(csv, table_text(ranking, row, "student"));
+        g_string_append_printf(csv, ",exercise.%s,%s,", table_text(ranking, row, "exercise"),
+                               number_exact(table_number(ranking, row, "points")).text);
+        csv_append_text(csv, table_text(ranking, row, "comment"));
+        g_string_append(csv, "\r\n");
+    }
+    return writer_save(path, csv->str, csv->len, error);
+}
+
+static int tell_outcome(const call_t *call, const report_t *report, GError **error)
+{
+    const char *const out_dir = call_text(call, "out");
+    const table_t *const ranking = report_find_table(report, "race_ranking");
+    int status = EXIT_SUCCESS;
+    bool is_scored = ranking != NULL;
+    for (size_t row = 0; ranking && row < table_rows(ranking); row++) {
+        is_scored &= !isnan(table_number(ranking, row, "points"));
+        if (g_strv_contains(ARGS("wrong", "failed"), table_text(ranking, row, "verdict")))
+            status = EXIT_WRONG_ANSWERS;
+    }
+    if (!is_scored) {
+        set_machine_error(
+            error, "a score could not be measured, so no points are given; see %s/report.html",
+            out_dir);
         return EXIT_MACHINE;
-    return print_outcome(out_dir, as_json, error);
+    }
+    if (call_has(call, "marks") && !write_marks(ranking, call_text(call, "marks"), error))
+        return EXIT_MACHINE;
+    cli_progress_end();
+    g_autofree char *screen = terminal_from_report(report, study_race.name, terminal_width());
+    fputs(call_has(call, "json") ? g_hash_table_lookup(report->files, RACE_GRADESCOPE_FILE)
+                                 : screen,
+          stdout);
+    if (!call_has(call, "json"))
+        cli_print_results(out_dir);
+    return status;
+}
+
+static int run(const call_t *call, GError **error)
+{
+    g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
+    if (lab && lab->exercises->len == 0)
+        set_input_error(
+            error, "%s has no [exercise]; add one as docs/exercises.md says, or leave out --lab",
+            lab->folder);
+    if (*error)
+        return EXIT_BAD_INPUT;
+    if (call_has(call, "new"))
+        return write_new(call, lab, error) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
+
+    race_request_t request = {lab,
+                              arena_array(call->arena, sizeof(race_file_t)),
+                              call_texts(call, "cc"),
+                              call_texts(call, "flags"),
+                              call_has(call, "tolerance"),
+                              call->arguments,
+                              .skips_sandbox = call_has(call, "no-sandbox"),
+                              .user = call_text(call, "as-user"),
+                              .out_dir = call_text(call, "out"),
+                              .arena = call->arena};
+    const bool is_download = call_has(call, "marks") || names_a_download(request.paths);
+    if (!apply_settings(lab, call->config, error) || !check_request(call, &request, error) ||
+        !(is_download ? list_download : list_files)(call, &request, error))
+        return EXIT_BAD_INPUT;
+    const collector_options_t options = call_measuring(call, &request);
+    g_autoptr(pipeline_t) pipeline = pipeline_start(request.out_dir, &study_race, &options, error);
+    const report_t *const report = pipeline ? pipeline_finish(pipeline, error) : NULL;
+    return report ? tell_outcome(call, report, error) : EXIT_MACHINE;
 }
 
 const command_t command_race = {
     .name = "race",
-    .arguments = "[FILE.c...]",
-    .min_arguments = 0,
+    .arguments = "[FILE... | FOLDER | ARCHIVE]",
     .max_arguments = -1,
-    .summary = "check and time your own three phases against the textbook's; it runs the code",
+    .summary = "check, time, explain and score code for an exercise; it runs the code",
     .examples = "  plab race --new mine.c\n"
                 "  plab race mine.c\n"
                 "  plab race mine.c --flags -O2 --flags '-O3 -march=native' --cc gcc --cc clang\n"
-                "  plab race\n"
-                "  plab race submissions/*/mine.c --out class\n",
-    .run = run,
+                "  plab race --lab faster --new tiles.c\n"
+                "  plab race --lab faster tiles.c\n"
+                "  plab race --lab mylab submissions.zip --marks code.csv\n",
+    .flags = FLAGS(
+        {"lab", "LAB", .help = "A shipped lab's name, or a lab's folder",
+         .fallback = RACE_DEFAULT_LAB},
+        {"exercise", "NAME", .help = "Which of its exercises (default: by the file's name)"},
+        {"new", "FILE", .help = "Write the starting code to this file, to edit"},
+        {"flags", "FLAGS", .help = "Compile with these too; each --flags is an entry"},
+        {"cc", "CC", .help = "The compiler (default: the exercise's); each --cc is an entry"},
+        {"tolerance", "X", .help = "The most that a value may be off", .setting = "race.tolerance"},
+        {"json", .help = "Print Gradescope's results.json; for several entries, an array of them"},
+        {"marks", "FILE",
+         .help = "Write each student's points to this file, for plab check --marks"},
+        {"no-sandbox", .help = "Run entries without bubblewrap, even a class's"},
+        {"as-user", "NAME", .help = "As root: build and run entries as this user"}),
+    .shared_flags = "student out config data-dir",
+    .action = run,
 };

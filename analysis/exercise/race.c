@@ -1,293 +1,332 @@
-/* race: the user's own three phases against the textbook's. Are they right, how fast, and why? */
-#include "analysis/exercise/race.h"
-
+/* The study `race`: its tables, each exercise's ranking, and Gradescope's results.json. */
 #include <math.h>
 
+#include "analysis/exercise/standings.h"
 #include "analysis/measure/studies.h"
-#include "analysis/metrics/amdahl.h"
 #include "analysis/metrics/formulas.h"
-#include "analysis/report/terminal.h"
+#include "analysis/report/gradescope.h"
+#include "analysis/report/method.h"
+#include "analysis/report/writers.h"
 
-/* With more, the graph and the screen have each entry's overall speedup alone. */
 enum {
-    FEW_ENTRIES = 6
+    FEW_ENTRIES = 6, /* with more, the graph and the screen have each one's overall speedup alone */
+    SAVED_COLUMNS = 96,
 };
 
-static const column_t race_columns[] = {
-    {"entry", "", SHOW_NEVER},
-    {"dataset", "", SHOW_NEVER},
-    {"verdict", "", SHOW_NEVER},
-    {"speedup", "", SHOW_NEVER},
-    {"ci_low", "", SHOW_NEVER},
-    {"ci_high", "", SHOW_NEVER},
-    {"time_per_sample_s", "", SHOW_NEVER},
-    {"ic_speedup", "", SHOW_NEVER},
-    {"cpi_speedup", "", SHOW_NEVER},
-    {"l1_miss_pct", "", SHOW_NEVER},
-    {"max_error", "", SHOW_NEVER},
-    {"instructions_per_sample", "", SHOW_NEVER},
-    {"cpi", "", SHOW_NEVER},
-    {"l1_misses_per_sample", "", SHOW_NEVER},
-    {"role", "", SHOW_NEVER},
-    {"file", "", SHOW_NEVER},
-    {"cc", "", SHOW_NEVER},
-    {"flags", "", SHOW_NEVER},
-};
+typedef struct {
+    report_t *report;
+    const GPtrArray *heats;
+    table_t *speeds;
+    table_t *phases;
+    table_t *ranking;
+    table_t *checks;
+    table_t *points;
+    table_t *loops;
+    json_t *grades; /* Gradescope's, one an entry */
+} race_t;
 
-static const column_t phase_columns[] = {
-    {"entry", "", SHOW_NEVER},     {"dataset", "", SHOW_NEVER},
-    {"phase", "", SHOW_NEVER},     {"verdict", "", SHOW_NEVER},
-    {"speedup", "", SHOW_NEVER},   {"ci_low", "", SHOW_NEVER},
-    {"ci_high", "", SHOW_NEVER},   {"time_per_sample_s", "", SHOW_NEVER},
-    {"share_pct", "", SHOW_NEVER}, {"amdahl_max", "", SHOW_NEVER},
-};
-
-static const column_t rank_columns[] = {
-    {"rank", "Rank", SHOW_COUNT},
-    {"entry", "Entry", SHOW_CODE},
-    {"verdict", "Verdict", SHOW_TEXT},
-    {"speedup", "Speedup", SHOW_NUMBER},
-    {"ci_low", "95% from", SHOW_NUMBER},
-    {"ci_high", "to", SHOW_NUMBER},
-    {"ahead_of_next", "Ahead of the next", SHOW_TEXT},
-    {"ic_speedup", "From IC", SHOW_NUMBER},
-    {"cpi_speedup", "From CPI", SHOW_NUMBER},
-    {"points", "Points", SHOW_NUMBER},
-};
-
-/* Not the baseline and the marks, when there was nobody to race them. */
-static bool is_shown(const race_entry_t *entry)
+static void add_phase_rows(table_t *table, const standing_t *standing, scope_t scope)
 {
-    return entry->is_timed || !speed_verdict_is_timed(entry->verdict);
-}
-
-static double sample_s(const race_t *race, const race_entry_t *entry, size_t w, size_t phase)
-{
-    return ratio(series_median(race_seconds(race, entry, w, phase)).value, race_samples(entry, w));
-}
-
-static void add_rows(table_t *table, const race_t *race, const race_entry_t *entry)
-{
-    for (size_t w = 0; w <= RACE_ALL; w++) {
-        const figure_t gain = race_speedup(race, entry, w, PHASE_COUNT);
-        const race_split_t split = race_split(race, entry, w);
-        TABLE_ADD(table, SOURCE_TIMED | split.source, TEXT(entry->name), TEXT(race_dataset(w)),
-                  TEXT(race_verdict(entry, gain)), NUMBER(gain.value), NUMBER(gain.low),
-                  NUMBER(gain.high), NUMBER(sample_s(race, entry, w, PHASE_COUNT)),
-                  NUMBER(split.ic_speedup), NUMBER(split.cpi_speedup), NUMBER(split.l1_miss_pct),
-                  NUMBER(race_max_error(entry)), NUMBER(split.instructions), NUMBER(split.cpi),
-                  NUMBER(split.l1_misses), TEXT(race_role_names[entry->role]),
-                  TEXT(json_get_text(entry->record, "file")),
-                  TEXT(json_get_text(entry->record, "cc")),
-                  TEXT(json_get_text(entry->record, "flags")));
+    EACH (const char, phase, standing->heat->phases) {
+        const series_t seconds = standing_seconds(standing, scope, phase);
+        const double share = standing_share(standing, scope, phase).value;
+        if (seconds.count > 0)
+            TABLE_ROW(table, SOURCE_TIMED, PUT("entry", standing->name),
+                      PUT("dataset", heat_label(standing->heat, scope)), PUT("phase", phase),
+                      PUT("verdict", speed_verdict_names[standing_speed(standing, scope, phase)]),
+                      PUT("speedup", standing_speedup(standing, scope, phase)),
+                      PUT("time_per_sample_s",
+                          ratio(series_median(seconds).value, standing_steps(standing, scope))),
+                      PUT("share_pct", 100.0 * share), PUT("amdahl_max", amdahl_bound(share)),
+                      PUT("exercise", standing->heat->exercise));
     }
 }
 
-static void add_phase_rows(table_t *table, const race_t *race, const race_entry_t *entry)
+static const char *lead_of(const standing_t *standing)
 {
-    if (race_seconds(race, entry, RACE_ALL, 0).count == 0)
-        return;
-    for (size_t w = 0; w <= RACE_ALL; w++) {
-        for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
-            const figure_t gain = race_speedup(race, entry, w, phase);
-            const double share = race_share(race, entry, w, phase).value;
-            TABLE_ADD(table, SOURCE_TIMED, TEXT(entry->name), TEXT(race_dataset(w)),
-                      TEXT(phase_names[phase]), TEXT(race_verdict(entry, gain)), NUMBER(gain.value),
-                      NUMBER(gain.low), NUMBER(gain.high), NUMBER(sample_s(race, entry, w, phase)),
-                      NUMBER(100.0 * share), NUMBER(amdahl_bound(share)));
-        }
-    }
-}
-
-static const char *lead_of(const race_t *race, const race_entry_t *entry)
-{
-    if (!entry->rank || entry + 1 == race->entries + race->count || !entry[1].rank)
+    const GPtrArray *const all = standing->heat->standings;
+    const standing_t *const next =
+        standing->rank && standing->rank + 1 < all->len ? all->pdata[standing->rank + 1] : NULL;
+    if (!next || !next->rank)
         return "";
-    const figure_t lead = series_speedup(race_seconds(race, entry + 1, RACE_ALL, PHASE_COUNT),
-                                         race_seconds(race, entry, RACE_ALL, PHASE_COUNT));
+    if (standing->heat->score != SCORE_SPEEDUP || standing->heat->variant_count > 1)
+        return standing->points > next->points ||
+                       (standing->heat->score != SCORE_SPEEDUP && standing->score < next->score)
+                   ? "yes"
+                   : "no";
+    const figure_t lead = series_speedup(standing_seconds(next, SCOPE_ALL, NULL),
+                                         standing_seconds(standing, SCOPE_ALL, NULL));
     return figure_is_above(lead, 1.0) ? "yes" : "unclear";
 }
 
-static const table_t *ranking(const race_t *race)
+/* What a marks file says beside its points. */
+static const char *comment_on(report_t *report, const standing_t *standing)
 {
-    table_t *const table = REPORT_TABLE(race->report, "race_ranking", rank_columns);
-    for (const race_entry_t *entry = race->entries + 1; entry <= race->entries + race->entered;
-         entry++) {
-        const race_split_t split = race_split(race, entry, RACE_ALL);
-        const source_t source = SOURCE_TIMED | (split.source & ~(source_t)SOURCE_SIMULATED);
-        TABLE_ADD(table, source, NUMBER(entry->rank ? (double)entry->rank : NAN), TEXT(entry->name),
-                  TEXT(speed_verdict_names[entry->verdict]), NUMBER(entry->speedup.value),
-                  NUMBER(entry->speedup.low), NUMBER(entry->speedup.high),
-                  TEXT(lead_of(race, entry)), NUMBER(split.ic_speedup), NUMBER(split.cpi_speedup),
-                  NUMBER(race_points(race, entry)));
+    g_autofree char *headline = terminal_from_markdown(entry_headline(report, standing));
+    return report_format(
+        report, "%s%s%s", headline,
+        standing->unconfirmed > 0.0 ? " Its own clock was not confirmed from outside." : "",
+        standing->hidden_instructions > 0.0 ? " Work outside what is counted was added." : "");
+}
+
+static void add_rows(const race_t *race, const standing_t *standing)
+{
+    const heat_t *const heat = standing->heat;
+    /* The baseline and the rivals are not measured when there is nobody left to race them. */
+    const bool is_shown = standing->role == ROLE_ENTRY || standing->results->measured ||
+                          standing_stop(standing, SCOPE_ALL);
+    for (size_t c = 0; c <= heat->case_count && is_shown; c++) {
+        speed_add_row(race->speeds, standing, heat_case(heat, c));
+        add_phase_rows(race->phases, standing, heat_case(heat, c));
     }
-    return table;
-}
-
-static const table_t *glance(const race_t *race)
-{
-    column_t columns[RACE_ALL + 2] = {{"entry", "Speedup of", SHOW_CODE}};
-    for (size_t w = 0; w <= RACE_ALL; w++)
-        columns[1 + w] = (column_t){race_dataset(w), race_dataset(w), SHOW_TEXT};
-    table_t *const view = REPORT_VIEW(race->report, columns);
-    for (const race_entry_t *entry = race->entries + 1; entry < race->entries + race->count;
-         entry++) {
-        if (!entry->is_timed || (entry->role == RACE_ENTRY && race->entered > FEW_ENTRIES))
-            continue;
-        cell_t cells[G_N_ELEMENTS(columns)] = {TEXT(entry->name)};
-        for (size_t w = 0; w <= RACE_ALL; w++)
-            cells[1 + w] =
-                TEXT(race_cell(race->report, entry, race_speedup(race, entry, w, PHASE_COUNT)));
-        table_add(view, SOURCE_TIMED, cells, G_N_ELEMENTS(cells));
-    }
-    return view;
-}
-
-static const char *headline_of(const race_t *race, const race_entry_t *entry)
-{
-    if (!entry->is_timed)
-        return race_fault(race, entry);
-    const char *const figure = method_figure(race->report, entry->speedup);
-    if (entry->verdict == SPEED_UNCLEAR)
-        return report_format(race->report,
-                             "**Unclear** overall: the speedup is %s, which may be none.", figure);
-    return report_format(race->report, "**%s** overall: the speedup is %s.",
-                         entry->verdict == SPEED_FASTER ? "Faster" : "Slower", figure);
-}
-
-static bool add_entry(const race_t *race, const race_entry_t *entry, table_t *loops, GError **error)
-{
-    report_t *const report = race->report;
-    const race_page_t page = {report_section(report, "", entry->name), entry->screen};
-    section_headline(page.section, "%s", headline_of(race, entry));
-    section_text(page.section, "Compiled by %s with %s.",
-                 report_code(report, json_get_text(entry->record, "cc")),
-                 report_code(report, json_get_text(entry->record, "flags")));
-    race_add_check(page, race, entry);
-    if (!entry->is_timed)
-        return true;
-    race_say(page, "%s", headline_of(race, entry));
-    race_add_speed(page, race, entry);
-    race_add_next(page, race, entry);
-    return race_add_loops(page, race, entry, loops, error) &&
-           race_add_hot_loops(page, race, entry, error);
-}
-
-static void add_method(section_t *section, const race_t *race)
-{
-    const race_entry_t *const baseline = race->entries;
-    section_text(
-        section,
-        "**How it was timed.** A speedup is the time of the textbook code, compiled by %s at -O3, "
-        "over the entry's: the median of %zu rounds, in each of which all took a short turn on one "
-        "CPU, in a shuffled order. Time that other programs had on that CPU is left out. `unclear` "
-        "means that the 95%% interval holds 1. `all` is the "
-        "lab's whole job: %.0f, %.0f, %.0f and %.0f samples of the four workloads. The phases were "
-        "timed apart from that, by the clock around each call. Speedup = the factor from the "
-        "instruction count (IC) x the factor from CPI.",
-        report_code(race->report, json_get_text(baseline->record, "cc")), baseline->speedup.rounds,
-        race_samples(baseline, 0), race_samples(baseline, 1), race_samples(baseline, 2),
-        race_samples(baseline, 3));
-    method_counts(section, baseline->runs[0]);
-}
-
-static void add_overview(race_page_t page, const race_t *race, const table_t *table,
-                         const table_t *phases)
-{
-    race_show(page, glance(race));
-    race_say(page, "Speedups are over `textbook -O3`. `optimised` and `tuned` are marks to aim at; "
-                   "`tuned` does less work, since it leaves out the input gradient.");
-    if (race->entered > 1)
-        g_string_append(page.screen,
-                        "The report explains each entry, and any count that is n/a.\n");
-    const bool is_few = race->entered <= FEW_ENTRIES;
-    section_plot(page.section, (plot_t){.name = "race",
-                                        .table = table,
-                                        .argument = is_few ? "workloads" : "overall",
-                                        .caption = "Each entry's speedup, with its interval"});
-    if (is_few)
-        section_plot(page.section, (plot_t){.name = "race_phases",
-                                            .script = "race",
-                                            .table = phases,
-                                            .argument = "phases",
-                                            .caption = "The speedup of each phase"});
-}
-
-/* All of a lone entry. Of several, only what is the matter with those that are out. */
-static void add_to_screen(GString *screen, const race_t *race, const race_entry_t *entry)
-{
-    if (race->entered > 1 && entry->is_timed)
+    if (standing->role != ROLE_ENTRY)
         return;
-    g_autofree char *name = terminal_escape(entry->name);
-    const bool has_gap = screen->len == 0 || g_str_has_suffix(screen->str, "\n\n");
-    g_string_append_printf(screen, "%s%s\n%s", has_gap ? "" : "\n", name, entry->screen->str);
-    if (entry->is_timed)
-        g_string_append(screen,
-                        "The report has the compiler's reasons, and the annotated loops.\n");
+    const source_t unshown = heat->score == SCORE_SPEEDUP ? SOURCE_SIMULATED : 0;
+    TABLE_ROW(race->ranking, speed_source(standing, SCOPE_ALL) & ~unshown,
+              PUT("rank", standing->rank ? (double)standing->rank : NAN),
+              PUT("ahead_of_next", lead_of(standing)), PUT("points", standing->points),
+              PUT("max_points", standing->max_points),
+              PUT("student", json_get_text(standing->record, "student")),
+              PUT("comment", comment_on(race->report, standing)));
+    speed_set_split(race->ranking, standing, SCOPE_ALL);
+    entry_add_check(race->checks, standing);
+    entry_add_earnings(race->report, race->points, standing);
 }
 
-static void warn_of_our_own(const race_t *race)
+static void add_glance(section_t *section, const heat_t *heat)
+{
+    table_t *const view = report_add_view(section->report, "race_speedups_view", NULL);
+    speed_add_columns(view, heat);
+    GString *const rivals = arena_string(section->report->arena);
+    EACH (const standing_t, standing, heat->standings) {
+        const bool is_rival = standing->role == ROLE_RIVAL;
+        if (is_rival ? !standing->results->measured
+                     : !standing->rank || heat->entered > FEW_ENTRIES)
+            continue;
+        TABLE_ROW(view, SOURCE_TIMED, PUT("entry", standing->name));
+        speed_set_cells(view, standing, NULL);
+        if (is_rival)
+            list_append(rivals, ", ", "%s", report_code(section->report, standing->name));
+    }
+    /* A lone entry's own section has the same figures. */
+    if (table_rows(view) == 0 || (heat->entered == 1 && rivals->len == 0))
+        return;
+    section_table(section, view);
+    section_text(
+        section, "Speedups are over %s.%s%s%s", report_code(section->report, heat->baseline->name),
+        rivals->len ? " The lab's own, to aim at: " : "", rivals->str, rivals->len ? "." : "");
+}
+
+static void add_method(section_t *section, const heat_t *heat)
+{
+    report_t *const report = section->report;
+    const standing_t *const baseline = heat->baseline;
+    const char *const cache = json_get_text(heat->record, "cache");
+    if (heat->score != SCORE_SPEEDUP)
+        section_text(section,
+                     "**How it was counted.** By callgrind, in %s%s%s. Other programs do not "
+                     "change a count.",
+                     json_is_true(json_object_get(heat->record, "is_in_region"))
+                         ? "the driver's region"
+                         : "the student's functions and all that they call",
+                     *cache ? ", with a simulated cache of " : "", report_escape(report, cache));
+    if (!heat->is_timed)
+        return;
+    section_text(section,
+                 "**How it was timed.** A speedup is the time of the starting code, %s, over the "
+                 "entry's: the median of %zu rounds, in each of which all took a short turn on one "
+                 "CPU, in a shuffled order. Time that other programs had on that CPU is left out. "
+                 "`unclear` means that the 95%% interval holds 1. `all` is the cases together%s. "
+                 "Speedup = the factor from the instruction count (IC) x the factor from CPI.",
+                 report_code(report, baseline->name),
+                 standing_speedup(baseline, SCOPE_ALL, NULL).rounds,
+                 json_is_true(json_object_get(heat->record, "has_workloads"))
+                     ? ", each with the samples that `[workloads]` gives it"
+                     : "");
+    if (heat->score == SCORE_SPEEDUP && baseline->results->measured)
+        method_counts(section, baseline->results->measured);
+}
+
+static void add_graphs(section_t *section, const race_t *race, const heat_t *heat)
+{
+    const bool is_few = heat->entered <= FEW_ENTRIES;
+    if (race->heats->len > 1 || !heat->is_timed)
+        return;
+    section_plot(section, (plot_t){.name = "race",
+                                   .table = race->speeds,
+                                   .argument = is_few && heat->case_count > 1 ? "cases" : "overall",
+                                   .caption = "Each entry's speedup, with its interval"});
+    if (is_few && heat->phases->len > 0)
+        section_plot(section, (plot_t){.name = "race_phases",
+                                       .script = "race",
+                                       .table = race->phases,
+                                       .argument = "phases",
+                                       .caption = "The speedup of each phase"});
+}
+
+static void warn_of_the_lab(report_t *report, const heat_t *heat)
+{
+    EACH (const standing_t, standing, heat->standings) {
+        if (standing->role == ROLE_ENTRY || !standing_stop(standing, SCOPE_ALL))
+            continue;
+        g_autofree char *fault = terminal_from_markdown(entry_headline(report, standing));
+        report_alert(report,
+                     report_format(report, "The lab's own `%s` is out. %s", standing->name, fault));
+    }
+    if (heat->score != SCORE_SPEEDUP && heat->baseline->results->measured &&
+        isnan(heat->baseline->score))
+        report_alert(
+            report,
+            report_format(report,
+                          "Nothing was counted in the starting code of [exercise %s]. If its "
+                          "functions are inlined or misnamed, compile the student's file apart "
+                          "from the driver, or correct `within`.",
+                          heat->exercise));
+}
+
+static void add_overview(const race_t *race, const heat_t *heat)
 {
     report_t *const report = race->report;
-    for (const race_entry_t *entry = race->entries; entry < race->entries + race->count; entry++) {
-        if (entry->role == RACE_ENTRY || speed_verdict_is_timed(entry->verdict))
-            continue;
-        g_autofree char *fault = terminal_from_markdown(race_fault(race, entry));
-        report_alert(report, report_format(report,
-                                           "The race's own `%s` is out. %s If the sources in "
-                                           "perceptron/ were edited, restore them and build again.",
-                                           entry->name, fault));
+    section_t *const section =
+        report_section(report, "",
+                       race->heats->len > 1 ? report_format(report, "The race: %s", heat->exercise)
+                                            : study_race.title);
+    const size_t first_rank = table_rows(race->ranking);
+    const size_t first_check = table_rows(race->checks);
+    size_t right = 0;
+    EACH (const standing_t, standing, heat->standings) {
+        add_rows(race, standing);
+        right += standing->role == ROLE_ENTRY && !standing_stop(standing, SCOPE_ALL);
     }
+    section_headline(
+        section, "Right: %zu of %zu.%s", right, heat->entered,
+        right > 1 ? report_format(
+                        report, " First: %s.",
+                        report_code(report, ((const standing_t *)heat->standings->pdata[1])->name))
+                  : "");
+    section_screen(section,
+                   SCREEN_ALL | (race->heats->len > 1 && heat->entered > 1 ? SCREEN_HEADLINE : 0));
+    if (heat->entered > 1 && heat->score == SCORE_SPEEDUP) {
+        section_rows(section, race->ranking, first_rank, heat->entered);
+    } else if (heat->entered > 1) {
+        table_t *const view = report_add_view(report, "race_counted_ranking_view", NULL);
+        table_set_heading(view, "score", score_names[heat->score]);
+        for (size_t row = first_rank; row < table_rows(race->ranking); row++)
+            table_copy_row(view, race->ranking, row);
+        section_table(section, view);
+    }
+    if (heat->is_timed)
+        add_glance(section, heat);
+    if (right > 0 && *json_get_text(heat->record, "note"))
+        section_text(section, "%s", report_message(report, json_get_text(heat->record, "note")));
+    section_screen(section, section->screen & SCREEN_HEADLINE);
+    add_graphs(section, race, heat);
+    section_rows(section, race->checks, first_check, table_rows(race->checks) - first_check);
+    add_method(section, heat);
+    warn_of_the_lab(report, heat);
 }
 
-static void add_headline(section_t *section, const race_t *race)
+/* `output` is its part of the screen. */
+static void add_tests(json_t *results, report_t *report, const standing_t *standing,
+                      const char *output, bool names_exercise)
 {
-    size_t ranked = 0;
-    for (size_t i = 0; i < race->count; i++)
-        ranked = MAX(ranked, race->entries[i].rank);
-    section_headline(section, "Right and timed: %zu of %zu.%s", ranked, race->entered,
-                     ranked > 1 ? report_format(race->report, " First by its median: %s.",
-                                                report_code(race->report, race->entries[1].name))
-                                : "");
+    const heat_t *const heat = standing->heat;
+    const char *const start = names_exercise ? report_format(report, "%s: ", heat->exercise) : "";
+    EACH (const earning_t, earning, standing->earnings) {
+        const bool is_right = !standing_stop(standing, earning->scope);
+        const char *const measured =
+            heat->score == SCORE_SPEEDUP
+                ? report_format(
+                      report, "Speedup %s: %s.",
+                      method_figure(report, standing_speedup(standing, earning->scope, NULL)),
+                      standing_verdict(standing, earning->scope))
+                : report_format(report, "Counted: %s.", GROUPED(earning->score));
+        const char *const words[2][2] = {{"It has no score until it is right.", measured},
+                                         {output, "It computes what the starting code does."}};
+        gradescope_add_test(
+            results,
+            (gradescope_test_t){
+                .name = report_format(report, "%s%s", start, entry_rule(report, heat, earning)),
+                .output = words[earning->award.kind == AWARD_RIGHT][is_right],
+                .has_passed = is_right && earning->earned == earning->award.points,
+                .score = fmax(earning->earned, 0.0),
+                .max_score = earning->award.points});
+    }
+    const bool is_speedup = heat->score == SCORE_SPEEDUP;
+    gradescope_add_rank(
+        results,
+        report_format(report, "%s%s", start, is_speedup ? "Speedup" : score_names[heat->score]),
+        round(1000.0 * standing->score) / 1000.0, !is_speedup);
+}
+
+static char *screen_of(const report_t *report, const section_t *section)
+{
+    g_autoptr(GPtrArray) alone = g_ptr_array_new();
+    g_ptr_array_add(alone, (void *)section);
+    report_t part = *report;
+    part.sections = alone;
+    return terminal_from_report(&part, NULL, SAVED_COLUMNS);
+}
+
+static bool add_entry(const race_t *race, const standing_t *standing, GError **error)
+{
+    report_t *const report = race->report;
+    section_t *const section = report_section(report, "", standing->name);
+    section_screen(section, SCREEN_TEXT | SCREEN_ONLY);
+    if (standing->heat->entered > 1 || race->heats->len > 1)
+        section_text(section, "%s:", report_code(report, standing->name));
+    section_screen(section, 0);
+    if (!entry_present(section, standing, race->loops, error))
+        return false;
+    g_autofree char *output = screen_of(report, section);
+    json_t *const results =
+        gradescope_new(output, GRADESCOPE_AT_ONCE,
+                       json_pack("{s:s, s:s, s:o, s:o}", "entry", standing->name, "verdict",
+                                 standing_verdict(standing, SCOPE_ALL), "max_score",
+                                 json_measure(standing->max_points), "exercise",
+                                 json_text(standing->heat->exercise)));
+    add_tests(results, report, standing, output, race->heats->len > 1);
+    json_array_append_new(race->grades, results);
+
+    /* Of several entries, the screen only tells what is the matter with some. */
+    const bool is_remarkable = standing_stop(standing, SCOPE_ALL) || standing->unconfirmed > 0.0 ||
+                               standing->hidden_instructions > 0.0;
+    EACH (block_t, block, section->blocks) {
+        const bool is_detail =
+            block->kind == BLOCK_TABLE || (block_index > 0 && !standing_stop(standing, SCOPE_ALL) &&
+                                           block->kind != BLOCK_WARNING);
+        if (standing->heat->entered > 1 && (!is_remarkable || is_detail))
+            block->is_on_screen = false;
+    }
+    return true;
 }
 
 static bool render(const raw_t *raw, report_t *report, GError **error)
 {
-    race_t race = {.raw = raw, .report = report};
-    if (!race_load(&race, error))
+    const GPtrArray *const heats = heats_load(raw, error);
+    if (!heats)
         return false;
-    table_t *const table = REPORT_TABLE(report, "race", race_columns);
-    table_t *const phases = REPORT_TABLE(report, "race_phases", phase_columns);
-    for (size_t i = 0; i < race.count; i++) {
-        if (!is_shown(&race.entries[i]))
-            continue;
-        add_rows(table, &race, &race.entries[i]);
-        add_phase_rows(phases, &race, &race.entries[i]);
+    const race_t race = {report,
+                         heats,
+                         report_add_table(report, "race"),
+                         report_add_table(report, "race_phases"),
+                         report_add_table(report, "race_ranking"),
+                         report_add_table(report, "race_checks"),
+                         report_add_table(report, "race_points"),
+                         report_add_table(report, "race_loops"),
+                         json_keep(report->arena, json_array())};
+    EACH (const heat_t, heat, heats) {
+        add_overview(&race, heat);
+        EACH (const standing_t, standing, heat->standings) {
+            if (standing->role == ROLE_ENTRY && !add_entry(&race, standing, error))
+                return false;
+        }
     }
-    warn_of_our_own(&race);
-
-    g_autoptr(GString) screen = g_string_new(NULL);
-    const race_page_t page = {report_section(report, "", study_race.title), screen};
-    add_headline(page.section, &race);
-    const table_t *const ranks = ranking(&race);
-    if (race.entered > 1)
-        race_show(page, ranks);
-    if (race.entries->is_timed)
-        add_overview(page, &race, table, phases);
-    section_table(page.section, race_check_table(&race));
-    if (race.entries->is_timed)
-        add_method(page.section, &race);
-
-    table_t *const loops = race_loop_table(report);
-    for (size_t i = 1; i <= race.entered; i++) {
-        if (!add_entry(&race, &race.entries[i], loops, error))
-            return false;
-        add_to_screen(screen, &race, &race.entries[i]);
-    }
-    g_autoptr(json_t) results = race_gradescope(&race);
-    g_autofree char *json = json_print(results);
+    g_autofree char *json = json_print(
+        json_array_size(race.grades) == 1 ? json_array_get(race.grades, 0) : race.grades);
+    g_autofree char *screen = terminal_from_report(report, study_race.name, SAVED_COLUMNS);
     report_file(report, RACE_GRADESCOPE_FILE, json);
-    report_file(report, RACE_SCREEN_FILE, screen->str);
+    report_file(report, RACE_SCREEN_FILE, screen);
     return true;
 }
 
@@ -296,5 +335,6 @@ const study_t study_race = {
     .question = "",
     .title = "The race",
     .group = STUDY_COMMAND,
+    .plan = race_plan,
     .render = render,
 };

@@ -1,100 +1,98 @@
-/* race.h: inside the study `race`. The entries as loaded, and the parts of the report. */
+/*
+ * race.h: `plab race`. Entries to a lab's exercises are checked, measured, explained and scored.
+ *
+ * raw/race/ has each entry's source as eN.c and its compiler's remarks as eN.remarks. A case is
+ * one variant at one size, and its subject is eN-CASE. The study's notes are:
+ *
+ *     {heats: [HEAT], entries: [ENTRY], attempts: [a row of race_attempts], isolation}
+ *     HEAT   {exercise, score, is_in_region, functions, cache, tolerance, note, has_seed,
+ *             has_clock, has_workloads, is_timed, variants, cases: [{name, variant, size}],
+ *             awards: [award_t]}
+ *     ENTRY  {name, role, heat, student, file, path, cc, flags, checks, passed, max_error,
+ *             asan: "clean" or why it did not run, cores: where it has threads, explained: a
+ *             subject's name, stops: {VARIANT'S NUMBER: STOP}}
+ *     STOP   {stage, case, timed_out, signal, exit_status, log, message, asan_log, said}
+ *
+ * A heat is an exercise with one choice of the givens, and has a baseline of its own. A variant
+ * that is right has no STOP. `said` holds the driver's notes (analysis/probe/plab_exercise.h) and
+ * the first difference from the baseline's output.
+ */
 #pragma once
 
-#include "analysis/exercise/race_record.h"
-#include "analysis/metrics/speed_verdict.h"
-#include "analysis/report/method.h"
+#include "analysis/lab/exercises.h"
+#include "analysis/report/report.h"
 
-/* In the place of a workload: one pass over each of the four. */
 enum {
-    RACE_ALL = WORKLOAD_COUNT
+    RACE_ENTRY_LIMIT = 5000
+};
+#define RACE_DEFAULT_LAB "race"
+#define RACE_SOURCE_LIMIT ((size_t)1 << 20)
+#define RACE_ROOM "room" /* and a number: the folder that an entry is built in */
+
+/* At the top of the results folder: what the command prints, without and with --json. */
+#define RACE_SCREEN_FILE "race.txt"
+#define RACE_GRADESCOPE_FILE "race.json"
+
+typedef enum {
+    ROLE_BASELINE,
+    ROLE_ENTRY,
+    ROLE_RIVAL,
+    ROLE_KINDS,
+} race_role_t;
+extern const char *const race_role_names[ROLE_KINDS];
+
+/* Where a variant can be stopped, in the order that it gets there. */
+typedef enum {
+    STAGE_READING,
+    STAGE_BUILDING,
+    STAGE_CHECKING,
+    STAGE_ASAN,
+    STAGE_TIMING,
+    STAGE_COUNTING,
+    STAGE_KINDS,
+} race_stage_t;
+extern const char *const race_stage_names[STAGE_KINDS];
+
+/* One file for one exercise. */
+typedef struct {
+    const lab_exercise_t *exercise;
+    const char *name;
+    const char *path;    /* NULL: the starting code, or with `problem` none at all */
+    const char *problem; /* why there is no file; or NULL */
+    const char *student; /* what a marks file calls its author; may be NULL */
+    const char *id;      /* that draws the lab's givens; may be NULL */
+} race_file_t;
+
+/* The request of study_race. Each file with each compiler and each set of flags is an entry. */
+typedef struct {
+    const lab_t *lab;
+    GArray *files;                /* of race_file_t */
+    const char *const *compilers; /* NULL: the one in the exercise's build */
+    const char *const *flags;     /* NULL: none; or for the starting code, every level */
+    bool has_tolerance;           /* [race] tolerance replaces the exercise's */
+
+    const char *const *paths; /* that were named, to be kept out of the entries' sight */
+    bool is_class;            /* other people's code, which needs a sandbox */
+    bool skips_sandbox;
+    const char *user; /* to build and run entries as; may be NULL */
+
+    const char *out_dir; /* whose race, if it has one, becomes an earlier attempt */
+    arena_t *arena;      /* must outlast the measuring */
+} race_request_t;
+
+enum {
+    REMARK_LOOP_LIMIT = 500
 };
 
+/* What gcc's -fopt-info-vec or clang's -Rpass says of a loop. */
 typedef struct {
-    size_t index; /* in the record */
-    const json_t *record;
-    const char *name;
-    race_role_t role;
-    const json_t *stop;  /* NULL unless it is out before the timing */
-    const char *failure; /* NULL unless a timed run failed */
-    const measurement_t *runs[WORKLOAD_COUNT];
-    bool is_timed;
-    speed_verdict_t verdict; /* overall, as is the speedup */
-    figure_t speedup;
-    size_t rank;     /* among the timed entries, from 1; otherwise 0 */
-    GString *screen; /* its part of the report, as plain text */
-} race_entry_t;
+    unsigned line;
+    bool is_vectorised; /* in at least one of the places that it was inlined into */
+    char *remark;       /* the compiler's own words: how, or why not; may be "" */
+} loop_remark_t;
 
-typedef struct {
-    const raw_t *raw;
-    report_t *report;
-    race_entry_t *entries; /* the baseline, the entries by rank, those without one, the marks */
-    size_t count;
-    size_t entered; /* how many of them are RACE_ENTRY */
-} race_t;
-
-/* race_load.c. The study owns all that it loads. */
-bool race_load(race_t *race, GError **error);
-
-const char *race_dataset(size_t workload);
-double race_samples(const race_entry_t *entry, size_t workload);
-
-/* `phase` is one of the three, or PHASE_COUNT for the whole loop. Empty where it was not timed. */
-series_t race_seconds(const race_t *race, const race_entry_t *entry, size_t workload, size_t phase);
-figure_t race_speedup(const race_t *race, const race_entry_t *entry, size_t workload, size_t phase);
-const char *race_verdict(const race_entry_t *entry, figure_t speedup);
-
-/* A phase's fraction of the entry's own time. */
-figure_t race_share(const race_t *race, const race_entry_t *entry, size_t workload, size_t phase);
-
-/* speedup = ic_speedup x cpi_speedup. NAN where it is not known. */
-typedef struct {
-    double ic_speedup;
-    double cpi_speedup;
-    double instructions; /* a sample, as are the misses */
-    double l1_misses;
-    double l1_miss_pct;
-    double cpi;
-    source_t source;
-} race_split_t;
-race_split_t race_split(const race_t *race, const race_entry_t *entry, size_t workload);
-
-/* race_page.c: what goes both into a section and onto the screen. */
-typedef struct {
-    section_t *section;
-    GString *screen;
-} race_page_t;
-void race_say(race_page_t page, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void race_show(race_page_t page, const table_t *table);
-void race_quote(race_page_t page, const char *text);
-
-/* "0.83 slower" */
-const char *race_cell(report_t *report, const race_entry_t *entry, figure_t speedup);
-
-/* race_checks.c: whether it is right. */
-const table_t *race_check_table(const race_t *race);
-const char *race_fault(const race_t *race, const race_entry_t *entry); /* Markdown; it is out */
-double race_max_error(const race_entry_t *entry);
-void race_add_check(race_page_t page, const race_t *race, const race_entry_t *entry);
-
-/* A tool's message, without the name of a program that is long gone. Markdown. */
-const char *race_message(const race_t *race, const race_entry_t *entry, const char *message);
-
-/* race_why.c: how much faster a timed entry is, why, and what to try next. */
-void race_add_speed(race_page_t page, const race_t *race, const race_entry_t *entry);
-void race_add_next(race_page_t page, const race_t *race, const race_entry_t *entry);
-
-/* race_loops.c: what the compiler made of it. */
-table_t *race_loop_table(report_t *report);
-bool race_add_loops(race_page_t page, const race_t *race, const race_entry_t *entry, table_t *table,
-                    GError **error);
-
-/* race_hot.c: the source and machine code where its time goes, if it was sampled. */
-bool race_add_hot_loops(race_page_t page, const race_t *race, const race_entry_t *entry,
-                        GError **error);
-
-/* race_points.c */
-double race_points(const race_t *race, const race_entry_t *entry);
-
-/* Gradescope's results.json; for several entries, an array of them. The caller owns it. */
-json_t *race_gradescope(const race_t *race);
+/*
+ * The first REMARK_LOOP_LIMIT loops of `file`, as the compiler spells that name, by line. Whatever
+ * else the text holds is passed over. Cuts `text` up. The caller owns the array of loop_remark_t.
+ */
+GArray *remarks_parse(char *text, const char *file);

@@ -1,12 +1,14 @@
-#include "analysis/exercise/remarks.h"
-
+/* What the compiler made of an entry's loops. */
 #include <string.h>
 
 #include "analysis/core/pattern.h"
+#include "analysis/exercise/standings.h"
 #include "common/text.h"
 
 enum {
-    LINE_BYTE_LIMIT = 8192
+    LINE_BYTE_LIMIT = 8192,
+    CODE_BYTES = 120,
+    NAMED_LINES = 12,
 };
 
 static pattern_t remark_line = {
@@ -97,4 +99,117 @@ GArray *remarks_parse(char *text, const char *file)
     }
     g_free(reader.reason);
     return reader.loops;
+}
+
+static const struct {
+    const char *words;
+    const char *meaning;
+} glosses[] = {
+    {"clobbers memory", "it calls a function"},
+    {"call instruction", "it calls a function"},
+    {"control flow", "it holds a branch, or another loop"},
+    {"inner loops", "it is an outer loop"},
+    {"nested loops", "it is an outer loop"},
+    {"reorder floating-point", "a sum must keep its order; keep several partial sums"},
+    {"not affine", "a store may change the pointer that it indexes; copy that to a local"},
+    {"number of loop iterations", "a store or a call may change its bound; copy that to a local"},
+    {"number of iterations", "a store or a call may change its bound; copy that to a local"},
+    {"access pattern", "it strides, or stores to one place on every turn; sum in a local"},
+    {"dependen", "one turn may read what another wrote; `restrict` rules that out"},
+};
+
+static const char *meaning_of(const loop_remark_t *loop)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(glosses) && !loop->is_vectorised; i++) {
+        if (strstr(loop->remark, glosses[i].words))
+            return glosses[i].meaning;
+    }
+    return "";
+}
+
+/* Whether the loop that starts here calls vector intrinsics, of x86 or of Arm. */
+static bool has_intrinsics(const char *start)
+{
+    static pattern_t intrinsic = {.source = "\\b(_mm\\d*_\\w+|v(ld|st)[1-4]q?_\\w+)\\s*\\("};
+    int depth = 0;
+    const char *end = start;
+    /* To the brace or semicolon that ends its body. */
+    for (; *end; end++) {
+        depth += (*end == '{' || *end == '(') - (*end == '}' || *end == ')');
+        if (depth <= 0 && (*end == ';' || *end == '}'))
+            break;
+    }
+    g_autofree char *body = g_strndup(start, (size_t)(end - start));
+    return pattern_matches(&intrinsic, body);
+}
+
+static void add_rows(table_t *table, const standing_t *standing, const GArray *loops,
+                     const char *source)
+{
+    unsigned line = 1;
+    EACH (const loop_remark_t, loop, loops) {
+        for (; line < loop->line && strchr(source, '\n'); line++)
+            source = strchr(source, '\n') + 1;
+        if (line != loop->line)
+            return;
+        const char *const code = source + strspn(source, " \t");
+        g_autofree char *start =
+            g_strchomp(g_utf8_make_valid(code, (gssize)MIN(strcspn(code, "\n"), CODE_BYTES)));
+        const bool is_by_hand = !loop->is_vectorised && has_intrinsics(code);
+        TABLE_ROW(table, SOURCE_OBSERVED, PUT("entry", standing->name), PUT("line", loop->line),
+                  PUT("code", start),
+                  PUT("vectorised", is_by_hand            ? "by hand"
+                                    : loop->is_vectorised ? "yes"
+                                                          : "no"),
+                  PUT("remark", loop->remark),
+                  PUT("meaning", is_by_hand ? "it uses intrinsics" : meaning_of(loop)));
+    }
+}
+
+/* "lines 16, 35, 46", or "none" */
+static const char *lines_where(report_t *report, const table_t *table, size_t first,
+                               const char *vectorised)
+{
+    GString *const list = arena_string(report->arena);
+    size_t count = 0;
+    for (size_t row = first; row < table_rows(table); row++) {
+        if (g_str_equal(table_text(table, row, "vectorised"), vectorised) && count++ < NAMED_LINES)
+            list_append(list, ", ", "%.0f", table_number(table, row, "line"));
+    }
+    return count == 0 ? "none"
+                      : report_format(report, "line%s %s%s", plural(count), list->str,
+                                      count > NAMED_LINES ? " and more" : "");
+}
+
+bool remarks_present(section_t *section, const standing_t *standing, table_t *table, GError **error)
+{
+    report_t *const report = section->report;
+    const char *const name = report_format(report, "e%zu.remarks", standing->index);
+    if (!raw_has(standing->raw, name))
+        return true;
+    g_autofree char *remarks = raw_text(standing->raw, name, error);
+    g_autofree char *source =
+        remarks ? raw_text(standing->raw, report_format(report, "e%zu.c", standing->index), error)
+                : NULL;
+    if (!source)
+        return false;
+    g_autoptr(GArray) loops = remarks_parse(remarks, json_get_text(standing->record, "path"));
+    const size_t first = table_rows(table);
+    add_rows(table, standing, loops, source);
+    if (table_rows(table) == first) {
+        section_text(section, "The compiler remarked on no loop of this file: with these flags it "
+                              "may not try to vectorise.");
+        return true;
+    }
+    const char *const by_hand = lines_where(report, table, first, "by hand");
+    section_text(section, "Loops that the compiler vectorised: %s.%s Not vectorised: %s.",
+                 lines_where(report, table, first, "yes"),
+                 g_str_equal(by_hand, "none")
+                     ? ""
+                     : report_format(report, " Vectorised by hand: %s.", by_hand),
+                 lines_where(report, table, first, "no"));
+    section_screen(section, 0);
+    section_rows(section, table, first, table_rows(table) - first);
+    section_text(section, "Usually only inner loops can be vectorised.");
+    return true;
 }

@@ -6,7 +6,9 @@
 
 #include "analysis/core/process.h"
 #include "analysis/core/results.h"
+#include "analysis/core/workloads.h"
 #include "analysis/formats/outputs.h"
+#include "common/number.h"
 #include "common/text.h"
 
 /* A subject's one `failure` was always that of its timing. */
@@ -117,6 +119,105 @@ static void move_program_runs(const raw_t *raw)
                                                 "heap", 1, "errors", 1, "is_unsettled", 1));
 }
 
+/* The perceptron's checker gave an array, an index and a kind of fault, and now says it in words.
+ */
+static json_t *race_notes_of(const json_t *old, const char *dataset)
+{
+    json_t *const said = json_object();
+    const char *const keys[] = {"phase", "expected", "got", "max_error", "inputs", "outputs"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        json_t *const value = json_object_get(old, keys[i]);
+        json_object_set_new(said, keys[i],
+                            json_is_number(value)
+                                ? json_string(number_exact(json_number_value(value)).text)
+                                : json_incref(value));
+    }
+    const char *const array = json_get_text(old, "array");
+    const char *const fault = json_get_text(old, "fault");
+    const double index = json_get_number(old, "index");
+    const double inputs = json_get_number(old, "inputs");
+    const bool is_outside = g_str_equal(fault, "outside");
+    if (!*dataset && inputs > 0)
+        json_object_set_new(said, "setting",
+                            json_sprintf("on a layer of %.0f inputs x %.0f outputs", inputs,
+                                         json_get_number(old, "outputs")));
+    if (!*array)
+        return said;
+    json_object_set_new(said, "element",
+                        g_str_equal(array, "weights") && !is_outside
+                            ? json_sprintf("weights[neuron %.0f][input %.0f]",
+                                           floor(index / inputs), fmod(index, inputs))
+                            : json_sprintf("%s[%.0f]", array, index));
+    if (is_outside)
+        json_object_set_new(said, "outside", json_string("yes"));
+    if (!g_str_equal(fault, "differs"))
+        json_object_set_new(
+            said, "wrong",
+            json_sprintf("writes to %s, %s", json_get_text(said, "element"),
+                         is_outside ? "outside the array" : "which it must leave alone"));
+    return said;
+}
+
+static void move_race_entry(const raw_t *raw, json_t *entry, size_t index)
+{
+    json_t *const stop = json_object_get(entry, "stop");
+    const char *const stage = json_get_text(stop, "stage");
+    const char *const dataset = json_get_text(stop, "dataset");
+    const bool is_same = g_str_equal(stage, "asan") || g_str_equal(stage, "timing");
+    json_object_set(stop, "asan_log", json_object_get(entry, "asan_log"));
+    json_object_update_new(stop, json_pack("{s:s, s:s, s:o}", "stage",
+                                           is_same                         ? stage
+                                           : g_str_equal(stage, "compile") ? "building"
+                                                                           : "checking",
+                                           "case", dataset, "said",
+                                           race_notes_of(json_object_get(stop, "said"), dataset)));
+    json_object_set(json_member(entry, "stops"), "0", stop);
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        g_autofree char *name = g_strdup_printf("e%zu-%s", index, workload_names[w]);
+        json_t *const subject = json_object_get(json_object_get(raw->measured, "subjects"), name);
+        json_t *const rounds = json_object_get(json_object_get(subject, "timed"), "rounds");
+        json_object_set(rounds, "other_s", json_object_get(rounds, "load_sample_s"));
+        json_object_del(
+            json_object_get(json_object_get(json_object_get(subject, "timed"), "output"), "region"),
+            "load_sample_s");
+        if (!subject)
+            continue;
+        json_object_set(json_member(subject, "failures"), "counts",
+                        json_object_get(entry, "count_problem"));
+        json_object_set(json_member(subject, "failures"), "functions",
+                        json_object_get(entry, "sample_problem"));
+        if (g_str_equal(json_get_text(entry, "sampled"), workload_names[w]))
+            json_object_set_new(
+                entry, "explained",
+                json_pack("{s:s, s:s}", "subject", name, "size", workload_names[w]));
+    }
+}
+
+/* `plab race` had one exercise, which its settings described, and kept its entries in a file. */
+static void move_race(const raw_t *raw)
+{
+    g_autoptr(json_t) notes = raw_json(raw, "race.json", NULL);
+    const json_t *const entries = json_object_get(notes, "entries");
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        move_race_entry(raw, json_array_get(entries, i), i);
+    json_t *const cases = json_array();
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++)
+        json_array_append_new(cases, json_pack("{s:s}", "name", workload_names[w]));
+    json_t *const awards =
+        json_pack("[{s:f}]", "points", config_number(raw->config, "race", "right_points"));
+    g_autoptr(GArray) thresholds = config_numbers(raw->config, "race", "thresholds");
+    EACH (const double, threshold, thresholds)
+        json_array_append_new(awards,
+                              json_pack("{s:i, s:f, s:f}", "kind", 1, "from", *threshold, "points",
+                                        config_number(raw->config, "race", "threshold_points")));
+    json_object_set_new(notes, "heats",
+                        json_pack("[{s:s, s:b, s:b, s:f, s:o, s:o}]", "exercise", "phases",
+                                  "has_workloads", 1, "has_seed", 1, "tolerance",
+                                  config_number(raw->config, "race", "tolerance"), "cases", cases,
+                                  "awards", awards));
+    json_object_set(raw->measured, "notes", notes);
+}
+
 static const struct {
     const char *study; /* NULL: every one */
     void (*upgrade)(const raw_t *raw);
@@ -125,6 +226,7 @@ static const struct {
     {NULL, move_command_notes},
     {"lab_programs", move_program_notes},
     {"program", move_program_runs},
+    {"race", move_race},
 };
 
 bool raw_upgrade(const raw_t *raw, GError **error)

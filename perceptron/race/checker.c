@@ -1,12 +1,13 @@
 #include "perceptron/race/checker.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "perceptron/sample.h"
 
-/* textbook.c under other names; see mk/race.mk. */
+/* labs/race/textbook.c under other names; see mk/race.mk. */
 void textbook_activate(const fc_layer_t *layer);
 void textbook_calc_grads(const fc_layer_t *layer);
 void textbook_fix_weights(const fc_layer_t *layer);
@@ -25,6 +26,9 @@ enum {
     RANDOM_SHAPES = 4,
     /* Training magnifies rounding, so the textbook's layer starts again from the entry's. */
     SAMPLES_IN_STEP = 100,
+    /* Training updates this many weights, on at least so many samples. */
+    TRAINED_WEIGHTS = 4000000,
+    LEAST_TRAINED = 16,
 };
 static const double fence_value = 1e30;
 
@@ -44,9 +48,10 @@ static const struct {
     {"weights", offsetof(fc_layer_t, weights), 2},
 };
 
-/* A round shape first: an entry that passes only that one lacks a remainder loop. */
-static const shape_t fixed_shapes[] = {{128, 32}, {37, 7},  {1, 1},   {2, 3},  {3, 2},   {9, 17},
-                                       {63, 31},  {129, 5}, {255, 9}, {5, 99}, {1031, 3}};
+/* A round one first: an entry that passes only that lacks a remainder loop. The workloads' last. */
+static const shape_t fixed_shapes[] = {{128, 32}, {37, 7},   {1, 1},    {2, 3},     {3, 2},
+                                       {9, 17},   {63, 31},  {129, 5},  {255, 9},   {5, 99},
+                                       {1031, 3}, {784, 10}, {784, 52}, {3072, 10}, {3072, 100}};
 
 /* Of the sums, in each trial: the last drives the sigmoid into its tails. */
 static const double spreads[] = {1.0, 1.0, 15.0};
@@ -67,17 +72,11 @@ static ptrdiff_t length_of(const tensor_t *tensor)
     return (ptrdiff_t)tensor->size.x * tensor->size.y;
 }
 
-/* In [0, 1): the high bits of Knuth's 64-bit linear congruential generator. */
-static double uniform(checker_t *checker)
-{
-    checker->random = checker->random * 6364136223846793005U + 1442695040888963407U;
-    return (double)(checker->random >> 11) * 0x1p-53;
-}
-
 static bool pair_init(pair_t *pair, const checker_t *checker, shape_t shape, double rate)
 {
     *pair = (pair_t){0};
-    if (!fc_layer_init(&pair->textbook, shape.inputs, shape.outputs, 0, rate, checker->random))
+    if (!fc_layer_init(&pair->textbook, shape.inputs, shape.outputs, 0, rate,
+                       (uint64_t)(1e9 * checker->uniform())))
         return false;
     pair->entry = pair->textbook;
     const ptrdiff_t fence = checker->is_fenced ? FENCE_DOUBLES : 0;
@@ -115,43 +114,70 @@ static void randomise(checker_t *checker, fc_layer_t *layer, double spread)
         const tensor_t *const tensor = array_of(layer, a);
         const double scale = a == WEIGHTS ? 3.0 * spread / sqrt(layer->inputs) : 1.0;
         for (ptrdiff_t i = 0; i < length_of(tensor); i++)
-            tensor->data[i] = scale * (2.0 * uniform(checker) - 1.0);
+            tensor->data[i] = scale * (2.0 * checker->uniform() - 1.0);
     }
     /* Like an image, with some pixels dark; never the last, which a loop is likeliest to miss. */
     for (int i = 0; i < layer->inputs; i++)
-        layer->in.data[i] = i + 1 < layer->inputs && uniform(checker) < 0.2 ? 0 : uniform(checker);
+        layer->in.data[i] =
+            i + 1 < layer->inputs && checker->uniform() < 0.2 ? 0 : checker->uniform();
     memset(layer->target.data, 0, (size_t)layer->outputs * sizeof(double));
-    layer->target.data[(int)(uniform(checker) * layer->outputs)] = 1.0;
-    layer->rate = 0.5 + 0.5 * uniform(checker);
+    layer->target.data[(int)(checker->uniform() * layer->outputs)] = 1.0;
+    layer->rate = 0.5 + 0.5 * checker->uniform();
 }
 
-static void print_place(const checker_t *checker, const pair_t *pair, const char *phase)
+static void announce(const pair_t *pair, const char *phase)
 {
-    fprintf(checker->out, "{\"phase\": \"%s\", \"inputs\": %d, \"outputs\": %d", phase,
-            pair->textbook.inputs, pair->textbook.outputs);
+    const int inputs = pair->textbook.inputs;
+    const int outputs = pair->textbook.outputs;
+    printf("\n@note phase %s\n@note inputs %d\n@note outputs %d\n", phase, inputs, outputs);
+    if (*phase)
+        printf("@note setting on a layer of %d inputs x %d outputs\n", inputs, outputs);
+    fflush(stdout);
 }
 
-static void announce(const checker_t *checker, const pair_t *pair, const char *phase)
+/* From what it passed before it failed. */
+static const char *hint_of(const checker_t *checker)
 {
-    print_place(checker, pair, phase);
-    fputs("}\n", checker->out);
-    fflush(checker->out);
+    if (checker->is_training)
+        return "Each phase was right alone, on random values.";
+    if (checker->call == 2)
+        return "Its first call on that layer was right: does it keep something from one call to "
+               "the next?";
+    if (checker->call > 2)
+        return "It was right with smaller weights: does it approximate the sigmoid, or keep "
+               "something from one call to the next?";
+    return checker->shapes_passed > 0 ? "It was right on 128 x 32: does a loop lack its remainder, "
+                                        "or does something depend on the shape?"
+                                      : "";
 }
 
-/* The values are strings, since JSON has no NaN. */
 static void print_fault(const checker_t *checker, pair_t *pair, size_t phase, size_t array,
                         ptrdiff_t index)
 {
     const tensor_t *const textbook = array_of(&pair->textbook, array);
     const bool is_inside = index >= 0 && index < length_of(textbook);
-    const char *const fault = arrays[array].writer == phase ? "differs" : "changed";
-    print_place(checker, pair, entry_phases[phase].name);
-    fprintf(checker->out,
-            ", \"array\": \"%s\", \"fault\": \"%s\", \"index\": %td, \"expected\": \"%.17g\", "
-            "\"got\": \"%.17g\", \"call\": %zu, \"shapes_passed\": %d, \"max_error\": \"%.17g\"}\n",
-            arrays[array].name, is_inside ? fault : "outside", index,
-            is_inside ? textbook->data[index] : NAN, array_of(&pair->entry, array)->data[index],
-            checker->call, checker->shapes_passed, is_inside ? checker->max_error : NAN);
+    const double got = array_of(&pair->entry, array)->data[index];
+    char element[80];
+    if (array == WEIGHTS && is_inside)
+        snprintf(element, sizeof element, "weights[neuron %td][input %td]",
+                 index / pair->textbook.inputs, index % pair->textbook.inputs);
+    else
+        snprintf(element, sizeof element, "%s[%td]", arrays[array].name, index);
+    announce(pair, entry_phases[phase].name);
+    if (checker->is_training)
+        printf("@note setting in sample %zu of training\n", checker->call);
+    printf("@note element %s\n@note got %.17g\n", element, got);
+    if (!is_inside) {
+        printf("@note outside yes\n@note wrong writes to %s, outside the array\n", element);
+        return;
+    }
+    printf("@note expected %.17g\n@note max_error %.17g\n", textbook->data[index],
+           checker->max_error);
+    if (arrays[array].writer == phase)
+        printf("@note hint %s\n", hint_of(checker));
+    else
+        printf("@note wrong must leave %s alone, but changed it from %.15g to %.15g\n", element,
+               textbook->data[index], got);
 }
 
 static bool array_agrees(checker_t *checker, pair_t *pair, size_t phase, size_t array)
@@ -190,7 +216,7 @@ static bool trial_agrees(checker_t *checker, pair_t *pair, double spread)
     for (size_t phase = 0; phase < TRAIN_PHASES; phase++) {
         copy_layer(&pair->entry, &pair->textbook);
         textbook_phases[phase](&pair->textbook);
-        announce(checker, pair, entry_phases[phase].name);
+        announce(pair, entry_phases[phase].name);
         entry_phases[phase].run(&pair->entry);
         for (size_t a = 0; a < ARRAY_COUNT; a++) {
             if (!array_agrees(checker, pair, phase, a))
@@ -200,42 +226,31 @@ static bool trial_agrees(checker_t *checker, pair_t *pair, double spread)
     return true;
 }
 
-static void print_pass(const checker_t *checker)
-{
-    fprintf(checker->out, "{\"shapes_passed\": %d, \"max_error\": \"%.17g\"}\n",
-            checker->shapes_passed, checker->max_error);
-}
-
-static shape_t shape_at(checker_t *checker, size_t index, const shape_t *given, size_t count)
+static shape_t shape_at(checker_t *checker, size_t index)
 {
     const size_t fixed = sizeof fixed_shapes / sizeof *fixed_shapes;
     if (index < fixed)
         return fixed_shapes[index];
-    if (index < fixed + count)
-        return given[index - fixed];
-    if (index >= fixed + count + RANDOM_SHAPES)
+    if (index >= fixed + RANDOM_SHAPES)
         return (shape_t){0};
-    const int inputs = 1 + (int)(600 * uniform(checker));
-    return (shape_t){inputs, 1 + (int)(70 * uniform(checker))};
+    const int inputs = 1 + (int)(600 * checker->uniform());
+    return (shape_t){inputs, 1 + (int)(70 * checker->uniform())};
 }
 
-bool checker_phases(checker_t *checker, const shape_t *shapes, size_t count)
+bool checker_phases(checker_t *checker)
 {
+    bool agrees = true;
     shape_t shape;
-    for (size_t s = 0; (shape = shape_at(checker, s, shapes, count)).inputs; s++) {
+    for (size_t s = 0; agrees && (shape = shape_at(checker, s)).inputs; s++) {
         pair_t pair;
-        const bool had_memory = pair_init(&pair, checker, shape, 0.0);
-        bool agrees = had_memory;
+        agrees = pair_init(&pair, checker, shape, 0.0);
         checker->call = 0;
         for (size_t trial = 0; agrees && trial < sizeof spreads / sizeof *spreads; trial++)
             agrees = trial_agrees(checker, &pair, spreads[trial]);
         pair_release(&pair);
-        if (!agrees)
-            return had_memory;
         checker->shapes_passed++;
     }
-    print_pass(checker);
-    return true;
+    return agrees;
 }
 
 static bool sample_agrees(checker_t *checker, pair_t *pair, bool with_weights)
@@ -256,7 +271,7 @@ static bool training_agrees(checker_t *checker, pair_t *pair, const train_plan_t
                             size_t steps)
 {
     copy_layer(&pair->entry, &pair->textbook);
-    announce(checker, pair, "");
+    announce(pair, "");
     for (checker->call = 1; checker->call <= steps; checker->call++) {
         load_sample(&pair->textbook, plan, (checker->call - 1) % plan->count);
         load_sample(&pair->entry, plan, (checker->call - 1) % plan->count);
@@ -269,13 +284,13 @@ static bool training_agrees(checker_t *checker, pair_t *pair, const train_plan_t
     return true;
 }
 
-bool checker_training(checker_t *checker, shape_t shape, double rate, const train_plan_t *plan,
-                      size_t steps)
+bool checker_training(checker_t *checker, shape_t shape, double rate, const train_plan_t *plan)
 {
+    const size_t steps = LEAST_TRAINED + (size_t)(TRAINED_WEIGHTS / (shape.inputs * shape.outputs));
+    checker->is_training = true;
     pair_t pair;
-    const bool had_memory = pair_init(&pair, checker, shape, rate);
-    if (had_memory && training_agrees(checker, &pair, plan, steps))
-        print_pass(checker);
+    const bool agrees =
+        pair_init(&pair, checker, shape, rate) && training_agrees(checker, &pair, plan, steps);
     pair_release(&pair);
-    return had_memory;
+    return agrees;
 }

@@ -1,31 +1,28 @@
 /*
- * What `plab race` links an entry's three phases with. Plain C11 on libc, so that any compiler can.
+ * The driver of labs/race, which an entry's three phases are linked with. Plain C11 on libc.
  *
- *     ENTRY phases|bare SEED TOLERANCE MxN...    each phase alone; `bare` has no fences, for ASan
- *     ENTRY training SEED TOLERANCE PACK STEPS   many samples, beside the textbook code
- *     ENTRY whole|split PACK --steps=N           a marked subject; `split` also times each phase
- *
- * Its reading `own_s`, and each phase's, is the elapsed time less the turns of other programs.
+ *     ENTRY phases SEED TOLERANCE          each phase alone, beside the textbook code
+ *     ENTRY training SEED TOLERANCE PACK   many samples, beside the textbook code
+ *     ENTRY race SEED STEPS PACK           the run that is timed and counted
  */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <time.h>
-#include <unistd.h>
+#include "analysis/probe/plab_exercise.h"
 
-#include "analysis/probe/region.h"
+#include <math.h>
+
 #include "datasets/pack.h"
 #include "perceptron/race/checker.h"
 #include "perceptron/sample.h"
 
 enum {
-    SHAPE_LIMIT = 16,
-    CLOCK_TRIALS = 100
+    /* Training magnifies rounding, so a race starts again from its first weights this often. */
+    SAMPLES_A_STRETCH = 100,
+    /* About so many samples of a run have each phase timed, since that takes system calls. */
+    OBSERVED_SAMPLES = 8,
+    PARTS = 1 + TRAIN_PHASES, /* loading a sample, and then the phases */
 };
 
-/* Another program's turn on the CPU lasts longer than this. */
-static const double least_wait_s = 100e-6;
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): it is there only in a build with ASan */
+extern void __asan_init(void) __attribute__((weak));
 
 typedef struct {
     shape_t shape;
@@ -57,172 +54,121 @@ static bool pack_read(pack_t *pack, const char *path)
     return is_read;
 }
 
-/* Not inlined, so that a profile names it. */
-__attribute__((noinline)) static void race_train(const fc_layer_t *layer, const train_plan_t *plan,
-                                                 size_t steps)
-{
-    for (size_t step = 0; step < steps; step++) {
-        load_sample(layer, plan, step % plan->count);
-        fc_activate(layer);
-        fc_calc_grads(layer);
-        fc_fix_weights(layer);
-    }
-}
-
+/* A timed run, and enough of what it computed to show that no sample was skipped. */
 typedef struct {
-    double wall_s;
-    double cpu_s;
-    struct rusage usage;
-} moment_t;
+    fc_layer_t layer;
+    double *first_weights;
+    size_t weight_count;
+    double part_s[PARTS];
+    double observed;
+    double outputs; /* these three are sums, over the samples, of an element picked at random */
+    double gradients;
+    double weights;
+} run_t;
 
-static moment_t moment_now(void)
+static void observe_sample(run_t *run, const train_plan_t *plan, size_t sample)
 {
-    moment_t moment;
-    struct timespec cpu;
-    getrusage(RUSAGE_SELF, &moment.usage);
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
-    moment.cpu_s = (double)cpu.tv_sec + 1e-9 * (double)cpu.tv_nsec;
-    moment.wall_s = region_now_s();
-    return moment;
-}
-
-/* Whether others took the CPU. An entry that gave it up itself, to sleep or to wait, pays for all.
- */
-static bool was_kept_waiting(const moment_t *start, const moment_t *end)
-{
-    return end->usage.ru_nivcsw > start->usage.ru_nivcsw &&
-           end->usage.ru_nvcsw == start->usage.ru_nvcsw;
-}
-
-/* Moves *mark to now. */
-static double waited_since_s(moment_t *mark)
-{
-    const moment_t start = *mark;
-    *mark = moment_now();
-    if (!was_kept_waiting(&start, mark))
-        return 0.0;
-    return (mark->wall_s - start.wall_s) - (mark->cpu_s - start.cpu_s);
-}
-
-static double clock_cost_s(void)
-{
-    double least_s = INFINITY;
-    for (int trial = 0; trial < CLOCK_TRIALS; trial++) {
-        const double before_s = region_now_s();
-        least_s = fmin(least_s, region_now_s() - before_s);
+    const double first_s = plab_clock_s(CLOCK_THREAD_CPUTIME_ID);
+    double last_s = plab_clock_s(CLOCK_THREAD_CPUTIME_ID);
+    const double reading_s = last_s - first_s;
+    for (size_t part = 0; part < PARTS; part++) {
+        if (part == 0)
+            load_sample(&run->layer, plan, sample);
+        else
+            entry_phases[part - 1].run(&run->layer);
+        const double now_s = plab_clock_s(CLOCK_THREAD_CPUTIME_ID);
+        run->part_s[part] += fmax(now_s - last_s - reading_s, 0.0);
+        last_s = now_s;
     }
-    return least_s;
+    run->observed++;
 }
 
-/* Half as many steps again, after the region, so that reading the clock costs that nothing. */
-static void print_split(FILE *out, const fc_layer_t *layer, const train_plan_t *plan, size_t steps)
+/* Not inlined, so that a profile names it. */
+__attribute__((noinline)) static void race_train(run_t *run, const train_plan_t *plan, size_t steps)
 {
-    const size_t observed = (steps + 1) / 2;
-    const double cost_s = clock_cost_s();
-    double part_s[1 + TRAIN_PHASES] = {0};
-    moment_t mark = moment_now();
-    double last_s = region_now_s();
-    for (size_t step = 0; step < observed; step++) {
-        for (size_t part = 0; part <= TRAIN_PHASES; part++) {
-            if (part == 0)
-                load_sample(layer, plan, step % plan->count);
-            else
-                entry_phases[part - 1].run(layer);
-            double now_s = region_now_s();
-            double taken_s = now_s - last_s - cost_s;
-            if (taken_s > least_wait_s) {
-                taken_s -= waited_since_s(&mark);
-                now_s = region_now_s();
-            }
-            part_s[part] += fmax(taken_s, 0.0);
-            last_s = now_s;
+    const fc_layer_t *const layer = &run->layer;
+    const size_t first_sample = plab_random() % plan->count;
+    const size_t stride = 1 + steps / OBSERVED_SAMPLES;
+    for (size_t step = 0; step < steps; step++) {
+        const size_t sample = (first_sample + step) % plan->count;
+        if (step > 0 && step % SAMPLES_A_STRETCH == 0)
+            memcpy(layer->weights.data, run->first_weights, run->weight_count * sizeof(double));
+        if (step % stride == stride / 2) {
+            observe_sample(run, plan, sample);
+        } else {
+            load_sample(layer, plan, sample);
+            fc_activate(layer);
+            fc_calc_grads(layer);
+            fc_fix_weights(layer);
         }
+        const uint64_t pick = plab_random();
+        run->outputs += layer->out.data[pick % (uint64_t)layer->outputs];
+        run->gradients += layer->grads_in.data[pick % (uint64_t)layer->inputs];
+        run->weights += layer->weights.data[pick % run->weight_count];
     }
-    for (size_t part = 0; part <= TRAIN_PHASES; part++)
-        fprintf(out, ", \"%s_s\": %.9g", part ? entry_phases[part - 1].name : "load_sample",
-                part_s[part] * (double)steps / (double)observed);
 }
 
-static bool run_region(FILE *out, const fc_layer_t *layer, const train_plan_t *plan, size_t steps,
-                       bool is_split)
+static void print_run(const run_t *run, size_t steps)
 {
-    /* Takes the page faults, and whatever the entry does on its first call. */
-    race_train(layer, plan, 1 + steps / 16);
-    region_time_t time;
-    const moment_t start = moment_now();
-    if (!region_begin())
-        return false;
-    race_train(layer, plan, steps);
-    if (!region_end(&time))
-        return false;
-    const moment_t end = moment_now();
-    fprintf(out,
-            "{\"region\": {\"elapsed_s\": %.9g, \"cpu_s\": %.9g, \"own_s\": %.9g, \"units\": %zu",
-            time.elapsed_s, time.cpu_s,
-            was_kept_waiting(&start, &end) ? time.cpu_s : time.elapsed_s, steps);
-    if (is_split)
-        print_split(out, layer, plan, steps);
-    fputs("}}\n", out);
-    return true;
+    for (size_t part = 0; part < PARTS; part++)
+        plab_time(part ? entry_phases[part - 1].name : "other",
+                  run->part_s[part] * (double)steps / run->observed);
+    const double means[] = {run->outputs / (double)steps, run->gradients / (double)steps,
+                            run->weights / (double)steps};
+    plab_result_doubles("mean_out", &means[0], 1);
+    plab_result_doubles("mean_grads_in", &means[1], 1);
+    plab_result_doubles("mean_weight", &means[2], 1);
+    plab_result_doubles("velocity", run->layer.velocity.data, (size_t)run->layer.outputs);
 }
 
-static bool run_subject(FILE *out, const char *path, size_t steps, bool is_split)
+static bool race(const pack_t *pack, size_t steps)
 {
-    pack_t pack = {0};
-    fc_layer_t layer = {0};
-    const bool is_done =
-        steps > 0 && pack_read(&pack, path) &&
-        fc_layer_init(&layer, pack.shape.inputs, pack.shape.outputs, 0, pack.rate, 1) &&
-        run_region(out, &layer, &pack.plan, steps, is_split);
-    fc_layer_release(&layer);
-    free(pack.bytes);
-    return is_done;
-}
-
-static bool run_training(checker_t *checker, const char *path, size_t steps)
-{
-    pack_t pack = {0};
-    const bool is_done = pack_read(&pack, path) &&
-                         checker_training(checker, pack.shape, pack.rate, &pack.plan, steps);
-    free(pack.bytes);
-    return is_done;
-}
-
-static bool run_phases(checker_t *checker, char *const *words)
-{
-    shape_t shapes[SHAPE_LIMIT];
-    size_t count = 0;
-    for (; count < SHAPE_LIMIT && words[count]; count++) {
-        if (sscanf(words[count], "%dx%d", &shapes[count].inputs, &shapes[count].outputs) != 2)
-            return false;
+    run_t run = {.weight_count = (size_t)pack->shape.inputs * (size_t)pack->shape.outputs};
+    run.first_weights = malloc(run.weight_count * sizeof(double));
+    const bool is_ready = steps > 0 && run.first_weights &&
+                          fc_layer_init(&run.layer, pack->shape.inputs, pack->shape.outputs, 0,
+                                        pack->rate, plab_random());
+    if (is_ready) {
+        if (steps > SAMPLES_A_STRETCH)
+            memcpy(run.first_weights, run.layer.weights.data, run.weight_count * sizeof(double));
+        plab_begin();
+        race_train(&run, &pack->plan, steps);
+        plab_end();
+        print_run(&run, steps);
     }
-    return checker_phases(checker, shapes, count);
+    fc_layer_release(&run.layer);
+    free(run.first_weights);
+    return is_ready;
 }
 
-static bool run(FILE *out, int argc, char **argv)
+/* `pack` is NULL for the phases alone. */
+static void check(const pack_t *pack, double tolerance)
 {
-    const char *const mode = argv[1];
-    size_t steps = 0;
-    if (sscanf(argv[3], "--steps=%zu", &steps) == 1)
-        return run_subject(out, argv[2], steps, strcmp(mode, "split") == 0);
-    checker_t checker = {.out = out,
-                         .random = strtoull(argv[2], NULL, 10),
-                         .tolerance = strtod(argv[3], NULL),
-                         .is_fenced = strcmp(mode, "bare") != 0};
-    if (strcmp(mode, "training") == 0)
-        return argc == 6 && run_training(&checker, argv[4], strtoull(argv[5], NULL, 10));
-    return run_phases(&checker, argv + 4);
+    checker_t checker = {
+        .uniform = plab_uniform, .tolerance = tolerance, .is_fenced = !__asan_init};
+    if (pack ? !checker_training(&checker, pack->shape, pack->rate, &pack->plan)
+             : !checker_phases(&checker))
+        return;
+    /* The result shows that the check came to its end: an entry may well call exit(0). */
+    plab_result_ints("shapes", &checker.shapes_passed, 1);
+    printf("@note max_error %.17g\n", checker.max_error);
+    if (!pack)
+        printf("@note passed %d shapes, in training\n", checker.shapes_passed);
 }
 
 int main(int argc, char **argv)
 {
-    region_init();
-    /* What the entry prints goes to stderr, and so cannot spoil the result. */
-    FILE *const out = fdopen(dup(STDOUT_FILENO), "w");
-    if (out && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 && argc >= 4 && run(out, argc, argv) &&
-        fclose(out) == 0)
-        return EXIT_SUCCESS;
-    fputs("the race's driver lacks memory, its arguments, its pack or an answer from perf\n",
-          stderr);
-    return EXIT_FAILURE;
+    pack_t pack = {0};
+    bool is_done = argc == 4 || (argc == 5 && pack_read(&pack, argv[4]));
+    if (is_done) {
+        plab_seed(argv[2]);
+        if (argc == 5 && strcmp(argv[1], "race") == 0)
+            is_done = race(&pack, strtoull(argv[3], NULL, 10));
+        else
+            check(argc == 5 ? &pack : NULL, strtod(argv[3], NULL));
+    }
+    free(pack.bytes);
+    if (!is_done)
+        fputs("the race's driver lacks memory, its arguments or its pack\n", stderr);
+    return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

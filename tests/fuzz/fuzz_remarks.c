@@ -1,6 +1,6 @@
 #include <stdint.h>
 
-#include "analysis/exercise/remarks.h"
+#include "analysis/exercise/race.h"
 #include "common/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -3,7 +3,7 @@
 const char *kernel_edited(const char *folder, const char *name, const char *from, const char *to)
 {
     g_autoptr(GString) code = g_string_new("#include <stdio.h>\n#include <stdlib.h>\n");
-    g_string_append(code, read_text(source_file("perceptron/race"), "textbook.c"));
+    g_string_append(code, read_text(source_file("labs/race"), "textbook.c"));
     require(g_string_replace(code, from, to, 1) == 1);
     return write_text(folder, name, code->str);
 }

@@ -1,5 +1,5 @@
 /* Compilers' remarks on loops. */
-#include "analysis/exercise/remarks.h"
+#include "analysis/exercise/race.h"
 #include "tests/support/testing.h"
 
 static void assert_loops(const char *remarks, const char *expected)
