@@ -46,7 +46,8 @@ const char *const count_names[COUNT_KINDS] = {
     "ll_write_backs",  "predictions",   "stub_instructions", "unclassified",
 };
 
-const char *const route_names[ROUTE_NONE + 1] = {"papi", "perf", "callgrind", "clock", "none"};
+const char *const route_names[ROUTE_NONE + 1] = {"papi",      "perf",  "tracer",
+                                                 "callgrind", "clock", "none"};
 
 counts_t counts_unknown(void)
 {

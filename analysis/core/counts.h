@@ -105,6 +105,7 @@ void counts_add(counts_t *total, const counts_t *more);
 typedef enum {
     ROUTE_PAPI,
     ROUTE_PERF,
+    ROUTE_TRACER, /* instructions alone */
     ROUTE_CALLGRIND,
     ROUTE_CLOCK, /* cycles alone: CPU time x the measured clock rate */
     ROUTE_NONE,

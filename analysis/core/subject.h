@@ -158,7 +158,7 @@ typedef struct {
     bool is_hardware;      /* by counters alone */
     bool is_one_route;     /* shares of one tool's count in another's would mean little */
     bool is_cross_checked; /* by callgrind too, where counters would do */
-    bool is_quick;         /* by callgrind only if nothing else can count instructions */
+    bool is_quick;         /* without counters, instructions alone: by the tracer if it is there */
     bool is_required;      /* with no route at all it fails; otherwise the counts stay unknown */
     bool is_whole;         /* callgrind counts all of a marked subject, not its region */
     bool drops_failures; /* a subject that fails costs only itself, and they still run side by side

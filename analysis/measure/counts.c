@@ -1,4 +1,4 @@
-/* The one chooser among PAPI, perf and callgrind. */
+/* The one chooser among PAPI, perf, the tracer and callgrind. */
 #include <string.h>
 
 #include "analysis/core/machine.h"
@@ -6,6 +6,7 @@
 #include "analysis/measure/launch.h"
 #include "analysis/measure/simulate.h"
 #include "analysis/measure/tools/papi.h"
+#include "analysis/measure/tools/tracer.h"
 
 typedef struct {
     collector_t *collector;
@@ -173,7 +174,58 @@ static bool try_perf(choice_t *choice, GError **error)
     return true;
 }
 
-static bool try_callgrind(choice_t *choice, GError **error)
+typedef struct {
+    const choice_t *choice;
+    const subject_t *subject;
+    size_t units;
+    double instructions;
+    json_t *output;
+    GError *failure;
+} traced_t;
+
+static bool trace_one(size_t index, void *context, GError **error)
+{
+    traced_t *const run = (traced_t *)context + index;
+    const subject_t *const subject = run->subject;
+    collector_t *const collector = run->choice->collector;
+    collector_progress(collector, "counting instructions: %s", subject->name);
+    g_auto(launch_t) launch =
+        launch_of(collector, subject, subject->work.simulated, counted_region_options(subject));
+    const bool is_region = (subject->kind != SUBJECT_COMMAND || subject->has_region) &&
+                           !run->choice->counting->is_whole;
+    g_auto(process_result_t) result = {0};
+    run->units = launch.units;
+    if (tracer_count(collector, &launch.process, is_region, &run->instructions, &result,
+                     &run->failure))
+        run->output = launch_output(subject, result.out, &run->failure);
+    if (run->output ||
+        (run->choice->counting->drops_failures && !error_is(run->failure, PLAB_ERROR_INTERRUPTED)))
+        return true;
+    g_propagate_error(error, g_error_copy(run->failure));
+    return false;
+}
+
+static bool count_by_tracer(choice_t *choice, GError **error)
+{
+    g_autofree traced_t *runs = g_new0(traced_t, choice->count);
+    for (size_t i = 0; i < choice->count; i++)
+        runs[i] = (traced_t){choice, .subject = &choice->subjects[i]};
+    const bool is_done = subjects_run(choice->subjects, choice->count, trace_one, runs, error);
+    for (traced_t *run = runs; run < runs + choice->count; run++) {
+        if (is_done && run->failure)
+            subject_fail(choice->collector, run->subject->name, "counts", run->failure->message);
+        else if (is_done)
+            json_object_set_new(
+                subject_part(choice->collector, run->subject, "tracer", run->output, run->units),
+                "instructions", json_measure(run->instructions));
+        json_decref(run->output);
+        g_clear_error(&run->failure);
+    }
+    take(choice, ROUTE_TRACER, COUNT_BIT(COUNT_INSTRUCTIONS));
+    return is_done;
+}
+
+static bool try_valgrind(choice_t *choice, GError **error)
 {
     counting_t asked = *choice->counting;
     const count_set_t askable = asked.is_quick ? COUNT_BIT(COUNT_INSTRUCTIONS) : ~COUNTS_OF_TIME;
@@ -181,6 +233,8 @@ static bool try_callgrind(choice_t *choice, GError **error)
     const bool is_check = asked.is_cross_checked && !route_is(choice, "perf");
     if (!is_needed && !is_check)
         return true;
+    if (asked.is_quick && tracer_require(NULL))
+        return count_by_tracer(choice, error);
     if (!is_check && !asked.is_one_route)
         asked.wanted = choice->left & askable;
     g_autoptr(GError) cause = NULL;
@@ -228,7 +282,7 @@ bool measure_counts(collector_t *collector, const subject_t *subjects, size_t co
                        .left = counting->wanted};
     if (!counting->is_simulated && !(try_papi(&choice, error) && try_perf(&choice, error)))
         return false;
-    if (!counting->is_hardware && !try_callgrind(&choice, error))
+    if (!counting->is_hardware && !try_valgrind(&choice, error))
         return false;
     if (counting->is_required && choice.left == counting->wanted)
         return refuse_without_route(&choice, error);

@@ -185,3 +185,18 @@ bool measure_plain(collector_t *collector, const subject_t *subject, GError **er
     subject_note_run(collector, subject, "plain", &result);
     return true;
 }
+
+bool subjects_run(const subject_t *subjects, size_t count, parallel_job_t job, void *context,
+                  GError **error)
+{
+    bool has_command = false;
+    for (size_t i = 0; i < count; i++)
+        has_command |= subjects[i].kind == SUBJECT_COMMAND;
+    if (!has_command)
+        return parallel_run(count, job, context, error);
+    for (size_t i = 0; i < count; i++) {
+        if (!job(i, context, error))
+            return false;
+    }
+    return true;
+}

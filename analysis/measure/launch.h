@@ -1,6 +1,7 @@
 /* launch.h: inside measure/. A subject as a process, and its entry in the study's record. */
 #pragma once
 
+#include "analysis/core/parallel.h"
 #include "analysis/measure/measure.h"
 
 typedef struct {
@@ -52,3 +53,7 @@ void subject_fail_counts(collector_t *collector, const subject_t *subject, const
 /* Record why the subject has no result of that step. */
 void subject_fail(collector_t *collector, const char *subject, const char *step,
                   const char *reason);
+
+/* A job for each subject: side by side, unless one is a command, which may not bear that. */
+bool subjects_run(const subject_t *subjects, size_t count, parallel_job_t job, void *context,
+                  GError **error);

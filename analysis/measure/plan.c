@@ -339,7 +339,7 @@ static bool watch_one(size_t index, void *context, GError **error)
 
 static bool take_watch(const task_t *task, GError **error)
 {
-    return parallel_run(task->count, watch_one, (void *)task, error);
+    return subjects_run(task->subjects, task->count, watch_one, (void *)task, error);
 }
 
 static bool take_call(const task_t *task, GError **error)

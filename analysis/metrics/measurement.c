@@ -149,9 +149,17 @@ static bool load_hardware(measurement_t *measurement, const char *name, GError *
     return true;
 }
 
+static double traced_instructions(const measurement_t *measurement)
+{
+    return round(scale_of(measurement, "tracer") *
+                 json_get_number(part_of(measurement, "tracer"), "instructions"));
+}
+
 static bool load_simulated(measurement_t *measurement, const char *name, GError **error)
 {
     const raw_t *const raw = measurement->raw;
+    counts_set(&measurement->simulated, COUNT_INSTRUCTIONS, traced_instructions(measurement),
+               SOURCE_COUNTED);
     if (!part_of(measurement, "callgrind"))
         return true;
     measurement->callgrind = callgrind_load(raw, name, error);
@@ -205,7 +213,10 @@ static void choose_counts(measurement_t *measurement)
         const route_t route = measurement_route(measurement, kind);
         const counts_t *const from =
             route == ROUTE_CALLGRIND ? &measurement->simulated : &measurement->hardware;
-        if (route == ROUTE_CLOCK)
+        if (route == ROUTE_TRACER)
+            counts_set(&measurement->counts, kind, traced_instructions(measurement),
+                       SOURCE_COUNTED);
+        else if (route == ROUTE_CLOCK)
             counts_set(&measurement->counts, kind, measurement_clock_cycles(measurement),
                        SOURCE_ESTIMATED);
         else if (route != ROUTE_NONE)

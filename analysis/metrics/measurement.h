@@ -6,6 +6,7 @@
  *
  *     {"subjects": {NAME: {"timed": PART + {"rounds": {READING: [a value a round]}, "load"},
  *                          "papi": PART + {"events": {KIND: EVENT}}, "perf": PART,
+ *                          "tracer": PART + {instructions},
  *                          "callgrind": PART, "gprof": PART + {cpu_s, samples, rate_hz},
  *                          "routes": {KIND: ROUTE}, "peak_bytes", "build_log",
  *                          "failures": {STEP: why it has no result of that step}}},
@@ -28,7 +29,7 @@ typedef struct {
 
     counts_t counts;    /* each wanted kind by its route; all others unknown */
     counts_t hardware;  /* all that PAPI and perf gave */
-    counts_t simulated; /* all that callgrind gave */
+    counts_t simulated; /* all that callgrind gave, or else the tracer */
     bool has_hardware;
     char family[32]; /* of perf's events; "" without perf */
 

@@ -16,6 +16,9 @@ static const double callgrind_slowdown = 40.0;
 /* From this on, the kernel's share of the time is worth a sentence. */
 static const double notable_kernel_pct = 25.0;
 
+/* A smaller function may be missing from one profile by chance, and not by its name. */
+static const double renamed_share = 0.05;
+
 /* A function whose change is this many times that of the whole has handed its work to others. */
 static const double moved_factor = 1.5;
 
@@ -191,12 +194,12 @@ static void weigh_change(change_t *change, const side_t *sides)
     change->size_s = fabs(change->change_s.value);
 }
 
-/* The largest clear change of a function that only this side has; or NULL. */
-static change_t *largest_alone(const GPtrArray *changes, size_t side)
+/* The largest function that only this side has, if it takes a fair share of its time; or NULL. */
+static change_t *largest_alone(const GPtrArray *changes, const side_t *sides, size_t side)
 {
     EACH (change_t, change, changes) {
         if (change->sampled_s[SIDES - 1 - side] == 0.0 && !g_str_equal(change->name, NOT_SAMPLED) &&
-            (change->change_s.low > 0.0 || change->change_s.high < 0.0))
+            change->sampled_s[side] >= renamed_share * sides[side].profile->total)
             return change;
     }
     return NULL;
@@ -227,8 +230,8 @@ static GPtrArray *changes_between(arena_t *arena, const side_t *sides)
     EACH (change_t, change, changes)
         weigh_change(change, sides);
     SORT_BY(changes, change_t, size_s, SORT_FALLING);
-    for (change_t *gone, *added;
-         (gone = largest_alone(changes, BEFORE)) && (added = largest_alone(changes, AFTER));) {
+    for (change_t *gone, *added; (gone = largest_alone(changes, sides, BEFORE)) &&
+                                 (added = largest_alone(changes, sides, AFTER));) {
         gone->name = arena_format(arena, "%s -> %s", gone->name, added->name);
         gone->sampled_s[AFTER] = added->sampled_s[AFTER];
         weigh_change(gone, sides);

@@ -58,8 +58,10 @@ static const char *const phrases[COUNT_KINDS] = {
     [COUNT_FLOPS] = "FLOPs",
 };
 
-static const char *const tools[] = {
-    [ROUTE_PAPI] = "PAPI", [ROUTE_PERF] = "perf", [ROUTE_CALLGRIND] = "callgrind"};
+static const char *const tools[] = {[ROUTE_PAPI] = "PAPI",
+                                    [ROUTE_PERF] = "perf",
+                                    [ROUTE_TRACER] = "the tracer",
+                                    [ROUTE_CALLGRIND] = "callgrind"};
 
 /* "cycles, FLOPs"; "" if the route has none. */
 static const char *list_kinds(report_t *report, const measurement_t *measurement, route_t route)
