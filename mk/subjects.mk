@@ -19,6 +19,12 @@ $(BUSY): $(BUILD)/stand_ins/busy-%: tests/subjects/busy.c analysis/probe/plab_re
 	$(call announce,CC) $(CC) -O1 -I. -pthread $(BUSY_FLAGS_$*) -o $@ $< -ldl
 test-helpers: $(BUSY)
 
+# Programs that a sampler can disturb, and programs whose shares are known.
+$(BUILD)/stand_ins/awkward $(BUILD)/stand_ins/shares: $(BUILD)/stand_ins/%: tests/subjects/%.c
+	@mkdir -p $(@D)
+	$(call announce,CC) $(CC) -O1 -gdwarf-4 -D_GNU_SOURCE -pthread -o $@ $<
+test-helpers: $(BUILD)/stand_ins/awkward $(BUILD)/stand_ins/shares
+
 # Static, without needing a static C library.
 $(BUILD)/stand_ins/static:
 	@mkdir -p $(@D)

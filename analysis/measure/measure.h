@@ -22,10 +22,13 @@ bool measure_counts(collector_t *collector, const subject_t *subjects, size_t co
 /*
  * Where the time goes. Subjects for gprof all run equally often, until they have `samples` between
  * them. Any other gets that many of its own, as far as its `sampled_s` allows, and is read back by
- * analysis/metrics/time_profile.h; measure_counts on it adds what load/placed_counts.h reads.
+ * profile_sampled; a later measure_counts puts callgrind's counts under the same lines.
  */
 bool measure_profile(collector_t *collector, const subject_t *subjects, size_t count,
                      size_t samples, GError **error);
+
+/* gprof's text for `program`, over every gmon file in `folder` added up. The caller owns it. */
+char *gprof_text(collector_t *collector, const char *program, const char *folder, GError **error);
 
 /* One run of a command under no tool, to learn how it ends. */
 bool measure_plain(collector_t *collector, const subject_t *subject, GError **error);

@@ -2,8 +2,8 @@
 
 #include "analysis/core/parallel.h"
 #include "analysis/measure/launch.h"
-#include "analysis/measure/tools/callgrind.h"
-#include "analysis/measure/tools/sites.h"
+#include "analysis/measure/tools/sampler.h"
+#include "analysis/measure/tools/valgrind.h"
 
 #define NEEDS_OPCODES                                                                              \
     (COUNT_BIT(COUNT_BRANCHES) | COUNT_BIT(COUNT_UNCOND_BRANCHES) |                                \
@@ -19,6 +19,7 @@ typedef struct {
     const subject_t *subject;
     launch_t launch;
     char *key;
+    const recording_t *sampled; /* or NULL */
     json_t *output;
     GError *failure;
 } run_t;
@@ -97,6 +98,7 @@ static bool run_one(size_t index, void *context, GError **error)
     callgrind_job_t job = batch->models;
     job.name = run->subject->name;
     job.process = run->launch.process;
+    job.sampled = run->sampled;
     const bool is_whole = run->subject->kind == SUBJECT_COMMAND && !run->subject->has_region;
     job.scope = is_whole || batch->counting->is_whole ? CALLGRIND_WHOLE : CALLGRIND_REGION;
     g_auto(process_result_t) result = {0};
@@ -128,6 +130,7 @@ static bool run_all(batch_t *batch, GError **error)
 bool simulate(collector_t *collector, const subject_t *subjects, size_t count,
               const counting_t *counting, GError **error)
 {
+    g_autoptr(arena_t) arena = arena_new();
     g_autoptr(GArray) runs = g_array_new(false, false, sizeof(run_t));
     g_array_set_clear_func(runs, run_clear);
     batch_t batch = {collector, models_for(collector_config(collector), counting), counting, runs};
@@ -139,7 +142,8 @@ bool simulate(collector_t *collector, const subject_t *subjects, size_t count,
                      .launch = launch_of(collector, subject, subject->work.simulated,
                                          counted_region_options(subject))};
         run.key = launch_key(&run.launch);
-        if (recall(collector, &run, terms))
+        run.sampled = sampler_recording(arena, collector, subject->name);
+        if (!run.sampled && recall(collector, &run, terms))
             run_clear(&run);
         else
             g_array_append_val(runs, run);
@@ -154,11 +158,6 @@ bool simulate(collector_t *collector, const subject_t *subjects, size_t count,
         }
         subject_part(collector, run->subject, "callgrind", run->output, run->launch.units);
         subject_remember(collector, run->subject, "callgrind", run->key, terms);
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (json_object_get(subject_entry(collector, &subjects[i]), "callgrind") &&
-            !sites_name(collector, subjects[i].name, error))
-            return false;
     }
     return true;
 }

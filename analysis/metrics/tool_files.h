@@ -6,8 +6,7 @@
 #include "analysis/formats/gprof.h"
 #include "analysis/formats/objdump.h"
 #include "analysis/formats/valgrind/callgrind.h"
-#include "analysis/formats/valgrind/massif.h"
-#include "analysis/formats/valgrind/memcheck.h"
+#include "analysis/formats/valgrind/memory.h"
 
 callgrind_t *callgrind_load(const raw_t *raw, const char *name, GError **error);
 disassembly_t *objdump_load(const raw_t *raw, const char *name, GError **error);

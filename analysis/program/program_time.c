@@ -42,9 +42,8 @@ static double self_of(const profile_t *profile, const char *name)
 static double serial_pct(const profile_t *profile)
 {
     const double sampled_s = profile->total - self_of(profile, NOT_SAMPLED);
-    return profile->samples > 0.0
-               ? fmin(percent(profile->recording->run.serial_s, sampled_s), 100.0)
-               : NAN;
+    const double serial = percent(profile->recording->run.serial_s, sampled_s);
+    return serial > 100.0 ? 100.0 : serial;
 }
 
 const char *program_waiting_text(report_t *report, const profile_t *profile)
@@ -124,7 +123,7 @@ static const char *parallel_text(report_t *report, const profile_t *profile)
 {
     const sampled_run_t *const run = &profile->recording->run;
     const double serial = serial_pct(profile);
-    if (!(run->workers > 1.0) || (!(run->threads > 1.0) && serial > 95.0))
+    if (!(run->workers > 1.0) || isnan(serial) || (!(run->threads > 1.0) && serial > 95.0))
         return "";
     return report_format(
         report,

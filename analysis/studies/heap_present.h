@@ -1,7 +1,7 @@
 /* heap_present.h: massif's curve, its peak, and who holds the memory then. */
 #pragma once
 
-#include "analysis/formats/valgrind/massif.h"
+#include "analysis/formats/valgrind/memory.h"
 #include "analysis/report/report.h"
 
 /*

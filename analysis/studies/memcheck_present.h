@@ -1,7 +1,7 @@
 /* memcheck_present.h: memcheck's findings as a table of kind, place and meaning. */
 #pragma once
 
-#include "analysis/formats/valgrind/memcheck.h"
+#include "analysis/formats/valgrind/memory.h"
 #include "analysis/report/report.h"
 
 table_t *memcheck_table_new(report_t *report, const char *name);

@@ -20,10 +20,7 @@ static double cpu_ms(void)
     return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
 }
 
-/*
- * A chain of multiplications, of about `ms` on a slow CPU. It reads no clock: on a busy machine
- * that hands the CPU over between ticks, and few samples come.
- */
+/* A chain of multiplications, of about `ms` on a slow CPU. */
 #define SPIN(ms)                                                                                   \
     for (unsigned long turn = 0, x = 3; turn < (ms)*700000UL; turn++) {                            \
         x = x * x + turn;                                                                          \

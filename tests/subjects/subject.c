@@ -2,6 +2,7 @@
  * A user's program for the tests of `plab profile`: `subject MODE [TURNS]`. It calls `step` TURNS
  * times from `work`, holds a million bytes, and then behaves as MODE says.
  */
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +49,13 @@ int main(int argc, char **argv)
             return EXIT_SUCCESS;
         }
         wait(NULL);
+    }
+    if (strcmp(mode, "forks") == 0) {
+        char *const missing[] = {"no-such-helper", NULL};
+        posix_spawnp(NULL, *missing, NULL, NULL, missing, missing + 1);
+        work(1);
+        if (vfork() == 0)
+            _exit(0);
     }
     if (strcmp(mode, "stack") == 0)
         use_large_frame();

@@ -74,3 +74,12 @@ char *callgrind_name(const callgrind_function_t *function);
 
 /* The costliest function of this name, or NULL. */
 const callgrind_function_t *callgrind_find(const callgrind_t *profile, const char *name);
+
+/*
+ * The profiles of a command's processes, as one that callgrind's viewers open.
+ *
+ * `texts` holds callgrind's files, written with --compress-pos=no; they are cut up. The result has
+ * one part, under the header of the process that did most. Files that were never finished are left
+ * out; NULL if all were. The caller owns it.
+ */
+char *callgrind_join(const GPtrArray *texts);

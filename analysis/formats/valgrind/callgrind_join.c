@@ -1,5 +1,4 @@
-#include "analysis/formats/valgrind/callgrind_join.h"
-
+/* Joins the files of several processes. */
 #include <string.h>
 
 #include "analysis/formats/valgrind/callgrind.h"

@@ -1,4 +1,4 @@
-#include "analysis/formats/valgrind/massif.h"
+#include "analysis/formats/valgrind/memory.h"
 
 #include <math.h>
 #include <string.h>

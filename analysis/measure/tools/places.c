@@ -1,70 +1,97 @@
 #include "analysis/measure/tools/places.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/measure/tools/objdump.h"
 #include "common/text.h"
 
+#define SOURCE_FILE_LIMIT (64 * MIB)
+#define LEAST_FUNCTION_PCT 5.0
+#define LEAST_SITE_SHARE 0.001
+enum {
+    LISTED_FUNCTIONS = 5,
+    HOT_LINES = 16,
+    CONTEXT_LINES = 3,
+    LINE_BYTES = 400,
+    CODE_BYTES = 48 << 10, /* of a larger function, so much around its hottest instruction */
+};
+
 typedef struct {
-    char *path;         /* without links, as valgrind names it too */
+    const char *path;   /* without links, as valgrind names it too */
+    const char *readable; /* where another program finds it */
     symbols_t *symbols; /* NULL if it cannot be read */
     time_t built;
 } object_t;
 
 struct places {
+    arena_t *arena;
     GHashTable *objects; /* by the name that was asked for */
     json_t *json;
     json_t *indices;   /* "functions" and "files", each from a key to its index */
     json_t *addresses; /* the answers of places_at */
 };
 
-static void object_free(void *data)
-{
-    object_t *const object = data;
-    symbols_free(object->symbols);
-    g_free(object->path);
-    g_free(object);
-}
-
 places_t *places_new(void)
 {
-    places_t *const places = g_new(places_t, 1);
+    arena_t *const arena = arena_new();
+    places_t *const places = ARENA_NEW(arena, places_t, 1);
     *places = (places_t){
-        .objects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, object_free),
-        .json = json_pack("{s:[], s:[], s:[]}", "functions", "files", "places"),
-        .indices = json_pack("{s:{}, s:{}}", "functions", "files"),
-        .addresses = json_object(),
+        .arena = arena,
+        .objects = arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                              (GDestroyNotify)g_hash_table_unref),
+        .json = json_keep(arena, json_pack("{s:[], s:[], s:[]}", "functions", "files", "places")),
+        .indices = json_keep(arena, json_pack("{s:{}, s:{}}", "functions", "files")),
+        .addresses = json_keep(arena, json_object()),
     };
     return places;
 }
 
 void places_free(places_t *places)
 {
-    if (!places)
-        return;
-    g_hash_table_unref(places->objects);
-    json_decref(places->json);
-    json_decref(places->indices);
-    json_decref(places->addresses);
-    g_free(places);
+    if (places)
+        arena_free(places->arena);
+}
+
+/* `file` is open, or -1. */
+static object_t *add_object(places_t *places, const char *name, const char *path, int file)
+{
+    object_t *const object = ARENA_NEW(places->arena, object_t, 1);
+    struct stat info;
+    object->path = object->readable = arena_text(places->arena, path);
+    if (fstat(file, &info) == 0 && S_ISREG(info.st_mode)) {
+        object->symbols =
+            arena_keep(places->arena, symbols_open(path, file), (GDestroyNotify)symbols_free);
+        object->built = info.st_mtime;
+    }
+    g_hash_table_insert(places->objects, arena_text(places->arena, name), object);
+    return object;
+}
+
+const char *places_add_replaced(places_t *places, const char *path, int file)
+{
+    const char *name = arena_format(places->arena, "%s" REPLACED_MARK, path);
+    for (unsigned number = 2; g_hash_table_contains(places->objects, name); number++)
+        name = arena_format(places->arena, "%s #%u" REPLACED_MARK, path, number);
+    object_t *const object = add_object(places, name, path, file);
+    object->path = name;
+    object->readable = arena_format(places->arena, "/proc/%d/fd/%d", (int)getpid(), file);
+    return name;
 }
 
 static const object_t *object_named(places_t *places, const char *name)
 {
-    object_t *object = g_hash_table_lookup(places->objects, name);
+    const object_t *object = g_hash_table_lookup(places->objects, name);
     if (object)
         return object;
-    object = g_new0(object_t, 1);
     g_autofree char *real = g_path_is_absolute(name) ? realpath(name, NULL) : NULL;
-    object->path = g_strdup(real ? real : name);
-    struct stat info;
-    if (real && stat(real, &info) == 0) {
-        object->symbols = symbols_open(real);
-        object->built = info.st_mtime;
-    }
-    g_hash_table_insert(places->objects, g_strdup(name), object);
+    const int file = real ? open(real, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    object = add_object(places, name, real ? real : name, file);
+    if (file >= 0)
+        close(file);
     return object;
 }
 
@@ -140,7 +167,7 @@ const symbol_t *places_symbol(places_t *places, const char *object, guint64 addr
     return symbols ? symbols_find(symbols, address) : NULL;
 }
 
-char *places_symbol_name(const symbol_t *symbol, const char *object)
+static char *symbol_name(const symbol_t *symbol, const char *object)
 {
     if (symbol && symbol->name)
         return g_strdup(symbol->name);
@@ -154,7 +181,7 @@ static json_t *find_places(places_t *places, const char *name, guint64 address)
 {
     const object_t *const object = object_named(places, name);
     const symbol_t *const symbol = places_symbol(places, name, address);
-    g_autofree char *holder_name = places_symbol_name(symbol, object->path);
+    g_autofree char *holder_name = symbol_name(symbol, object->path);
     const json_int_t holder =
         function_index(places, object->path, holder_name,
                        symbol && symbol->name ? FUNCTION_NAMED : FUNCTION_UNNAMED);
@@ -195,7 +222,8 @@ const json_t *places_nowhere(places_t *places, const char *name)
     return json_object_get(places->addresses, name);
 }
 
-unsigned places_line(places_t *places, const char *object_name, guint64 address)
+/* The line of an address's innermost place, or 0. */
+static unsigned line_at(places_t *places, const char *object_name, guint64 address)
 {
     const object_t *const object = object_named(places, object_name);
     g_autoptr(GArray) frames = frames_at(object, address);
@@ -258,4 +286,136 @@ bool places_save(collector_t *collector, const char *file, const json_t *json, G
 {
     g_autofree char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(9));
     return collector_save_text(collector, file, text, error);
+}
+
+bool places_save_sites(collector_t *collector, const char *name, const callgrind_t *callgrind,
+                       const recording_t *sampled, GError **error)
+{
+    g_autoptr(places_t) places = places_new();
+    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL); /* of symbol_t */
+    EACH (const place_t, place, sampled->places)
+        g_hash_table_add(wanted, (void *)places_symbol(places, place->holder->object, place->address));
+    g_hash_table_remove(wanted, NULL);
+    EACH (const callgrind_site_t, site, callgrind->sites) {
+        const char *const object = site->function->object;
+        if (site->executions > 0.0 && g_path_is_absolute(object) &&
+            (site->function->self[0] >= LEAST_SITE_SHARE * callgrind->totals[0] ||
+             g_hash_table_contains(wanted, places_symbol(places, object, site->address))))
+            places_at(places, object, site->address);
+    }
+    g_autoptr(json_t) json = places_to_json(places, collector, error);
+    g_autofree char *file = g_strconcat(name, PLACES_SUFFIX, NULL);
+    return json && places_save(collector, file, json, error);
+}
+
+/* The rows of a grouping that lie in one function's machine code, hottest first. */
+static GPtrArray *rows_in(const profile_t *profile, profile_grouping_t grouping,
+                          const function_t *holder, size_t limit)
+{
+    GPtrArray *const rows = g_ptr_array_new();
+    EACH (profile_row_t, row, profile->rows[grouping]) {
+        if (row->place.holder == holder && rows->len < limit)
+            g_ptr_array_add(rows, row);
+    }
+    return rows;
+}
+
+static bool add_code(collector_t *collector, places_t *places, const profile_t *profile,
+                     const function_t *holder, json_t *listing, GError **error)
+{
+    g_autoptr(GPtrArray) sampled = rows_in(profile, BY_INSTRUCTION, holder, SIZE_MAX);
+    const char *const object = holder->object;
+    const guint64 hottest = ((const profile_row_t *)sampled->pdata[0])->place.address;
+    const symbol_t *const symbol = places_symbol(places, object, hottest);
+    if (!symbol || !process_require("objdump", NULL))
+        return true;
+    /* x86 code can be read only from where an instruction starts, as one with a sample does. */
+    guint64 start = hottest - symbol->start < CODE_BYTES / 2 ? symbol->start : hottest;
+    EACH (const profile_row_t, row, sampled) {
+        if (row->self > 0.0 && hottest - row->place.address < CODE_BYTES / 2)
+            start = MIN(start, row->place.address);
+    }
+    g_autofree char *text =
+        objdump_range(collector, object_named(places, object)->readable, start, MIN(symbol->end, start + CODE_BYTES), error);
+    if (!text)
+        return false;
+    g_autoptr(disassembly_t) disassembly = objdump_parse(text, error);
+    if (!disassembly)
+        return false;
+
+    json_t *const code = json_array();
+    for (guint i = 0; i < MIN(disassembly->instructions->len, RECORDING_CODE_LIMIT); i++) {
+        const instruction_t *const at = &g_array_index(disassembly->instructions, instruction_t, i);
+        json_array_append_new(code,
+                              json_pack("[I, o, I]", (json_int_t)at->address, json_text(at->text),
+                                        (json_int_t)line_at(places, object, at->address)));
+    }
+    json_object_set_new(listing, "format", json_text(disassembly->format));
+    json_object_set_new(listing, "code", code);
+    return true;
+}
+
+static bool is_near(const GPtrArray *hot_lines, const source_file_t *file, size_t line)
+{
+    EACH (const profile_row_t, hot, hot_lines) {
+        if (hot->place.file == file && line + CONTEXT_LINES >= hot->place.line &&
+            line <= hot->place.line + CONTEXT_LINES)
+            return true;
+    }
+    return false;
+}
+
+/* Only what the page will show: a results folder gets handed on. */
+static void add_source(const recording_t *recording, const GPtrArray *hot_lines,
+                       const source_file_t *file, json_t *source)
+{
+    if (!g_path_is_absolute(file->path) || !g_file_test(file->path, G_FILE_TEST_IS_REGULAR))
+        return;
+    g_autoptr(GBytes) bytes = file_read(file->path, SOURCE_FILE_LIMIT, NULL);
+    if (!bytes || g_bytes_get_size(bytes) == 0)
+        return;
+    g_autofree char *text =
+        g_utf8_make_valid(g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
+    const json_int_t index = file - (const source_file_t *)ITEM_AT(recording->files, 0);
+    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
+        if (!is_near(hot_lines, file, lines.number))
+            continue;
+        g_autofree char *shown = g_strchomp(g_strndup(lines.line, LINE_BYTES));
+        json_array_append_new(
+            source, json_pack("[I, I, o]", index, (json_int_t)lines.number, json_text(shown)));
+    }
+}
+
+static json_t *source_of(const profile_t *profile, const function_t *holder)
+{
+    json_t *const source = json_array();
+    g_autoptr(GPtrArray) hot_lines = rows_in(profile, BY_HELD_LINE, holder, HOT_LINES);
+    g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
+    EACH (const profile_row_t, hot, hot_lines) {
+        if (g_hash_table_add(done, (void *)hot->place.file))
+            add_source(profile->recording, hot_lines, hot->place.file, source);
+    }
+    return source;
+}
+
+json_t *places_listings(collector_t *collector, places_t *places, const profile_t *profile,
+                         const char *const *wanted, GError **error)
+{
+    g_autoptr(json_t) listings = json_array();
+    const size_t limit = wanted ? RECORDING_LISTING_LIMIT : LISTED_FUNCTIONS;
+    EACH (const profile_row_t, row, profile->rows[BY_HOLDER]) {
+        const function_t *const holder = row->place.holder;
+        const bool is_wanted = wanted ? g_strv_contains(wanted, holder->name)
+                                      : row->inclusive_pct.value >= LEAST_FUNCTION_PCT;
+        if (!is_wanted || holder->kind == FUNCTION_NONE || json_array_size(listings) == limit)
+            continue;
+        const json_int_t index =
+            holder - (const function_t *)ITEM_AT(profile->recording->functions, 0);
+        json_t *const listing =
+            json_pack("{s:I, s:o}", "holder", index, "source", source_of(profile, holder));
+        json_array_append_new(listings, listing);
+        if (!add_code(collector, places, profile, holder, listing, error))
+            return NULL;
+    }
+    return g_steal_pointer(&listings);
 }

@@ -1,9 +1,9 @@
 /* places.h: names addresses, and gathers the functions, files and places of formats/recording.h. */
 #pragma once
 
-#include "analysis/formats/recording.h"
 #include "analysis/measure/collector.h"
 #include "analysis/measure/tools/symbols.h"
+#include "analysis/metrics/profile.h"
 
 typedef struct places places_t;
 
@@ -21,17 +21,28 @@ const json_t *places_at(places_t *places, const char *object, guint64 address);
 /* The same for what is no code, such as "(not sampled)". */
 const json_t *places_nowhere(places_t *places, const char *name);
 
-/* The line of an address's innermost place, or 0. */
-unsigned places_line(places_t *places, const char *object, guint64 address);
+/* Gives a name to a file that is no longer at `path`. It must stay open as `file`, unless that is -1. */
+const char *places_add_replaced(places_t *places, const char *path, int file);
 
 /* The function around an address, or NULL. This one adds nothing. */
 const symbol_t *places_symbol(places_t *places, const char *object, guint64 address);
-
-/* What tells that function from the object's others. The caller owns it. */
-char *places_symbol_name(const symbol_t *symbol, const char *object);
 
 /* {functions, files, places} so far, with C++ and Rust names demangled. The caller owns it. */
 json_t *places_to_json(places_t *places, collector_t *collector, GError **error);
 
 /* As raw/FILE, without the indentation that would be most of it. */
 bool places_save(collector_t *collector, const char *file, const json_t *json, GError **error);
+
+/*
+ * The `listings` of formats/recording.h: of the functions named in `wanted`, or if that is NULL of
+ * the hottest few. `profile` must have been made from `places`. The caller owns the result.
+ */
+json_t *places_listings(collector_t *collector, places_t *places, const profile_t *profile,
+                         const char *const *wanted, GError **error);
+
+/*
+ * Saves NAME.places.json, which names the instructions that callgrind saw in every function that
+ * has a sample or a thousandth of the count.
+ */
+bool places_save_sites(collector_t *collector, const char *name, const callgrind_t *callgrind,
+                       const recording_t *sampled, GError **error);

@@ -2,13 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
-#include <sys/mman.h>
+#include <math.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* A thread is taken to be at work between two of its samples that are at most this far apart. */
-#define PAUSE_NS 50000000U
-#define SAME_TICK_NS 500000U
+enum {
+    HELD_LIMIT = 200,
+    PAUSE_NS = 50000000, /* a thread that is off the CPU for longer is surely not at work */
+    HEAD_BYTES = offsetof(sampler_log_t, words),
+};
 
 typedef struct {
     double samples;
@@ -17,34 +19,36 @@ typedef struct {
 
 /* A change in how many threads are at work, or a sample that asks how many are. */
 typedef struct {
-    uint64_t time_ns;
+    double time_ns;
     int change;
     double seconds;
 } event_t;
 
-sampler_log_t *sampler_log_new(const char *path, GError **error)
+log_file_t *log_file_new(const char *path, GError **error)
 {
-    const int file = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    g_autoptr(log_file_t) log = g_new0(log_file_t, 1);
+    memset(log->held, -1, sizeof log->held);
+    log->copy = g_new0(sampler_log_t, 1);
+    log->file = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     /* All of it now: a full disk would otherwise reach the program, as SIGBUS. */
-    int problem = file < 0 ? errno : posix_fallocate(file, 0, sizeof(sampler_log_t));
-    void *log = NULL;
-    if (!problem) {
-        log = mmap(NULL, sizeof(sampler_log_t), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-        problem = log == MAP_FAILED ? errno : 0;
-    }
-    if (file >= 0)
-        close(file);
+    const int problem = log->file < 0 ? errno : posix_fallocate(log->file, 0, sizeof *log->copy);
     if (!problem)
-        return log;
+        return g_steal_pointer(&log);
     set_machine_error(error, "cannot make the sampler's log of %zu MiB at %s: %s; check TMPDIR",
-                      sizeof(sampler_log_t) >> 20, path, g_strerror(problem));
+                      sizeof *log->copy >> 20, path, g_strerror(problem));
     return NULL;
 }
 
-void sampler_log_free(sampler_log_t *log)
+void log_file_free(log_file_t *log)
 {
-    if (log)
-        munmap(log, sizeof *log);
+    for (size_t slot = 0; slot < SAMPLER_OBJECT_LIMIT; slot++) {
+        if (log->held[slot] >= 0)
+            close(log->held[slot]);
+    }
+    if (log->file >= 0)
+        close(log->file);
+    g_free(log->copy);
+    g_free(log);
 }
 
 static size_t used_words(const sampler_log_t *log)
@@ -53,29 +57,96 @@ static size_t used_words(const sampler_log_t *log)
     return MIN(used, SAMPLER_WORD_LIMIT);
 }
 
-void sampler_log_reset(sampler_log_t *log)
+bool log_file_reset(log_file_t *log, GError **error)
 {
-    memset(log->words, 0, used_words(log) * sizeof *log->words);
-    log->totals = (sampler_totals_t){.skips_callers = log->totals.skips_callers};
+    const size_t bytes = used_words(log->copy) * sizeof *log->copy->words;
+    memset(log->copy->words, 0, bytes);
+    log->copy->totals = (sampler_totals_t){0};
+    return pwrite(log->file, log->copy, HEAD_BYTES + bytes, 0) == (ssize_t)(HEAD_BYTES + bytes) ||
+           fail_machine(error, "cannot write the sampler's log: %s; check TMPDIR", g_strerror(errno));
 }
 
-static void release_bytes(void *bytes)
+/* Without a build ID, two programs can have the same head; the time of the change then decides. */
+static bool is_same_file(int file, const sampler_object_t *object, bool is_held)
 {
-    g_bytes_unref(bytes);
+    char head[SAMPLER_HEAD_BYTES] = "";
+    struct stat info;
+    if (fstat(file, &info) != 0 || !S_ISREG(info.st_mode) || pread(file, head, sizeof head, 0) < 0 ||
+        sampler_hash(head, sizeof head) != object->head)
+        return false;
+    /* To lose its name changes a file's status, but not its content. */
+    const struct timespec changed = is_held ? info.st_mtim : info.st_ctim;
+    return 1e9 * (double)changed.tv_sec + (double)changed.tv_nsec <= (double)object->loaded_ns ||
+           executable_traits_of(file).has_build_id;
 }
 
-stack_tally_t stack_tally_start(void)
+/* The file that is now at the object's path, if it is the one that was sampled; or -1. */
+static int open_object(const sampler_object_t *object)
 {
-    return (stack_tally_t){
-        .stacks = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, release_bytes, g_free)};
+    g_autofree char *path = g_strndup(object->path, SAMPLER_PATH_BYTES);
+    if (!g_path_is_absolute(path) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return -1;
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0 || is_same_file(file, object, false))
+        return file;
+    close(file);
+    return -1;
+}
+
+void log_file_hold_objects(void *data)
+{
+    log_file_t *const log = data;
+    if (pread(log->file, log->copy->objects, sizeof log->copy->objects,
+              offsetof(sampler_log_t, objects)) < 0)
+        return;
+    for (size_t slot = 0; slot < SAMPLER_OBJECT_LIMIT && log->held_count < HELD_LIMIT; slot++) {
+        if (log->held[slot] >= 0 || !log->copy->objects[slot].key)
+            continue;
+        log->held[slot] = open_object(&log->copy->objects[slot]);
+        log->held_count += log->held[slot] >= 0;
+    }
+}
+
+void log_file_read(log_file_t *log)
+{
+    sampler_log_t *const copy = log->copy;
+    log_file_hold_objects(log);
+    if (pread(log->file, &copy->totals, sizeof copy->totals, offsetof(sampler_log_t, totals)) < 0 ||
+        pread(log->file, copy->words, used_words(copy) * sizeof *copy->words, HEAD_BYTES) < 0)
+        copy->totals.used_words = 0;
+}
+
+const char *const *log_file_objects(arena_t *arena, log_file_t *log, const char *hidden,
+                                    places_t *places)
+{
+    const char **const names = ARENA_NEW(arena, const char *, SAMPLER_OBJECT_LIMIT);
+    for (size_t slot = 0; slot < SAMPLER_OBJECT_LIMIT; slot++) {
+        const sampler_object_t *const object = &log->copy->objects[slot];
+        const char *const path = arena_take(arena, g_strndup(object->path, SAMPLER_PATH_BYTES));
+        names[slot] = g_str_equal(path, hidden) ? NULL : path;
+        const int file = open_object(object);
+        if (file >= 0)
+            close(file);
+        if (file >= 0 || !names[slot] || !g_path_is_absolute(path))
+            continue;
+        const bool is_held = is_same_file(log->held[slot], object, true);
+        names[slot] = places_add_replaced(places, path, is_held ? log->held[slot] : -1);
+    }
+    return names;
 }
 
 void stack_tally_clear(stack_tally_t *tally)
 {
-    g_hash_table_unref(tally->stacks);
+    g_clear_pointer(&tally->stacks, g_hash_table_unref);
 }
 
-static void add_stack(stack_tally_t *tally, const sampler_record_t *record, const uint64_t *frames)
+static double seconds_of(const sampler_record_t *record)
+{
+    return 1e-9 * SAMPLER_INTERVAL_NS * record->samples;
+}
+
+static void add_stack(stack_tally_t *tally, const sampler_log_t *log, const sampler_record_t *record,
+                      const uint64_t *frames)
 {
     g_autoptr(GBytes) key = g_bytes_new(frames, record->depth * sizeof *frames);
     weight_t *weight = g_hash_table_lookup(tally->stacks, key);
@@ -83,10 +154,12 @@ static void add_stack(stack_tally_t *tally, const sampler_record_t *record, cons
         weight = g_new0(weight_t, 1);
         g_hash_table_insert(tally->stacks, g_bytes_ref(key), weight);
     }
-    weight->samples++;
-    weight->seconds += 1e-9 * (double)record->cpu_ns;
-    tally->samples++;
-    tally->seconds += 1e-9 * (double)record->cpu_ns;
+    /* A tick looks at the program once, however many samples have fallen due. */
+    const double samples = log->options.uses_ticks ? 1.0 : record->samples;
+    weight->samples += samples;
+    weight->seconds += seconds_of(record);
+    tally->samples += samples;
+    tally->seconds += seconds_of(record);
 }
 
 static int by_thread_and_time(const void *a, const void *b)
@@ -98,50 +171,46 @@ static int by_thread_and_time(const void *a, const void *b)
     return (left->time_ns > right->time_ns) - (left->time_ns < right->time_ns);
 }
 
-static int by_time(const void *a, const void *b)
+/* Whether one thread was at work all the way between two of its samples: surely, or maybe. */
+static bool works_on(const sampler_record_t *earlier, const sampler_record_t *later, bool surely)
 {
-    const uint64_t left = ((const event_t *)a)->time_ns;
-    const uint64_t right = ((const event_t *)b)->time_ns;
-    return (left > right) - (left < right);
-}
-
-static bool follows_on(const sampler_record_t *earlier, const sampler_record_t *later)
-{
+    const double gap_ns = (double)(later->time_ns - earlier->time_ns) - 1e9 * seconds_of(later);
     return earlier->thread == later->thread &&
-           later->time_ns - earlier->time_ns <= later->cpu_ns + PAUSE_NS;
+           (earlier->sleeps == later->sleeps || (!surely && gap_ns <= PAUSE_NS));
 }
 
-/* By spells of work, not by single ticks: threads that share a CPU take turns. */
-static void add_concurrency(stack_tally_t *tally, GArray *records)
+/*
+ * The time of the samples at which no other thread was at work. It goes by spells of work, as
+ * threads that share a CPU take turns. `records` are by thread and time.
+ */
+static double serial_seconds(const GArray *records, bool surely)
 {
-    g_array_sort(records, by_thread_and_time);
     g_autoptr(GArray) events = g_array_new(false, false, sizeof(event_t));
-    size_t workers = 0;
-    for (guint i = 0; i < records->len; i++) {
-        const sampler_record_t *const record = &g_array_index(records, sampler_record_t, i);
-        const event_t start = {.time_ns = record->time_ns - SAME_TICK_NS, .change = 1};
-        const event_t sample = {.time_ns = record->time_ns,
-                                .seconds = 1e-9 * (double)record->cpu_ns};
-        const event_t end = {.time_ns = record->time_ns + SAME_TICK_NS, .change = -1};
-        workers += i == 0 || record[-1].thread != record->thread;
-        if (i == 0 || !follows_on(record - 1, record))
-            g_array_append_val(events, start);
-        g_array_append_val(events, sample);
-        if (i + 1 == records->len || !follows_on(record, record + 1))
-            g_array_append_val(events, end);
+    const double margin_ns = surely ? 1.0 : SAMPLER_INTERVAL_NS / 2.0;
+    EACH (const sampler_record_t, record, records) {
+        const double time_ns = (double)record->time_ns;
+        const bool starts = record_index == 0 || !works_on(record - 1, record, surely);
+        const bool ends = record_index + 1 == records->len || !works_on(record, record + 1, surely);
+        const event_t three[] = {{time_ns - margin_ns, .change = starts},
+                                 {time_ns, .seconds = seconds_of(record)},
+                                 {time_ns + margin_ns, .change = ends ? -1 : 0}};
+        g_array_append_vals(events, three, G_N_ELEMENTS(three));
     }
-    g_array_sort(events, by_time);
+    SORT_BY(events, event_t, time_ns, SORT_RISING);
+    double serial_s = 0.0;
     int at_work = 0;
-    for (guint i = 0; i < events->len; i++) {
-        const event_t *const event = &g_array_index(events, event_t, i);
+    EACH (const event_t, event, events) {
         at_work += event->change;
-        tally->serial_s += at_work == 1 ? event->seconds : 0.0;
+        serial_s += at_work == 1 ? event->seconds : 0.0;
     }
-    tally->workers = MAX(tally->workers, workers);
+    return serial_s;
 }
 
 void stack_tally_add(stack_tally_t *tally, const sampler_log_t *log)
 {
+    if (!tally->stacks)
+        tally->stacks = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                              (GDestroyNotify)g_bytes_unref, g_free);
     g_autoptr(GArray) records = g_array_new(false, false, sizeof(sampler_record_t));
     sampler_record_t record;
     const size_t head_words = sizeof record / sizeof *log->words;
@@ -154,32 +223,37 @@ void stack_tally_add(stack_tally_t *tally, const sampler_log_t *log)
             at++;
             continue;
         }
-        if (record.cpu_ns && (record.is_in_region || !log->totals.regions)) {
-            add_stack(tally, &record, &log->words[at + head_words]);
+        if (record.samples && (record.is_in_region || !log->totals.regions)) {
+            add_stack(tally, log, &record, &log->words[at + head_words]);
             g_array_append_val(records, record);
         }
         at += head_words + record.depth;
     }
-    add_concurrency(tally, records);
+    tally->rounding_s += log->totals.regions ? 0.0 : 1e-9 * (double)log->totals.rounding_ns;
+
+    g_array_sort(records, by_thread_and_time);
+    tally->least_serial_s += serial_seconds(records, false);
+    tally->most_serial_s += serial_seconds(records, true);
+    size_t workers = 0;
+    EACH (const sampler_record_t, one, records)
+        workers += one_index == 0 || one[-1].thread != one->thread;
+    tally->workers = MAX(tally->workers, workers);
 }
 
 /* NULL for a frame that is not to be shown. */
-static const json_t *frame_places(const sampler_log_t *log, uint64_t frame, const char *hidden,
-                                  places_t *places)
+static const json_t *frame_places(const char *const *objects, uint64_t frame, places_t *places)
 {
     const uint64_t slot = frame >> SAMPLER_ADDRESS_BITS;
     if (slot >= SAMPLER_OBJECT_LIMIT)
-        return places_nowhere(places,
-                              slot == SAMPLER_SLOT_GAP ? "(deeper calls)" : "(generated code)");
-    g_autofree char *path = g_strndup(log->objects[slot].path, SAMPLER_PATH_BYTES);
-    if (strcmp(path, hidden) == 0)
-        return NULL;
-    return places_at(places, path, frame & (((uint64_t)1 << SAMPLER_ADDRESS_BITS) - 1));
+        return places_nowhere(places, slot == SAMPLER_SLOT_GAP ? "(deeper calls)" : GENERATED_CODE);
+    const uint64_t address = frame & (((uint64_t)1 << SAMPLER_ADDRESS_BITS) - 1);
+    return objects[slot] ? places_at(places, objects[slot], address) : NULL;
 }
 
-json_t *stack_tally_json(const stack_tally_t *tally, const sampler_log_t *log,
-                         const char *sampler_path, places_t *places)
+json_t *stack_tally_json(const stack_tally_t *tally, const char *const *objects, places_t *places)
 {
+    /* Samples give the shares, and the threads' clocks what they are shares of. */
+    const double scale = fmax(1.0 + tally->rounding_s / tally->seconds, 1e-3);
     json_t *const stacks = json_array();
     GHashTableIter all;
     g_hash_table_iter_init(&all, tally->stacks);
@@ -187,9 +261,9 @@ json_t *stack_tally_json(const stack_tally_t *tally, const sampler_log_t *log,
         const weight_t *const weight = value;
         size_t size = 0;
         const uint64_t *const frames = g_bytes_get_data(key, &size);
-        g_autoptr(json_t) row = json_pack("[I, f]", (json_int_t)weight->samples, weight->seconds);
+        g_autoptr(json_t) row = json_pack("[I, f]", (json_int_t)weight->samples, scale * weight->seconds);
         for (size_t i = 0; i < size / sizeof *frames; i++) {
-            const json_t *const found = frame_places(log, frames[i], sampler_path, places);
+            const json_t *const found = frame_places(objects, frames[i], places);
             if (found && json_array_size(row) + json_array_size(found) <= RECORDING_DEPTH_LIMIT)
                 json_array_extend(row, (json_t *)found);
         }

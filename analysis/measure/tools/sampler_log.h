@@ -4,30 +4,42 @@
 #include "analysis/measure/tools/places.h"
 #include "analysis/probe/sampler/log.h"
 
-/* A new, empty log at that path, mapped. */
-sampler_log_t *sampler_log_new(const char *path, GError **error);
-void sampler_log_free(sampler_log_t *log);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sampler_log_t, sampler_log_free)
+typedef struct {
+    int file;
+    sampler_log_t *copy;            /* as it was last read: the program may still change the file */
+    int held[SAMPLER_OBJECT_LIMIT]; /* each object's file, kept open in case it is replaced; or -1 */
+    size_t held_count;
+} log_file_t;
 
-/* Ready for the next run. Objects keep their slots, so that equal stacks stay equal. */
-void sampler_log_reset(sampler_log_t *log);
+/* A new, empty log at that path. */
+log_file_t *log_file_new(const char *path, GError **error);
+void log_file_free(log_file_t *log);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(log_file_t, log_file_free)
+
+/* Before a run, with copy->options. Objects keep their slots, so that equal stacks stay equal. */
+bool log_file_reset(log_file_t *log, GError **error);
+
+/* During a run, as process_t's `tick`; and after it. */
+void log_file_hold_objects(void *log);
+void log_file_read(log_file_t *log);
 
 typedef struct {
-    GHashTable *stacks;
+    GHashTable *stacks; /* frames, to their weight */
     double samples;
     double seconds;
-    double serial_s; /* while no other thread or process was at work */
-    size_t workers;  /* the most threads and processes that one run's samples came from */
+    double rounding_s;     /* what the threads' own clocks add to `seconds` */
+    double least_serial_s; /* while no other thread or process was at work */
+    double most_serial_s;
+    size_t workers; /* the most threads and processes that one run's samples came from */
 } stack_tally_t;
-
-stack_tally_t stack_tally_start(void);
-void stack_tally_clear(stack_tally_t *tally);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(stack_tally_t, stack_tally_clear)
 
 /* Adds one run: all its samples, or if it marked a region, those inside. */
 void stack_tally_add(stack_tally_t *tally, const sampler_log_t *log);
+void stack_tally_clear(stack_tally_t *tally);
 
-/* The `stacks` of formats/recording.h, without the frames of `sampler_path`. The caller owns them.
- */
-json_t *stack_tally_json(const stack_tally_t *tally, const sampler_log_t *log,
-                         const char *sampler_path, places_t *places);
+/* The name in `places` of each slot's object; NULL for that of `hidden`. The arena owns them. */
+const char *const *log_file_objects(arena_t *arena, log_file_t *log, const char *hidden,
+                                    places_t *places);
+
+/* The `stacks` of formats/recording.h. The caller owns them. */
+json_t *stack_tally_json(const stack_tally_t *tally, const char *const *objects, places_t *places);

@@ -2,9 +2,11 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "analysis/formats/recording.h"
 
@@ -21,6 +23,7 @@ typedef struct {
 struct symbols {
     Dwfl *session;
     GArray *named;    /* of symbol_t; these and the scopes are by address */
+    GArray *labels;   /* of symbol_t: without a size, each reaches to the next */
     GArray *unnamed;  /* of symbol_t */
     GArray *units;    /* of scope_t. clang writes no index of them, so libdw cannot look one up */
     GHashTable *code; /* a unit's place in memory, to the scope_t of its functions */
@@ -59,40 +62,54 @@ static void *find_range(GArray *ranges, guint64 address)
     return found && address < found->end ? found : NULL;
 }
 
+/* Assembly that is written by hand often has only a global label, with no type and no size. */
 static void read_symbols(symbols_t *symbols, Dwfl_Module *module, GElf_Addr bias)
 {
     const int count = dwfl_module_getsymtab(module);
     for (int i = 1; i < count; i++) {
         GElf_Sym entry;
         GElf_Addr address = 0;
+        GElf_Word section = 0;
+        Elf *elf = NULL;
+        GElf_Shdr header;
         const char *const name =
-            dwfl_module_getsym_info(module, i, &entry, &address, NULL, NULL, NULL);
-        if (!name || !*name || !entry.st_size || GELF_ST_TYPE(entry.st_info) != STT_FUNC)
+            dwfl_module_getsym_info(module, i, &entry, &address, &section, &elf, NULL);
+        if (!name || !*name || !gelf_getshdr(elf_getscn(elf, section), &header) ||
+            !(header.sh_flags & SHF_EXECINSTR))
             continue;
+        const bool is_label = GELF_ST_TYPE(entry.st_info) == STT_NOTYPE &&
+                              GELF_ST_BIND(entry.st_info) != STB_LOCAL;
         const symbol_t symbol = {
             .name = g_string_chunk_insert_len(symbols->strings, name, (gssize)strcspn(name, "@")),
             .start = address - bias,
-            .end = address - bias + entry.st_size};
-        g_array_append_val(symbols->named, symbol);
+            .end = entry.st_size ? address - bias + entry.st_size : header.sh_addr + header.sh_size};
+        if (is_label || GELF_ST_TYPE(entry.st_info) == STT_FUNC)
+            g_array_append_val(entry.st_size ? symbols->named : symbols->labels, symbol);
     }
 }
 
-/* .eh_frame_hdr lists where every function starts, also in a stripped file. */
-static void read_function_starts(symbols_t *symbols, const Elf_Data *data, guint64 base)
+/* .eh_frame_hdr lists where every function starts, also in a stripped file, and its entry's place. */
+static void read_function_starts(symbols_t *symbols, Elf *elf, Elf_Scn *section, GElf_Shdr header)
 {
     const unsigned char usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                    DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    if (!data || !data->d_buf || data->d_size < sizeof usual ||
+    const Elf_Data *const data = elf_rawdata(section, NULL);
+    size_t file_size = 0;
+    const char *const file = elf_rawfile(elf, &file_size);
+    if (!file || !data || !data->d_buf || data->d_size < sizeof usual ||
         memcmp(data->d_buf, usual, sizeof usual) != 0)
         return;
-    gint32 entry[2];
-    for (size_t at = 3 * sizeof *entry; at + sizeof entry <= data->d_size; at += sizeof entry) {
-        memcpy(entry, (const char *)data->d_buf + at, sizeof entry);
-        const symbol_t symbol = {.start = base + (guint64)(gint64)entry[0], .end = base};
-        GArray *const unnamed = symbols->unnamed;
-        if (unnamed->len)
-            g_array_index(unnamed, symbol_t, unnamed->len - 1).end = symbol.start;
-        g_array_append_val(unnamed, symbol);
+    gint32 row[2];
+    guint32 entry[4]; /* its length, its kind, and the function's start and length */
+    for (size_t at = 3 * sizeof *row; at + sizeof row <= data->d_size; at += sizeof row) {
+        memcpy(row, (const char *)data->d_buf + at, sizeof row);
+        const guint64 entry_at = header.sh_offset + (guint64)(gint64)row[1];
+        if (entry_at > file_size - sizeof entry)
+            continue;
+        memcpy(entry, file + entry_at, sizeof entry);
+        const guint64 start = header.sh_addr + (guint64)(gint64)row[0];
+        const symbol_t symbol = {.start = start, .end = start + entry[3]};
+        g_array_append_val(symbols->unnamed, symbol);
     }
 }
 
@@ -108,7 +125,7 @@ static void read_sections(symbols_t *symbols, Elf *elf)
         if (!name)
             continue;
         if (strcmp(name, ".eh_frame_hdr") == 0)
-            read_function_starts(symbols, elf_rawdata(section, NULL), header.sh_addr);
+            read_function_starts(symbols, elf, section, header);
         const symbol_t stubs = {"(PLT stubs)", header.sh_addr, header.sh_addr + header.sh_size};
         if (g_str_has_prefix(name, ".plt"))
             g_array_append_val(symbols->named, stubs);
@@ -132,19 +149,46 @@ static void release_array(void *array)
     g_array_unref(array);
 }
 
-symbols_t *symbols_open(const char *path)
+static bool has_checksum(const char *path, GElf_Word checksum)
 {
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return NULL;
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
+    return file && crc32_z(0, (const Bytef *)g_mapped_file_get_contents(file),
+                           g_mapped_file_get_length(file)) == checksum;
+}
+
+/* Where gdb looks. libdw's own search would go on to ask a debuginfod server. */
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word checksum, char **found)
+{
+    const int file = dwfl_build_id_find_debuginfo(module, data, name, base, path, link, checksum, found);
+    if (file >= 0 || !link)
+        return file;
+    g_autofree char *folder = g_path_get_dirname(name);
+    const char *const places[][2] = {{folder, ""}, {folder, ".debug"}, {"/usr/lib/debug", folder}};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_autofree char *candidate = g_build_filename(places[i][0], places[i][1], link, NULL);
+        if (has_checksum(candidate, checksum))
+            return open(candidate, O_RDONLY | O_CLOEXEC);
+    }
+    return -1;
+}
+
+symbols_t *symbols_open(const char *path, int file)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
     g_autoptr(symbols_t) symbols = g_new(symbols_t, 1);
     *symbols = (symbols_t){.session = dwfl_begin(&callbacks),
                            .named = g_array_new(false, false, sizeof(symbol_t)),
+                           .labels = g_array_new(false, false, sizeof(symbol_t)),
                            .unnamed = g_array_new(false, false, sizeof(symbol_t)),
                            .units = g_array_new(false, false, sizeof(scope_t)),
                            .code = g_hash_table_new_full(NULL, NULL, NULL, release_array),
                            .strings = g_string_chunk_new(4096)};
-    Dwfl_Module *const module = dwfl_report_elf(symbols->session, path, path, -1, 0, true);
+    const int copy = fcntl(file, F_DUPFD_CLOEXEC, 0); /* libdw takes it, if it can read it */
+    Dwfl_Module *const module = dwfl_report_elf(symbols->session, path, path, copy, 0, true);
+    if (!module)
+        close(copy);
     GElf_Addr bias = 0;
     if (!module || dwfl_report_end(symbols->session, NULL, NULL) != 0)
         return NULL;
@@ -154,6 +198,7 @@ symbols_t *symbols_open(const char *path)
     read_symbols(symbols, module, bias);
     read_sections(symbols, elf);
     g_array_sort(symbols->named, compare_symbols);
+    g_array_sort(symbols->labels, compare_symbols);
 
     /* Unpacking the C library's lines would take longer than all the rest. */
     Dwarf *const debug = object_is_libc(path) ? NULL : dwfl_module_getdwarf(module, &bias);
@@ -171,6 +216,7 @@ void symbols_free(symbols_t *symbols)
         return;
     dwfl_end(symbols->session);
     g_array_unref(symbols->named);
+    g_array_unref(symbols->labels);
     g_array_unref(symbols->unnamed);
     g_array_unref(symbols->units);
     g_hash_table_unref(symbols->code);
@@ -181,7 +227,12 @@ void symbols_free(symbols_t *symbols)
 const symbol_t *symbols_find(const symbols_t *symbols, guint64 address)
 {
     const symbol_t *const named = find_range(symbols->named, address);
-    return named ? named : find_range(symbols->unnamed, address);
+    if (named)
+        return named;
+    /* A label is taken to end where the unwind table shows that another function starts. */
+    const symbol_t *const label = find_range(symbols->labels, address);
+    const symbol_t *const unnamed = find_range(symbols->unnamed, address);
+    return label && (!unnamed || unnamed->start <= label->start) ? label : unnamed;
 }
 
 /* Functions also stand inside namespaces, classes and, as lambdas, other functions. */
@@ -202,7 +253,10 @@ static scope_t *find_function(symbols_t *symbols, Dwarf_Die *unit, guint64 addre
     GArray *scopes = g_hash_table_lookup(symbols->code, unit->addr);
     if (!scopes) {
         scopes = g_array_new(false, false, sizeof(scope_t));
-        gather_functions(scopes, unit, 0);
+        /* With -gsplit-dwarf the unit is a skeleton, and its functions are in a .dwo file. */
+        Dwarf_Die split = {0};
+        dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+        gather_functions(scopes, split.addr ? &split : unit, 0);
         g_array_sort(scopes, compare_symbols);
         g_hash_table_insert(symbols->code, unit->addr, scopes);
     }
@@ -296,24 +350,30 @@ static void read_traits(executable_traits_t *traits, Elf *elf)
         for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++) {
             const char *const name = elf_strptr(elf, header.sh_link, symbol.st_name);
             traits->is_for_gprof |= g_strcmp0(name, "__monstartup") == 0;
-            traits->has_thread_sanitizer |= g_strcmp0(name, "__tsan_init") == 0;
         }
     }
 }
 
-executable_traits_t executable_traits(const char *path)
+executable_traits_t executable_traits_of(int file)
 {
-    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
-        return (executable_traits_t){0};
     elf_version(EV_CURRENT);
     Elf *const elf = elf_begin(file, ELF_C_READ, NULL);
     executable_traits_t traits = {.is_static = elf_kind(elf) == ELF_K_ELF};
     GElf_Phdr segment;
     for (int i = 0; traits.is_static && gelf_getphdr(elf, i, &segment); i++)
         traits.is_static = segment.p_type != PT_INTERP;
+    const void *id = NULL;
+    traits.has_build_id = elf && dwelf_elf_gnu_build_id(elf, &id) > 0;
     read_traits(&traits, elf);
     elf_end(elf);
-    close(file);
+    return traits;
+}
+
+executable_traits_t executable_traits(const char *path)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const executable_traits_t traits = executable_traits_of(file);
+    if (file >= 0)
+        close(file);
     return traits;
 }

@@ -6,17 +6,21 @@
 /* All false for a file that is no ELF program. */
 typedef struct {
     bool is_static; /* it names no dynamic loader */
+    bool has_build_id;
     bool is_for_gprof;
     bool is_go;
-    bool has_thread_sanitizer;
 } executable_traits_t;
 
 executable_traits_t executable_traits(const char *path);
+executable_traits_t executable_traits_of(int file);
 
 typedef struct symbols symbols_t;
 
-/* NULL if it is no ELF file. Separate debug files are found by build ID, never over a network. */
-symbols_t *symbols_open(const char *path);
+/*
+ * From an open file, which stays the caller's; NULL if it is no ELF file. Separate debug files are
+ * found by build ID and by .gnu_debuglink, never over a network.
+ */
+symbols_t *symbols_open(const char *path, int file);
 void symbols_free(symbols_t *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(symbols_t, symbols_free)
 

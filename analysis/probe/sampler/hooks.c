@@ -8,8 +8,6 @@
 #include "analysis/probe/plab_region.h"
 #include "analysis/probe/sampler/sampler.h"
 
-#define EXPORTED __attribute__((visibility("default")))
-
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,bugprone-reserved-identifier)
 
 static struct {
@@ -20,6 +18,7 @@ static struct {
     __typeof__(signal) *__sysv_signal;
     __typeof__(pthread_sigmask) *pthread_sigmask;
     __typeof__(raise) *raise;
+    __typeof__(_exit) *_exit;
 } hidden;
 
 /* All at once, because dlsym is not safe in the signal handlers that call some of these. */
@@ -33,6 +32,7 @@ __attribute__((constructor)) static void find_hidden(void)
     FIND(__sysv_signal);
     FIND(pthread_sigmask);
     FIND(raise);
+    FIND(_exit);
 }
 #define HIDDEN(name) (hidden.name ? hidden.name : (find_hidden(), hidden.name))
 
@@ -106,12 +106,11 @@ EXPORTED int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
 /* Whether the sampler keeps the signal, and has answered for the C library. */
 static bool keeps_signal(int number, const struct sigaction *action, struct sigaction *old)
 {
+    const bool is_handler = action && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+    if (is_handler && sampler_is_active())
+        (number == SAMPLER_SIGNAL ? sampler_give_up : sampler_stop_lending)();
     if (number != SAMPLER_SIGNAL || !sampler_is_active())
         return false;
-    if (action && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN) {
-        sampler_give_up();
-        return false;
-    }
     const struct sigaction shown = sampler_shown_action;
     if (action)
         sampler_shown_action = *action;
@@ -172,6 +171,14 @@ EXPORTED int raise(int number)
     sampler_is_active();
     sampler_mark_region(number == PLAB_MARK_BEGIN);
     return 0;
+}
+
+/* How a forked child usually ends, and one that runs no destructor. */
+EXPORTED void _exit(int status)
+{
+    sampler_stop_thread();
+    HIDDEN(_exit)(status);
+    __builtin_unreachable();
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,bugprone-reserved-identifier)

@@ -1,4 +1,4 @@
-/* The timers, one a thread, and what happens when one fires. */
+/* The timers, two a thread, and what happens when one fires. */
 #include "analysis/probe/sampler/sampler.h"
 
 #include <errno.h>
@@ -7,183 +7,303 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <time.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
     THREAD_LIMIT = 4096,
-    STACK_BYTES = 128 << 10,
-    WALK_STACK_BYTES = 24 << 10, /* the least on which a walk is safe */
-    INTERVAL_NS = 500000,        /* under any kernel's tick, so that every tick is a sample */
+    WALK_STACK_BYTES = 64 << 10,
+    LENT_STACK_BYTES = 1 << 20,
+    BACKUP_NS = 10000000,       /* of CPU time, between the signals of the second timer */
+    UNDER_A_TICK_NS = 500000,   /* in its place, where that timer is the only one */
+    SAMPLES_A_QUEUE_READING = 16, /* so that little is lost of a thread that is killed */
 };
 
 typedef struct {
-    _Atomic int *timer; /* its entry in `timers`; NULL if it has none */
-    void *stack;
-    uint64_t sampled_ns;    /* its CPU clock after the last sample */
-    sampler_record_t *last; /* in the log; NULL before its first sample */
-    uint64_t advance_ns;    /* given to the first beyond what the clock showed */
+    _Atomic uint64_t *timers; /* its entry in `all_timers`; NULL if it has none */
+    pid_t id;
+    char *stacks; /* one to walk on, and above it the one that is lent */
+
+    /* By its CPU clock, without `own_ns`. */
+    uint64_t start_ns;
+    uint64_t due_ns; /* the next sample */
+    uint64_t own_ns;
+    uint64_t samples;
+    uint64_t random;
+    uint64_t queued_ns; /* already in the log */
 } thread_t;
 
 struct sigaction sampler_shown_action;
+EXPORTED void __tsan_init(void) __attribute__((weak)); // NOLINT(bugprone-reserved-identifier)
 
 static sampler_log_t *shared;
-static uint64_t tick_ns;
+static _Atomic bool lends_stacks = true;
 static pthread_key_t exit_key;
 static _Atomic bool is_active;
-static _Atomic int timers[THREAD_LIMIT]; /* the kernel's number plus one; 0 is free */
+static _Atomic uint64_t all_timers[THREAD_LIMIT]; /* two numbers, each plus one; 0 is free */
 static _Atomic uint32_t thread_count;
 static _Atomic int region_depth;
 static uint64_t region_start_ns;
 static uint64_t region_ns;
-static _Thread_local thread_t self __attribute__((tls_model("initial-exec")));
+static THREAD_LOCAL thread_t self;
 
-static uint64_t clock_ns(clockid_t clock)
+uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
-/* Adding 0 takes the const from the type of `value`. */
-#define RAISE_TO(variable, value)                                                                  \
-    for (__typeof__((value) + 0) seen = (variable);                                                \
-         seen < (value) && !atomic_compare_exchange_weak(&(variable), &seen, (value));) {          \
-    }
-
-static sampler_record_t *append(sampler_record_t record, const uint64_t *frames)
+static void raise_to(_Atomic uint64_t *most, uint64_t value)
 {
-    const size_t head_words = sizeof record / sizeof *frames;
-    const uint64_t at = atomic_fetch_add(&shared->totals.used_words, head_words + record.depth);
-    if (at + head_words + record.depth > SAMPLER_WORD_LIMIT) {
-        shared->totals.troubles |= SAMPLER_LOG_FULL;
-        return NULL;
+    uint64_t seen = *most;
+    while (seen < value && !atomic_compare_exchange_weak(most, &seen, value)) {
     }
-    memcpy(&shared->words[at], &record, sizeof record);
-    memcpy(&shared->words[at + head_words], frames, record.depth * sizeof *frames);
-    return (void *)&shared->words[at];
 }
 
-static void take_sample(int number, siginfo_t *info, void *data)
+uint32_t thread_sleeps(void)
 {
-    (void)number;
-    if (info->si_code != SI_TIMER || !self.timer)
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return (uint32_t)usage.ru_nvcsw;
+}
+
+/* The number after `mark` in a file of /proc; 0 if there is none. */
+static uint64_t number_after(const char *path, const char *mark)
+{
+    char text[4096] = "";
+    const long file = KERNEL(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    KERNEL(SYS_read, file, (long)text, sizeof text - 1);
+    KERNEL(SYS_close, file);
+    const char *const found = strstr(text, mark);
+    return found ? strtoull(found + strlen(mark), NULL, 10) : 0;
+}
+
+static void read_queue_time(void)
+{
+    const uint64_t queued_ns = number_after("/proc/thread-self/schedstat", " ");
+    if (queued_ns <= self.queued_ns)
+        return;
+    shared->totals.queued_ns += queued_ns - self.queued_ns;
+    self.queued_ns = queued_ns;
+}
+
+/*
+ * Each interval has one sample, at a random point. So no rhythm of the program's can keep step
+ * with them, and a thread that lives a tenth of an interval is hit once in ten.
+ */
+static void draw_next_sample(void)
+{
+    self.random = self.random * 6364136223846793005U + 1442695040888963407U;
+    self.due_ns = self.start_ns + self.samples * SAMPLER_INTERVAL_NS +
+                  (self.random >> 32) % SAMPLER_INTERVAL_NS;
+}
+
+typedef struct {
+    sampler_record_t record;
+    uintptr_t address;
+} sample_t;
+
+static void write_sample(void *data)
+{
+    sample_t *const sample = data;
+    uint64_t frames[SAMPLER_FRAME_LIMIT];
+    const size_t depth = stack_read(shared, sample->address, calls_just_made(), frames);
+    sample->record.depth = (uint16_t)depth;
+    sample->record.sleeps = thread_sleeps();
+    const size_t head_words = sizeof sample->record / sizeof *frames;
+    const uint64_t at = atomic_fetch_add(&shared->totals.used_words, head_words + depth);
+    if (at + head_words + depth > SAMPLER_WORD_LIMIT) {
+        shared->totals.troubles |= SAMPLER_LOG_FULL;
+        return;
+    }
+    memcpy(&shared->words[at], &sample->record, sizeof sample->record);
+    memcpy(&shared->words[at + head_words], frames, depth * sizeof *frames);
+    if (self.samples % SAMPLES_A_QUEUE_READING == 0)
+        read_queue_time();
+}
+
+bool sampler_can_interrupt(void)
+{
+    return self.timers && is_active && !shared->options.uses_ticks;
+}
+
+static void set_timer(uint64_t number_plus_one, uint64_t first_ns, long interval_ns)
+{
+    const struct itimerspec times = {.it_interval.tv_nsec = interval_ns,
+                                     .it_value.tv_nsec = (long)first_ns};
+    KERNEL(SYS_timer_settime, (long)number_plus_one - 1, 0, (long)&times);
+}
+
+/*
+ * The clock on the wall is never behind the CPU's, so the timer is never late. If the thread has
+ * slept or waited for a CPU meanwhile it is early, and is only set again.
+ */
+static void await_next_sample(uint64_t entered_ns)
+{
+    if (sampler_can_interrupt() && !(shared->totals.troubles & SAMPLER_INTERRUPTED))
+        set_timer(*self.timers >> 32, self.due_ns - (entered_ns - self.own_ns) + 1, 0);
+    const uint64_t spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - entered_ns;
+    self.own_ns += spent_ns;
+    shared->totals.own_ns += spent_ns;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info;
+    if (!self.timers || calls_is_resuming(context))
         return;
     const int saved_errno = errno;
-    const ucontext_t *const context = data;
-    const uint64_t now_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    sampler_record_t record = {.time_ns = clock_ns(CLOCK_MONOTONIC),
-                               .cpu_ns = now_ns - self.sampled_ns,
-                               .thread = (uint32_t)gettid(),
-                               .is_in_region = region_depth > 0};
-    /* A thread that lives less than a tick is hit by chance, and stands for those that were not. */
-    if (!self.last && record.cpu_ns < tick_ns) {
-        self.advance_ns = tick_ns - record.cpu_ns;
-        record.cpu_ns = tick_ns;
-    }
+    sample_t sample = {.address = context_address(context)};
+    if (sampler_can_interrupt() && !calls_resume(context))
+        shared->totals.troubles |= SAMPLER_INTERRUPTED;
 
-    const bool is_cramped =
-        !(context->uc_stack.ss_flags & SS_DISABLE) && context->uc_stack.ss_size < WALK_STACK_BYTES;
-    uint64_t frames[SAMPLER_FRAME_LIMIT];
-    record.depth =
-        (uint16_t)stack_read(shared, context, !is_cramped && !shared->totals.skips_callers, frames);
-    self.last = append(record, frames);
-    self.sampled_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    shared->totals.own_ns += self.sampled_ns - now_ns;
+    const uint64_t entered_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    sample.record = (sampler_record_t){.time_ns = clock_ns(CLOCK_MONOTONIC),
+                                       .thread = (uint32_t)self.id,
+                                       .is_in_region = region_depth > 0};
+    for (; self.due_ns <= entered_ns - self.own_ns; draw_next_sample()) {
+        sample.record.samples++;
+        self.samples++;
+    }
+    if (sample.record.samples)
+        call_on_stack(&sample, write_sample, self.stacks + WALK_STACK_BYTES);
+    await_next_sample(entered_ns);
     errno = saved_errno;
 }
 
-static void delete_timer(_Atomic int *entry)
+static void install_handler(struct sigaction *old)
 {
-    const int timer = atomic_exchange(entry, 0);
-    if (timer)
-        syscall(SYS_timer_delete, timer - 1);
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = SA_SIGINFO | SA_RESTART | (lends_stacks ? SA_ONSTACK : 0)};
+    sigfillset(&action.sa_mask);
+    real_sigaction(SAMPLER_SIGNAL, &action, old);
 }
 
-static bool start_timer(void)
+/* Its number plus one; 0 if there is none to be had. */
+static uint64_t create_timer(clockid_t clock)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLER_SIGNAL};
-    event._sigev_un._tid = gettid();
-    int timer = 0;
-    if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
-        return false;
-    for (size_t i = 0; i < THREAD_LIMIT; i++) {
-        int vacant = 0;
-        if (!atomic_compare_exchange_strong(&timers[i], &vacant, timer + 1))
+    event._sigev_un._tid = self.id;
+    unsigned timer = 0;
+    return KERNEL(SYS_timer_create, clock, (long)&event, (long)&timer) == 0 ? timer + 1U : 0;
+}
+
+static void delete_timers(uint64_t both)
+{
+    for (; both; both >>= 32)
+        KERNEL(SYS_timer_delete, (long)(uint32_t)both - 1);
+}
+
+/* The second timer sets the first going again if the program jumps out of our handler. */
+static bool start_timers(void)
+{
+    const uint64_t exact = create_timer(CLOCK_MONOTONIC);
+    const uint64_t backup = create_timer(CLOCK_THREAD_CPUTIME_ID);
+    for (size_t i = 0; exact && backup && i < THREAD_LIMIT; i++) {
+        uint64_t vacant = 0;
+        if (!atomic_compare_exchange_strong(&all_timers[i], &vacant, exact << 32 | backup))
             continue;
-        self = (thread_t){.timer = &timers[i],
-                          .stack = self.stack,
-                          .sampled_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID)};
-        const struct itimerspec times = {.it_interval.tv_nsec = INTERVAL_NS,
-                                         .it_value.tv_nsec = INTERVAL_NS / 10};
-        return syscall(SYS_timer_settime, timer, 0, &times, NULL) == 0;
+        const long interval_ns = shared->options.uses_ticks ? UNDER_A_TICK_NS : BACKUP_NS;
+        set_timer(backup, (uint64_t)interval_ns, interval_ns);
+        self.timers = &all_timers[i];
+        return true;
     }
-    syscall(SYS_timer_delete, timer);
+    delete_timers(exact << 32 | backup);
     return false;
 }
 
-/* A sample must not overflow a small stack, such as a coroutine's. */
-static void lend_stack(void)
+/* Even the kernel's frame for a signal can overflow a very small stack, such as a coroutine's. */
+static bool make_stacks(void)
+{
+    void *const memory = self.stacks ? self.stacks
+                                     : mmap(NULL, WALK_STACK_BYTES + LENT_STACK_BYTES,
+                                            PROT_READ | PROT_WRITE,
+                                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    self.stacks = memory;
+    stack_t stack;
+    if (lends_stacks && sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
+        sigaltstack(
+            &(const stack_t){.ss_sp = self.stacks + WALK_STACK_BYTES, .ss_size = LENT_STACK_BYTES},
+            NULL);
+    return true;
+}
+
+/* False if the thread is running on it. */
+static bool take_back_stack(void)
 {
     stack_t stack;
-    if (sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
-        return;
-    void *const memory =
-        mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        return;
-    self.stack = memory;
-    sigaltstack(&(const stack_t){.ss_sp = memory, .ss_size = STACK_BYTES}, NULL);
+    return !self.stacks || sigaltstack(NULL, &stack) != 0 ||
+           stack.ss_sp != self.stacks + WALK_STACK_BYTES ||
+           sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0;
+}
+
+void sampler_stop_lending(void)
+{
+    if (atomic_exchange(&lends_stacks, false))
+        install_handler(NULL);
+    take_back_stack();
 }
 
 void sampler_start_thread(void)
 {
     const int saved_errno = errno;
-    const uint32_t count = ++thread_count;
-    RAISE_TO(shared->totals.most_threads, count)
+    signal_block();
+    const uint64_t entered_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    self = (thread_t){.id = gettid(), .stacks = self.stacks, .start_ns = entered_ns};
+    self.random = sampler_hash((const uint64_t[]){clock_ns(CLOCK_MONOTONIC), entered_ns}, 16);
+    draw_next_sample();
+    raise_to(&shared->totals.most_threads, ++thread_count);
     pthread_setspecific(exit_key, &self);
-    lend_stack();
-    sigset_t ours;
-    sigemptyset(&ours);
-    sigaddset(&ours, SAMPLER_SIGNAL);
-    if (is_active && (real_sigmask(SIG_UNBLOCK, &ours, NULL) != 0 || !start_timer()))
+    if (is_active && !(make_stacks() && start_timers()))
         shared->totals.troubles |= SAMPLER_NO_TIMER;
+    await_next_sample(entered_ns);
+    signal_unblock();
     errno = saved_errno;
 }
 
-/* What a thread did since its last sample goes to that one. */
-static void stop_timer(void)
+void sampler_stop_thread(void)
 {
-    if (!self.timer)
+    /* The child of a vfork has its parent's variables. */
+    _Atomic uint64_t *const timers = self.timers;
+    if (!timers || self.id != gettid())
         return;
-    delete_timer(self.timer);
-    self.timer = NULL;
-    const uint64_t rest_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - self.sampled_ns;
-    if (self.last && !self.last->is_in_region && rest_ns > self.advance_ns && rest_ns < 3 * tick_ns)
-        self.last->cpu_ns += rest_ns - self.advance_ns;
+    self.timers = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    const uint64_t entered_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    delete_timers(atomic_exchange(timers, 0));
+    read_queue_time();
+    shared->totals.bursts += thread_sleeps() + 1;
+    /* More than two intervals is no rounding: the signal was kept from the thread. */
+    const int64_t rounding_ns =
+        (int64_t)(entered_ns - self.own_ns - self.start_ns - self.samples * SAMPLER_INTERVAL_NS);
+    if (rounding_ns < 2L * SAMPLER_INTERVAL_NS)
+        shared->totals.rounding_ns += rounding_ns;
+    if (take_back_stack()) {
+        munmap(self.stacks, WALK_STACK_BYTES + LENT_STACK_BYTES);
+        self.stacks = NULL;
+    }
+    shared->totals.own_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - entered_ns;
 }
 
 static void end_thread(void *unused)
 {
     (void)unused;
     thread_count--;
-    stop_timer();
-    stack_t stack;
-    if (!self.stack || sigaltstack(NULL, &stack) != 0)
-        return;
-    if (stack.ss_sp != self.stack || sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
-        munmap(self.stack, STACK_BYTES);
+    sampler_stop_thread();
 }
 
 /* A child has none of its parent's timers, and only the thread that forked. */
 static void restart_in_child(void)
 {
     for (size_t i = 0; i < THREAD_LIMIT; i++) {
-        if (timers[i])
-            timers[i] = 0;
+        if (all_timers[i])
+            all_timers[i] = 0;
     }
-    self.timer = NULL;
     thread_count = 0;
     sampler_start_thread();
 }
@@ -205,18 +325,16 @@ static void start_process(void)
     if (!shared)
         return;
     shared->totals.images++;
+    /* It would call our handler late, with a copy of a context that is long gone. */
+    if (__tsan_init) {
+        shared->totals.troubles |= SAMPLER_THREAD_SANITIZER;
+        return;
+    }
     if (!stack_prepare()) {
         shared->totals.troubles |= SAMPLER_OLD_LIBC;
         return;
     }
-    struct timespec tick = {0};
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    tick_ns = (uint64_t)tick.tv_nsec;
-
-    struct sigaction action = {.sa_sigaction = take_sample,
-                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    sigfillset(&action.sa_mask);
-    real_sigaction(SAMPLER_SIGNAL, &action, &sampler_shown_action);
+    install_handler(&sampler_shown_action);
     pthread_key_create(&exit_key, end_thread);
     pthread_atfork(NULL, NULL, restart_in_child);
     is_active = true;
@@ -245,7 +363,7 @@ void sampler_give_up(void)
     is_active = false;
     shared->totals.troubles |= SAMPLER_SIGNAL_TAKEN;
     for (size_t i = 0; i < THREAD_LIMIT; i++)
-        delete_timer(&timers[i]);
+        delete_timers(atomic_exchange(&all_timers[i], 0));
     /* To ignore a signal also discards those on their way. */
     real_sigaction(SAMPLER_SIGNAL, &(const struct sigaction){.sa_handler = SIG_IGN}, NULL);
     real_sigaction(SAMPLER_SIGNAL, &sampler_shown_action, NULL);
@@ -260,30 +378,16 @@ void sampler_mark_region(bool is_begin)
         region_start_ns = clock_ns(CLOCK_MONOTONIC);
     } else if (!is_begin && region_depth > 0 && --region_depth == 0) {
         region_ns += clock_ns(CLOCK_MONOTONIC) - region_start_ns;
-        RAISE_TO(shared->totals.region_ns, region_ns)
+        raise_to(&shared->totals.region_ns, region_ns);
     }
-}
-
-/* The number after `mark` in a file of /proc; 0 if there is none. */
-static uint64_t number_after(const char *path, const char *mark)
-{
-    char text[4096] = "";
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return 0;
-    const char *const found = read(file, text, sizeof text - 1) > 0 ? strstr(text, mark) : NULL;
-    close(file);
-    return found ? strtoull(found + strlen(mark), NULL, 10) : 0;
 }
 
 __attribute__((destructor)) static void finish(void)
 {
     if (!shared)
         return;
-    stop_timer();
+    sampler_stop_thread();
     while (region_depth > 0)
         sampler_mark_region(false);
-    const uint64_t peak_kib = number_after("/proc/self/status", "VmHWM:");
-    RAISE_TO(shared->totals.peak_kib, peak_kib)
-    shared->totals.queued_ns += number_after("/proc/self/schedstat", " ");
+    raise_to(&shared->totals.peak_kib, number_after("/proc/self/status", "VmHWM:"));
 }

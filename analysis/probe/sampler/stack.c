@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <string.h>
-#include <sys/syscall.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -18,18 +18,8 @@ typedef struct {
 } walk_t;
 
 static char program_path[SAMPLER_PATH_BYTES];
-
-static uintptr_t interrupted_address(const ucontext_t *context)
-{
-#if defined(__x86_64__)
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-#elif defined(__aarch64__)
-    return context->uc_mcontext.pc;
-#else
-    (void)context;
-    return 0;
-#endif
-}
+static const void *program_start;
+static uint64_t started_ns;
 
 static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *data)
 {
@@ -70,24 +60,35 @@ static void write_path(char path[SAMPLER_PATH_BYTES], const char *name)
 {
     size_t length = 0;
     if (*name != '/' && strchr(name, '/') &&
-        syscall(SYS_getcwd, path, SAMPLER_PATH_BYTES - 1) > 0) {
+        KERNEL(SYS_getcwd, (long)path, SAMPLER_PATH_BYTES - 1) > 0) {
         length = strlen(path);
         path[length++] = '/';
     }
     memcpy(path + length, name, strnlen(name, SAMPLER_PATH_BYTES - 1 - length));
 }
 
-static size_t object_slot(sampler_log_t *log, const char *name)
+/* For a program with gaps between its segments, glibc gives the start of the one segment. */
+static const void *object_start(const struct dl_find_object *found)
 {
-    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
+    return *found->dlfo_link_map->l_name ? found->dlfo_map_start : program_start;
+}
+
+/* Two files that were at one path in turn have different heads, and so a slot each. */
+static size_t object_slot(sampler_log_t *log, const char *name, const void *start)
+{
+    const uint64_t head = sampler_hash(start, SAMPLER_HEAD_BYTES);
+    uint64_t key = head;
     for (const char *at = name; *at; at++)
-        hash = (hash ^ (unsigned char)*at) * 0x100000001b3U;
+        key = sampler_hash((const uint64_t[]){key, (unsigned char)*at}, 2 * sizeof key);
     for (size_t step = 0; step < SAMPLER_OBJECT_LIMIT; step++) {
-        const size_t slot = (hash + step) % SAMPLER_OBJECT_LIMIT;
+        const size_t slot = (key + step) % SAMPLER_OBJECT_LIMIT;
         uint64_t held = 0;
-        if (atomic_compare_exchange_strong(&log->objects[slot].hash, &held, hash))
+        if (atomic_compare_exchange_strong(&log->objects[slot].key, &held, key)) {
+            log->objects[slot].head = head;
+            log->objects[slot].loaded_ns = started_ns;
             write_path(log->objects[slot].path, name);
-        if (held == 0 || held == hash)
+        }
+        if (held == 0 || held == key)
             return slot;
     }
     return SAMPLER_SLOT_UNKNOWN;
@@ -106,7 +107,7 @@ static void name_objects(sampler_log_t *log, uint64_t *frames, size_t count)
         }
         if (!last || found.dlfo_link_map != last) {
             last = found.dlfo_link_map;
-            slot = object_slot(log, *last->l_name ? last->l_name : program_path);
+            slot = object_slot(log, *last->l_name ? last->l_name : program_path, object_start(&found));
         }
         frames[i] = FRAME(slot, frames[i] - last->l_addr);
     }
@@ -123,27 +124,59 @@ static const bool can_name_objects = false;
 
 #endif
 
+/*
+ * Before gcc 12, libgcc finds an address's object by dl_iterate_phdr, whose lock the interrupted
+ * code may be taking. The linker sends it here instead. The address is the first member of `data`.
+ */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+__typeof__(dl_iterate_phdr) __wrap_dl_iterate_phdr;
+int __wrap_dl_iterate_phdr(int (*visit_object)(struct dl_phdr_info *, size_t, void *), void *data)
+{
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+    struct dl_find_object found;
+    if (_dl_find_object(*(void **)data, &found) != 0 ||
+        memcmp(object_start(&found), ELFMAG, SELFMAG) != 0)
+        return 0;
+    const ElfW(Ehdr) *const header = object_start(&found);
+    struct dl_phdr_info object = {.dlpi_addr = found.dlfo_link_map->l_addr,
+                                  .dlpi_phdr = (const void *)((const char *)header + header->e_phoff),
+                                  .dlpi_phnum = header->e_phnum};
+    /* Without the later members, libgcc does not use its cache, which that lock guards. */
+    return visit_object(&object, offsetof(struct dl_phdr_info, dlpi_adds), data);
+#else
+    return (void)visit_object, (void)data, 0;
+#endif
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
 bool stack_prepare(void)
 {
     if (readlink("/proc/self/exe", program_path, sizeof program_path - 1) < 0)
         strcpy(program_path, "program"); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
+    Dl_info program = {0};
+    dladdr((const void *)getauxval(AT_ENTRY), &program);
+    program_start = program.dli_fbase;
+    started_ns = clock_ns(CLOCK_REALTIME);
     /* The unwinder sets itself up on first use, which must not be in a handler. */
+    if (!can_name_objects || !program_start)
+        return false;
     _Unwind_Backtrace(visit, &(walk_t){0});
-    return can_name_objects;
+    return true;
 }
 
-size_t stack_read(sampler_log_t *log, const ucontext_t *context, bool wants_callers,
-                  uint64_t frames[SAMPLER_FRAME_LIMIT])
+size_t stack_read(sampler_log_t *log, uintptr_t interrupted, uintptr_t callee, uint64_t *frames)
 {
-    walk_t walk = {.interrupted = interrupted_address(context), .inner = frames};
+    const size_t first = callee != 0;
+    frames[0] = callee;
+    walk_t walk = {.interrupted = interrupted, .inner = frames + first};
     size_t count = 0;
-    if (wants_callers) {
+    if (!log->options.skips_callers) {
         log->totals.walking++;
         count = walk_stack(&walk);
         log->totals.walking--;
     }
     if (count == 0)
-        frames[count++] = walk.interrupted;
-    name_objects(log, frames, count);
-    return count;
+        walk.inner[count++] = interrupted;
+    name_objects(log, frames, first + count);
+    return first + count;
 }

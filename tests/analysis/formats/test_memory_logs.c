@@ -1,7 +1,6 @@
 #include <string.h>
 
-#include "analysis/formats/valgrind/massif.h"
-#include "analysis/formats/valgrind/memcheck.h"
+#include "analysis/formats/valgrind/memory.h"
 #include "tests/support/testing.h"
 
 static const char *seed(const char *name)

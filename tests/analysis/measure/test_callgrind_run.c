@@ -7,8 +7,8 @@
 #include "analysis/core/files.h"
 #include "analysis/core/parallel.h"
 #include "analysis/measure/launch.h"
-#include "analysis/measure/tools/callgrind.h"
 #include "analysis/measure/tools/objdump.h"
+#include "analysis/measure/tools/valgrind.h"
 #include "analysis/metrics/measurement.h"
 
 /* An x86 return loads its address from the stack. */

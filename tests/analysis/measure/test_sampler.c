@@ -1,14 +1,20 @@
-/* The sampler on tests/subjects/busy.c, whose functions do fixed amounts of work. */
+/*
+ * The sampler on tests/subjects/, whose functions do fixed amounts of work. Their shares of CPU time
+ * are then known however busy the machine is.
+ */
+#include <signal.h>
 #include <string.h>
 
+#include "analysis/core/machine.h"
 #include "analysis/measure/tools/sampler.h"
-#include "analysis/metrics/profile.h"
+#include "analysis/measure/tools/sampler_log.h"
 #include "tests/support/testing.h"
 
-/* In points. A function's time is off by up to a tick at either end, and a tick may be 10 ms. */
-#define SLACK 15.0
+/* In points. A virtual machine's CPU may change its speed between two functions. */
+#define SLACK 10.0
 
 static arena_t *arena;
+static const char *printed; /* by the last command's first run */
 
 static const profile_t *try_sampling(const char *const *argv, size_t samples, int *status,
                                      GError **error)
@@ -19,12 +25,13 @@ static const profile_t *try_sampling(const char *const *argv, size_t samples, in
     const char *const folder = scratch_dir();
     collector_begin(collector, folder);
     const sampler_job_t job = {.name = "job",
-                               .process = {.argv = argv, .may_fail = true},
+                               .process = {.argv = argv, .cwd = folder, .timeout_s = 120, .may_fail = true, .pin = true, .cpu = machine_timing_cpu()},
                                .samples = samples,
                                .budget_s = 60};
     g_auto(process_result_t) result = {0};
     const bool is_sampled = sampler_run(collector, &job, &result, error);
     *status = result.exit_status;
+    printed = arena_text(arena, *status == 0 ? result.out : result.err);
     if (!is_sampled)
         return NULL;
     return profile_of_recording(arena, sampler_recording(arena, collector, "job"));
@@ -36,9 +43,11 @@ static const profile_t *sampled(const char *const *argv)
     int status = 0;
     const profile_t *const profile = try_sampling(argv, 0, &status, &error);
     assert_no_error(error);
-    assert_int_equal(status, 0);
+    if (status != 0)
+        test_fail(__FILE__, __LINE__, "%s ended with %d: %s", argv[0], status, printed);
     return profile;
 }
+#define AWKWARD(mode) sampled(STRINGS(built_file("stand_ins/awkward"), mode))
 #define BUSY(...) sampled(STRINGS(built_file("stand_ins/busy-plain"), __VA_ARGS__))
 
 static const profile_row_t *share_of(const profile_t *profile, const char *name)
@@ -68,7 +77,7 @@ static void shares_source_and_loop_are_those_of_the_program(void **state G_GNUC_
         assert_near(self_pct(profile, "heavy"), 75, SLACK);
         assert_near(inclusive_pct(profile, "main"), 100, SLACK);
         const sampled_run_t *const run = &profile->recording->run;
-        assert_near(profile->total, run->user_s + run->system_s, 0.02);
+        assert_near(100 * profile->total / (run->user_s + run->system_s), 100, SLACK);
 
         const profile_row_t *const row = profile_find(profile, BY_LOOP, "heavy");
         const listing_t *const listing = row ? row->listing : NULL;
@@ -190,6 +199,173 @@ static void what_cannot_be_sampled_says_why(void **state G_GNUC_UNUSED)
     assert_error(error, PLAB_ERROR_UNAVAILABLE, "without -static");
 }
 
+/* A profile of 200 samples has a standard error of 3 points, less what their even spread saves. */
+static void check_bursts(void)
+{
+    for (const char *const *kind = STRINGS("sleeps", "threads", "children", "pipe", "barrier"); *kind; kind++) {
+        const profile_t *const profile =
+            sampled(STRINGS(built_file("stand_ins/shares"), *kind, "400", "250"));
+        char *rest = NULL;
+        const double three_pct = g_ascii_strtod(printed, &rest);
+        const double one_pct = g_ascii_strtod(rest, NULL);
+        const double error = 100 * 4 * sqrt(0.25 / profile->samples);
+        assert_near(self_pct(profile, "three"), three_pct, error);
+        assert_near(self_pct(profile, "one"), one_pct, error);
+    }
+}
+
+static void short_bursts_get_their_true_shares(void **state G_GNUC_UNUSED)
+{
+    check_bursts();
+}
+
+static GPid rival;
+
+static int start_rival(void **state G_GNUC_UNUSED)
+{
+    const char *const cpu = arena_format(arena, "%u", machine_timing_cpu());
+    const char *const *const argv = STRINGS("timeout", "300", "taskset", "-c", cpu, "sh", "-c", "while :; do :; done");
+        require(g_spawn_async(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &rival, NULL));
+    return 0;
+}
+
+static int stop_rival(void **state G_GNUC_UNUSED)
+{
+        kill(rival, SIGTERM);
+    return 0;
+}
+
+static void a_shared_cpu_changes_no_share(void **state G_GNUC_UNUSED)
+{
+    check_bursts();
+}
+
+/* Only the workers want the CPU; the main thread sleeps until they end. */
+static void a_workers_wait_for_a_cpu_is_not_sleep(void **state G_GNUC_UNUSED)
+{
+    const sampled_run_t *const run = &BUSY("threads")->recording->run;
+    require(run->queued_s > (run->elapsed_s - run->user_s - run->system_s) / 2);
+}
+
+static void no_call_is_cut_short(void **state G_GNUC_UNUSED)
+{
+    const profile_t *const profile = AWKWARD("waits");
+    assert_string_equal(profile->recording->run.trouble, "");
+    require(self_pct(profile, "read") > 0);
+    assert_null(profile_find(profile, BY_FUNCTION, "pthread_sigmask"));
+}
+
+static void its_own_signals_and_cancelling_still_work(void **state G_GNUC_UNUSED)
+{
+    assert_near(self_pct(AWKWARD("signals"), "prepare"), 100, SLACK);
+    assert_string_equal(AWKWARD("cancels")->recording->run.trouble, "");
+}
+
+static void a_call_that_cannot_be_resumed_leads_to_ticks_or_to_a_reason(void **state G_GNUC_UNUSED)
+{
+    const profile_t *const profile = AWKWARD("raw");
+    assert_contains(profile->recording->run.trouble, "ticks");
+    assert_near(self_pct(profile, "prepare"), 90, SLACK);
+    g_autoptr(GError) error = NULL;
+    int status = 1;
+    assert_null(try_sampling(STRINGS(built_file("stand_ins/awkward"), "raws"), 0, &status, &error));
+    assert_error(error, PLAB_ERROR_UNAVAILABLE, "short bursts");
+    assert_int_equal(status, 0);
+}
+
+static void no_stack_overflows(void **state G_GNUC_UNUSED)
+{
+    require(self_pct(AWKWARD("onstack"), "work") > 50);
+    require(self_pct(AWKWARD("coroutine"), "work") > 50);
+}
+
+static void a_first_run_that_does_other_work_stands_alone(void **state G_GNUC_UNUSED)
+{
+    int status = 0;
+    const profile_t *const profile =
+        try_sampling(STRINGS(built_file("stand_ins/awkward"), "first"), 1500, &status, NULL);
+    require(profile && profile->recording->run.is_first_alone && profile->runs == 1);
+    assert_near(self_pct(profile, "prepare"), 90, SLACK);
+}
+
+static void a_bare_label_names_its_code(void **state G_GNUC_UNUSED)
+{
+    assert_near(self_pct(AWKWARD("assembly"), "spin"), 100, SLACK);
+}
+
+/* Runs shell code in a new folder, with busy.c as $1, the sources as $2 and the build as $3. */
+static const char *prepared(const char *code)
+{
+    const char *const folder = scratch_dir();
+    assert_status(RUN("env", "-C", folder, "sh", "-ec", code, "sh", source_file("tests/subjects/busy.c"),
+                      source_file("."), built_file(".")), 0);
+    return folder;
+}
+
+static void separate_debug_files_are_found(void **state G_GNUC_UNUSED)
+{
+    skip_without_program("objcopy");
+    const char *const folder =
+        prepared("cc -O1 -gdwarf-4 -I\"$2\" -pthread -o linked \"$1\" -ldl; mkdir .debug\n"
+                 "objcopy --only-keep-debug linked .debug/names; strip linked\n"
+                 "objcopy --add-gnu-debuglink=.debug/names linked\n"
+                 "cc -O1 -g -gsplit-dwarf -I\"$2\" -pthread -c -o split.o \"$1\"\n"
+                 "cc -pthread -o split split.o -ldl");
+    for (const char *const *name = STRINGS("linked", "split"); *name; name++) {
+        const profile_t *const profile = sampled(STRINGS(path_in(folder, *name), "inlined"));
+        assert_near(self_pct(profile, "folded_in"), 71, SLACK);
+        require(share_of(profile, "folded_in")->place.line > 0);
+    }
+}
+
+/* `mv` leaves the old file whole for whoever holds it; `cp` writes over it. */
+static void a_replaced_file_never_gets_anothers_names(void **state G_GNUC_UNUSED)
+{
+    const char *const code = "cd \"$1\"; cp first a.out; ./a.out; sleep 0.3; cp second new; $2 new a.out; ./a.out mangled";
+    const char *const folder =
+        prepared("cc -O1 -I\"$2\" -pthread -o first \"$1\" -ldl\n"
+                 "cc -O1 -Dheavy=other -I\"$2\" -pthread -o second \"$1\" -ldl -g");
+    const profile_t *const moved = sampled(STRINGS("sh", "-ec", code, "sh", folder, "mv"));
+    assert_near(self_pct(moved, "heavy"), 55, SLACK);
+    assert_null(profile_find(moved, BY_FUNCTION, "other"));
+    const profile_t *const copied = sampled(STRINGS("sh", "-ec", code, "sh", folder, "cp"));
+    assert_near(self_pct(copied, "(in a.out" REPLACED_MARK ")"), 73, SLACK);
+    assert_null(profile_find(copied, BY_FUNCTION, "other"));
+}
+
+/* libgcc before 12 takes the loader's lock to unwind. Without gcc-11, this tries the usual build. */
+static void a_program_that_holds_the_loaders_lock_does_not_hang(void **state G_GNUC_UNUSED)
+{
+    const char *const folder =
+        prepared("command -v gcc-11 || exec cp \"$3/sampler.so\" .\n"
+                 "MAKEFLAGS= make -s -C \"$2\" -f mk/build.mk CC=gcc-11 BUILD=\"$PWD\" \"$PWD/sampler.so\"");
+    g_autoptr(log_file_t) log = log_file_new(path_in(folder, "log"), NULL);
+    const process_t process = {
+        .argv = STRINGS(built_file("stand_ins/awkward"), "libraries"),
+        .env = STRINGS(arena_format(arena, "LD_PRELOAD=%s/sampler.so", folder),
+                       arena_format(arena, SAMPLER_LOG_VARIABLE "=%s/log", folder)),
+        .timeout_s = 120};
+    require(log && process_run(&process, NULL, NULL));
+    log_file_read(log);
+    sampler_record_t first;
+    memcpy(&first, log->copy->words, sizeof first);
+    require(first.depth >= 3);
+}
+
+static void go_and_thread_sanitizer_get_their_own_reasons(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = prepared(
+        "echo '__attribute__((section(\".go.buildinfo\"))) char id[8] = \"go\"; int main(void) {}' | cc -xc - -o go\n"
+        "echo 'void __tsan_init(void) {} int main(void) {}' | cc -xc - -rdynamic -o tsan");
+    const char *const cases[][2] = {{"go", "pprof"}, {"tsan", "-fsanitize=thread"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        int status = 0;
+        assert_null(try_sampling(STRINGS(path_in(folder, cases[i][0])), 1, &status, &error));
+        assert_error(error, PLAB_ERROR_UNAVAILABLE, cases[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +383,19 @@ int main(void)
         cmocka_unit_test(samples_outlive_sigkill),
         cmocka_unit_test(a_child_without_the_sampler_is_not_dropped),
         cmocka_unit_test(what_cannot_be_sampled_says_why),
+        cmocka_unit_test(short_bursts_get_their_true_shares),
+        cmocka_unit_test(no_call_is_cut_short),
+        cmocka_unit_test(its_own_signals_and_cancelling_still_work),
+        cmocka_unit_test(a_call_that_cannot_be_resumed_leads_to_ticks_or_to_a_reason),
+        cmocka_unit_test(no_stack_overflows),
+        cmocka_unit_test(a_first_run_that_does_other_work_stands_alone),
+        cmocka_unit_test(a_bare_label_names_its_code),
+        cmocka_unit_test(separate_debug_files_are_found),
+        cmocka_unit_test(a_replaced_file_never_gets_anothers_names),
+        cmocka_unit_test(a_program_that_holds_the_loaders_lock_does_not_hang),
+        cmocka_unit_test(go_and_thread_sanitizer_get_their_own_reasons),
+        cmocka_unit_test_setup_teardown(a_shared_cpu_changes_no_share, start_rival, stop_rival),
+        cmocka_unit_test_setup_teardown(a_workers_wait_for_a_cpu_is_not_sleep, start_rival, stop_rival),
     };
     g_autoptr(arena_t) kept = arena = arena_new();
     return cmocka_run_group_tests(tests, NULL, NULL);

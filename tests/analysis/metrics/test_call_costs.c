@@ -1,5 +1,5 @@
 /* Counts that add up: over processes, through `rep`, and around recursion. */
-#include "analysis/formats/valgrind/callgrind_join.h"
+#include "analysis/formats/valgrind/callgrind.h"
 #include "analysis/metrics/counts.h"
 #include "analysis/metrics/profile.h"
 #include "tests/support/testing.h"

@@ -162,15 +162,30 @@ static void a_region_limits_the_counts_and_the_time(void **state G_GNUC_UNUSED)
     assert_near(table_number(table_named(report, "program_mix"), 1, "cpi"), 0.5, 1e-9);
 }
 
-static void the_counts_of_forked_children_are_added_once(void **state G_GNUC_UNUSED)
+static void the_counts_of_forked_and_spawned_children_are_added_once(void **state G_GNUC_UNUSED)
 {
     const profiled_t run =
         profile("vm", STRINGS("--only", "time,counts", "--", subject("plain"), "forks", "200000"));
     g_autoptr(report_t) report = rendered(run.folder);
-    assert_near(CELL(table_named(report, "program_functions"), "calls", "function", "step"), 202000,
+    assert_near(CELL(table_named(report, "program_functions"), "calls", "function", "step"), 202001,
                 0);
     const table_t *const lines = table_named(report, "program_lines");
     require(CELL(lines, "instructions", "function", "step") >= 20 * 202000);
+}
+
+/* The stand-in fails as valgrind does where the limit is a billion. */
+static void a_huge_limit_of_open_files_is_lowered_for_valgrind(void **state G_GNUC_UNUSED)
+{
+    skip_without_program("valgrind");
+    const char *const tools = scratch_dir();
+    g_autofree char *valgrind = g_find_program_in_path("valgrind");
+    g_autofree char *code = g_strdup_printf(
+        "[ $1 = --version ] || [ $(ulimit -n) -le 16384 ] || exit 1\nexec '%s' \"$@\"\n", valgrind);
+    write_script(tools, "valgrind", code);
+    const outcome_t outcome =
+        RUN("sh", "-c", "ulimit -n $(ulimit -H -n); PATH=$1:$PATH exec \"$2\" profile --only errors -- true",
+            "sh", tools, plab_program());
+    assert_contains(outcome.out, "0 distinct errors");
 }
 
 static void a_large_stack_frame_is_no_error(void **state G_GNUC_UNUSED)
@@ -307,7 +322,8 @@ int main(void)
         cmocka_unit_test(a_pg_program_behind_a_script_gets_gprofs_profile),
         cmocka_unit_test(time_alone_gives_lines_and_a_flame_graph),
         cmocka_unit_test(a_region_limits_the_counts_and_the_time),
-        cmocka_unit_test(the_counts_of_forked_children_are_added_once),
+        cmocka_unit_test(the_counts_of_forked_and_spawned_children_are_added_once),
+        cmocka_unit_test(a_huge_limit_of_open_files_is_lowered_for_valgrind),
         cmocka_unit_test(a_large_stack_frame_is_no_error),
         cmocka_unit_test(redirected_input_reaches_every_run),
         cmocka_unit_test(a_pass_that_cannot_finish_is_not_started),
