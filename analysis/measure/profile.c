@@ -67,8 +67,8 @@ static bool keep_file(const char *from, const char *to, guint32 rate_hz, double 
  * Take the file PREFIX.PID that a run left in `folder` among its gmon files, and add its ticks to
  * *samples. glibc always writes the usual rate into it; it gets the true one.
  */
-static bool gprof_keep_run(const char *folder, const char *prefix, unsigned rate_hz, double *samples,
-                    GError **error)
+static bool gprof_keep_run(const char *folder, const char *prefix, unsigned rate_hz,
+                           double *samples, GError **error)
 {
     g_auto(GStrv) names = folder_list(folder, error);
     if (!names)
@@ -285,7 +285,9 @@ static bool profile_by_sampler(collector_t *collector, const subject_t *subject,
     subject_note_run(collector, subject, "sampled", &result);
     if (!is_sampled)
         return false;
-    subject_part(collector, subject, "sampler", NULL, launch.units);
+    /* The trainer rounds its units down to whole passes, and says so. */
+    g_autoptr(json_t) output = launch_output(subject, result.out, NULL);
+    subject_part(collector, subject, "sampler", NULL, (size_t)launch_units(output, launch.units));
     return true;
 }
 

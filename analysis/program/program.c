@@ -7,6 +7,7 @@
 #include "analysis/measure/study.h"
 #include "analysis/studies/calls_present.h"
 #include "analysis/studies/heap_present.h"
+#include "analysis/studies/limits.h"
 #include "analysis/studies/memcheck_present.h"
 
 #define NOTABLE_PCT 25.0     /* of the instructions: past it, a reader needs to be told */
@@ -302,6 +303,20 @@ static bool present_errors(const program_t *program, section_t *section, GError 
     return true;
 }
 
+static bool present_why(const program_t *program, section_t *section, GError **error G_GNUC_UNUSED)
+{
+    if (!program_run_is_usable(program, "why", section))
+        return true;
+    const diagnosis_t *const diagnosis = diagnosis_load(program->raw, PROGRAM_FILES);
+    g_autofree char *answer = diagnosis_answer(diagnosis);
+    const bool sleeps = program->sampled && program_mostly_sleeps(program->sampled);
+    section_headline(section, "%s%s", sleeps ? "It mostly waits. While it computes: " : "",
+                     report_message(section->report, answer));
+    section_screen(section, diagnosis->declined ? 0 : SCREEN_WARNINGS);
+    limits_present(section, diagnosis, NULL);
+    return true;
+}
+
 static bool present_time(const program_t *program, section_t *section, GError **error G_GNUC_UNUSED)
 {
     if (program_run_is_usable(program, "sampled", section) && program->sampled)
@@ -350,6 +365,7 @@ static bool present_sections(const program_t *program, report_t *report, GError 
         bool (*present)(const program_t *program, section_t *section, GError **error);
     } sections[] = {
         {"Your program", true, present_outcome},
+        {"Why it is slow", has_part(program, "why"), present_why},
         {"Where the time goes", has_part(program, "time"), present_time},
         {"Hot lines and loops", has_samples && program->sampled->samples > 0.0, present_lines},
         {"Time against instructions", has_samples && program->sampled->most_executed,

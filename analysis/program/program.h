@@ -2,7 +2,8 @@
  * program.h: the `program` study, which gives a user's own command the lab's analysis.
  *
  * Its one subject, and so every tool's file, is named PROGRAM_FILES. The subject's runs and
- * failures are named sampled, plain, callgrind, massif, memcheck, perf and gprof. Its notes are
+ * failures are named sampled, plain, why, callgrind, massif, memcheck, perf and gprof. Its notes
+ * are
  *
  *     {command, typed, parts: {PART: true}, is_pg, is_static, is_unsettled, has_region, clock_hz}
  */
@@ -61,8 +62,8 @@ const char *program_caveat(const program_t *program, const char *name);
 /* The real function with most cost of its own, but for one; NULL if none has any. */
 const profile_row_t *program_hottest(const profile_t *profile, const profile_row_t *other_than);
 
-/* If most of the elapsed time was not on a CPU, a sentence that leads on to the rest; or "". */
-const char *program_waiting_text(report_t *report, const profile_t *profile);
+/* Whether most of the elapsed time was spent asleep. */
+bool program_mostly_sleeps(const profile_t *profile);
 
 /* Whether it is part of an OpenMP library, where time is nearly always threads that spin. */
 bool is_openmp_runtime(const function_t *function);

@@ -217,6 +217,8 @@ static bool plan_after_plain(plan_t *plan, void *context, GError **error G_GNUC_
 {
     json_object_set_new(plan->notes, "has_region",
                         json_boolean(subject_for(plan, "unused").has_region));
+    if (begin_part(plan, "why"))
+        add_optional(plan, (step_t){STEP_MODEL});
     if (program_pauses(plan->request))
         plan_pause(plan);
     plan_call(plan, plan_passes, NULL);

@@ -46,24 +46,40 @@ static double serial_pct(const profile_t *profile)
     return serial > 100.0 ? 100.0 : serial;
 }
 
-const char *program_waiting_text(report_t *report, const profile_t *profile)
+typedef struct {
+    double elapsed_s;
+    double waited_s; /* 0 unless that is most of it */
+} waiting_t;
+
+static waiting_t waiting_of(const profile_t *profile)
 {
     const sampled_run_t *const run = &profile->recording->run;
     const bool is_region = !isnan(run->region_s);
     const double elapsed_s = is_region ? run->region_s : run->elapsed_s;
     const double waited_s = elapsed_s - (is_region ? profile->total : run->user_s + run->system_s);
-    if (!(waited_s > elapsed_s / 2 && waited_s > LEAST_WAIT_S * run->runs))
+    const bool is_most = waited_s > elapsed_s / 2 && waited_s > LEAST_WAIT_S * run->runs;
+    return (waiting_t){elapsed_s, is_most ? waited_s : 0.0};
+}
+
+bool program_mostly_sleeps(const profile_t *profile)
+{
+    return waiting_of(profile).waited_s > 2 * profile->recording->run.queued_s;
+}
+
+/* A sentence that leads on to the rest; or "". */
+static const char *waiting_text(report_t *report, const profile_t *profile)
+{
+    const sampled_run_t *const run = &profile->recording->run;
+    const waiting_t waiting = waiting_of(profile);
+    if (waiting.waited_s == 0.0)
         return "";
-    const number_text_t each = number_rounded(elapsed_s / run->runs);
-    if (run->queued_s > waited_s / 2)
-        return report_format(report,
-                             "It spent %.0f%% of its %s s waiting, mostly for a CPU on this busy "
-                             "machine. Of its CPU time: ",
-                             percent(waited_s, elapsed_s), each.text);
-    return report_format(report,
-                         "It spent %.0f%% of its %s s waiting (asleep, or for input, output or a "
-                         "lock), which no faster code shortens. Of its CPU time: ",
-                         percent(waited_s - run->queued_s, elapsed_s), each.text);
+    const bool sleeps = program_mostly_sleeps(profile);
+    return report_format(
+        report, "It spent %.0f%% of its %s s waiting%s. Of its CPU time: ",
+        percent(waiting.waited_s - (sleeps ? run->queued_s : 0.0), waiting.elapsed_s),
+        ROUNDED(waiting.elapsed_s / run->runs),
+        sleeps ? " (asleep, or for input, output or a lock), which no faster code shortens"
+               : ", mostly for a CPU on this busy machine");
 }
 
 static const char *whereabouts(report_t *report, const profile_t *profile, const place_t *place)
@@ -217,7 +233,7 @@ static void add_functions(section_t *section, const profile_t *profile)
 void program_present_functions(section_t *section, const profile_t *profile)
 {
     report_t *const report = section->report;
-    section_headline(section, "%s%s%s", program_waiting_text(report, profile),
+    section_headline(section, "%s%s%s", waiting_text(report, profile),
                      hottest_text(report, profile), parallel_text(report, profile));
     section_answer(section, "%s", section->headline);
     section_screen(section, SCREEN_HEADLINE | SCREEN_WARNINGS);

@@ -55,7 +55,8 @@ static bool score_sampler(collector_t *collector, const process_t *process, scor
 {
     g_autoptr(arena_t) arena = arena_new();
     g_auto(process_result_t) result = {0};
-    if (!sampler_run(collector, &(sampler_job_t){"job", *process, .listed = ARGS("")}, &result, error))
+    if (!sampler_run(collector, &(sampler_job_t){"job", *process, .listed = ARGS("")}, &result,
+                     error))
         return false;
     const profile_t *const profile =
         profile_of_recording(arena, sampler_recording(arena, collector, "job"));
@@ -74,8 +75,8 @@ static void score_perf(collector_t *collector, const process_t *subject, score_t
     const char *const data = collector_scratch_path(collector, "perf.data");
     const char *const *const words = subject->argv;
     process_t record = *subject;
-    record.argv = ARGS("perf", "record", "-q", "-N", "-B", "--no-bpf-event", "-e", "cpu-clock", "-F",
-                       "1000", "-o", data, "--", words[0], words[1], words[2], words[3]);
+    record.argv = ARGS("perf", "record", "-q", "-N", "-B", "--no-bpf-event", "-e", "cpu-clock",
+                       "-F", "1000", "-o", data, "--", words[0], words[1], words[2], words[3]);
     const process_t script = {.argv = ARGS("perf", "script", "-i", data, "-F", "ip,sym")};
     g_auto(process_result_t) run = {0};
     g_auto(process_result_t) samples = {0};
@@ -138,10 +139,10 @@ static bool score_row(collector_t *collector, const char *kind, bool is_shared, 
     }
     print_row(kind, is_shared ? "shared" : "idle", scores);
     for (size_t i = 0; i < 2; i++)
-        totals[i] = (score_t){totals[i].profiles + scores[i].profiles,
-                              totals[i].intervals + scores[i].intervals,
-                              totals[i].held + scores[i].held, totals[i].error + scores[i].error,
-                              totals[i].width + scores[i].width};
+        totals[i] =
+            (score_t){totals[i].profiles + scores[i].profiles,
+                      totals[i].intervals + scores[i].intervals, totals[i].held + scores[i].held,
+                      totals[i].error + scores[i].error, totals[i].width + scores[i].width};
     return true;
 }
 

@@ -70,7 +70,10 @@ static long raw_call(long number, long a, long b, long c, long d)
 {
 #if defined(__x86_64__)
     register long fourth __asm__("r10") = d;
-    __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(fourth) : "rcx", "r11", "memory");
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth)
+                     : "rcx", "r11", "memory");
     return number;
 #else
     register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b,
@@ -239,7 +242,9 @@ static void use_two_megabytes(int number)
 /* It asks for a signal stack that it never made. */
 static void on_stack(void)
 {
-    sigaction(SIGUSR1, &(const struct sigaction){.sa_handler = use_two_megabytes, .sa_flags = SA_ONSTACK}, NULL);
+    sigaction(SIGUSR1,
+              &(const struct sigaction){.sa_handler = use_two_megabytes, .sa_flags = SA_ONSTACK},
+              NULL);
     raise(SIGUSR1);
     work();
 }
@@ -249,7 +254,8 @@ static void coroutine(void)
 {
     static ucontext_t outer, inner;
     const size_t page = (size_t)getpagesize();
-    char *const pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *const pages =
+        mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(pages != MAP_FAILED && mprotect(pages, page, PROT_NONE) == 0 && getcontext(&inner) == 0);
     inner.uc_stack = (stack_t){.ss_sp = pages + page, .ss_size = 512};
     inner.uc_link = &outer;

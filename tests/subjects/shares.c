@@ -112,7 +112,8 @@ static double used_s(int who)
 
 int main(int argc, char **argv)
 {
-    spent_s = mmap(NULL, 2 * sizeof *spent_s, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    spent_s =
+        mmap(NULL, 2 * sizeof *spent_s, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (argc != 4 || spent_s == MAP_FAILED || pipe(there) != 0 || pipe(back) != 0)
         return 2;
     const unsigned long burst_us = strtoul(argv[2], NULL, 10);

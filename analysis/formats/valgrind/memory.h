@@ -1,4 +1,5 @@
-/* memory.h: the heap profile that massif writes, and the XML that memcheck writes with --xml=yes. */
+/* memory.h: the heap profile that massif writes, and the XML that memcheck writes with --xml=yes.
+ */
 #pragma once
 
 #include "common/error.h"

@@ -21,9 +21,9 @@ enum {
 };
 
 typedef struct {
-    const char *path;   /* without links, as valgrind names it too */
+    const char *path;     /* without links, as valgrind names it too */
     const char *readable; /* where another program finds it */
-    symbols_t *symbols; /* NULL if it cannot be read */
+    symbols_t *symbols;   /* NULL if it cannot be read */
     time_t built;
 } object_t;
 
@@ -294,7 +294,8 @@ bool places_save_sites(collector_t *collector, const char *name, const callgrind
     g_autoptr(places_t) places = places_new();
     g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL); /* of symbol_t */
     EACH (const place_t, place, sampled->places)
-        g_hash_table_add(wanted, (void *)places_symbol(places, place->holder->object, place->address));
+        g_hash_table_add(wanted,
+                         (void *)places_symbol(places, place->holder->object, place->address));
     g_hash_table_remove(wanted, NULL);
     EACH (const callgrind_site_t, site, callgrind->sites) {
         const char *const object = site->function->object;
@@ -335,8 +336,8 @@ static bool add_code(collector_t *collector, places_t *places, const profile_t *
         if (row->self > 0.0 && hottest - row->place.address < CODE_BYTES / 2)
             start = MIN(start, row->place.address);
     }
-    g_autofree char *text =
-        objdump_range(collector, object_named(places, object)->readable, start, MIN(symbol->end, start + CODE_BYTES), error);
+    g_autofree char *text = objdump_range(collector, object_named(places, object)->readable, start,
+                                          MIN(symbol->end, start + CODE_BYTES), error);
     if (!text)
         return false;
     g_autoptr(disassembly_t) disassembly = objdump_parse(text, error);
@@ -399,7 +400,7 @@ static json_t *source_of(const profile_t *profile, const function_t *holder)
 }
 
 json_t *places_listings(collector_t *collector, places_t *places, const profile_t *profile,
-                         const char *const *wanted, GError **error)
+                        const char *const *wanted, GError **error)
 {
     g_autoptr(json_t) listings = json_array();
     const size_t limit = wanted ? RECORDING_LISTING_LIMIT : LISTED_FUNCTIONS;

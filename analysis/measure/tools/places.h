@@ -21,7 +21,8 @@ const json_t *places_at(places_t *places, const char *object, guint64 address);
 /* The same for what is no code, such as "(not sampled)". */
 const json_t *places_nowhere(places_t *places, const char *name);
 
-/* Gives a name to a file that is no longer at `path`. It must stay open as `file`, unless that is -1. */
+/* Gives a name to a file that is no longer at `path`. It must stay open as `file`, unless that is
+ * -1. */
 const char *places_add_replaced(places_t *places, const char *path, int file);
 
 /* The function around an address, or NULL. This one adds nothing. */
@@ -38,7 +39,7 @@ bool places_save(collector_t *collector, const char *file, const json_t *json, G
  * the hottest few. `profile` must have been made from `places`. The caller owns the result.
  */
 json_t *places_listings(collector_t *collector, places_t *places, const profile_t *profile,
-                         const char *const *wanted, GError **error);
+                        const char *const *wanted, GError **error);
 
 /*
  * Saves NAME.places.json, which names the instructions that callgrind saw in every function that

@@ -13,7 +13,7 @@
 /* The first run is shown alone if a function's share in it is that far from the later runs'. */
 #define OTHER_WORK_SHARE 0.2
 #define OTHER_WORK_SIGMAS 4.0
-#define SERIAL_DOUBT 0.15    /* of the CPU time: with its bounds further apart, that is unknown */
+#define SERIAL_DOUBT 0.15 /* of the CPU time: with its bounds further apart, that is unknown */
 #define TICKS_NEED_BURSTS_S 0.02 /* shorter ones keep step with the tick */
 enum {
     RUN_LIMIT = 200,
@@ -145,7 +145,8 @@ static bool run_once(sampling_t *sampling, const process_t *process, process_res
     const sampler_options_t before = *options;
     options->skips_callers |= totals->walking && result->exit_status != 0 && !result->timed_out;
     options->uses_ticks |= (totals->troubles & SAMPLER_INTERRUPTED) != 0;
-    if (memcmp(&before, options, sizeof before) != 0 && !error_is(failure, PLAB_ERROR_INTERRUPTED)) {
+    if (memcmp(&before, options, sizeof before) != 0 &&
+        !error_is(failure, PLAB_ERROR_INTERRUPTED)) {
         process_result_clear(result);
         return run_once(sampling, process, result, error);
     }
@@ -206,7 +207,8 @@ static bool does_other_work(const profile_t *first, const profile_t *all)
         const double share = row->self / all->total;
         const double first_share = early ? early->self / first->total : 0.0;
         const double gap = fabs(first_share - share) * all->samples / later_samples;
-        const double sigma = sqrt(share * (1.0 - share) * (1.0 / first->samples + 1.0 / later_samples));
+        const double sigma =
+            sqrt(share * (1.0 - share) * (1.0 / first->samples + 1.0 / later_samples));
         if (gap > OTHER_WORK_SHARE && gap > OTHER_WORK_SIGMAS * sigma)
             return true;
     }
@@ -218,7 +220,8 @@ static json_t *run_json(const sampling_t *sampling, const sum_t *sum)
     const sampled_run_t *const run = &sum->run;
     const stack_tally_t *const tally = &sum->tally;
     const double serial_share = (tally->least_serial_s + tally->most_serial_s) / 2 / tally->seconds;
-    const bool is_known = tally->most_serial_s - tally->least_serial_s <= SERIAL_DOUBT * tally->seconds;
+    const bool is_known =
+        tally->most_serial_s - tally->least_serial_s <= SERIAL_DOUBT * tally->seconds;
     const double serial_s = is_known ? serial_share * (tally->seconds + tally->rounding_s) : NAN;
     return json_pack("{s:f, s:f, s:f, s:f, s:f, s:o, s:o, s:o, s:f, s:I, s:b, s:s}", "runs",
                      run->runs, "elapsed_s", run->elapsed_s, "user_s", run->user_s, "system_s",
@@ -270,7 +273,8 @@ static bool save(const sampling_t *sampling, GError **error)
     }
     add_unsampled(sum, profile->total, places, json_object_get(json, "stacks"));
     json_object_set_new(json, "run", run_json(sampling, sum));
-    json_t *const listings = places_listings(collector, places, profile, sampling->job->listed, error);
+    json_t *const listings =
+        places_listings(collector, places, profile, sampling->job->listed, error);
     if (!listings)
         return false;
     json_object_set_new(json, "listings", listings);

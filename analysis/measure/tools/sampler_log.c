@@ -63,7 +63,8 @@ bool log_file_reset(log_file_t *log, GError **error)
     memset(log->copy->words, 0, bytes);
     log->copy->totals = (sampler_totals_t){0};
     return pwrite(log->file, log->copy, HEAD_BYTES + bytes, 0) == (ssize_t)(HEAD_BYTES + bytes) ||
-           fail_machine(error, "cannot write the sampler's log: %s; check TMPDIR", g_strerror(errno));
+           fail_machine(error, "cannot write the sampler's log: %s; check TMPDIR",
+                        g_strerror(errno));
 }
 
 /* Without a build ID, two programs can have the same head; the time of the change then decides. */
@@ -71,8 +72,8 @@ static bool is_same_file(int file, const sampler_object_t *object, bool is_held)
 {
     char head[SAMPLER_HEAD_BYTES] = "";
     struct stat info;
-    if (fstat(file, &info) != 0 || !S_ISREG(info.st_mode) || pread(file, head, sizeof head, 0) < 0 ||
-        sampler_hash(head, sizeof head) != object->head)
+    if (fstat(file, &info) != 0 || !S_ISREG(info.st_mode) ||
+        pread(file, head, sizeof head, 0) < 0 || sampler_hash(head, sizeof head) != object->head)
         return false;
     /* To lose its name changes a file's status, but not its content. */
     const struct timespec changed = is_held ? info.st_mtim : info.st_ctim;
@@ -145,8 +146,8 @@ static double seconds_of(const sampler_record_t *record)
     return 1e-9 * SAMPLER_INTERVAL_NS * record->samples;
 }
 
-static void add_stack(stack_tally_t *tally, const sampler_log_t *log, const sampler_record_t *record,
-                      const uint64_t *frames)
+static void add_stack(stack_tally_t *tally, const sampler_log_t *log,
+                      const sampler_record_t *record, const uint64_t *frames)
 {
     g_autoptr(GBytes) key = g_bytes_new(frames, record->depth * sizeof *frames);
     weight_t *weight = g_hash_table_lookup(tally->stacks, key);
@@ -261,7 +262,8 @@ json_t *stack_tally_json(const stack_tally_t *tally, const char *const *objects,
         const weight_t *const weight = value;
         size_t size = 0;
         const uint64_t *const frames = g_bytes_get_data(key, &size);
-        g_autoptr(json_t) row = json_pack("[I, f]", (json_int_t)weight->samples, scale * weight->seconds);
+        g_autoptr(json_t) row =
+            json_pack("[I, f]", (json_int_t)weight->samples, scale * weight->seconds);
         for (size_t i = 0; i < size / sizeof *frames; i++) {
             const json_t *const found = frame_places(objects, frames[i], places);
             if (found && json_array_size(row) + json_array_size(found) <= RECORDING_DEPTH_LIMIT)

@@ -7,7 +7,8 @@
 typedef struct {
     int file;
     sampler_log_t *copy;            /* as it was last read: the program may still change the file */
-    int held[SAMPLER_OBJECT_LIMIT]; /* each object's file, kept open in case it is replaced; or -1 */
+    int held[SAMPLER_OBJECT_LIMIT]; /* each object's file, kept open in case it is replaced; or -1
+                                     */
     size_t held_count;
 } log_file_t;
 

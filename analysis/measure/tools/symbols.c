@@ -1,8 +1,8 @@
 #include "analysis/measure/tools/symbols.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -77,18 +77,20 @@ static void read_symbols(symbols_t *symbols, Dwfl_Module *module, GElf_Addr bias
         if (!name || !*name || !gelf_getshdr(elf_getscn(elf, section), &header) ||
             !(header.sh_flags & SHF_EXECINSTR))
             continue;
-        const bool is_label = GELF_ST_TYPE(entry.st_info) == STT_NOTYPE &&
-                              GELF_ST_BIND(entry.st_info) != STB_LOCAL;
+        const bool is_label =
+            GELF_ST_TYPE(entry.st_info) == STT_NOTYPE && GELF_ST_BIND(entry.st_info) != STB_LOCAL;
         const symbol_t symbol = {
             .name = g_string_chunk_insert_len(symbols->strings, name, (gssize)strcspn(name, "@")),
             .start = address - bias,
-            .end = entry.st_size ? address - bias + entry.st_size : header.sh_addr + header.sh_size};
+            .end =
+                entry.st_size ? address - bias + entry.st_size : header.sh_addr + header.sh_size};
         if (is_label || GELF_ST_TYPE(entry.st_info) == STT_FUNC)
             g_array_append_val(entry.st_size ? symbols->named : symbols->labels, symbol);
     }
 }
 
-/* .eh_frame_hdr lists where every function starts, also in a stripped file, and its entry's place. */
+/* .eh_frame_hdr lists where every function starts, also in a stripped file, and its entry's place.
+ */
 static void read_function_starts(symbols_t *symbols, Elf *elf, Elf_Scn *section, GElf_Shdr header)
 {
     const unsigned char usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
@@ -161,7 +163,8 @@ static bool has_checksum(const char *path, GElf_Word checksum)
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found)
 {
-    const int file = dwfl_build_id_find_debuginfo(module, data, name, base, path, link, checksum, found);
+    const int file =
+        dwfl_build_id_find_debuginfo(module, data, name, base, path, link, checksum, found);
     if (file >= 0 || !link)
         return file;
     g_autofree char *folder = g_path_get_dirname(name);

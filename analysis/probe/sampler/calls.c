@@ -44,7 +44,7 @@ __asm__(".text; .type kernel_call, @function; .globl kernel_call; .hidden kernel
 #define CALL_IN(c)                                                                                 \
     REGISTER(c, 8), REGISTER(c, 0), REGISTER(c, 1), REGISTER(c, 2), REGISTER(c, 3),                \
         REGISTER(c, 4), REGISTER(c, 5)
-#define IS_AFTER_CALL(context) \
+#define IS_AFTER_CALL(context)                                                                     \
     ((ADDRESS(context) % 4096 || RESULT(context) == -EINTR) && is_call_at(ADDRESS(context) - 4))
 static const unsigned char call_opcode[] = {0x01, 0x00, 0x00, 0xd4};
 __asm__(".text; .balign 4; .type kernel_call, %function; .globl kernel_call; .hidden kernel_call\n"
@@ -101,9 +101,10 @@ static bool is_call_at(long address)
 
 static bool may_sleep(long number)
 {
-    static const long calls[] = {SYS_futex,  SYS_read,  SYS_write,  SYS_wait4, SYS_waitid,
-                                 SYS_openat, SYS_flock, SYS_fcntl,  SYS_ioctl, SYS_recvfrom,
-                                 SYS_recvmsg, SYS_readv, SYS_writev, SYS_mq_timedreceive};
+    static const long calls[] = {SYS_futex,  SYS_read,           SYS_write,   SYS_wait4,
+                                 SYS_waitid, SYS_openat,         SYS_flock,   SYS_fcntl,
+                                 SYS_ioctl,  SYS_recvfrom,       SYS_recvmsg, SYS_readv,
+                                 SYS_writev, SYS_mq_timedreceive};
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
         if (calls[i] == number)
             return true;
@@ -173,7 +174,8 @@ bool calls_resume(ucontext_t *context)
     return RESULT(context) != -EINTR || go_on_waiting(context) || is_transferring;
 }
 
-/* Serves for every function below: both CPUs pass integers and pointers alike, and ignore extras. */
+/* Serves for every function below: both CPUs pass integers and pointers alike, and ignore extras.
+ */
 typedef long (*function_t)(long, long, long, long, long, long, long);
 
 typedef enum {
@@ -201,7 +203,8 @@ static long call_blocked(function_t function, long *a, set_role_t role, size_t s
     return result;
 }
 
-/* hidden_NAME() is the library's. It is looked up at the start, as dlsym is not safe in a handler. */
+/* hidden_NAME() is the library's. It is looked up at the start, as dlsym is not safe in a handler.
+ */
 #define HOOK(name, call)                                                                           \
     __attribute__((constructor)) static function_t hidden_##name(void)                             \
     {                                                                                              \
@@ -245,8 +248,8 @@ static long transfer(function_t function, long *a, bool is_write)
 /* These are too quick to be worth it, or would pass the blocked signal on. */
 static long system_call(function_t function, long *a)
 {
-    if (a[0] == SYS_futex || a[0] == SYS_gettid || a[0] == SYS_rt_sigprocmask || a[0] == SYS_clone ||
-        a[0] == SYS_execve)
+    if (a[0] == SYS_futex || a[0] == SYS_gettid || a[0] == SYS_rt_sigprocmask ||
+        a[0] == SYS_clone || a[0] == SYS_execve)
         return function(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
     return call_blocked(function, a, NO_SET, 0);
 }

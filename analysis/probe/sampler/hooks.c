@@ -106,7 +106,8 @@ EXPORTED int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
 /* Whether the sampler keeps the signal, and has answered for the C library. */
 static bool keeps_signal(int number, const struct sigaction *action, struct sigaction *old)
 {
-    const bool is_handler = action && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+    const bool is_handler =
+        action && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
     if (is_handler && sampler_is_active())
         (number == SAMPLER_SIGNAL ? sampler_give_up : sampler_stop_lending)();
     if (number != SAMPLER_SIGNAL || !sampler_is_active())

@@ -14,8 +14,8 @@ enum {
     THREAD_LIMIT = 4096,
     WALK_STACK_BYTES = 64 << 10,
     LENT_STACK_BYTES = 1 << 20,
-    BACKUP_NS = 10000000,       /* of CPU time, between the signals of the second timer */
-    UNDER_A_TICK_NS = 500000,   /* in its place, where that timer is the only one */
+    BACKUP_NS = 10000000,         /* of CPU time, between the signals of the second timer */
+    UNDER_A_TICK_NS = 500000,     /* in its place, where that timer is the only one */
     SAMPLES_A_QUEUE_READING = 16, /* so that little is lost of a thread that is killed */
 };
 
@@ -177,7 +177,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 static void install_handler(struct sigaction *old)
 {
     struct sigaction action = {.sa_sigaction = on_signal,
-                               .sa_flags = SA_SIGINFO | SA_RESTART | (lends_stacks ? SA_ONSTACK : 0)};
+                               .sa_flags =
+                                   SA_SIGINFO | SA_RESTART | (lends_stacks ? SA_ONSTACK : 0)};
     sigfillset(&action.sa_mask);
     real_sigaction(SAMPLER_SIGNAL, &action, old);
 }
@@ -218,10 +219,10 @@ static bool start_timers(void)
 /* Even the kernel's frame for a signal can overflow a very small stack, such as a coroutine's. */
 static bool make_stacks(void)
 {
-    void *const memory = self.stacks ? self.stacks
-                                     : mmap(NULL, WALK_STACK_BYTES + LENT_STACK_BYTES,
-                                            PROT_READ | PROT_WRITE,
-                                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *const memory =
+        self.stacks ? self.stacks
+                    : mmap(NULL, WALK_STACK_BYTES + LENT_STACK_BYTES, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
         return false;
     self.stacks = memory;

@@ -107,7 +107,8 @@ static void name_objects(sampler_log_t *log, uint64_t *frames, size_t count)
         }
         if (!last || found.dlfo_link_map != last) {
             last = found.dlfo_link_map;
-            slot = object_slot(log, *last->l_name ? last->l_name : program_path, object_start(&found));
+            slot =
+                object_slot(log, *last->l_name ? last->l_name : program_path, object_start(&found));
         }
         frames[i] = FRAME(slot, frames[i] - last->l_addr);
     }
@@ -139,7 +140,8 @@ int __wrap_dl_iterate_phdr(int (*visit_object)(struct dl_phdr_info *, size_t, vo
         return 0;
     const ElfW(Ehdr) *const header = object_start(&found);
     struct dl_phdr_info object = {.dlpi_addr = found.dlfo_link_map->l_addr,
-                                  .dlpi_phdr = (const void *)((const char *)header + header->e_phoff),
+                                  .dlpi_phdr =
+                                      (const void *)((const char *)header + header->e_phoff),
                                   .dlpi_phnum = header->e_phnum};
     /* Without the later members, libgcc does not use its cache, which that lock guards. */
     return visit_object(&object, offsetof(struct dl_phdr_info, dlpi_adds), data);

@@ -1,6 +1,6 @@
 /*
- * The sampler on tests/subjects/, whose functions do fixed amounts of work. Their shares of CPU time
- * are then known however busy the machine is.
+ * The sampler on tests/subjects/, whose functions do fixed amounts of work. Their shares of CPU
+ * time are then known however busy the machine is.
  */
 #include <signal.h>
 #include <string.h>
@@ -25,7 +25,12 @@ static const profile_t *try_sampling(const char *const *argv, size_t samples, in
     const char *const folder = scratch_dir();
     collector_begin(collector, folder);
     const sampler_job_t job = {.name = "job",
-                               .process = {.argv = argv, .cwd = folder, .timeout_s = 120, .may_fail = true, .pin = true, .cpu = machine_timing_cpu()},
+                               .process = {.argv = argv,
+                                           .cwd = folder,
+                                           .timeout_s = 120,
+                                           .may_fail = true,
+                                           .pin = true,
+                                           .cpu = machine_timing_cpu()},
                                .samples = samples,
                                .budget_s = 60};
     g_auto(process_result_t) result = {0};
@@ -202,7 +207,8 @@ static void what_cannot_be_sampled_says_why(void **state G_GNUC_UNUSED)
 /* A profile of 200 samples has a standard error of 3 points, less what their even spread saves. */
 static void check_bursts(void)
 {
-    for (const char *const *kind = STRINGS("sleeps", "threads", "children", "pipe", "barrier"); *kind; kind++) {
+    for (const char *const *kind = STRINGS("sleeps", "threads", "children", "pipe", "barrier");
+         *kind; kind++) {
         const profile_t *const profile =
             sampled(STRINGS(built_file("stand_ins/shares"), *kind, "400", "250"));
         char *rest = NULL;
@@ -224,14 +230,16 @@ static GPid rival;
 static int start_rival(void **state G_GNUC_UNUSED)
 {
     const char *const cpu = arena_format(arena, "%u", machine_timing_cpu());
-    const char *const *const argv = STRINGS("timeout", "300", "taskset", "-c", cpu, "sh", "-c", "while :; do :; done");
-        require(g_spawn_async(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &rival, NULL));
+    const char *const *const argv =
+        STRINGS("timeout", "300", "taskset", "-c", cpu, "sh", "-c", "while :; do :; done");
+    require(
+        g_spawn_async(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &rival, NULL));
     return 0;
 }
 
 static int stop_rival(void **state G_GNUC_UNUSED)
 {
-        kill(rival, SIGTERM);
+    kill(rival, SIGTERM);
     return 0;
 }
 
@@ -297,8 +305,9 @@ static void a_bare_label_names_its_code(void **state G_GNUC_UNUSED)
 static const char *prepared(const char *code)
 {
     const char *const folder = scratch_dir();
-    assert_status(RUN("env", "-C", folder, "sh", "-ec", code, "sh", source_file("tests/subjects/busy.c"),
-                      source_file("."), built_file(".")), 0);
+    assert_status(RUN("env", "-C", folder, "sh", "-ec", code, "sh",
+                      source_file("tests/subjects/busy.c"), source_file("."), built_file(".")),
+                  0);
     return folder;
 }
 
@@ -321,7 +330,8 @@ static void separate_debug_files_are_found(void **state G_GNUC_UNUSED)
 /* `mv` leaves the old file whole for whoever holds it; `cp` writes over it. */
 static void a_replaced_file_never_gets_anothers_names(void **state G_GNUC_UNUSED)
 {
-    const char *const code = "cd \"$1\"; cp first a.out; ./a.out; sleep 0.3; cp second new; $2 new a.out; ./a.out mangled";
+    const char *const code = "cd \"$1\"; cp first a.out; ./a.out; sleep 0.3; cp second new; $2 new "
+                             "a.out; ./a.out mangled";
     const char *const folder =
         prepared("cc -O1 -I\"$2\" -pthread -o first \"$1\" -ldl\n"
                  "cc -O1 -Dheavy=other -I\"$2\" -pthread -o second \"$1\" -ldl -g");
@@ -333,12 +343,13 @@ static void a_replaced_file_never_gets_anothers_names(void **state G_GNUC_UNUSED
     assert_null(profile_find(copied, BY_FUNCTION, "other"));
 }
 
-/* libgcc before 12 takes the loader's lock to unwind. Without gcc-11, this tries the usual build. */
+/* libgcc before 12 takes the loader's lock to unwind. Without gcc-11, this tries the usual build.
+ */
 static void a_program_that_holds_the_loaders_lock_does_not_hang(void **state G_GNUC_UNUSED)
 {
-    const char *const folder =
-        prepared("command -v gcc-11 || exec cp \"$3/sampler.so\" .\n"
-                 "MAKEFLAGS= make -s -C \"$2\" -f mk/build.mk CC=gcc-11 BUILD=\"$PWD\" \"$PWD/sampler.so\"");
+    const char *const folder = prepared(
+        "command -v gcc-11 || exec cp \"$3/sampler.so\" .\n"
+        "MAKEFLAGS= make -s -C \"$2\" -f mk/build.mk CC=gcc-11 BUILD=\"$PWD\" \"$PWD/sampler.so\"");
     g_autoptr(log_file_t) log = log_file_new(path_in(folder, "log"), NULL);
     const process_t process = {
         .argv = STRINGS(built_file("stand_ins/awkward"), "libraries"),
@@ -354,9 +365,10 @@ static void a_program_that_holds_the_loaders_lock_does_not_hang(void **state G_G
 
 static void go_and_thread_sanitizer_get_their_own_reasons(void **state G_GNUC_UNUSED)
 {
-    const char *const folder = prepared(
-        "echo '__attribute__((section(\".go.buildinfo\"))) char id[8] = \"go\"; int main(void) {}' | cc -xc - -o go\n"
-        "echo 'void __tsan_init(void) {} int main(void) {}' | cc -xc - -rdynamic -o tsan");
+    const char *const folder =
+        prepared("echo '__attribute__((section(\".go.buildinfo\"))) char id[8] = \"go\"; int "
+                 "main(void) {}' | cc -xc - -o go\n"
+                 "echo 'void __tsan_init(void) {} int main(void) {}' | cc -xc - -rdynamic -o tsan");
     const char *const cases[][2] = {{"go", "pprof"}, {"tsan", "-fsanitize=thread"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
@@ -395,7 +407,8 @@ int main(void)
         cmocka_unit_test(a_program_that_holds_the_loaders_lock_does_not_hang),
         cmocka_unit_test(go_and_thread_sanitizer_get_their_own_reasons),
         cmocka_unit_test_setup_teardown(a_shared_cpu_changes_no_share, start_rival, stop_rival),
-        cmocka_unit_test_setup_teardown(a_workers_wait_for_a_cpu_is_not_sleep, start_rival, stop_rival),
+        cmocka_unit_test_setup_teardown(a_workers_wait_for_a_cpu_is_not_sleep, start_rival,
+                                        stop_rival),
     };
     g_autoptr(arena_t) kept = arena = arena_new();
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -183,7 +183,8 @@ static void a_huge_limit_of_open_files_is_lowered_for_valgrind(void **state G_GN
         "[ $1 = --version ] || [ $(ulimit -n) -le 16384 ] || exit 1\nexec '%s' \"$@\"\n", valgrind);
     write_script(tools, "valgrind", code);
     const outcome_t outcome =
-        RUN("sh", "-c", "ulimit -n $(ulimit -H -n); PATH=$1:$PATH exec \"$2\" profile --only errors -- true",
+        RUN("sh", "-c",
+            "ulimit -n $(ulimit -H -n); PATH=$1:$PATH exec \"$2\" profile --only errors -- true",
             "sh", tools, plab_program());
     assert_contains(outcome.out, "0 distinct errors");
 }
