@@ -4,6 +4,7 @@
 
 #include "analysis/cli/commands.h"
 #include "analysis/core/files.h"
+#include "analysis/lab/exercises.h"
 #include "analysis/lab/handout.h"
 #include "analysis/marking/marking.h"
 #include "analysis/report/terminal.h"
@@ -68,11 +69,20 @@ static int check(const char *name, GError **error)
         return EXIT_BAD_INPUT;
     g_autoptr(grade_t) blank = grade_new(name);
     marking_judge(&(marking_t){.lab = lab, .rubric = rubric, .is_named = true}, NULL, NULL, blank);
-    printf("%s is sound: %u questions, %zu cells worth %s points, and %s points for a person to "
-           "give.\n",
-           folder, g_strv_length(lab->parts), grade_tally(blank, NULL).count,
-           number_exact(grade_tally(blank, NULL).max_score).text,
-           number_exact(grade_tally_kind(blank, MARK_FOR_PERSON).max_score).text);
+    g_autoptr(GString) parts = g_string_new(NULL);
+    if (lab->questions->len > 0)
+        list_append(parts, "; ",
+                    "%u questions, %zu cells worth %s points, and %s points for a person to give",
+                    g_strv_length(lab->parts), grade_tally(blank, NULL).count,
+                    number_exact(grade_tally(blank, NULL).max_score).text,
+                    number_exact(grade_tally_kind(blank, MARK_FOR_PERSON).max_score).text);
+    double code_points = 0;
+    EACH (const lab_exercise_t, exercise, lab->exercises)
+        code_points += exercise->max_points;
+    if (lab->exercises->len > 0)
+        list_append(parts, "; ", "%u exercise%s worth %s points", lab->exercises->len,
+                    plural(lab->exercises->len), number_exact(code_points).text);
+    printf("%s is sound: %s.\n", folder, parts->str);
     return EXIT_SUCCESS;
 }
 
@@ -94,7 +104,10 @@ static int hand_out(const lab_t *lab, const char *out, GError **error)
            out);
     print_names("Copied as they are: ", copied);
     print_names("Left out, as private or not named by a command or `files`: ", left_out);
-    printf("Each student runs: plab measure --lab %s --student ID\n", out);
+    if (lab->questions->len > 0)
+        printf("Each student runs: plab measure --lab %s --student ID\n", out);
+    if (lab->exercises->len > 0)
+        printf("Each student races a file with: plab race --lab %s FILE\n", out);
     return EXIT_SUCCESS;
 }
 
