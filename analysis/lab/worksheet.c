@@ -113,7 +113,7 @@ static void append_units(const writer_t *writer, const lab_question_t *question)
 {
     size_t count = 0;
     EACH (const lab_answer_t, answer, writer->lab->answers) {
-        if (answer->question == question && answer->form && answer->scale != 1)
+        if (answer->question == question && answer->form && !answer->is_extra && answer->scale != 1)
             g_string_append_printf(writer->page, "%s%s in %s",
                                    count++ ? ", " : "Write the unit, or else give ", answer->label,
                                    answer->unit);
@@ -126,7 +126,7 @@ static void append_sources(const writer_t *writer, const lab_question_t *questio
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
     g_autoptr(GPtrArray) measured = g_ptr_array_new();
     EACH (const lab_cell_t, cell, writer->lab->cells) {
-        if (cell->answer->question != question)
+        if (cell->answer->question != question || cell->answer->is_extra)
             continue;
         EACH (const lab_reading_t, reading, cell->handed) {
             add_once(tables, reading->table->name);

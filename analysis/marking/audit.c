@@ -6,7 +6,7 @@
 #include "analysis/core/files.h"
 #include "analysis/core/results.h"
 #include "analysis/formats/cells.h"
-#include "analysis/marking/evidence.h"
+#include "analysis/marking/marking.h"
 #include "analysis/measure/study.h"
 #include "analysis/metrics/upgrade.h"
 #include "analysis/report/writers.h"

@@ -1,5 +1,4 @@
-#include "analysis/marking/evidence.h"
-
+/* A results folder as evidence: whether it counts, and which runs it holds. */
 #include <math.h>
 #include <string.h>
 
@@ -7,6 +6,7 @@
 #include "analysis/core/results.h"
 #include "analysis/formats/cells.h"
 #include "analysis/lab/lab_study.h"
+#include "analysis/marking/marking.h"
 #include "analysis/metrics/upgrade.h"
 
 enum {

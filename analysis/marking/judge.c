@@ -16,7 +16,7 @@ typedef struct {
     const ledger_t *ledger;
     grade_t *grade;
     bool asks_for_readings;
-    size_t unconfirmed; /* answers that were typed, and that no results show */
+    size_t unconfirmed; /* readings that were typed, and that no results show */
 } marker_t;
 
 static double weight_of(const marker_t *marker, const lab_question_t *question)
@@ -126,19 +126,21 @@ static void mark_short_answer(const marker_t *marker, const lab_cell_t *cell)
 static void mark_cell(marker_t *marker, const lab_cell_t *cell)
 {
     const lab_answer_t *const answer = cell->answer;
-    const bool is_volunteered = cell->row && ledger_typed(marker->ledger, cell)->text;
-    if (weight_of(marker, answer->question) == 0 || !(is_asked(marker, answer) || is_volunteered))
+    const bool is_filled = cell->row && ledger_typed(marker->ledger, cell)->text;
+    if (weight_of(marker, answer->question) == 0 || !(is_asked(marker, answer) || is_filled))
         return;
     if (answer->kind == ANSWER_PROSE) {
         mark_prose(marker, cell);
     } else if (answer->prompt) {
         mark_short_answer(marker, cell);
     } else {
-        const ruling_t ruling = ruling_on(marker->ledger, cell);
-        const bool counts = is_asked(marker, answer) && !answer->is_prediction;
-        marker->asks_for_readings |= counts && cell->reading && !cell->is_derived;
-        marker->unconfirmed += counts && ruling.is_unconfirmed ? 1 : 0;
-        add_mark(marker, MARK_SCORED, cell, ruling);
+        const bool is_reading = (cell->reading || answer->is_trusted) && !cell->is_derived &&
+                                !answer->is_prediction && is_asked(marker, answer);
+        marker->asks_for_readings |= is_reading;
+        if (is_reading && is_filled &&
+            ledger_fact(marker->ledger, cell)->measured.agreement == TABLES_SILENT)
+            marker->unconfirmed++;
+        add_mark(marker, MARK_SCORED, cell, ruling_on(marker->ledger, cell));
     }
 }
 
@@ -182,7 +184,9 @@ static void note_warnings(const report_t *run, grade_t *grade)
     EACH (const section_t, section, run->sections) {
         const bool is_own = g_strcmp0(section->study, study_lab_programs.name) == 0;
         EACH (const block_t, block, is_own ? section->blocks : NULL) {
-            if (block->kind == BLOCK_WARNING && *block->text)
+            /* A busy machine has its alert already. */
+            if (block->kind == BLOCK_WARNING &&
+                !g_str_has_prefix(block->text, "The machine was busy"))
                 grade_notice(grade, "the results warn: %.*s",
                              (int)strlen(block->text) -
                                  (g_str_has_suffix(block->text, ".") ? 1 : 0),
@@ -257,21 +261,18 @@ static char *withhold(const marker_t *marker, bool is_borrowed)
     const char *const remedy =
         "hand in the whole folder that `plab measure` wrote, unchanged, with the sheet in it";
     if (is_borrowed && ledger->lab->has_givens && submitter_id(marker->marking))
-        return g_strdup_printf(
-            "there is no total, as the work is for another ID than the submitter's; "
-            "measure and fill in the sheet with --student %s",
-            submitter_id(marker->marking));
+        return g_strdup_printf("the work is for another ID than the submitter's; measure and fill "
+                               "in the sheet with --student %s",
+                               submitter_id(marker->marking));
     if (ledger->results == RESULTS_OPTIONAL || !marker->asks_for_readings)
         return NULL;
+    if (marker->grade->refusal)
+        return g_strdup_printf("%s; %s", marker->grade->refusal, remedy);
     if (ledger->runs->len == 0)
-        return g_strdup_printf("there is no total without results that show the readings%s%s%s; %s",
-                               marker->grade->refusal ? " (" : "",
-                               marker->grade->refusal ? marker->grade->refusal : "",
-                               marker->grade->refusal ? ")" : "", remedy);
+        return g_strdup_printf("no results folder came with the sheet; %s", remedy);
     if (marker->unconfirmed > 0)
-        return g_strdup_printf(
-            "there is no total, as the results lack %zu of the readings that were typed; %s",
-            marker->unconfirmed, remedy);
+        return g_strdup_printf("the results lack %zu of the readings on the sheet; %s",
+                               marker->unconfirmed, remedy);
     return NULL;
 }
 
@@ -315,7 +316,7 @@ static void mark_sheet(const marking_t *marking, const sheet_t *sheet, const evi
     note_trust(&marker);
     note_earlier_runs(ledger, grade);
     grade->withheld = withhold(&marker, is_borrowed);
-    if (grade->refusal && !(grade->withheld && strstr(grade->withheld, grade->refusal)))
+    if (grade->refusal && !(grade->withheld && g_str_has_prefix(grade->withheld, grade->refusal)))
         grade_notice(grade, "%s", grade->refusal);
 }
 

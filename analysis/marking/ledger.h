@@ -153,9 +153,8 @@ int derive_unit_slip(quantity_t typed, double value, tolerance_t tolerance);
 
 typedef struct {
     verdict_t verdict;
-    const char *slip;    /* the mistake, with no expected value; may be NULL */
-    const char *reason;  /* what else there is to say; may be NULL */
-    bool is_unconfirmed; /* a reading that no table shows */
+    const char *slip;   /* the mistake, with no expected value; may be NULL */
+    const char *reason; /* what else there is to say; may be NULL */
 } ruling_t;
 
 ruling_t ruling_on(const ledger_t *ledger, const lab_cell_t *cell);

@@ -190,12 +190,8 @@ static measured_t lookup_in_run(const ledger_t *ledger, const lab_cell_t *cell, 
 
 measured_t lookup_cell(const ledger_t *ledger, const lab_cell_t *cell)
 {
-    const measured_t silence = {.value = NAN};
-    const written_t written = ledger_fact(ledger, cell)->written;
-    const bool is_unknown_choice =
-        ledger_typed(ledger, cell)->text && isnan(written.value) && !written.problem;
-    measured_t first = silence;
-    EACH (const report_t, run, cell->reading && !is_unknown_choice ? ledger->runs : NULL) {
+    measured_t first = {.value = NAN};
+    EACH (const report_t, run, cell->reading ? ledger->runs : NULL) {
         const measured_t found = lookup_in_run(ledger, cell, run);
         if (found.agreement == TABLES_AGREE)
             return found;

@@ -5,8 +5,7 @@
 #include "analysis/marking/ledger.h"
 
 static const ruling_t results_required = {VERDICT_NOT_CHECKABLE,
-                                          .reason = "this lab requires results that show it",
-                                          .is_unconfirmed = true};
+                                          .reason = "this lab requires results that show it"};
 
 static ruling_t ruling(verdict_t verdict, const char *reason)
 {
@@ -244,8 +243,7 @@ static ruling_t rule_on_reading(const ledger_t *ledger, const lab_cell_t *cell)
                                    cell->reading->table->name, cell->reading->column->name));
     if (ledger->results == RESULTS_REQUIRED)
         return results_required;
-    return (ruling_t){VERDICT_PLAUSIBLE, .reason = "measured, so only checked for sense",
-                      .is_unconfirmed = true};
+    return ruling(VERDICT_PLAUSIBLE, "measured, so only checked for sense");
 }
 
 /* How it turned out is said, and changes nothing. */
@@ -328,8 +326,7 @@ ruling_t ruling_on(const ledger_t *ledger, const lab_cell_t *cell)
         return (ruling_t){is_unconfirmed ? VERDICT_PLAUSIBLE : VERDICT_RIGHT,
                           .reason = arena_format(ledger->arena,
                                                  "the wrong unit of %s again, which costs once",
-                                                 earlier->name),
-                          .is_unconfirmed = is_unconfirmed};
+                                                 earlier->name)};
     }
     return alone;
 }

@@ -1,7 +1,7 @@
 /* A table of a submitted results folder, against the one that raw/ gives. */
 #include <stdint.h>
 
-#include "analysis/marking/evidence.h"
+#include "analysis/marking/marking.h"
 #include "common/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/core/files.h"
-#include "analysis/marking/evidence.h"
+#include "analysis/marking/marking.h"
 #include "tests/support/sheets.h"
 
 static const char small_config[] = "[dvfs_model]\nseconds = 0.01\nrepeats = 1\n";
