@@ -171,7 +171,7 @@ static void load_program(loader_t *loader, const ini_section_t *section)
     static pattern_t number = {.source = "^([1-9]\\d{0,14}|\\{\\w+\\})$"};
     static pattern_t count = {.source = "^[1-9]\\d{0,3}$"};
     static pattern_t measure = {
-        .source = "^(time|output|count|functions|profile|compare|scale|threads)$"};
+        .source = "^(time|output|count|functions|profile|limits|compare|scale|threads)$"};
     lab_program_t *const program = loader_new(loader, sizeof *program);
     *program = (lab_program_t){
         .name = section->name,
@@ -184,9 +184,9 @@ static void load_program(loader_t *loader, const ini_section_t *section)
         .sizes = loader_words(loader, section, "sizes", &number,
                               "use whole numbers with no separators, or {givens}"),
         .threads = loader_words(loader, section, "threads", &count, "use whole numbers"),
-        .measures = loader_words(
-            loader, section, "measure", &measure,
-            "choose from time, output, count, functions, profile, compare, scale and threads"),
+        .measures = loader_words(loader, section, "measure", &measure,
+                                 "choose from time, output, count, functions, profile, limits, "
+                                 "compare, scale and threads"),
     };
     g_ptr_array_add(loader->lab->programs, program);
     check_measures(loader, section, program);

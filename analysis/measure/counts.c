@@ -286,7 +286,9 @@ bool measure_counts(collector_t *collector, const subject_t *subjects, size_t co
         return false;
     if (counting->is_required && choice.left == counting->wanted)
         return refuse_without_route(&choice, error);
-    take(&choice, ROUTE_CLOCK, COUNT_BIT(COUNT_CYCLES));
+    /* A command is timed as a whole, which says nothing of the cycles in its region. */
+    if (!subjects->has_region)
+        take(&choice, ROUTE_CLOCK, COUNT_BIT(COUNT_CYCLES));
     take(&choice, ROUTE_NONE, choice.left);
     for (size_t i = 0; i < count; i++)
         record_routes(&choice, &subjects[i]);

@@ -86,8 +86,11 @@ static contender_t contender_of(const timed_command_t *command, const contender_
         return contender;
     contender.speedup = evidence.speedup;
     contender.cpu_speedup = speedup_over(first, command, "cpu_s");
-    contender.split = speedup_split(&first->command->measurement->counts,
-                                    &command->measurement->counts, contender.cpu_speedup);
+    /* Counts of a region come without cycles, as the time is that of the whole command. */
+    const counts_t *const counts = &command->measurement->counts;
+    contender.split =
+        speedup_split(&first->command->measurement->counts, counts,
+                      isnan(counts->cycles) ? figure_alone(NAN) : contender.cpu_speedup);
     return contender;
 }
 

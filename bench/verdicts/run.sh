@@ -1,5 +1,6 @@
 #!/bin/sh
-# run.sh same|changed|laws: the figures of docs/compare.md. Needs `make`, and hyperfine.
+# run.sh same|changed|laws|drain|first: the figures of docs/figures.md. Needs `make`;
+# the first two need hyperfine.
 # LIMIT is the time limit of each comparison, in seconds.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
@@ -47,5 +48,17 @@ laws)
     law qsort 1,3e3,1e4,3e4,1e5,3e5,1e6
     law insertion 1,500,1000,2000,4000,8000,16000
     ;;
-*) echo "usage: $0 same|changed|laws" >&2 && exit 2 ;;
+drain)
+    # B's speedup is at most 1 if plab reads 250 MB of output as cheaply as cat does.
+    "$plab" compare --only time --time-limit 5 './work print 3800' \
+        'sh -c "./work print 3800 | cat >/dev/null"' 2>/dev/null | head -n 3
+    ;;
+first)
+    # Four commands of about 0.1 s: the seconds to the verdict, and to the end.
+    start=$(date +%s)
+    "$plab" compare './work chain 50000000' './work chain 45000000' './work qsort 900000' \
+        './work insertion 25000' 2>/dev/null | grep --line-buffered '^A .*baseline\|^Wrote' |
+        while read -r word _; do echo "$word: $(($(date +%s) - start)) s"; done
+    ;;
+*) echo "usage: $0 same|changed|laws|drain|first" >&2 && exit 2 ;;
 esac

@@ -32,7 +32,7 @@ int main(int argc, char **argv)
 {
     const size_t count = argc == 3 ? strtoul(argv[2], NULL, 10) : 0;
     if (count == 0) {
-        fputs("usage: work chain|qsort|insertion N\n", stderr);
+        fputs("usage: work chain|print|qsort|insertion N\n", stderr);
         return 2;
     }
     uint64_t state = 1;
@@ -40,6 +40,12 @@ int main(int argc, char **argv)
         for (size_t i = 0; i < count; i++)
             state = next(state);
         printf("%u\n", (unsigned)state);
+        return 0;
+    }
+    if (strcmp(argv[1], "print") == 0) {
+        static const char block[1 << 16];
+        for (size_t i = 0; i < count; i++)
+            fwrite(block, 1, sizeof block, stdout);
         return 0;
     }
     uint32_t *const items = calloc(count, sizeof *items);

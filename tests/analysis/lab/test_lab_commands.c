@@ -138,6 +138,42 @@ static void every_measure_writes_the_listed_tables(void **state G_GNUC_UNUSED)
                     "there is no program \"./sya.sh\"");
 }
 
+static void a_reading_may_be_printed_or_of_a_function_or_a_region(void **state G_GNUC_UNUSED)
+{
+    skip_without_program("cc");
+    skip_without_program("valgrind");
+    const char *const lab = scratch_dir();
+    write_text(lab, "walk.c",
+               "#include <plab_region.h>\n#include <stdio.h>\n#include <stdlib.h>\n"
+               "static volatile double lines[100000][8];\n"
+               "double touch(int i) { return lines[i][0] * 3; }\n"
+               "double walk(int n) { double s = 0; while (n--) s += touch(n); return s; }\n"
+               "int main(int c, char **v) { int n = atoi(v[1]); plab_region_begin(); walk(n);\n"
+               "  plab_region_end(); printf(\"lines: %d\\n\", n); return remove(\"fresh\"); }\n");
+    write_text(lab, "sheet.md", "## 1. How many\n\n| Size | Lines |\n|-|-|\n| 2000 | |\n");
+    write_text(lab, "lab.ini",
+               "[lab]\nset = lab_programs.rounds = 2\nset = counters.route = callgrind\n"
+               "[program walk]\nbuild = cc -g -o walk walk.c\nrun = A=1 ./walk {size}\n"
+               "prepare = touch fresh\nsizes = 2000\nregion = yes\n"
+               "measure = output, count, functions\n"
+               "[answer lines]\nunit = count\n"
+               "reading = walk_output.value where size={case}, name=lines\n");
+    const char *const out = path_in(lab, "results");
+    assert_status(PLAB("report", "--lab", lab, "--out", out), 0);
+    g_autoptr(report_t) report = rendered(out);
+    assert_near(CELL(table_named(report, "walk_output"), "value", "name", "lines"), 2000, 0);
+    /* A line each, where starting the program would add over a thousand. */
+    const table_t *const counts = table_named(report, "walk_counts");
+    assert_near(table_number(counts, 0, "l1_misses"), 2000, 20);
+    assert_near(table_number(counts, 0, "ll_misses"), 2000, 20);
+    assert_near(table_number(counts, 0, "flops"), 2 * 2000, 0);
+    require(isnan(table_number(counts, 0, "cycles")));
+    const table_t *const functions = table_named(report, "walk_functions");
+    assert_near(CELL(functions, "calls", "function", "touch"), 2000, 0);
+    assert_near(CELL(functions, "l1_misses", "function", "walk"), 2000, 20);
+    assert_contains(PLAB("worksheet", "--lab", lab, "--from", out).out, "2,000");
+}
+
 static void the_shipped_labs_fit_the_studies(void **state G_GNUC_UNUSED)
 {
     const char *const root = scratch_dir();
@@ -195,6 +231,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_students_get_their_own_numbers_and_slips_are_caught),
         cmocka_unit_test(every_measure_writes_the_listed_tables),
+        cmocka_unit_test(a_reading_may_be_printed_or_of_a_function_or_a_region),
         cmocka_unit_test(the_shipped_labs_fit_the_studies),
         cmocka_unit_test(the_manuals_lab_is_sound_and_a_fault_is_exit_1),
     };
