@@ -27,7 +27,7 @@ unpack() {
     tar -x -C $root --keep-directory-symlink --no-same-owner --anchored --exclude='./usr/share/doc' \
         --exclude='./usr/share/man' --exclude='./usr/share/info' --exclude='./usr/share/locale' \
         --exclude='./usr/share/perl*' --exclude='./usr/lib/*-gnu/perl' --exclude='./usr/lib*/python3*' \
-        --exclude='./usr/lib/*-gnu/valgrind' --exclude='./usr/libexec/valgrind/*-x86-linux' "$@"
+        --exclude='./usr/lib/*-gnu/valgrind/*-x86-linux.a' --exclude='./usr/libexec/valgrind/*-x86-linux' "$@"
 }
 
 own_apt() { apt-get -c "$PWD/$downloads/apt.conf" "$@"; }

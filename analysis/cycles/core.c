@@ -242,15 +242,14 @@ static inline store_t *store_at(core_t *core, uint64_t address)
 }
 
 /* An access that straddles two lines is two. */
-static double start_access(core_t *core, const memory_use_t *use, kind_t kind, double gap,
-                           double ready)
+static double start_access(core_t *core, const event_t *event, const memory_use_t *use, kind_t kind, double gap, double ready)
 {
     const double parts = use->address % LINE_BYTES + use->bytes > LINE_BYTES ? 2.0 : 1.0;
     const claim_t claims[] = {{(int)kind, parts * core->cpu.gap[kind]},
                               {UNIT_ANY_MEMORY, parts * later(gap, core->access_gap)},
                               {UNIT_VECTOR_TRAFFIC, core->cpu.traffic_gap}};
     return claim(core, ready, claims,
-                 kind == KIND_VECTOR_LOAD || kind == KIND_VECTOR_STORE ? 3 : 2);
+                 event->site->operation.kind == KIND_VECTOR_MOVE ? 3 : 2);
 }
 
 static ready_t run_load(core_t *core, const event_t *event, ready_t pointers)
@@ -267,7 +266,7 @@ static ready_t run_load(core_t *core, const event_t *event, ready_t pointers)
     const double gap = is_forwarded         ? cpu->forwarded_gap
                        : pointers.is_loaded ? cpu->pointer_gap
                                             : 0.0;
-    const double start = start_access(core, use, kind, gap, pointers.time);
+    const double start = start_access(core, event, use, kind, gap, pointers.time);
     const ready_t loaded = {fetch_line(core, use, start) + chained(core, cpu->latency[kind]),
                             pointers.producer, true};
     if (!is_forwarded)
@@ -293,7 +292,7 @@ static void run_store(core_t *core, const event_t *event, double pointers, ready
     const memory_use_t *const use = &event->store;
     const bool is_vector = event->site->operation.is_vector;
     const double start =
-        start_access(core, use, is_vector ? KIND_VECTOR_STORE : KIND_STORE, 0.0, pointers);
+        start_access(core, event, use, is_vector ? KIND_VECTOR_STORE : KIND_STORE, 0.0, pointers);
     now->store_addresses_known = later(now->store_addresses_known, pointers + 1);
     if (!(core->without & WITHOUT_THROUGHPUT))
         now->committed += use->address / LINE_BYTES == now->stored_line ? core->cpu.gap[KIND_STORE]

@@ -380,7 +380,7 @@ static double left_over_s(const json_t *found, double clock_hz)
 }
 
 /* `explained` is the modelled share of its time outside the kernel. */
-static void choose_limit(const case_t *c, double explained)
+static void choose_limit(const case_t *c, double explained, double width)
 {
     hot_loop_t *const loop = c->loop;
     const limit_t best = limit_with_most_gain(json_object_get(c->found, "cpi"));
@@ -390,7 +390,10 @@ static void choose_limit(const case_t *c, double explained)
     /* n samples give a time to about 1 / sqrt(n). */
     const double slack =
         farthest_apart * (1.0 + 1.0 / sqrt(fmax(json_get_number(c->found, "samples"), 4.0)));
-    loop->limit = best;
+    const bool stands_out = 1.0 / (1.0 - saved) >= least_gain;
+/* A tight loop is held as much by its counter's chain as by the width; only less work helps. */
+const bool is_tight = !stands_out && loop->modelled_cpi * width < 2.0 && loop->modelled_cpi < least_gain * number(c, "cpi", "memory_branches");
+loop->limit = best;
     loop->max_speedup = 1.0 / (1.0 - saved * modelled_pct / 100.0);
     if (loop->share_pct[LIMIT_SYSTEM] > 50.0) {
         loop->limit = LIMIT_SYSTEM;
@@ -399,11 +402,11 @@ static void choose_limit(const case_t *c, double explained)
                explained < 1.0 / slack) {
         loop->limit = LIMIT_UNEXPLAINED;
         loop->max_speedup = NAN;
-    } else if (unoptimised(c) && (best >= LIMIT_DEPENDENCIES || 1.0 / (1.0 - saved) < least_gain)) {
-        /* Its chains are those of needless loads and stores, so no replay bounds the gain. */
+    } else if (is_tight || (unoptimised(c) && (best >= LIMIT_DEPENDENCIES || !stands_out))) {
+/* The gain is in other instructions, so no replay of these can bound it. */
         loop->limit = LIMIT_INSTRUCTIONS;
         loop->max_speedup = NAN;
-    } else if (!(1.0 / (1.0 - saved) >= least_gain)) {
+    } else if (!stands_out) {
         loop->limit = LIMIT_BALANCED;
     }
 }
@@ -444,7 +447,9 @@ static void diagnose_loop(arena_t *arena, const run_t *run, const json_t *found,
     for (size_t limit = 0; limit < LIMITS_MODELLED; limit++)
         loop->share_pct[limit] = fmax(modelled_pct * stack[limit] / loop->modelled_cpi, 0.0);
 
-    choose_limit(&c, modelled_s / (seconds - system_s));
+    /* A part of the run may well take less than the whole, but not more. */
+const double explained = modelled_s / (json_get_number(found, "seconds") - system_s);
+choose_limit(&c, is_held ? explained : fmax(explained, 1.0), run->width);
     for (size_t i = 0; !loop->evidence; i++) {
         loop->detail = causes[i].detail;
         loop->advice = causes[i].advice;

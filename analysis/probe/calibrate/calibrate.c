@@ -416,7 +416,7 @@ static const char *describe(cpu_t *described)
 static void time_round(double proof_cycles[PROOFS])
 {
     void (*const steps[])(void) = {time_clock, time_tlb, time_caches, time_prefetcher, time_queues};
-    core_timings_t timings = {0};
+    static core_timings_t timings; /* the least of all rounds so far */
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         steps[i]();
         time_timer();
