@@ -242,14 +242,14 @@ static inline store_t *store_at(core_t *core, uint64_t address)
 }
 
 /* An access that straddles two lines is two. */
-static double start_access(core_t *core, const event_t *event, const memory_use_t *use, kind_t kind, double gap, double ready)
+static double start_access(core_t *core, const event_t *event, const memory_use_t *use, kind_t kind,
+                           double gap, double ready)
 {
     const double parts = use->address % LINE_BYTES + use->bytes > LINE_BYTES ? 2.0 : 1.0;
     const claim_t claims[] = {{(int)kind, parts * core->cpu.gap[kind]},
                               {UNIT_ANY_MEMORY, parts * later(gap, core->access_gap)},
                               {UNIT_VECTOR_TRAFFIC, core->cpu.traffic_gap}};
-    return claim(core, ready, claims,
-                 event->site->operation.kind == KIND_VECTOR_MOVE ? 3 : 2);
+    return claim(core, ready, claims, event->site->operation.kind == KIND_VECTOR_MOVE ? 3 : 2);
 }
 
 static ready_t run_load(core_t *core, const event_t *event, ready_t pointers)

@@ -379,21 +379,22 @@ static void arm_add_registers(registers_t *set, const char *text)
     }
 }
 
-static void arm_refine(operation_t *operation, const char *operands, bool has_integer)
+static void arm_refine(operation_t *operation, const char *first, const char *others,
+                       bool has_integer)
 {
-    const bool is_double = *operands == 'd' || strstr(operands, ".2d");
+    const bool is_double = *first == 'd' || strstr(first, ".2d");
     if (operation->kind == KIND_MOVE && operation->is_vector)
         operation->kind = has_integer ? KIND_CROSS : KIND_VECTOR_MOVE;
-    else if (operation->kind == KIND_DIVIDE_32 && *operands == 'x')
+    else if (operation->kind == KIND_DIVIDE_32 && *first == 'x')
         operation->kind = KIND_DIVIDE_64;
     else if (operation->kind == KIND_FLOAT_DIVIDE_32 && is_double)
         operation->kind = KIND_FLOAT_DIVIDE_64;
     else if (operation->kind == KIND_ROOT_32 && is_double)
         operation->kind = KIND_ROOT_64;
-    else if (operation->kind == KIND_ALU && (strstr(operands, "sr #") || strstr(operands, "ror #")))
+    else if (operation->kind == KIND_ALU && (strstr(others, "sr #") || strstr(others, "ror #")))
         operation->kind = KIND_SCALED_ADD;
     operation->crosses = operation->is_vector && has_integer && operation->kind != KIND_CROSS;
-    operation->is_unknown |= *operands == 'z' || g_str_has_prefix(operands, "{z");
+    operation->is_unknown |= *first == 'z' || g_str_has_prefix(first, "{z");
 }
 
 static operation_t arm_decode(const char *text)
@@ -438,7 +439,7 @@ static operation_t arm_decode(const char *text)
         operation.pointers.count == 1 && operation.pointers.id[0] >= FRAME_POINTER;
     operation.is_indirect = rule->jump && rule->jump != JUMP_RETURN && !has_target;
     operation.is_vector = has_side[1];
-    arm_refine(&operation, groups[2], has_side[0]);
+    arm_refine(&operation, groups[2], groups[3], has_side[0]);
     return operation;
 }
 

@@ -391,9 +391,10 @@ static void choose_limit(const case_t *c, double explained, double width)
     const double slack =
         farthest_apart * (1.0 + 1.0 / sqrt(fmax(json_get_number(c->found, "samples"), 4.0)));
     const bool stands_out = 1.0 / (1.0 - saved) >= least_gain;
-/* A tight loop is held as much by its counter's chain as by the width; only less work helps. */
-const bool is_tight = !stands_out && loop->modelled_cpi * width < 2.0 && loop->modelled_cpi < least_gain * number(c, "cpi", "memory_branches");
-loop->limit = best;
+    /* A tight loop is held as much by its counter's chain as by the width; only less work helps. */
+    const bool is_tight = !stands_out && loop->modelled_cpi * width < 2.0 &&
+                          loop->modelled_cpi < least_gain * number(c, "cpi", "memory_branches");
+    loop->limit = best;
     loop->max_speedup = 1.0 / (1.0 - saved * modelled_pct / 100.0);
     if (loop->share_pct[LIMIT_SYSTEM] > 50.0) {
         loop->limit = LIMIT_SYSTEM;
@@ -403,7 +404,7 @@ loop->limit = best;
         loop->limit = LIMIT_UNEXPLAINED;
         loop->max_speedup = NAN;
     } else if (is_tight || (unoptimised(c) && (best >= LIMIT_DEPENDENCIES || !stands_out))) {
-/* The gain is in other instructions, so no replay of these can bound it. */
+        /* The gain is in other instructions, so no replay of these can bound it. */
         loop->limit = LIMIT_INSTRUCTIONS;
         loop->max_speedup = NAN;
     } else if (!stands_out) {
@@ -448,8 +449,12 @@ static void diagnose_loop(arena_t *arena, const run_t *run, const json_t *found,
         loop->share_pct[limit] = fmax(modelled_pct * stack[limit] / loop->modelled_cpi, 0.0);
 
     /* A part of the run may well take less than the whole, but not more. */
-const double explained = modelled_s / (json_get_number(found, "seconds") - system_s);
-choose_limit(&c, is_held ? explained : fmax(explained, 1.0), run->width);
+    const double explained = modelled_s / (json_get_number(found, "seconds") - system_s);
+    choose_limit(&c,
+                 is_held              ? explained
+                 : run->total_s > 0.0 ? fmax(explained, 1.0)
+                                      : 1.0,
+                 run->width);
     for (size_t i = 0; !loop->evidence; i++) {
         loop->detail = causes[i].detail;
         loop->advice = causes[i].advice;

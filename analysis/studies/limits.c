@@ -48,7 +48,8 @@ static void explain(section_t *section, const hot_loop_t *loop, bool with_findin
                     "An iteration takes %.1f instructions and %.1f cycles, which is %.0f%% of this "
                     "CPU's peak rate.",
                     loop->iteration_instructions, loop->iteration_cycles, loop->peak_pct);
-    if (loop->limit <= LIMIT_SYSTEM && loop->limit != LIMIT_INSTRUCTIONS && isfinite(loop->max_speedup))
+    if (loop->limit <= LIMIT_SYSTEM && loop->limit != LIMIT_INSTRUCTIONS &&
+        isfinite(loop->max_speedup))
         list_append(text, " ",
                     "With these instructions and without that limit, it would be at most %.1f "
                     "times as fast.",

@@ -7,14 +7,17 @@ static const char *cross_compile(const char *level, const char *first, const cha
 {
     skip_without_program("aarch64-linux-gnu-gcc");
     const char *const program = path_in(scratch_dir(), "program");
-    assert_status(RUN("aarch64-linux-gnu-gcc", level, "-D_GNU_SOURCE", "-static", "-I", source_file("."), "-o",
-                      program, source_file(first), second ? source_file(second) : "-lm", "-lm"), 0);
+    assert_status(RUN("aarch64-linux-gnu-gcc", level, "-D_GNU_SOURCE", "-static", "-I",
+                      source_file("."), "-o", program, source_file(first),
+                      second ? source_file(second) : "-lm", "-lm"),
+                  0);
     return program;
 }
 
 static disassembly_t *disassemble(const char *program, const char *option)
 {
-    g_autofree char *text = g_strdup(RUN("aarch64-linux-gnu-objdump", option, "--no-show-raw-insn", program).out);
+    g_autofree char *text =
+        g_strdup(RUN("aarch64-linux-gnu-objdump", option, "--no-show-raw-insn", program).out);
     disassembly_t *const disassembly = objdump_parse(text, NULL);
     require(disassembly && disassembly->instructions->len > 0);
     return disassembly;
@@ -24,7 +27,8 @@ static disassembly_t *disassemble(const char *program, const char *option)
 static void a_whole_program_decodes(void **state)
 {
     (void)state;
-    g_autoptr(disassembly_t) code = disassemble(cross_compile("-O3", "bench/model/programs.c", NULL), "-d");
+    g_autoptr(disassembly_t) code =
+        disassemble(cross_compile("-O3", "bench/model/programs.c", NULL), "-d");
     double unknown = 0.0;
     EACH (const instruction_t, instruction, code->instructions) {
         const operation_t operation = decode_operation(ARCH_AARCH64, instruction->text);
@@ -42,7 +46,8 @@ static void a_whole_program_decodes(void **state)
 
 static double frame_share(const char *level)
 {
-    g_autoptr(disassembly_t) code = disassemble(cross_compile(level, "bench/model/programs.c", NULL), "--disassemble=sum");
+    g_autoptr(disassembly_t) code =
+        disassemble(cross_compile(level, "bench/model/programs.c", NULL), "--disassemble=sum");
     double share = 0.0;
     EACH (const instruction_t, instruction, code->instructions)
         share += decode_operation(ARCH_AARCH64, instruction->text).uses_frame;
@@ -60,8 +65,10 @@ static void calibration_runs_and_is_whole(void **state)
 {
     (void)state;
     skip_without_program("qemu-aarch64");
-    const outcome_t outcome = RUN("qemu-aarch64", cross_compile("-O2", "analysis/probe/calibrate/calibrate.c",
-                                                                "analysis/probe/calibrate/kernels.c"), "1");
+    const outcome_t outcome = RUN("qemu-aarch64",
+                                  cross_compile("-O2", "analysis/probe/calibrate/calibrate.c",
+                                                "analysis/probe/calibrate/kernels.c"),
+                                  "1");
     assert_status(outcome, 0);
     g_autoptr(json_t) json = json_parse(outcome.out, NULL);
     cpu_t cpu;

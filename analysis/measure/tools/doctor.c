@@ -64,11 +64,13 @@ void tools_doctor(const config_t *config G_GNUC_UNUSED, const char *sysfs G_GNUC
 {
     for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
         check_tool(i, findings);
-g_autoptr(GError) lack = NULL;
-if (tracer_require(&lack))
-findings_add(findings, "tracer", true, "built; `plab report --only machine` tests the cycle model here");
-else
-findings_add(findings, "tracer", false, "%s. It is needed for saying why code is slow", lack->message);
+    g_autoptr(GError) lack = NULL;
+    if (tracer_require(&lack))
+        findings_add(findings, "tracer", true,
+                     "built; `plab report --only machine` tests the cycle model here");
+    else
+        findings_add(findings, "tracer", false, "%s. It is needed for saying why code is slow",
+                     lack->message);
 #ifndef PLAB_HAVE_VALGRIND
     findings_add(findings, "valgrind", false,
                  "its headers were missing when this was built, so it "

@@ -332,9 +332,12 @@ static void write_accesses(void)
     static traced_access_t list[LONGEST_CHUNK * ACCESSES_AN_INSTRUCTION];
     static ULong written;
     SizeT count = 0;
+    static Addr last_run;
     ULong before = executed;
     for (const ULong *word = buffer; word < cursor;) {
         const block_t *const block = (const block_t *)*word++;
+        before -= block->sites->address == last_run && before > executed;
+        last_run = block->sites[block->instructions - 1].address;
         for (const access_t *a = block->access; a < block->access + block->accesses; a++, word++) {
             if (*word)
                 list[count++] =
@@ -467,6 +470,7 @@ static struct {
     block_t *block;
     IRExpr *slots; /* its place in the buffer, or NULL when only counting */
     UInt instruction_accesses;
+
     Bool has_prefetch;
     traced_site_t sites[BLOCK_INSTRUCTIONS];
     access_t access[BLOCK_INSTRUCTIONS * ACCESSES_AN_INSTRUCTION];
@@ -536,6 +540,10 @@ static void note_statement(const IRStmt *s)
         note_access(dirty->mAddr, dirty->mSize, dirty->mFx != Ifx_Read, NULL);
     } else if (s->tag == Ist_Exit && s->Ist.Exit.jk == Ijk_Boring && draft.block->instructions) {
         note_jump(s->Ist.Exit.dst, s->Ist.Exit.guard, JUMP_CONDITIONAL);
+        /* A `rep` that has finished leaves before its accesses, whose slots would be stale. */
+        const Bool is_rep = (draft.sites[draft.block->instructions - 1].bytes[0] & 0xFE) == 0xF2;
+        for (ULong i = 1; draft.slots && is_rep && i <= 2; i++)
+            store(add(draft.slots, word(8 * (draft.block->accesses + i))), word(0));
     }
 }
 

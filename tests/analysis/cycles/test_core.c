@@ -24,7 +24,8 @@ static double cycles(const cpu_t *cpu, unsigned without, const line_t *lines, si
     for (size_t i = 0; i < TURNS * count; i++) {
         const line_t *const line = &lines[i % count];
         if (i < count)
-            sites[i] = (site_t){.code = i, .length = 1, .operation = decode_operation(ARCH_X86_64, line->text)};
+            sites[i] = (site_t){
+                .code = i, .length = 1, .operation = decode_operation(ARCH_X86_64, line->text)};
         const uint64_t address = 4096 + line->stride * (i / count);
         events[i] = (event_t){.site = &sites[i % count],
                               .load = {address, (uint8_t)line->load_bytes, line->lookup},
@@ -35,19 +36,26 @@ static double cycles(const cpu_t *cpu, unsigned without, const line_t *lines, si
     const cpu_t usual = made_up_cpu();
     g_autoptr(core_t) core = core_new(cpu ? cpu : &usual);
     core_replay(core, events, TURNS * count, without, timeline);
-    return (timeline[TURNS * count - 1].retired - timeline[TURNS / 2 * count - 1].retired) / (TURNS / 2.0);
+    return (timeline[TURNS * count - 1].retired - timeline[TURNS / 2 * count - 1].retired) /
+           (TURNS / 2.0);
 }
 #define ON(cpu, without, ...)                                                                      \
-    cycles(cpu, without, (const line_t[]){__VA_ARGS__}, sizeof((const line_t[]){__VA_ARGS__}) / sizeof(line_t))
+    cycles(cpu, without, (const line_t[]){__VA_ARGS__},                                            \
+           sizeof((const line_t[]){__VA_ARGS__}) / sizeof(line_t))
 #define CYCLES(without, ...) ON(NULL, without, __VA_ARGS__)
-#define OP(code) {.text = (code)}
+#define OP(code)                                                                                   \
+    {                                                                                              \
+        .text = (code)                                                                             \
+    }
 
 static void independent_work_runs_at_the_width(void **state)
 {
     (void)state;
     assert_near(CYCLES(0, OP("lea 1(%rax),%rbx"), OP("lea 2(%rax),%rcx")), 2.0 / 4, 0.01);
     /* The comparison and its jump are one, so five instructions fit in a cycle. */
-    assert_near(CYCLES(0, OP("inc %rax"), OP("inc %rbx"), OP("inc %rcx"), OP("cmp %rax,%rdx"), OP("jne 0")), 1.0, 0.01);
+    assert_near(
+        CYCLES(0, OP("inc %rax"), OP("inc %rbx"), OP("inc %rcx"), OP("cmp %rax,%rdx"), OP("jne 0")),
+        1.0, 0.01);
     /* Two instructions would take half a cycle, but only one branch is taken in each. */
     assert_near(CYCLES(0, OP("nop"), OP("jmp 0")), 1.0, 0.01);
 }
@@ -67,7 +75,8 @@ static void a_misprediction_costs_the_wait_for_it_and_the_refill(void **state)
 {
     (void)state;
     /* A quarter of a cycle to dispatch, 3 to multiply, 1 to compare, and 15. */
-    const line_t lines[] = {OP("imul $3,%rbx,%rax"), OP("test %rax,%rax"), {"je 0", .is_mispredicted = true}};
+    const line_t lines[] = {
+        OP("imul $3,%rbx,%rax"), OP("test %rax,%rax"), {"je 0", .is_mispredicted = true}};
     assert_near(cycles(NULL, 0, lines, 3), 0.25 + 3 + 1 + 15, 0.01);
     assert_near(cycles(NULL, WITHOUT_BRANCHES, lines, 3), 1, 0.01);
 }
@@ -122,7 +131,9 @@ static void a_load_waits_for_the_store_of_its_value(void **state)
 {
     (void)state;
     assert_near(CYCLES(0, {"add %rax,(%rbx)", 8, .store_bytes = 8}), 5 + 1, 0.01);
-    assert_near(CYCLES(0, {"mov %eax,(%rbx)", .store_bytes = 4}, {"mov (%rbx),%rax", .load_bytes = 8}), 20, 0.01);
+    assert_near(
+        CYCLES(0, {"mov %eax,(%rbx)", .store_bytes = 4}, {"mov (%rbx),%rax", .load_bytes = 8}), 20,
+        0.01);
     /* To a new place each time there is no chain, and a store to another line takes a cycle. */
     assert_near(CYCLES(0, {"add %rax,(%rbx)", 8, 8, .stride = 64}), 1, 0.01);
 }

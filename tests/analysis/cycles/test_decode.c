@@ -35,7 +35,8 @@ static void check(arch_t arch, const example_t *examples, size_t count)
             flow->str[flow->len - 1] = ']';
         }
         if (operation.kind != example->kind || strcmp(g_strchomp(flow->str), example->flow) != 0)
-            test_fail(__FILE__, __LINE__, "%s is of kind %d: %s", example->text, operation.kind, flow->str);
+            test_fail(__FILE__, __LINE__, "%s is of kind %d: %s", example->text, operation.kind,
+                      flow->str);
     }
 }
 
@@ -134,8 +135,9 @@ static void aarch64_reads_and_writes(void **state)
 static void any_text_decodes_within_bounds(void **state)
 {
     (void)state;
-    static const char *const pieces[] = {"mov", "v", "ld4", " ", "\t", "%", "r", "x", "mm", "99", "1", "(", ")",
-                                         ",", ", [", "]", "{", "}", "-", "*", "$", "lock ", "!", ".", "div"};
+    static const char *const pieces[] = {"mov", "v", "ld4", " ",     "\t", "%",   "r",  "x", "mm",
+                                         "99",  "1", "(",   ")",     ",",  ", [", "]",  "{", "}",
+                                         "-",   "*", "$",   "lock ", "!",  ".",   "div"};
     g_autoptr(GRand) random = g_rand_new_with_seed(24);
     for (int i = 0; i < 5000; i++) {
         g_autoptr(GString) text = g_string_new(NULL);

@@ -72,7 +72,8 @@ static double missed_share(unsigned period)
     double missed = 0.0;
     for (unsigned i = 0; i < 20000; i++) {
         const bool is_taken = period ? 0x9b3c52e6U >> i % period & 1 : g_rand_boolean(random);
-        missed += hardware_mispredicts(JUMP_CONDITIONAL, false, 100, 102, is_taken ? 110 : 102) && i >= 10000;
+        missed += hardware_mispredicts(JUMP_CONDITIONAL, false, 100, 102, is_taken ? 110 : 102) &&
+                  i >= 10000;
         hardware_mispredicts(JUMP_CONDITIONAL, false, 120, 122, 90);
     }
     return missed / 10000;

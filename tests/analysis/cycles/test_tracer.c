@@ -5,7 +5,8 @@
 
 /* `run MODE TURNS`. A turn is one load and one store, whatever the compiler adds around them. */
 static const char source[] =
-    "#include <stdio.h>\n#include <stdlib.h>\n#include <sys/wait.h>\n#include \"analysis/probe/plab_region.h\"\n"
+    "#include <stdio.h>\n#include <stdlib.h>\n#include <sys/wait.h>\n#include "
+    "\"analysis/probe/plab_region.h\"\n"
     "volatile long cells[64];\n"
     "int main(int argc, char **argv) {\n"
     "    const long turns = atol(argv[2]);\n"
@@ -36,7 +37,9 @@ static const char *program(void)
         skip_because("the tracer is not built");
     if (!path) {
         path = path_in(scratch_dir(), "run");
-        assert_status(RUN("cc", "-O1", "-gdwarf-4", "-I", source_file("."), "-o", path, write_text(scratch_dir(), "run.c", source)), 0);
+        assert_status(RUN("cc", "-O1", "-gdwarf-4", "-I", source_file("."), "-o", path,
+                          write_text(scratch_dir(), "run.c", source)),
+                      0);
     }
     return path;
 }
@@ -52,17 +55,20 @@ static double count(bool is_region, const char *const *argv)
 
 static double added_by_turns(const char *mode)
 {
-    return count(false, ARGS(program(), mode, "300000")) - count(false, ARGS(program(), mode, "100000"));
+    return count(false, ARGS(program(), mode, "300000")) -
+           count(false, ARGS(program(), mode, "100000"));
 }
 
 static void a_region_is_counted_as_callgrind_counts_it(void **state)
 {
     (void)state;
-    const outcome_t callgrind = RUN("valgrind", "--tool=callgrind", "--instr-atstart=no", "--callgrind-out-file=/dev/null", program(), "r", "100000");
+    const outcome_t callgrind = RUN("valgrind", "--tool=callgrind", "--instr-atstart=no",
+                                    "--callgrind-out-file=/dev/null", program(), "r", "100000");
     const char *const collected = strstr(callgrind.err, "Collected : ");
     require(collected);
     /* callgrind leaves out the block that makes the last request. */
-    assert_near(count(true, ARGS(program(), "r", "100000")), strtod(collected + strlen("Collected : "), NULL), 30);
+    assert_near(count(true, ARGS(program(), "r", "100000")),
+                strtod(collected + strlen("Collected : "), NULL), 30);
 }
 
 static void children_count_and_a_rep_counts_once(void **state)
@@ -82,7 +88,9 @@ static void every_access_of_a_region_is_listed(void **state)
     (void)state;
     double instructions = NAN;
     g_auto(process_result_t) result = {0};
-    g_autoptr(GArray) accesses = tracer_accesses(collector, &(process_t){.argv = ARGS(program(), "r", "5000")}, &instructions, &result, NULL);
+    g_autoptr(GArray) accesses =
+        tracer_accesses(collector, &(process_t){.argv = ARGS(program(), "r", "5000")},
+                        &instructions, &result, NULL);
     require(accesses);
     const uint64_t cells = g_ascii_strtoull(result.out, NULL, 16);
     uint64_t seen = 0;
@@ -109,7 +117,9 @@ static void a_failure_says_what_it_was(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         double instructions = 0.0;
         g_autoptr(GError) error = NULL;
-        assert_false(tracer_count(collector, &(process_t){.argv = ARGS(program(), cases[i].mode, "1")}, true, &instructions, NULL, &error));
+        assert_false(tracer_count(collector,
+                                  &(process_t){.argv = ARGS(program(), cases[i].mode, "1")}, true,
+                                  &instructions, NULL, &error));
         assert_error(error, cases[i].code, cases[i].message);
         assert_true(isnan(instructions));
     }
@@ -118,14 +128,16 @@ static void a_failure_says_what_it_was(void **state)
 static void the_model_finds_the_loop_or_says_why_not(void **state)
 {
     (void)state;
-    const subject_t subjects[] = {{.name = "loop", .argv = ARGS(program(), "r", "3000000"), .has_region = true},
-                                  {.name = "fails", .argv = ARGS(program(), "x", "1")}};
+    const subject_t subjects[] = {
+        {.name = "loop", .argv = ARGS(program(), "r", "3000000"), .has_region = true},
+        {.name = "fails", .argv = ARGS(program(), "x", "1")}};
     assert_true(measure_model(collector, subjects, 2, NULL));
     g_autoptr(raw_t) raw = collector_open_raw(collector, NULL);
     const diagnosis_t *const diagnosis = diagnosis_load(raw, "loop");
     assert_false(diagnosis_saved(raw, "other"));
     assert_non_null(diagnosis_load(raw, "other")->declined);
-    if (diagnosis->declined && (strstr(diagnosis->declined, "its proof") || strstr(diagnosis->declined, "lacks")))
+    if (diagnosis->declined &&
+        (strstr(diagnosis->declined, "its proof") || strstr(diagnosis->declined, "lacks")))
         skip_because(diagnosis->declined);
     assert_null(diagnosis->declined);
     assert_string_equal(diagnosis->loops->function, "main");
@@ -138,7 +150,8 @@ int main(void)
 {
     g_autoptr(config_t) owned_config = config = config_load(NULL, NULL);
     config_set(config, "model", "limit_s", "600", NULL);
-    g_autoptr(collector_t) owned = collector = collector_new(&(collector_options_t){.config = config}, NULL);
+    g_autoptr(collector_t) owned = collector =
+        collector_new(&(collector_options_t){.config = config}, NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_region_is_counted_as_callgrind_counts_it),
         cmocka_unit_test(children_count_and_a_rep_counts_once),
