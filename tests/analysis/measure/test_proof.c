@@ -93,7 +93,7 @@ static void the_margin_is_the_limit_and_no_count_is_no_proof(void **state G_GNUC
 static papi_events_t probe_papi(const char *cpu, const char *lacking, count_set_t wanted)
 {
     if (!g_file_test(built_file("stand_ins/papi"), G_FILE_TEST_EXISTS))
-        skip_because("PAPI is not installed");
+        skip_for_missing_tool("PAPI is not installed");
     const char *const home = scratch_dir();
     require(symlink(built_file("stand_ins/papi"), path_in(home, "companions")) == 0);
     g_autofree char *own_home = g_strdup(g_getenv("PLAB_HOME"));

@@ -8,7 +8,7 @@ static const char stand_in[] = "stand_ins/papi/axpy-O3";
 static json_t *count(const char *program, const char *setting, const char *events)
 {
     if (!g_file_test(built_file(stand_in), G_FILE_TEST_EXISTS))
-        skip_because("PAPI is not installed");
+        skip_for_missing_tool("PAPI is not installed");
     const outcome_t outcome = run_program(
         STRINGS(setting), STRINGS(built_file(program), "plain", "100000", "--events", events));
     assert_status(outcome, 0);
@@ -30,12 +30,12 @@ static void software_events_count_on_the_real_papi(void **state G_GNUC_UNUSED)
 {
     g_autoptr(json_t) output =
         count(real, NULL, "no-such-event,perf::TASK-CLOCK,perf::PAGE-FAULTS");
-    require(isnan(rounds_event(output, "no-such-event")));
-    assert_contains(rounds_problem(output, "no-such-event"), "PAPI_");
     if (*rounds_problem(output, "perf::TASK-CLOCK")) {
         json_decref(g_steal_pointer(&output));
         skip_because("PAPI cannot open even software events here");
     }
+    require(isnan(rounds_event(output, "no-such-event")));
+    assert_contains(rounds_problem(output, "no-such-event"), "PAPI_");
     /* In nanoseconds: no core does 100,000 multiply-adds on memory in one microsecond. */
     require(rounds_event(output, "perf::TASK-CLOCK") > 1000.0);
     /* Filling the arrays faulted in 390 pages, but that is outside the counted work. */

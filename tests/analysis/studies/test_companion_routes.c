@@ -13,7 +13,7 @@ static const char *papi_home(void)
 {
     static char setting[4096];
     if (!g_file_test(built_file("stand_ins/papi"), G_FILE_TEST_EXISTS))
-        skip_because("PAPI is not installed");
+        skip_for_missing_tool("PAPI is not installed");
     const char *const home = scratch_dir();
     require(symlink(built_file("stand_ins/papi"), path_in(home, "companions")) == 0);
     require(symlink(built_file("configs"), path_in(home, "configs")) == 0);

@@ -73,6 +73,7 @@ static void the_heap_holds_the_bytes_expected(void **state)
 static void the_accessor_is_the_bottleneck(void **state)
 {
     (void)state;
+    skip_without_program("dot");
     g_autoptr(report_t) report = rendered(results());
     const table_t *const functions = table_named(report, "functions");
     assert_string_equal(table_text(functions, 0, "function"), "tensor_get");
@@ -83,7 +84,6 @@ static void the_accessor_is_the_bottleneck(void **state)
         CELL(table_named(report, "calls"), "calls", "caller", "fc_activate", "callee", "tensor_at"),
         3 * 7840 + 3 * 10, 0);
     assert_contains(read_text(results(), "report.md"), "Most called: `tensor_get`, by `tensor_at`");
-    skip_without_program("dot");
     assert_contains(read_text(results(), "plots/call_graph.dot"), "BOTTLENECK");
     assert_true(file_exists(results(), "plots/call_graph.png"));
 }
