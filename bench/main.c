@@ -177,7 +177,7 @@ static bool run(const settings_t *settings, size_t *missed, GError **error)
     if (!config)
         return false;
     const collector_options_t options = {
-        .config = config, .data_dir = settings->data_dir, .progress = tell, .notice = tell};
+        .config = config, .data_dir = settings->data_dir, .notice = tell};
     g_autoptr(collector_t) collector = collector_new(&options, error);
     return collector && run_contests(collector, missed, error);
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "analysis/core/ini.h"
@@ -231,13 +232,21 @@ void cli_progress_end(void)
 
 void cli_progress(const char *text)
 {
-    g_autofree char *safe = terminal_escape(text);
-    cli_progress_end();
-    is_progress_showing = isatty(STDERR_FILENO);
-    if (is_progress_showing)
-        fprintf(stderr, "%.*s", PROGRESS_WIDTH, safe);
-    else
-        fprintf(stderr, "%s\n", safe);
+    if (!isatty(STDERR_FILENO))
+        return;
+    /* A line that wrapped could not be written over. */
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    g_autofree char *safe = g_strdelimit(terminal_escape(text), "\n", ' ');
+    const long width = size.ws_col > 0 ? size.ws_col - 1 : PROGRESS_WIDTH;
+    g_autofree char *line = g_utf8_substring(safe, 0, MIN(width, g_utf8_strlen(safe, -1)));
+    fprintf(stderr, "\r%s\033[K", line);
+    is_progress_showing = true;
+}
+
+static void print_stage(const char *text)
+{
+    fprintf(stderr, "%s\n", text);
 }
 
 void cli_notice(const char *text)
@@ -249,8 +258,12 @@ void cli_notice(const char *text)
 
 collector_options_t cli_collector_options(const config_t *config, const char *data_dir)
 {
-    return (collector_options_t){
-        .config = config, .data_dir = data_dir, .progress = cli_progress, .notice = cli_notice};
+    const bool is_terminal = isatty(STDERR_FILENO);
+    return (collector_options_t){.config = config,
+                                 .data_dir = data_dir,
+                                 .stage = is_terminal ? NULL : print_stage,
+                                 .progress = is_terminal ? cli_progress : NULL,
+                                 .notice = cli_notice};
 }
 
 void cli_print_table(const table_t *table, bool as_csv)

@@ -1,19 +1,32 @@
 #include "analysis/measure/collector.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "analysis/core/files.h"
 #include "analysis/core/machine.h"
 #include "analysis/core/results.h"
-#include "analysis/core/scratch.h"
+#include "analysis/probe/region.h"
 #include "datasets/dataset.h"
+
+typedef struct {
+    const char *stage;
+    const char *activity;
+    double began_s;         /* the first stage */
+    double done_s;          /* the typical time of the stages so far, with this one */
+    double stage_ends_s;    /* as expected */
+    double later_s;         /* expected of the stages after this one */
+    double activity_ends_s; /* at the latest; 0 if unknown */
+    const char *shown;
+} progress_t;
 
 struct collector {
     collector_options_t options;
     scratch_t scratch;
-    char *raw_dir;
-    GRecMutex lock; /* over all below, and over the two callbacks */
-    GStringChunk *paths;
+    arena_t *arena;
+    const char *raw_dir;
+    GRecMutex lock; /* over all below, and over the callbacks */
+    progress_t progress;
     GHashTable *workloads; /* "name:samples" to workload_t */
     GHashTable *noticed;   /* the names of datasets whose notice was given */
     json_t *record;
@@ -26,12 +39,14 @@ collector_t *collector_new(const collector_options_t *options, GError **error)
     scratch_t scratch;
     if (!scratch_open(&scratch, error))
         return NULL;
-    collector_t *const collector = g_new(collector_t, 1);
+    arena_t *const arena = arena_new();
+    collector_t *const collector = ARENA_NEW(arena, collector_t, 1);
     *collector = (collector_t){
         .options = *options,
         .scratch = scratch,
-        .memory = json_object(),
-        .paths = g_string_chunk_new(4096),
+        .arena = arena,
+        .memory = json_keep(arena, json_object()),
+        .progress = {.stage = "", .activity = "", .began_s = region_now_s()},
         .workloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .noticed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
@@ -48,15 +63,12 @@ void collector_free(collector_t *collector)
     if (!collector)
         return;
     scratch_close(&collector->scratch);
-    g_free(collector->raw_dir);
     g_rec_mutex_clear(&collector->lock);
-    g_string_chunk_free(collector->paths);
     g_hash_table_unref(collector->workloads);
     g_hash_table_unref(collector->noticed);
     json_decref(collector->record);
     json_decref(collector->measured);
-    json_decref(collector->memory);
-    g_free(collector);
+    arena_free(collector->arena);
 }
 
 const config_t *collector_config(const collector_t *collector)
@@ -71,8 +83,7 @@ const void *collector_request(const collector_t *collector)
 
 void collector_begin(collector_t *collector, const char *raw_dir)
 {
-    g_free(collector->raw_dir);
-    collector->raw_dir = g_canonicalize_filename(raw_dir, NULL);
+    collector->raw_dir = arena_take(collector->arena, g_canonicalize_filename(raw_dir, NULL));
     json_decref(collector->record);
     collector->record =
         json_pack("{s:i, s:s, s:o, s:o, s:b, s:{}, s:{}, s:{}, s:[]}", "format_version",
@@ -148,11 +159,7 @@ static const char *path_under(collector_t *collector, const char *folder, const 
                               va_list arguments)
 {
     g_autofree char *name = g_strdup_vprintf(format, arguments);
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_rec_mutex_lock(&collector->lock);
-    const char *const kept = g_string_chunk_insert_const(collector->paths, path);
-    g_rec_mutex_unlock(&collector->lock);
-    return kept;
+    return arena_take(collector->arena, g_build_filename(folder, name, NULL));
 }
 
 const char *collector_raw_path(collector_t *collector, const char *format, ...)
@@ -199,7 +206,7 @@ static workload_t *workload_extract(collector_t *collector, const char *name, si
     if (!dataset_save_pack(dataset, path, error))
         return NULL;
     const workload_t workload = {
-        .name = g_string_chunk_insert_const(collector->paths, dataset->name),
+        .name = arena_text(collector->arena, dataset->name),
         .pack_path = path,
         .is_real = dataset->is_real,
         .inputs = dataset->inputs,
@@ -270,33 +277,89 @@ static void record_command(collector_t *collector, const char *const *argv)
     g_rec_mutex_unlock(&collector->lock);
 }
 
+/* "45 s", or "3 min" from 100 s. */
+static char *duration(double seconds)
+{
+    return seconds < 100.0 ? g_strdup_printf("%.0f s", fmax(ceil(seconds), 1.0))
+                           : g_strdup_printf("%.0f min", seconds / 60.0);
+}
+
+/* The time comes first, since a narrow terminal cuts the line. */
+static void show_progress(void *context)
+{
+    collector_t *const collector = context;
+    if (!collector->options.progress)
+        return;
+    g_rec_mutex_lock(&collector->lock);
+    progress_t *const progress = &collector->progress;
+    const double now_s = region_now_s();
+    const bool knows_all = progress->done_s > 0.0;
+    g_autofree char *left =
+        duration(knows_all ? fmax(progress->stage_ends_s - now_s, 0.0) + progress->later_s
+                           : progress->activity_ends_s - now_s);
+    g_autoptr(GString) line = g_string_new(NULL);
+    if (knows_all)
+        g_string_printf(line, "about %s left", left);
+    else if (progress->activity_ends_s > now_s)
+        g_string_printf(line, "up to %s more", left);
+    list_append(line, " | ", "%s%s%s", progress->stage,
+                *progress->stage && *progress->activity ? ": " : "", progress->activity);
+    if (g_strcmp0(line->str, progress->shown) != 0) {
+        progress->shown = arena_text(collector->arena, line->str);
+        collector->options.progress(line->str);
+    }
+    g_rec_mutex_unlock(&collector->lock);
+}
+
+void collector_stage(collector_t *collector, const char *name, double own_s, double later_s)
+{
+    /* As if this much had gone at the usual pace, so that one short stage does not set it. */
+    const double assumed_s = 5.0;
+    progress_t *const progress = &collector->progress;
+    const double now_s = region_now_s();
+    const double pace = (now_s - progress->began_s + assumed_s) / (progress->done_s + assumed_s);
+    *progress = (progress_t){.stage = arena_text(collector->arena, name),
+                             .activity = "",
+                             .began_s = progress->began_s,
+                             .done_s = progress->done_s + own_s,
+                             .stage_ends_s = now_s + pace * own_s,
+                             .later_s = pace * later_s};
+    if (collector->options.stage)
+        collector->options.stage(name);
+    show_progress(collector);
+}
+
+void collector_expect(collector_t *collector, double most_s)
+{
+    collector->progress.activity_ends_s = region_now_s() + most_s;
+    show_progress(collector);
+}
+
 bool collector_run(collector_t *collector, const process_t *process, process_result_t *result,
                    GError **error)
 {
     process_t limited = *process;
     if (limited.timeout_s == 0.0)
         limited.timeout_s = config_number(collector_config(collector), "limits", "timeout_s");
+    if (!limited.tick && collector->options.progress) {
+        limited.tick = show_progress;
+        limited.context = collector;
+    }
+    show_progress(collector);
     if (!process->wrapper)
         record_command(collector, process->argv);
     return process_run(&limited, result, error);
-}
-
-G_GNUC_PRINTF(3, 0)
-static void tell(collector_t *collector, void (*listener)(const char *), const char *format,
-                 va_list arguments)
-{
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    g_rec_mutex_lock(&collector->lock);
-    if (listener)
-        listener(text);
-    g_rec_mutex_unlock(&collector->lock);
 }
 
 void collector_progress(collector_t *collector, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    tell(collector, collector->options.progress, format, arguments);
+    g_rec_mutex_lock(&collector->lock);
+    collector->progress.activity = arena_vformat(collector->arena, format, arguments);
+    collector->progress.activity_ends_s = 0.0;
+    show_progress(collector);
+    g_rec_mutex_unlock(&collector->lock);
     va_end(arguments);
 }
 
@@ -304,6 +367,9 @@ void collector_notice(collector_t *collector, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    tell(collector, collector->options.notice, format, arguments);
+    g_rec_mutex_lock(&collector->lock);
+    if (collector->options.notice)
+        collector->options.notice(arena_vformat(collector->arena, format, arguments));
+    g_rec_mutex_unlock(&collector->lock);
     va_end(arguments);
 }

@@ -21,13 +21,12 @@ typedef struct collector collector_t;
 
 typedef struct {
     const config_t *config;
-    const char *data_dir;           /* may be NULL */
-    void (*progress)(const char *); /* what is being done now; may be NULL */
-    void (*notice)(const char *);   /* what the user should know; may be NULL */
+    const char *data_dir; /* may be NULL, as may all below */
+    const void *request;  /* what a command's own study is asked */
 
-    /* How a command's own study is collected, and what it is asked. Both may be NULL. */
-    bool (*collect)(collector_t *collector, GError **error);
-    const void *request;
+    void (*stage)(const char *);    /* a study begins: a few lines a run, for a log */
+    void (*progress)(const char *); /* one line to update: the time left, stage and activity */
+    void (*notice)(const char *);   /* what the user should know */
 } collector_options_t;
 
 /* Makes a private scratch folder, which collector_free removes, and clears those of killed runs. */
@@ -80,5 +79,14 @@ bool collector_require(collector_t *collector, const char *program, GError **err
 bool collector_run(collector_t *collector, const process_t *process, process_result_t *result,
                    GError **error);
 
+/*
+ * A stage begins. It typically takes `own_s`, and those after it `later_s`, on a machine of some
+ * usual speed; the time left is that, at the pace of the stages so far. Both 0: not known.
+ */
+void collector_stage(collector_t *collector, const char *name, double own_s, double later_s);
+
+/* What is being done now; and, for a stage of no known length, how much longer that can take. */
 void collector_progress(collector_t *collector, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void collector_expect(collector_t *collector, double most_s);
+
 void collector_notice(collector_t *collector, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -187,7 +187,6 @@ report_t *studies_render(const char *results_dir, GError **error)
 
 struct pipeline {
     const char *out_dir;
-    collector_options_t options;
     results_t *results;
     collector_t *collector;
     const study_t *study; /* the one being measured, and its plan */
@@ -202,7 +201,7 @@ static pipeline_t *pipeline_open(const char *out_dir, const collector_options_t 
 {
     interrupt_catch();
     g_autoptr(pipeline_t) pipeline = g_new(pipeline_t, 1);
-    *pipeline = (pipeline_t){.out_dir = out_dir, .options = *options};
+    *pipeline = (pipeline_t){.out_dir = out_dir};
     pipeline->results = results_open(out_dir, error);
     pipeline->collector = pipeline->results ? collector_new(options, error) : NULL;
     return pipeline->collector ? g_steal_pointer(&pipeline) : NULL;
@@ -243,8 +242,6 @@ static bool begin_study(pipeline_t *pipeline, const study_t *study, GError **err
     g_clear_pointer(&pipeline->plan, plan_free);
     pipeline->study = study;
     pipeline->plan = plan_new(pipeline->collector);
-    if (!study->plan)
-        return pipeline->options.collect(pipeline->collector, error);
     study->plan(pipeline->plan);
     return measure_plan(pipeline->plan, error);
 }
@@ -394,10 +391,14 @@ bool pipeline_run_with(const char *out_dir, const GPtrArray *studies,
     if (pipeline && publisher && publisher->keeps_earlier &&
         !results_keep_earlier(pipeline->results, RESULTS_ALL_STUDIES, SIZE_MAX, error))
         return false;
-    for (guint i = 0; pipeline && i < studies->len; i++) {
-        const study_t *const study = studies->pdata[i];
-        collector_progress(pipeline->collector, "[%u/%u] %s: %s", i + 1, studies->len, study->name,
-                           study->title);
+    double later_s = 0.0;
+    EACH (const study_t, study, studies)
+        later_s += study_typical_s(study);
+    EACH (const study_t, study, pipeline ? studies : NULL) {
+        g_autofree char *stage =
+            g_strdup_printf("[%u/%u] %s", study_index + 1, studies->len, study->title);
+        later_s -= study_typical_s(study);
+        collector_stage(pipeline->collector, stage, study_typical_s(study), later_s);
         if (!keep_earlier(pipeline, study, error) || !measure_study(pipeline, study, error))
             return false;
     }

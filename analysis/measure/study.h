@@ -30,7 +30,8 @@ typedef struct {
 
 /* All studies in the order that they run, then NULL. The list is analysis/catalogue/studies.c. */
 const study_t *study_at(size_t index);
-const study_t *study_find(const char *name); /* or NULL */
+double study_typical_s(const study_t *study); /* for the time left; 0 if it cannot be told */
+const study_t *study_find(const char *name);  /* or NULL */
 
 /* While a study is rendered: a new section with its question and title. */
 section_t *study_section(report_t *report);

@@ -308,12 +308,17 @@ static bool run_rounds(const session_t *session, GError **error)
     const timing_t *const timing = session->timing;
     const bool may_stop_early = timing->tight > 0.0;
     const size_t least = may_stop_early ? ROUNDS_FOR_VERDICT : ROUNDS_FOR_INTERVAL;
-    const double end_s = timing->limit_s > 0.0 ? region_now_s() + timing->limit_s : INFINITY;
+    const double start_s = region_now_s();
+    const double end_s = timing->limit_s > 0.0 ? start_s + timing->limit_s : INFINITY;
     for (size_t round = 0; round < timing->rounds; round++) {
         if (round >= least && (region_now_s() > end_s || (may_stop_early && is_tight(session))))
             break;
         if (!run_round(session, error))
             return false;
+        const double round_s = (region_now_s() - start_s) / (double)(round + 1);
+        const double last_s = fmin(start_s + round_s * (double)timing->rounds,
+                                   fmax(end_s, start_s + round_s * (double)least));
+        collector_expect(session->collector, last_s - region_now_s());
     }
     return true;
 }

@@ -120,11 +120,14 @@ static bool measure_clocks(sweep_t *sweep, const guint64 *khz, size_t count, GEr
         !load->calibrate(load->context, setting(sweep, "seconds"), &sweep->passes, error))
         return false;
     const size_t total = count * (size_t)setting(sweep, "repeats");
+    const double slowdown = khz[0] ? (double)khz[count - 1] / (double)khz[0] : 1.0;
+    const double longest_s = setting(sweep, "idle_s") + slowdown * setting(sweep, "seconds");
     for (size_t run = 0; run < total; run++) {
         const size_t index = run / count % 2 ? run % count : count - 1 - run % count;
         if (khz[index])
             collector_progress(sweep->collector, "run %zu of %zu: %.0f MHz", run + 1, total,
                                (double)khz[index] / 1e3);
+        collector_expect(sweep->collector, longest_s * (double)(total - run));
         if (!measure_run(sweep, khz[index], error))
             return false;
     }

@@ -1,27 +1,53 @@
 /* What every command shares, and the calculator. */
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "tests/support/testing.h"
 
-static void every_command_has_help_with_examples(void **state G_GNUC_UNUSED)
+static void every_command_has_help_and_is_in_the_manual(void **state G_GNUC_UNUSED)
 {
-    const char *const names[] = {"run",    "report",    "render", "doctor", "data",
-                                 "sweep",  "profile",   "gprof",  "perf",   "amdahl",
-                                 "import", "worksheet", "check"};
-    const outcome_t overview = PLAB("--help");
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *listed = g_strdup_printf("\n  %s ", names[i]);
-        assert_contains(overview.out, listed);
-        const outcome_t help = PLAB(names[i], "--help");
+    const char *const manual = read_text(source_file("docs"), "commands.md");
+    g_auto(GStrv) lines = g_strsplit(strstr(PLAB("--help").out, "Commands:\n"), "\n", -1);
+    size_t count = 0;
+    for (char **line = lines + 1; **line; line++, count++) {
+        const char *const name = g_strdelimit(g_strchug(*line), " ", '\0');
+        const outcome_t help = PLAB(name, "--help");
         assert_status(help, 0);
         assert_contains(help.out, "Examples:\n  ");
-        assert_status(PLAB(names[i], "--no-such-option"), 2);
+        assert_status(PLAB(name, "--no-such-option"), 2);
+        g_autofree char *row = g_strconcat("\n| `plab ", name, NULL);
+        assert_contains(manual, row);
     }
+    assert_int_equal(count, 19);
     assert_contains(PLAB("--version").out, PLAB_VERSION);
     assert_contains(RUN(perceptron_program(), "--version").out, PLAB_VERSION);
     assert_status(PLAB("frobnicate"), 2);
     assert_status(PLAB("report", "--only=profil"), 2);
+}
+
+static void a_flag_follows_its_setting_and_its_choices(void **state G_GNUC_UNUSED)
+{
+    assert_contains(PLAB("compare", "--help").out, "has failed (default: 900)");
+    const outcome_t never = PLAB("compare", "--timeout=never", "true", "true");
+    assert_status(never, 2);
+    assert_contains(never.err, "--timeout: [limits] timeout_s = never is not allowed");
+    assert_contains(PLAB("compare", "--only=Time; colour", "true", "true").err,
+                    "--only: \"colour\" is none of time, ");
+}
+
+static void
+progress_is_one_line_on_a_terminal_and_a_line_a_study_elsewhere(void **state G_GNUC_UNUSED)
+{
+    skip_without_program("script");
+    g_autofree char *command = g_strdup_printf("'%s' report --only=trace", plab_program());
+    const char *const shown = RUN("script", "-qec", command, "/dev/null").out;
+    assert_true(g_regex_match_simple("\rabout \\d+ s left \\| \\[1/1\\] [^\r\n]+: writing tables",
+                                     shown, 0, 0));
+    assert_false(g_regex_match_simple(" left [^\r]*\r\n", shown, 0, 0));
+
+    const char *const logged = PLAB("report", "--only=trace").err;
+    assert_true(g_regex_match_simple("^\\[1/1\\] .*\n(plab: .*\n)*$", logged, 0, 0));
 }
 
 static void amdahl_takes_shares_as_people_type_them(void **state G_GNUC_UNUSED)
@@ -96,7 +122,9 @@ static void gprofs_own_inputs_are_told_from_its_output(void **state G_GNUC_UNUSE
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_command_has_help_with_examples),
+        cmocka_unit_test(every_command_has_help_and_is_in_the_manual),
+        cmocka_unit_test(a_flag_follows_its_setting_and_its_choices),
+        cmocka_unit_test(progress_is_one_line_on_a_terminal_and_a_line_a_study_elsewhere),
         cmocka_unit_test(amdahl_takes_shares_as_people_type_them),
         cmocka_unit_test(output_that_does_not_arrive_is_an_error),
         cmocka_unit_test(doctor_names_what_is_missing_and_the_fix),
