@@ -9,6 +9,7 @@ case :$PATH: in *":$PWD/$packages/bin:"*) ;; *) PATH=$PWD/$packages/bin:$PATH ;;
 # group | test | Debian and Ubuntu packages | Fedora packages
 # `build` is needed to compile. `tools` are optional: a missing one costs its report sections.
 # `grading` is large and for instructors: without root it is fetched only on request.
+# So is `browser`, for the test of the marking page.
 # Fedora's cross compiler has no C library, so it is not asked for.
 needs() {
     cat <<END
@@ -37,6 +38,7 @@ tools|library papi|libpapi-dev|papi-devel
 grading|program pandoc|pandoc|pandoc
 test|library cmocka|libcmocka-dev|libcmocka-devel
 test|program xz|xz-utils|xz
+browser|browser chromium|$(browser_package)|chromium
 deeptest|library cmocka|libcmocka-dev|libcmocka-devel
 deeptest|program xz|xz-utils|xz
 deeptest|sanitizers ${CC:-cc}|$(sanitizer_package)|libasan libubsan compiler-rt
@@ -61,9 +63,12 @@ END
 perf_package() {
     if grep -qsi ubuntu /etc/os-release; then echo linux-tools-generic; else echo linux-perf; fi
 }
+# Ubuntu has it only as a snap, which cannot read the tests' folders.
+browser_package() { grep -qsi ubuntu /etc/os-release || echo chromium; }
 sanitizer_package() { case ${CC:-cc} in *clang*) echo libclang-rt-dev ;; *) echo gcc ;; esac; }
 
 program() { command -v "$1"; }
+browser() { program "$1" || program "$1-browser"; }
 working() { "$1" --version; }
 library() { ${PKG_CONFIG:-pkg-config} --exists "$1"; }
 header() { ${CC:-cc} ${CPPFLAGS:-} -E -include "$1" -xc /dev/null; }
@@ -153,8 +158,9 @@ fi
 [ ! -d $downloads ] || private_finish $(tool_names) # the last setup was interrupted
 link_perf
 route=private
-[ -z "$(missing build tools grading "$@")" ] || ! may_be_root || route=root
-[ $route = private ] || set -- "$@" grading
+case " $* " in *" test "* | *" deeptest "*) large="grading browser" ;; *) large=grading ;; esac
+[ -z "$(missing build tools $large "$@")" ] || ! may_be_root || route=root
+[ $route = private ] || set -- "$@" $large
 case " $* " in *" grading "*) left_out= ;; *) left_out=$(missing grading) ;; esac
 [ -z "$left_out" ] ||
     echo "To read Word files, \`make setup GOALS=grading\` also fetches $left_out (190 MB)." >&2

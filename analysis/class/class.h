@@ -87,6 +87,12 @@ typedef struct {
 } graded_t;
 bool submission_grade(const class_t *class, handin_t *handin, graded_t *graded, GError **error);
 
+/*
+ * The ID that a student's givens are drawn from: that on the sheet, unless the LMS knows better; or
+ * else the LMS's, or the key. It lasts until handin_release.
+ */
+const char *submission_student_id(const marking_t *marking, inbox_t *inbox, handin_t *handin);
+
 void class_notice(const class_t *class, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void student_flag(student_t *student, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool students_are_partners(const student_t *one, const student_t *other);

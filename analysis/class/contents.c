@@ -8,6 +8,7 @@
 #include "analysis/core/pattern.h"
 #include "analysis/core/results.h"
 #include "analysis/lab/exercises.h"
+#include "analysis/lab/handout.h"
 
 typedef struct {
     contents_t *contents;
@@ -260,9 +261,9 @@ contents_t *handin_search(inbox_t *inbox, handin_t *handin, GError **error)
 /* A handout keeps a copy of the starting code, and a checkout has the labs' own. */
 static bool is_named(const found_t *found, const char *name)
 {
-    g_autofree char *folder = g_path_get_dirname(found->at.path);
+    static pattern_t of_the_lab = {.source = "/(" EXERCISE_START_FOLDER "|" HANDOUT_PRIVATE ")/[^/]*$"};
     g_autofree char *bare = name_without_copy_number(found->name);
-    return !found->is_shipped && !g_str_has_suffix(folder, "/" EXERCISE_START_FOLDER) &&
+    return !found->is_shipped && !pattern_matches(&of_the_lab, found->at.path) &&
            (g_ascii_strcasecmp(found->name, name) == 0 || g_ascii_strcasecmp(bare, name) == 0);
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/class/class.h"
 #include "analysis/core/pattern.h"
 #include "analysis/lab/exercises.h"
+#include "analysis/lab/givens.h"
 
 enum {
     DOCUMENT_LIMIT = 10, /* that need converting */
@@ -260,6 +261,23 @@ static const char *const *submitters_of(arena_t *arena, const handin_t *handin)
     }
     g_ptr_array_add(names, NULL);
     return (const char *const *)names->pdata;
+}
+
+const char *submission_student_id(const marking_t *marking, inbox_t *inbox, handin_t *handin)
+{
+    sorted_t sorted = {0};
+    const char *typed = NULL;
+    if (sort_files(marking, inbox, handin, &sorted, NULL))
+        g_ptr_array_extend(sorted.filled, sorted.blank, NULL, NULL);
+    EACH (const sheet_t, sheet, sorted.filled)
+        typed = typed ? typed : sheet->student_id;
+    if (typed && !handin_has_school_ids(handin))
+        return typed;
+    EACH (const handin_t, member, handin->group) {
+        if (typed && givens_same_student(typed, member->id))
+            return typed;
+    }
+    return handin->id ? handin->id : handin->key;
 }
 
 /* Gives the file of the sheet that was marked, or NULL. */

@@ -26,6 +26,9 @@ const char *file_with(const char *text);
 /* A rubric under which a sheet alone has a total, followed by `more`. */
 const char *sheets_only(const char *more);
 
+/* A lab, a download or a file that was once misread. */
+#define CLASS_CASE(name) source_file("tests/analysis/class/cases/" name)
+
 /* A file's text, with "\n" for its line ends. */
 const char *text_of(const char *path);
 

@@ -1,0 +1,233 @@
+/* Grading loses nobody's file, leaks no key, and leaves no student's work behind. */
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/class/archive.h"
+#include "analysis/core/files.h"
+#include "analysis/core/pattern.h"
+#include "tests/support/classes.h"
+#include "tests/support/sheets.h"
+
+#define PLAB_IN(folder, ...) RUN("env", "-C", folder, plab_program(), __VA_ARGS__)
+#define ALL_OUTPUTS "--marks", "marks.csv", "--feedback", "pages", "--summary", "summary.md", "--canvas", "canvas.csv"
+
+static const char *tiny_lab(void)
+{
+    const char *const folder = path_in(scratch_dir(), "tiny");
+    require(folder_copy(CLASS_CASE("tiny"), folder, NULL));
+    return folder;
+}
+
+static const char *tiny_sheet(const char *id, const char *bytes)
+{
+    g_autofree char *text = g_strdup_printf("Student ID: %s\n\n## Q1. Bytes\n\n| Result | Answer |\n|-|-|\n| Bytes | %s |\n", id, bytes);
+    return g_intern_string(text);
+}
+
+static void an_edited_output_is_kept_and_an_unchanged_one_replaced(void **state G_GNUC_UNUSED)
+{
+    static const char *const outputs[][2] = {
+        {"pages/student01_1001_5001_feedback.md", "pages/student01_1001_5001_feedback.new.md"},
+        {"summary.md", "summary.new.md"},
+        {"canvas.csv", "canvas.new.csv"},
+        {"marks.html", "marks.new.html"},
+    };
+    const char *const lab = tiny_lab();
+    PLAB_IN(lab, "check", "--lab", ".", CLASS_CASE("tiny-canvas"), ALL_OUTPUTS);
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
+        g_autofree char *longer = g_strconcat(read_text(lab, outputs[i][0]), "my own words\n", NULL);
+        write_text(lab, outputs[i][0], longer);
+    }
+    write_text(lab, "marks.csv", "student,item,points\n1002,why,5\n");
+    const outcome_t run = PLAB_IN(lab, "check", "--lab", ".", CLASS_CASE("tiny-canvas"), ALL_OUTPUTS);
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
+        assert_contains(read_text(lab, outputs[i][0]), "my own words");
+        assert_contains(run.err, outputs[i][1]);
+    }
+    assert_contains(read_text(lab, "canvas.new.csv"), "student02,1002,,,,7");
+    assert_contains(read_text(lab, "pages/student02_1002_5002_feedback.md"), "7 of 10");
+}
+
+static void an_earlier_releases_outputs_count_as_ours(void **state G_GNUC_UNUSED)
+{
+    const char *const lab = tiny_lab();
+    write_text(lab, "summary.md", "# Class summary\n\nold");
+    write_text(lab, "canvas.csv", "Student,ID,SIS User ID,SIS Login ID,Section,old\r\nPoints Possible,,,,,2\r\n");
+    write_text(lab, "pages/student01_1001_5001_feedback.md", "# Feedback for old\n");
+    assert_lacks(PLAB_IN(lab, "check", "--lab", ".", CLASS_CASE("tiny-canvas"), ALL_OUTPUTS).err, ".new.");
+    assert_lacks(read_text(lab, "canvas.csv"), "old");
+}
+
+static void the_autograder_overwrites_only_its_own_zip(void **state G_GNUC_UNUSED)
+{
+    const char *const lab = tiny_lab();
+    const char *const settings = read_text(lab, "lab.ini");
+    assert_status(PLAB_IN(lab, "autograder", "--lab", ".", "--out", "lab.ini"), 2);
+    assert_string_equal(read_text(lab, "lab.ini"), settings);
+    write_archive(lab, "mine.zip", STRINGS("run_autograder", file_with("my own")));
+    assert_status(PLAB_IN(lab, "autograder", "--lab", ".", "--out", "mine.zip"), 2);
+    for (int run = 0; run < 2; run++)
+        assert_status(PLAB_IN(lab, "autograder", "--lab", "."), 0);
+}
+
+/* The entries of a zip, which must all lie inside it. */
+static const char *entries_of(const char *zip)
+{
+    const char *const folder = scratch_dir();
+    g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
+    require(unpack((shown_path_t){zip, zip}, folder, &(allowance_t){64 * MIB, 1000}, left_out, NULL));
+    assert_int_equal(left_out->len, 0);
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_auto(folder_walk_t) walk = folder_walk(folder);
+    while (folder_next(&walk)) {
+        if (walk.is_file)
+            list_append(names, " ", "%s", walk.relative);
+    }
+    return g_intern_string(names->str);
+}
+
+static void the_zip_takes_only_what_the_lab_names(void **state G_GNUC_UNUSED)
+{
+    const char *const lab = tiny_lab();
+    const char *const settings = read_text(lab, "lab.ini");
+    write_text(lab, "lab.ini", edited(settings, "name = tiny", "name = tiny\nfiles = data.txt"));
+    write_text(lab, "data.txt", "1 2 3");
+    write_text(lab, "solution.c", "int x;");
+    PLAB_IN(lab, "check", "--lab", ".", CLASS_CASE("tiny-canvas"), ALL_OUTPUTS);
+    assert_status(PLAB_IN(lab, "autograder", "--lab", "."), 0);
+    assert_string_equal(entries_of(path_in(lab, "autograder.zip")),
+                        "lab/tiny/data.txt lab/tiny/lab.ini lab/tiny/sheet.md rubric.ini run_autograder setup.sh source.tar.gz");
+
+    write_text(lab, "lab.ini", edited(settings, "name = tiny", "name = ../../x"));
+    if (PLAB_IN(lab, "autograder", "--lab", ".").status == 0)
+        assert_contains(entries_of(path_in(lab, "autograder.zip")), "lab/lab/lab.ini");
+}
+
+/* Grades `sheet` as the autograder does. Gives all that the student sees at once, and the score. */
+static const char *shown_at_once(const char *lab, const char *users, const char *name, const char *sheet, double *score)
+{
+    const char *const root = scratch_dir();
+    write_text(path_in(root, "submission"), name, sheet);
+    g_autofree char *metadata = g_strdup_printf("{\"users\": [%s]}", users);
+    write_text(root, "submission_metadata.json", metadata);
+    g_autoptr(json_t) results = json_parse(PLAB("check", "--json", "--lab", lab, path_in(root, "submission")).out, NULL);
+    require(json_is_object(results));
+    *score = json_get_number(results, "score");
+    g_autoptr(GString) shown = g_string_new(json_get_text(results, "output"));
+    const json_t *const tests = json_object_get(results, "tests");
+    for (size_t i = 0; i < json_array_size(tests); i++) {
+        if (strcmp(json_get_text(json_array_get(tests, i), "visibility"), "after_due_date") != 0)
+            g_string_append(shown, json_get_text(json_array_get(tests, i), "output"));
+    }
+    return g_intern_string(shown->str);
+}
+
+#define ADA "{\"name\": \"Ada\", \"sid\": \"student-01\", \"email\": \"ada@example.edu\"}"
+#define BO "{\"name\": \"Bo\", \"sid\": 102, \"email\": \"bo@example.edu\"}"
+
+static void gradescope_shows_no_key_before_the_due_date(void **state G_GNUC_UNUSED)
+{
+    double right = 0;
+    double wrong = 0;
+    assert_string_equal(shown_at_once(tiny_lab(), ADA, "a.md", tiny_sheet("student-01", "1"), &wrong),
+                        shown_at_once(tiny_lab(), ADA, "a.md", tiny_sheet("student-01", "12182048"), &right));
+    assert_near(right - wrong, 2, 0);
+}
+
+static void gradescope_tells_a_student_at_once_what_earns_nothing(void **state G_GNUC_UNUSED)
+{
+    const char *const sheet = tiny_sheet("student-01", "12182048");
+    double score = NAN;
+    assert_contains(shown_at_once(tiny_lab(), BO, "a.md", sheet, &score), "student-01");
+    assert_near(score, 0, 0);
+    shown_at_once(tiny_lab(), BO "," ADA, "a.md", sheet, &score);
+    assert_near(score, 2, 0);
+    assert_contains(shown_at_once(tiny_lab(), "{\"email\": \"bo@example.edu\"}", "a.md", sheet, &score), "\"student-01\"");
+
+    assert_contains(shown_at_once("perceptron", ADA, "a.md", invented_sheet(1, 0.1, 4), &score), "results folder");
+    assert_near(score, 0, 0);
+    assert_contains(shown_at_once(tiny_lab(), ADA, "a.docx", "PK", &score), "Hand in the sheet as Markdown");
+}
+
+static void a_sheet_without_results_has_a_score_and_no_total(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = scratch_dir();
+    write_text(folder, "class/student01_101_5001_a.md", invented_sheet(1, 0.1, 4));
+    write_text(folder, "rubric.ini", "[gradebook]\nleft_out = prose graphs\n");
+    const char *book = PLAB_IN(folder, "check", "class", "--config", "rubric.ini", ALL_OUTPUTS).out;
+    assert_string_equal(book_cell(book, "101", "score"), "210");
+    assert_string_equal(book_cell(book, "101", "total"), "");
+    assert_lacks(read_text(folder, "canvas.csv"), "student01");
+    assert_contains(read_text(folder, "marks.csv"), "101,student01,total,");
+    write_text(folder, "marks.csv", "student,item,points\n101,total,200\n");
+    book = PLAB_IN(folder, "check", "class", "--config", "rubric.ini", ALL_OUTPUTS).out;
+    assert_string_equal(book_cell(book, "101", "total"), "200");
+}
+
+static void the_id_on_a_sheet_is_in_the_gradebook_and_is_checked(void **state G_GNUC_UNUSED)
+{
+    const char *const lab = tiny_lab();
+    const char *book = PLAB("check", "--lab", lab, CLASS_CASE("tiny-canvas")).out;
+    assert_string_equal(book_cell(book, "1002", "sheet_id"), "last-years-id");
+    assert_contains(book_cell(book, "1002", "review"), "\"last-years-id\"");
+    assert_lacks(book_cell(book, "1001", "review"), "ID");
+
+    const char *const folder = scratch_dir();
+    write_text(folder, "ada_101_5001_a.md", tiny_sheet("a123", "1"));
+    write_text(folder, "bo_102_5002_a.md", tiny_sheet("A123", "2"));
+    const outcome_t run = PLAB("check", "--lab", lab, folder);
+    assert_contains(book_cell(run.out, "101", "review"), "is also on that of");
+    assert_contains(run.err, "compare the gradebook's sheet_id with your roster");
+}
+
+static void no_separator_makes_a_live_formula(void **state G_GNUC_UNUSED)
+{
+    static pattern_t formula = {.source = "(?m)(^|[;\\t|])[ \"]*[=+@-]|[ ,]\"*=[^ ]"};
+    static const char *const typed[] = {"x;=2+3;y", "x;\"@SUM(1)", "x; -2+3", "x =2+3", "x\t+A1"};
+    const char *const lab = tiny_lab();
+    for (size_t i = 0; i < G_N_ELEMENTS(typed); i++) {
+        g_autofree char *name = g_strdup_printf("class/%s_10%zu_500%zu_a.md", typed[i], i, i);
+        write_text(lab, name, tiny_sheet("student-01", typed[i]));
+    }
+    write_text(lab, "marks.csv", "student,item,points,name,note,answer\n100,total,1\n");
+    const char *const book = PLAB_IN(lab, "check", "--lab", ".", "class", ALL_OUTPUTS).out;
+    const char *const files[] = {book, read_text(lab, "marks.csv"), read_text(lab, "canvas.csv")};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        assert_contains(files[i], "2+3");
+        assert_false(pattern_matches(&formula, files[i]));
+    }
+}
+
+static void the_next_run_removes_what_a_killed_one_unpacked(void **state G_GNUC_UNUSED)
+{
+    const char *const temporary = scratch_dir();
+    const char *const tools = scratch_dir();
+    write_script(tools, "pandoc", "kill -9 $PPID");
+    const char *const zip = write_archive(scratch_dir(), "class.zip", STRINGS("ada_101_5001_a.docx", file_with("PK")));
+    g_autofree char *in_temporary = g_strconcat("TMPDIR=", temporary, NULL);
+    g_autofree char *with_tools = g_strconcat("PATH=", tools, NULL);
+    if (file_exists(built_file("packages/bin"), "pandoc"))
+        skip_because("plab has a pandoc of its own");
+    assert_status(run_program(STRINGS(in_temporary, with_tools), STRINGS(plab_program(), "check", zip)), 128 + SIGKILL);
+    assert_int_not_equal(rmdir(temporary), 0);
+    run_program(STRINGS(in_temporary, "PATH=/nonexistent"), STRINGS(plab_program(), "check", zip));
+    assert_int_equal(rmdir(temporary), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_edited_output_is_kept_and_an_unchanged_one_replaced),
+        cmocka_unit_test(an_earlier_releases_outputs_count_as_ours),
+        cmocka_unit_test(the_autograder_overwrites_only_its_own_zip),
+        cmocka_unit_test(the_zip_takes_only_what_the_lab_names),
+        cmocka_unit_test(gradescope_shows_no_key_before_the_due_date),
+        cmocka_unit_test(gradescope_tells_a_student_at_once_what_earns_nothing),
+        cmocka_unit_test(a_sheet_without_results_has_a_score_and_no_total),
+        cmocka_unit_test(the_id_on_a_sheet_is_in_the_gradebook_and_is_checked),
+        cmocka_unit_test(no_separator_makes_a_live_formula),
+        cmocka_unit_test(the_next_run_removes_what_a_killed_one_unpacked),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
