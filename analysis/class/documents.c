@@ -38,7 +38,7 @@ static const file_kind_t kinds[] = {
     {.role = FILE_ARCHIVE,
      .noun = "an archive",
      .suffixes = " zip 7z tar tgz tar.gz tar.bz2 tar.xz "},
-    {.role = FILE_FOR_PERSON, .noun = "a PDF", .suffixes = " pdf ", .magic = "%PDF-"},
+    {.role = FILE_FOR_PERSON, .noun = "a PDF", .suffixes = " pdf ", .magic = "%PDF-", .ending = ".pdf"},
     {.role = FILE_FOR_PERSON, .noun = "an old Word file", .suffixes = " doc "},
     {.role = FILE_FOR_PERSON, .noun = "rich text", .suffixes = " rtf ", .magic = "{\\rtf"},
     {.role = FILE_FOR_PERSON, .noun = "a Pages document", .suffixes = " pages "},
@@ -47,8 +47,8 @@ static const file_kind_t kinds[] = {
     {.role = FILE_FOR_PERSON, .noun = "a spreadsheet", .suffixes = " xlsx xls ods numbers "},
     {.role = FILE_FOR_PERSON, .noun = "a set of slides", .suffixes = " pptx ppt odp "},
     {.role = FILE_FOR_PERSON, .noun = "a RAR archive", .suffixes = " rar ", .magic = "Rar!\x1A"},
-    {.role = FILE_IMAGE, .noun = "an image", .suffixes = " png ", .magic = "\x89PNG"},
-    {.role = FILE_IMAGE, .noun = "an image", .suffixes = " jpg jpeg ", .magic = "\xFF\xD8\xFF"},
+    {.role = FILE_IMAGE, .noun = "an image", .suffixes = " png ", .magic = "\x89PNG", .ending = ".png"},
+    {.role = FILE_IMAGE, .noun = "an image", .suffixes = " jpg jpeg ", .magic = "\xFF\xD8\xFF", .ending = ".jpg"},
     {.role = FILE_IMAGE, .noun = "an image", .suffixes = " gif heic webp bmp tif tiff svg "},
 };
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/class/class.h"
+#include "analysis/core/pattern.h"
 #include "analysis/report/gradescope.h"
 #include "common/number.h"
 
@@ -364,7 +365,10 @@ static marks_row_t row_for(arena_t *arena, student_t *student, const mark_t *mar
         if (name)
             list_append(names, "; ", "%s", name);
     }
-    const char *const text = json_get_text(view, "text");
+    static pattern_t table_row = {.source = "(?m)^\\|.*\\n*"};
+    const char *text = json_get_text(view, "text");
+    if (!*text && mark != &student->total)
+        text = arena_take(arena, pattern_replace(&table_row, json_get_text(view, "passage"), ""));
     const char *const why =
         student->grade->problem ? student->grade->problem : student->grade->withheld;
     const char *const note = mark == &student->total ? why : mark->detail;

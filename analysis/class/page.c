@@ -28,36 +28,41 @@ typedef struct {
 
 /* A student's files */
 
-/* A browser would run a web page, or an SVG that is opened by itself. */
-static const char *safe_ending(const char *path, const file_kind_t *kind, bool *is_image)
+/* The ending under which a browser shows the file, or offers to save it, and runs nothing in it. */
+static const char *safe_ending(const char *path, bool *is_image)
 {
     static pattern_t shown = {.source = "(?i)\\.(png|jpe?g|gif|webp|bmp|svg)$"};
-    static pattern_t inert = {
-        .source =
-            "(?i)\\.(pdf|docx?|odt|rtf|pages|xlsx?|ods|numbers|pptx?|odp|rar|heic|tiff?|ipynb)$"};
-    const bool is_pdf = kind->magic && strcmp(kind->magic, "%PDF-") == 0;
+    static pattern_t saved = {.source = "(?i)\\.(pdf|docx?|odt|rtf|pages|xlsx?|ods|numbers|pptx?|odp|rar|heic|tiff?|ipynb)$"};
+    const file_kind_t *const kind = file_kind(path);
     *is_image = kind->role == FILE_IMAGE && (kind->magic || pattern_matches(&shown, path));
-    if (is_pdf || (*is_image && kind->magic))
-        return is_pdf ? ".pdf" : kind->magic[1] == 'P' ? ".png" : ".jpg";
-    return *is_image || pattern_matches(&inert, path) ? strrchr(path, '.') : ".txt";
+    if (kind->ending)
+        return kind->ending;
+    return *is_image || pattern_matches(&saved, path) ? strrchr(path, '.') : ".txt";
+}
+
+/* An SVG that is opened by itself runs its scripts, but not as a picture inside another. */
+static GBytes *inert_svg(GBytes *svg)
+{
+    g_autofree char *encoded = g_base64_encode(g_bytes_get_data(svg, NULL), g_bytes_get_size(svg));
+    char *const outer = g_strdup_printf("<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 800 500'><image width='800' "
+                                        "height='500' href='data:image/svg+xml;base64,%s'/></svg>", encoded);
+    return g_bytes_new_take(outer, strlen(outer));
 }
 
 static json_t *store(viewer_t *viewer, const char *path, const char *name)
 {
     g_autoptr(GBytes) bytes = file_read(path, SHOWN_FILE_LIMIT, NULL);
-    if (!bytes || viewer->failure)
+    if (!bytes || g_bytes_get_size(bytes) == 0 || viewer->failure)
         return NULL;
-    size_t size = 0;
-    const char *const data = g_bytes_get_data(bytes, &size);
     bool is_image = false;
+    const char *const ending = safe_ending(path, &is_image);
     g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, bytes);
-    g_autofree char *stored = g_strconcat(sum, safe_ending(path, file_kind(path), &is_image), NULL);
+    g_autofree char *stored = g_strconcat(sum, ending, NULL);
     g_autofree char *copy = g_build_filename(viewer->class->files_folder, stored, NULL);
+    g_autoptr(GBytes) safe = g_ascii_strcasecmp(ending, ".svg") == 0 ? inert_svg(bytes) : g_bytes_ref(bytes);
     if (!g_file_test(copy, G_FILE_TEST_EXISTS))
-        g_file_set_contents_full(copy, data ? data : "", (gssize)size, G_FILE_SET_CONTENTS_NONE,
-                                 0666, &viewer->failure);
-    return json_pack("{s:o, s:s, s:b}", "name", json_text(name), "stored", stored, "is_image",
-                     is_image);
+        g_file_set_contents_full(copy, g_bytes_get_data(safe, NULL), (gssize)g_bytes_get_size(safe), G_FILE_SET_CONTENTS_NONE, 0666, &viewer->failure);
+    return json_pack("{s:o, s:s, s:b}", "name", json_text(name), "stored", stored, "is_image", is_image);
 }
 
 static void attach(viewer_t *viewer, json_t *files, const char *path, const char *name)
@@ -145,22 +150,39 @@ static json_t *loose_files(viewer_t *viewer, bool with_pictures)
 
 /* One answer */
 
-/* What stands under a heading that names the question, or else all; without the name and ID. */
-static json_t *passage_of(const char *markdown, const lab_question_t *question)
+static size_t heading_level(const char *line)
 {
-    static pattern_t identity = {.source =
-                                     "(?im)^[^\\w\\n]*(name|student[^\\w\\n]*id)[^\\w\\n]*:.*\\n"};
-    g_autofree char *name = g_regex_escape_string(question ? question->name : "", -1);
-    /* It ends at the next heading that is no deeper. */
-    g_autofree char *source =
-        g_strdup_printf("^(#+) .*\\b%s\\b.*\\n((?:(?!(?!\\1#)#+ ).*\\n?)*+)", name);
-    g_autoptr(GRegex) section = g_regex_new(source, G_REGEX_MULTILINE | G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *text = question && g_regex_match(section, markdown, 0, &match)
-                                ? g_match_info_fetch(match, 2)
-                                : g_strdup(markdown);
-    g_autofree char *nameless = g_strstrip(pattern_replace(&identity, text, ""));
-    return json_text(nameless);
+    const size_t level = strspn(line, "#");
+    return level > 0 && line[level] == ' ' ? level : SIZE_MAX;
+}
+
+static bool is_heading_of(const char *line, const lab_question_t *question)
+{
+    g_auto(GStrv) words = heading_level(line) == SIZE_MAX ? NULL : g_str_tokenize_and_fold(line, NULL, NULL);
+    return words && g_strv_contains((const char *const *)words, question->id);
+}
+
+/*
+ * For an answer with no place of its own: what stands under the question's heading, or else the
+ * whole sheet. The lab's own words, the name and the ID are left out.
+ */
+static json_t *passage_of(const viewer_t *viewer, const lab_question_t *question)
+{
+    static pattern_t identity = {.source = "(?i)^\\W*(name|student\\W*id)\\W*:"};
+    g_auto(GStrv) lines = g_strsplit(viewer->sheet->markdown, "\n", SHOWN_TEXT_BYTES);
+    char **line = lines;
+    while (question && *line && !is_heading_of(*line, question))
+        line++;
+    const size_t level = question && *line ? heading_level(*line) : 0;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (line = level ? line + 1 : lines; *line && heading_level(*line) > level; line++) {
+        g_autofree char *whole_line = g_strconcat("\n", *line, "\n", NULL);
+        const bool is_labs = !strchr("#|", **line) && strstr(viewer->class->marking.lab->sheet, whole_line);
+        const bool is_second_gap = !**line && g_str_has_suffix(text->str, "\n\n");
+        if (!is_labs && !is_second_gap && !pattern_matches(&identity, *line))
+            g_string_append(text, whole_line + 1);
+    }
+    return json_text(g_strstrip(text->str));
 }
 
 /* It starts with a letter, so that no spreadsheet takes it for a number. */
@@ -195,7 +217,7 @@ static json_t *view_of(viewer_t *viewer, const mark_t *mark, const json_t *every
     }
     json_t *const view = view_new(mark->typed, files);
     if (!mark->typed && !(answer_is_graph(answer) && json_array_size(files) > 0))
-        json_object_set_new(view, "passage", passage_of(viewer->sheet->markdown, answer->question));
+        json_object_set_new(view, "passage", passage_of(viewer, answer->question));
     json_object_set(view, "plot", mark->plot);
     json_object_set_new(view, "is_found", json_boolean(is_found));
     json_object_set_new(view, "is_prose",
@@ -211,7 +233,7 @@ json_t *page_views(const class_t *class, const grade_t *grade, const contents_t 
     json_t *const whole = view_new(NULL, loose_files(&viewer, true));
     g_autoptr(json_t) views = json_pack("{s:o}", ITEM_TOTAL, whole);
     if (sheet)
-        json_object_set_new(whole, "passage", passage_of(sheet->markdown, NULL));
+        json_object_set_new(whole, "passage", passage_of(&viewer, NULL));
     with_fingerprint(whole, grade->timings);
     EACH (const mark_t, mark, grade->marks) {
         if (sheet && mark->kind == MARK_FOR_PERSON && mark->cell)

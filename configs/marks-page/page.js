@@ -199,10 +199,11 @@ function workOf(row) {
   if (view.passage) parts.push(element('pre', 'prose sheet', data.passages[view.passage]));
   view.files.forEach((file, index) => {
     const name = areNamesHidden() ? `File ${index + 1}` : file.name;
+    const link = (content) =>
+      Object.assign(element('a', '', content), {href: fileUrl(file), target: '_blank', rel: 'noopener'});
     const picture = () => Object.assign(element('img', ''), {loading: 'lazy', src: fileUrl(file)});
-    parts.push(file.is_image
-      ? element('figure', '', picture(), element('figcaption', '', name))
-      : Object.assign(element('a', '', name), {href: fileUrl(file), target: '_blank', rel: 'noopener'}));
+    parts.push(file.is_image ? element('figure', '', link(picture()), element('figcaption', '', name))
+                             : link(name));
   });
   return parts;
 }
