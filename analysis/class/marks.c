@@ -80,7 +80,14 @@ static student_t *find_student(const applying_t *applying, const marks_row_t *ro
     student_t *student = g_hash_table_lookup(applying->by_key, name);
     if (!student && *name)
         student = g_hash_table_lookup(applying->by_name, folded(applying->arena, name));
-    return student;
+    if (student || !*row->cells[COLUMN_SUBMISSION])
+        return student;
+    /* A spreadsheet may turn an ID into 1.23E+11, and a folder's key is its whole path once a
+     * second folder has its name. */
+    static pattern_t reformatted = {.source = "^[0-9]+[^0-9A-Za-z][^A-Za-z]*(E\\+[0-9]+)?$"};
+    student = g_hash_table_lookup(applying->by_name, folded(applying->arena, row->cells[COLUMN_SUBMISSION]));
+    const bool has_long_key = student && student->handin->key == student->handin->submission;
+    return has_long_key || pattern_matches(&reformatted, name) ? student : NULL;
 }
 
 static bool is_ambiguous(const applying_t *applying, const marks_row_t *row)
@@ -235,13 +242,6 @@ static void adjust(const applying_t *applying, marks_row_t *row)
 static bool use_row(applying_t *applying, marks_row_t *row, GError **error)
 {
     row->student = find_student(applying, row);
-    /* The key changes when a second student's folder has the same name. */
-    if (!row->student && *row->cells[COLUMN_SUBMISSION] && !has_item(row, ITEM_ADJUSTMENT)) {
-        student_t *const owner = g_hash_table_lookup(
-            applying->by_name, folded(applying->arena, row->cells[COLUMN_SUBMISSION]));
-        if (owner && owner->handin->key == owner->handin->submission)
-            row->student = owner;
-    }
     if (row->student && has_item(row, ITEM_ADJUSTMENT)) {
         adjust(applying, row);
         return true;

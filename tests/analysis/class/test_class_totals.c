@@ -186,6 +186,10 @@ static void a_file_that_a_spreadsheet_mangled_is_read_or_refused(void **state G_
     const char *const one_column = file_with(text_of(CLASS_CASE("marks-one-column.csv")));
     assert_string_equal(book_cell(CHECK(folder, "ids", "--marks", one_column).out, "ids/007123", "total"), "3");
 
+    const char *const marked = marked_course();
+    write_text(marked, "marks.csv", replaced(read_text(marked, "marks.csv"), "\n1003,", "\n1.00E+03,"));
+    assert_string_equal(book_cell(CHECK(marked, "class", "--marks", "marks.csv").out, "1003", "total"), "10");
+
     static const char *const cases[][2] = {
         {"student,item,points,comment;\n\"a123,why,,\";4\n", "line 1 is cut up in two ways"},
         {"student,item,points,comment\na123;why;4;\n", "line 2 is cut up in two ways"},
