@@ -1,5 +1,4 @@
-#include "analysis/class/archive.h"
-
+/* Somebody else's archive as plain files, and zips of our own. */
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
@@ -9,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "analysis/class/documents.h"
 #include "analysis/core/interrupt.h"
 
 enum {

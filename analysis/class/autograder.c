@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/class/outputs.h"
+#include "analysis/class/class.h"
 #include "analysis/lab/handout.h"
 #include "analysis/report/gradescope.h"
 

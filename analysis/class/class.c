@@ -23,11 +23,6 @@ bool students_are_partners(const student_t *one, const student_t *other)
     return strcmp(one->handin->submission, other->handin->submission) == 0;
 }
 
-bool answer_is_graph(const lab_answer_t *answer)
-{
-    return g_strcmp0(ini_value(answer->section, "person"), "graph") == 0;
-}
-
 bool mark_is_code(const mark_t *mark)
 {
     return g_str_has_prefix(mark->id, ITEM_EXERCISE);
@@ -115,13 +110,13 @@ bool class_check_rubric(const marking_t *marking, GError **error)
                               "%s; give prose, graphs, exercise, or an item of its marks file",
                               *word, marking->lab->name);
     }
-    return true;
+    return marking_check_rubric(marking, error);
 }
 
 bool class_leaves_out_answer(const marking_t *marking, const lab_answer_t *answer)
 {
     return answer->kind == ANSWER_PROSE &&
-           class_leaves_out(marking, answer_is_graph(answer) ? "graphs" : "prose");
+           class_leaves_out(marking, answer->is_graph ? "graphs" : "prose");
 }
 
 static bool is_left_out(const marking_t *marking, const mark_t *mark)

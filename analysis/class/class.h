@@ -2,7 +2,7 @@
  * class.h: everybody whose work one run of `plab check` grades, and a person's marks for them.
  *
  * class_grade lists the download, grades each submission (submission.c) and flags what only shows
- * side by side (similarity.c). marks_apply then adds what people gave. outputs.h writes it all out.
+ * side by side (similarity.c). marks_apply then adds what people gave. The rest writes it all out.
  */
 #pragma once
 
@@ -106,10 +106,9 @@ double student_total(const student_t *student);
 
 /* Whether a mark has points that only a marks file can give, and none has. */
 bool mark_is_awaited(const mark_t *mark);
-bool answer_is_graph(const lab_answer_t *answer);
 bool mark_is_code(const mark_t *mark);
 
-/* Marks files */
+/* Marks files (marks_file.c, marks.c) */
 
 typedef enum {
     COLUMN_STUDENT,
@@ -136,7 +135,8 @@ typedef struct {
     double points;                   /* NAN if its cell is empty */
     student_t *student;              /* set by marks_apply, if the student is in the class */
     bool is_repeated;                /* an earlier file, or a row of `sheet`, says the same */
-    json_t *view;                    /* for the rows of `sheet` */
+    const mark_t *mark; /* these two for the rows of `sheet` */
+    json_t *view;
 } marks_row_t;
 
 struct marks_file {
@@ -173,7 +173,7 @@ bool marks_apply(marks_t *marks, class_t *class, GError **error);
 /* Write the missing rows: a new file, or more lines at the end of the main one. */
 bool marks_save(const marks_t *marks, class_t *class, GError **error);
 
-/* The marking page */
+/* The marking page (page.c) */
 
 /* What a person needs to mark `grade`, by the item. `sheet` may be NULL. NULL if a copy failed. */
 json_t *page_views(const class_t *class, const grade_t *grade, const contents_t *contents,
@@ -188,3 +188,49 @@ json_t *page_view(student_t *student, const mark_t *mark);
 
 /* The caller owns the result. */
 char *page_html(const marks_t *marks, const class_t *class, GError **error);
+
+/* For the teachers (gradebook.c). From here on, the caller owns each result. */
+
+char *gradebook_csv(const class_t *class);
+
+/* What Canvas's gradebook imports. Only final totals: an empty cell would erase a grade there. */
+#define CANVAS_COLUMNS "Student,ID,SIS User ID,SIS Login ID,Section,"
+char *gradebook_for_canvas(const class_t *class);
+
+/* Anybody's text (or NULL) as one harmless field on one line, and the separator after it. */
+void gradebook_field(GString *csv, const char *text, char separator);
+
+/* Markdown: the worst questions and answers, the commonest slips, and what awaits a person. */
+#define SUMMARY_TITLE "# Class summary"
+char *summary_page(const class_t *class);
+
+/* The gist of that, in one paragraph of plain text. */
+char *summary_brief(const class_t *class);
+
+/* For a student (feedback.c) */
+
+/* For a terminal: what is wrong, what is missing, the rest, and then the score. */
+char *feedback_text(const class_t *class, const student_t *student);
+
+/* The notices and the score alone. */
+char *feedback_summary(const student_t *student);
+
+/* A mark's detail, with a person's points and comment. */
+char *feedback_detail(const mark_t *mark);
+
+/* Markdown: the score, then only what lost points. It holds nothing about any other student. */
+char *feedback_page(const student_t *student);
+
+/* A page for each student, named so that the LMS finds its owner when they are uploaded. */
+bool feedback_write_pages(class_t *class, const char *folder, GError **error);
+
+/* For Gradescope (autograder.c) */
+
+/* Gradescope's results.json. */
+json_t *autograder_results(const class_t *class, const student_t *student);
+
+/* The most that those results can score. */
+double autograder_max_score(const marking_t *marking);
+
+/* Two scripts, the sources, the lab and the rubric, whose path may be NULL. */
+GBytes *autograder_zip(const lab_t *lab, const char *rubric_path, GError **error);

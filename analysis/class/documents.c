@@ -8,7 +8,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/class/archive.h"
 #include "analysis/core/files.h"
 #include "analysis/core/json.h"
 #include "analysis/core/pattern.h"

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/class/outputs.h"
+#include "analysis/class/class.h"
 #include "analysis/core/pattern.h"
 #include "analysis/core/writer.h"
 #include "analysis/report/writers.h"

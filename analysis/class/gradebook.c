@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/class/outputs.h"
+#include "analysis/class/class.h"
 #include "analysis/metrics/statistics.h"
 #include "analysis/report/gradescope.h"
 #include "analysis/report/writers.h"

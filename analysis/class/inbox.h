@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "analysis/class/archive.h"
 #include "analysis/class/documents.h"
 #include "analysis/core/files.h"
 

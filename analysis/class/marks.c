@@ -374,6 +374,7 @@ static marks_row_t row_for(arena_t *arena, student_t *student, const mark_t *mar
     const char *const note = mark == &student->total ? why : mark->detail;
     return (marks_row_t){
         .student = student,
+        .mark = mark,
         .view = view,
         .cells = {[COLUMN_STUDENT] = student->handin->key,
                   [COLUMN_NAME] = names->str,

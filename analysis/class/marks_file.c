@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/class/outputs.h"
+#include "analysis/class/class.h"
 #include "analysis/core/pattern.h"
 #include "analysis/formats/cells.h"
 #include "common/number.h"

@@ -177,7 +177,7 @@ static json_t *passage_of(const viewer_t *viewer, const lab_question_t *question
     g_autoptr(GString) text = g_string_new(NULL);
     for (line = level ? line + 1 : lines; *line && heading_level(*line) > level; line++) {
         g_autofree char *whole_line = g_strconcat("\n", *line, "\n", NULL);
-        const bool is_labs = !strchr("#|", **line) && strstr(viewer->class->marking.lab->sheet, whole_line);
+        const bool is_labs = !strchr("#|", **line) && strstr(((const sheet_t *)viewer->sheet->sheet)->lab->sheet, whole_line);
         const bool is_second_gap = !**line && g_str_has_suffix(text->str, "\n\n");
         if (!is_labs && !is_second_gap && !pattern_matches(&identity, *line))
             g_string_append(text, whole_line + 1);
@@ -207,21 +207,21 @@ static json_t *view_of(viewer_t *viewer, const mark_t *mark, const json_t *every
 {
     const lab_answer_t *const answer = mark->cell->answer;
     json_t *files = json_array();
-    if (answer_is_graph(answer) && mark->typed)
+    if (answer->is_graph && mark->typed)
         attach_named(viewer, files, mark->typed);
     const bool is_found = json_array_size(files) > 0;
-    if (!is_found && (answer_is_graph(answer) || !mark->typed)) {
+    if (!is_found && (answer->is_graph || !mark->typed)) {
         json_decref(files);
-        files = answer_is_graph(answer) ? json_copy(json_object_get(everything, "files"))
+        files = answer->is_graph ? json_copy(json_object_get(everything, "files"))
                                         : loose_files(viewer, false);
     }
     json_t *const view = view_new(mark->typed, files);
-    if (!mark->typed && !(answer_is_graph(answer) && json_array_size(files) > 0))
+    if (!mark->typed && !(answer->is_graph && json_array_size(files) > 0))
         json_object_set_new(view, "passage", passage_of(viewer, answer->question));
     json_object_set(view, "plot", mark->plot);
     json_object_set_new(view, "is_found", json_boolean(is_found));
     json_object_set_new(view, "is_prose",
-                        json_boolean(answer->kind == ANSWER_PROSE && !answer_is_graph(answer)));
+                        json_boolean(answer->kind == ANSWER_PROSE && !answer->is_graph));
     return with_fingerprint(view, NULL);
 }
 
@@ -283,16 +283,20 @@ static json_t *view_json(const marks_row_t *row, json_t *passages)
     return view;
 }
 
-static json_t *question_json(const class_t *class, const marks_row_t *row)
+static json_t *question_json(const mark_t *mark)
 {
-    const lab_cell_t *const cell = lab_cell_named(class->marking.lab, row->cells[COLUMN_ITEM]);
+    const lab_answer_t *const answer = mark->cell ? mark->cell->answer : NULL;
     json_t *const deductions = json_array();
-    /* Prose and graphs come first, as the sheet has them. */
-    const bool is_prose = cell && cell->answer->kind == ANSWER_PROSE;
-    return json_pack(
-        "{s:s, s:o, s:o, s:I}", "item", row->cells[COLUMN_ITEM], "name",
-        json_text(row->cells[COLUMN_QUESTION]), "deductions", deductions, "order",
-        (json_int_t)(is_prose ? cell->index : LAB_CELL_LIMIT + (cell ? 1 + cell->index : 0)));
+    /* The rubric's weight of a question goes for its deductions too. */
+    const double weight = answer && answer->points > 0 ? mark->points / answer->points : 1;
+    const GPtrArray *const usual = answer ? answer->deductions : NULL;
+    EACH (const lab_deduction_t, deduction, usual)
+        json_array_append_new(deductions, json_pack("{s:f, s:o}", "points", deduction->points * weight, "text", json_text(deduction->text)));
+    /* Prose and graphs come first, as the sheet has them; then whole submissions, and cells. */
+    size_t order = LAB_CELL_LIMIT;
+    if (answer)
+        order = mark->cell->index + (answer->kind == ANSWER_PROSE ? 0 : LAB_CELL_LIMIT + 1);
+    return json_pack("{s:s, s:o, s:o, s:I}", "item", mark->id, "name", json_text(mark->name), "deductions", deductions, "order", (json_int_t)order);
 }
 
 /* The page saves every mark that it was given, shown or not, so its file can replace them all. */
@@ -306,7 +310,7 @@ static char *data_of(const marks_t *marks, const class_t *class)
         json_object_set_new(cells, "view", view_json(row, passages));
         json_array_append_new(rows, cells);
         if (!json_object_get(questions, row->cells[COLUMN_ITEM]))
-            json_object_set_new(questions, row->cells[COLUMN_ITEM], question_json(class, row));
+            json_object_set_new(questions, row->cells[COLUMN_ITEM], question_json(row->mark));
     }
     EACH (const marks_file_t, file, marks->files) {
         EACH (const marks_row_t, row, file->rows) {

@@ -41,20 +41,40 @@ typedef struct {
 
 struct suspect {
     student_t *student;
-    trace_t *traces;      /* by the cell's index. Sheets with the very same traces share them. */
+    trace_t *traces;      /* by the cell's place. Sheets with the very same traces share them. */
     GArray *partners;     /* of partner_t: the strongest few, in that order */
     size_t partner_count; /* with those that did not fit */
 };
 
 typedef struct {
     arena_t *arena;
-    const lab_t *lab;
+    GPtrArray *cells;   /* a mark for each cell of any sheet, those of one question together */
+    GHashTable *places; /* a mark's ID to its place in `cells` */
     double spread;       /* the least relative spread of honest readings */
     GArray *suspects;    /* of suspect_t, one a student */
     GPtrArray *distinct; /* the traces of each sheet, with copies of one sheet only once */
 } comparison_t;
 
 /* One sheet */
+
+/* Sheets of two layouts have some cells in common, so cells go by their IDs. */
+static void number_cells(const comparison_t *comparison, const class_t *class)
+{
+    EACH (const student_t, student, class->students) {
+        EACH (mark_t, mark, student->grade->marks) {
+            if (!mark->cell || !g_hash_table_add(comparison->places, mark->id))
+                continue;
+            gint place = -1; /* the end */
+            EACH (const mark_t, other, comparison->cells) {
+                if (strcmp(other->part, mark->part) == 0)
+                    place = (gint)other_index + 1;
+            }
+            g_ptr_array_insert(comparison->cells, place, mark);
+        }
+    }
+    EACH (const mark_t, mark, comparison->cells)
+        g_hash_table_insert(comparison->places, mark->id, GUINT_TO_POINTER(mark_index));
+}
 
 /* A sheet asks for some readings twice. */
 static bool is_repeated(const GPtrArray *earlier, const mark_t *mark)
@@ -68,7 +88,7 @@ static bool is_repeated(const GPtrArray *earlier, const mark_t *mark)
 
 static trace_t *traces_of(comparison_t *comparison, const grade_t *grade, GHashTable *by_values)
 {
-    trace_t *const traces = ARENA_NEW(comparison->arena, trace_t, comparison->lab->cells->len);
+    trace_t *const traces = ARENA_NEW(comparison->arena, trace_t, comparison->cells->len);
     g_autoptr(GPtrArray) marks = g_ptr_array_new();
     GString *const values = arena_string(comparison->arena);
     EACH (mark_t, mark, grade->marks) {
@@ -77,8 +97,9 @@ static trace_t *traces_of(comparison_t *comparison, const grade_t *grade, GHashT
             is_repeated(marks, mark))
             continue;
         g_ptr_array_add(marks, mark);
-        traces[mark->cell->index] = (trace_t){.mark = mark, .sharers = 1};
-        g_string_append_printf(values, "%zu=%a ", mark->cell->index, mark->value);
+        const size_t place = GPOINTER_TO_UINT(g_hash_table_lookup(comparison->places, mark->id));
+        traces[place] = (trace_t){.mark = mark, .sharers = 1};
+        g_string_append_printf(values, "%zu=%a ", place, mark->value);
     }
     trace_t *const same = g_hash_table_lookup(by_values, values->str);
     if (same)
@@ -99,7 +120,7 @@ static bool agree(const mark_t *one, const mark_t *other)
 
 static void count_sharers(const comparison_t *comparison, trace_t *one, trace_t *other)
 {
-    for (guint cell = 0; cell < comparison->lab->cells->len; cell++) {
+    for (guint cell = 0; cell < comparison->cells->len; cell++) {
         if (one[cell].mark && other[cell].mark && agree(one[cell].mark, other[cell].mark)) {
             one[cell].sharers++;
             other[cell].sharers++;
@@ -128,15 +149,15 @@ static double log_odds_of(const comparison_t *comparison, const trace_t *one, co
     double total = 0;
     double readings = 1; /* odds, within the current question */
     double slip = 1;     /* the strongest there: one misunderstanding spoils a whole column */
-    const lab_question_t *question = NULL;
-    for (guint cell = 0; cell < comparison->lab->cells->len; cell++) {
+    const char *question = "";
+    for (guint cell = 0; cell < comparison->cells->len; cell++) {
         const mark_t *const mark = one[cell].mark;
         if (!mark || !other[cell].mark)
             continue;
-        if (mark->cell->answer->question != question) {
+        if (strcmp(mark->part, question) != 0) {
             total += log(MIN(readings * slip, most_odds_a_question));
             readings = slip = 1;
-            question = mark->cell->answer->question;
+            question = mark->part;
         }
         const double odds =
             agree(mark, other[cell].mark) ? 1 / chance_of(comparison, &one[cell], &other[cell]) : 0;
@@ -179,7 +200,7 @@ static const char *evidence_of(const comparison_t *comparison, const suspect_t *
 {
     agreements_t readings = {.quotes = arena_string(comparison->arena)};
     agreements_t slips = {.quotes = arena_string(comparison->arena)};
-    for (guint cell = 0; cell < comparison->lab->cells->len; cell++) {
+    for (guint cell = 0; cell < comparison->cells->len; cell++) {
         const trace_t *const first = &one->traces[cell];
         const trace_t *const second = &other->traces[cell];
         if (!first->mark || !second->mark)
@@ -264,8 +285,14 @@ static void flag_suspect(const comparison_t *comparison, const suspect_t *suspec
 void class_flag_similar(class_t *class, double spread)
 {
     g_autoptr(arena_t) arena = arena_new();
-    comparison_t comparison = {arena, class->marking.lab, spread,
-                               arena_array(arena, sizeof(suspect_t)), arena_pointers(arena)};
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    comparison_t comparison = {.arena = arena,
+                               .cells = arena_pointers(arena),
+                               .places = places,
+                               .spread = spread,
+                               .suspects = arena_array(arena, sizeof(suspect_t)),
+                               .distinct = arena_pointers(arena)};
+    number_cells(&comparison, class);
     g_autoptr(GHashTable) by_values = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (student_t, student, class->students) {
         const suspect_t suspect = {.student = student,

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/class/outputs.h"
+#include "analysis/class/class.h"
 #include "analysis/cli/commands.h"
 #include "analysis/core/writer.h"
 #include "analysis/lab/handout.h"

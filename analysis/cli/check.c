@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/class/outputs.h"
+#include "analysis/class/class.h"
 #include "analysis/cli/commands.h"
 #include "analysis/core/writer.h"
 #include "analysis/lab/handout.h"
@@ -184,7 +184,7 @@ static int run(const call_t *call, GError **error)
         return EXIT_BAD_INPUT;
     const marking_t marking = {
         .lab = lab, .rubric = call->config, .is_named = call_has(call, "lab")};
-    if (!marking_check_rubric(&marking, error) || !class_check_rubric(&marking, error))
+    if (!class_check_rubric(&marking, error))
         return EXIT_BAD_INPUT;
     g_autoptr(GError) doubts = NULL;
     if (!lab->is_handout && !lab_check_doubts(lab, &doubts))

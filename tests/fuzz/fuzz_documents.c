@@ -1,7 +1,6 @@
 /* A notebook, an OpenDocument text, and an archive. */
 #include <stdint.h>
 
-#include "analysis/class/archive.h"
 #include "analysis/class/documents.h"
 #include "analysis/core/files.h"
 #include "tests/fuzz/memory_file.h"

@@ -1,7 +1,7 @@
 /* A Markdown answer sheet: read, graded, and written out in every form. */
 #include <stdint.h>
 
-#include "analysis/class/outputs.h"
+#include "analysis/class/class.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

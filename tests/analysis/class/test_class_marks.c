@@ -177,7 +177,7 @@ static void the_autograders_script_grades_with_what_its_zip_holds(void **state G
     const char *const root = scratch_dir();
     const char *const zip = path_in(root, "autograder.zip");
     const outcome_t made =
-        PLAB("autograder", "--out", zip, "--config", file_with("[weights]\nw1 = 0"));
+        PLAB("autograder", "--out", zip, "--config", sheets_only("[weights]\nw1 = 0"));
     assert_status(made, 0);
     assert_contains(made.out, "points to 206");
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/class/archive.h"
+#include "analysis/class/documents.h"
 #include "analysis/core/files.h"
 #include "analysis/core/pattern.h"
 #include "tests/support/classes.h"
