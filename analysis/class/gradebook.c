@@ -54,7 +54,7 @@ static char *what_is_awaited(const student_t *student)
     if (!isnan(student_total(student)) || grade->problem)
         return g_string_free(text, false);
     if (grade->withheld)
-        list_append(text, " | ", "no total: %s", grade->withheld);
+        list_append(text, " | ", "%s", grade->withheld);
     guint count = 0;
     EACH (const mark_t, mark, grade->marks) {
         if (mark_is_awaited(mark) && ++count <= BRIEF_LIMIT)

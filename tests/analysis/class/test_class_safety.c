@@ -139,7 +139,7 @@ static void gradescope_tells_a_student_at_once_what_earns_nothing(void **state G
 {
     const char *const sheet = tiny_sheet("student-01", "12182048");
     double score = NAN;
-    assert_contains(shown_at_once(tiny_lab(), BO, "a.md", sheet, &score), "student-01");
+    assert_contains(shown_at_once(tiny_lab(), BO, "a.md", sheet, &score), "another ID");
     assert_near(score, 0, 0);
     shown_at_once(tiny_lab(), BO "," ADA, "a.md", sheet, &score);
     assert_near(score, 2, 0);
