@@ -323,8 +323,9 @@ static void flag_foreign_ids(const class_t *class)
     }
     EACH (student_t, student, foreign) {
         g_autofree char *quoted = grade_quote(student->grade->student_id);
-        student_flag(student, "the ID on the sheet, %s, could not be matched to %s, who handed it in", quoted,
-                     student->label);
+        student_flag(student,
+                     "the ID on the sheet, %s, could not be matched to %s, who handed it in",
+                     quoted, student->label);
     }
 }
 

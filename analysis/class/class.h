@@ -135,7 +135,7 @@ typedef struct {
     double points;                   /* NAN if its cell is empty */
     student_t *student;              /* set by marks_apply, if the student is in the class */
     bool is_repeated;                /* an earlier file, or a row of `sheet`, says the same */
-    const mark_t *mark; /* these two for the rows of `sheet` */
+    const mark_t *mark;              /* these two for the rows of `sheet` */
     json_t *view;
 } marks_row_t;
 

@@ -261,7 +261,8 @@ contents_t *handin_search(inbox_t *inbox, handin_t *handin, GError **error)
 /* A handout keeps a copy of the starting code, and a checkout has the labs' own. */
 static bool is_named(const found_t *found, const char *name)
 {
-    static pattern_t of_the_lab = {.source = "/(" EXERCISE_START_FOLDER "|" HANDOUT_PRIVATE ")/[^/]*$"};
+    static pattern_t of_the_lab = {.source =
+                                       "/(" EXERCISE_START_FOLDER "|" HANDOUT_PRIVATE ")/[^/]*$"};
     g_autofree char *bare = name_without_copy_number(found->name);
     return !found->is_shipped && !pattern_matches(&of_the_lab, found->at.path) &&
            (g_ascii_strcasecmp(found->name, name) == 0 || g_ascii_strcasecmp(bare, name) == 0);

@@ -68,7 +68,7 @@ typedef struct {
     const char *noun;     /* "a PDF" */
     const char *suffixes; /* " one two " */
     const char *magic;    /* its first bytes, which outweigh its name; may be NULL */
-    const char *ending; /* the usual one of a file with that magic; may be NULL */
+    const char *ending;   /* the usual one of a file with that magic; may be NULL */
     const char *format;   /* pandoc's name for it; may be NULL */
 } file_kind_t;
 

@@ -85,7 +85,8 @@ static student_t *find_student(const applying_t *applying, const marks_row_t *ro
     /* A spreadsheet may turn an ID into 1.23E+11, and a folder's key is its whole path once a
      * second folder has its name. */
     static pattern_t reformatted = {.source = "^[0-9]+[^0-9A-Za-z][^A-Za-z]*(E\\+[0-9]+)?$"};
-    student = g_hash_table_lookup(applying->by_name, folded(applying->arena, row->cells[COLUMN_SUBMISSION]));
+    student = g_hash_table_lookup(applying->by_name,
+                                  folded(applying->arena, row->cells[COLUMN_SUBMISSION]));
     const bool has_long_key = student && student->handin->key == student->handin->submission;
     return has_long_key || pattern_matches(&reformatted, name) ? student : NULL;
 }

@@ -32,7 +32,9 @@ typedef struct {
 static const char *safe_ending(const char *path, bool *is_image)
 {
     static pattern_t shown = {.source = "(?i)\\.(png|jpe?g|gif|webp|bmp|svg)$"};
-    static pattern_t saved = {.source = "(?i)\\.(pdf|docx?|odt|rtf|pages|xlsx?|ods|numbers|pptx?|odp|rar|heic|tiff?|ipynb)$"};
+    static pattern_t saved = {
+        .source =
+            "(?i)\\.(pdf|docx?|odt|rtf|pages|xlsx?|ods|numbers|pptx?|odp|rar|heic|tiff?|ipynb)$"};
     const file_kind_t *const kind = file_kind(path);
     *is_image = kind->role == FILE_IMAGE && (kind->magic || pattern_matches(&shown, path));
     if (kind->ending)
@@ -44,8 +46,10 @@ static const char *safe_ending(const char *path, bool *is_image)
 static GBytes *inert_svg(GBytes *svg)
 {
     g_autofree char *encoded = g_base64_encode(g_bytes_get_data(svg, NULL), g_bytes_get_size(svg));
-    char *const outer = g_strdup_printf("<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 800 500'><image width='800' "
-                                        "height='500' href='data:image/svg+xml;base64,%s'/></svg>", encoded);
+    char *const outer = g_strdup_printf(
+        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 800 500'><image width='800' "
+        "height='500' href='data:image/svg+xml;base64,%s'/></svg>",
+        encoded);
     return g_bytes_new_take(outer, strlen(outer));
 }
 
@@ -59,10 +63,13 @@ static json_t *store(viewer_t *viewer, const char *path, const char *name)
     g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, bytes);
     g_autofree char *stored = g_strconcat(sum, ending, NULL);
     g_autofree char *copy = g_build_filename(viewer->class->files_folder, stored, NULL);
-    g_autoptr(GBytes) safe = g_ascii_strcasecmp(ending, ".svg") == 0 ? inert_svg(bytes) : g_bytes_ref(bytes);
+    g_autoptr(GBytes) safe =
+        g_ascii_strcasecmp(ending, ".svg") == 0 ? inert_svg(bytes) : g_bytes_ref(bytes);
     if (!g_file_test(copy, G_FILE_TEST_EXISTS))
-        g_file_set_contents_full(copy, g_bytes_get_data(safe, NULL), (gssize)g_bytes_get_size(safe), G_FILE_SET_CONTENTS_NONE, 0666, &viewer->failure);
-    return json_pack("{s:o, s:s, s:b}", "name", json_text(name), "stored", stored, "is_image", is_image);
+        g_file_set_contents_full(copy, g_bytes_get_data(safe, NULL), (gssize)g_bytes_get_size(safe),
+                                 G_FILE_SET_CONTENTS_NONE, 0666, &viewer->failure);
+    return json_pack("{s:o, s:s, s:b}", "name", json_text(name), "stored", stored, "is_image",
+                     is_image);
 }
 
 static void attach(viewer_t *viewer, json_t *files, const char *path, const char *name)
@@ -158,7 +165,8 @@ static size_t heading_level(const char *line)
 
 static bool is_heading_of(const char *line, const lab_question_t *question)
 {
-    g_auto(GStrv) words = heading_level(line) == SIZE_MAX ? NULL : g_str_tokenize_and_fold(line, NULL, NULL);
+    g_auto(GStrv) words =
+        heading_level(line) == SIZE_MAX ? NULL : g_str_tokenize_and_fold(line, NULL, NULL);
     return words && g_strv_contains((const char *const *)words, question->id);
 }
 
@@ -177,7 +185,9 @@ static json_t *passage_of(const viewer_t *viewer, const lab_question_t *question
     g_autoptr(GString) text = g_string_new(NULL);
     for (line = level ? line + 1 : lines; *line && heading_level(*line) > level; line++) {
         g_autofree char *whole_line = g_strconcat("\n", *line, "\n", NULL);
-        const bool is_labs = !strchr("#|", **line) && strstr(((const sheet_t *)viewer->sheet->sheet)->lab->sheet, whole_line);
+        const bool is_labs =
+            !strchr("#|", **line) &&
+            strstr(((const sheet_t *)viewer->sheet->sheet)->lab->sheet, whole_line);
         const bool is_second_gap = !**line && g_str_has_suffix(text->str, "\n\n");
         if (!is_labs && !is_second_gap && !pattern_matches(&identity, *line))
             g_string_append(text, whole_line + 1);
@@ -213,7 +223,7 @@ static json_t *view_of(viewer_t *viewer, const mark_t *mark, const json_t *every
     if (!is_found && (answer->is_graph || !mark->typed)) {
         json_decref(files);
         files = answer->is_graph ? json_copy(json_object_get(everything, "files"))
-                                        : loose_files(viewer, false);
+                                 : loose_files(viewer, false);
     }
     json_t *const view = view_new(mark->typed, files);
     if (!mark->typed && !(answer->is_graph && json_array_size(files) > 0))
@@ -291,12 +301,15 @@ static json_t *question_json(const mark_t *mark)
     const double weight = answer && answer->points > 0 ? mark->points / answer->points : 1;
     const GPtrArray *const usual = answer ? answer->deductions : NULL;
     EACH (const lab_deduction_t, deduction, usual)
-        json_array_append_new(deductions, json_pack("{s:f, s:o}", "points", deduction->points * weight, "text", json_text(deduction->text)));
+        json_array_append_new(deductions,
+                              json_pack("{s:f, s:o}", "points", deduction->points * weight, "text",
+                                        json_text(deduction->text)));
     /* Prose and graphs come first, as the sheet has them; then whole submissions, and cells. */
     size_t order = LAB_CELL_LIMIT;
     if (answer)
         order = mark->cell->index + (answer->kind == ANSWER_PROSE ? 0 : LAB_CELL_LIMIT + 1);
-    return json_pack("{s:s, s:o, s:o, s:I}", "item", mark->id, "name", json_text(mark->name), "deductions", deductions, "order", (json_int_t)order);
+    return json_pack("{s:s, s:o, s:o, s:I}", "item", mark->id, "name", json_text(mark->name),
+                     "deductions", deductions, "order", (json_int_t)order);
 }
 
 /* The page saves every mark that it was given, shown or not, so its file can replace them all. */

@@ -48,8 +48,8 @@ struct suspect {
 
 typedef struct {
     arena_t *arena;
-    GPtrArray *cells;   /* a mark for each cell of any sheet, those of one question together */
-    GHashTable *places; /* a mark's ID to its place in `cells` */
+    GPtrArray *cells;    /* a mark for each cell of any sheet, those of one question together */
+    GHashTable *places;  /* a mark's ID to its place in `cells` */
     double spread;       /* the least relative spread of honest readings */
     GArray *suspects;    /* of suspect_t, one a student */
     GPtrArray *distinct; /* the traces of each sheet, with copies of one sheet only once */

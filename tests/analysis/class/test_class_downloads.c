@@ -133,12 +133,16 @@ static void downloads_are_read_as_they_come(void **state G_GNUC_UNUSED)
         {"plain-table.txt", "1", "student-01", "12", ""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        const char *const book = PLAB("check", "--csv", "--lab", CLASS_CASE("lms/lab"), path_in(CLASS_CASE("lms"), cases[i][0])).out;
+        const char *const book = PLAB("check", "--csv", "--lab", CLASS_CASE("lms/lab"),
+                                      path_in(CLASS_CASE("lms"), cases[i][0]))
+                                     .out;
         assert_int_equal(book_rows(book), cases[i][1][0] - '0');
         assert_string_equal(book_cell(book, cases[i][2], "score"), cases[i][3]);
         assert_string_equal(book_cell(book, cases[i][2], "late"), cases[i][4]);
     }
-    const char *const alone = write_archive(scratch_dir(), "ada_LATE_101_5001_lab.zip", STRINGS("a.md", sheet_file(1), "b/a.md", sheet_file(1)));
+    const char *const alone =
+        write_archive(scratch_dir(), "ada_LATE_101_5001_lab.zip",
+                      STRINGS("a.md", sheet_file(1), "b/a.md", sheet_file(1)));
     assert_string_equal(book_cell(PLAB("check", "--csv", alone).out, "101", "late"), "yes");
 }
 
@@ -155,7 +159,10 @@ static void a_folder_that_can_be_read_in_two_ways_says_so(void **state G_GNUC_UN
     assert_contains(book_cell(run.out, "cy.md", "review"), "cy.png has a row of its own");
     run = PLAB("check", folder, "--marks", path_in(folder, "marks.csv"));
     assert_int_equal(book_rows(run.out), 4);
-    assert_contains(PLAB("check", write_text(folder, "a_2024_10_15.md", "a"), write_text(folder, "b_2024_10_16.md", "b")).err, "so no ID was taken");
+    assert_contains(PLAB("check", write_text(folder, "a_2024_10_15.md", "a"),
+                         write_text(folder, "b_2024_10_16.md", "b"))
+                        .err,
+                    "so no ID was taken");
 }
 
 static void a_students_code_is_found_under_the_name_that_the_lms_gave_it(void **state G_GNUC_UNUSED)
@@ -163,11 +170,14 @@ static void a_students_code_is_found_under_the_name_that_the_lms_gave_it(void **
     const char *const folder = scratch_dir();
     write_text(folder, "a_101_5001_sum-2.c", "101");
     write_text(folder, "a_101_5002_driver.c", "no");
-    write_archive(folder, "b_102_5003_all.zip", STRINGS("lab/start/sum.c", file_with("no"), "lab/sum.c", file_with("102")));
+    write_archive(folder, "b_102_5003_all.zip",
+                  STRINGS("lab/start/sum.c", file_with("no"), "lab/sum.c", file_with("102")));
     write_text(folder, "c_103_5004_mine.c", "103");
-    write_archive(folder, "d_104_5005_all.zip", STRINGS("new/sum.c", file_with("1"), "old/sum.c", file_with("2")));
+    write_archive(folder, "d_104_5005_all.zip",
+                  STRINGS("new/sum.c", file_with("1"), "old/sum.c", file_with("2")));
     write_text(folder, "e_105_5006_a.md", "no code");
-    static const char *const expected[] = {"101", "102", "103", "hand in only one of them", "no file sum.c was handed in"};
+    static const char *const expected[] = {"101", "102", "103", "hand in only one of them",
+                                           "no file sum.c was handed in"};
     g_autoptr(inbox_t) inbox = inbox_open(STRINGS(folder), &(inbox_rules_t){0}, NULL);
     assert_int_equal(inbox->handins->len, G_N_ELEMENTS(expected));
     EACH (handin_t, handin, inbox->handins) {

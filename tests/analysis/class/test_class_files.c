@@ -53,7 +53,9 @@ static void equations_text_entries_and_odd_notebooks_earn_full_marks(void **stat
     static const char *const ids[] = {"41004", "41005", "41008", "41009", "41014"};
     for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
         assert_string_equal(book_cell(book, ids[i], "score"), "19");
-    book = PLAB("check", "--lab", "example", CLASS_CASE("display-equation.docx"), CLASS_CASE("inline-equation.docx")).out;
+    book = PLAB("check", "--lab", "example", CLASS_CASE("display-equation.docx"),
+                CLASS_CASE("inline-equation.docx"))
+               .out;
     assert_string_equal(book_cell(book, "display-equation.docx", "score"), "19");
     assert_string_equal(book_cell(book, "inline-equation.docx", "score"), "19");
 }
@@ -62,15 +64,18 @@ static void equations_text_entries_and_odd_notebooks_earn_full_marks(void **stat
 static void a_page_for_canvas_is_of_the_kind_that_the_student_sent(void **state G_GNUC_UNUSED)
 {
     const char *const folder = scratch_dir();
-    require(folder_copy(document_from(honest(), "lab.docx"), path_in(folder, "a_101_5001_lab.docx"), NULL));
+    require(folder_copy(document_from(honest(), "lab.docx"), path_in(folder, "a_101_5001_lab.docx"),
+                        NULL));
     write_text(folder, "b_102_5002_lab.pdf", "%PDF-1.4");
     write_text(folder, "b_102_5003_lab.txt", honest());
     write_archive(folder, "c_103_5004_lab.zip", STRINGS("a.md", file_with(honest())));
     write_text(folder, "d_104_5005_lab.pdf", "%PDF-1.4");
     write_text(folder, "e_105_text.html", "<p>See my PDF</p>");
     const char *const pages = scratch_dir();
-    assert_contains(PLAB("check", folder, "--feedback", pages).err, "into comments: e_105_feedback.md\n");
-    assert_contains(RUN("pandoc", "--to=plain", path_in(pages, "a_101_5001_feedback.docx")).out, "Feedback for a (101)");
+    assert_contains(PLAB("check", folder, "--feedback", pages).err,
+                    "into comments: e_105_feedback.md\n");
+    assert_contains(RUN("pandoc", "--to=plain", path_in(pages, "a_101_5001_feedback.docx")).out,
+                    "Feedback for a (101)");
     assert_contains(read_text(pages, "b_102_5003_feedback.md"), "Feedback for b (102)");
     assert_true(g_str_has_prefix(read_text(pages, "c_103_5004_feedback.zip"), "PK"));
     /* "Feedback", in hexadecimal. */

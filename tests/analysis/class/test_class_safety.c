@@ -10,7 +10,9 @@
 #include "tests/support/sheets.h"
 
 #define PLAB_IN(folder, ...) RUN("env", "-C", folder, plab_program(), __VA_ARGS__)
-#define ALL_OUTPUTS "--marks", "marks.csv", "--feedback", "pages", "--summary", "summary.md", "--canvas", "canvas.csv"
+#define ALL_OUTPUTS                                                                                \
+    "--marks", "marks.csv", "--feedback", "pages", "--summary", "summary.md", "--canvas",          \
+        "canvas.csv"
 
 static const char *tiny_lab(void)
 {
@@ -21,7 +23,9 @@ static const char *tiny_lab(void)
 
 static const char *tiny_sheet(const char *id, const char *bytes)
 {
-    g_autofree char *text = g_strdup_printf("Student ID: %s\n\n## Q1. Bytes\n\n| Result | Answer |\n|-|-|\n| Bytes | %s |\n", id, bytes);
+    g_autofree char *text = g_strdup_printf(
+        "Student ID: %s\n\n## Q1. Bytes\n\n| Result | Answer |\n|-|-|\n| Bytes | %s |\n", id,
+        bytes);
     return g_intern_string(text);
 }
 
@@ -36,11 +40,13 @@ static void an_edited_output_is_kept_and_an_unchanged_one_replaced(void **state 
     const char *const lab = tiny_lab();
     PLAB_IN(lab, "check", "--lab", ".", CLASS_CASE("tiny-canvas"), ALL_OUTPUTS);
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
-        g_autofree char *longer = g_strconcat(read_text(lab, outputs[i][0]), "my own words\n", NULL);
+        g_autofree char *longer =
+            g_strconcat(read_text(lab, outputs[i][0]), "my own words\n", NULL);
         write_text(lab, outputs[i][0], longer);
     }
     write_text(lab, "marks.csv", "student,item,points\n1002,why,5\n");
-    const outcome_t run = PLAB_IN(lab, "check", "--lab", ".", CLASS_CASE("tiny-canvas"), ALL_OUTPUTS);
+    const outcome_t run =
+        PLAB_IN(lab, "check", "--lab", ".", CLASS_CASE("tiny-canvas"), ALL_OUTPUTS);
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
         assert_contains(read_text(lab, outputs[i][0]), "my own words");
         assert_contains(run.err, outputs[i][1]);
@@ -53,9 +59,11 @@ static void an_earlier_releases_outputs_count_as_ours(void **state G_GNUC_UNUSED
 {
     const char *const lab = tiny_lab();
     write_text(lab, "summary.md", "# Class summary\n\nold");
-    write_text(lab, "canvas.csv", "Student,ID,SIS User ID,SIS Login ID,Section,old\r\nPoints Possible,,,,,2\r\n");
+    write_text(lab, "canvas.csv",
+               "Student,ID,SIS User ID,SIS Login ID,Section,old\r\nPoints Possible,,,,,2\r\n");
     write_text(lab, "pages/student01_1001_5001_feedback.md", "# Feedback for old\n");
-    assert_lacks(PLAB_IN(lab, "check", "--lab", ".", CLASS_CASE("tiny-canvas"), ALL_OUTPUTS).err, ".new.");
+    assert_lacks(PLAB_IN(lab, "check", "--lab", ".", CLASS_CASE("tiny-canvas"), ALL_OUTPUTS).err,
+                 ".new.");
     assert_lacks(read_text(lab, "canvas.csv"), "old");
 }
 
@@ -76,7 +84,8 @@ static const char *entries_of(const char *zip)
 {
     const char *const folder = scratch_dir();
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
-    require(unpack((shown_path_t){zip, zip}, folder, &(allowance_t){64 * MIB, 1000}, left_out, NULL));
+    require(
+        unpack((shown_path_t){zip, zip}, folder, &(allowance_t){64 * MIB, 1000}, left_out, NULL));
     assert_int_equal(left_out->len, 0);
     g_autoptr(GString) names = g_string_new(NULL);
     g_auto(folder_walk_t) walk = folder_walk(folder);
@@ -97,7 +106,8 @@ static void the_zip_takes_only_what_the_lab_names(void **state G_GNUC_UNUSED)
     PLAB_IN(lab, "check", "--lab", ".", CLASS_CASE("tiny-canvas"), ALL_OUTPUTS);
     assert_status(PLAB_IN(lab, "autograder", "--lab", "."), 0);
     assert_string_equal(entries_of(path_in(lab, "autograder.zip")),
-                        "lab/tiny/data.txt lab/tiny/lab.ini lab/tiny/sheet.md rubric.ini run_autograder setup.sh source.tar.gz");
+                        "lab/tiny/data.txt lab/tiny/lab.ini lab/tiny/sheet.md rubric.ini "
+                        "run_autograder setup.sh source.tar.gz");
 
     write_text(lab, "lab.ini", edited(settings, "name = tiny", "name = ../../x"));
     if (PLAB_IN(lab, "autograder", "--lab", ".").status == 0)
@@ -105,13 +115,15 @@ static void the_zip_takes_only_what_the_lab_names(void **state G_GNUC_UNUSED)
 }
 
 /* Grades `sheet` as the autograder does. Gives all that the student sees at once, and the score. */
-static const char *shown_at_once(const char *lab, const char *users, const char *name, const char *sheet, double *score)
+static const char *shown_at_once(const char *lab, const char *users, const char *name,
+                                 const char *sheet, double *score)
 {
     const char *const root = scratch_dir();
     write_text(path_in(root, "submission"), name, sheet);
     g_autofree char *metadata = g_strdup_printf("{\"users\": [%s]}", users);
     write_text(root, "submission_metadata.json", metadata);
-    g_autoptr(json_t) results = json_parse(PLAB("check", "--json", "--lab", lab, path_in(root, "submission")).out, NULL);
+    g_autoptr(json_t) results =
+        json_parse(PLAB("check", "--json", "--lab", lab, path_in(root, "submission")).out, NULL);
     require(json_is_object(results));
     *score = json_get_number(results, "score");
     g_autoptr(GString) shown = g_string_new(json_get_text(results, "output"));
@@ -130,8 +142,9 @@ static void gradescope_shows_no_key_before_the_due_date(void **state G_GNUC_UNUS
 {
     double right = 0;
     double wrong = 0;
-    assert_string_equal(shown_at_once(tiny_lab(), ADA, "a.md", tiny_sheet("student-01", "1"), &wrong),
-                        shown_at_once(tiny_lab(), ADA, "a.md", tiny_sheet("student-01", "12182048"), &right));
+    assert_string_equal(
+        shown_at_once(tiny_lab(), ADA, "a.md", tiny_sheet("student-01", "1"), &wrong),
+        shown_at_once(tiny_lab(), ADA, "a.md", tiny_sheet("student-01", "12182048"), &right));
     assert_near(right - wrong, 2, 0);
 }
 
@@ -143,11 +156,15 @@ static void gradescope_tells_a_student_at_once_what_earns_nothing(void **state G
     assert_near(score, 0, 0);
     shown_at_once(tiny_lab(), BO "," ADA, "a.md", sheet, &score);
     assert_near(score, 2, 0);
-    assert_contains(shown_at_once(tiny_lab(), "{\"email\": \"bo@example.edu\"}", "a.md", sheet, &score), "\"student-01\"");
+    assert_contains(
+        shown_at_once(tiny_lab(), "{\"email\": \"bo@example.edu\"}", "a.md", sheet, &score),
+        "\"student-01\"");
 
-    assert_contains(shown_at_once("perceptron", ADA, "a.md", invented_sheet(1, 0.1, 4), &score), "results folder");
+    assert_contains(shown_at_once("perceptron", ADA, "a.md", invented_sheet(1, 0.1, 4), &score),
+                    "results folder");
     assert_near(score, 0, 0);
-    assert_contains(shown_at_once(tiny_lab(), ADA, "a.docx", "PK", &score), "Hand in the sheet as Markdown");
+    assert_contains(shown_at_once(tiny_lab(), ADA, "a.docx", "PK", &score),
+                    "Hand in the sheet as Markdown");
 }
 
 static void a_sheet_without_results_has_a_score_and_no_total(void **state G_GNUC_UNUSED)
@@ -204,12 +221,15 @@ static void the_next_run_removes_what_a_killed_one_unpacked(void **state G_GNUC_
     const char *const temporary = scratch_dir();
     const char *const tools = scratch_dir();
     write_script(tools, "pandoc", "kill -9 $PPID");
-    const char *const zip = write_archive(scratch_dir(), "class.zip", STRINGS("ada_101_5001_a.docx", file_with("PK")));
+    const char *const zip =
+        write_archive(scratch_dir(), "class.zip", STRINGS("ada_101_5001_a.docx", file_with("PK")));
     g_autofree char *in_temporary = g_strconcat("TMPDIR=", temporary, NULL);
     g_autofree char *with_tools = g_strconcat("PATH=", tools, NULL);
     if (file_exists(built_file("packages/bin"), "pandoc"))
         skip_because("plab has a pandoc of its own");
-    assert_status(run_program(STRINGS(in_temporary, with_tools), STRINGS(plab_program(), "check", zip)), 128 + SIGKILL);
+    assert_status(
+        run_program(STRINGS(in_temporary, with_tools), STRINGS(plab_program(), "check", zip)),
+        128 + SIGKILL);
     assert_int_not_equal(rmdir(temporary), 0);
     run_program(STRINGS(in_temporary, "PATH=/nonexistent"), STRINGS(plab_program(), "check", zip));
     assert_int_equal(rmdir(temporary), 0);
