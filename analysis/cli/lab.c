@@ -115,13 +115,13 @@ static int hand_out(const lab_t *lab, const char *out, GError **error)
 static int print_tables(const lab_t *lab)
 {
     const bool shows_all = !*lab->studies && lab->programs->len == 0;
-    LAB_EACH (const lab_table_t, table, lab->tables) {
+    EACH (const lab_table_t, table, lab->tables) {
         if (table->study && !shows_all &&
             !g_strv_contains((const char *const *)lab->studies, table->study))
             continue;
         printf("%s (%s %s):", table->name, table->study ? "study" : "program",
                table->study ? table->study : table->program->name);
-        LAB_EACH (const lab_column_t, column, table->columns)
+        EACH (const lab_column_t, column, table->columns)
             printf(" %s", column->name);
         putchar('\n');
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/exercise/race.h"
-#include "analysis/lab/givens.h"
+#include "analysis/lab/lab.h"
 #include "analysis/measure/plan.h"
 
 /* sandbox.c: the command that starts a program under bubblewrap, another user and limits. */

@@ -26,7 +26,7 @@ static bool is_in(const loader_t *loader, const lab_cell_t *cell, const char *se
 /* A key with a selector comes before the same key without. */
 static const ini_entry_t *entry_for(const loader_t *loader, const lab_cell_t *cell, const char *key)
 {
-    LAB_EACH (const ini_entry_t, entry, cell->answer->section->entries) {
+    EACH (const ini_entry_t, entry, cell->answer->section->entries) {
         if (entry->selector && strcmp(entry->key, key) == 0 && is_in(loader, cell, entry->selector))
             return entry;
     }
@@ -35,11 +35,11 @@ static const ini_entry_t *entry_for(const loader_t *loader, const lab_cell_t *ce
 
 static void check_selectors(loader_t *loader, const lab_answer_t *answer)
 {
-    LAB_EACH (const ini_entry_t, entry, answer->section->entries) {
+    EACH (const ini_entry_t, entry, answer->section->entries) {
         const bool is_baseline = strcmp(entry->key, "baseline") == 0;
         const char *const selector = is_baseline ? entry->value : entry->selector;
         bool is_used = !selector || answer->cells->len == 0;
-        LAB_EACH (const lab_cell_t, cell, answer->cells)
+        EACH (const lab_cell_t, cell, answer->cells)
             is_used |= is_in(loader, cell, selector);
         if (!is_used)
             loader_fault(loader, entry->line, "this answer has no row \"%s\"; its rows are %s",
@@ -121,10 +121,10 @@ static bool load_rules(loader_t *loader, lab_cell_t *cell)
 {
     bool has_own_formula = false;
     bool has_formula = false;
-    LAB_EACH (const ini_entry_t, entry, cell->answer->section->entries)
+    EACH (const ini_entry_t, entry, cell->answer->section->entries)
         has_own_formula |=
             is_formula(entry) && entry->selector && is_in(loader, cell, entry->selector);
-    LAB_EACH (const ini_entry_t, entry, cell->answer->section->entries) {
+    EACH (const ini_entry_t, entry, cell->answer->section->entries) {
         const bool is_replaced = cell->answer->is_trusted || (has_own_formula && !entry->selector);
         if (!is_in(loader, cell, entry->selector) || (is_formula(entry) && is_replaced))
             continue;
@@ -162,7 +162,7 @@ static void need(lab_cell_t *cell, const lab_cell_t *other)
 
 static void need_operands(lab_cell_t *cell, const lab_rule_t *rule)
 {
-    LAB_EACH (const lab_operand_t, operand, rule->operands)
+    EACH (const lab_operand_t, operand, rule->operands)
         need(cell, operand->cell);
 }
 
@@ -191,13 +191,13 @@ static void load_cell(loader_t *loader, lab_cell_t *cell)
         g_ptr_array_add(cell->handed, (void *)cell->reading);
 
     need(cell, cell->about);
-    LAB_EACH (const lab_rule_t, rule, cell->formulas)
+    EACH (const lab_rule_t, rule, cell->formulas)
         need_operands(cell, rule);
     if (cell->example)
         need_operands(cell, cell->example);
     if (!cell->reading)
         return;
-    LAB_EACH (const lab_filter_t, filter, cell->reading->filters)
+    EACH (const lab_filter_t, filter, cell->reading->filters)
         need(cell, filter->cell);
 }
 
@@ -222,8 +222,8 @@ static const char *axis_label(loader_t *loader, const lab_answer_t *answer)
 static void load_plot(loader_t *loader, lab_cell_t *cell, const ini_entry_t *entry)
 {
     static pattern_t form = {.source = "^(bars|lines|points) of (.+?)(?: against (\\w+))?$"};
-    GStrv parts =
-        loader_own(loader, pattern_groups(&form, entry->value), (GDestroyNotify)g_strfreev);
+    GStrv parts = arena_keep(loader->lab->arena, pattern_groups(&form, entry->value),
+                             (GDestroyNotify)g_strfreev);
     if (!parts) {
         loader_fault(loader, entry->line,
                      "this is no plot; write bars of ANSWER, lines of ANSWER against ANSWER, or "
@@ -257,9 +257,9 @@ static void load_plot(loader_t *loader, lab_cell_t *cell, const ini_entry_t *ent
 
 void load_cells(loader_t *loader)
 {
-    LAB_EACH (const lab_answer_t, answer, loader->lab->answers)
+    EACH (const lab_answer_t, answer, loader->lab->answers)
         check_selectors(loader, answer);
-    LAB_EACH (lab_cell_t, cell, loader->lab->cells) {
+    EACH (lab_cell_t, cell, loader->lab->cells) {
         cell->formulas = loader_list(loader);
         cell->wrongs = loader_list(loader);
         cell->musts = loader_list(loader);
@@ -300,7 +300,7 @@ static void visit(loader_t *loader, const lab_cell_t *cell, GPtrArray *path, boo
     }
     is_seen[cell->index] = true;
     g_ptr_array_add(path, (void *)cell);
-    LAB_EACH (const lab_cell_t, other, cell->needs)
+    EACH (const lab_cell_t, other, cell->needs)
         visit(loader, other, path, is_seen);
     g_ptr_array_set_size(path, (int)path->len - 1);
     g_ptr_array_add(loader->lab->order, (void *)cell);
@@ -311,7 +311,7 @@ void load_order(loader_t *loader)
     loader->lab->order = loader_list(loader);
     g_autoptr(GPtrArray) path = g_ptr_array_new();
     g_autofree bool *is_seen = g_new0(bool, loader->lab->cells->len + 1);
-    LAB_EACH (const lab_cell_t, cell, loader->lab->cells)
+    EACH (const lab_cell_t, cell, loader->lab->cells)
         visit(loader, cell, path, is_seen);
 }
 
@@ -319,9 +319,9 @@ void load_order(loader_t *loader)
 void load_check_sheet(loader_t *loader)
 {
     const lab_t *const lab = loader->lab;
-    LAB_EACH (const lab_question_t, question, lab->questions) {
+    EACH (const lab_question_t, question, lab->questions) {
         bool is_answered = false;
-        LAB_EACH (const lab_answer_t, answer, lab->answers)
+        EACH (const lab_answer_t, answer, lab->answers)
             is_answered |= answer->question == question;
         if (!is_answered)
             loader_sheet_fault(
@@ -330,13 +330,13 @@ void load_check_sheet(loader_t *loader)
                 question->name);
     }
     g_autoptr(sheet_t) filled = sheet_new(lab);
-    LAB_EACH (const lab_cell_t, cell, lab->cells) {
+    EACH (const lab_cell_t, cell, lab->cells) {
         filled->typed[cell->index].text = arena_format(filled->arena, "0.%zu5", cell->index);
     }
     g_autoptr(givens_t) givens = givens_draw(lab, "0");
     g_autofree char *markdown = worksheet_markdown(givens, &(answer_key_t){.sheet = filled});
     g_autoptr(sheet_t) read = sheet_parse(lab, markdown, NULL);
-    LAB_EACH (const lab_cell_t, cell, lab->cells) {
+    EACH (const lab_cell_t, cell, lab->cells) {
         if (!cell->row || !cell->answer->form->is_asked ||
             (read &&
              g_strcmp0(read->typed[cell->index].text, filled->typed[cell->index].text) == 0))

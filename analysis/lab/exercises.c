@@ -317,7 +317,7 @@ void load_exercise(loader_t *loader, const ini_section_t *section)
         .tests = loader_list(loader),
         .run = ini_value(section, "run"),
         .check = ini_value(section, "check"),
-        .awards = loader_own(loader, g_array_new(false, false, sizeof(award_t)),
+        .awards = arena_keep(loader->lab->arena, g_array_new(false, false, sizeof(award_t)),
                              (GDestroyNotify)g_array_unref),
         .rivals = loader_list(loader),
         .note = ini_value(section, "note"),
@@ -327,7 +327,7 @@ void load_exercise(loader_t *loader, const ini_section_t *section)
     read_runs(&reader);
     read_score(&reader);
     g_autoptr(GString) commands = g_string_new(NULL);
-    LAB_EACH (const ini_entry_t, entry, section->entries)
+    EACH (const ini_entry_t, entry, section->entries)
         read_entry(&reader, entry, commands);
     check_whole(&reader, commands->str);
     if (!loader_config(loader))

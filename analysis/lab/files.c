@@ -8,8 +8,8 @@
 #include "analysis/core/results.h"
 #include "analysis/core/writer.h"
 #include "analysis/lab/exercises.h"
-#include "analysis/lab/givens.h"
 #include "analysis/lab/handout.h"
+#include "analysis/lab/lab.h"
 
 enum {
     BUILD_LIMIT_S = 300

@@ -1,12 +1,119 @@
-/* The answer tables of sheet.md: which answers and rows each has, and so the lab's cells. */
+/* The questions and answer tables of sheet.md, and so the lab's cells. */
 #include <string.h>
 
 #include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/formats/sheet/quantity.h"
 #include "analysis/formats/sheet/words.h"
-#include "analysis/lab/questions.h"
+#include "analysis/lab/loader.h"
 #include "analysis/lab/sheet.h"
+#include "common/text.h"
+
+/* "3" is question q3, so that a gradebook's column has a name. */
+static char *id_of(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return g_strconcat(g_ascii_isdigit(*name) ? "q" : "", lower, NULL);
+}
+
+static lab_question_t *add_question(loader_t *loader, const char *name, const lines_t *lines)
+{
+    static pattern_t optional = {.source = "(?i)\\(optional\\)"};
+    lab_question_t *const question = loader_new(loader, sizeof *question);
+    question->id = loader_text(loader, id_of(name));
+    question->name = loader_text(loader, g_ascii_strup(question->id, -1));
+    question->first_line = lines->number;
+    question->end_line = G_MAXSIZE;
+    question->is_optional = pattern_matches(&optional, lines->line);
+    if (loader_find(loader->lab->questions, question->id))
+        loader_sheet_fault(loader, lines->number, "an earlier heading is also %s; renumber one",
+                           question->name);
+    g_ptr_array_add(loader->lab->questions, question);
+    return question;
+}
+
+/* Braces after a letter or a bracket, or in maths, are C's or LaTeX's. */
+static void check_braces(loader_t *loader, const lines_t *lines)
+{
+    static pattern_t braces = {.source = "(?<![\\w}^$\\\\])\\{([a-z]\\w*)\\}(?!\\{)"};
+    g_auto(GStrv) parts = strchr(lines->line, '$') ? NULL : pattern_groups(&braces, lines->line);
+    if (parts && !loader_find(loader->lab->givens, parts[1]))
+        loader_sheet_fault(loader, lines->number,
+                           "unknown name {%s}; add [given %s] to " LAB_SETTINGS_FILE
+                           ", or write \\{%s} for the braces themselves",
+                           parts[1], parts[1], parts[1]);
+}
+
+static void questions_load(loader_t *loader)
+{
+    static pattern_t heading = {.source =
+                                    "(?i)^(#+) +(?:[*_]*(?:question "
+                                    "+)?([a-z]{0,4}\\d{1,3}[a-z]?)[*_]*(?:[.:)]?(?:[*_ ]|$)))?"};
+    loader->lab->questions = loader_list(loader);
+    g_autofree char *visible = markdown_without_comments(loader->lab->sheet);
+    lab_question_t *open = NULL;
+    size_t open_depth = 0;
+    bool is_in_code = false;
+    for (lines_t lines = {.rest = visible}; lines_next(&lines);) {
+        is_in_code ^= g_str_has_prefix(lines.line, "```") || g_str_has_prefix(lines.line, "~~~");
+        if (is_in_code)
+            continue;
+        check_braces(loader, &lines);
+        g_auto(GStrv) parts = *lines.line == '#' ? pattern_groups(&heading, lines.line) : NULL;
+        /* A title such as "# CS101 Lab 2" is no question. */
+        const bool is_title =
+            parts && !open && strlen(parts[1]) == 1 && strstr(lines.rest ? lines.rest : "", "\n##");
+        if (!parts || is_title || (open && strlen(parts[1]) > open_depth))
+            continue;
+        if (open)
+            open->end_line = lines.number;
+        const bool has_room = loader->lab->questions->len < LAB_SECTION_LIMIT;
+        open = *parts[2] && has_room ? add_question(loader, parts[2], &lines) : NULL;
+        open_depth = strlen(parts[1]);
+    }
+    if (loader->lab->questions->len == 0 && loader->lab->exercises->len == 0)
+        loader_sheet_fault(loader, 1,
+                           "there is no question; start each with a heading: ## Q1. Title");
+}
+
+const lab_question_t *lab_question_at(const lab_t *lab, size_t line)
+{
+    EACH (const lab_question_t, question, lab->questions) {
+        if (question->first_line <= line && line < question->end_line)
+            return question;
+    }
+    return NULL;
+}
+
+/* Sets the question of each answer that names one. */
+static void questions_assign(loader_t *loader)
+{
+    EACH (lab_answer_t, answer, loader->lab->answers) {
+        const ini_entry_t *const entry = ini_find(answer->section, "question");
+        if (!entry) {
+            if (answer->prompt || answer->kind == ANSWER_PROSE)
+                loader_fault(loader, answer->section->line,
+                             "no table shows where this belongs; add question = Q1");
+            continue;
+        }
+        g_autofree char *id = id_of(entry->value);
+        answer->question = loader_find(loader->lab->questions, id);
+        if (!answer->question)
+            loader_fault(loader, entry->line,
+                         LAB_SHEET_FILE " has no question %s; its headings give %s", entry->value,
+                         loader_names(loader, loader->lab->questions));
+    }
+}
+
+static GStrv parts_of(loader_t *loader, bool is_optional)
+{
+    g_autoptr(GStrvBuilder) parts = g_strv_builder_new();
+    EACH (const lab_question_t, question, loader->lab->questions) {
+        if (question->is_optional == is_optional)
+            g_strv_builder_add(parts, question->id);
+    }
+    return arena_keep(loader->lab->arena, g_strv_builder_end(parts), (GDestroyNotify)g_strfreev);
+}
 
 /* A table of the sheet, seen with its answers along line 0 and its rows down rank 0. */
 typedef struct {
@@ -64,7 +171,7 @@ static size_t match_answers(loader_t *loader, grid_t *grid)
 {
     size_t count = 0;
     for (size_t rank = 1; rank < grid->ranks; rank++) {
-        LAB_EACH (lab_answer_t, answer, loader->lab->answers) {
+        EACH (lab_answer_t, answer, loader->lab->answers) {
             const bool is_elsewhere =
                 ini_find(answer->section, "question") && answer->question != grid->question;
             if (!stands_in_table(answer) || is_elsewhere ||
@@ -98,8 +205,8 @@ static grid_t *grid_of(loader_t *loader, const markdown_table_t *table)
     upright.is_matrix = across + down == 0;
     if (upright.is_matrix && !(has_empty_body(&upright) && match_answers(loader, &upright) > 0))
         return NULL;
-    return loader_own(loader, g_memdup2(across >= down ? &upright : &sideways, sizeof(grid_t)),
-                      g_free);
+    return arena_take(loader->lab->arena,
+                      g_memdup2(across >= down ? &upright : &sideways, sizeof(grid_t)));
 }
 
 static void add_key(loader_t *loader, GHashTable *keys, const char *key, const void *meaning)
@@ -140,8 +247,7 @@ static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
                          .row_keys = loader_map(loader),
                          .column_keys = loader_map(loader),
                          .other_keys = loader_map(loader),
-                         .spans = loader_own(loader, g_array_new(false, false, sizeof(size_t)),
-                                             (GDestroyNotify)g_array_unref)};
+                         .spans = arena_array(loader->lab->arena, sizeof(size_t))};
     g_ptr_array_add(loader->lab->forms, form);
     for (size_t line = 1; line < grid->lines; line++)
         add_case(loader, form->rows, form->row_keys, text_at(grid, line, 0),
@@ -166,7 +272,7 @@ static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
         answer->question = grid->question;
         form->is_asked |= !answer->is_extra;
         g_ptr_array_add(form->answers, answer);
-        LAB_EACH (const char, key, answer->keys)
+        EACH (const char, key, answer->keys)
             add_key(loader, form->answer_keys, key, answer);
     }
     return form;
@@ -186,7 +292,7 @@ static bool is_copy_of(const grid_t *grid, const grid_t *other)
 static void name_copy(loader_t *loader, grid_t *grid)
 {
     const char *title = NULL;
-    LAB_EACH (const char, line, grid->table->titles) {
+    EACH (const char, line, grid->table->titles) {
         if (*line == '#')
             title = line + strspn(line, "# ");
     }
@@ -220,7 +326,7 @@ static void add_cell(loader_t *loader, lab_answer_t *answer, lab_cell_t place)
     place.id = loader_text(loader, g_string_free(id, false));
     place.name = loader_text(loader, g_string_free(name, false));
     place.answer = answer;
-    lab_cell_t *const cell = loader_own(loader, g_memdup2(&place, sizeof place), g_free);
+    lab_cell_t *const cell = arena_take(loader->lab->arena, g_memdup2(&place, sizeof place));
     g_ptr_array_add(answer->cells, cell);
     g_ptr_array_add(loader->lab->cells, cell);
 }
@@ -254,11 +360,11 @@ static void add_cells(loader_t *loader, const grid_t *grid, size_t rank)
 static void fill_form(loader_t *loader, lab_form_t *form, const GPtrArray *grids)
 {
     g_autoptr(GPtrArray) own = g_ptr_array_new();
-    LAB_EACH (grid_t, grid, grids) {
+    EACH (grid_t, grid, grids) {
         if (grid->form == form)
             g_ptr_array_add(own, grid);
     }
-    LAB_EACH (grid_t, grid, own) {
+    EACH (grid_t, grid, own) {
         const size_t span[] = {sheet_line(grid, 0, 0),
                                sheet_line(grid, grid->lines - 1, grid->ranks - 1)};
         g_array_append_vals(form->spans, span, G_N_ELEMENTS(span));
@@ -266,7 +372,7 @@ static void fill_form(loader_t *loader, lab_form_t *form, const GPtrArray *grids
             name_copy(loader, grid);
     }
     for (size_t rank = 1; rank < ANSWER_TABLE_SIDE_LIMIT; rank++) {
-        LAB_EACH (const grid_t, grid, own) {
+        EACH (const grid_t, grid, own) {
             if (grid->answers[rank])
                 add_cells(loader, grid, rank);
         }
@@ -290,13 +396,13 @@ static void add_cells_outside(loader_t *loader, lab_answer_t *answer)
 
 static void add_other_cells(loader_t *loader)
 {
-    LAB_EACH (const lab_question_t, question, loader->lab->questions) {
-        LAB_EACH (lab_answer_t, answer, loader->lab->answers) {
+    EACH (const lab_question_t, question, loader->lab->questions) {
+        EACH (lab_answer_t, answer, loader->lab->answers) {
             if (answer->question == question && !stands_in_table(answer))
                 add_cells_outside(loader, answer);
         }
     }
-    LAB_EACH (const lab_answer_t, answer, loader->lab->answers) {
+    EACH (const lab_answer_t, answer, loader->lab->answers) {
         const ini_entry_t *const label = ini_find(answer->section, "label");
         if (stands_in_table(answer) && answer->cells->len == 0)
             loader_fault(
@@ -317,7 +423,8 @@ void load_sheet(loader_t *loader)
     lab->label_keys = loader_map(loader);
     questions_load(loader);
     questions_assign(loader);
-    questions_list_parts(loader);
+    lab->parts = parts_of(loader, false);
+    lab->optional_parts = parts_of(loader, true);
     g_autoptr(GError) problem = NULL;
     g_autoptr(GPtrArray) tables = markdown_tables_parse(lab->sheet, false, &problem);
     if (!tables || tables->len > ANSWER_TABLE_SIDE_LIMIT) {
@@ -327,17 +434,17 @@ void load_sheet(loader_t *loader)
         return;
     }
     g_autoptr(GPtrArray) grids = g_ptr_array_new();
-    LAB_EACH (const markdown_table_t, table, tables) {
+    EACH (const markdown_table_t, table, tables) {
         grid_t *const grid = grid_of(loader, table);
         if (!grid)
             continue;
-        LAB_EACH (const grid_t, other, grids)
+        EACH (const grid_t, other, grids)
             grid->form = is_copy_of(grid, other) ? other->form : grid->form;
         if (!grid->form)
             grid->form = form_new(loader, grid);
         g_ptr_array_add(grids, grid);
     }
-    LAB_EACH (lab_form_t, form, lab->forms)
+    EACH (lab_form_t, form, lab->forms)
         fill_form(loader, form, grids);
     add_other_cells(loader);
 }

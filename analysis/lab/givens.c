@@ -1,11 +1,11 @@
-#include "analysis/lab/givens.h"
-
+/* One student's values of a lab's givens. */
 #include <math.h>
 #include <string.h>
 
 #include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
 #include "analysis/formats/sheet/words.h"
+#include "analysis/lab/lab.h"
 #include "common/number.h"
 
 static char *student_key(const char *student)
@@ -58,7 +58,7 @@ givens_t *givens_draw(const lab_t *lab, const char *student)
 {
     givens_t *const givens = g_new(givens_t, 1);
     *givens = (givens_t){lab, g_strdup(student), g_ptr_array_new_with_free_func(g_free)};
-    LAB_EACH (const lab_given_t, given, lab->givens) {
+    EACH (const lab_given_t, given, lab->givens) {
         if (given->count == 1)
             g_ptr_array_add(givens->texts, text_at(given, 0));
         else
@@ -87,7 +87,7 @@ double givens_number(const givens_t *givens, const lab_given_t *given)
 char *givens_expand(const givens_t *givens, const char *text)
 {
     GString *const expanded = g_string_new(text);
-    LAB_EACH (const lab_given_t, given, givens->lab->givens) {
+    EACH (const lab_given_t, given, givens->lab->givens) {
         g_autofree char *braced = g_strconcat("{", given->name, "}", NULL);
         if (givens->texts->pdata[given->index])
             g_string_replace(expanded, braced, givens->texts->pdata[given->index], 0);

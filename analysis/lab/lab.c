@@ -1,6 +1,9 @@
+/* Finding a lab, reading its files, and the steps that load it. */
 #include <string.h>
 
 #include "analysis/core/files.h"
+#include "analysis/core/pattern.h"
+#include "analysis/core/process.h"
 #include "analysis/lab/loader.h"
 
 #define LAB_FILE_LIMIT MIB
@@ -11,48 +14,35 @@ enum {
 };
 
 typedef struct {
-    void *pointer;
-    GDestroyNotify release;
-} owned_t;
-
-typedef struct {
     const char *file;
     size_t line;
     const char *text;
 } fault_t;
 
-void *loader_own(loader_t *loader, void *pointer, GDestroyNotify release)
-{
-    const owned_t owned = {pointer, release};
-    if (pointer)
-        g_array_append_val(loader->lab->owned, owned);
-    return pointer;
-}
-
 void *loader_new(loader_t *loader, size_t size)
 {
-    return loader_own(loader, g_malloc0(size), g_free);
+    return arena_take(loader->lab->arena, g_malloc0(size));
 }
 
 GPtrArray *loader_list(loader_t *loader)
 {
-    return loader_own(loader, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    return arena_pointers(loader->lab->arena);
 }
 
 GHashTable *loader_map(loader_t *loader)
 {
-    return loader_own(loader, g_hash_table_new(g_str_hash, g_str_equal),
+    return arena_keep(loader->lab->arena, g_hash_table_new(g_str_hash, g_str_equal),
                       (GDestroyNotify)g_hash_table_unref);
 }
 
 char *loader_text(loader_t *loader, char *text)
 {
-    return loader_own(loader, text, g_free);
+    return arena_keep(loader->lab->arena, text, g_free);
 }
 
 GStrv loader_split(loader_t *loader, const char *value, const char *separators)
 {
-    return loader_own(loader, ini_split(value, separators), (GDestroyNotify)g_strfreev);
+    return arena_keep(loader->lab->arena, ini_split(value, separators), (GDestroyNotify)g_strfreev);
 }
 
 const char *loader_names(loader_t *loader, const GPtrArray *items)
@@ -75,8 +65,7 @@ void *loader_find(const GPtrArray *items, const char *name)
 
 static void add_fault(loader_t *loader, fault_t fault)
 {
-    for (guint i = 0; i < loader->faults->len; i++) {
-        const fault_t *const other = &g_array_index(loader->faults, fault_t, i);
+    EACH (const fault_t, other, loader->faults) {
         /* A line that serves many cells is at fault once. */
         if (other->line == fault.line && fault.text && strcmp(other->file, fault.file) == 0 &&
             strncmp(other->text, fault.text, strcspn(fault.text, ";")) == 0)
@@ -90,7 +79,7 @@ void loader_fault(loader_t *loader, size_t line, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *const text = loader_text(loader, g_strdup_vprintf(format, arguments));
+    const char *const text = arena_vformat(loader->lab->arena, format, arguments);
     va_end(arguments);
     add_fault(loader, (fault_t){LAB_SETTINGS_FILE, line, text});
 }
@@ -99,7 +88,7 @@ void loader_sheet_fault(loader_t *loader, size_t line, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *const text = loader_text(loader, g_strdup_vprintf(format, arguments));
+    const char *const text = arena_vformat(loader->lab->arena, format, arguments);
     va_end(arguments);
     add_fault(loader, (fault_t){LAB_SHEET_FILE, line, text});
 }
@@ -108,8 +97,8 @@ config_t *loader_config(loader_t *loader)
 {
     g_autoptr(GError) problem = NULL;
     if (!loader->config)
-        loader->config =
-            loader_own(loader, config_load(NULL, &problem), (GDestroyNotify)config_free);
+        loader->config = arena_keep(loader->lab->arena, config_load(NULL, &problem),
+                                    (GDestroyNotify)config_free);
     if (problem)
         loader_fault(loader, 1, "%s", problem->message);
     return loader->config;
@@ -127,26 +116,18 @@ static bool report_faults(const loader_t *loader, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_array_sort(loader->faults, compare_faults);
-    for (guint i = 0; i < loader->faults->len; i++) {
-        const fault_t *const fault = &g_array_index(loader->faults, fault_t, i);
-        g_string_append_printf(text, "%s%s/%s:%zu: %s", i ? "\n" : "", loader->lab->folder,
-                               fault->file, fault->line, fault->text);
-    }
+    EACH (const fault_t, fault, loader->faults)
+        list_append(text, "\n", "%s/%s:%zu: %s", loader->lab->folder, fault->file, fault->line,
+                    fault->text);
     return text->len == 0 || fail_input(error, "%s", text->str);
-}
-
-static bool is_lab(const char *folder)
-{
-    g_autofree char *settings = g_build_filename(folder, LAB_SETTINGS_FILE, NULL);
-    return g_file_test(settings, G_FILE_TEST_EXISTS);
 }
 
 char *lab_find(const char *name, GError **error)
 {
     g_autofree char *shipped = home_path("labs");
     g_autofree char *folder = g_build_filename(shipped, name ? name : LAB_DEFAULT, NULL);
-    const bool is_shipped = !name || (!strchr(name, '/') && is_lab(folder));
-    if (name && is_shipped && is_lab(name)) {
+    const bool is_shipped = !name || (!strchr(name, '/') && folder_has(folder, LAB_SETTINGS_FILE));
+    if (name && is_shipped && folder_has(name, LAB_SETTINGS_FILE)) {
         set_input_error(error,
                         "%s is both a shipped lab and a folder here; write ./%s for the folder, or "
                         "%s for the other",
@@ -155,7 +136,7 @@ char *lab_find(const char *name, GError **error)
     }
     if (is_shipped)
         return g_steal_pointer(&folder);
-    if (is_lab(name)) {
+    if (folder_has(name, LAB_SETTINGS_FILE)) {
         GString *const own = g_string_new(name);
         while (own->len > 1 && own->str[own->len - 1] == '/')
             g_string_truncate(own, own->len - 1);
@@ -165,7 +146,7 @@ char *lab_find(const char *name, GError **error)
     g_autoptr(GString) names = g_string_new(NULL);
     for (char **entry = entries; entry && *entry; entry++) {
         g_autofree char *path = g_build_filename(shipped, *entry, NULL);
-        if (is_lab(path))
+        if (folder_has(path, LAB_SETTINGS_FILE))
             g_string_append_printf(names, "%s, ", *entry);
     }
     set_input_error(error, "there is no lab %s; name %sor a folder that holds " LAB_SETTINGS_FILE,
@@ -181,6 +162,116 @@ static char *read_file(const char *folder, const char *name, GError **error)
     set_input_error(error, "%s is missing, or no plain file; `plab lab new` writes one to copy",
                     path);
     return NULL;
+}
+
+/* Which sections and keys a lab.ini may have. */
+typedef struct {
+    const char *kind;
+    const char *once;
+    const char *once_a_case; /* these two may have a [selector] */
+    const char *many;
+} kind_t;
+
+static const kind_t kinds[] = {
+    {"lab", "name, studies, results, layout, functions, files, handout", "", "set"},
+    {"given", "values, range, step", "", ""},
+    {"program", "build, run, input, prepare, region, variants, sizes, threads, measure", "", ""},
+    {"exercise",
+     "edit, run, check, tolerance, variants, sizes, workloads, checks, explain, score, within, "
+     "cache, last_cache, note",
+     "points, rival", "build, test"},
+    {"case", "label, aliases, titles, values", "", ""},
+    {"layout", "of, answers, trusted", "", ""},
+    {"answer",
+     "question, label, aliases, unit, points, choices, person, data, prompt, reciprocal, predict, "
+     "graphs",
+     "reading, sort, row, range, example, baseline, fraction, about, plot",
+     "formula, right, wrong, must, possible, should, deduct"},
+};
+
+static bool is_listed(const char *list, const char *key)
+{
+    g_auto(GStrv) keys = ini_split(list, ",");
+    return g_strv_contains((const char *const *)keys, key);
+}
+
+static void check_entry(loader_t *loader, const kind_t *kind, const ini_entry_t *entry,
+                        GHashTable *seen)
+{
+    const bool is_once = is_listed(kind->once, entry->key);
+    const bool is_many = is_listed(kind->many, entry->key);
+    if (!is_once && !is_many && !is_listed(kind->once_a_case, entry->key)) {
+        loader_fault(loader, entry->line, "[%s] has no key %s; its keys are %s%s%s%s%s", kind->kind,
+                     entry->key, kind->once, *kind->once_a_case ? ", " : "", kind->once_a_case,
+                     *kind->many ? ", " : "", kind->many);
+        return;
+    }
+    if (entry->selector && !is_listed(kind->once_a_case, entry->key) &&
+        !(is_many && strcmp(kind->kind, "answer") == 0))
+        loader_fault(loader, entry->line, "%s cannot differ from row to row; remove [%s]",
+                     entry->key, entry->selector);
+    if (!*entry->value)
+        loader_fault(loader, entry->line, "%s has no value; give it one, or remove the line",
+                     entry->key);
+    char *const whole = g_strconcat(entry->key, "[", entry->selector, NULL);
+    if (!g_hash_table_add(seen, whole) && !is_many)
+        loader_fault(loader, entry->line, "%s is set twice in this section; remove one",
+                     entry->key);
+}
+
+static const kind_t *check_header(loader_t *loader, const ini_section_t *section)
+{
+    static pattern_t name = {.source = "^[a-z][a-z0-9_]{0,39}$"};
+    const kind_t *kind = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (strcmp(kinds[i].kind, section->kind) == 0)
+            kind = &kinds[i];
+    }
+    if (!kind)
+        loader_fault(loader, section->line,
+                     "there is no section [%s]; write [lab], [given NAME], [program NAME], "
+                     "[exercise NAME], [answer NAME], [case NAME] or [layout NAME]",
+                     section->kind);
+    else if (kind == kinds && *section->name)
+        loader_fault(loader, section->line, "[lab] takes no name; write name = ... under it");
+    else if (kind != kinds && (!pattern_matches(&name, section->name) ||
+                               g_strv_contains(ARGS("and", "or", "not"), section->name)))
+        loader_fault(loader, section->line,
+                     "\"%s\" will not do as a name; use up to 40 letters, digits and _, as in "
+                     "[%s my_name]",
+                     section->name, section->kind);
+    return kind;
+}
+
+static void load_check_keys(loader_t *loader)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (const ini_section_t, section, loader->lab->sections) {
+        const kind_t *const kind = check_header(loader, section);
+        if (!kind)
+            continue;
+        /* A formula names givens and answers alike, and there is one other layout at most. */
+        const char *const space = strcmp(kind->kind, "given") == 0 ? "answer" : kind->kind;
+        const char *const name = strcmp(kind->kind, "layout") == 0 ? "" : section->name;
+        if (!g_hash_table_add(names, g_strconcat(space, " ", name, NULL)))
+            loader_fault(loader, section->line,
+                         "an earlier section is also [%s%s%s]; join the two, or rename one",
+                         kind->kind, *name ? " " : "", name);
+        g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        EACH (const ini_entry_t, entry, section->entries)
+            check_entry(loader, kind, entry, seen);
+    }
+}
+
+bool loader_yes(loader_t *loader, const ini_section_t *section, const char *key)
+{
+    const ini_entry_t *const entry = ini_find(section, key);
+    if (!entry || g_ascii_strcasecmp(entry->value, "no") == 0)
+        return false;
+    if (g_ascii_strcasecmp(entry->value, "yes") != 0)
+        loader_fault(loader, entry->line, "%s = %s is not allowed; use yes or no", key,
+                     entry->value);
+    return true;
 }
 
 static const ini_section_t *find_section(const lab_t *lab, const char *kind)
@@ -201,9 +292,10 @@ static const char *shipped_folder(loader_t *loader, const char *name)
 static bool add_sections(loader_t *loader, const char *folder, GError **error)
 {
     g_autofree char *settings = read_file(folder, LAB_SETTINGS_FILE, error);
-    GPtrArray *const sections =
-        settings ? loader_own(loader, ini_parse(settings, error), (GDestroyNotify)g_ptr_array_unref)
-                 : NULL;
+    GPtrArray *const sections = settings
+                                    ? arena_keep(loader->lab->arena, ini_parse(settings, error),
+                                                 (GDestroyNotify)g_ptr_array_unref)
+                                    : NULL;
     if (settings && !sections)
         g_prefix_error(error, "%s/" LAB_SETTINGS_FILE ":", folder);
     if (!sections)
@@ -246,7 +338,7 @@ static bool load_other_layout(loader_t *loader, GError **error)
         return true;
     lab_t *const other = load(loader->layout ? lab->folder : shipped_folder(loader, shipped),
                               lab->argument, lab->folder, error);
-    lab->other = loader_own(loader, other, (GDestroyNotify)lab_free);
+    lab->other = arena_keep(loader->lab->arena, other, (GDestroyNotify)lab_free);
     if (other && !other->layout)
         return fail_input(error, "%s/" LAB_SETTINGS_FILE ": %s is a lab, and no layout of one",
                           lab->folder, shipped);
@@ -261,10 +353,10 @@ static bool load_other_layout(loader_t *loader, GError **error)
 /* With `base`, as a layout of the lab in that folder. */
 static lab_t *load(const char *folder, const char *argument, const char *base, GError **error)
 {
-    g_autoptr(lab_t) lab = g_new0(lab_t, 1);
-    g_autoptr(GArray) faults = g_array_new(false, false, sizeof(fault_t));
-    lab->owned = g_array_new(false, false, sizeof(owned_t));
-    loader_t loader = {.lab = lab, .faults = faults};
+    arena_t *const arena = arena_new();
+    g_autoptr(lab_t) lab = ARENA_NEW(arena, lab_t, 1);
+    lab->arena = arena;
+    loader_t loader = {.lab = lab, .faults = arena_array(arena, sizeof(fault_t))};
     lab->folder = loader_text(&loader, g_strdup(folder));
     lab->argument = loader_text(&loader, g_strdup(argument));
     if (!read_files(&loader, base, error))
@@ -281,7 +373,7 @@ static lab_t *load(const char *folder, const char *argument, const char *base, G
     load_sheet(&loader);
     load_cells(&loader);
     load_order(&loader);
-    if (faults->len == 0)
+    if (loader.faults->len == 0)
         load_check_sheet(&loader);
     return report_faults(&loader, error) && load_other_layout(&loader, error)
                ? g_steal_pointer(&lab)
@@ -296,14 +388,8 @@ lab_t *lab_load(const char *name, GError **error)
 
 void lab_free(lab_t *lab)
 {
-    if (!lab)
-        return;
-    for (guint i = 0; i < lab->owned->len; i++) {
-        const owned_t *const owned = &g_array_index(lab->owned, owned_t, i);
-        owned->release(owned->pointer);
-    }
-    g_array_unref(lab->owned);
-    g_free(lab);
+    if (lab)
+        arena_free(lab->arena);
 }
 
 bool lab_can_mark(const lab_t *lab, GError **error)
@@ -317,7 +403,7 @@ bool lab_can_mark(const lab_t *lab, GError **error)
 const lab_cell_t *lab_cell_at(const lab_answer_t *answer, const lab_case_t *copy,
                               const lab_case_t *row)
 {
-    LAB_EACH (const lab_cell_t, cell, answer->cells) {
+    EACH (const lab_cell_t, cell, answer->cells) {
         if (cell->copy == copy && cell->row == row)
             return cell;
     }
@@ -326,7 +412,7 @@ const lab_cell_t *lab_cell_at(const lab_answer_t *answer, const lab_case_t *copy
 
 const lab_cell_t *lab_cell_named(const lab_t *lab, const char *id)
 {
-    LAB_EACH (const lab_cell_t, cell, lab->cells) {
+    EACH (const lab_cell_t, cell, lab->cells) {
         if (strcmp(cell->id, id) == 0)
             return cell;
     }

@@ -6,8 +6,9 @@
  */
 #pragma once
 
+#include "analysis/core/config.h"
 #include "analysis/core/ini.h"
-#include "analysis/lab/expression.h"
+#include "analysis/formats/sheet/quantity.h"
 #include "common/containers.h"
 
 #define LAB_DEFAULT "perceptron"
@@ -19,6 +20,8 @@ enum {
     LAB_CELL_LIMIT = 2000,
     LAB_SECTION_LIMIT = 1000,
     LAB_OPERAND_LIMIT = 32,
+    EXPRESSION_NODE_LIMIT = 200, /* so this also bounds the depth of every walk over a tree */
+    EXPRESSION_ARGUMENT_LIMIT = 4,
 };
 
 typedef struct lab_cell lab_cell_t;
@@ -116,6 +119,26 @@ typedef struct {
     bool is_graph;
     GPtrArray *deductions; /* of lab_deduction_t */
 } lab_answer_t;
+
+typedef enum {
+    EXPRESSION_NUMBER,
+    EXPRESSION_TEXT,
+    EXPRESSION_NAME,
+    EXPRESSION_CALL, /* operators too; a minus sign is "negate" */
+} expression_kind_t;
+
+/* A formula or condition as a tree: speedup(time[slow], time) > 1.5 and hottest != "main" */
+typedef struct expression expression_t;
+struct expression {
+    expression_kind_t kind;
+    char *text;            /* the name in lower case, the quoted text, or the number as typed */
+    char *selector;        /* what stands in square brackets after a name; may be NULL */
+    double number;         /* in its base unit */
+    dimension_t dimension; /* of a number that has a unit; otherwise DIMENSION_TEXT */
+    size_t count;
+    expression_t *arguments[EXPRESSION_ARGUMENT_LIMIT];
+    const void *meaning; /* for whoever looks the names up */
+};
 
 /* Exactly one of the three. */
 typedef struct {
@@ -247,7 +270,7 @@ typedef struct lab {
     GPtrArray *cells;       /* as the sheet orders them */
     GPtrArray *order;       /* the same, each after those that it needs */
     GHashTable *label_keys; /* every key of every form */
-    GArray *owned;
+    arena_t *arena;
 } lab_t;
 
 /*
@@ -275,10 +298,36 @@ const lab_cell_t *lab_cell_named(const lab_t *lab, const char *id);
 /* What a formula compares in place of a choice, a function or a complexity. */
 double lab_text_value(const char *name);
 
-/* `LAB_EACH (const lab_cell_t, cell, lab->cells)` walks a GPtrArray that holds no NULL. */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define LAB_EACH(type, item, array)                                                                \
-    for (type * item, **item##_at = (type **)(array)->pdata;                                       \
-         item##_at && item##_at < (type **)(array)->pdata + (array)->len && (item = *item##_at);   \
-         item##_at++)
-/* NOLINTEND(bugprone-macro-parentheses) */
+/* `operands` has a value for each of the rule's. */
+double rule_evaluate(const lab_rule_t *rule, const double *operands);
+
+/* The rule with these texts in place of its operands. The caller owns the result. */
+char *rule_text(const lab_rule_t *rule, const char *const *operands);
+
+/* One student's values of the givens, the same whenever they are drawn. */
+typedef struct {
+    const lab_t *lab;
+    char *student;    /* may be NULL */
+    GPtrArray *texts; /* by the given's index; NULL for one that needs a student */
+} givens_t;
+
+/* From a hash of the lab's name, the given's name and the ID. The caller owns the result. */
+givens_t *givens_draw(const lab_t *lab, const char *student);
+void givens_free(givens_t *givens);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(givens_t, givens_free)
+
+/* Letter case and spaces do not tell students apart. */
+bool givens_same_student(const char *one, const char *other);
+
+/* False, with the remedy, if the lab needs an ID and has none, or a sheet could not hold it. */
+bool givens_check_student(const lab_t *lab, const char *student, GError **error);
+
+/* NAN if it is not drawn, or no number. */
+double givens_number(const givens_t *givens, const lab_given_t *given);
+
+/* With the value in place of every {given} that is drawn. The caller owns it. */
+char *givens_expand(const givens_t *givens, const char *text);
+
+/* One of the lab's lines "group.key = value". */
+bool givens_apply_setting(const givens_t *givens, const char *line, config_t *config,
+                          GError **error);

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "analysis/core/files.h"
-#include "analysis/lab/givens.h"
 #include "analysis/lab/handout.h"
+#include "analysis/lab/lab.h"
 #include "analysis/lab/lab_study.h"
 
 static const double tight_enough = 0.01;

@@ -1,7 +1,7 @@
 /* lab_run.h: all that a lab measures, for one student, into a results folder. */
 #pragma once
 
-#include "analysis/lab/givens.h"
+#include "analysis/lab/lab.h"
 #include "analysis/measure/pipeline.h"
 
 #define LAB_SHEET_NAME "worksheet.md"

@@ -21,7 +21,6 @@ void loader_fault(loader_t *loader, size_t line, const char *format, ...) G_GNUC
 void loader_sheet_fault(loader_t *loader, size_t line, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* The lab frees what these give. */
-void *loader_own(loader_t *loader, void *pointer, GDestroyNotify release);
 void *loader_new(loader_t *loader, size_t size);
 GPtrArray *loader_list(loader_t *loader);
 GHashTable *loader_map(loader_t *loader);
@@ -48,7 +47,6 @@ GStrv loader_words(loader_t *loader, const ini_section_t *section, const char *k
 void loader_check_command(loader_t *loader, const ini_entry_t *entry, const char *const *names);
 
 /* The steps, in order. */
-void load_check_keys(loader_t *loader);
 void load_plan(loader_t *loader);
 void load_exercise(loader_t *loader, const ini_section_t *section);
 void load_tables(loader_t *loader);
@@ -79,6 +77,35 @@ const lab_cell_t *loader_cell_from(loader_t *loader, const lab_cell_t *from, con
 /* Each {name} in `text` must be a given, or one of `others` (may be NULL). */
 void loader_check_braces(loader_t *loader, const char *text, const char *const *others,
                          size_t line);
+
+/* The arena owns the result. */
+expression_t *expression_parse(arena_t *arena, const char *text, GError **error);
+
+/* What a function makes of its arguments' units. */
+typedef enum {
+    UNITS_PRODUCT,    /* each raised to its entry of `powers` */
+    UNITS_ALIKE,      /* the same, but the first two must have one unit */
+    UNITS_PLAIN,      /* none may have a unit */
+    UNITS_COMPARISON, /* the first two must have one unit; it gives a condition */
+    UNITS_LOGIC,      /* conditions in and out */
+    UNITS_CHOICE,     /* a condition, and two values with one unit */
+} units_rule_t;
+
+typedef struct {
+    const char *name;
+    size_t count;
+    double (*apply)(const double *x); /* a condition is 1, 0 or, if unknown, NAN */
+    units_rule_t units;
+    int powers[EXPRESSION_ARGUMENT_LIMIT];
+    bool gives_percent;
+    const char *working; /* with $1 for the first argument; NULL: as it was written */
+} lab_function_t;
+
+/* NULL if there is none. */
+const lab_function_t *functions_find(const char *name);
+
+/* "speedup, percent, ...". The caller owns it. */
+char *functions_names(void);
 
 typedef enum {
     RULE_VALUE,

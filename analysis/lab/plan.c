@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/core/pattern.h"
-#include "analysis/lab/givens.h"
+#include "analysis/lab/lab.h"
 #include "analysis/lab/lab_study.h"
 #include "analysis/lab/loader.h"
 
@@ -262,7 +262,7 @@ static void load_lab_section(loader_t *loader, const ini_section_t *section)
     load_studies(loader, ini_find(section, "studies"));
     if (!section)
         return;
-    LAB_EACH (const ini_entry_t, entry, section->entries) {
+    EACH (const ini_entry_t, entry, section->entries) {
         if (strcmp(entry->key, "set") == 0)
             load_setting(loader, entry);
     }
@@ -276,16 +276,16 @@ void load_plan(loader_t *loader)
     lab->exercises = loader_list(loader);
     lab->settings = loader_list(loader);
     const ini_section_t *own = NULL;
-    LAB_EACH (const ini_section_t, section, lab->sections) {
+    EACH (const ini_section_t, section, lab->sections) {
         if (strcmp(section->kind, "given") == 0)
             load_given(loader, section);
         if (strcmp(section->kind, "lab") == 0)
             own = section;
     }
-    LAB_EACH (const lab_given_t, given, lab->givens)
+    EACH (const lab_given_t, given, lab->givens)
         lab->has_givens |= given->count > 1;
     load_lab_section(loader, own);
-    LAB_EACH (const ini_section_t, section, lab->sections) {
+    EACH (const ini_section_t, section, lab->sections) {
         if (strcmp(section->kind, "program") == 0)
             load_program(loader, section);
         if (strcmp(section->kind, "exercise") == 0)

@@ -12,7 +12,7 @@ static void add_reading(GHashTable *columns, const lab_reading_t *reading)
     g_hash_table_add(columns, (void *)reading->column->name);
     if (reading->sort)
         g_hash_table_add(columns, (void *)reading->sort->name);
-    LAB_EACH (const lab_filter_t, filter, reading->filters)
+    EACH (const lab_filter_t, filter, reading->filters)
         g_hash_table_add(columns, (void *)filter->column->name);
 }
 
@@ -20,8 +20,8 @@ static void add_reading(GHashTable *columns, const lab_reading_t *reading)
 static GHashTable *columns_read(const lab_t *lab, const lab_table_t *table)
 {
     GHashTable *const columns = g_hash_table_new(g_str_hash, g_str_equal);
-    LAB_EACH (const lab_cell_t, cell, lab->cells) {
-        LAB_EACH (const lab_reading_t, reading, cell->handed) {
+    EACH (const lab_cell_t, cell, lab->cells) {
+        EACH (const lab_reading_t, reading, cell->handed) {
             if (reading->table == table)
                 add_reading(columns, reading);
         }
@@ -73,7 +73,7 @@ bool readings_write(const lab_t *lab, const report_t *report, const char *folder
 {
     if (!folder_make(folder, error))
         return false;
-    LAB_EACH (const lab_table_t, table, lab->tables) {
+    EACH (const lab_table_t, table, lab->tables) {
         const table_t *const whole = report_find_table(report, table->name);
         g_autoptr(GHashTable) wanted = columns_read(lab, table);
         if (!whole || g_hash_table_size(wanted) == 0)

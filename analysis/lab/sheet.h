@@ -1,7 +1,7 @@
 /* sheet.h: a lab's sheet for one student: written out, and read back with what they typed. */
 #pragma once
 
-#include "analysis/lab/givens.h"
+#include "analysis/lab/lab.h"
 #include "common/text.h"
 
 #define READINGS_FOLDER "readings"
@@ -47,12 +47,8 @@ double sheet_number(const sheet_t *sheet, const lab_cell_t *cell);
 bool sheet_has_forms(const sheet_t *sheet);
 bool sheet_has_answers(const sheet_t *sheet);
 
-/* Steps of sheet_parse. A cell that gets two answers gets a problem. `visible` has no comments. */
+/* A step of sheet_parse. A cell that gets two answers gets a problem. */
 void sheet_read_tables(sheet_t *sheet, const GPtrArray *tables);
-void sheet_read_prose(sheet_t *sheet, const char *visible);
-
-/* What stands under the line that holds `prompt`, without markup; and that line. */
-typed_t sheet_passage(const sheet_t *sheet, const char *visible, const char *prompt);
 
 /* A sheet that is filled in from a results folder: see marking/marking.h. */
 typedef struct {

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/lab/functions.h"
+#include "analysis/lab/lab.h"
 #include "analysis/marking/ledger.h"
 
 enum {

@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(report_t) report = report_new();
     g_autoptr(answer_key_t) key = answer_key_new(givens, report, rubric);
     g_free(worksheet_markdown(givens, NULL));
-    LAB_EACH (const lab_cell_t, cell, lab->cells)
+    EACH (const lab_cell_t, cell, lab->cells)
         key->sheet->typed[cell->index].text = cell->index % 3 ? "2" : "rows";
     g_autofree char *filled = worksheet_markdown(givens, key);
     g_autoptr(sheet_t) sheet = sheet_parse(lab, filled, NULL);

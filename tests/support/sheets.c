@@ -167,7 +167,7 @@ const char *sheet_text(const answer_key_t *key)
 
 const mark_t *mark_named(const grade_t *grade, const char *name)
 {
-    LAB_EACH (const mark_t, mark, grade->marks) {
+    EACH (const mark_t, mark, grade->marks) {
         if (strcmp(mark->name, name) == 0)
             return mark;
     }
@@ -177,7 +177,7 @@ const mark_t *mark_named(const grade_t *grade, const char *name)
 const char *faults(const grade_t *grade)
 {
     GString *const lines = g_string_new(NULL);
-    LAB_EACH (const mark_t, mark, grade->marks) {
+    EACH (const mark_t, mark, grade->marks) {
         if (mark->kind == MARK_SCORED && !verdict_earns(mark->verdict))
             g_string_append_printf(lines, "%s: %s\n", verdict_name(mark->verdict), mark->name);
     }

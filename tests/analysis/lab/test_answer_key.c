@@ -161,7 +161,7 @@ static void the_key_scores_full_marks_also_in_three_digits(void **state G_GNUC_U
         g_autoptr(answer_key_t) key = key_of(report);
         assert_int_equal(key->empty_cells, 0);
         assert_string_equal(faults(grade_of(key, NULL)), "");
-        LAB_EACH (const lab_cell_t, cell, default_lab()->cells) {
+        EACH (const lab_cell_t, cell, default_lab()->cells) {
             if (!isnan(sheet_number(key->sheet, cell)))
                 retype(key->sheet, cell, "%.3g", sheet_number(key->sheet, cell));
         }
@@ -194,7 +194,7 @@ static void a_slip_of_a_fifth_is_caught_at_its_cell_alone(void **state G_GNUC_UN
         g_autoptr(report_t) report = random_report(seed);
         g_autoptr(answer_key_t) key = key_of(report);
         size_t derived = 0;
-        LAB_EACH (const lab_cell_t, cell, default_lab()->cells) {
+        EACH (const lab_cell_t, cell, default_lab()->cells) {
             if (isnan(sheet_number(key->sheet, cell)) || cell->formulas->len == 0)
                 continue;
             check_slip(key, NULL, cell, 1.2);
@@ -210,7 +210,7 @@ static void a_miscopied_reading_is_caught_at_its_cell_alone(void **state G_GNUC_
     g_autoptr(report_t) report = random_report(3);
     g_autoptr(answer_key_t) key = key_of(report);
     size_t readings = 0;
-    LAB_EACH (const lab_cell_t, cell, default_lab()->cells) {
+    EACH (const lab_cell_t, cell, default_lab()->cells) {
         if (isnan(sheet_number(key->sheet, cell)) || cell->formulas->len > 0 || !cell->reading)
             continue;
         const double value = sheet_number(key->sheet, cell);

@@ -24,13 +24,13 @@ static const char *small_lab(void)
 
 static void assert_as_listed(const lab_t *lab, const report_t *report, bool is_of_programs)
 {
-    LAB_EACH (const lab_table_t, listed, lab->tables) {
+    EACH (const lab_table_t, listed, lab->tables) {
         const bool is_asked_for =
             listed->program || g_strv_contains((const char *const *)lab->studies, listed->study);
         if ((listed->program != NULL) != is_of_programs || !is_asked_for)
             continue;
         const table_t *const table = table_named(report, listed->name);
-        LAB_EACH (const lab_column_t, each, listed->columns) {
+        EACH (const lab_column_t, each, listed->columns) {
             const size_t column = table_find_column(table, each->name);
             if (column == table->column_count ||
                 (table_rows(table) && each->is_text != table_column_is_text(table, column) &&

@@ -155,7 +155,7 @@ static void the_order_of_the_file_does_not_matter(void **state G_GNUC_UNUSED)
     g_autoptr(lab_t) one = loaded(settings);
     g_autoptr(lab_t) other = loaded(reversed->str);
     assert_int_equal(one->cells->len, 6);
-    LAB_EACH (const lab_cell_t, cell, one->cells)
+    EACH (const lab_cell_t, cell, one->cells)
         assert_int_equal(lab_cell_named(other, cell->id)->index, cell->index);
 }
 
