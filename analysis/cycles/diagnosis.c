@@ -13,6 +13,7 @@ const char *const limit_names[LIMIT_KINDS] = {
 static const double least_gain = 1.2;     /* that removing a limit must give, for it to be named */
 static const double farthest_apart = 1.7; /* the model and the clock, either way */
 static const double least_time_pct = 3.0; /* of a loop that is shown, unless it is the hottest */
+static const double least_traced = 0.1;   /* of a loop's time, if the trace was stopped */
 static const double near_peak_pct = 60.0;
 
 enum {
@@ -26,6 +27,8 @@ typedef struct {
     hot_loop_t *loop;
     const json_t *found; /* the loop's findings */
     double threads;
+    double explained; /* the modelled share of its time outside the kernel; NAN without samples */
+    bool is_whole;    /* the trace is of the whole run */
 } case_t;
 
 static double number(const case_t *c, const char *part, const char *key)
@@ -44,7 +47,10 @@ static const char *place_of(arena_t *arena, const json_t *place)
     if (!(json_get_number(place, "line") > 0.0))
         return arena_format(arena, "in `%s`", json_get_text(place, "function"));
     g_autofree char *file = g_path_get_basename(json_get_text(place, "file"));
-    return arena_format(arena, "at %s:%.0f", file, json_get_number(place, "line"));
+    const json_t *const caller = json_object_get(place, "inlined_at");
+    return arena_format(arena, "at %s:%.0f%s", file, json_get_number(place, "line"),
+                        caller ? arena_format(arena, " (inlined %s)", place_of(arena, caller))
+                               : "");
 }
 
 static const char *where(const case_t *c, const char *part)
@@ -254,6 +260,17 @@ static const char *untraced(const case_t *c)
     return isnan(c->loop->modelled_cpi) ? "too few of its instructions were traced" : NULL;
 }
 
+/* The start of a run has cold caches, and may be unlike the rest. */
+static const char *barely_traced(const case_t *c)
+{
+    return !c->is_whole && c->explained < least_traced
+               ? arena_format(
+                     c->arena,
+                     "tracing stopped when the model had seen only about %.1f%% of its time",
+                     100.0 * c->explained)
+               : NULL;
+}
+
 static const char *unknown_instructions(const case_t *c)
 {
     return number(c, "mix", "unknown") > 0.05
@@ -263,6 +280,8 @@ static const char *unknown_instructions(const case_t *c)
 
 static const char *far_apart(const case_t *c)
 {
+    if (!c->is_whole)
+        return "the model gives the start of the run more time than the clock gives all of it";
     return arena_format(c->arena, "the model gives %.2f cycles an instruction, and the clock %.2f",
                         c->loop->modelled_cpi, c->loop->cpi);
 }
@@ -324,6 +343,7 @@ static const struct {
     {LIMIT_SYSTEM, "kernel", kernel,
      "Use memory again in place of mapping it anew, and read and write in large pieces."},
     {LIMIT_UNEXPLAINED, "not traced", untraced, ""},
+    {LIMIT_UNEXPLAINED, "barely traced", barely_traced, "Give the program less to do."},
     {LIMIT_UNEXPLAINED, "unknown instructions", unknown_instructions, ""},
     {LIMIT_UNEXPLAINED, "threads", threads,
      "The model runs threads one at a time, so look for locks and for cache lines that they "
@@ -379,8 +399,7 @@ static double left_over_s(const json_t *found, double clock_hz)
                 json_get_number(found, "seconds") - fmax(modelled_seconds(found, clock_hz), 0.0));
 }
 
-/* `explained` is the modelled share of its time outside the kernel. */
-static void choose_limit(const case_t *c, double explained, double width)
+static void choose_limit(const case_t *c, double width)
 {
     hot_loop_t *const loop = c->loop;
     const limit_t best = limit_with_most_gain(json_object_get(c->found, "cpi"));
@@ -399,8 +418,8 @@ static void choose_limit(const case_t *c, double explained, double width)
     if (loop->share_pct[LIMIT_SYSTEM] > 50.0) {
         loop->limit = LIMIT_SYSTEM;
         loop->max_speedup = 100.0 / (100.0 - loop->share_pct[LIMIT_SYSTEM]);
-    } else if (untraced(c) || unknown_instructions(c) || explained > slack ||
-               explained < 1.0 / slack) {
+    } else if (untraced(c) || barely_traced(c) || unknown_instructions(c) || c->explained > slack ||
+               (c->is_whole && c->explained < 1.0 / slack)) {
         loop->limit = LIMIT_UNEXPLAINED;
         loop->max_speedup = NAN;
     } else if (is_tight || (unoptimised(c) && (best >= LIMIT_DEPENDENCIES || !stands_out))) {
@@ -414,7 +433,7 @@ static void choose_limit(const case_t *c, double explained, double width)
 
 static void diagnose_loop(arena_t *arena, const run_t *run, const json_t *found, hot_loop_t *loop)
 {
-    const case_t c = {arena, loop, found, run->threads};
+    case_t c = {arena, loop, found, run->threads, NAN, run->is_whole};
     const double modelled_s = modelled_seconds(found, run->clock_hz);
     const bool is_held = run->is_whole && run->total_s > 0.0;
     const double seconds = is_held ? json_get_number(found, "seconds") : NAN;
@@ -448,13 +467,9 @@ static void diagnose_loop(arena_t *arena, const run_t *run, const json_t *found,
     for (size_t limit = 0; limit < LIMITS_MODELLED; limit++)
         loop->share_pct[limit] = fmax(modelled_pct * stack[limit] / loop->modelled_cpi, 0.0);
 
-    /* A part of the run may well take less than the whole, but not more. */
-    const double explained = modelled_s / (json_get_number(found, "seconds") - system_s);
-    choose_limit(&c,
-                 is_held              ? explained
-                 : run->total_s > 0.0 ? fmax(explained, 1.0)
-                                      : 1.0,
-                 run->width);
+    if (run->total_s > 0.0)
+        c.explained = modelled_s / (json_get_number(found, "seconds") - system_s);
+    choose_limit(&c, run->width);
     for (size_t i = 0; !loop->evidence; i++) {
         loop->detail = causes[i].detail;
         loop->advice = causes[i].advice;

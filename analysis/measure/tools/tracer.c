@@ -196,6 +196,11 @@ static json_t *describe(void *context, const char *object, uint64_t address)
                                         : places_nowhere(naming->places, GENERATED_CODE);
     json_t *const place = json_pack("{s:O}", "place", json_array_get(found, 0));
     json_array_append(naming->described, place);
+    if (json_array_size(found) > 1) {
+        json_object_set_new(place, "inlined_at",
+                            json_pack("{s:O}", "place", json_array_get(found, 1)));
+        json_array_append(naming->described, json_object_get(place, "inlined_at"));
+    }
     return place;
 }
 
@@ -443,7 +448,8 @@ bool measure_model(collector_t *collector, const subject_t *subjects, size_t cou
                     .is_region = subject->kind != SUBJECT_COMMAND || subject->has_region};
         g_ptr_array_add(jobs, job);
         job->launch.process.timeout_s =
-            config_number(collector_config(collector), "model", "limit_s");
+            fmin(config_number(collector_config(collector), "model", "limit_s"),
+                 subject->timeout_s > 0.0 ? subject->timeout_s : INFINITY);
         job->key = launch_key(&job->launch);
         are_marked &= job->is_marked;
         if (*refusal)

@@ -317,7 +317,8 @@ static void plan_chunk(block_t *block)
     }
     if (is_due) {
         burst.next_window = executed + scattered(2UL * WINDOW_SPACING);
-        const ULong rest = steps < ALWAYS_SIMULATED ? 0 : 4 * (executed - burst.start);
+        /* Simulating is some ten times slower than skipping, so long programs get less of it. */
+        const ULong rest = VG_MIN(steps / ALWAYS_SIMULATED, 12) * (executed - burst.start);
         if (--burst.windows_left == 0)
             next_burst = executed + VG_MAX(rest, burst_period() / 2) + scattered(burst_period());
     }
@@ -620,6 +621,27 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayo
     VG_(clo_px_file_backed) = VexRegUpd_INVALID;
     return out;
 }
+
+#ifdef VGA_amd64
+/* Older versions of valgrind work out each lane of an FMA in software. mk/tracer.mk links these in.
+ */
+void fused_double(double *result, const double *x, const double *y,
+                  const double *z) __asm__("__wrap_h_generic_calc_MAddF64");
+void fused_float(float *result, const float *x, const float *y,
+                 const float *z) __asm__("__wrap_h_generic_calc_MAddF32");
+
+__attribute__((target("fma"))) void fused_double(double *result, const double *x, const double *y,
+                                                 const double *z)
+{
+    *result = __builtin_fma(*x, *y, *z);
+}
+
+__attribute__((target("fma"))) void fused_float(float *result, const float *x, const float *y,
+                                                const float *z)
+{
+    *result = __builtin_fmaf(*x, *y, *z);
+}
+#endif
 
 /* ---- The life of a process ---- */
 

@@ -213,11 +213,14 @@ static void a_stopped_trace_claims_no_count_and_no_check(void **state)
 {
     (void)state;
     const diagnosis_t *const diagnosis =
-        diagnosed("{" MEMORY "}, 'seconds': 50}", "{'stopped_s': 8}");
+        diagnosed("{" MEMORY "}, 'seconds': 10}", "{'stopped_s': 8}");
     assert_true(isnan(diagnosis->instructions) && isnan(diagnosis->modelled_s) &&
                 isnan(diagnosis->loops->cpi));
     assert_contains(arena_take(arena, diagnosis_answer(diagnosis)), "seems limited by memory");
     assert_contains(diagnosis->notes->pdata[0], "stopped after 8 s");
+    assert_string_equal(
+        diagnosed("{" MEMORY "}, 'seconds': 50}", "{'stopped_s': 8}")->loops->detail,
+        "barely traced");
     /* Even a part of the run must not take longer than the whole. */
     assert_int_equal(diagnosed("{" MEMORY "}, 'seconds': 0.5}", "{'stopped_s': 8}")->limit,
                      LIMIT_UNEXPLAINED);
