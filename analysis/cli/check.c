@@ -1,13 +1,17 @@
-/* plab check: list the download, grade it, add people's marks, write the files, and print. */
+/* The commands that grade. A check lists the download, grades it, adds people's marks, and writes.
+ */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/class/class.h"
-#include "analysis/cli/commands.h"
+#include "analysis/cli/cli.h"
 #include "analysis/core/writer.h"
 #include "analysis/lab/handout.h"
+#include "analysis/report/gradescope.h"
+
+/* plab check */
 
 /* The files that this run writes or adds to, up to a NULL. */
 static const char *const *outputs_of(const call_t *call)
@@ -177,7 +181,7 @@ static int check(const call_t *call, const marking_t *marking, GError **error)
     return print_notices(class);
 }
 
-static int run(const call_t *call, GError **error)
+int command_check(const call_t *call, GError **error)
 {
     g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
     if (!lab)
@@ -192,30 +196,40 @@ static int run(const call_t *call, GError **error)
     return check(call, &marking, error);
 }
 
-const command_t command_check = {
-    .name = "check",
-    .arguments = "PATH...",
-    .min_arguments = 1,
-    .max_arguments = -1,
-    .summary = "grade answer sheets, results folders, or a whole class's download",
-    .examples = "  plab check worksheet.md\n"
-                "  plab check --lab handout results\n"
-                "  plab check submissions/* > gradebook.csv\n"
-                "  plab check submissions.zip --lab perceptron --marks marks.csv --feedback pages\n"
-                "  plab check --json --config rubric.ini /autograder/submission\n",
-    .flags = FLAGS(
-        {"lab", "LAB",
-         .help = "A shipped lab, a lab's folder or a handout; it gives everybody the same maximum"},
-        {"marks", "FILE",
-         .help = "Points from a person or from `plab race`; may be repeated. A new one is written "
-                 "to fill in, and " PAGE_NAME " beside it"},
-        {"feedback", "DIR", .help = "Write a page for each student here"},
-        {"summary", "FILE",
-         .help = "Write the class's worst questions, slips and similar pairs, in Markdown"},
-        {"canvas", "FILE", .help = "Write the final totals as a CSV that Canvas imports"},
-        {"json", NULL,
-         .help = "Print Gradescope's results.json; for several paths, an array of them"},
-        {"csv", NULL, .help = "Print a gradebook even for one submission"}),
-    .shared_flags = "config",
-    .action = run,
-};
+/* plab autograder */
+
+/* An earlier release kept no record of its zip, which ends in a list of these entries. */
+static bool adopt_earlier_zip(const char *path, GError **error)
+{
+    static const char *const entries[] = {"run_autograder", "source.tar.gz", "rubric.ini"};
+    g_autoptr(GBytes) old =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_read(path, RAW_FILE_LIMIT, NULL) : NULL;
+    size_t size = 0;
+    const char *const bytes = old ? g_bytes_get_data(old, &size) : NULL;
+    bool is_ours = size > 4 && memcmp(bytes, "PK\3\4", 4) == 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
+        is_ours = is_ours && memmem(bytes, size, entries[i], strlen(entries[i]));
+    return !is_ours || writer_adopt(path, error);
+}
+
+int command_autograder(const call_t *call, GError **error)
+{
+    const char *const path = call_text(call, "out");
+    if (!adopt_earlier_zip(path, error) || !writer_check(path, error))
+        return EXIT_BAD_INPUT;
+    g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
+    const marking_t marking = {.lab = lab, .rubric = call->config, .is_named = true};
+    if (!lab || !lab_can_mark(lab, error) || !class_check_rubric(&marking, error) ||
+        !lab_check_doubts(lab, error) || !lab_prove_copy(lab, FILES_FOR_GRADING, error))
+        return EXIT_BAD_INPUT;
+    g_autoptr(GBytes) zip = autograder_zip(lab, call_text(call, "config"), error);
+    if (!zip || !writer_save(path, g_bytes_get_data(zip, NULL), g_bytes_get_size(zip), error))
+        return EXIT_BAD_INPUT;
+
+    printf("Upload %s to Gradescope, and set the autograder's points to %s.\n", path,
+           number_exact(autograder_max_score(&marking)).text);
+    if (strcmp(config_text(call->config, "gradescope", "visibility"), GRADESCOPE_AT_ONCE) == 0)
+        cli_notice("with [gradescope] visibility = visible, students see the expected values and "
+                   "formulas as soon as they submit");
+    return EXIT_SUCCESS;
+}

@@ -1,4 +1,4 @@
-/* cli.h: what a subcommand is, and the little that they all share. */
+/* cli.h: what a command is, how its flags are read, and the little that they all print. */
 #pragma once
 
 #include "analysis/measure/collector.h"
@@ -30,25 +30,35 @@ typedef struct {
     GHashTable *given; /* a flag's name -> its values */
 } call_t;
 
+/* Gives the exit status; if *error is set, that decides. */
+typedef int action_t(const call_t *call, GError **error);
+
+action_t command_run, command_report, command_render, command_import; /* report.c */
+action_t command_doctor, command_data;                                /* setup.c */
+action_t command_gprof, command_perf, command_amdahl;                 /* readers.c */
+action_t command_lab, command_measure, command_worksheet;             /* lab.c */
+action_t command_check, command_autograder;                           /* check.c */
+action_t command_compare, command_scale;                              /* compare.c */
+action_t command_profile, command_race, command_sweep; /* each in the file of its name */
+
 struct command {
     const char *name;
-    const char *arguments; /* "FILE", "SHARE [FACTOR]" or "" */
+    const char *arguments; /* "FILE", "SHARE [FACTOR]" or NULL */
     int min_arguments;
     int max_arguments;
     const char *summary;      /* one line, no full stop */
     const char *examples;     /* lines that start with two spaces and end in "\n" */
     const flag_t *flags;      /* its own: FLAGS({"new", "FILE", .help = ""}, ...), or NULL */
-    const char *shared_flags; /* "out config": some of `shared_flags` in cli.c; may be NULL */
+    const char *shared_flags; /* "out config": some of `shared_flags`; may be NULL */
     char *(*describe)(void);  /* a further part of its help, which the caller frees; may be NULL */
     bool (*before_parsing)(GError **error); /* may be NULL */
 
-    /* Gives the exit status; if *error is set, that decides. */
-    int (*action)(const call_t *call, GError **error);
-    int (*run)(const command_t *command, int argc, char **argv, GError **error);
+    action_t *action;
 };
 
-/* Parse argv, which starts with the command's name, and carry out the command or show its help. */
-int command_call(const command_t *command, int argc, char **argv, GError **error);
+/* The tables of commands.c. Each ends in a row with no name. */
+extern const command_t command_table[];
+extern const flag_t shared_flags[];
 
 /* Whether the flag was given. */
 bool call_has(const call_t *call, const char *flag);
@@ -61,25 +71,13 @@ const char *const *call_texts(const call_t *call, const char *flag);
 
 /* call_text as a list: in lower case, cut at commas, semicolons and spaces. Never NULL. */
 const char *const *call_list(const call_t *call, const char *flag);
-bool call_lists(const call_t *call, const char *flag, const char *item);
 
 /* Options for measuring, with the call's settings and --data-dir, that report to the terminal. */
 collector_options_t call_measuring(const call_t *call, const void *request);
 
-/*
- * Parse `options` (ended by G_OPTION_ENTRY_NULL; use G_OPTION_ARG_FILENAME for every string, so
- * that no locale converts it) and --help. Gives the other arguments, after checking how many
- * there are. The caller owns them.
- */
-GStrv cli_parse(const command_t *command, const GOptionEntry *options, int argc, char **argv,
-                GError **error);
-
-/* To stderr. Progress overwrites itself on a terminal. */
+/* To stderr. Progress is one line that overwrites itself, and only on a terminal. */
 void cli_progress(const char *text);
 void cli_notice(const char *text);
-
-/* Options that report through the two above. */
-collector_options_t cli_collector_options(const config_t *config, const char *data_dir);
 
 /* To stdout, aligned or as CSV. main reports a failed write. */
 void cli_print_table(const table_t *table, bool as_csv);
@@ -89,23 +87,3 @@ void cli_progress_end(void);
 
 /* Say where a finished results folder is. */
 void cli_print_results(const char *out_dir);
-
-/* Options that several commands have. */
-#define OPTION_CONFIG(variable)                                                                    \
-    {                                                                                              \
-        "config", 0, 0, G_OPTION_ARG_FILENAME, &(variable), "Settings that replace the defaults",  \
-            "FILE"                                                                                 \
-    }
-#define OPTION_DATA_DIR(variable)                                                                  \
-    {                                                                                              \
-        "data-dir", 0, 0, G_OPTION_ARG_FILENAME, &(variable), "Where the datasets are", "DIR"      \
-    }
-#define OPTION_SYSFS(variable)                                                                     \
-    {                                                                                              \
-        "sysfs", 0, 0, G_OPTION_ARG_FILENAME, &(variable), "A folder that stands for /sys", "DIR"  \
-    }
-#define OPTION_OUT(variable)                                                                       \
-    {                                                                                              \
-        "out", 0, 0, G_OPTION_ARG_FILENAME, &(variable), "The results folder (default: results)",  \
-            "DIR"                                                                                  \
-    }

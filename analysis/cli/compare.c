@@ -4,12 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/cli/commands.h"
+#include "analysis/cli/cli.h"
 #include "analysis/measure/study.h"
 #include "analysis/program/commands.h"
 #include "analysis/report/writers.h"
-
-#define TIMING_FLAGS "out input prepare time-limit timeout warm-ups config"
 
 /* Doubles hold every whole number up to here. */
 static const double largest_value = 1e15;
@@ -93,7 +91,7 @@ static bool parse_output_rule(const call_t *call, output_rule_t *rule, GError **
     return !cause || fail_input(error, "--ignore takes a regular expression: %s", cause->message);
 }
 
-static int compare(const call_t *call, GError **error)
+int command_compare(const call_t *call, GError **error)
 {
     const command_setting_t setting = {.input =
                                            command_line_input(call_text(call, "input"), cli_notice),
@@ -125,30 +123,6 @@ static int compare(const call_t *call, GError **error)
     return time_commands(call, &request, (outcomes_t){&study_compare, "comparison", "verdict"},
                          call_has(call, "fail-if-slower"), error);
 }
-
-const command_t command_compare = {
-    .name = "compare",
-    .arguments = "'COMMAND' 'COMMAND'...",
-    .min_arguments = 2,
-    .max_arguments = COMPARED_LIMIT,
-    .summary = "say whether commands are faster than the first, by how much, and why",
-    .examples = "  plab compare './old 1000' './new 1000'\n"
-                "  plab compare --input words.txt 'sort' 'LC_ALL=C sort'\n"
-                "  plab compare --tolerance 1e-9 --ignore '^time' ./plain ./tiled ./vectors\n"
-                "  plab compare --only time --same-output --fail-if-slower ./released ./built\n",
-    .flags = FLAGS(
-        {"fail-if-slower", .help = "Exit with 1 if a command is slower than the first"},
-        {"same-output", .help = "A command whose output is not the first's is wrong"},
-        {"tolerance", "X", .help = "The same, but numbers may differ by this share"},
-        {"ignore", "REGEX", .help = "The same, but without the lines that match; repeatable"},
-        {"check", "'COMMAND'", .help = "A run is wrong if this fails; it gets the run's output"},
-        {"only", "LIST", .help = "What to measure (default: all)",
-         .choices = "time, why, counts, memory, functions"},
-        {"count-limit", "SECONDS", .help = "Skip a count that would take longer",
-         .setting = "compare.count_limit_s"}),
-    .shared_flags = TIMING_FLAGS,
-    .action = compare,
-};
 
 /* In its place among the rising values, unless it is there. */
 static void add_value(GArray *values, double value)
@@ -219,7 +193,7 @@ static command_line_t *command_at(const call_t *call, const char *const *words, 
         call, command_line_from_words((const char *const *)filled->pdata, setting, error));
 }
 
-static int scale(const call_t *call, GError **error)
+int command_scale(const call_t *call, GError **error)
 {
     const bool are_threads = call_has(call, "threads");
     GArray *const values = arena_array(call->arena, sizeof(double));
@@ -250,21 +224,3 @@ static int scale(const call_t *call, GError **error)
                                      : (outcomes_t){&study_scale, "growth", "status"},
                          false, error);
 }
-
-const command_t command_scale = {
-    .name = "scale",
-    .arguments = "--values N,N,... -- COMMAND...",
-    .min_arguments = 1,
-    .max_arguments = -1,
-    .summary = "find how a command's time grows with its size, or shrinks with threads",
-    .examples = "  plab scale --values 1000,3000,10000,30000,100000,300000 -- ./sort {}\n"
-                "  plab scale --values 1e3,1e4,1e5,1e6 --input words-{}.txt -- sort\n"
-                "  plab scale --threads --values 1,2,4,8 -- ./openmp-program\n",
-    .flags = FLAGS(
-        {"values", "N,N,...", .help = "What {} stands for, in the command, --input and --prepare"},
-        {"threads", .help = "The values are thread counts, and are also set as OMP_NUM_THREADS"},
-        {"cores", "N", .help = "Fit thread counts up to this; 0 is the free cores",
-         .setting = "scale.cores"}),
-    .shared_flags = TIMING_FLAGS,
-    .action = scale,
-};

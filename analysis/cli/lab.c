@@ -1,13 +1,18 @@
+/* The commands that write a lab, and that a student measures it with. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/cli/commands.h"
+#include "analysis/cli/cli.h"
 #include "analysis/core/files.h"
+#include "analysis/core/results.h"
 #include "analysis/lab/exercises.h"
 #include "analysis/lab/handout.h"
+#include "analysis/lab/lab_run.h"
 #include "analysis/marking/marking.h"
-#include "analysis/report/terminal.h"
+#include "analysis/report/writers.h"
+
+/* plab lab */
 
 #define EXAMPLE_LAB "labs/example"
 
@@ -128,17 +133,10 @@ static int print_tables(const lab_t *lab)
     return EXIT_SUCCESS;
 }
 
-static int run(const command_t *command, int argc, char **argv, GError **error)
+int command_lab(const call_t *call, GError **error)
 {
-    g_autofree char *out = NULL;
-    const GOptionEntry options[] = {
-        {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "For handout: where the student's copy goes",
-         "DIR"},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(GStrv) arguments = cli_parse(command, options, argc, argv, error);
-    if (!arguments)
-        return EXIT_BAD_INPUT;
+    const char *const *const arguments = call->arguments;
+    const char *const out = call_text(call, "out");
     const char *const action = arguments[0];
     const bool is_handout = strcmp(action, "handout") == 0;
     if (!g_strv_contains(ARGS("new", "check", "handout", "tables"), action)) {
@@ -160,15 +158,94 @@ static int run(const command_t *command, int argc, char **argv, GError **error)
     return is_handout ? hand_out(lab, out, error) : print_tables(lab);
 }
 
-const command_t command_lab = {
-    .name = "lab",
-    .arguments = "new|check|handout|tables LAB",
-    .min_arguments = 2,
-    .max_arguments = 2,
-    .summary = "start a lab of your own, check it, or write the student's copy",
-    .examples = "  plab lab new mylab\n"
-                "  plab lab check mylab\n"
-                "  plab lab tables mylab\n"
-                "  plab lab handout mylab --out for-students\n",
-    .run = run,
-};
+/* plab measure */
+
+int command_measure(const call_t *call, GError **error)
+{
+    g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
+    if (!lab)
+        return EXIT_BAD_INPUT;
+    const lab_run_t wanted = {
+        .lab = lab,
+        .student = call_text(call, "student"),
+        .only = call_text(call, "only"),
+        .out_dir = call_text(call, "out"),
+        .is_readings_only = true,
+        .tell_gaps = answer_key_tell_gaps,
+        .is_again = call_has(call, "again"),
+    };
+    if (!lab_run(&wanted, call->config, call_measuring(call, NULL), error))
+        return EXIT_MACHINE;
+    cli_progress_end();
+    g_autofree char *sheet = g_build_filename(wanted.out_dir, LAB_SHEET_NAME, NULL);
+    printf("Fill in %s from the tables in " READINGS_FOLDER
+           "/ beside it, and hand in the whole folder.\n",
+           sheet);
+    return EXIT_SUCCESS;
+}
+
+/* plab worksheet */
+
+/* As the lab's first study was measured with them, or else the defaults. */
+static config_t *settings_of(const lab_t *lab, const char *folder, GError **error)
+{
+    g_autoptr(raw_t) raw = *lab->studies ? raw_open(folder, *lab->studies, NULL) : NULL;
+    return raw ? g_steal_pointer(&raw->config) : config_load(NULL, error);
+}
+
+static void print_sheet(const givens_t *givens, const answer_key_t *key)
+{
+    g_autofree char *markdown = worksheet_markdown(givens, key);
+    fputs(markdown, stdout);
+}
+
+static bool print_key(const lab_t *lab, const char *student, const char *folder, GError **error)
+{
+    if (!lab_can_mark(lab, error))
+        return false;
+    g_autoptr(arena_t) arena = arena_new();
+    const evidence_t *const evidence = evidence_open(arena, folder, folder, error);
+    if (!evidence)
+        return false;
+    if (evidence->lab && !lab->argument && !g_str_equal(evidence->lab, lab->name))
+        return fail_input(error, "%s was measured for another lab; name that with --lab", folder);
+    if (lab->has_givens && student && evidence->student &&
+        !givens_same_student(student, evidence->student))
+        return fail_input(error, "%s was measured for another student; leave out --student",
+                          folder);
+    if (!student)
+        student = evidence->student;
+    g_autoptr(config_t) config = settings_of(lab, folder, error);
+    if (!config || !givens_check_student(lab, student, error))
+        return false;
+
+    g_autoptr(givens_t) givens = givens_draw(lab, student);
+    g_autoptr(answer_key_t) key = answer_key_new(givens, evidence->report, config);
+    print_sheet(givens, key);
+    if (key->empty_cells == 0)
+        return true;
+    g_autofree char *notice =
+        g_strdup_printf("%zu cells stay empty, as %s has no numbers for them%s%s", key->empty_cells,
+                        folder, key->gaps->len ? "; the first reading that it lacks is " : "",
+                        key->gaps->len ? ((const lab_cell_t *)key->gaps->pdata[0])->name : "");
+    cli_notice(notice);
+    return true;
+}
+
+int command_worksheet(const call_t *call, GError **error)
+{
+    const char *const from = call_text(call, "from");
+    const char *const student = call_text(call, "student");
+    g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
+    if (!lab)
+        return EXIT_BAD_INPUT;
+    if (from)
+        return print_key(lab, student, from, error) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
+    /* A blank sheet is for handing out, and must not show a key. */
+    if ((!lab->is_handout && !lab_check_doubts(lab, error)) ||
+        !givens_check_student(lab, student, error))
+        return EXIT_BAD_INPUT;
+    g_autoptr(givens_t) givens = givens_draw(lab, student);
+    print_sheet(givens, NULL);
+    return EXIT_SUCCESS;
+}

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/cli/commands.h"
+#include "analysis/cli/cli.h"
 #include "analysis/measure/study.h"
 #include "analysis/program/program.h"
 #include "analysis/report/writers.h"
@@ -32,7 +32,7 @@ static void print_news(const report_t *report, const report_t *shown)
     fflush(stdout);
 }
 
-static int run(const call_t *call, GError **error)
+int command_profile(const call_t *call, GError **error)
 {
     const command_setting_t setting = {.input =
                                            command_line_input(call_text(call, "input"), cli_notice),
@@ -59,20 +59,3 @@ static int run(const call_t *call, GError **error)
     cli_print_results(call_text(call, "out"));
     return EXIT_SUCCESS;
 }
-
-const command_t command_profile = {
-    .name = "profile",
-    .arguments = "-- COMMAND...",
-    .min_arguments = 1,
-    .max_arguments = -1,
-    .summary = "find where your own program spends its time, and why; it is run several times",
-    .examples = "  plab profile -- ./a.out 1000\n"
-                "  plab profile --only time -- python3 script.py\n"
-                "  plab profile --only all --input words.txt --timeout 300 -- sort -u\n",
-    .flags = FLAGS({"only", "PART,...", .help = "What to find out", .fallback = "time,why",
-                    .choices = "time, why, counts, heap, errors, all"},
-                   {"timeout", "SECONDS", .help = "Stop each run after this long",
-                    .setting = "program.timeout_s"}),
-    .shared_flags = "out input prepare config",
-    .action = run,
-};

@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "analysis/class/inbox.h"
-#include "analysis/cli/commands.h"
+#include "analysis/cli/cli.h"
 #include "analysis/core/writer.h"
 #include "analysis/exercise/race.h"
 #include "analysis/lab/givens.h"
-#include "analysis/measure/pipeline.h"
 #include "analysis/measure/studies.h"
+#include "analysis/measure/study.h"
 #include "analysis/report/writers.h"
 
 /* The first whose file to edit has the name that `path` ends in; or NULL. */
@@ -261,7 +261,7 @@ static int tell_outcome(const call_t *call, const report_t *report, GError **err
     return status;
 }
 
-static int run(const call_t *call, GError **error)
+int command_race(const call_t *call, GError **error)
 {
     g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
     if (lab && lab->exercises->len == 0)
@@ -292,31 +292,3 @@ static int run(const call_t *call, GError **error)
     const report_t *const report = pipeline ? pipeline_finish(pipeline, error) : NULL;
     return report ? tell_outcome(call, report, error) : EXIT_MACHINE;
 }
-
-const command_t command_race = {
-    .name = "race",
-    .arguments = "[FILE... | FOLDER | ARCHIVE]",
-    .max_arguments = -1,
-    .summary = "check, time, explain and score code for an exercise; it runs the code",
-    .examples = "  plab race --new mine.c\n"
-                "  plab race mine.c\n"
-                "  plab race mine.c --flags -O2 --flags '-O3 -march=native' --cc gcc --cc clang\n"
-                "  plab race --lab faster --new tiles.c\n"
-                "  plab race --lab faster tiles.c\n"
-                "  plab race --lab mylab submissions.zip --marks code.csv\n",
-    .flags = FLAGS(
-        {"lab", "LAB", .help = "A shipped lab's name, or a lab's folder",
-         .fallback = RACE_DEFAULT_LAB},
-        {"exercise", "NAME", .help = "Which of its exercises (default: by the file's name)"},
-        {"new", "FILE", .help = "Write the starting code to this file, to edit"},
-        {"flags", "FLAGS", .help = "Compile with these too; each --flags is an entry"},
-        {"cc", "CC", .help = "The compiler (default: the exercise's); each --cc is an entry"},
-        {"tolerance", "X", .help = "The most that a value may be off", .setting = "race.tolerance"},
-        {"json", .help = "Print Gradescope's results.json; for several entries, an array of them"},
-        {"marks", "FILE",
-         .help = "Write each student's points to this file, for plab check --marks"},
-        {"no-sandbox", .help = "Run entries without bubblewrap, even a class's"},
-        {"as-user", "NAME", .help = "As root: build and run entries as this user"}),
-    .shared_flags = "student out config data-dir",
-    .action = run,
-};

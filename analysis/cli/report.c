@@ -1,103 +1,148 @@
+/* The commands that make the worksheet's results. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/cli/commands.h"
+#include "analysis/cli/cli.h"
+#include "analysis/core/process.h"
+#include "analysis/core/results.h"
+#include "analysis/course/import.h"
 #include "analysis/lab/lab_run.h"
+#include "analysis/measure/study.h"
+#include "analysis/report/writers.h"
+#include "analysis/worksheet/worksheet.h"
 
-static bool is_named(const study_t *study, const char *name)
+/* plab run */
+
+int command_run(const call_t *call, GError **error)
 {
-    const char *const group = study->group == STUDY_WORKSHEET ? "worksheet" : "companions";
-    return study->group != STUDY_COMMAND && g_strv_contains(ARGS(study->name, group, "all"), name);
+    const char *const samples = call_text(call, "samples");
+    const bool is_capped = g_ascii_strcasecmp(samples, "all") != 0;
+    if (is_capped && !g_ascii_string_to_unsigned(samples, 10, 1, G_MAXUINT32, NULL, NULL)) {
+        set_input_error(error, "--samples %s: give a whole number above 0, or all", samples);
+        return EXIT_BAD_INPUT;
+    }
+    interrupt_catch();
+    const overview_request_t request = {call->arguments[0], call_text(call, "data-dir"),
+                                        is_capped ? samples : "all", call_text(call, "sysfs")};
+    const collector_options_t options = call_measuring(call, &request);
+    g_autoptr(report_t) report = overview_run(&options, error);
+    if (!report)
+        return EXIT_MACHINE;
+    cli_progress_end();
+    g_autofree char *screen = terminal_from_report(report, NULL, terminal_width());
+    fputs(screen, stdout);
+    return report->alerts->len ? EXIT_WRONG_ANSWERS : EXIT_SUCCESS;
 }
+
+/* plab report */
 
 /* In the order that they run, whatever order they were named in. */
-static GPtrArray *choose_studies(const char *only, GError **error)
+static GPtrArray *choose_studies(const call_t *call, GError **error)
 {
-    g_autofree char *lower = g_ascii_strdown(only, -1);
-    g_auto(GStrv) names = g_regex_split_simple("[,; ]+", g_strstrip(lower), 0, 0);
-    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-    g_autoptr(GString) choices = g_string_new(NULL);
+    const char *const *const names =
+        call_has(call, "only") ? call_list(call, "only") : ARGS("worksheet");
+    GPtrArray *const chosen = arena_pointers(call->arena);
+    GPtrArray *const known = arena_pointers(call->arena);
     const study_t *study = NULL;
     for (size_t i = 0; (study = study_at(i)); i++) {
-        for (char **name = names; *name; name++) {
-            if (!is_named(study, *name))
-                continue;
-            g_hash_table_add(known, *name);
-            if (!g_ptr_array_find(chosen, study, NULL))
-                g_ptr_array_add(chosen, (void *)study);
-        }
-        if (study->group != STUDY_COMMAND)
-            g_string_append_printf(choices, "%s, ", study->name);
+        if (study->group == STUDY_COMMAND)
+            continue;
+        g_ptr_array_add(known, (void *)study->name);
+        if (g_strv_contains(names, study->name) || g_strv_contains(names, "all") ||
+            g_strv_contains(names, study->group == STUDY_WORKSHEET ? "worksheet" : "companions"))
+            g_ptr_array_add(chosen, (void *)study);
     }
-    char **unknown = names;
-    while (*unknown && (!**unknown || g_hash_table_contains(known, *unknown)))
-        unknown++;
-    if (*unknown || chosen->len == 0) {
-        set_input_error(error,
-                        "--only: there is no study \"%s\"; choose from %sor the groups worksheet, "
-                        "companions and all",
-                        *unknown ? *unknown : only, choices->str);
-        return NULL;
-    }
-    return g_steal_pointer(&chosen);
+    const char *const *name = names;
+    while (*name && (g_strv_contains(ARGS("worksheet", "companions", "all"), *name) ||
+                     g_ptr_array_find_with_equal_func(known, *name, g_str_equal, NULL)))
+        name++;
+    if (!*name && chosen->len > 0)
+        return chosen;
+    g_autofree char *choices = texts_join(known, ", ", ", ");
+    set_input_error(error,
+                    "--only: there is no study \"%s\"; choose from %s, or the groups worksheet, "
+                    "companions and all",
+                    *name ? *name : "", choices);
+    return NULL;
 }
 
-/* Bash completion reads the names from this. */
-static char *describe_studies(void)
+static bool report_lab(const call_t *call, GError **error)
 {
-    GString *const text = g_string_new("Studies:\n");
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)); i++) {
-        if (study->group != STUDY_COMMAND)
-            g_string_append_printf(text, "  %-10s  %s. %s\n", study->name, study->question,
-                                   study->title);
-    }
-    return g_string_free(text, false);
-}
-
-static bool report_studies(const lab_run_t *wanted, const collector_options_t *options,
-                           GError **error)
-{
-    g_autoptr(GPtrArray) studies = choose_studies(wanted->only ? wanted->only : "worksheet", error);
-    return studies && pipeline_run(wanted->out_dir, studies, options, error);
-}
-
-static bool report_lab(const char *name, lab_run_t wanted, config_t *config,
-                       const collector_options_t *options, GError **error)
-{
-    g_autoptr(lab_t) lab = lab_load(name, error);
-    wanted.lab = lab;
-    return lab && lab_run(&wanted, config, *options, error);
-}
-
-static int run(const call_t *call, GError **error)
-{
-    const lab_run_t wanted = {.student = call_text(call, "student"),
+    g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
+    const lab_run_t wanted = {.lab = lab,
+                              .student = call_text(call, "student"),
                               .only = call_text(call, "only"),
                               .out_dir = call_text(call, "out")};
-    const collector_options_t measuring = call_measuring(call, NULL);
-    if (call_has(call, "lab") || wanted.student
-            ? !report_lab(call_text(call, "lab"), wanted, call->config, &measuring, error)
-            : !report_studies(&wanted, &measuring, error))
+    return lab && lab_run(&wanted, call->config, call_measuring(call, NULL), error);
+}
+
+static bool report_studies(const call_t *call, GError **error)
+{
+    const GPtrArray *const studies = choose_studies(call, error);
+    const collector_options_t options = call_measuring(call, NULL);
+    return studies && pipeline_run(call_text(call, "out"), studies, &options, error);
+}
+
+int command_report(const call_t *call, GError **error)
+{
+    const bool is_for_lab = call_has(call, "lab") || call_has(call, "student");
+    if (!(is_for_lab ? report_lab(call, error) : report_studies(call, error)))
         return EXIT_MACHINE;
-    cli_print_results(wanted.out_dir);
+    cli_print_results(call_text(call, "out"));
     return EXIT_SUCCESS;
 }
 
-const command_t command_report = {
-    .name = "report",
-    .arguments = "",
-    .summary = "measure, and write the worksheet's tables, graphs and answers",
-    .examples = "  plab report\n"
-                "  plab report --only profile,scaling --data-dir ~/datasets\n"
-                "  plab report --only companions --out week2\n"
-                "  plab report --lab mylab --student a123\n",
-    .describe = describe_studies,
-    .flags = FLAGS(
-        {"only", "STUDY,...", .help = "These studies, or: worksheet (default), companions, all"},
-        {"samples", "N", .help = "Training inputs of every workload, in place of the lab's",
-         .setting = "workloads.mnist workloads.emnist workloads.cifar10 workloads.cifar100"}),
-    .shared_flags = "out config data-dir lab student",
-    .action = run,
-};
+/* plab render */
+
+int command_render(const call_t *call, GError **error)
+{
+    const char *const folder = call->arguments[0];
+    g_autoptr(config_t) config = results_check(folder, error) ? config_load(NULL, error) : NULL;
+    collector_options_t options = call_measuring(call, NULL);
+    options.config = config;
+    if (!config || !pipeline_run(folder, arena_pointers(call->arena), &options, error))
+        return EXIT_MACHINE;
+    cli_print_results(folder);
+    return EXIT_SUCCESS;
+}
+
+/* plab import */
+
+static bool check_paths(const char *path, const char *out_dir, GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return fail_input(error, "there is no folder or file %s; check the path", path);
+    const study_t *study = NULL;
+    for (size_t i = 0; (study = study_at(i)); i++) {
+        if (study->group == STUDY_WORKSHEET && raw_study_exists(out_dir, study->name))
+            return fail_input(
+                error, "%s holds measured results; import into another folder with --out", out_dir);
+    }
+    return true;
+}
+
+int command_import(const call_t *call, GError **error)
+{
+    const char *const out_dir = call_text(call, "out");
+    const import_request_t request = {call->arguments[0], call_texts(call, "column")};
+    if (!course_renames_check(request.renames, error) || !check_paths(request.path, out_dir, error))
+        return EXIT_BAD_INPUT;
+    const collector_options_t options = call_measuring(call, &request);
+    g_autoptr(pipeline_t) pipeline =
+        pipeline_start(out_dir, study_find("imported"), &options, error);
+    const report_t *const report = pipeline ? pipeline_finish(pipeline, error) : NULL;
+    if (!report)
+        return EXIT_MACHINE;
+
+    const table_t *const notes = report_find_table(report, IMPORT_NOTES_TABLE);
+    cli_progress_end();
+    for (size_t row = 0; notes && row < table_rows(notes); row++) {
+        g_autofree char *line = terminal_escape(
+            arena_format(call->arena, "%s: %s: %s", table_text(notes, row, "kind"),
+                         table_text(notes, row, "file"), table_text(notes, row, "note")));
+        puts(line);
+    }
+    cli_print_results(out_dir);
+    return EXIT_SUCCESS;
+}

@@ -11,8 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/cli/commands.h"
-#include "analysis/core/interrupt.h"
+#include "analysis/cli/cli.h"
+#include "analysis/core/process.h"
 #include "analysis/measure/study.h"
 #include "analysis/sweep/cpufreq_settings.h"
 #include "analysis/sweep/sweep.h"
@@ -130,7 +130,7 @@ static bool sweep(const call_t *call, const sysfs_t *sysfs, GError **error)
     return is_measured;
 }
 
-static int run(const call_t *call, GError **error)
+int command_sweep(const call_t *call, GError **error)
 {
     const char *const named = call_text(call, "sysfs");
     g_autofree char *plain = g_canonicalize_filename(named, NULL);
@@ -153,16 +153,3 @@ static int run(const call_t *call, GError **error)
         suggest_sudo(call, &sysfs, error);
     return EXIT_MACHINE;
 }
-
-const command_t command_sweep = {
-    .name = "sweep",
-    .arguments = "",
-    .summary = "measure time and energy at each clock speed, then restore the clock",
-    .examples = "  sudo plab sweep\n"
-                "  sudo plab sweep --config lab-clocks.ini --out week2\n"
-                "  sudo plab sweep --restore\n",
-    .flags = FLAGS({"restore", .help = "Only put back the settings that a killed sweep left"}),
-    .shared_flags = "out config data-dir sysfs",
-    .before_parsing = privilege_lower,
-    .action = run,
-};

@@ -1,11 +1,41 @@
+/* The commands that get a machine ready. */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/cli/commands.h"
-#include "analysis/core/interrupt.h"
-#include "analysis/core/workloads.h"
+#include "analysis/cli/cli.h"
+#include "analysis/core/machine.h"
+#include "analysis/core/process.h"
+#include "analysis/core/subject.h"
+#include "analysis/measure/tools/doctor.h"
 #include "analysis/measure/tools/download.h"
+#include "analysis/report/writers.h"
 #include "datasets/dataset.h"
+
+/* plab doctor */
+
+static const findings_check_t checks[] = {tools_doctor, perf_doctor, papi_doctor, cpufreq_doctor,
+                                          rapl_doctor};
+
+int command_doctor(const call_t *call, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) findings = findings_new();
+    g_autoptr(json_t) machine = machine_describe();
+    findings_add(findings, "machine", true, "%s, %u CPU%s, Linux %s", json_get_text(machine, "cpu"),
+                 machine_cpu_count(), machine_cpu_count() == 1 ? "" : "s",
+                 json_get_text(machine, "kernel"));
+    for (size_t i = 0; i < G_N_ELEMENTS(checks); i++)
+        checks[i](call->config, call_text(call, "sysfs"), findings);
+    data_doctor(call_text(call, "data-dir"), findings);
+
+    for (guint i = 0; i < findings->len; i++) {
+        const finding_t *const finding = findings->pdata[i];
+        g_autofree char *detail = terminal_escape(finding->detail);
+        printf("%-3s  %-9s  %s\n", finding->ok ? "ok" : "no", finding->topic, detail);
+    }
+    return EXIT_SUCCESS;
+}
+
+/* plab data */
 
 static bool choose(GPtrArray *releases, const char *name, GError **error)
 {
@@ -72,7 +102,7 @@ static bool fetch_all(download_t download, const GPtrArray *releases, GError **e
                         failures, releases->len);
 }
 
-static int run(const call_t *call, GError **error)
+int command_data(const call_t *call, GError **error)
 {
     g_autoptr(GPtrArray) releases = choose_releases((GStrv)call->arguments, error);
     if (!releases)
@@ -88,20 +118,3 @@ static int run(const call_t *call, GError **error)
     interrupt_catch();
     return fetch_all(download, releases, error) ? EXIT_SUCCESS : EXIT_MACHINE;
 }
-
-const command_t command_data = {
-    .name = "data",
-    .arguments = "[DATASET...]",
-    .max_arguments = -1,
-    .summary = "download and verify datasets (default: the lab's four, 912 MB)",
-    .examples = "  plab data mnist cifar10\n"
-                "  plab data --data-dir ~/datasets fashion-mnist\n"
-                "  plab data --mirror /media/usb/data\n",
-    .flags = FLAGS(
-        {"data-dir", "DIR",
-         .help = "Where they go (default: $PLAB_DATA_DIR, else ~/.local/share/perceptron-lab)"},
-        {"mirror", "URL",
-         .help = "A URL or folder to use in place of the official addresses (default: "
-                 "$PLAB_DATA_MIRROR)"}),
-    .action = run,
-};
