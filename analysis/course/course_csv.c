@@ -69,13 +69,13 @@ static bool is_scientific(const char *text)
     return pattern_matches(&scientific, text);
 }
 
-/* The decimal marks that a cell shows beyond doubt, as quantity_decimal_marks gives them. */
+/* The decimal marks that a cell shows beyond doubt, as quantity_decimal_signs gives them. */
 static unsigned course_decimal_marks(const char *cell)
 {
     if (strlen(cell) > CELL_BYTE_LIMIT || is_scientific(cell))
         return 0;
     g_autofree char *text = normalised(cell);
-    return quantity_decimal_marks(text);
+    return quantity_decimal_signs(text);
 }
 
 /* A bare number, where the table's decimal mark leaves no doubt. Exact, unlike quantity_read. */

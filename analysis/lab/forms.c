@@ -115,28 +115,28 @@ static GStrv parts_of(loader_t *loader, bool is_optional)
     return arena_keep(loader->lab->arena, g_strv_builder_end(parts), (GDestroyNotify)g_strfreev);
 }
 
-/* A table of the sheet, seen with its answers along line 0 and its rows down rank 0. */
+/* A table of the sheet, turned if need be so that row 0 names answers and column 0 cases. */
 typedef struct {
     const markdown_table_t *table;
     const lab_question_t *question;
-    bool is_sideways;
+    bool is_turned;
     bool is_matrix; /* of one answer, which its corner names */
-    size_t lines;
-    size_t ranks;
-    lab_answer_t *answers[ANSWER_TABLE_SIDE_LIMIT]; /* by rank; NULL where nothing is asked */
+    size_t rows;
+    size_t columns;
+    lab_answer_t *answers[ANSWER_TABLE_SIDE_LIMIT]; /* by column; NULL where nothing is asked */
     lab_form_t *form;
     const lab_case_t *copy;
 } grid_t;
 
-static const char *text_at(const grid_t *grid, size_t line, size_t rank)
+static const char *text_at(const grid_t *grid, size_t row, size_t column)
 {
-    return grid->is_sideways ? markdown_table_cell(grid->table, rank, line)
-                             : markdown_table_cell(grid->table, line, rank);
+    return grid->is_turned ? markdown_table_cell(grid->table, column, row)
+                             : markdown_table_cell(grid->table, row, column);
 }
 
-static size_t sheet_line(const grid_t *grid, size_t line, size_t rank)
+static size_t sheet_line(const grid_t *grid, size_t row, size_t column)
 {
-    return markdown_table_row(grid->table, grid->is_sideways ? rank : line)->line;
+    return markdown_table_row(grid->table, grid->is_turned ? column : row)->line;
 }
 
 static bool is_labelled(const lab_answer_t *answer, const char *text)
@@ -158,9 +158,9 @@ static bool stands_in_table(const lab_answer_t *answer)
 
 static bool has_empty_body(const grid_t *grid)
 {
-    for (size_t line = 1; line < grid->lines; line++) {
-        for (size_t rank = 1; rank < grid->ranks; rank++) {
-            if (text_at(grid, line, rank)[strspn(text_at(grid, line, rank), "-_?. ")])
+    for (size_t row = 1; row < grid->rows; row++) {
+        for (size_t column = 1; column < grid->columns; column++) {
+            if (text_at(grid, row, column)[strspn(text_at(grid, row, column), "-_?. ")])
                 return false;
         }
     }
@@ -170,19 +170,19 @@ static bool has_empty_body(const grid_t *grid)
 static size_t match_answers(loader_t *loader, grid_t *grid)
 {
     size_t count = 0;
-    for (size_t rank = 1; rank < grid->ranks; rank++) {
+    for (size_t column = 1; column < grid->columns; column++) {
         EACH (lab_answer_t, answer, loader->lab->answers) {
             const bool is_elsewhere =
                 ini_find(answer->section, "question") && answer->question != grid->question;
             if (!stands_in_table(answer) || is_elsewhere ||
-                !is_labelled(answer, text_at(grid, 0, grid->is_matrix ? 0 : rank)))
+                !is_labelled(answer, text_at(grid, 0, grid->is_matrix ? 0 : column)))
                 continue;
-            if (grid->answers[rank])
+            if (grid->answers[column])
                 loader_fault(loader, answer->section->line,
                              "[answer %s] has this label too; give each its question = ..., or "
                              "its own label",
-                             grid->answers[rank]->id);
-            grid->answers[rank] = answer;
+                             grid->answers[column]->id);
+            grid->answers[column] = answer;
             count++;
         }
     }
@@ -198,15 +198,15 @@ static grid_t *grid_of(loader_t *loader, const markdown_table_t *table)
         lab_question_at(loader->lab, markdown_table_row(table, 0)->line);
     if (!question || table->is_in_code || rows < 2 || MAX(rows, columns) > ANSWER_TABLE_SIDE_LIMIT)
         return NULL;
-    grid_t upright = {table, question, .is_sideways = false, .lines = rows, .ranks = columns};
-    grid_t sideways = {table, question, .is_sideways = true, .lines = columns, .ranks = rows};
+    grid_t upright = {table, question, .is_turned = false, .rows = rows, .columns = columns};
+    grid_t turned = {table, question, .is_turned = true, .rows = columns, .columns = rows};
     const size_t across = match_answers(loader, &upright);
-    const size_t down = match_answers(loader, &sideways);
+    const size_t down = match_answers(loader, &turned);
     upright.is_matrix = across + down == 0;
     if (upright.is_matrix && !(has_empty_body(&upright) && match_answers(loader, &upright) > 0))
         return NULL;
     return arena_take(loader->lab->arena,
-                      g_memdup2(across >= down ? &upright : &sideways, sizeof(grid_t)));
+                      g_memdup2(across >= down ? &upright : &turned, sizeof(grid_t)));
 }
 
 static void add_key(loader_t *loader, GHashTable *keys, const char *key, const void *meaning)
@@ -249,16 +249,16 @@ static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
                          .other_keys = loader_map(loader),
                          .spans = arena_array(loader->lab->arena, sizeof(size_t))};
     g_ptr_array_add(loader->lab->forms, form);
-    for (size_t line = 1; line < grid->lines; line++)
-        add_case(loader, form->rows, form->row_keys, text_at(grid, line, 0),
-                 sheet_line(grid, line, 0));
-    for (size_t rank = 1; grid->is_matrix && rank < grid->ranks; rank++)
-        add_case(loader, form->columns, form->column_keys, text_at(grid, 0, rank),
-                 sheet_line(grid, 0, rank));
-    for (size_t rank = 1; rank < (grid->is_matrix ? 2 : grid->ranks); rank++) {
-        lab_answer_t *const answer = grid->answers[rank];
+    for (size_t row = 1; row < grid->rows; row++)
+        add_case(loader, form->rows, form->row_keys, text_at(grid, row, 0),
+                 sheet_line(grid, row, 0));
+    for (size_t column = 1; grid->is_matrix && column < grid->columns; column++)
+        add_case(loader, form->columns, form->column_keys, text_at(grid, 0, column),
+                 sheet_line(grid, 0, column));
+    for (size_t column = 1; column < (grid->is_matrix ? 2 : grid->columns); column++) {
+        lab_answer_t *const answer = grid->answers[column];
         if (!answer) {
-            const char *const text = text_at(grid, 0, rank);
+            const char *const text = text_at(grid, 0, column);
             g_autofree char *fixed = g_strndup(text, strcspn(text, "(["));
             add_key(loader, form->other_keys, loader_text(loader, naming_key(fixed)), form);
             continue;
@@ -267,7 +267,7 @@ static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
             loader_fault(loader, answer->section->line,
                          "\"%s\" is a label in %s and again at line %zu of " LAB_SHEET_FILE
                          "; add question = ..., or change one label",
-                         answer->label, answer->question->name, sheet_line(grid, 0, rank));
+                         answer->label, answer->question->name, sheet_line(grid, 0, column));
         answer->form = form;
         answer->question = grid->question;
         form->is_asked |= !answer->is_extra;
@@ -281,10 +281,10 @@ static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
 static bool is_copy_of(const grid_t *grid, const grid_t *other)
 {
     bool is_same = !grid->is_matrix && !other->is_matrix && grid->question == other->question &&
-                   grid->lines == other->lines &&
+                   grid->rows == other->rows &&
                    memcmp(grid->answers, other->answers, sizeof grid->answers) == 0;
-    for (size_t line = 1; is_same && line < grid->lines; line++)
-        is_same = strcmp(text_at(grid, line, 0), text_at(other, line, 0)) == 0;
+    for (size_t row = 1; is_same && row < grid->rows; row++)
+        is_same = strcmp(text_at(grid, row, 0), text_at(other, row, 0)) == 0;
     return is_same;
 }
 
@@ -331,29 +331,29 @@ static void add_cell(loader_t *loader, lab_answer_t *answer, lab_cell_t place)
     g_ptr_array_add(loader->lab->cells, cell);
 }
 
-static void add_cells(loader_t *loader, const grid_t *grid, size_t rank)
+static void add_cells(loader_t *loader, const grid_t *grid, size_t column)
 {
     static pattern_t unasked = {.source = "(?i)^(-+|—|–|n/a)$"};
-    for (size_t line = 1; line < grid->lines; line++) {
-        const char *const text = text_at(grid, line, rank);
-        const char *const label = text_at(grid, line, 0);
-        const lab_case_t *const row = grid->form->rows->pdata[line - 1];
+    for (size_t row = 1; row < grid->rows; row++) {
+        const char *const text = text_at(grid, row, column);
+        const char *const label = text_at(grid, row, 0);
+        const lab_case_t *const one = grid->form->rows->pdata[row - 1];
         if (pattern_matches(&unasked, text))
             continue;
         if (text[strspn(text, "_?. ")])
-            loader_sheet_fault(loader, sheet_line(grid, line, rank),
+            loader_sheet_fault(loader, sheet_line(grid, row, column),
                                "an answer's cell holds \"%s\"; leave it empty, or write - where "
                                "nothing is asked",
                                text);
         const char *const shown =
-            strchr(label, '{') ? row->label : loader_text(loader, g_strdup(label));
-        add_cell(loader, grid->answers[rank],
-                 (lab_cell_t){.row = row,
-                              .copy = grid->is_matrix ? grid->form->columns->pdata[rank - 1]
+            strchr(label, '{') ? one->label : loader_text(loader, g_strdup(label));
+        add_cell(loader, grid->answers[column],
+                 (lab_cell_t){.row = one,
+                              .copy = grid->is_matrix ? grid->form->columns->pdata[column - 1]
                                                       : grid->copy,
-                              .row_label = grid->lines > 2 ? shown : NULL,
-                              .sheet_line = sheet_line(grid, line, rank),
-                              .sheet_column = grid->is_sideways ? line : rank});
+                              .row_label = grid->rows > 2 ? shown : NULL,
+                              .sheet_line = sheet_line(grid, row, column),
+                              .sheet_column = grid->is_turned ? row : column});
     }
 }
 
@@ -366,15 +366,15 @@ static void fill_form(loader_t *loader, lab_form_t *form, const GPtrArray *grids
     }
     EACH (grid_t, grid, own) {
         const size_t span[] = {sheet_line(grid, 0, 0),
-                               sheet_line(grid, grid->lines - 1, grid->ranks - 1)};
+                               sheet_line(grid, grid->rows - 1, grid->columns - 1)};
         g_array_append_vals(form->spans, span, G_N_ELEMENTS(span));
         if (own->len > 1)
             name_copy(loader, grid);
     }
-    for (size_t rank = 1; rank < ANSWER_TABLE_SIDE_LIMIT; rank++) {
+    for (size_t column = 1; column < ANSWER_TABLE_SIDE_LIMIT; column++) {
         EACH (const grid_t, grid, own) {
-            if (grid->answers[rank])
-                add_cells(loader, grid, rank);
+            if (grid->answers[column])
+                add_cells(loader, grid, column);
         }
     }
 }

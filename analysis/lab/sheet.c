@@ -267,7 +267,7 @@ static unsigned decimal_signs(const sheet_t *sheet)
     EACH (const lab_cell_t, cell, sheet->lab->cells) {
         const char *const text = sheet->typed[cell->index].text;
         if (text && cell->answer->kind == ANSWER_NUMBER)
-            signs |= quantity_decimal_marks(text);
+            signs |= quantity_decimal_signs(text);
     }
     return signs;
 }
@@ -284,7 +284,7 @@ static void read_number(typed_t *typed, const lab_answer_t *answer, unsigned sig
     typed->problem = quantity_read(typed->text, context, &typed->quantity);
 
     /* "1.3x" for a percentage is a mistake, not an unreadable cell. */
-    const quantity_context_t as_ratio = {.dimension = DIMENSION_RATIO, .marks = signs};
+    const quantity_context_t as_ratio = {.dimension = DIMENSION_RATIO, .signs = signs};
     if (typed->problem && answer->dimension == DIMENSION_PERCENT &&
         ((const lab_cell_t *)answer->cells->pdata[0])->formulas->len > 0 &&
         !quantity_read(typed->text, as_ratio, &typed->quantity) &&

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert(g_utf8_validate(text, -1, NULL));
     for (dimension_t dimension = DIMENSION_COUNT; dimension <= DIMENSION_WATTS; dimension++) {
         const quantity_context_t context = {dimension, quantity_heading_unit(text, dimension),
-                                            quantity_decimal_marks(text)};
+                                            quantity_decimal_signs(text)};
         quantity_t quantity;
         if (!quantity_read(text, context, &quantity))
             g_assert(!isnan(quantity.value) && isfinite(quantity.step));

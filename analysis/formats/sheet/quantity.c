@@ -30,7 +30,7 @@ enum {
 
 static const char not_a_number[] = "it does not end in one number";
 static const char changing_remark[] = "the remark beside it may change its meaning";
-static const char ambiguous_mark[] = "its mark could group thousands or start decimals";
+static const char ambiguous_sign[] = "its point or comma could group thousands or start decimals";
 
 /* Two spellings of one value, as in "61K (62720)", differ by no more than this. */
 static const double same_value_share = 0.05;
@@ -188,15 +188,15 @@ static bool take(const char **at, const char *choices)
     return false;
 }
 
-/* Only in 1,785 or 1.785 could a mark both group thousands and start decimals. */
-unsigned quantity_decimal_marks(const char *text)
+/* Only in 1,785 or 1.785 could a point or a comma both group thousands and start decimals. */
+unsigned quantity_decimal_signs(const char *text)
 {
 #define WHOLE_NUMBER(shapes) "(?x) (?<![\\d.,]) (" shapes ") (?![.,]?\\d)"
-#define DECIMALS(mark)                                                                             \
-    "\\d+" mark "(\\d\\d? | \\d{4,})"                  /* 36.2 has no group of three */            \
-    "| \\d+" mark "\\d+ (?=[eE][-+\\ ]*\\d)"           /* 1.785e9 */                               \
-    "| (0 | \\d{4,})" mark "\\d+"                      /* 0.456 and 1234.567 have no first group */
-#define GROUPS(mark) "| \\d{1,3} (" mark "\\d{3}){2,}" /* 1,234,567 leaves decimals the point */
+#define DECIMALS(sign)                                                                             \
+    "\\d+" sign "(\\d\\d? | \\d{4,})"                  /* 36.2 has no group of three */            \
+    "| \\d+" sign "\\d+ (?=[eE][-+\\ ]*\\d)"           /* 1.785e9 */                               \
+    "| (0 | \\d{4,})" sign "\\d+"                      /* 0.456 and 1234.567 have no first group */
+#define GROUPS(sign) "| \\d{1,3} (" sign "\\d{3}){2,}" /* 1,234,567 leaves decimals the point */
     static pattern_t point = {.source = WHOLE_NUMBER(DECIMALS("\\.") GROUPS(","))};
     static pattern_t comma = {.source = WHOLE_NUMBER(DECIMALS(",") GROUPS("\\."))};
     if (!strpbrk(text, ".,"))
@@ -211,19 +211,19 @@ static bool is_whole(dimension_t dimension)
 }
 
 /* For a number such as 1,785 or 1.785. */
-static mark_role_t mark_role(char mark, quantity_context_t context, double scale)
+static mark_role_t role_of(char sign, quantity_context_t context, double scale)
 {
     const bool counts_ones = is_whole(context.dimension) && scale == 1;
-    if (mark == '.' && context.marks == DECIMAL_COMMA)
+    if (sign == '.' && context.signs == DECIMAL_COMMA)
         return counts_ones ? MARK_GROUPS : MARK_UNKNOWN;
-    if (mark == '.')
+    if (sign == '.')
         return counts_ones ? MARK_UNKNOWN : MARK_STARTS_DECIMALS;
-    if (counts_ones || (context.marks == DECIMAL_POINT && scale != 1))
+    if (counts_ones || (context.signs == DECIMAL_POINT && scale != 1))
         return MARK_GROUPS;
-    return context.marks == DECIMAL_COMMA ? MARK_STARTS_DECIMALS : MARK_UNKNOWN;
+    return context.signs == DECIMAL_COMMA ? MARK_STARTS_DECIMALS : MARK_UNKNOWN;
 }
 
-/* How long the digits are, with the marks and spaces between them; 0 if there are none. */
+/* How long the digits are, with the points, commas and spaces between them; 0 if there are none. */
 static size_t digits_length(const char *at)
 {
     if (!g_ascii_isdigit(at[*at == '.' || *at == ',']))
@@ -306,13 +306,13 @@ static const char *read_number(const char *text, quantity_context_t context, qua
 
     /* Nobody groups thousands before an exponent. */
     const number_style_t style = {
-        .point = isnan(exponent) ? mark_role('.', context, unit.scale) : MARK_STARTS_DECIMALS,
-        .comma = isnan(exponent) ? mark_role(',', context, unit.scale) : MARK_STARTS_DECIMALS,
+        .point = isnan(exponent) ? role_of('.', context, unit.scale) : MARK_STARTS_DECIMALS,
+        .comma = isnan(exponent) ? role_of(',', context, unit.scale) : MARK_STARTS_DECIMALS,
         .allows_groups = true,
     };
     const number_reading_t read = number_read(digits, style);
     if (read.status != NUMBER_READ)
-        return read.status == NUMBER_AMBIGUOUS ? ambiguous_mark : not_a_number;
+        return read.status == NUMBER_AMBIGUOUS ? ambiguous_sign : not_a_number;
     const double scale = unit.scale * (isnan(exponent) ? 1 : pow(10, exponent));
     quantity->value = sign * read.value * scale;
     quantity->step = pow(10, -(double)read.decimals) * scale;

@@ -29,17 +29,17 @@ const char *unit_symbol(dimension_t dimension);
 /* "nanoseconds" or "MHz", for the unit of that scale; "" if there is none. */
 const char *unit_name(double scale, dimension_t dimension);
 
-/* The decimal marks that a text shows beyond doubt, as bits. */
+/* The decimal signs (point or comma) that a text shows beyond doubt, as bits. */
 enum {
     DECIMAL_POINT = 1U << 0,
     DECIMAL_COMMA = 1U << 1,
 };
-unsigned quantity_decimal_marks(const char *text);
+unsigned quantity_decimal_signs(const char *text);
 
 typedef struct {
     dimension_t dimension;
     unit_t heading_unit; /* for a number with none of its own */
-    unsigned marks;      /* of the whole document: they may settle what 2,500K means */
+    unsigned signs;      /* of the whole document: they may settle what 2,500K means */
 } quantity_context_t;
 
 typedef struct {

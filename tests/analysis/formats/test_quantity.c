@@ -13,7 +13,7 @@ static void check_examples(const example_t *examples, size_t count, unsigned mar
 {
     for (size_t i = 0; i < count; i++) {
         g_autofree char *text = markdown_inline_text(examples[i].markdown);
-        const quantity_context_t context = {.dimension = examples[i].dimension, .marks = marks};
+        const quantity_context_t context = {.dimension = examples[i].dimension, .signs = marks};
         quantity_t read;
         const char *const problem = quantity_read(text, context, &read);
         const double wanted = examples[i].value;
@@ -133,10 +133,10 @@ static void what_has_no_single_reading_is_refused(void **state G_GNUC_UNUSED)
 
 static void the_rest_of_a_sheet_can_settle_a_mark(void **state G_GNUC_UNUSED)
 {
-    assert_int_equal(quantity_decimal_marks("36.2%"), DECIMAL_POINT);
-    assert_int_equal(quantity_decimal_marks("1,234,567"), DECIMAL_POINT);
-    assert_int_equal(quantity_decimal_marks("0,456 s"), DECIMAL_COMMA);
-    assert_int_equal(quantity_decimal_marks("1,785 or 1.785"), 0);
+    assert_int_equal(quantity_decimal_signs("36.2%"), DECIMAL_POINT);
+    assert_int_equal(quantity_decimal_signs("1,234,567"), DECIMAL_POINT);
+    assert_int_equal(quantity_decimal_signs("0,456 s"), DECIMAL_COMMA);
+    assert_int_equal(quantity_decimal_signs("1,785 or 1.785"), 0);
     static const example_t with_points[] = {{"2,500K", DIMENSION_BYTES, 2.5e6},
                                             {"5,262", DIMENSION_RATIO, NAN}};
     check_examples(with_points, G_N_ELEMENTS(with_points), DECIMAL_POINT);
