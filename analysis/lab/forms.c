@@ -131,7 +131,7 @@ typedef struct {
 static const char *text_at(const grid_t *grid, size_t row, size_t column)
 {
     return grid->is_turned ? markdown_table_cell(grid->table, column, row)
-                             : markdown_table_cell(grid->table, row, column);
+                           : markdown_table_cell(grid->table, row, column);
 }
 
 static size_t sheet_line(const grid_t *grid, size_t row, size_t column)
