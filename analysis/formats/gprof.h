@@ -43,23 +43,23 @@ gprof_t *gprof_new(void);
 
 /* Cuts `text` up. A profile with no rows is not an error. The caller owns the result. */
 gprof_t *gprof_parse(char *text, GError **error);
-void gprof_free(gprof_t *profile);
+void gprof_free(gprof_t *gprof);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gprof_t, gprof_free)
 
 /* Sets the total and the shares from the rows' seconds, and puts the hottest first. */
-void gprof_share_out(gprof_t *profile);
+void gprof_share_out(gprof_t *gprof);
 
 /* Flat profiles added up, one row a name; one alone keeps its shares. The caller owns it. */
 gprof_t *gprof_sum(const gprof_t *const *profiles, size_t count);
 
 /* The same for one profile, in place; its call graph stays. */
-void gprof_merge_names(gprof_t *profile);
+void gprof_merge_names(gprof_t *gprof);
 
 /* The first row of that name, or NULL. */
-const gprof_function_t *gprof_find(const gprof_t *profile, const char *name);
+const gprof_function_t *gprof_find(const gprof_t *gprof, const char *name);
 
 /* How many samples `seconds` of this profile stand for; NAN if the period is not stated. */
-double gprof_samples(const gprof_t *profile, double seconds);
+double gprof_samples(const gprof_t *gprof, double seconds);
 
 /*
  * Whether a row gives real work to the C runtime's start-up code. gprof drops symbols such as

@@ -330,6 +330,21 @@ const profile_row_t *profile_find(const profile_t *profile, profile_grouping_t g
     return NULL;
 }
 
+void profile_blur(const profile_t *profile, const char *function)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    EACH (const sampled_stack_t, stack, profile->recording->stacks) {
+        const profile_row_t *const row = profile_row_at(profile, BY_FUNCTION, stack->places->pdata[0]);
+        EACH (const place_t, place, stack->places) {
+            if (g_str_equal(place->function->name, function) && row->self_pct.value >= 1.0 &&
+                !g_ptr_array_find(rows, row, NULL))
+                g_ptr_array_add(rows, (void *)row);
+        }
+    }
+    EACH (profile_row_t, row, rows)
+        row->is_blurred |= rows->len > 1;
+}
+
 /* The user's own code if the stack has any, else the first that is outside the callee's object. */
 static const function_t *outside_caller(const sampled_stack_t *stack)
 {

@@ -48,6 +48,7 @@ typedef struct {
     estimate_t self_pct; /* with a 95% interval, if they rest on samples */
     estimate_t inclusive_pct;
     executed_t executed;
+    bool is_blurred; /* see profile_blur */
 
     /* Only in a row of BY_LOOP. */
     const listing_t *listing;
@@ -103,6 +104,12 @@ const profile_row_t *profile_row_at(const profile_t *profile, profile_grouping_t
  */
 executed_t profile_executed(const profile_t *profile, profile_grouping_t grouping,
                             const place_t *place);
+
+/*
+ * For a function whose loop mispredicts branches. That time is sampled where the branch leads, so
+ * the functions at work under it cannot be told apart; if there are several, this marks their rows.
+ */
+void profile_blur(const profile_t *profile, const char *function);
 
 /* The function outside a library that most of that library function's time is under, or NULL. */
 const function_t *profile_caller(const profile_t *profile, const function_t *function);

@@ -309,6 +309,10 @@ static bool present_why(const program_t *program, section_t *section, GError **e
         return true;
     const diagnosis_t *const diagnosis = diagnosis_load(program->raw, PROGRAM_FILES);
     g_autofree char *answer = diagnosis_answer(diagnosis);
+    for (size_t i = 0; program->sampled && i < diagnosis->loop_count; i++) {
+        if (diagnosis->loops[i].limit == LIMIT_BRANCHES)
+            profile_blur(program->sampled, diagnosis->loops[i].function);
+    }
     const bool sleeps = program->sampled && program_mostly_sleeps(program->sampled);
     section_headline(section, "%s%s", sleeps ? "It mostly waits. While it computes: " : "",
                      report_message(section->report, answer));

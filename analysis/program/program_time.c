@@ -119,9 +119,12 @@ static const char *hottest_text(report_t *report, const profile_t *profile)
         return "No sample fell in a function: it needs more work to be profiled.";
     const estimate_t share = hottest->self_pct;
     const profile_row_t *const second = program_hottest(profile, hottest);
-    const char *const bound = share.value < 100.0 ? report_format(report, "Amdahl bound: %.2f.",
-                                                                  amdahl_bound(share.value / 100.0))
-                                                  : "Amdahl's law sets no bound.";
+    const char *bound = "Amdahl's law sets no bound.";
+    if (hottest->is_blurred)
+        bound = "A mispredicted branch's time is sampled where it leads, so the functions of this "
+                "loop get no Amdahl bounds.";
+    else if (share.value < 100.0)
+        bound = report_format(report, "Amdahl bound: %.2f.", amdahl_bound(share.value / 100.0));
     const char *const tie =
         second && second->self_pct.high >= share.low
             ? report_format(report, " The samples cannot tell it from %s, with %.1f%%.",

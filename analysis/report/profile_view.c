@@ -39,7 +39,7 @@ void profile_put_row(table_t *table, const profile_t *profile, const profile_row
         PUT("samples", row->samples),
         PUT("self_pct", row->self_pct),
         PUT("inclusive_pct", row->inclusive_pct),
-        PUT("amdahl_max", bound_of(row->self_pct)),
+        PUT("amdahl_max", row->is_blurred ? NAN : bound_of(row->self_pct)),
         PUT("inclusive_amdahl_max", bound_of(row->inclusive_pct)),
         PUT("self_s", ratio(row->self, profile->runs)),
         PUT("self_instructions", row->self),

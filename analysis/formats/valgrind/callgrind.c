@@ -3,358 +3,246 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/formats/valgrind/callgrind_builder.h"
+#include "common/containers.h"
 #include "common/text.h"
 
-enum {
-    POSITION_LIMIT = 3,                    /* instr, bb and line, in that order */
-    ABSENT_COLUMN = CALLGRIND_EVENT_LIMIT, /* of a cost; always 0 */
-};
+/* A call to itself is left out: its cost is already in the function's own. */
+static void add_inclusive_costs(const callgrind_t *callgrind)
+{
+    EACH (const callgrind_call_t, call, callgrind->calls) {
+        for (size_t e = 0; e < callgrind->event_count && call->caller != call->callee; e++)
+            call->caller->inclusive[e] += call->inclusive[e];
+    }
+    EACH (const callgrind_function_t, function, callgrind->functions) {
+        for (size_t e = 0; e < callgrind->event_count; e++)
+            function->inclusive[e] =
+                fmin(function->inclusive[e] + function->self[e], callgrind->totals[e]);
+    }
+}
 
-/* What a site keeps, each the sum of two events. */
-typedef enum {
-    SITE_EXECUTIONS,
-    SITE_ACCESSES,
-    SITE_L1_MISSES,
-    SITE_LL_MISSES,
-    SITE_MISPREDICTIONS,
-    SITE_EVENTS,
-} site_event_t;
-static const char *const site_events[SITE_EVENTS][2] = {
-    {"Ir", ""}, {"Dr", "Dw"}, {"D1mr", "D1mw"}, {"DLmr", "DLmw"}, {"Bcm", "Bim"}};
+static int compare_texts(const char *left, const char *right)
+{
+    return left == right ? 0 : strcmp(left, right);
+}
 
-/* Each kind has its own numbering of "(7) name". */
-typedef enum {
-    NAME_OBJECT,
-    NAME_FILE,
-    NAME_FUNCTION,
-    NAME_KINDS,
-} name_kind_t;
+static int compare_functions(const void *a, const void *b)
+{
+    const callgrind_function_t *const left = *(const callgrind_function_t *const *)a;
+    const callgrind_function_t *const right = *(const callgrind_function_t *const *)b;
+    if (left->self[0] != right->self[0])
+        return left->self[0] > right->self[0] ? -1 : 1;
+    return compare_texts(left->name, right->name);
+}
+
+void callgrind_sort_functions(callgrind_t *callgrind)
+{
+    g_ptr_array_sort(callgrind->functions, compare_functions);
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+    const callgrind_site_t *const left = a;
+    const callgrind_site_t *const right = b;
+    if (left->function->object != right->function->object)
+        return strcmp(left->function->object, right->function->object);
+    if (left->address != right->address)
+        return left->address < right->address ? -1 : 1;
+    return compare_texts(left->function->name, right->function->name);
+}
+
+/* An instruction has a record for every basic block that it is in, and for every call it makes. */
+static void merge_sites(GArray *sites)
+{
+    g_array_sort(sites, compare_sites);
+    guint kept = 0;
+    for (guint i = 0; i < sites->len; i++) {
+        const callgrind_site_t site = g_array_index(sites, callgrind_site_t, i);
+        callgrind_site_t *const last =
+            kept ? &g_array_index(sites, callgrind_site_t, kept - 1) : NULL;
+        if (last && last->function == site.function && last->address == site.address) {
+            last->executions += site.executions;
+            last->data_accesses += site.data_accesses;
+            last->calls += site.calls;
+            last->l1_misses += site.l1_misses;
+            last->ll_misses += site.ll_misses;
+            last->mispredictions += site.mispredictions;
+        } else {
+            g_array_index(sites, callgrind_site_t, kept++) = site;
+        }
+    }
+    g_array_set_size(sites, kept);
+}
+
+void callgrind_finish(callgrind_t *callgrind)
+{
+    add_inclusive_costs(callgrind);
+    callgrind_sort_functions(callgrind);
+    merge_sites(callgrind->sites);
+}
+
+void callgrind_free(callgrind_t *callgrind)
+{
+    if (!callgrind)
+        return;
+    g_ptr_array_unref(callgrind->functions);
+    g_ptr_array_unref(callgrind->calls);
+    g_array_unref(callgrind->sites);
+    g_string_chunk_free(callgrind->strings);
+    g_free(callgrind);
+}
+
+double callgrind_cost(const callgrind_t *callgrind, const double *cost, const char *event)
+{
+    for (size_t i = 0; i < callgrind->event_count; i++) {
+        if (strcmp(callgrind->events[i], event) == 0)
+            return cost[i];
+    }
+    return NAN;
+}
+
+const callgrind_function_t *callgrind_find(const callgrind_t *callgrind, const char *name)
+{
+    EACH (const callgrind_function_t, function, callgrind->functions) {
+        if (strcmp(function->name, name) == 0)
+            return function;
+    }
+    return NULL;
+}
+
+bool callgrind_has_symbol(const callgrind_function_t *function)
+{
+    return !g_str_has_prefix(function->name, "0x") && strcmp(function->name, "???") != 0;
+}
+
+char *callgrind_name(const callgrind_function_t *function)
+{
+    if (callgrind_has_symbol(function))
+        return g_strdup(function->name);
+    g_autofree char *object = g_path_get_basename(function->object);
+    return g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", object,
+                           g_ascii_strtoull(function->name, NULL, 16));
+}
+
+/* ---- Joining the files of several processes ---- */
 
 typedef struct {
-    builder_t builder;
-    GHashTable *names[NAME_KINDS];
-    const char *object;
-    const char *file;
-    callgrind_function_t *function;
-    const char *callee_object; /* NULL: the caller's */
-    callgrind_function_t *callee;
-    double calls; /* from a calls= line, whose cost is on the next; else NAN */
-    guint64 position[POSITION_LIMIT];
-    size_t position_count;
-    size_t site_columns[SITE_EVENTS][2];
-    bool has_addresses;
-    bool in_command; /* an argument may hold line breaks */
-    bool is_open;    /* the closing totals have not come yet */
-    double part_total;
-} parser_t;
+    GString *header;
+    GString *body;
+    GHashTable *numbers; /* a kind's letter and a name, to the number that it has here */
+    guint64 totals[CALLGRIND_EVENT_LIMIT];
+    size_t event_count;
+} joined_t;
 
-static void parser_clear(parser_t *parser)
+/* The instructions in all of its parts; -1 for a file that was never finished. */
+static double written_total(const char *text)
 {
-    builder_clear(&parser->builder);
-    for (size_t kind = 0; kind < NAME_KINDS; kind++)
-        g_hash_table_unref(parser->names[kind]);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(parser_t, parser_clear)
-
-static char *next_word(char **rest)
-{
-    *rest += strspn(*rest, " \t");
-    char *const word = *rest;
-    *rest += strcspn(word, " \t");
-    if (**rest)
-        *(*rest)++ = '\0';
-    return *word ? word : NULL;
+    static const char mark[] = "\ntotals: ";
+    double total = -1.0;
+    const char *last = NULL;
+    for (; (text = strstr(text, mark)); last = ++text)
+        total = MAX(total, 0.0) + g_ascii_strtod(text + strlen(mark), NULL);
+    return last && !strstr(last, "\npart: ") ? total : -1.0;
 }
 
-static bool parse_number(const char *word, guint64 *number, GError **error)
+/* Objects, files and functions are each numbered apart. 0 for a line that names nothing. */
+static char name_kind(const char *key)
 {
-    const bool is_hex = word && g_str_has_prefix(word, "0x");
-    return (word && g_ascii_string_to_unsigned(is_hex ? word + 2 : word, is_hex ? 16 : 10, 0,
-                                               G_MAXUINT64, number, NULL)) ||
-           fail_input(error, "\"%.20s\" stands where a whole number should", word ? word : "");
+    if (g_str_has_suffix(key, "ob"))
+        return 'o';
+    if (g_str_has_suffix(key, "fn"))
+        return 'n';
+    return strchr(key, 'f') ? 'f' : '\0';
 }
 
-/* "name", or "(7) name", or "(7)" for the name given that number before. */
-static const char *parse_name(parser_t *parser, name_kind_t kind, char *text, GError **error)
+/* Each process numbers its names in its own way: "fn=(7) main", and later "fn=(7)". */
+static void add_name(joined_t *joined, GHashTable *own, const char *key, char *value)
 {
-    char *end = text;
-    const guint64 id =
-        text[0] == '(' && g_ascii_isdigit(text[1]) ? g_ascii_strtoull(text + 1, &end, 10) : 0;
-    const bool has_id = end != text && *end == ')';
-    const char *const given = has_id ? g_strchug(end + 1) : text;
-    GHashTable *const names = parser->names[kind];
-    if (has_id && !*given) {
-        const char *const name = g_hash_table_lookup(names, GSIZE_TO_POINTER(id));
-        if (!name)
-            set_input_error(error, "the name %.20s was never defined", text);
-        return name;
-    }
-    const char *const name = builder_intern(&parser->builder, given);
-    /* A name with no number is entered too, so that the limit bounds memory for both. */
-    g_hash_table_insert(names, has_id ? GSIZE_TO_POINTER(id) : (void *)name, (void *)name);
-    if (g_hash_table_size(names) <= CALLGRIND_FUNCTION_LIMIT)
-        return name;
-    set_input_error(error, "over the limit of %d names; profile a smaller part",
-                    CALLGRIND_FUNCTION_LIMIT);
-    return NULL;
-}
-
-static bool parse_function(parser_t *parser, bool is_callee, char *text, GError **error)
-{
-    const char *const name = parse_name(parser, NAME_FUNCTION, text, error);
-    if (!name)
-        return false;
-    const char *const object =
-        is_callee && parser->callee_object ? parser->callee_object : parser->object;
-    callgrind_function_t *const function = builder_function(&parser->builder, object, name, error);
-    if (!function)
-        return false;
-    if (is_callee) {
-        parser->callee = function;
-    } else {
-        parser->function = function;
-        if (strcmp(function->file, "???") == 0)
-            function->file = parser->file;
-    }
-    parser->callee_object = NULL;
-    return true;
-}
-
-static bool parse_calls(parser_t *parser, char *text, GError **error)
-{
-    guint64 count = 0;
-    if (!parser->callee)
-        return fail_input(error, "calls= comes before any cfn=");
-    if (!parse_number(next_word(&text), &count, error))
-        return false;
-    parser->calls = (double)count;
-    return true;
-}
-
-static bool is_one_of(const char *key, const char *const *keys)
-{
-    return g_strv_contains(keys, key);
-}
-#define IS_ONE_OF(key, ...) is_one_of(key, (const char *const[]){__VA_ARGS__, NULL})
-
-/* key=value */
-static bool parse_specification(parser_t *parser, const char *key, char *value, GError **error)
-{
-    if (IS_ONE_OF(key, "fn", "cfn"))
-        return parse_function(parser, *key == 'c', value, error);
-    if (IS_ONE_OF(key, "calls", "rcalls"))
-        return parse_calls(parser, value, error);
-    if (IS_ONE_OF(key, "ob", "cob")) {
-        const char *const name = parse_name(parser, NAME_OBJECT, value, error);
-        *(*key == 'c' ? &parser->callee_object : &parser->object) = name;
-        return name != NULL;
-    }
-    if (IS_ONE_OF(key, "fl", "fi", "fe")) {
-        parser->file = parse_name(parser, NAME_FILE, value, error);
-        return parser->file != NULL;
-    }
-    if (IS_ONE_OF(key, "cfi", "cfl", "jfi", "jfn"))
-        return parse_name(parser, key[2] == 'n' ? NAME_FUNCTION : NAME_FILE, value, error) != NULL;
-    return IS_ONE_OF(key, "jump", "jcnd") ||
-           fail_input(error, "\"%.20s=\" is not part of the format", key);
-}
-
-static size_t column_of(const callgrind_t *profile, const char *event)
-{
-    for (size_t column = 0; column < profile->event_count; column++) {
-        if (strcmp(profile->events[column], event) == 0)
-            return column;
-    }
-    return ABSENT_COLUMN;
-}
-
-static bool parse_events(parser_t *parser, char *text, GError **error)
-{
-    callgrind_t *const profile = parser->builder.profile;
-    const char *events[CALLGRIND_EVENT_LIMIT] = {0};
-    size_t count = 0;
-    for (const char *word; (word = next_word(&text)); count++) {
-        if (count == CALLGRIND_EVENT_LIMIT)
-            return fail_input(error, "over the limit of %d events", CALLGRIND_EVENT_LIMIT);
-        events[count] = builder_intern(&parser->builder, word);
-    }
-    if (profile->event_count && memcmp(events, profile->events, sizeof events) != 0)
-        return fail_input(error, "this part counts other events than the first");
-    memcpy(profile->events, events, sizeof events);
-    profile->event_count = count;
-    for (site_event_t event = 0; event < SITE_EVENTS; event++) {
-        parser->site_columns[event][0] = column_of(profile, site_events[event][0]);
-        parser->site_columns[event][1] = column_of(profile, site_events[event][1]);
-    }
-    parser->is_open = true;
-    return true;
-}
-
-static bool parse_positions(parser_t *parser, char *text, GError **error)
-{
-    parser->has_addresses = g_str_has_prefix(text, "instr");
-    for (parser->position_count = 0; next_word(&text);)
-        parser->position_count++;
-    return (parser->position_count >= 1 && parser->position_count <= POSITION_LIMIT) ||
-           fail_input(error, "positions: needs one to three of instr, bb and line");
-}
-
-static bool parse_totals(parser_t *parser, char *text, GError **error)
-{
-    guint64 total = 0;
-    const char *const word = next_word(&text);
-    if (word && !parse_number(word, &total, error))
-        return false;
-    if (fabs((double)total - parser->part_total) > 1e-12 * parser->part_total)
-        return fail_input(error, "the total is %.0f, but the lines above add up to %.0f",
-                          (double)total, parser->part_total);
-    parser->part_total = 0.0;
-    parser->is_open = false;
-    return true;
-}
-
-/* key: value */
-static bool parse_header(parser_t *parser, const char *key, char *value, GError **error)
-{
-    if (strcmp(key, "events") == 0)
-        return parse_events(parser, value, error);
-    if (strcmp(key, "positions") == 0)
-        return parse_positions(parser, value, error);
-    /* cachegrind closes with summary:. callgrind's comes first, and is wrong for a region. */
-    if (strcmp(key, "totals") == 0 || (strcmp(key, "summary") == 0 && parser->part_total > 0.0))
-        return parse_totals(parser, value, error);
-    if (strcmp(key, "cmd") == 0) {
-        if (!*parser->builder.profile->command)
-            parser->builder.profile->command = builder_intern(&parser->builder, value);
-        parser->in_command = true;
-    }
-    return true;
-}
-
-/* A number, or "+4" or "-4" from the last line's, or "*" for the same. */
-static bool parse_position(const char *word, guint64 *position, GError **error)
-{
-    const int sign = word ? *word : '\0';
-    guint64 number = 0;
-    if (sign == '*')
-        return true;
-    if (!parse_number(sign == '+' || sign == '-' ? word + 1 : word, &number, error))
-        return false;
-    *position = sign == '+' ? *position + number : sign == '-' ? *position - number : number;
-    return true;
-}
-
-static bool add_call(parser_t *parser, const double *cost, GError **error)
-{
-    callgrind_call_t *const call =
-        builder_call(&parser->builder, parser->function, parser->callee, error);
-    if (!call)
-        return false;
-    for (size_t e = 0; e < parser->builder.profile->event_count; e++)
-        call->inclusive[e] += cost[e];
-    call->calls += parser->calls;
-    parser->callee->calls += parser->calls;
-    return true;
-}
-
-static double site_cost(const parser_t *parser, const double *cost, site_event_t event)
-{
-    return cost[parser->site_columns[event][0]] + cost[parser->site_columns[event][1]];
-}
-
-static bool add_cost(parser_t *parser, const double *cost, GError **error)
-{
-    callgrind_t *const profile = parser->builder.profile;
-    callgrind_site_t site = {.function = parser->function, .address = parser->position[0]};
-    if (isnan(parser->calls)) {
-        for (size_t e = 0; e < profile->event_count; e++) {
-            parser->function->self[e] += cost[e];
-            profile->totals[e] += cost[e];
-        }
-        parser->part_total += cost[0];
-        site.executions = site_cost(parser, cost, SITE_EXECUTIONS);
-        site.data_accesses = site_cost(parser, cost, SITE_ACCESSES);
-        site.l1_misses = site_cost(parser, cost, SITE_L1_MISSES);
-        site.ll_misses = site_cost(parser, cost, SITE_LL_MISSES);
-        site.mispredictions = site_cost(parser, cost, SITE_MISPREDICTIONS);
-    } else {
-        if (!add_call(parser, cost, error))
-            return false;
-        site.calls = parser->calls;
-        parser->calls = NAN;
-    }
-    parser->is_open = true;
-    return !parser->has_addresses || site.executions + site.data_accesses + site.calls == 0.0 ||
-           builder_site(&parser->builder, site, error);
-}
-
-/* Positions, then a count an event. Trailing zeros are dropped, and "." is zero. */
-static bool parse_cost(parser_t *parser, char *text, GError **error)
-{
-    if (!parser->function)
-        return fail_input(error, "a cost comes before any fn=");
-    for (size_t i = 0; i < parser->position_count; i++) {
-        if (!parse_position(next_word(&text), &parser->position[i], error))
-            return false;
-    }
-    double cost[ABSENT_COLUMN + 1] = {0};
-    size_t count = 0;
-    for (const char *word; (word = next_word(&text)); count++) {
-        guint64 number = 0;
-        if (count == parser->builder.profile->event_count)
-            return fail_input(error, "more counts than events");
-        if (strcmp(word, ".") != 0 && !parse_number(word, &number, error))
-            return false;
-        cost[count] = (double)number;
-    }
-    return add_cost(parser, cost, error);
-}
-
-static bool parse_line(parser_t *parser, char *line, GError **error)
-{
-    if (parser->in_command && !g_str_has_prefix(line, "part:") &&
-        !g_str_has_prefix(line, "positions:") && !g_str_has_prefix(line, "events:"))
-        return true;
-    parser->in_command = false;
-    if (!*g_strstrip(line) || *line == '#')
-        return true;
-    if (g_ascii_isdigit(*line) || strchr("+-*", *line))
-        return parse_cost(parser, line, error);
-    if (!isnan(parser->calls))
-        return fail_input(error, "calls= is not followed by its cost");
-
-    char *const end = line + strspn(line, G_CSET_a_2_z);
-    const char separator = *end;
-    if (separator != ':' && separator != '=')
-        return fail_input(error, "this is not a line of a callgrind profile");
+    char *const end = strchr(value, ')');
     *end = '\0';
-    if (separator == ':')
-        return parse_header(parser, line, g_strchug(end + 1), error);
-    if (parser->builder.profile->event_count == 0)
-        return fail_input(error, "no events: line comes before this one");
-    return parse_specification(parser, line, g_strchug(end + 1), error);
+    g_autofree char *id = g_strdup_printf("%c%s", name_kind(key), value);
+    if (end[1] == ' ')
+        g_hash_table_insert(own, g_strdup(id), g_strdup_printf("%c%s", *id, end + 2));
+    const char *const known = g_hash_table_lookup(own, id);
+    const char *const name = known ? known : "????";
+    const guint number = GPOINTER_TO_UINT(g_hash_table_lookup(joined->numbers, name));
+    if (number) {
+        g_string_append_printf(joined->body, "%s=(%u)\n", key, number);
+        return;
+    }
+    const guint next = g_hash_table_size(joined->numbers) + 1;
+    g_hash_table_insert(joined->numbers, g_strdup(name), GUINT_TO_POINTER(next));
+    g_string_append_printf(joined->body, "%s=(%u) %s\n", key, next, name + 1);
 }
 
-callgrind_t *callgrind_parse(char *text, GError **error)
+static void add_totals(joined_t *joined, const char *text)
 {
-    g_auto(parser_t) parser = {.builder = builder_start(), .calls = NAN, .position_count = 1};
-    for (size_t kind = 0; kind < NAME_KINDS; kind++)
-        parser.names[kind] = g_hash_table_new(NULL, NULL);
-    parser.object = parser.file = builder_intern(&parser.builder, "???");
+    for (size_t event = 0; event < CALLGRIND_EVENT_LIMIT && *text == ' '; event++) {
+        char *end = NULL;
+        joined->totals[event] += g_ascii_strtoull(text, &end, 10);
+        text = end;
+        joined->event_count = MAX(joined->event_count, event + 1);
+    }
+}
 
+static void add_body_line(joined_t *joined, GHashTable *own, char *line)
+{
+    char *const end = line + strspn(line, G_CSET_a_2_z);
+    if (end > line && g_str_has_prefix(end, "=(") && g_ascii_isdigit(end[2]) && strchr(end, ')')) {
+        *end = '\0';
+        add_name(joined, own, line, end + 1);
+    } else if (*line && !g_str_has_prefix(line, "summary:")) {
+        g_string_append_c(g_string_append(joined->body, line), '\n');
+    }
+}
+
+static void add_process(joined_t *joined, char *text, GString *header)
+{
+    g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    bool is_in_body = false;
     lines_t lines = {0};
     for (lines.rest = text; lines_next(&lines);) {
-        if (!parse_line(&parser, lines.line, error)) {
-            g_prefix_error(error, "line %zu: ", lines.number);
-            return NULL;
+        if (is_in_body && g_str_has_prefix(lines.line, "totals:")) {
+            add_totals(joined, lines.line + strlen("totals:"));
+            is_in_body = false;
+            header = NULL;
+        } else if (is_in_body) {
+            add_body_line(joined, own, lines.line);
+        } else {
+            is_in_body = g_str_has_prefix(lines.line, "events:");
+            if (header && !g_str_has_prefix(lines.line, "desc: T"))
+                g_string_append_printf(header, "%s\n", lines.line);
         }
     }
-    if (parser.builder.profile->event_count == 0)
-        set_input_error(error, "no events: line, so this is not a callgrind profile");
-    else if (parser.is_open)
-        set_input_error(error, "the profile ends before its totals, so it was cut short");
-    else
-        return builder_finish(&parser.builder);
-    return NULL;
+}
+
+char *callgrind_join(const GPtrArray *texts)
+{
+    g_autoptr(GPtrArray) finished = g_ptr_array_new();
+    const char *busiest = NULL;
+    double most = -1.0;
+    for (guint i = 0; i < texts->len; i++) {
+        const double total = written_total(texts->pdata[i]);
+        if (total >= 0.0)
+            g_ptr_array_add(finished, texts->pdata[i]);
+        if (total > most)
+            busiest = texts->pdata[i];
+        most = MAX(most, total);
+    }
+    if (!busiest)
+        return NULL;
+
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    joined_t joined = {.header = g_string_new(NULL), .body = body, .numbers = numbers};
+    for (guint i = 0; i < finished->len; i++)
+        add_process(&joined, finished->pdata[i],
+                    finished->pdata[i] == busiest ? joined.header : NULL);
+
+    g_autoptr(GString) totals = g_string_new(NULL);
+    for (size_t event = 0; event < joined.event_count; event++)
+        g_string_append_printf(totals, " %" G_GUINT64_FORMAT, joined.totals[event]);
+    g_string_append_printf(joined.header, "summary:%s\n\n", totals->str);
+    g_string_append_len(joined.header, body->str, (gssize)body->len);
+    g_string_append_printf(joined.header, "\ntotals:%s\n", totals->str);
+    return g_string_free(joined.header, false);
 }

@@ -58,14 +58,17 @@ typedef struct {
 
 /* Cuts `text` up. A file that was cut short is refused. The caller owns the result. */
 callgrind_t *callgrind_parse(char *text, GError **error);
-void callgrind_free(callgrind_t *profile);
+void callgrind_free(callgrind_t *callgrind);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(callgrind_t, callgrind_free)
 
-/* callgrind_cost(profile, profile->totals, "Ir"). NAN if the file lacks the event. */
-double callgrind_cost(const callgrind_t *profile, const double *cost, const char *event);
+/* callgrind_cost(callgrind, callgrind->totals, "Ir"). NAN if the file lacks the event. */
+double callgrind_cost(const callgrind_t *callgrind, const double *cost, const char *event);
+
+/* For the parser: works out inclusive costs, and sorts. */
+void callgrind_finish(callgrind_t *callgrind);
 
 /* Puts `functions` back in order, after their costs were changed. */
-void callgrind_sort_functions(callgrind_t *profile);
+void callgrind_sort_functions(callgrind_t *callgrind);
 
 bool callgrind_has_symbol(const callgrind_function_t *function);
 
@@ -73,7 +76,7 @@ bool callgrind_has_symbol(const callgrind_function_t *function);
 char *callgrind_name(const callgrind_function_t *function);
 
 /* The costliest function of this name, or NULL. */
-const callgrind_function_t *callgrind_find(const callgrind_t *profile, const char *name);
+const callgrind_function_t *callgrind_find(const callgrind_t *callgrind, const char *name);
 
 /*
  * The profiles of a command's processes, as one that callgrind's viewers open.

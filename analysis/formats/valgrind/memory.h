@@ -33,7 +33,7 @@ typedef struct {
 
 /* Cuts `text` up. The caller owns the result. Errors give the line. */
 massif_t *massif_parse(char *text, GError **error);
-void massif_free(massif_t *profile);
+void massif_free(massif_t *massif);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(massif_t, massif_free)
 
 enum {

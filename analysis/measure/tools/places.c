@@ -63,8 +63,7 @@ static object_t *add_object(places_t *places, const char *name, const char *path
     struct stat info;
     object->path = object->readable = arena_text(places->arena, path);
     if (fstat(file, &info) == 0 && S_ISREG(info.st_mode)) {
-        object->symbols =
-            arena_keep(places->arena, symbols_open(path, file), (GDestroyNotify)symbols_free);
+        object->symbols = symbols_open(places->arena, path, file);
         object->built = info.st_mtime;
     }
     g_hash_table_insert(places->objects, arena_text(places->arena, name), object);

@@ -21,7 +21,7 @@ typedef struct {
 } scope_t;
 
 struct symbols {
-    Dwfl *session;
+    arena_t *arena;
     GArray *named;    /* of symbol_t; these and the scopes are by address */
     GArray *labels;   /* of symbol_t: without a size, each reaches to the next */
     GArray *unnamed;  /* of symbol_t */
@@ -50,8 +50,7 @@ static void *find_range(GArray *ranges, guint64 address)
     symbol_t *found = NULL;
     for (guint low = 0, high = ranges->len; low < high;) {
         const guint middle = low + (high - low) / 2;
-        symbol_t *const range =
-            (symbol_t *)(ranges->data + (size_t)middle * g_array_get_element_size(ranges));
+        symbol_t *const range = ITEM_AT(ranges, middle);
         if (range->start <= address) {
             found = range;
             low = middle + 1;
@@ -146,11 +145,6 @@ static void add_scope(GArray *scopes, Dwarf_Die *die)
     }
 }
 
-static void release_array(void *array)
-{
-    g_array_unref(array);
-}
-
 static bool has_checksum(const char *path, GElf_Word checksum)
 {
     g_autoptr(GMappedFile) file =
@@ -177,23 +171,25 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
     return -1;
 }
 
-symbols_t *symbols_open(const char *path, int file)
+symbols_t *symbols_open(arena_t *arena, const char *path, int file)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
-    g_autoptr(symbols_t) symbols = g_new(symbols_t, 1);
-    *symbols = (symbols_t){.session = dwfl_begin(&callbacks),
-                           .named = g_array_new(false, false, sizeof(symbol_t)),
-                           .labels = g_array_new(false, false, sizeof(symbol_t)),
-                           .unnamed = g_array_new(false, false, sizeof(symbol_t)),
-                           .units = g_array_new(false, false, sizeof(scope_t)),
-                           .code = g_hash_table_new_full(NULL, NULL, NULL, release_array),
-                           .strings = g_string_chunk_new(4096)};
+    Dwfl *const session = arena_keep(arena, dwfl_begin(&callbacks), (GDestroyNotify)dwfl_end);
+    symbols_t *const symbols = ARENA_NEW(arena, symbols_t, 1);
+    *symbols = (symbols_t){
+        .arena = arena,
+        .named = arena_array(arena, sizeof(symbol_t)),
+        .labels = arena_array(arena, sizeof(symbol_t)),
+        .unnamed = arena_array(arena, sizeof(symbol_t)),
+        .units = arena_array(arena, sizeof(scope_t)),
+        .code = arena_keep(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
+        .strings = arena_keep(arena, g_string_chunk_new(4096), (GDestroyNotify)g_string_chunk_free)};
     const int copy = fcntl(file, F_DUPFD_CLOEXEC, 0); /* libdw takes it, if it can read it */
-    Dwfl_Module *const module = dwfl_report_elf(symbols->session, path, path, copy, 0, true);
+    Dwfl_Module *const module = dwfl_report_elf(session, path, path, copy, 0, true);
     if (!module)
         close(copy);
     GElf_Addr bias = 0;
-    if (!module || dwfl_report_end(symbols->session, NULL, NULL) != 0)
+    if (!module || dwfl_report_end(session, NULL, NULL) != 0)
         return NULL;
     Elf *const elf = dwfl_module_getelf(module, &bias);
     if (!elf)
@@ -210,21 +206,7 @@ symbols_t *symbols_open(const char *path, int file)
          debug && dwarf_get_units(debug, unit, &unit, NULL, NULL, &die, NULL) == 0;)
         add_scope(symbols->units, &die);
     g_array_sort(symbols->units, compare_symbols);
-    return g_steal_pointer(&symbols);
-}
-
-void symbols_free(symbols_t *symbols)
-{
-    if (!symbols)
-        return;
-    dwfl_end(symbols->session);
-    g_array_unref(symbols->named);
-    g_array_unref(symbols->labels);
-    g_array_unref(symbols->unnamed);
-    g_array_unref(symbols->units);
-    g_hash_table_unref(symbols->code);
-    g_string_chunk_free(symbols->strings);
-    g_free(symbols);
+    return symbols;
 }
 
 const symbol_t *symbols_find(const symbols_t *symbols, guint64 address)
@@ -255,7 +237,7 @@ static scope_t *find_function(symbols_t *symbols, Dwarf_Die *unit, guint64 addre
 {
     GArray *scopes = g_hash_table_lookup(symbols->code, unit->addr);
     if (!scopes) {
-        scopes = g_array_new(false, false, sizeof(scope_t));
+        scopes = arena_array(symbols->arena, sizeof(scope_t));
         /* With -gsplit-dwarf the unit is a skeleton, and its functions are in a .dwo file. */
         Dwarf_Die split = {0};
         dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);

@@ -1,7 +1,7 @@
 /* symbols.h: which function and source line an address of an ELF file belongs to, through libdw. */
 #pragma once
 
-#include "common/error.h"
+#include "common/containers.h"
 
 /* All false for a file that is no ELF program. */
 typedef struct {
@@ -20,9 +20,7 @@ typedef struct symbols symbols_t;
  * From an open file, which stays the caller's; NULL if it is no ELF file. Separate debug files are
  * found by build ID and by .gnu_debuglink, never over a network.
  */
-symbols_t *symbols_open(const char *path, int file);
-void symbols_free(symbols_t *symbols);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(symbols_t, symbols_free)
+symbols_t *symbols_open(arena_t *arena, const char *path, int file);
 
 typedef struct {
     const char *name; /* mangled; NULL where only the unwind table shows that a function starts */

@@ -136,6 +136,19 @@ static void counts_stand_beside_the_time_and_name_no_cause(void **state G_GNUC_U
     assert_near(CELL(table_named(report, "program_lines"), "l1_misses", "function", "hash"), 0, 0);
 }
 
+/* As in a loop of calls through pointers, whose time lands in the functions that are called. */
+static void functions_under_mispredicted_branches_get_no_bound(void **state G_GNUC_UNUSED)
+{
+    for (const char *const *loop = STRINGS("main", "chase"); *loop; loop++) {
+        g_autoptr(report_t) report = report_new();
+        const profile_t *const profile = profile_with(report->arena, NULL);
+        profile_blur(profile, *loop);
+        program_present_functions(report_section(report, "P3", ""), profile);
+        const double bound = CELL(table_named(report, "program_time"), "amdahl_max", "function", "chase");
+        require(g_str_equal(*loop, "main") ? isnan(bound) : bound == 4);
+    }
+}
+
 static void damage_is_refused(void **state G_GNUC_UNUSED)
 {
     const char *const edits[][3] = {{"[375, 1.5, 1, 0]", "[375, 1.5, 3]"},
@@ -160,6 +173,7 @@ int main(void)
         cmocka_unit_test(a_jump_back_that_cannot_come_round_is_no_loop),
         cmocka_unit_test(generated_code_is_the_headline_where_it_has_the_time),
         cmocka_unit_test(counts_stand_beside_the_time_and_name_no_cause),
+        cmocka_unit_test(functions_under_mispredicted_branches_get_no_bound),
         cmocka_unit_test(damage_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
