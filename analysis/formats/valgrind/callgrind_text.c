@@ -96,7 +96,7 @@ static bool has_room(size_t count, int limit, const char *things, GError **error
 
 /* This and the next find or add; NULL past a limit. */
 static callgrind_function_t *function_for(parser_t *parser, const char *object, const char *name,
-                                       GError **error)
+                                          GError **error)
 {
     const callgrind_function_t key = {.name = name, .object = object, .file = "???"};
     callgrind_function_t *function = g_hash_table_lookup(parser->functions, &key);
@@ -116,7 +116,7 @@ static callgrind_function_t *function_for(parser_t *parser, const char *object, 
 }
 
 static callgrind_call_t *call_for(parser_t *parser, const callgrind_function_t *caller,
-                               const callgrind_function_t *callee, GError **error)
+                                  const callgrind_function_t *callee, GError **error)
 {
     const callgrind_call_t key = {.caller = caller, .callee = callee};
     callgrind_call_t *call = g_hash_table_lookup(parser->calls_seen, &key);
@@ -327,8 +327,7 @@ static bool parse_position(const char *word, guint64 *position, GError **error)
 
 static bool add_call(parser_t *parser, const double *cost, GError **error)
 {
-    callgrind_call_t *const call =
-        call_for(parser, parser->function, parser->callee, error);
+    callgrind_call_t *const call = call_for(parser, parser->function, parser->callee, error);
     if (!call)
         return false;
     for (size_t e = 0; e < parser->callgrind->event_count; e++)
@@ -431,7 +430,8 @@ callgrind_t *callgrind_parse(char *text, GError **error)
     g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    parser_t parser = {callgrind, functions, calls, {objects, files, names}, .calls = NAN, .position_count = 1};
+    parser_t parser = {callgrind,    functions,          calls, {objects, files, names},
+                       .calls = NAN, .position_count = 1};
     parser.object = parser.file = interned(&parser, "???");
 
     lines_t lines = {0};

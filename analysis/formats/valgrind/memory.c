@@ -91,8 +91,8 @@ massif_t *massif_parse(char *text, GError **error)
 {
     g_autoptr(massif_t) massif = g_new(massif_t, 1);
     *massif = (massif_t){.snapshots = g_array_new(false, false, sizeof(massif_snapshot_t)),
-                          .peak_sites = g_array_new(false, false, sizeof(massif_site_t)),
-                          .strings = g_string_chunk_new(1024)};
+                         .peak_sites = g_array_new(false, false, sizeof(massif_site_t)),
+                         .strings = g_string_chunk_new(1024)};
     const bool ends_in_newline = g_str_has_suffix(text, "\n");
     massif_snapshot_t snapshot = unread;
     for (lines_t lines = {.rest = text}; lines_next(&lines);) {

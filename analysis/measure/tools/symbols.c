@@ -183,7 +183,8 @@ symbols_t *symbols_open(arena_t *arena, const char *path, int file)
         .unnamed = arena_array(arena, sizeof(symbol_t)),
         .units = arena_array(arena, sizeof(scope_t)),
         .code = arena_keep(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
-        .strings = arena_keep(arena, g_string_chunk_new(4096), (GDestroyNotify)g_string_chunk_free)};
+        .strings =
+            arena_keep(arena, g_string_chunk_new(4096), (GDestroyNotify)g_string_chunk_free)};
     const int copy = fcntl(file, F_DUPFD_CLOEXEC, 0); /* libdw takes it, if it can read it */
     Dwfl_Module *const module = dwfl_report_elf(session, path, path, copy, 0, true);
     if (!module)

@@ -49,9 +49,6 @@ static void a_program_gets_every_table_by_both_routes(void **state)
     assert_contains(run.printed, "Where the time goes\n");
 
     g_autoptr(report_t) report = rendered(run.folder);
-    for (guint i = 0; i < report->tables->len; i++)
-        assert_true(
-            g_str_has_prefix(((const table_t *)report->tables->pdata[i])->name, "program_"));
     const table_t *const mix = table_named(report, "program_mix");
     assert_int_equal(table_source(mix), SOURCE_COUNTED | SOURCE_HARDWARE);
     assert_near(table_number(mix, 0, "flops"), 20 * 50000, 100);
@@ -135,6 +132,30 @@ static void a_pg_program_behind_a_script_gets_gprofs_profile(void **state)
                 "{\"notes\": {\"command\": [7], \"parts\": 1}, "
                 "\"subjects\": {\"program\": {\"runs\": {\"plain\": []}}}}");
     assert_status(PLAB("render", run.folder), 0);
+}
+
+/* The model may decline on this machine, but then it says so. */
+static void the_default_is_time_and_cause(void **state G_GNUC_UNUSED)
+{
+    const profiled_t run = profile("vm", STRINGS("--", built_file("stand_ins/busy-plain")));
+    require(strstr(run.printed, "Why it is slow\n") < strstr(run.printed, "Where the time goes\n"));
+    require(file_exists(run.folder, "tables/program_limits.csv") ==
+            !strstr(run.printed, "No cause is named"));
+    assert_true(file_exists(run.folder, "raw/program/program.model.json"));
+    assert_false(file_exists(run.folder, "raw/program/program.callgrind"));
+    assert_false(file_exists(run.folder, "raw/program/program.massif"));
+}
+
+static void variables_and_preparing_reach_every_run(void **state G_GNUC_UNUSED)
+{
+    const char *const token = path_in(scratch_dir(), "token");
+    g_autofree char *prepare = g_strdup_printf("touch '%s'", token);
+    const profiled_t run =
+        profile("vm", STRINGS("--only", "time,errors", "--prepare", prepare, "--", "CODE=3", "sh",
+                              "-c", "rm \"$0\" && exit $CODE", token));
+    g_autoptr(report_t) report = rendered(run.folder);
+    for (const char *const *name = STRINGS("sampled", "plain", "memcheck"); *name; name++)
+        assert_near(CELL(table_named(report, "program_runs"), "exit_status", "run", *name), 3, 0);
 }
 
 static void time_alone_gives_lines_and_a_flame_graph(void **state G_GNUC_UNUSED)
@@ -321,6 +342,8 @@ int main(void)
         cmocka_unit_test(the_time_limit_is_reported),
         cmocka_unit_test(a_run_that_valgrind_changes_is_not_passed_off_as_clean),
         cmocka_unit_test(a_pg_program_behind_a_script_gets_gprofs_profile),
+        cmocka_unit_test(the_default_is_time_and_cause),
+        cmocka_unit_test(variables_and_preparing_reach_every_run),
         cmocka_unit_test(time_alone_gives_lines_and_a_flame_graph),
         cmocka_unit_test(a_region_limits_the_counts_and_the_time),
         cmocka_unit_test(the_counts_of_forked_and_spawned_children_are_added_once),

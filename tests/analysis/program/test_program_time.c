@@ -144,7 +144,8 @@ static void functions_under_mispredicted_branches_get_no_bound(void **state G_GN
         const profile_t *const profile = profile_with(report->arena, NULL);
         profile_blur(profile, *loop);
         program_present_functions(report_section(report, "P3", ""), profile);
-        const double bound = CELL(table_named(report, "program_time"), "amdahl_max", "function", "chase");
+        const double bound =
+            CELL(table_named(report, "program_time"), "amdahl_max", "function", "chase");
         require(g_str_equal(*loop, "main") ? isnan(bound) : bound == 4);
     }
 }
