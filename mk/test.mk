@@ -53,3 +53,5 @@ test: all test-helpers $(foreach pass,$(PASSES),$(TESTS_$(pass)) $(PROGRAMS_$(pa
 
 $(foreach pass,obj sanitize,$(eval $(BUILD)/$(pass)/tests/bench/test_targets: \
                                    $(BUILD)/$(pass)/bench/targets.o))
+$(foreach pass,obj sanitize,$(eval $(BUILD)/$(pass)/tests/releases/test_damage: \
+                                   $(BUILD)/$(pass)/tests/fuzz/fuzz_results.o))

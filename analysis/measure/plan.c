@@ -6,7 +6,6 @@
 #include "analysis/core/files.h"
 #include "analysis/core/parallel.h"
 #include "analysis/measure/launch.h"
-#include "analysis/measure/tools/lackey.h"
 #include "analysis/measure/tools/memory.h"
 #include "analysis/measure/tools/peak_memory.h"
 #include "analysis/measure/tools/tracer.h"
@@ -326,8 +325,6 @@ static bool watch_one(size_t index, void *context, GError **error)
     const subject_t *const subject = &task->subjects[index];
     g_auto(launch_t) launch = launch_of(collector, subject, subject->work.simulated, NULL);
     const memory_job_t job = {.name = subject->name, .process = launch.process};
-    if (task->step->kind == STEP_ADDRESSES)
-        return lackey_trace_weights(collector, subject->name, &launch.process, error);
     const bool is_heap = task->step->kind == STEP_HEAP;
     collector_progress(collector, "running %s under %s", subject->name,
                        is_heap ? "massif" : "memcheck");
@@ -371,7 +368,6 @@ static const struct {
     [STEP_MODEL] = {"why", take_model, ALWAYS_TOGETHER},
     [STEP_MEMCHECK] = {"errors", take_watch, APART_IF_OPTIONAL},
     [STEP_HEAP] = {"heap", take_watch, APART_IF_OPTIONAL},
-    [STEP_ADDRESSES] = {"addresses", take_watch, APART_IF_OPTIONAL},
     [STEP_CALL] = {"call", take_call, ALWAYS_TOGETHER},
     [STEP_PAUSE] = {"pause", NULL, ALWAYS_TOGETHER},
 };

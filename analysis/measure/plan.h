@@ -25,9 +25,8 @@ typedef enum {
     STEP_MODEL, /* the cycle model; after STEP_PROFILE it uses those samples */
     STEP_MEMCHECK,
     STEP_HEAP,
-    STEP_ADDRESSES, /* of the trainer's accesses to its weights */
-    STEP_CALL,      /* see plan_call */
-    STEP_PAUSE,     /* see plan_pause */
+    STEP_CALL,  /* see plan_call */
+    STEP_PAUSE, /* see plan_pause */
 } step_kind_t;
 
 /* `context` is the step's. */

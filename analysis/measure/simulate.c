@@ -127,6 +127,17 @@ static bool run_all(batch_t *batch, GError **error)
     return true;
 }
 
+/* valgrind starts it in a third of the time, and its loops are the same code: see companions.mk. */
+static void prefer_static_twin(run_t *run)
+{
+    char **const program = (char **)run->launch.argv->pdata;
+    g_autofree char *twin = g_strconcat(*program, "-static", NULL);
+    if (run->subject->kind == SUBJECT_COMPANION && g_file_test(twin, G_FILE_TEST_IS_EXECUTABLE)) {
+        g_free(*program);
+        *program = g_steal_pointer(&twin);
+    }
+}
+
 bool simulate(collector_t *collector, const subject_t *subjects, size_t count,
               const counting_t *counting, GError **error)
 {
@@ -141,6 +152,7 @@ bool simulate(collector_t *collector, const subject_t *subjects, size_t count,
         run_t run = {.subject = subject,
                      .launch = launch_of(collector, subject, subject->work.simulated,
                                          counted_region_options(subject))};
+        prefer_static_twin(&run);
         run.key = launch_key(&run.launch);
         run.sampled = sampler_recording(arena, collector, subject->name);
         if (!run.sampled && recall(collector, &run, terms))

@@ -26,7 +26,8 @@ static bool add_column(GArray *columns, const ini_entry_t *entry)
                                         [SHOW_CODE] = "code",
                                         [SHOW_COUNT] = "count",
                                         [SHOW_NUMBER] = "number"};
-    static pattern_t form = {.source = "^(timed )?(text|code|count|number) *(\\|?) *(.*)$"};
+    static pattern_t form = {.source =
+                                 "^(timed )?(text|code|count|number) *([1-9]?) *(\\|?) *(.*)$"};
     g_auto(GStrv) parts = pattern_groups(&form, entry->value);
     if (!parts || entry->selector)
         return false;
@@ -34,9 +35,10 @@ static bool add_column(GArray *columns, const ini_entry_t *entry)
     while (!g_str_equal(kinds[kind], parts[2]))
         kind++;
     const column_t column = {.name = g_intern_string(entry->key),
-                             .heading = g_intern_string(parts[4]),
-                             .show = *parts[3] ? kind : SHOW_NEVER,
+                             .heading = g_intern_string(parts[5]),
+                             .show = *parts[4] ? kind : SHOW_NEVER,
                              .is_text = kind == SHOW_TEXT || kind == SHOW_CODE,
+                             .decimals = *parts[3] ? *parts[3] - '0' : 0,
                              .is_timed = *parts[1] != '\0'};
     g_array_append_val(columns, column);
     return true;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/core/subject.h"
-#include "analysis/measure/study.h"
 #include "analysis/metrics/measurement.h"
 #include "analysis/report/report.h"
 

@@ -249,12 +249,16 @@ static number_text_t show_number(const column_t *column, double value)
         return (number_text_t){"n/a"};
     if (column->show == SHOW_COUNT)
         return number_grouped(value);
+    number_text_t shown;
+    if (column->decimals && fabs(value) < 1e6) {
+        g_snprintf(shown.text, sizeof shown.text, "%.*f", column->decimals, value);
+        return shown;
+    }
     if (isinf(value) || fabs(value) >= 1e6 || !column->has_fractions)
         return number_rounded(value);
     const bool is_percentage = g_str_has_suffix(column->name, "_pct");
     const int usual = decimals_for(column->most, 4);
     const int decimals = is_percentage ? 2 : usual + (decimals_for(column->least, 3) > usual);
-    number_text_t shown;
     if (value != 0.0 && decimals > MOST_DECIMALS)
         g_snprintf(shown.text, sizeof shown.text, "%.3e", value);
     else if (value != 0.0 && decimals < decimals_for(fabs(value), is_percentage ? 1 : 3))

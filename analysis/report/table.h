@@ -42,6 +42,7 @@ typedef struct {
     const char *heading; /* on a page: "Time (s)" */
     show_t show;
     bool is_text;
+    int decimals;       /* that a page shows; 0: as the numbers need */
     bool is_timed;      /* it differs from run to run */
     const char *low_of; /* the column whose interval this one and the next hold; may be NULL */
 

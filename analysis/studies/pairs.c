@@ -7,7 +7,7 @@
 extern const study_t study_layout, study_branches;
 
 typedef struct {
-    const study_t *study;    /* names the program, its settings, the table and the plot */
+    const char *name;        /* of the program, its settings, the table and the plot */
     const char *size_key;    /* the setting that holds its size */
     const char *variants[2]; /* in the table's order */
     count_kind_t quantity;
@@ -21,7 +21,7 @@ typedef struct {
 
 static void pair_plan(const pair_t *pair, plan_t *plan)
 {
-    const char *const name = pair->study->name;
+    const char *const name = pair->name;
     const counting_t counting = {.wanted =
                                      COUNT_BIT(pair->quantity) | COUNT_BIT(COUNT_INSTRUCTIONS)};
     step_t *const timed = companion_timing(plan, 2);
@@ -37,9 +37,8 @@ static void pair_plan(const pair_t *pair, plan_t *plan)
 
 static bool pair_render(const pair_t *pair, const raw_t *raw, report_t *report, GError **error)
 {
-    const study_t *const study = pair->study;
-    table_t *const table = report_add_table(report, study->name);
-    const double size = (double)config_size(raw->config, study->name, pair->size_key);
+    table_t *const table = report_add_table(report, pair->name);
+    const double size = (double)config_size(raw->config, pair->name, pair->size_key);
     const measurement_t *runs[2];
     for (size_t i = 0; i < 2; i++) {
         if (!(runs[i] = measurement_load(raw, error, "%s", pair->variants[i])))
@@ -53,10 +52,10 @@ static bool pair_render(const pair_t *pair, const raw_t *raw, report_t *report, 
                   PUT("instructions", counts->instructions));
     }
 
-    section_t *const section = report_section(report, study->question, study->title);
+    section_t *const section = study_section(report);
     pair->introduce(section, size);
     section_table(section, table);
-    section_plot(section, (plot_t){.name = study->name, .table = table, .caption = pair->caption});
+    section_plot(section, (plot_t){.name = pair->name, .table = table, .caption = pair->caption});
     if (companion_checksum(runs[0]) != companion_checksum(runs[1]))
         section_warning(section, "The two variants gave different results, so they did not do the "
                                  "same work. Rebuild with `make clean all`, and measure again.");
@@ -99,7 +98,7 @@ static void layout_answer(section_t *section, double size G_GNUC_UNUSED,
 }
 
 static const pair_t layout = {
-    .study = &study_layout,
+    .name = "layout",
     .size_key = "particles",
     .variants = {"aos", "soa"},
     .quantity = COUNT_L1_MISSES,
@@ -169,7 +168,7 @@ static void branches_answer(section_t *section, double size, const measurement_t
 }
 
 static const pair_t branches = {
-    .study = &study_branches,
+    .name = "branches",
     .size_key = "conditions",
     .variants = {"patterned", "random"},
     .quantity = COUNT_BRANCH_MISSES,

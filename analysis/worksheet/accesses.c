@@ -1,6 +1,9 @@
 /* accesses: which weight the training loop touches when, with both versions of activate (W11). */
 #include <math.h>
 
+#include "analysis/core/parallel.h"
+#include "analysis/measure/launch.h"
+#include "analysis/measure/tools/tracer.h"
 #include "analysis/worksheet/trainer.h"
 
 enum {
@@ -15,6 +18,96 @@ static const struct {
     {"optimised", "fc_activate_optimised", {"--optimise=fc_activate"}},
 };
 
+/* As many as a graph can show. A loop makes about three accesses a weight, and a store. */
+static const double points_wanted = 8000.0;
+static const double accesses_a_weight = 3.0;
+
+/* Weight updates whose accesses, with all the others beside them, the tracer can hold. */
+enum {
+    TRACED_UPDATE_LIMIT = 800000
+};
+
+/* A prime, so that thinning does not fall in step with a loop over rows. */
+static guint64 next_prime(guint64 number)
+{
+    for (guint64 divisor = 2; divisor * divisor <= number; divisor++) {
+        if (number % divisor == 0) {
+            number++;
+            divisor = 1;
+        }
+    }
+    return number;
+}
+
+/*
+ * {dataset, samples, accesses, every, points, row_change_pct}: the accesses that fall in the
+ * weights; every `every`th as [instructions before it, byte offset, 1 for a store]; and the share
+ * of the first pass over the weights, which is the first phase's, that goes to another row.
+ */
+static json_t *tally_weights(const GArray *accesses, const json_t *output)
+{
+    const guint64 start = (guint64)json_integer_value(json_object_get(output, "weights_address"));
+    const guint64 row_bytes = (guint64)model_bytes(json_get_number(output, "inputs"), 1.0);
+    const guint64 bytes = row_bytes * (guint64)json_get_number(output, "outputs");
+    const double samples = json_get_number(output, "train_samples");
+    const guint64 every = next_prime(
+        (guint64)(accesses_a_weight * samples * (double)bytes / sizeof(double) / points_wanted) +
+        1);
+    json_t *const points = json_array();
+    guint64 count = 0;
+    guint64 passed_bytes = 0;
+    guint64 last_row = 0;
+    double pass_accesses = 0.0;
+    double row_changes = 0.0;
+    EACH (const tracer_access_t, access, accesses) {
+        const guint64 offset = access->address - start;
+        if (offset >= bytes)
+            continue;
+        if (passed_bytes < bytes) {
+            passed_bytes += access->bytes;
+            pass_accesses++;
+            row_changes += offset / row_bytes != last_row;
+            last_row = offset / row_bytes;
+        }
+        if (count++ % every == 0)
+            json_array_append_new(points, json_pack("[I, I, i]", (json_int_t)access->instructions,
+                                                    (json_int_t)offset, access->is_store != 0));
+    }
+    return json_pack("{s:s, s:f, s:I, s:I, s:o, s:o}", "dataset", json_get_text(output, "dataset"),
+                     "samples", samples, "accesses", (json_int_t)count, "every", (json_int_t)every,
+                     "points", points, "row_change_pct",
+                     json_measure(percent(row_changes, pass_accesses)));
+}
+
+typedef struct {
+    collector_t *collector;
+    const GArray *subjects;
+} tracing_t;
+
+/* The whole trace is too large to keep, so raw/ gets its tally as NAME.json. */
+static bool trace_one(size_t index, void *context, GError **error)
+{
+    const tracing_t *const tracing = context;
+    const subject_t *const subject = &g_array_index(tracing->subjects, subject_t, index);
+    g_auto(launch_t) launch = launch_of(tracing->collector, subject, subject->work.simulated, NULL);
+    g_auto(process_result_t) result = {0};
+    double instructions = NAN;
+    g_autoptr(GArray) accesses =
+        tracer_accesses(tracing->collector, &launch.process, &instructions, &result, error);
+    g_autoptr(json_t) output = accesses ? launch_output(subject, result.out, error) : NULL;
+    if (!output)
+        return false;
+    g_autoptr(json_t) tally = tally_weights(accesses, output);
+    return json_save(tally, collector_raw_path(tracing->collector, "%s.json", subject->name),
+                     error);
+}
+
+static bool trace_all(plan_t *plan, void *subjects, GError **error)
+{
+    collector_progress(plan->collector, "tracing the accesses to the weights");
+    return parallel_run(KERNEL_COUNT, trace_one, &(tracing_t){plan->collector, subjects}, error);
+}
+
 static void plan(plan_t *plan)
 {
     const workload_t *const workload =
@@ -22,11 +115,17 @@ static void plan(plan_t *plan)
                      config_size(plan->config, "accesses", "samples"));
     const counting_t misses = {.wanted = COUNTS_OF_L1, .is_simulated = true, .is_required = true};
     step_t *const simulation = plan_step(plan, (step_t){STEP_COUNT, .counting = misses});
-    step_t *const trace = plan_step(plan, (step_t){.kind = STEP_ADDRESSES});
+    step_t *const trace = plan_call(plan, trace_all, NULL);
+    trace->context = trace->subjects;
+    trace->name = "trace";
+    trace->is_optional = true;
     for (size_t i = 0; i < KERNEL_COUNT; i++) {
         subject_t subject = plan_trainer(plan, BUILD_O3, workload, kernels[i].options);
         subject.name = kernels[i].name;
         step_add(simulation, subject);
+        subject.work.simulated =
+            CLAMP(TRACED_UPDATE_LIMIT / MAX(workload->inputs * workload->outputs, 1), 1,
+                  MAX(workload->samples, 1));
         step_add(trace, subject);
     }
 }
@@ -36,21 +135,30 @@ static double hit_pct(const counts_t *counts)
     return 100.0 - percent(counts->l1_misses, counts->accesses);
 }
 
-static bool add_kernel(const raw_t *raw, size_t kernel, table_t *table, table_t *points,
+/* Sets *trace to NULL if none could be taken. */
+static bool load_trace(const measurement_t *run, const char *name, const json_t **trace,
                        GError **error)
 {
+    const raw_t *const raw = run->raw;
+    *trace = NULL;
+    if (!run->callgrind)
+        return fail_input(error, "raw/accesses has no simulation of %s", name);
+    if (measurement_problem(run, "trace"))
+        return true;
+    *trace = json_keep(raw->arena, raw_json(raw, arena_format(raw->arena, "%s.json", name), error));
+    return *trace != NULL;
+}
+
+static bool add_kernel(const measurement_t *run, const json_t *trace, size_t kernel, table_t *table,
+                       table_t *points, GError **error)
+{
     const char *const name = kernels[kernel].name;
-    g_autofree char *trace_name = g_strconcat(name, ".json", NULL);
-    g_autoptr(json_t) trace = raw_json(raw, trace_name, error);
-    if (!trace)
-        return false;
-    const callgrind_t *const profile = callgrind_load(raw, name, error);
-    if (!profile)
-        return false;
+    const callgrind_t *const profile = run->callgrind;
     const callgrind_function_t *const function = callgrind_find(profile, kernels[kernel].activate);
     const counts_t activate = function ? counts_of(profile, NULL, function) : counts_unknown();
     const counts_t whole = counts_of(profile, NULL, NULL);
-    const char *const dataset = json_get_text(trace, "dataset");
+    const char *const dataset = trace ? json_get_text(trace, "dataset")
+                                      : config_text(run->raw->config, "accesses", "dataset");
     TABLE_ROW(table, SOURCE_COUNTED | SOURCE_SIMULATED, PUT("kernel", name),
               PUT("dataset", dataset), PUT("accesses", json_get_number(trace, "accesses")),
               PUT("hit_rate_pct", hit_pct(&whole)),
@@ -63,7 +171,7 @@ static bool add_kernel(const raw_t *raw, size_t kernel, table_t *table, table_t 
     json_array_foreach (json_object_get(trace, "points"), i, point) {
         g_autoptr(GArray) fields = json_numbers(point);
         if (fields->len != 3)
-            return fail_input(error, "%s: point %zu is not one", trace_name, i + 1);
+            return fail_input(error, "%s.json: point %zu is not one", name, i + 1);
         TABLE_ROW(points, SOURCE_COUNTED | SOURCE_SIMULATED, PUT("kernel", name),
                   PUT("dataset", dataset), PUT("instructions", g_array_index(fields, double, 0)),
                   PUT("offset_bytes", g_array_index(fields, double, 1)),
@@ -117,24 +225,38 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
 {
     table_t *const table = report_add_table(report, "weight_accesses");
     table_t *const points = report_add_table(report, "weight_access_trace");
+    const measurement_t *run = NULL;
+    const json_t *trace = NULL;
     for (size_t kernel = 0; kernel < KERNEL_COUNT; kernel++) {
-        if (!add_kernel(raw, kernel, table, points, error))
+        run = measurement_load(raw, error, "%s", kernels[kernel].name);
+        if (!run || !load_trace(run, kernels[kernel].name, &trace, error) ||
+            !add_kernel(run, trace, kernel, table, points, error))
             return false;
     }
 
-    const size_t samples = config_size(raw->config, "accesses", "samples");
+    const size_t asked = config_size(raw->config, "accesses", "samples");
+    const double samples = fmin(json_get_number(trace, "samples"), (double)asked);
     const cache_geometry_t l1 = cache_geometry(raw->config, "d1");
-    section_t *const section = report_section(report, "W11", study_accesses.title);
+    section_t *const section = study_section(report);
+    if (trace)
+        section_text(
+            section,
+            "Every load and store of %.0f training sample%s at -O3 was traced under valgrind; "
+            "the graph shows an even selection of those that fall in the weights. A vector "
+            "access counts once.",
+            samples, samples == 1.0 ? "" : "s");
+    else
+        section_warning(section, "The accesses were not traced: %s.",
+                        report_message(report, measurement_problem(run, "trace")));
     section_text(section,
-                 "Every load and store of %zu training sample%s at -O3 was traced under valgrind; "
-                 "the graph shows an even selection of those that fall in the weights. A vector "
-                 "access counts once. The hit rates are of all data accesses, in a model of a %zu "
+                 "The hit rates are of all data accesses of %zu sample%s, in a model of a %zu "
                  "KiB, %zu-way L1 cache that starts empty.",
-                 samples, samples == 1 ? "" : "s", l1.bytes / 1024, l1.ways);
+                 asked, plural(asked), l1.bytes / 1024, l1.ways);
     section_table(section, table);
-    section_plot(section, (plot_t){.name = "weight_accesses",
-                                   .table = points,
-                                   .caption = "Addresses of the weight accesses against time"});
+    if (trace)
+        section_plot(section, (plot_t){.name = "weight_accesses",
+                                       .table = points,
+                                       .caption = "Addresses of the weight accesses against time"});
     answer(section, table);
     return true;
 }

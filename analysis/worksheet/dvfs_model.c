@@ -20,12 +20,18 @@ static void plan(plan_t *plan)
                              .run_s = config_number(config, MODEL, "seconds"),
                              .with_clock = true};
     step_add(plan_step(plan, (step_t){STEP_TIME, .timing = timing}), dvfs_work_subject(plan));
+    /* A share that the user states is the one to use. */
+    if (is_default(config, "fixed_share_pct")) {
+        const char *const name = config_text(config, "sweep", "dataset");
+        trainer_model_plan(plan, plan_step(plan, (step_t){.kind = STEP_MODEL}), "work", BUILD_O3,
+                           plan_dataset(plan, name, config_size(config, "workloads", name)), false);
+    }
 
     /* Somebody who changes the parameters alone must not have them credited to our fit. */
     const bool is_our_law =
         is_default(config, "p0_w") && is_default(config, "k") && is_default(config, "n");
     json_object_update_new(
-        collector_measured(plan->collector, "notes"),
+        plan->notes,
         json_pack("{s:b, s:b, s:b}", "is_origin_stated",
                   is_our_law || !is_default(config, "origin"), "is_range_stated",
                   is_our_law || !is_default(config, "fitted_mhz"), "has_cpufreq",
@@ -35,6 +41,7 @@ static void plan(plan_t *plan)
 typedef struct {
     double ghz;
     double time_s; /* of one pass */
+    double cpu_s;
     size_t runs;
 } pass_t;
 
@@ -62,12 +69,58 @@ static void warn_of_range(section_t *section, const raw_t *raw, const GArray *cl
                         low, high, outside->str);
 }
 
-static const char *describe_model(report_t *report, const raw_t *raw, const json_t *record,
+/* The share of the time that no clock shortens, and in *basis a clause on where that is from. */
+static double fixed_share(report_t *report, const raw_t *raw, pass_t work, const char **basis)
+{
+    const diagnosis_t *const model = diagnosis_load(raw, "work");
+    const char *refusal = model->declined;
+    if (!refusal && !(accuracy_pct(model->modelled_s, work.cpu_s) >= 100.0 / FARTHEST_FROM_CLOCK))
+        refusal = report_format(report, "its time of %s s is too far from the clock's",
+                                ROUNDED(model->modelled_s));
+    if (!refusal && !isnan(model->unscaled_share)) {
+        *basis = report_format(
+            report,
+            "where the cycle model finds that %.1f%% of that time does not scale with "
+            "the clock: it takes the caches to keep step with the core, and main memory not to",
+            100.0 * model->unscaled_share);
+        return model->unscaled_share;
+    }
+    const double assumed_pct = config_number(raw->config, MODEL, "fixed_share_pct");
+    *basis =
+        report_format(report, "which assumes that %s%% of that time does not scale with the clock",
+                      ROUNDED(assumed_pct));
+    if (refusal && diagnosis_saved(raw, "work"))
+        *basis = report_format(report, "%s (the cycle model could not say: %s)", *basis,
+                               report_message(report, refusal));
+    return assumed_pct / 100.0;
+}
+
+/* Those in the settings; with none, the lab's, and on in larger steps to this machine's own. */
+static GArray *clocks_mhz(const config_t *config, double own_ghz)
+{
+    enum {
+        LAB_LOWEST = 900,
+        LAB_HIGHEST = 2000,
+        STEP = 100,
+        FASTEST = 20000,
+    };
+    GArray *const clocks = config_numbers(config, MODEL, "mhz");
+    if (clocks->len > 0)
+        return clocks;
+    const int own = STEP * (int)CLAMP(round(own_ghz * 1e3 / STEP), 1, (double)FASTEST / STEP);
+    for (int mhz = MIN(own, LAB_LOWEST); mhz <= MAX(own, LAB_HIGHEST); mhz += STEP) {
+        if (mhz <= LAB_HIGHEST || mhz % (2 * STEP) == 0 || mhz == own)
+            g_array_append_vals(clocks, &(double){mhz}, 1);
+    }
+    return clocks;
+}
+
+static const char *describe_model(report_t *report, const raw_t *raw, const char *basis,
                                   pass_t work, time_law_t time, power_law_t power)
 {
     g_autofree char *load = dvfs_work_describe(raw);
     const char *const origin =
-        json_is_true(json_object_get(record, "is_origin_stated"))
+        json_is_true(json_object_get(measured_notes(raw), "is_origin_stated"))
             ? report_escape(report, config_text(raw->config, MODEL, "origin"))
             : "your configuration";
     return report_format(
@@ -75,13 +128,11 @@ static const char *describe_model(report_t *report, const raw_t *raw, const json
         "**These numbers are modelled, not measured: no clock was changed and no energy was "
         "read.** What was measured here is the work: one pass over %s takes %s s at an estimated "
         "%s MHz (medians of %zu runs). With f in GHz, the model is:\n\n"
-        "- time = %s / f + %s s, which assumes that %s%% of that time does not scale with the "
-        "clock;\n"
+        "- time = %s / f + %s s, %s;\n"
         "- power = %s + %s f^%s W, from %s;\n"
         "- energy = power × time.",
         load, ROUNDED(work.time_s), ROUNDED(work.ghz * 1e3), work.runs, ROUNDED(time.a),
-        ROUNDED(time.b_s), ROUNDED(config_number(raw->config, MODEL, "fixed_share_pct")),
-        ROUNDED(power.p0_w), ROUNDED(power.k), ROUNDED(power.n), origin);
+        ROUNDED(time.b_s), basis, ROUNDED(power.p0_w), ROUNDED(power.k), ROUNDED(power.n), origin);
 }
 
 static bool render(const raw_t *raw, report_t *report, GError **error)
@@ -94,23 +145,25 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     const figure_t time_s = series_median(measurement_series(measured, "elapsed_s"));
     const pass_t work = {.ghz = series_median(measurement_series(measured, "clock_hz")).value / 1e9,
                          .time_s = time_s.value,
+                         .cpu_s = series_median(measurement_series(measured, "cpu_s")).value,
                          .runs = time_s.rounds};
     if (!(work.time_s > 0.0))
         return fail_input(error, "raw/dvfs has no timed run");
     if (!(work.ghz > 0.0)) {
-        section_t *const section = report_section(report, study_dvfs.question, study_dvfs.title);
+        section_t *const section = study_section(report);
         section_headline(section, "Not measured.");
         section_warning(section, "The clock can be estimated only on x86-64 and aarch64; "
                                  "`sudo make sweep` measures without it.");
         return true;
     }
+    const char *basis = NULL;
     const time_law_t time =
-        dvfs_time_law(work.ghz, work.time_s, config_number(config, MODEL, "fixed_share_pct") / 100);
+        dvfs_time_law(work.ghz, work.time_s, fixed_share(report, raw, work, &basis));
     const power_law_t power = {.p0_w = config_number(config, MODEL, "p0_w"),
                                .k = config_number(config, MODEL, "k"),
                                .n = config_number(config, MODEL, "n")};
 
-    g_autoptr(GArray) clocks = config_numbers(config, MODEL, "mhz");
+    g_autoptr(GArray) clocks = clocks_mhz(config, work.ghz);
     g_autofree dvfs_point_t *points = g_new(dvfs_point_t, clocks->len);
     for (guint i = 0; i < clocks->len; i++) {
         const double mhz = g_array_index(clocks, double, i);
@@ -123,7 +176,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
         .count = clocks->len,
         .source = SOURCE_MODELLED,
         .dataset = dvfs_work_dataset(raw),
-        .method = describe_model(report, raw, record, work, time, power),
+        .method = describe_model(report, raw, basis, work, time, power),
     };
     section_t *const section = dvfs_present(report, &sweep);
     warn_of_range(section, raw, clocks);

@@ -8,7 +8,8 @@ typedef struct {
     trainer_counts_t counts; /* its subjects are also those of the actual times */
     series_t elapsed_s;      /* over all workloads */
     series_t cpu_s;
-    double estimated_cycles[WORKLOAD_COUNT]; /* from the short runs */
+    double estimated_cycles[WORKLOAD_COUNT];   /* from the short runs */
+    const diagnosis_t *models[WORKLOAD_COUNT]; /* those of a -pg build have declined */
 } build_runs_t;
 
 typedef struct {
@@ -22,8 +23,11 @@ typedef struct {
 static void plan_counts(plan_t *plan)
 {
     counting_t counting = {.wanted = COUNT_BIT(COUNT_INSTRUCTIONS) | COUNT_BIT(COUNT_CYCLES),
-                           .is_required = true};
+                           .is_required = true,
+                           .is_quick = true};
     step_t *const profiled = plan_step(plan, (step_t){STEP_COUNT, .counting = counting});
+    /* These are the runs that `mix` has counted with callgrind, and they serve again. */
+    counting.is_quick = false;
     counting.is_cross_checked = true;
     step_t *const plain = plan_step(plan, (step_t){STEP_COUNT, .counting = counting});
     for (size_t level = 0; level < LEVEL_COUNT; level++) {
@@ -32,10 +36,21 @@ static void plan_counts(plan_t *plan)
     }
 }
 
+static void plan_model(plan_t *plan)
+{
+    step_t *const step = plan_step(plan, (step_t){.kind = STEP_MODEL});
+    for (size_t level = 0; level < LEVEL_COUNT; level++) {
+        for (size_t w = WORKLOAD_COUNT; w-- > 0;)
+            trainer_model_plan(plan, step, NULL, plain_builds[level], plan_workload(plan, w),
+                               false);
+    }
+}
+
 static void equation_plan(plan_t *plan)
 {
     const config_t *const config = plan->config;
     plan_counts(plan);
+    plan_model(plan);
     const timing_t timing = {.rounds = config_size(config, "equation", "rounds"),
                              .run_s = config_number(config, "equation", "run_s"),
                              .with_clock = true};
@@ -90,6 +105,8 @@ static bool load_build(equation_t *equation, build_t build, GError **error)
         const measurement_t *const actual = runs->counts.workloads[w];
         runs->elapsed_s = series_sum(raw, runs->elapsed_s, measurement_series(actual, "elapsed_s"));
         runs->cpu_s = series_sum(raw, runs->cpu_s, measurement_series(actual, "cpu_s"));
+        runs->models[w] = diagnosis_load(
+            raw, arena_format(raw->arena, "%s-%s", build_names[build], workload_names[w]));
         if (!estimate_cycles(equation, build, w, error))
             return false;
     }
@@ -118,22 +135,25 @@ static equation_row_t equation_workload_row(const equation_t *equation, build_t 
                                             size_t workload)
 {
     const measurement_t *const measured = equation->builds[build].counts.workloads[workload];
-    const double actual_s = series_median(measurement_series(measured, "elapsed_s")).value;
-    if (equation->has_hardware)
-        return (equation_row_t){
-            .instructions = measured->hardware.instructions,
-            .cycles = measured->hardware.cycles,
-            .cycle_time_s = ratio(1.0, counters_clock_hz(equation)),
-            .actual_s = actual_s,
-            .source = SOURCE_HARDWARE | SOURCE_TIMED,
-        };
-    return (equation_row_t){
+    equation_row_t row = {
         .instructions = measured->simulated.instructions,
         .cycles = equation->builds[build].estimated_cycles[workload],
         .cycle_time_s = ratio(1.0, equation->estimated_hz),
-        .actual_s = actual_s,
+        .actual_s = series_median(measurement_series(measured, "elapsed_s")).value,
         .source = SOURCE_COUNTED | SOURCE_ESTIMATED | SOURCE_TIMED,
     };
+    if (equation->has_hardware) {
+        row.instructions = measured->hardware.instructions;
+        row.cycles = measured->hardware.cycles;
+        row.cycle_time_s = ratio(1.0, counters_clock_hz(equation));
+        row.source = SOURCE_HARDWARE | SOURCE_TIMED;
+    }
+    /* The model's own clock, since the row's may be from timings of the trainer. */
+    const diagnosis_t *const model = equation->builds[build].models[workload];
+    row.modelled_cycles = row.instructions * model->modelled_cpi;
+    row.modelled_s = ratio(row.modelled_cycles, model->clock_hz);
+    row.source |= isnan(row.modelled_s) ? 0U : SOURCE_MODELLED;
+    return row;
 }
 
 static figure_t time_ratio(const equation_t *equation, build_t over, build_t under)
@@ -148,7 +168,10 @@ static equation_row_t total_row(const equation_t *equation, build_t build)
         const equation_row_t row = equation_workload_row(equation, build, w);
         total.instructions += row.instructions;
         total.cycles += row.cycles;
+        total.modelled_cycles += row.modelled_cycles;
+        total.modelled_s += row.modelled_s;
     }
+    total.source &= isnan(total.modelled_s) ? ~(source_t)SOURCE_MODELLED : ~0U;
     total.actual_s = series_median(equation->builds[build].elapsed_s).value;
     total.paired = build_is_profiled(build)
                        ? time_ratio(equation, build, plain_builds[build_is_optimised(build)])
@@ -266,9 +289,16 @@ static void add_workload(table_t *table, const equation_t *equation, build_t bui
               PUT("actual_s", row.actual_s), PUT("cpi", equation_cpi(row.cycles, row.instructions)),
               PUT("error_pct", error_pct(own_s, row.actual_s)), PUT("borrowed_cpi", borrowed_cpi),
               PUT("borrowed_error_pct", error_pct(borrowed_s, row.actual_s)));
+    const diagnosis_t *const model = equation->builds[build].models[workload];
+    if (model->declined)
+        return;
+    const bool is_close =
+        accuracy_pct(row.modelled_cycles, row.cycles) >= 100.0 / FARTHEST_FROM_CLOCK;
+    TABLE_SET(table, PUT("modelled_cpi", model->modelled_cpi),
+              PUT("limit", limit_names[is_close ? model->limit : LIMIT_UNEXPLAINED]));
 }
 
-static void show_workloads(section_t *section, const equation_t *equation)
+static const table_t *show_workloads(section_t *section, const equation_t *equation)
 {
     table_t *const table = report_add_table(section->report, "workload_cpi");
     for (size_t level = 0; level < LEVEL_COUNT; level++) {
@@ -291,6 +321,52 @@ static void show_workloads(section_t *section, const equation_t *equation)
                          : "Does one workload's CPI serve another? These runs show no clear loss.",
                      own_pct, borrowed_pct);
     section_table(section, table);
+    return table;
+}
+
+/* `workloads` is the table workload_cpi. */
+static void show_stacks(section_t *section, const equation_t *equation, const table_t *workloads)
+{
+    report_t *const report = section->report;
+    if (!diagnosis_saved(equation->raw, "O0-mnist"))
+        return;
+    const char *declined = NULL;
+    for (size_t row = 0; row < table_rows(workloads) && !declined; row++)
+        declined = equation->builds[plain_builds[row / WORKLOAD_COUNT]]
+                       .models[row % WORKLOAD_COUNT]
+                       ->declined;
+    if (declined) {
+        section_warning(section, "The cycle model makes no prediction: %s.",
+                        report_message(report, declined));
+        return;
+    }
+    table_t *const stacks = report_add_table(report, "cpi_stack");
+    size_t farthest = 0;
+    for (size_t row = 0; row < table_rows(workloads); row++) {
+        const diagnosis_t *const model =
+            equation->builds[plain_builds[row / WORKLOAD_COUNT]].models[row % WORKLOAD_COUNT];
+        table_copy_row(stacks, workloads, row);
+        for (limit_t limit = 0; limit < LIMITS_MODELLED; limit++)
+            TABLE_SET(stacks, PUT(report_format(report, "%s_cpi", limit_names[limit]),
+                                  model->stack_cpi[limit]));
+        TABLE_SET(stacks, PUT("error_pct",
+                              error_pct(model->modelled_cpi, table_number(workloads, row, "cpi"))));
+        if (fabs(table_number(stacks, row, "error_pct")) >
+            fabs(table_number(stacks, farthest, "error_pct")))
+            farthest = row;
+    }
+    section_text(
+        section,
+        "**Where the cycles go.** The model splits each CPI by what the core waits for: "
+        "memory, mispredicted branches, or an earlier result. The rest is the instructions' "
+        "own cost. It is farthest from the CPI of the runs above on %s at -%s, by %+.0f%%.",
+        table_text(stacks, farthest, "dataset"), table_text(stacks, farthest, "build"),
+        table_number(stacks, farthest, "error_pct"));
+    section_table(section, stacks);
+    section_plot(section,
+                 (plot_t){.name = "cpi_stack",
+                          .table = stacks,
+                          .caption = "The modelled CPI of each build and workload, by limit"});
 }
 
 static void add_comparison(table_t *table, source_t source, build_t build, const char *quantity,
@@ -345,7 +421,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     explain_projection(section, &equation);
     trainer_counts_explain(section, &equation.builds[BUILD_O0].counts,
                            &equation.builds[BUILD_O3].counts);
-    show_workloads(section, &equation);
+    show_stacks(section, &equation, show_workloads(section, &equation));
     if (equation.has_hardware)
         compare_routes(section, &equation);
     explain_overhead(equation_present_overhead(report, equation.rows), &equation);

@@ -82,13 +82,46 @@ static void answer_equation(section_t *section, const equation_row_t *slow,
         section_answer(section, "%s", g_strchomp(answer->str));
 
     if (!isnan(solved.accuracy_pct))
-        section_headline(
-            section, "-O3 is %sx as fast; projected %sx (IC %s, CPI %s), %.1f%% accurate.",
-            ROUNDED(solved.actual.value), ROUNDED(solved.projected_speedup),
-            ROUNDED(solved.ic_speedup), ROUNDED(solved.cpi_speedup), solved.accuracy_pct);
+        section_headline(section,
+                         "-O3 is %sx as fast. Projected from the CPI of other runs: %sx (IC %s, "
+                         "CPI %s), %.1f%% accurate.",
+                         ROUNDED(solved.actual.value), ROUNDED(solved.projected_speedup),
+                         ROUNDED(solved.ic_speedup), ROUNDED(solved.cpi_speedup),
+                         solved.accuracy_pct);
     else
         section_headline(section, "Speedup of -O3: actual %s, projected %s.",
                          ROUNDED(solved.actual.value), ROUNDED(solved.projected_speedup));
+}
+
+static double known(double modelled)
+{
+    return modelled > 0.0 ? modelled : NAN;
+}
+
+/* Follows the projection's answer and headline, if the model gave a time for both builds. */
+static void answer_model(section_t *section, const table_t *table)
+{
+    report_t *const report = section->report;
+    const double gain = table_number(table, 1, "modelled_speedup");
+    const double accuracy = table_number(table, 1, "modelled_accuracy_pct");
+    if (isnan(gain + accuracy))
+        return;
+    section_text(
+        section,
+        "**A prediction.** The projection's CPI is from runs, so it sets one run of the "
+        "trainer against another. The cycle model works the CPI out instead, from a trace of "
+        "the instructions and a calibration of this CPU on other loops. No timing of the trainer "
+        "is in it.");
+    section_table(section, report_add_view(report, "prediction_view", table));
+    section_answer(
+        section,
+        "With the **modelled** CPI, the predicted speedup is %s, which is **%.1f%%** accurate.",
+        working(report, table_number(table, 0, "modelled_s"), table_number(table, 1, "modelled_s")),
+        accuracy);
+    section_headline(
+        section,
+        "%s Predicted by the cycle model, with no timing of the trainer: %sx, %.1f%% accurate.",
+        section->headline, ROUNDED(gain), accuracy);
 }
 
 section_t *equation_present(report_t *report, const equation_row_t rows[BUILD_COUNT])
@@ -106,6 +139,11 @@ section_t *equation_present(report_t *report, const equation_row_t rows[BUILD_CO
                   PUT("ic_speedup", solved.ic_speedup), PUT("cpi_speedup", solved.cpi_speedup),
                   PUT("projected_speedup", solved.projected_speedup),
                   PUT("actual_speedup", solved.actual), PUT("accuracy_pct", solved.accuracy_pct));
+        const double gain = speedup(known(rows[BUILD_O0].modelled_s), row->modelled_s);
+        TABLE_SET(table,
+                  PUT("modelled_cpi", equation_cpi(known(row->modelled_cycles), row->instructions)),
+                  PUT("modelled_s", known(row->modelled_s)), PUT("modelled_speedup", gain),
+                  PUT("modelled_accuracy_pct", accuracy_pct(gain, solved.actual.value)));
     }
 
     section_t *const section = report_section(report, "W6", "The performance equation");
@@ -117,6 +155,7 @@ section_t *equation_present(report_t *report, const equation_row_t rows[BUILD_CO
                                        .table = table,
                                        .caption = "Projected and actual time and speedup"});
     answer_equation(section, &rows[BUILD_O0], &rows[BUILD_O3]);
+    answer_model(section, table);
     return section;
 }
 

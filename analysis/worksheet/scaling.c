@@ -60,6 +60,11 @@ static void plan(plan_t *plan)
         plan_workload_pair(plan, simulation, w, NULL);
     }
     plan_sweep(plan, rounds);
+    /* The largest is the usual outlier, and so the one that is worth holding to the clock. */
+    step_t *const model = plan_step(plan, (step_t){.kind = STEP_MODEL});
+    for (size_t w = WORKLOAD_COUNT; w-- > 0;)
+        trainer_model_plan(plan, model, workload_names[w], BUILD_O3, plan_workload(plan, w),
+                           w == WORKLOAD_COUNT - 1);
 }
 
 static series_t time_per_call_s(const measurement_t *measured, const char *phase)
@@ -274,6 +279,43 @@ static void explain(section_t *section, const table_t *table, size_t row, const 
         method_figure(report, gain), find_cause(report, table, row, gain));
 }
 
+/* The hottest loop of a function, by the cycle model of a workload; or NULL. */
+static const hot_loop_t *modelled_loop(const raw_t *raw, const char *dataset, const char *function)
+{
+    const diagnosis_t *const model = diagnosis_load(raw, dataset);
+    for (size_t i = 0; i < model->loop_count; i++) {
+        if (g_str_equal(model->loops[i].function, function))
+            return &model->loops[i];
+    }
+    return NULL;
+}
+
+static void explain_by_model(const scaling_shown_t *shown, const raw_t *raw, const char *dataset)
+{
+    section_t *const section = shown->section;
+    report_t *const report = section->report;
+    const char *const declined = diagnosis_load(raw, dataset)->declined;
+    if (declined && diagnosis_saved(raw, dataset))
+        section_text(section, "The cycle model names no cause for %s: %s.", dataset,
+                     report_message(report, declined));
+    const hot_loop_t *const loop = modelled_loop(raw, dataset, shown->hottest);
+    const hot_loop_t *const base = modelled_loop(raw, base_dataset, shown->hottest);
+    if (!loop)
+        return;
+    g_autofree char *finding = hot_loop_finding(loop);
+    section_text(section, "**By the cycle model,** on %s %s%s", dataset,
+                 report_message(report, finding),
+                 base ? report_format(report, " Its modelled CPI is %s, against %s on mnist.",
+                                      ROUNDED(loop->modelled_cpi), ROUNDED(base->modelled_cpi))
+                      : "");
+    /* The limit explains the outlier only if the model, too, finds the loop slower there. */
+    if (loop->limit < LIMITS_MODELLED && base &&
+        loop->modelled_cpi > telling_speedup * base->modelled_cpi)
+        section_headline(section, "%s By the cycle model, %s is limited by %s (%s).",
+                         section->headline, dataset, limit_names[loop->limit],
+                         report_message(report, loop->detail));
+}
+
 /* Times and miss rates with and without padded rows, and what they say of each outlier. */
 static bool scaling_evidence_render(const raw_t *raw,
                                     const measurement_t *const plain[WORKLOAD_COUNT],
@@ -318,6 +360,10 @@ static bool scaling_evidence_render(const raw_t *raw,
         const char *const outlier = table_text(shown->table, first + i, "outlier");
         if (*outlier)
             explain(section, table, i, outlier, gains[i]);
+        /* Noise may hide an outlier from the clock, but not from the model. */
+        if (table_number(shown->table, first + i, "time_over_estimate") >
+            config_number(raw->config, "scaling", "outlier_ratio"))
+            explain_by_model(shown, raw, workload_names[i]);
     }
     return true;
 }

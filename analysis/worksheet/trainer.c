@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/measure/tools/tracer.h"
 #include "analysis/report/profile_view.h"
 #include "analysis/worksheet/trainer.h"
 
@@ -66,6 +67,28 @@ void trainer_counts_explain(section_t *section, const trainer_counts_t *slow,
                  "every one.",
                  opening, GROUPED(slow->simulated_samples), GROUPED(slow->samples),
                  GROUPED(fast->simulated_samples));
+}
+
+/* Weight updates that the model traces: enough that the first sample's cold caches do not show. */
+enum {
+    SLOW_TRACED_UPDATES = 300000,
+    FAST_TRACED_UPDATES = 4000000,
+};
+
+void trainer_model_plan(plan_t *plan, step_t *step, const char *name, build_t build,
+                        const workload_t *workload, bool is_sampled)
+{
+    if (g_str_equal(config_text(plan->config, "model", "in_worksheet"), "no"))
+        return;
+    subject_t subject = plan_trainer(plan, build, workload, NULL);
+    subject.name = name ? name : subject.name;
+    const size_t updates = build_is_optimised(build) ? FAST_TRACED_UPDATES : SLOW_TRACED_UPDATES;
+    const size_t steps = updates / MAX(workload->inputs * workload->outputs, 1) + 1;
+    const size_t pass = MAX(subject.work.whole, 1);
+    /* Past one pass, the trainer makes only whole ones. */
+    subject.work.simulated = steps < pass ? steps : steps / pass * pass;
+    subject.sampled_s = is_sampled ? 0.0 : MODEL_UNSAMPLED;
+    step_add(step, subject);
 }
 
 void profile_plan_workloads(plan_t *plan, build_t build, size_t samples)

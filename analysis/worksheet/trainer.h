@@ -1,7 +1,8 @@
 /* trainer.h: the runs of the trainer that several of the worksheet's studies make. */
 #pragma once
 
-#include "analysis/measure/studies.h"
+#include "analysis/cycles/diagnosis.h"
+#include "analysis/measure/study.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/report/method.h"
 #include "analysis/worksheet/worksheet.h"
@@ -22,6 +23,16 @@ bool trainer_counts_load(const raw_t *raw, build_t build, trainer_counts_t *coun
 /* Which route the counts took, what was scaled, and why not the other route. */
 void trainer_counts_explain(section_t *section, const trainer_counts_t *slow,
                             const trainer_counts_t *fast);
+
+/*
+ * Adds the trainer to a STEP_MODEL, unless [model] in_worksheet says no. `name` may be NULL for
+ * its usual one. Without samples the model is not held to the clock, and the study must do that.
+ */
+void trainer_model_plan(plan_t *plan, step_t *step, const char *name, build_t build,
+                        const workload_t *workload, bool is_sampled);
+
+/* For that: a model whose time is off by more than this factor, either way, is not believed. */
+#define FARTHEST_FROM_CLOCK 1.7
 
 /* gprof on all four workloads for as many passes, so weighted as the lab's inputs are. */
 void profile_plan_workloads(plan_t *plan, build_t build, size_t samples);

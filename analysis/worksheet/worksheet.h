@@ -51,6 +51,10 @@ typedef struct {
     double actual_s;
     source_t source;
 
+    /* By the cycle model; NAN or 0 without it. */
+    double modelled_cycles;
+    double modelled_s;
+
     /* From paired runs, if there are any: -O0's time over -O3's, or -pg's over the plain build's.
      */
     figure_t paired;

@@ -391,6 +391,8 @@ static bool take_samples(job_t *job, arena_t *arena, const subject_t *subject, G
 {
     const config_t *const config = collector_config(job->collector);
     const json_t *const entry = subject_entry(job->collector, subject);
+    if (subject->sampled_s == MODEL_UNSAMPLED)
+        return true;
     if (!json_object_get(entry, "sampler")) {
         subject_t sampled = *subject;
         sampled.is_for_gprof = false;

@@ -21,6 +21,9 @@ bool tracer_require(GError **error);
  */
 bool measure_model(collector_t *collector, const subject_t *subjects, size_t count, GError **error);
 
+/* As a subject's `sampled_s`: measure_model takes no samples of it. */
+#define MODEL_UNSAMPLED (-1.0)
+
 /* Saves the calibration, and memory's latency and bandwidth against size. */
 bool measure_machine(collector_t *collector, GError **error);
 

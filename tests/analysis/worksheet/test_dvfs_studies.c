@@ -7,7 +7,7 @@
 #include "tests/support/fake_kernel.h"
 #include "tests/support/tables.h"
 
-#define QUICK_MODEL "[dvfs_model]\nseconds = 0.01\nrepeats = 1\n"
+#define QUICK_MODEL "[model]\nin_worksheet = no\n[dvfs_model]\nseconds = 0.01\nrepeats = 1\n"
 
 static void run_study(const study_t *study, const char *out, const char *settings,
                       fake_kernel_t *kernel)
@@ -140,10 +140,12 @@ static void the_model_follows_its_parameters(void **state G_GNUC_UNUSED)
     rewrite_raw(out, "dvfs/measured.json", text);
     g_autoptr(report_t) report = rendered(out);
     const table_t *const table = report_find_table(report, "dvfs");
-    require(table_rows(table) == 12 && table_source(table) == SOURCE_MODELLED);
+    require(table_rows(table) == 17 && table_source(table) == SOURCE_MODELLED);
     assert_near(table_number(table, 0, "time_s"), 0.55, 1e-12);
     assert_near(table_number(table, 11, "power_w"), 20.94, 1e-12);
     assert_near(table_number(table, 11, "energy_j"), 0.275 * 20.94, 1e-12);
+    assert_near(table_number(table, 16, "mhz"), 3000, 0);
+    assert_near(table_number(table, 16, "time_s"), 0.2, 1e-12);
     require(isnan(table_number(table, 0, "achieved_mhz")));
 }
 

@@ -78,7 +78,7 @@ static void another_clock_is_part_of_the_projection(void **state)
     };
     g_autoptr(report_t) report = report_new();
     assert_contains(equation_present(report, rows)->headline,
-                    "projected 40x (IC 10, CPI 2), 100.0%");
+                    "other runs: 40x (IC 10, CPI 2), 100.0%");
 }
 
 static void nothing_known_is_neither_answered_nor_drawn(void **state)

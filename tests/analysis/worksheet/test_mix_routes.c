@@ -33,6 +33,7 @@ static const char *path_setting(const char *const *programs)
 static outcome_t report_into(const char *out, setup_t setup)
 {
     g_autofree char *settings = g_strdup_printf(
+        "[model]\nin_worksheet=no\n"
         "[workloads]\nmnist=3\nemnist=2\ncifar10=1\ncifar100=1\n[equation]\nrounds=1\n"
         "fast_epochs=2\n[counters]\nroute=%s\nperf=%s\n",
         setup.route, built_file("stand_ins/perf"));
@@ -51,7 +52,7 @@ static report_t *measure(const char *out, setup_t setup)
     return report;
 }
 
-/* The table, with every cell filled. */
+/* The table, with every cell filled but the cycle model's. */
 static const table_t *full_table(const report_t *report, const char *name, source_t source)
 {
     const table_t *const table = report_find_table(report, name);
@@ -59,7 +60,8 @@ static const table_t *full_table(const report_t *report, const char *name, sourc
     assert_string_equal(source_name(table_source(table)), source_name(source));
     for (size_t i = 0; i < table->cells->len; i++) {
         const cell_t cell = g_array_index(table->cells, cell_t, i);
-        assert_true(cell.text || isfinite(cell.number));
+        assert_true(cell.text || isfinite(cell.number) ||
+                    g_str_has_prefix(table->columns[i % table->column_count].name, "modelled"));
     }
     return table;
 }

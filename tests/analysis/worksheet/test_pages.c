@@ -1,4 +1,5 @@
 /* Every study's whole page, from the fixed timings of a stored folder. */
+#include "analysis/cycles/diagnosis.h"
 #include "analysis/measure/study.h"
 #include "tests/support/golden.h"
 #include "tests/support/releases.h"
@@ -21,10 +22,89 @@ static void each_page_is_as_expected_with_counters_and_without(void **state G_GN
     assert_pages(root, "counters");
 }
 
+/* Findings of one loop at 3 GHz, whose CPI would be `floor` without its waits for memory. */
+static void write_findings(const char *folder, const char *name, double instructions, double cpi,
+                           double floor)
+{
+    g_autoptr(json_t) replays =
+        json_pack("{s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f}", "full", cpi, "half_clock", 0.9 * cpi,
+                  "memory", floor, "memory_branches", floor, "memory_branches_dependencies", floor,
+                  "branches", cpi, "dependencies", cpi, "instructions", cpi - floor + 0.1);
+    g_autoptr(json_t) findings =
+        json_pack("{s:f, s:f, s:i, s:O, s:[{s:s, s:f, s:O, s:{s:i, s:i, s:i, s:s}}]}", "clock_hz",
+                  3e9, "instructions", instructions, "width", 6, "cpi", replays, "loops",
+                  "function", "fc_activate", "instructions", instructions, "cpi", replays, "access",
+                  "stride_bytes", 24576, "level", 2, "miss_share", 1, "function", "fc_activate");
+    g_autofree char *file = g_strconcat(name, MODEL_SUFFIX, NULL);
+    g_autofree char *text = json_print(findings);
+    rewrite_raw(folder, file, text);
+}
+
+/* The stored runs have CPIs of about 0.38 at -O0, and 0.21, 0.23, 0.24 and 0.84 at -O3. */
+static const char *folder_with_model(void)
+{
+    const char *const folder = path_in(release_unpacked("format2.tar.xz"), "results");
+    const double fast_cpi[WORKLOAD_COUNT] = {0.2, 0.2, 0.5, 0.8};
+    g_autoptr(arena_t) names = arena_new();
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        const char *const name = workload_names[w];
+        write_findings(folder, arena_format(names, "equation/O0-%s", name), 1e6, 0.4, 0.4);
+        write_findings(folder, arena_format(names, "equation/O3-%s", name), 1e6, fast_cpi[w], 0.2);
+        write_findings(folder, arena_format(names, "scaling/%s", name), 1e6, fast_cpi[w], 0.2);
+    }
+    write_findings(folder, "dvfs/work", 6e6, 0.2, 0.2);
+    return folder;
+}
+
+static void the_model_predicts_w6_explains_w9_and_shapes_w10(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(report_t) report = rendered(folder_with_model());
+    const table_t *const equation = table_named(report, "performance_equation");
+    const double slow_s = 973659024 * 0.4 / 3e9;
+    const double fast_s = ((6031290 + 7716095) * 0.2 + 5847905 * 0.5 + 9496253 * 0.8) / 3e9;
+    assert_near(CELL(equation, "modelled_s", "build", "O0"), slow_s, 1e-12);
+    assert_near(CELL(equation, "modelled_speedup", "build", "O3"), slow_s / fast_s, 1e-9);
+    assert_near(
+        CELL(table_named(report, "cpi_stack"), "memory_cpi", "build", "O3", "dataset", "cifar100"),
+        0.6, 1e-12);
+    /* At twice the CPI of its runs, the model is not believed. */
+    const table_t *const workloads = table_named(report, "workload_cpi");
+    assert_string_equal(table_text(workloads, 6, "limit"), "unexplained");
+    assert_string_equal(table_text(workloads, 7, "limit"), "memory");
+    /* Half the clock saves a tenth of the cycles, so a fifth of the 0.3845 ms does not scale. */
+    assert_near(table_number(table_named(report, "dvfs_fit"), 0, "time_b_s"), 0.2 * 0.0003845,
+                1e-7);
+    assert_golden_report("studies/model/equation", report, "equation");
+    assert_golden_report("studies/model/scaling", report, "scaling");
+    assert_golden_report("studies/model/dvfs", report, "dvfs");
+}
+
+static void where_the_model_declines_the_reason_is_given(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = folder_with_model();
+    for (const char *const *name =
+             STRINGS("equation/O3-emnist" MODEL_SUFFIX, "scaling/cifar100" MODEL_SUFFIX,
+                     "dvfs/work" MODEL_SUFFIX);
+         *name; name++)
+        rewrite_raw(folder, *name, "{\"declined\": \"no tracer\"}");
+    g_autoptr(report_t) report = rendered(folder);
+    require(isnan(
+        CELL(table_named(report, "performance_equation"), "modelled_speedup", "build", "O3")));
+    assert_near(table_number(table_named(report, "dvfs_fit"), 0, "time_b_s"), 0.0, 1e-12);
+    g_autofree char *page = page_of(report);
+    assert_contains(page, "makes no prediction: no tracer");
+    assert_contains(page, "no cause for cifar100: no tracer");
+    assert_contains(page, "assumes that 0% of that time does not scale with the clock (the cycle "
+                          "model could not say: no tracer)");
+    assert_lacks(page, "Predicted by the cycle model");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_page_is_as_expected_with_counters_and_without),
+        cmocka_unit_test(the_model_predicts_w6_explains_w9_and_shapes_w10),
+        cmocka_unit_test(where_the_model_declines_the_reason_is_given),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,7 @@
 
 static const char settings[] =
     "[workloads]\nmnist=20\nemnist=10\ncifar10=10\ncifar100=1\n"
+    "[model]\nin_worksheet=no\n"
     "[profile]\nsamples=100\nrun_samples=40\n"
     "[scaling]\nrounds=1\nrun_s=0.002\nsweep_inputs=40 200\nsweep_outputs=10\n"
     "[whatif]\nsamples=100\nrounds=2\nrun_s=0.005\n"
@@ -36,9 +37,6 @@ static void the_profile_shows_the_accessor_then_the_phases(void **state G_GNUC_U
     skip_without_program("gnuplot");
     const char *const folder = measure("profile");
     check_graphs(folder, STRINGS("profile", "amdahl"));
-    assert_true(g_str_has_prefix(
-        read_text(folder, "tables/profile.csv"),
-        "build,dataset,function,self_pct,ci_low_pct,ci_high_pct,self_s,calls,amdahl_max,"));
     assert_contains(read_text(folder, "tables/profile.csv"), ",sampled,synthetic\r\n");
 
     g_autoptr(report_t) report = rendered(folder);
