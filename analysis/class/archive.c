@@ -32,7 +32,7 @@ bool is_clutter(const char *name)
 /* Here and below, `name` is the entry's path in the archive, with a slash in front. */
 static void leave_out(const unpacking_t *unpacking, const char *name, const char *reason)
 {
-    if (unpacking->left_out->len < UNPACK_LEFT_OUT_LIMIT)
+    if (unpacking->left_out && unpacking->left_out->len < UNPACK_LEFT_OUT_LIMIT)
         g_ptr_array_add(unpacking->left_out,
                         g_strdup_printf("%s%.1000s was not unpacked: %s", unpacking->archive.shown,
                                         name, reason));
@@ -226,51 +226,29 @@ bool unpack(shown_path_t archive, const char *folder, allowance_t *allowance, GP
     return is_unpacked;
 }
 
-struct zip {
-    struct archive *writer;
-    GByteArray *bytes;
-};
-
-static la_ssize_t collect(struct archive *writer G_GNUC_UNUSED, void *all, const void *bytes,
-                          size_t size)
+static la_ssize_t collect(struct archive *writer G_GNUC_UNUSED, void *all, const void *bytes, size_t size)
 {
     g_byte_array_append(all, bytes, (guint)size);
     return (la_ssize_t)size;
 }
 
-zip_t *zip_new(void)
+GBytes *zip_of(const zip_entry_t *entries, size_t count)
 {
-    zip_t *const zip = g_new(zip_t, 1);
-    *zip = (zip_t){.writer = archive_write_new(), .bytes = g_byte_array_new()};
-    archive_write_set_format_zip(zip->writer);
-    archive_write_set_bytes_per_block(zip->writer, 0);
-    archive_write_open(zip->writer, zip->bytes, NULL, collect, NULL);
-    return zip;
-}
-
-void zip_free(zip_t *zip)
-{
-    if (!zip)
-        return;
-    archive_write_free(zip->writer);
-    g_byte_array_unref(zip->bytes);
-    g_free(zip);
-}
-
-void zip_add(zip_t *zip, const char *name, unsigned mode, const void *bytes, size_t size)
-{
-    struct archive_entry *const entry = archive_entry_new();
-    archive_entry_set_pathname(entry, name);
-    archive_entry_set_mode(entry, AE_IFREG | mode);
-    archive_entry_set_size(entry, (la_int64_t)size);
-    archive_entry_set_mtime(entry, time(NULL), 0);
-    archive_write_header(zip->writer, entry);
-    archive_write_data(zip->writer, bytes, size);
-    archive_entry_free(entry);
-}
-
-GBytes *zip_finish(zip_t *zip)
-{
-    archive_write_close(zip->writer);
-    return g_bytes_new(zip->bytes->data, zip->bytes->len);
+    GByteArray *const zip = g_byte_array_new();
+    struct archive *const writer = archive_write_new();
+    archive_write_set_format_zip(writer);
+    archive_write_set_bytes_per_block(writer, 0);
+    archive_write_open(writer, zip, NULL, collect, NULL);
+    for (const zip_entry_t *file = entries; file < entries + count; file++) {
+        struct archive_entry *const entry = archive_entry_new();
+        archive_entry_set_pathname(entry, file->name);
+        archive_entry_set_mode(entry, AE_IFREG | (file->is_program ? 0755U : 0644U));
+        archive_entry_set_size(entry, (la_int64_t)file->size);
+        archive_entry_set_mtime(entry, time(NULL), 0);
+        archive_write_header(writer, entry);
+        archive_write_data(writer, file->bytes, file->size);
+        archive_entry_free(entry);
+    }
+    archive_write_free(writer);
+    return g_byte_array_free_to_bytes(zip);
 }

@@ -10,75 +10,42 @@
 
 /* The zip */
 
-static const char setup[] = "#!/bin/sh\n"
-                            "set -e\n"
-                            "export DEBIAN_FRONTEND=noninteractive\n"
-                            "apt-get update\n"
-                            "apt-get install -y --no-install-recommends make%s\n"
-                            "mkdir -p /autograder/perceptron-lab\n"
-                            "cd /autograder/perceptron-lab\n"
-                            "tar -xzf /autograder/source/source.tar.gz\n"
-                            "make setup install\n%s";
-static const char code_packages[] = " g++ util-linux";
-static const char code_user[] =
-    "id plab-student || useradd --system --no-create-home plab-student\n";
+typedef struct {
+    arena_t *arena;
+    GArray *entries; /* of zip_entry_t */
+} packing_t;
 
-/* Wrong answers and unreadable files are results too, so no exit status is passed on. */
-static const char run[] = "#!/bin/sh\n%s"
-                          "/usr/local/bin/plab check --json --lab /autograder/source/lab/* %s\\\n"
-                          "    --config /autograder/source/rubric.ini /autograder/submission \\\n"
-                          "    >/autograder/results/results.json\n"
-                          "test -s /autograder/results/results.json\n";
-static const char code_race[] =
-    "# The student's code runs as a user who can neither read the key nor write the results.\n"
-    "chmod 700 /autograder/source /autograder/results /autograder/submission || exit\n"
-    "work=$(mktemp -d) || exit\n"
-    "/usr/local/bin/plab race --lab /autograder/source/lab/* --as-user plab-student \\\n"
-    "    --config /autograder/source/rubric.ini --out \"$work/results\" \\\n"
-    "    --marks \"$work/code.csv\" /autograder/submission\n"
-    "test -s \"$work/code.csv\" || exit\n";
-static const char code_marks[] = "--marks \"$work/code.csv\" ";
-
-static bool add_file(zip_t *zip, const char *name, const char *path, GError **error)
+static bool add_file(packing_t packing, const char *name, const char *path, bool is_program, GError **error)
 {
-    g_autoptr(GBytes) bytes = file_read(path, AUTOGRADER_FILE_LIMIT, error);
-    if (!bytes)
-        return false;
-    const unsigned mode = g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) ? 0755 : 0644;
-    zip_add(zip, name, mode, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    return true;
-}
-
-static void add_scripts(zip_t *zip, bool has_code)
-{
-    g_autofree char *first =
-        g_strdup_printf(setup, has_code ? code_packages : "", has_code ? code_user : "");
-    g_autofree char *second =
-        g_strdup_printf(run, has_code ? code_race : "", has_code ? code_marks : "");
-    zip_add(zip, "setup.sh", 0755, first, strlen(first));
-    zip_add(zip, "run_autograder", 0755, second, strlen(second));
+    GBytes *const bytes = arena_keep(packing.arena, file_read(path, AUTOGRADER_FILE_LIMIT, error), (GDestroyNotify)g_bytes_unref);
+    if (bytes)
+        g_array_append_val(packing.entries, ((zip_entry_t){name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), is_program}));
+    return bytes != NULL;
 }
 
 GBytes *autograder_zip(const lab_t *lab, const char *rubric_path, GError **error)
 {
-    g_autoptr(zip_t) zip = zip_new();
-    add_scripts(zip, lab->exercises->len > 0);
-    g_autofree char *sources = home_path("source.tar.gz");
+    g_autoptr(arena_t) arena = arena_new();
+    const packing_t packing = {arena, arena_array(arena, sizeof(zip_entry_t))};
     g_autoptr(GPtrArray) names = lab_files(lab, FILES_FOR_GRADING, NULL, error);
-    if (!names || !add_file(zip, "source.tar.gz", sources, error) ||
-        !add_file(zip, "rubric.ini", rubric_path ? rubric_path : "/dev/null", error))
+    if (!names || !add_file(packing, "setup.sh", arena_take(arena, home_path("configs/autograder/setup.sh")), true, error) ||
+        !add_file(packing, "run_autograder", arena_take(arena, home_path("configs/autograder/run_autograder")), true, error) ||
+        !add_file(packing, "source.tar.gz", arena_take(arena, home_path("source.tar.gz")), false, error) ||
+        !add_file(packing, "rubric.ini", rubric_path ? rubric_path : "/dev/null", false, error))
         return NULL;
+    if (lab->exercises->len > 0) /* the scripts look for it */
+        g_array_append_val(packing.entries, ((zip_entry_t){.name = "has-exercises"}));
     g_ptr_array_add(names, g_strdup(LAB_SETTINGS_FILE));
     g_ptr_array_add(names, g_strdup(LAB_SHEET_FILE));
     /* A lab with no `name` is called after its folder, and givens are drawn from that. */
     const bool fits = *lab->name && *lab->name != '.' && !strpbrk(lab->name, "/\\");
     EACH (const char, name, names) {
-        g_autofree char *inside = g_build_filename("lab", fits ? lab->name : "lab", name, NULL);
-        g_autofree char *path = g_build_filename(lab->folder, name, NULL);
-        if (!add_file(zip, inside, path, error))
+        const char *const path = arena_take(arena, g_build_filename(lab->folder, name, NULL));
+        const char *const inside = arena_format(arena, "lab/%s/%s", fits ? lab->name : "lab", name);
+        if (!add_file(packing, inside, path, g_file_test(path, G_FILE_TEST_IS_EXECUTABLE), error))
             return NULL;
     }
-    return zip_finish(zip);
+    return zip_of(array_item(packing.entries, 0), packing.entries->len);
 }
 
 /* The results */
@@ -94,7 +61,7 @@ static double max_score_of(const grade_t *grade)
     double sum = 0;
     EACH (const mark_t, mark, grade->marks)
         sum += is_scored(mark) ? mark->points : 0;
-    return round(sum * 1e6) / 1e6;
+    return points_tidy(sum);
 }
 
 double autograder_max_score(const marking_t *marking)
@@ -109,15 +76,15 @@ static void add_mark(json_t *results, const mark_t *mark, bool earns)
     g_autofree char *detail = feedback_detail(mark);
     g_autofree char *output = g_strdup_printf("%s: %s", verdict_name(mark->verdict), detail);
     /* A student can race the code at home, so its result gives nothing away. */
-    gradescope_add_test(results, (gradescope_test_t){
-                                     .name = mark->name,
-                                     .output = mark_is_code(mark) ? detail : output,
-                                     .has_passed = mark->is_awarded ? mark->awarded == mark->points
-                                                                    : verdict_earns(mark->verdict),
-                                     .score = earns ? mark_earned(mark) : 0,
-                                     .max_score = is_scored(mark) ? mark->points : NAN,
-                                     .visibility = mark_is_code(mark) ? GRADESCOPE_AT_ONCE : NULL,
-                                 });
+    const gradescope_test_t test = {
+        .name = mark->name,
+        .output = mark_is_code(mark) ? detail : output,
+        .has_passed = mark->is_awarded ? mark->awarded == mark->points : verdict_earns(mark->verdict),
+        .score = earns ? mark_earned(mark) : 0,
+        .max_score = is_scored(mark) ? mark->points : NAN,
+        .visibility = mark_is_code(mark) ? GRADESCOPE_AT_ONCE : NULL,
+    };
+    gradescope_add_test(results, test);
 }
 
 /* What the student must put right before the due date; NULL if there is nothing. */

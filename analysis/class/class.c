@@ -10,14 +10,6 @@
 
 /* One student */
 
-void student_flag(student_t *student, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(student->flags, arena_vformat(student->arena, format, arguments));
-    va_end(arguments);
-}
-
 bool students_are_partners(const student_t *one, const student_t *other)
 {
     return strcmp(one->handin->submission, other->handin->submission) == 0;
@@ -33,8 +25,7 @@ bool mark_is_awaited(const mark_t *mark)
     return mark->kind == MARK_FOR_PERSON && mark->points > 0 && !mark_is_decided(mark);
 }
 
-/* Points are sums of short decimals, and should print as such. */
-static double tidy(double points)
+double points_tidy(double points)
 {
     return round(points * 1e6) / 1e6;
 }
@@ -46,7 +37,7 @@ double student_earned(const student_t *student)
         sum += mark_earned(mark);
     if (student->total.is_awarded)
         sum = student->total.awarded;
-    return tidy(MAX(sum + student->adjustment.awarded, 0));
+    return points_tidy(MAX(sum + student->adjustment.awarded, 0));
 }
 
 double student_open_points(const student_t *student)
@@ -54,7 +45,7 @@ double student_open_points(const student_t *student)
     double sum = 0;
     EACH (const mark_t, mark, student->grade->marks)
         sum += mark_is_awaited(mark) ? mark->points : 0;
-    return tidy(sum);
+    return points_tidy(sum);
 }
 
 double student_total(const student_t *student)
@@ -74,36 +65,26 @@ static GStrv left_out_words(const marking_t *marking)
     return ini_split(lower, ", ;");
 }
 
-/* "clock_graphs" names "clock_graphs.time" too. */
-static bool word_names(const char *word, const char *item)
+/* "graphs" and "clock_graphs" both name "clock_graphs.time". `cell` is NULL for an exercise. */
+static bool word_names(const char *word, const char *item, const lab_cell_t *cell)
 {
+    if (cell && cell->answer->kind == ANSWER_PROSE && strcmp(word, cell->answer->is_graph ? "graphs" : "prose") == 0)
+        return true;
     return g_str_has_prefix(item, word) && strchr(".", item[strlen(word)]);
-}
-
-bool class_leaves_out(const marking_t *marking, const char *item)
-{
-    if (!*config_text(marking->rubric, "gradebook", "left_out"))
-        return false;
-    g_auto(GStrv) words = left_out_words(marking);
-    for (char **word = words; *word; word++) {
-        if (word_names(*word, item))
-            return true;
-    }
-    return false;
 }
 
 bool class_check_rubric(const marking_t *marking, GError **error)
 {
     g_auto(GStrv) words = left_out_words(marking);
     for (char **word = words; *word; word++) {
-        bool is_known =
-            g_strv_contains((const char *const[]){"prose", "graphs", "exercise", NULL}, *word);
-        EACH (const lab_cell_t, cell, marking->lab->cells)
-            is_known |= (cell->answer->kind == ANSWER_PROSE || !cell->answer->form) &&
-                        word_names(*word, cell->id);
+        bool is_known = g_strv_contains((const char *const[]){"prose", "graphs", "exercise", NULL}, *word);
+        const lab_t *const layouts[] = {marking->lab, marking->lab->other};
+        for (size_t i = 0; i < G_N_ELEMENTS(layouts) && layouts[i]; i++) {
+            EACH (const lab_cell_t, cell, layouts[i]->cells)
+                is_known |= !cell->row && word_names(*word, cell->id, cell);
+        }
         EACH (const lab_exercise_t, exercise, marking->lab->exercises)
-            is_known |= g_str_has_prefix(*word, ITEM_EXERCISE) &&
-                        strcmp(*word + strlen(ITEM_EXERCISE), exercise->name) == 0;
+            is_known |= g_str_has_prefix(*word, ITEM_EXERCISE) && strcmp(*word + strlen(ITEM_EXERCISE), exercise->name) == 0;
         if (!is_known)
             return fail_input(error,
                               "[gradebook] left_out names \"%.80s\", which nobody marks in the lab "
@@ -111,19 +92,6 @@ bool class_check_rubric(const marking_t *marking, GError **error)
                               *word, marking->lab->name);
     }
     return marking_check_rubric(marking, error);
-}
-
-bool class_leaves_out_answer(const marking_t *marking, const lab_answer_t *answer)
-{
-    return answer->kind == ANSWER_PROSE &&
-           class_leaves_out(marking, answer->is_graph ? "graphs" : "prose");
-}
-
-static bool is_left_out(const marking_t *marking, const mark_t *mark)
-{
-    return mark->kind != MARK_SCORED &&
-           (class_leaves_out(marking, mark->id) ||
-            (mark->cell && class_leaves_out_answer(marking, mark->cell->answer)));
 }
 
 /* The maximum holds all that can ever be earned, whether or not anybody has marked it yet. */
@@ -139,15 +107,16 @@ static double settle_maximum(const marking_t *marking, grade_t *grade)
                                   .points = exercise->max_points,
                                   .detail = g_strdup("`plab race --marks` gives its points"),
                                   .value = NAN});
+    g_auto(GStrv) left_out = left_out_words(marking);
     double maximum = 0;
-    for (guint i = grade->marks->len; i-- > 0;) {
-        const mark_t *const mark = grade->marks->pdata[i];
-        if (is_left_out(marking, mark))
-            g_ptr_array_remove_index(grade->marks, i);
-        else
-            maximum += mark->points;
+    EACH (mark_t, mark, grade->marks) {
+        for (char **word = left_out; *word && mark->kind != MARK_SCORED; word++) {
+            if (word_names(*word, mark->id, mark->cell))
+                mark->points = 0;
+        }
+        maximum += mark->points;
     }
-    return is_known ? tidy(maximum) : NAN;
+    return is_known ? points_tidy(maximum) : NAN;
 }
 
 grade_t *class_empty_grade(const marking_t *marking, const char *submission)
@@ -194,13 +163,12 @@ static void compare_maxima(class_t *class)
 
 class_t *class_new(const marking_t *marking, inbox_t *inbox)
 {
-    arena_t *const arena = arena_new();
+    arena_t *const arena = inbox->arena;
     class_t *const class = ARENA_NEW(arena, class_t, 1);
     *class = (class_t){.arena = arena,
                        .marking = *marking,
-                       .inbox = arena_keep(arena, inbox, (GDestroyNotify)inbox_free),
+                       .inbox = inbox,
                        .students = arena_pointers(arena),
-                       .notices = inbox->notices,
                        .pairs = arena_array(arena, sizeof(similar_pair_t)),
                        .max_total = NAN};
     return class;
@@ -209,15 +177,7 @@ class_t *class_new(const marking_t *marking, inbox_t *inbox)
 void class_free(class_t *class)
 {
     if (class)
-        arena_free(class->arena);
-}
-
-void class_notice(const class_t *class, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(class->notices, arena_vformat(class->arena, format, arguments));
-    va_end(arguments);
+        inbox_free(class->inbox);
 }
 
 static void student_clear(void *pointer)
@@ -244,12 +204,11 @@ student_t *class_add_student(class_t *class, handin_t *handin, grade_t *grade)
                   .name = arena_text(arena, "The whole submission"),
                   .points = settle_maximum(&class->marking, grade)},
         .adjustment = {.id = arena_text(arena, ITEM_ADJUSTMENT)},
-        .flags = arena_pointers(arena),
+        .flags = handin->notes,
     };
     student->label = student->name ? student->name : student->id ? student->id : handin->submission;
     if (student->name && student->id)
         student->label = arena_format(arena, "%s (%s)", student->name, student->id);
-    g_ptr_array_extend(student->flags, handin->notes, NULL, NULL);
     g_ptr_array_add(class->students, student);
     return student;
 }
@@ -265,24 +224,32 @@ static char *plain_id(const char *id)
     return pattern_replace(&rest, lower, "");
 }
 
-/* Givens are drawn from the ID on the sheet, so a borrowed one makes a borrowed answer right. */
-static void flag_borrowed_ids(const class_t *class)
+static char *sheet_id_of(const student_t *student)
 {
-    g_autoptr(GHashTable) first_with = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return student->grade->student_id ? plain_id(student->grade->student_id) : NULL;
+}
+
+static char *stem_of(const student_t *student)
+{
+    static pattern_t ending = {.source = "(\\.tar)?\\.[A-Za-z]+$|/+$"};
+    const handin_t *const handin = student->handin;
+    return handin->origin == ORIGIN_PATH ? pattern_replace(&ending, handin->submission, "") : NULL;
+}
+
+/* Tell those who have a key in common, unless that is NULL, of each other's submission. */
+static void flag_sharers(const class_t *class, char *(*key_of)(const student_t *student), const char *before, const char *after)
+{
+    GHashTable *const first_with = arena_table(class->arena);
     EACH (student_t, student, class->students) {
-        if (!student->grade->student_id)
-            continue;
-        g_autofree char *id = plain_id(student->grade->student_id);
-        student_t *const first = g_hash_table_lookup(first_with, id);
-        if (!first)
-            g_hash_table_insert(first_with, g_steal_pointer(&id), student);
+        char *const key = arena_take(class->arena, key_of(student));
+        student_t *const first = key ? g_hash_table_lookup(first_with, key) : NULL;
+        if (key && !first)
+            g_hash_table_insert(first_with, key, student);
         if (!first || students_are_partners(first, student))
             continue;
-        g_autofree char *quoted = grade_quote(student->grade->student_id);
-        static const char format[] = "the ID on the sheet, %s, is also on that of %s";
-        student_flag(student, format, quoted, first->handin->submission);
+        student_flag(student, "%s%s%s", before, first->handin->submission, after);
         if (first->flags->len < PARTNER_LIMIT)
-            student_flag(first, format, quoted, student->handin->submission);
+            student_flag(first, "%s%s%s", before, student->handin->submission, after);
     }
 }
 
@@ -317,7 +284,7 @@ static void flag_foreign_ids(const class_t *class)
             g_ptr_array_add(foreign, student);
     }
     if (foreign->len * 2 > count && class->inbox->is_class) {
-        class_notice(class, "this download has no school IDs to check the sheets' against; compare "
+        inbox_notice(class->inbox, "this download has no school IDs to check the sheets' against; compare "
                             "the gradebook's sheet_id with your roster");
         return;
     }
@@ -348,33 +315,13 @@ static bool grade_one(size_t index, void *context, GError **error)
 static void enrol(class_t *class, handin_t *handin, graded_t graded)
 {
     if (handin->is_stray)
-        class_notice(class, "%s belongs to no student of this download, and %s", handin->submission,
+        inbox_notice(class->inbox, "%s belongs to no student of this download, and %s", handin->submission,
                      graded.grade ? "has a row of its own" : "was not graded");
     if (!graded.grade)
         return;
     EACH (handin_t, member, handin->group)
         class_add_student(class, member, grade_copy(graded.grade))->views =
             json_incref(graded.views);
-}
-
-/* ada.md and ada.png may be one student's, or two Adas'. */
-static void flag_split_students(const class_t *class)
-{
-    g_autoptr(GHashTable) first_with = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    EACH (student_t, student, class->students) {
-        static pattern_t ending = {.source = "(\\.tar)?\\.[A-Za-z]+$|/+$"};
-        g_autofree char *stem = pattern_replace(&ending, student->handin->submission, "");
-        student_t *const first = g_hash_table_lookup(first_with, stem);
-        if (!first) {
-            g_hash_table_insert(first_with, g_steal_pointer(&stem), student);
-        } else if (student->handin->origin == ORIGIN_PATH &&
-                   !students_are_partners(first, student)) {
-            static const char format[] =
-                "%s has a row of its own; if it is this student's too, put both in one folder";
-            student_flag(student, format, first->handin->submission);
-            student_flag(first, format, student->handin->submission);
-        }
-    }
 }
 
 bool class_grade(class_t *class, GError **error)
@@ -389,8 +336,10 @@ bool class_grade(class_t *class, GError **error)
     }
     if (!is_graded)
         return false;
-    flag_split_students(class);
-    flag_borrowed_ids(class);
+    /* ada.md and ada.png may be one student's, or two Adas'. */
+    flag_sharers(class, stem_of, "", " has a row of its own; if it is this student's too, put both in one folder");
+    /* Givens are drawn from the ID on the sheet, so a borrowed one makes a borrowed answer right. */
+    flag_sharers(class, sheet_id_of, "the ID on the sheet is also on that of ", "");
     flag_foreign_ids(class);
     compare_maxima(class);
     class_flag_similar(class,

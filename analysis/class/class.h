@@ -43,12 +43,11 @@ typedef struct {
 } similar_pair_t;
 
 typedef struct {
-    arena_t *arena;
+    arena_t *arena; /* the inbox's */
     marking_t marking;
     inbox_t *inbox;
     const char *files_folder; /* where pictures and documents are put for the page; may be NULL */
     GPtrArray *students;      /* of student_t */
-    GPtrArray *notices;       /* about no one student */
     GArray *pairs;            /* of similar_pair_t */
     double max_total;         /* the commonest; NAN if nobody has one */
 } class_t;
@@ -73,10 +72,6 @@ void class_flag_similar(class_t *class, double spread);
 /* False if the rubric names something that the lab lacks. */
 bool class_check_rubric(const marking_t *marking, GError **error);
 
-/* Whether the rubric's [gradebook] left_out names this word or ID. */
-bool class_leaves_out(const marking_t *marking, const char *item);
-bool class_leaves_out_answer(const marking_t *marking, const lab_answer_t *answer);
-
 /* The grade of one who handed in nothing, which has the lab's maximum if that is known. */
 grade_t *class_empty_grade(const marking_t *marking, const char *submission);
 
@@ -93,9 +88,11 @@ bool submission_grade(const class_t *class, handin_t *handin, graded_t *graded, 
  */
 const char *submission_student_id(const marking_t *marking, inbox_t *inbox, handin_t *handin);
 
-void class_notice(const class_t *class, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void student_flag(student_t *student, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define student_flag(student, ...) g_ptr_array_add((student)->flags, arena_format((student)->arena, __VA_ARGS__))
 bool students_are_partners(const student_t *one, const student_t *other);
+
+/* Points are sums of short decimals, and should print as such. */
+double points_tidy(double points);
 
 /* All that has been earned so far, and what is still open. */
 double student_earned(const student_t *student);

@@ -14,7 +14,7 @@ typedef struct {
     contents_t *contents;
     scratch_t *scratch;
     int archives;    /* that the search is inside */
-    bool is_shipped; /* as in found_t */
+    bool is_plabs; /* as in found_t */
 } search_t;
 
 static bool add_entry(search_t search, shown_path_t at, GError **error);
@@ -96,52 +96,57 @@ static bool note_unread(contents_t *contents, const GError *problem, GError **er
 typedef struct {
     bool is_results;
     bool is_checkout;
+    bool is_plabs; /* as in found_t */
 } folder_kind_t;
 
-static folder_kind_t note_folder(contents_t *contents, shown_path_t at)
+static folder_kind_t note_folder(search_t search, shown_path_t at)
 {
-    const folder_kind_t kind = {results_is_folder(at.path), is_checkout(at.path)};
+    contents_t *const contents = search.contents;
+    const folder_kind_t kind = {results_is_folder(at.path), is_checkout(at.path), search.is_plabs};
     if (kind.is_results)
         g_ptr_array_add(contents->results, arena_take(contents->arena, g_memdup2(&at, sizeof at)));
     return kind;
 }
 
-static bool is_generated(folder_kind_t parent, const folder_walk_t *entry)
+static bool is_unsearched(folder_kind_t parent, const char *name)
 {
-    static pattern_t of_results = {.source = "^(report\\.(md|html)|manifest\\.json)$"};
+    static pattern_t of_results = {.source = "^(report\\.(md|html)|manifest\\.json|raw|tables|earlier)$"};
     static pattern_t of_checkout = {.source = "^(tests|build|data)$"};
-    return is_clutter(entry->name) ||
-           (parent.is_results && (entry->is_folder || pattern_matches(&of_results, entry->name))) ||
-           (parent.is_checkout && pattern_matches(&of_checkout, entry->name));
+    return is_clutter(name) || (parent.is_results && pattern_matches(&of_results, name)) ||
+           (parent.is_checkout && pattern_matches(&of_checkout, name));
+}
+
+static bool is_plabs(folder_kind_t parent, const char *name)
+{
+    static pattern_t of_results = {.source = "^(plots|readings)$"};
+    static pattern_t of_checkout = {.source = "^(docs|labs)$"};
+    return parent.is_plabs || (parent.is_results && pattern_matches(&of_results, name)) ||
+           (parent.is_checkout && pattern_matches(&of_checkout, name));
 }
 
 static bool add_folder(search_t search, shown_path_t folder, GError **error)
 {
-    static pattern_t shipped = {.source = "^(docs|labs)$"};
     contents_t *const contents = search.contents;
     /* Of the folders that the walk is in, by their depth. */
-    folder_kind_t kinds[SUBMISSION_DEPTH_LIMIT + 1] = {note_folder(contents, folder)};
-    bool are_shipped[SUBMISSION_DEPTH_LIMIT + 1] = {search.is_shipped};
+    folder_kind_t kinds[SUBMISSION_DEPTH_LIMIT + 1] = {note_folder(search, folder)};
     g_auto(folder_walk_t) walk = folder_walk(folder.path);
     while (folder_next(&walk)) {
         if (++contents->entry_count > SUBMISSION_ENTRY_LIMIT)
             return fail_input(
                 error, "%s is over the limit of %d files; name the sheet or the results folder",
                 folder.shown, SUBMISSION_ENTRY_LIMIT);
-        walk.skips = is_generated(kinds[walk.depth], &walk);
+        walk.skips = is_unsearched(kinds[walk.depth], walk.name);
         if (walk.skips)
             continue;
         const shown_path_t at = {
             arena_text(contents->arena, walk.path),
             arena_take(contents->arena, g_build_filename(folder.shown, walk.relative, NULL))};
-        search.is_shipped = are_shipped[walk.depth] ||
-                            (kinds[walk.depth].is_checkout && pattern_matches(&shipped, walk.name));
+        search.is_plabs = is_plabs(kinds[walk.depth], walk.name);
         if (walk.is_folder && walk.depth == SUBMISSION_DEPTH_LIMIT) {
             pass_over(contents, at, "is too many folders deep, and was not searched");
             walk.skips = true;
         } else if (walk.is_folder) {
-            kinds[walk.depth + 1] = note_folder(contents, at);
-            are_shipped[walk.depth + 1] = search.is_shipped;
+            kinds[walk.depth + 1] = note_folder(search, at);
         } else if (!add_entry(search, at, error)) {
             return false;
         }
@@ -189,7 +194,7 @@ static bool add_file(search_t search, shown_path_t at, const file_kind_t *kind, 
     *found = (found_t){.at = at,
                        .name = lms_own_name(arena_take(arena, g_path_get_basename(at.path))),
                        .kind = kind,
-                       .is_shipped = search.is_shipped};
+                       .is_plabs = search.is_plabs};
     g_ptr_array_add(search.contents->files, found);
     return true;
 }
@@ -217,7 +222,7 @@ static bool add_entry(search_t search, shown_path_t at, GError **error)
 
 static bool add_typed(search_t search, shown_path_t at, GError **error)
 {
-    static const file_kind_t sheet = {.role = FILE_MARKDOWN, .noun = "text"};
+    static const file_kind_t sheet = {FILE_MARKDOWN, "text", NULL, {"txt"}};
     static pattern_t pipe = {.source = "^(-$|/dev/stdin$|/dev/fd/)"};
     if (pattern_matches(&pipe, at.path))
         return add_file(search, at, &sheet, error);
@@ -264,7 +269,7 @@ static bool is_named(const found_t *found, const char *name)
     static pattern_t of_the_lab = {.source =
                                        "/(" EXERCISE_START_FOLDER "|" HANDOUT_PRIVATE ")/[^/]*$"};
     g_autofree char *bare = name_without_copy_number(found->name);
-    return !found->is_shipped && !pattern_matches(&of_the_lab, found->at.path) &&
+    return !found->is_plabs && !pattern_matches(&of_the_lab, found->at.path) &&
            (g_ascii_strcasecmp(found->name, name) == 0 || g_ascii_strcasecmp(bare, name) == 0);
 }
 

@@ -1,12 +1,7 @@
 #include "analysis/class/documents.h"
 
-#include <archive.h>
-#include <archive_entry.h>
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "analysis/core/files.h"
 #include "analysis/core/json.h"
@@ -15,6 +10,7 @@
 
 #define ODT_XML_LIMIT (64 * MIB)
 enum {
+    ODT_ENTRY_LIMIT = 20000,
     PANDOC_SECONDS_LIMIT = 60,
     PANDOC_HEAP_MIB_LIMIT = 1024,
     PANDOC_BAD_OPTION = 6, /* its exit status */
@@ -22,45 +18,28 @@ enum {
 
 /* What a file is */
 
-static const file_kind_t other = {.role = FILE_OTHER, .noun = "a file"};
+static const file_kind_t other = {FILE_OTHER, "a file", NULL, {NULL}};
 
 static const file_kind_t kinds[] = {
-    {.role = FILE_MARKDOWN, .noun = "Markdown", .suffixes = " md markdown mdown rmd qmd "},
-    {.role = FILE_TEXT, .noun = "text", .suffixes = " txt text "},
-    {.role = FILE_CONVERTIBLE, .noun = "a notebook", .suffixes = " ipynb ", .format = "ipynb"},
-    {.role = FILE_CONVERTIBLE, .noun = "a Word file", .suffixes = " docx ", .format = "docx"},
-    {.role = FILE_CONVERTIBLE,
-     .noun = "an OpenDocument text",
-     .suffixes = " odt ",
-     .format = "odt"},
-    {.role = FILE_CONVERTIBLE, .noun = "a web page", .suffixes = " html htm ", .format = "html"},
-    {.role = FILE_ARCHIVE,
-     .noun = "an archive",
-     .suffixes = " zip 7z tar tgz tar.gz tar.bz2 tar.xz "},
-    {.role = FILE_FOR_PERSON,
-     .noun = "a PDF",
-     .suffixes = " pdf ",
-     .magic = "%PDF-",
-     .ending = ".pdf"},
-    {.role = FILE_FOR_PERSON, .noun = "an old Word file", .suffixes = " doc "},
-    {.role = FILE_FOR_PERSON, .noun = "rich text", .suffixes = " rtf ", .magic = "{\\rtf"},
-    {.role = FILE_FOR_PERSON, .noun = "a Pages document", .suffixes = " pages "},
-    {.role = FILE_FOR_PERSON, .noun = "a LaTeX source", .suffixes = " tex "},
-    {.role = FILE_FOR_PERSON, .noun = "a link to a Google document", .suffixes = " gdoc "},
-    {.role = FILE_FOR_PERSON, .noun = "a spreadsheet", .suffixes = " xlsx xls ods numbers "},
-    {.role = FILE_FOR_PERSON, .noun = "a set of slides", .suffixes = " pptx ppt odp "},
-    {.role = FILE_FOR_PERSON, .noun = "a RAR archive", .suffixes = " rar ", .magic = "Rar!\x1A"},
-    {.role = FILE_IMAGE,
-     .noun = "an image",
-     .suffixes = " png ",
-     .magic = "\x89PNG",
-     .ending = ".png"},
-    {.role = FILE_IMAGE,
-     .noun = "an image",
-     .suffixes = " jpg jpeg ",
-     .magic = "\xFF\xD8\xFF",
-     .ending = ".jpg"},
-    {.role = FILE_IMAGE, .noun = "an image", .suffixes = " gif heic webp bmp tif tiff svg "},
+    {FILE_MARKDOWN, "Markdown", NULL, {"md", "markdown", "mdown", "rmd", "qmd"}},
+    {FILE_TEXT, "text", NULL, {"txt", "text"}},
+    {FILE_CONVERTIBLE, "a notebook", NULL, {"ipynb"}},
+    {FILE_CONVERTIBLE, "a Word file", NULL, {"docx"}},
+    {FILE_CONVERTIBLE, "an OpenDocument text", NULL, {"odt"}},
+    {FILE_CONVERTIBLE, "a web page", NULL, {"html", "htm"}},
+    {FILE_ARCHIVE, "an archive", NULL, {"zip", "7z", "tar", "tgz", "tar.gz", "tar.bz2", "tar.xz"}},
+    {FILE_FOR_PERSON, "a PDF", "%PDF-", {"pdf"}},
+    {FILE_FOR_PERSON, "an old Word file", NULL, {"doc"}},
+    {FILE_FOR_PERSON, "rich text", "{\\rtf", {"rtf"}},
+    {FILE_FOR_PERSON, "a Pages document", NULL, {"pages"}},
+    {FILE_FOR_PERSON, "a LaTeX source", NULL, {"tex"}},
+    {FILE_FOR_PERSON, "a link to a Google document", NULL, {"gdoc"}},
+    {FILE_FOR_PERSON, "a spreadsheet", NULL, {"xlsx", "xls", "ods", "numbers"}},
+    {FILE_FOR_PERSON, "a set of slides", NULL, {"pptx", "ppt", "odp"}},
+    {FILE_FOR_PERSON, "a RAR archive", "Rar!\x1A", {"rar"}},
+    {FILE_IMAGE, "an image", "\x89PNG", {"png"}},
+    {FILE_IMAGE, "an image", "\xFF\xD8\xFF", {"jpg", "jpeg"}},
+    {FILE_IMAGE, "an image", NULL, {"gif", "heic", "webp", "bmp", "tif", "tiff", "svg"}},
 };
 
 static const file_kind_t *kind_by_magic(const char *path)
@@ -89,13 +68,11 @@ const file_kind_t *file_kind(const char *path)
     const file_kind_t *const proven = kind_by_magic(path);
     if (proven)
         return proven;
-    g_autofree char *base = g_path_get_basename(path);
-    g_autofree char *name = name_without_copy_number(base);
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    g_autofree char *name = name_without_copy_number(lower);
     for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
-        g_autofree char *lower = g_ascii_strdown(dot + 1, -1);
-        g_autofree char *suffix = g_strconcat(" ", lower, " ", NULL);
-        for (size_t i = 0; i < G_N_ELEMENTS(kinds) && !strchr(lower, ' '); i++) {
-            if (strstr(kinds[i].suffixes, suffix))
+        for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+            if (g_strv_contains(kinds[i].endings, dot + 1))
                 return &kinds[i];
         }
     }
@@ -119,13 +96,14 @@ static void append_text(GString *markdown, const json_t *text)
     g_string_append(markdown, "\n\n***\n\n");
 }
 
-char *notebook_markdown(const char *json, GError **error)
+static char *notebook_markdown(const char *path, GError **error)
 {
+    g_autofree char *json = text_read(path, DOCUMENT_BYTES_LIMIT, NULL);
     /* A cell's output may hold any character, and any of Python's integers. */
     json_error_t cause;
-    g_autoptr(json_t) notebook = json_loads(json, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &cause);
+    g_autoptr(json_t) notebook = json_loads(json ? json : "", JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &cause);
     if (!notebook) {
-        set_input_error(error, "line %d is not valid JSON: %s", cause.line, cause.text);
+        set_input_error(error, "line %d is not valid JSON in UTF-8: %s", cause.line, cause.text);
         return NULL;
     }
     const json_t *const cells = json_object_get(notebook, "cells");
@@ -147,67 +125,14 @@ char *notebook_markdown(const char *json, GError **error)
     return g_string_free(markdown, false);
 }
 
-static gboolean mend_tag(const GMatchInfo *match, GString *xml, void *unused G_GNUC_UNUSED)
-{
-    const bool is_covered_cell = g_match_info_get_match_count(match) > 1;
-    g_string_append(xml, is_covered_cell ? "table:table-cell" : "");
-    return false;
-}
-
-static bool copy_mended(struct archive *reader, const char *name, zip_t *copy)
-{
-    g_autoptr(GString) xml = g_string_new(NULL);
-    char block[1 << 16];
-    for (la_ssize_t size; (size = archive_read_data(reader, block, sizeof block)) != 0;) {
-        if (size < 0 || xml->len > ODT_XML_LIMIT)
-            return false;
-        g_string_append_len(xml, block, size);
-    }
-    g_autoptr(GRegex) tags =
-        g_regex_new("</?table:table-header-rows>|(table:covered-table-cell)", G_REGEX_RAW, 0, NULL);
-    g_autofree char *mended = g_regex_replace_eval(tags, xml->str, -1, 0, 0, mend_tag, NULL, NULL);
-    if (!mended)
-        return false;
-    zip_add(copy, name, 0600, mended, strlen(mended));
-    return true;
-}
-
-static bool copy_text_and_styles(struct archive *reader, zip_t *copy)
-{
-    size_t copied = 0;
-    struct archive_entry *entry = NULL;
-    while (copied < 2) {
-        const int status = archive_read_next_header(reader, &entry);
-        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
-            return false;
-        const char *const name = archive_entry_pathname(entry);
-        if (g_strcmp0(name, "content.xml") != 0 && g_strcmp0(name, "styles.xml") != 0)
-            continue;
-        if (!copy_mended(reader, name, copy))
-            return false;
-        copied++;
-    }
-    return true;
-}
-
-GBytes *odt_with_plain_tables(GBytes *odt, GError **error)
-{
-    g_autoptr(zip_t) copy = zip_new();
-    struct archive *const reader = archive_read_new();
-    archive_read_support_format_zip(reader);
-    const bool is_copied = archive_read_open_memory(reader, g_bytes_get_data(odt, NULL),
-                                                    g_bytes_get_size(odt)) == ARCHIVE_OK &&
-                           copy_text_and_styles(reader, copy);
-    archive_read_free(reader);
-    if (is_copied)
-        return zip_finish(copy);
-    set_input_error(error, "it is damaged, or its text is over the limit of %zu MiB",
-                    ODT_XML_LIMIT / MIB);
-    return NULL;
-}
-
 static char *convert(const char *path, const char *format, GError **error)
 {
+    if (!process_require("pandoc", NULL)) {
+        g_set_error(error, PLAB_ERROR, PLAB_ERROR_UNAVAILABLE,
+                    "reading it needs pandoc 2.15 or later, which is not installed; `make setup "
+                    "GOALS=grading` fetches it");
+        return NULL;
+    }
     g_autofree char *filter = home_path("configs/plain-tables.lua");
     g_autofree char *heap = g_strdup_printf("-M%dm", PANDOC_HEAP_MIB_LIMIT);
     const process_t process = {
@@ -234,44 +159,42 @@ static char *convert(const char *path, const char *format, GError **error)
     return NULL;
 }
 
+/*
+ * pandoc 2.17 drops a table's heading rows, and the cells under a merged one, without a word. So it
+ * gets a copy of the text and styles in which they are ordinary rows and cells.
+ */
 static char *convert_odt(const char *path, GError **error)
 {
-    g_autoptr(GBytes) odt = file_read(path, DOCUMENT_BYTES_LIMIT, error);
-    if (!odt)
+    static pattern_t heading_rows = {.source = "</?table:table-header-rows>"};
+    static pattern_t covered = {.source = "table:covered-table-cell"};
+    g_auto(scratch_t) scratch = {0};
+    g_autoptr(arena_t) arena = arena_new();
+    const char *const folder = arena_take(arena, scratch_folder(&scratch, "odt", error));
+    allowance_t allowance = {.bytes = DOCUMENT_BYTES_LIMIT, .entries = ODT_ENTRY_LIMIT};
+    if (!folder || !unpack((shown_path_t){path, "it"}, folder, &allowance, NULL, error))
         return NULL;
-    g_autoptr(GBytes) mended = odt_with_plain_tables(odt, error);
-    if (!mended)
-        return NULL;
-    const int file = memfd_create("odt", MFD_CLOEXEC);
-    const size_t size = g_bytes_get_size(mended);
-    g_autofree char *copy = g_strdup_printf("/proc/self/fd/%d", file);
-    char *markdown = NULL;
-    if (file >= 0 && write(file, g_bytes_get_data(mended, NULL), size) == (ssize_t)size)
-        markdown = convert(copy, "odt", error);
-    else
-        set_machine_error(error, "cannot keep a copy of it in memory: %s", g_strerror(errno));
-    if (file >= 0)
-        close(file);
-    return markdown;
+    zip_entry_t parts[] = {{.name = "content.xml"}, {.name = "styles.xml"}};
+    for (zip_entry_t *part = parts; part < parts + G_N_ELEMENTS(parts); part++) {
+        g_autofree char *xml = text_read(arena_format(arena, "%s/%s", folder, part->name), ODT_XML_LIMIT, NULL);
+        if (!xml) {
+            set_input_error(error, "it is damaged, or its text is over the limit of %zu MiB", ODT_XML_LIMIT / MIB);
+            return NULL;
+        }
+        g_autofree char *rows = pattern_replace(&heading_rows, xml, "");
+        part->bytes = arena_take(arena, pattern_replace(&covered, rows, "table:table-cell"));
+        part->size = strlen(part->bytes);
+    }
+    g_autoptr(GBytes) zip = zip_of(parts, G_N_ELEMENTS(parts));
+    const char *const copy = arena_format(arena, "%s.zip", folder);
+    return file_write(copy, g_bytes_get_data(zip, NULL), g_bytes_get_size(zip), error) ? convert(copy, "odt", error) : NULL;
 }
 
 char *document_markdown(const char *path, const file_kind_t *kind, GError **error)
 {
-    if (strcmp(kind->format, "ipynb") == 0) {
-        g_autoptr(GBytes) bytes = file_read(path, DOCUMENT_BYTES_LIMIT, error);
-        g_autofree char *json =
-            bytes ? text_from_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error)
-                  : NULL;
-        return json ? notebook_markdown(json, error) : NULL;
-    }
-    if (!process_require("pandoc", NULL)) {
-        g_set_error(error, PLAB_ERROR, PLAB_ERROR_UNAVAILABLE,
-                    "reading it needs pandoc 2.15 or later, which is not installed; `make setup "
-                    "GOALS=grading` fetches it");
-        return NULL;
-    }
-    return strcmp(kind->format, "odt") == 0 ? convert_odt(path, error)
-                                            : convert(path, kind->format, error);
+    const char *const format = kind->endings[0];
+    if (strcmp(format, "ipynb") == 0)
+        return notebook_markdown(path, error);
+    return strcmp(format, "odt") == 0 ? convert_odt(path, error) : convert(path, format, error);
 }
 
 /* Writing a page of our own */
@@ -375,9 +298,6 @@ GBytes *document_from_markdown(const char *markdown, const char *ending)
         return through_pandoc(markdown, ending);
     if (strcmp(ending, "pdf") == 0)
         return pdf_from_markdown(markdown);
-    if (strcmp(ending, "zip") != 0)
-        return NULL;
-    g_autoptr(zip_t) zip = zip_new();
-    zip_add(zip, "feedback.md", 0644, markdown, strlen(markdown));
-    return zip_finish(zip);
+    const zip_entry_t page = {"feedback.md", markdown, strlen(markdown), false};
+    return strcmp(ending, "zip") == 0 ? zip_of(&page, 1) : NULL;
 }

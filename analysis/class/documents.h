@@ -28,7 +28,7 @@ typedef struct {
 
 /*
  * Unpack `archive` into `folder`, which is new. Links, devices, paths that lead out, and entries
- * that are too large or cannot be read are each named in `left_out`, by a sentence that starts with
+ * that are too large or cannot be read are each named in `left_out` (or NULL), by a sentence that starts with
  * the entry's shown path. Running out of allowance is an input error.
  */
 bool unpack(shown_path_t archive, const char *folder, allowance_t *allowance, GPtrArray *left_out,
@@ -37,17 +37,15 @@ bool unpack(shown_path_t archive, const char *folder, allowance_t *allowance, GP
 /* Hidden files, and what macOS and Word leave beside people's work. */
 bool is_clutter(const char *name);
 
-/* A zip archive, put together in memory. The caller owns it. */
-typedef struct zip zip_t;
-zip_t *zip_new(void);
-void zip_free(zip_t *zip);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_t, zip_free)
+typedef struct {
+    const char *name; /* in UTF-8 */
+    const void *bytes;
+    size_t size;
+    bool is_program;
+} zip_entry_t;
 
-/* `name` is UTF-8, and `mode` the file's permissions. */
-void zip_add(zip_t *zip, const char *name, unsigned mode, const void *bytes, size_t size);
-
-/* Nothing may be added afterwards. The caller owns the result. */
-GBytes *zip_finish(zip_t *zip);
+/* The caller owns the result. */
+GBytes *zip_of(const zip_entry_t *entries, size_t count);
 
 /* Documents */
 
@@ -65,11 +63,9 @@ typedef enum {
 
 typedef struct {
     file_role_t role;
-    const char *noun;     /* "a PDF" */
-    const char *suffixes; /* " one two " */
-    const char *magic;    /* its first bytes, which outweigh its name; may be NULL */
-    const char *ending;   /* the usual one of a file with that magic; may be NULL */
-    const char *format;   /* pandoc's name for it; may be NULL */
+    const char *noun;  /* "a PDF" */
+    const char *magic; /* its first bytes, which outweigh its name; may be NULL */
+    const char *endings[8]; /* the usual one first, which is pandoc's name for it too */
 } file_kind_t;
 
 /* Of a regular file. Never NULL. */
@@ -80,17 +76,11 @@ char *name_without_copy_number(const char *name);
 
 /* The caller owns what each of these gives. */
 
-/* A FILE_CONVERTIBLE's text. pandoc is kept from files and the network, and no cell is run. */
-char *document_markdown(const char *path, const file_kind_t *kind, GError **error);
-
-/* A notebook's Markdown and raw cells, and its saved Markdown outputs. */
-char *notebook_markdown(const char *json, GError **error);
-
 /*
- * pandoc 2.17 drops a table's heading rows, and the cells under a merged one, without a word.
- * This gives a copy of an OpenDocument text in which they are ordinary rows and cells.
+ * A FILE_CONVERTIBLE's text; of a notebook, its Markdown and raw cells and its saved Markdown outputs.
+ * pandoc is kept from files and the network, and no cell is run.
  */
-GBytes *odt_with_plain_tables(GBytes *odt, GError **error);
+char *document_markdown(const char *path, const file_kind_t *kind, GError **error);
 
 /* A page of ours as a file that opens under a name with this ending; NULL if none can be made. */
 GBytes *document_from_markdown(const char *markdown, const char *ending);

@@ -69,7 +69,7 @@ char *feedback_summary(const student_t *student)
     append_tally(text, "Score", grade_tally(grade, NULL));
     const double total = student_total(student);
     if (isnan(total) && grade->withheld)
-        append_note(text, grade->withheld);
+        g_string_append_printf(text, "No total: %s.\n", grade->withheld);
     else if (!isnan(total) && (total != grade_tally(grade, NULL).score ||
                                student->total.points != grade_tally(grade, NULL).max_score))
         g_string_append_printf(text, "Total, with a person's marks: %s of %s.\n",
@@ -195,7 +195,7 @@ static void append_score(GString *page, const student_t *student)
                                number_exact(student_open_points(student)).text);
     append_text(page, "\n\n", student->total.comment);
     append_text(page, "\n\nWhat could not be read: ", is_final ? NULL : grade->problem);
-    append_text(page, "\n\nNote: ", is_final ? NULL : grade->withheld);
+    append_text(page, "\n\nWhy there is no total: ", is_final ? NULL : grade->withheld);
     if (student->adjustment.is_awarded)
         g_string_append_printf(page, "\n\nThis includes an adjustment of %s.",
                                number_exact(student->adjustment.awarded).text);
@@ -370,7 +370,7 @@ bool feedback_write_pages(class_t *class, const char *folder, GError **error)
             return false;
     }
     if (unattached->len > 0)
-        class_notice(class,
+        inbox_notice(class->inbox,
                      "Canvas attaches a page only to an uploaded document or zip; paste these into "
                      "comments: %s",
                      (char *)arena_take(arena, texts_join(unattached, ", ", " and ")));

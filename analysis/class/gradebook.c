@@ -54,7 +54,7 @@ static char *what_is_awaited(const student_t *student)
     if (!isnan(student_total(student)) || grade->problem)
         return g_string_free(text, false);
     if (grade->withheld)
-        list_append(text, " | ", "%s", grade->withheld);
+        list_append(text, " | ", "no total: %s", grade->withheld);
     guint count = 0;
     EACH (const mark_t, mark, grade->marks) {
         if (mark_is_awaited(mark) && ++count <= BRIEF_LIMIT)
@@ -99,13 +99,13 @@ static double given_points(const grade_t *grade, bool is_code)
 {
     double sum = NAN;
     EACH (const mark_t, mark, grade->marks) {
-        if (mark->kind != MARK_FOR_PERSON || mark_is_code(mark) != is_code)
+        if (mark->kind != MARK_FOR_PERSON || mark->points == 0 || mark_is_code(mark) != is_code)
             continue;
         if (mark_is_awaited(mark))
             return NAN;
         sum = (isnan(sum) ? 0 : sum) + mark_earned(mark);
     }
-    return round(sum * 1e6) / 1e6;
+    return points_tidy(sum);
 }
 
 static void append_row(GString *csv, const lab_t *lab, const student_t *student)
@@ -370,7 +370,7 @@ char *summary_page(const class_t *class)
     GString *const page = g_string_new(SUMMARY_TITLE "\n\n");
     append_totals(page, class);
     g_string_append(page, "\n\n");
-    EACH (const char, notice, class->notices) {
+    EACH (const char, notice, class->inbox->notices) {
         g_autofree char *safe = markdown_escape(notice);
         g_string_append_printf(page, "%s.\n\n", safe);
     }

@@ -29,6 +29,11 @@ void inbox_free(inbox_t *inbox)
     arena_free(inbox->arena);
 }
 
+GHashTable *arena_table(arena_t *arena)
+{
+    return arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+}
+
 static handin_t *handin_new(arena_t *arena, origin_t origin, const char *submission)
 {
     handin_t *const handin = ARENA_NEW(arena, handin_t, 1);
@@ -101,12 +106,10 @@ static void add_unnamed(inbox_t *inbox, const inbox_rules_t *rules, const GArray
     inbox->is_class = rules->is_class && rules->is_class(inbox, parts, rules->context);
     if (inbox->is_class) {
         g_ptr_array_extend(inbox->handins, parts, NULL, NULL);
-        g_ptr_array_add(
-            inbox->notices,
-            arena_format(inbox->arena,
+        inbox_notice(inbox,
                          "%s was read as a class, with a student for each of its %u entries; if "
                          "it is one student's, name the one to check",
-                         submission, parts->len));
+                         submission, parts->len);
         return;
     }
     handin_t *const whole = inbox_add(inbox, ORIGIN_PATH, submission);

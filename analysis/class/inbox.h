@@ -62,6 +62,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(inbox_t, inbox_free)
 /* For `is_class`: whether two entries hold a file called `name`, which is a string. */
 bool inbox_repeats_file(inbox_t *inbox, const GPtrArray *entries, const void *name);
 
+#define inbox_notice(inbox, ...) g_ptr_array_add((inbox)->notices, arena_format((inbox)->arena, __VA_ARGS__))
+
+/* A table from texts, which lasts as long as the arena and owns nothing. */
+GHashTable *arena_table(arena_t *arena);
+
 /* Add somebody, with no files yet. Text is copied. */
 handin_t *inbox_add(inbox_t *inbox, origin_t origin, const char *submission);
 
@@ -78,7 +83,7 @@ typedef struct {
     shown_path_t at;
     const char *name; /* as the student called it, without what an LMS adds */
     const file_kind_t *kind;
-    bool is_shipped; /* among the pages and labs of a checkout of this project */
+    bool is_plabs; /* among a results folder's graphs, or a checkout's pages and labs */
 
     /* For whoever reads it, so that it is read once: */
     bool is_read;

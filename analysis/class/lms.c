@@ -166,12 +166,10 @@ static bool is_download(inbox_t *inbox, const GArray *names)
         const char *const known = g_hash_table_lookup(students, named->parts[PART_USER]);
         if (known && named->origin == ORIGIN_CANVAS &&
             strcmp(known, named->parts[PART_STUDENT]) != 0) {
-            g_ptr_array_add(
-                inbox->notices,
-                arena_format(inbox->arena,
+            inbox_notice(inbox,
                              "%s is named as Canvas would, but gives the ID %s to a second "
                              "student; so no ID was taken from any name",
-                             named->at.shown, named->parts[PART_USER]));
+                             named->at.shown, named->parts[PART_USER]);
             return false;
         }
         g_hash_table_insert(students, named->parts[PART_USER], named->parts[PART_STUDENT]);
@@ -372,12 +370,9 @@ static bool add_export(inbox_t *inbox, const GArray *entries, const char *path, 
             EACH (handin_t, member, first->group)
                 member->submission = at->shown;
         } else if (strcmp(name, EXPORT_METADATA) != 0) {
-            g_ptr_array_add(
-                inbox->notices,
-                arena_format(
-                    inbox->arena,
+            inbox_notice(inbox,
                     "%s belongs to no student of this Gradescope download, and was not graded",
-                    at->shown));
+                    at->shown);
         }
     }
     return true;

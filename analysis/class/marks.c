@@ -1,5 +1,4 @@
-/* From the rows of marks files to the students' points, and to a row for all that a person marks.
- */
+/* From the rows of marks files to points, and to a row for all that a person marks. */
 #include <math.h>
 #include <string.h>
 
@@ -22,9 +21,9 @@ typedef struct {
     marks_t *marks;
     class_t *class;
     arena_t *arena;
-    GHashTable *by_key; /* students, exactly as a written file calls them */
-    GHashTable
-        *by_name; /* and by all else that a person might type, folded; NULL for a name of two */
+    /* Students, as a written file calls them; and by all else, folded, with NULL for two. */
+    GHashTable *by_key;
+    GHashTable *by_name;
     GHashTable *claims; /* slot_of() to an array of claim_t */
     GHashTable *seen;   /* what a row says, to the first file that says it */
     bool is_alone;      /* there is one submission */
@@ -118,7 +117,7 @@ static void add_absent(applying_t *applying, const marks_row_t *row)
     student->total.points = class->max_total;
     student_flag(student, "no work of this student's is here, and the total is from %s",
                  row->file->path);
-    class_notice(class, "%s gives a total to \"%s\", who has no work here, and now has a row",
+    inbox_notice(class->inbox, "%s gives a total to \"%s\", who has no work here, and now has a row",
                  row->file->path, key);
     index_student(applying, student);
 }
@@ -182,22 +181,18 @@ static bool claim_item(const applying_t *applying, marks_row_t *row, GError **er
 {
     const GPtrArray *const named = marks_named(applying, row->student, row);
     const char *const item = row->cells[COLUMN_ITEM];
-    if (named->len == 0) {
-        /* The rubric may leave an item out, and a student's new files may be unreadable. */
-        const marking_t *const marking = &applying->class->marking;
-        const lab_cell_t *const cell = lab_cell_named(marking->lab, item);
-        const bool is_known = class_leaves_out(marking, item) ||
-                              (cell && class_leaves_out_answer(marking, cell->answer)) ||
-                              row->student->grade->problem;
-        return is_blank(row) || is_known ||
+    /* An item may be from before the student's new files, which are unreadable. */
+    if (named->len == 0)
+        return is_blank(row) || row->student->grade->problem ||
                fail_input(error,
                           "%.80s has no item \"%.80s\"; give an answer's name as `plab check` "
                           "prints it, \"" ITEM_TOTAL "\" or \"" ITEM_ADJUSTMENT "\"",
                           row->cells[COLUMN_STUDENT], item);
-    }
     double most = 0;
     EACH (const mark_t, mark, named)
         most += mark->points;
+    if (most == 0 && ((const mark_t *)named->pdata[0])->kind != MARK_SCORED)
+        return true; /* the rubric leaves it out */
     if (row->points < 0 || row->points > most + 1e-9)
         return fail_input(error,
                           "%s points are outside 0 to %s for %.80s; for a bonus or a penalty, use "
@@ -340,7 +335,7 @@ static void report_outcome(class_t *class, student_t *student, const mark_t *mar
     if (!sentence)
         return;
     student_flag(student, "%s", sentence);
-    class_notice(class, "%s: %s", student->label, sentence);
+    inbox_notice(class->inbox, "%s: %s", student->label, sentence);
 }
 
 static bool needs_person(const student_t *student, const mark_t *mark)
@@ -366,13 +361,12 @@ static marks_row_t row_for(arena_t *arena, student_t *student, const mark_t *mar
         if (name)
             list_append(names, "; ", "%s", name);
     }
-    static pattern_t table_row = {.source = "(?m)^\\|.*\\n*"};
-    const char *text = json_get_text(view, "text");
-    if (!*text && mark != &student->total)
-        text = arena_take(arena, pattern_replace(&table_row, json_get_text(view, "passage"), ""));
+    const char *const text = json_get_text(view, "text");
     const char *const why =
         student->grade->problem ? student->grade->problem : student->grade->withheld;
-    const char *const note = mark == &student->total ? why : mark->detail;
+    const char *note = mark == &student->total ? why : mark->detail;
+    if (mark->cell && mark->cell->answer->kind == ANSWER_PROSE)
+        note = mark->cell->answer->is_graph ? "graph" : "prose";
     return (marks_row_t){
         .student = student,
         .mark = mark,
@@ -418,12 +412,7 @@ static void settle(const applying_t *applying, student_t *student, mark_t *mark)
 bool marks_apply(marks_t *marks, class_t *class, GError **error)
 {
     g_autoptr(arena_t) arena = arena_new();
-    applying_t applying = {.marks = marks, .class = class, .arena = arena, .is_alone = true};
-    GHashTable **const tables[] = {&applying.by_key, &applying.by_name, &applying.claims,
-                                   &applying.seen};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        *tables[i] = arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                (GDestroyNotify)g_hash_table_unref);
+    applying_t applying = {marks, class, arena, arena_table(arena), arena_table(arena), arena_table(arena), arena_table(arena), .is_alone = true};
     EACH (student_t, student, class->students) {
         index_student(&applying, student);
         applying.is_alone &= students_are_partners(student, class->students->pdata[0]);
@@ -447,7 +436,7 @@ bool marks_apply(marks_t *marks, class_t *class, GError **error)
             settle(&applying, student, student->grade->marks->pdata[i]);
     }
     if (applying.strangers > 0)
-        class_notice(class, "not used: %u row%s of the marks, for students who are not here",
+        inbox_notice(class->inbox, "not used: %u row%s of the marks, for students who are not here",
                      applying.strangers, plural(applying.strangers));
     return true;
 }

@@ -274,12 +274,12 @@ bool marks_save(const marks_t *marks, class_t *class, GError **error)
         g_string_append(g_string_truncate(csv, csv->len - 1), "\r\n");
     }
     if (file->is_new)
-        class_notice(class,
+        inbox_notice(class->inbox,
                      "%s is new: fill in its points and comments, or use " PAGE_NAME
                      " beside it, and run this command again",
                      file->path);
     else
-        class_notice(class, "%s has %u new row%s to fill in, at its end", file->path,
+        inbox_notice(class->inbox, "%s has %u new row%s to fill in, at its end", file->path,
                      marks->missing->len, plural(marks->missing->len));
     return file->is_new ? file_write(file->path, csv->str, csv->len, error)
                         : append_lines(file->path, csv->str, error);

@@ -12,6 +12,7 @@
 
 #define SHOWN_FILE_LIMIT (64 * MIB)
 #define ASSET_LIMIT MIB
+#define SHEET_KEY "the sheet" /* among a student's views; no item has a space */
 enum {
     SHOWN_FILE_COUNT = 24, /* of one student's, and for one answer */
     SHOWN_TEXT_BYTES = 40000,
@@ -29,17 +30,11 @@ typedef struct {
 /* A student's files */
 
 /* The ending under which a browser shows the file, or offers to save it, and runs nothing in it. */
-static const char *safe_ending(const char *path, bool *is_image)
+static const char *safe_ending(const char *path, const file_kind_t *kind)
 {
-    static pattern_t shown = {.source = "(?i)\\.(png|jpe?g|gif|webp|bmp|svg)$"};
-    static pattern_t saved = {
-        .source =
-            "(?i)\\.(pdf|docx?|odt|rtf|pages|xlsx?|ods|numbers|pptx?|odp|rar|heic|tiff?|ipynb)$"};
-    const file_kind_t *const kind = file_kind(path);
-    *is_image = kind->role == FILE_IMAGE && (kind->magic || pattern_matches(&shown, path));
-    if (kind->ending)
-        return kind->ending;
-    return *is_image || pattern_matches(&saved, path) ? strrchr(path, '.') : ".txt";
+    if (kind->role == FILE_MARKDOWN || strcmp(kind->endings[0], "html") == 0)
+        return "txt";
+    return kind->magic ? kind->endings[0] : strrchr(path, '.') + 1;
 }
 
 /* An SVG that is opened by itself runs its scripts, but not as a picture inside another. */
@@ -53,84 +48,74 @@ static GBytes *inert_svg(GBytes *svg)
     return g_bytes_new_take(outer, strlen(outer));
 }
 
-static json_t *store(viewer_t *viewer, const char *path, const char *name)
+static json_t *store(viewer_t *viewer, const found_t *found)
 {
-    g_autoptr(GBytes) bytes = file_read(path, SHOWN_FILE_LIMIT, NULL);
+    static pattern_t unshown = {.source = "(?i)^(heic|tiff?)$"};
+    const char *const path = found->at.path;
+    g_autoptr(GBytes) bytes = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_read(path, SHOWN_FILE_LIMIT, NULL) : NULL;
     if (!bytes || g_bytes_get_size(bytes) == 0 || viewer->failure)
         return NULL;
-    bool is_image = false;
-    const char *const ending = safe_ending(path, &is_image);
+    const char *const ending = safe_ending(path, found->kind);
     g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, bytes);
-    g_autofree char *stored = g_strconcat(sum, ending, NULL);
+    g_autofree char *stored = g_strconcat(sum, ".", ending, NULL);
     g_autofree char *copy = g_build_filename(viewer->class->files_folder, stored, NULL);
-    g_autoptr(GBytes) safe =
-        g_ascii_strcasecmp(ending, ".svg") == 0 ? inert_svg(bytes) : g_bytes_ref(bytes);
+    g_autoptr(GBytes) safe = g_ascii_strcasecmp(ending, "svg") == 0 ? inert_svg(bytes) : g_bytes_ref(bytes);
     if (!g_file_test(copy, G_FILE_TEST_EXISTS))
-        g_file_set_contents_full(copy, g_bytes_get_data(safe, NULL), (gssize)g_bytes_get_size(safe),
-                                 G_FILE_SET_CONTENTS_NONE, 0666, &viewer->failure);
-    return json_pack("{s:o, s:s, s:b}", "name", json_text(name), "stored", stored, "is_image",
-                     is_image);
+        g_file_set_contents_full(copy, g_bytes_get_data(safe, NULL), (gssize)g_bytes_get_size(safe), G_FILE_SET_CONTENTS_NONE, 0666, &viewer->failure);
+    return json_pack("{s:o, s:s, s:b, s:b}", "name", json_text(found->name), "stored", stored, "is_image",
+                     found->kind->role == FILE_IMAGE && !pattern_matches(&unshown, ending), "is_plabs", found->is_plabs);
 }
 
-static void attach(viewer_t *viewer, json_t *files, const char *path, const char *name)
+static void attach(viewer_t *viewer, json_t *files, const found_t *found)
 {
     if (json_array_size(files) == SHOWN_FILE_COUNT)
         return;
-    if (!json_object_get(viewer->stored, path))
-        json_object_set_new_nocheck(viewer->stored, path, store(viewer, path, name));
-    json_t *const file = json_object_get(viewer->stored, path);
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        if (json_array_get(files, i) == file)
-            return;
-    }
-    json_array_append(files, file);
+    if (!json_object_get(viewer->stored, found->at.path))
+        json_object_set_new_nocheck(viewer->stored, found->at.path, store(viewer, found));
+    json_array_append(files, json_object_get(viewer->stored, found->at.path));
 }
 
-static bool is_picture(const char *path)
+/* Whether the text has the file's name as a word of its own, or at the end of a path. */
+static bool names_file(const char *text, const found_t *found)
 {
-    const file_kind_t *const kind = file_kind(path);
-    return kind->role == FILE_IMAGE || kind->role == FILE_FOR_PERSON;
+    g_autofree char *bare = name_without_copy_number(found->name);
+    const char *const names[] = {found->name, bare};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        for (const char *at = text; (at = strcasestr(at, names[i])) && *at; at++) {
+            if (at == text || !(g_ascii_isalnum(at[-1]) || strchr("_-", at[-1])))
+                return true;
+        }
+    }
+    return false;
 }
 
-/* A name on the sheet is relative to the sheet or to a results folder, or is any file's own. */
-static void attach_named(viewer_t *viewer, json_t *files, const char *typed)
+/* The student's own pictures of that name; or else those that plab drew. */
+static json_t *named_files(viewer_t *viewer, const char *text)
 {
-    g_auto(GStrv) words = g_strsplit_set(typed, " \n,;()[]<>`\"", SHOWN_FILE_COUNT * 8);
-    g_autofree char *beside = g_path_get_dirname(viewer->sheet->at.path);
-    for (char **word = words; *word; word++) {
-        const char *const name = *word + (g_str_has_prefix(*word, "./") ? 2 : 0);
-        g_autofree char *path = strchr(name, '.') ? path_inside(beside, name, NULL) : NULL;
-        EACH (const shown_path_t, folder, viewer->contents->results)
-            path = path || !strchr(name, '.') ? path : path_inside(folder->path, name, NULL);
-        if (path && is_picture(path))
-            attach(viewer, files, path, name);
+    json_t *const files = json_array();
+    for (int is_plabs = 0; is_plabs < 2 && json_array_size(files) == 0; is_plabs++) {
+        EACH (const found_t, found, viewer->contents->files) {
+            const bool is_picture = found->kind->role == FILE_IMAGE || found->kind->role == FILE_FOR_PERSON;
+            if (is_picture && found->is_plabs == is_plabs && names_file(text, found))
+                attach(viewer, files, found);
+        }
     }
-    if (json_array_size(files) > 0)
-        return;
-    EACH (const found_t, found, viewer->contents->files) {
-        g_autofree char *bare = name_without_copy_number(found->name);
-        g_autofree char *escaped = g_regex_escape_string(bare, -1);
-        g_autofree char *whole_name = g_strconcat("(?<![\\w-])", escaped, NULL);
-        if (!found->is_shipped && is_picture(found->at.path) &&
-            g_regex_match_simple(whole_name, typed, G_REGEX_CASELESS | G_REGEX_RAW, 0))
-            attach(viewer, files, found->at.path, found->name);
-    }
+    return files;
 }
 
 /* Word and OpenDocument files are zips, with their pictures inside. */
 static void attach_embedded(viewer_t *viewer, json_t *files)
 {
     g_autofree char *folder = scratch_folder(&viewer->class->inbox->scratch, "pictures", NULL);
-    g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
     allowance_t allowance = {.bytes = DOCUMENT_BYTES_LIMIT, .entries = SUBMISSION_ENTRY_LIMIT};
     if (!folder)
         return;
-    unpack(viewer->sheet->at, folder, &allowance, left_out, NULL);
+    unpack(viewer->sheet->at, folder, &allowance, NULL, NULL);
     g_auto(folder_walk_t) walk = folder_walk(folder);
     while (folder_next(&walk)) {
-        if (walk.is_file && !strcasestr(walk.name, "thumbnail") &&
-            file_kind(walk.path)->role == FILE_IMAGE)
-            attach(viewer, files, walk.path, walk.name);
+        const found_t found = {{walk.path, walk.relative}, walk.name, .kind = file_kind(walk.path)};
+        if (walk.is_file && !strcasestr(walk.name, "thumbnail") && found.kind->role == FILE_IMAGE)
+            attach(viewer, files, &found);
     }
     folder_remove(folder);
 }
@@ -145,10 +130,8 @@ static json_t *loose_files(viewer_t *viewer, bool with_pictures)
         const bool is_document =
             role == FILE_FOR_PERSON ||
             (role == FILE_CONVERTIBLE && (found != viewer->sheet || with_pictures));
-        if (!found->is_shipped &&
-            (is_text || is_document || (role == FILE_IMAGE && with_pictures)) &&
-            g_file_test(found->at.path, G_FILE_TEST_IS_REGULAR))
-            attach(viewer, files, found->at.path, found->name);
+        if (!found->is_plabs && (is_text || is_document || (role == FILE_IMAGE && with_pictures)))
+            attach(viewer, files, found);
     }
     if (with_pictures && viewer->sheet && viewer->sheet->kind->role == FILE_CONVERTIBLE)
         attach_embedded(viewer, files);
@@ -157,97 +140,69 @@ static json_t *loose_files(viewer_t *viewer, bool with_pictures)
 
 /* One answer */
 
-static size_t heading_level(const char *line)
+/* For answers that have no place of their own: the sheet without the lab's words, name and ID. */
+static char *own_words(const found_t *found)
 {
-    const size_t level = strspn(line, "#");
-    return level > 0 && line[level] == ' ' ? level : SIZE_MAX;
-}
-
-static bool is_heading_of(const char *line, const lab_question_t *question)
-{
-    g_auto(GStrv) words =
-        heading_level(line) == SIZE_MAX ? NULL : g_str_tokenize_and_fold(line, NULL, NULL);
-    return words && g_strv_contains((const char *const *)words, question->id);
+    static pattern_t identity = {.source = "(?i)^\\W*(name|student\\W*id)\\W*:"};
+    g_auto(GStrv) lines = g_strsplit(found->markdown, "\n", SHOWN_TEXT_BYTES);
+    GString *const text = g_string_new(NULL);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *whole_line = g_strconcat("\n", *line, "\n", NULL);
+        const bool is_labs = !strchr("#|", **line) && strstr(((const sheet_t *)found->sheet)->lab->sheet, whole_line);
+        if (**line && !is_labs && !pattern_matches(&identity, *line))
+            g_string_append(text, whole_line + 1);
+    }
+    return g_string_free(text, false);
 }
 
 /*
- * For an answer with no place of its own: what stands under the question's heading, or else the
- * whole sheet. The lab's own words, the name and the ID are left out.
+ * Takes over `files`. The fingerprint is of those, `text` and `more`, each of which may be NULL. It
+ * starts with a letter, so that no spreadsheet takes it for a number.
  */
-static json_t *passage_of(const viewer_t *viewer, const lab_question_t *question)
+static json_t *view_new(const char *text, json_t *files, const char *more)
 {
-    static pattern_t identity = {.source = "(?i)^\\W*(name|student\\W*id)\\W*:"};
-    g_auto(GStrv) lines = g_strsplit(viewer->sheet->markdown, "\n", SHOWN_TEXT_BYTES);
-    char **line = lines;
-    while (question && *line && !is_heading_of(*line, question))
-        line++;
-    const size_t level = question && *line ? heading_level(*line) : 0;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (line = level ? line + 1 : lines; *line && heading_level(*line) > level; line++) {
-        g_autofree char *whole_line = g_strconcat("\n", *line, "\n", NULL);
-        const bool is_labs =
-            !strchr("#|", **line) &&
-            strstr(((const sheet_t *)viewer->sheet->sheet)->lab->sheet, whole_line);
-        const bool is_second_gap = !**line && g_str_has_suffix(text->str, "\n\n");
-        if (!is_labs && !is_second_gap && !pattern_matches(&identity, *line))
-            g_string_append(text, whole_line + 1);
-    }
-    return json_text(g_strstrip(text->str));
-}
-
-/* It starts with a letter, so that no spreadsheet takes it for a number. */
-static json_t *with_fingerprint(json_t *view, const char *more)
-{
-    g_autoptr(GString) shown = g_string_new(json_get_text(view, "text"));
-    g_string_append_printf(shown, "\n%s\n%s", json_get_text(view, "passage"), more ? more : "");
-    const json_t *const files = json_object_get(view, "files");
+    g_autoptr(GString) shown = g_string_new(text);
+    g_string_append_printf(shown, "\n%s", more ? more : "");
     for (size_t i = 0; i < json_array_size(files); i++)
         g_string_append(shown, json_get_text(json_array_get(files, i), "stored"));
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA1, shown->str, -1);
-    json_object_set_new(view, "fingerprint", json_sprintf("f%.*s", FINGERPRINT_DIGITS, sum));
-    return view;
+    return json_pack("{s:o, s:o, s:o}", "text", json_text(text ? text : ""), "files", files ? files : json_array(),
+                     "fingerprint", json_sprintf("f%.*s", FINGERPRINT_DIGITS, sum));
 }
 
-static json_t *view_new(const char *text, json_t *files)
+/* An answer that was not found may be anywhere in what the student wrote or sent. */
+static json_t *view_of(viewer_t *viewer, const mark_t *mark, json_t *all_files, const char *prose)
 {
-    return json_pack("{s:o, s:o}", "text", json_text(text ? text : ""), "files", files);
-}
-
-static json_t *view_of(viewer_t *viewer, const mark_t *mark, const json_t *everything)
-{
-    const lab_answer_t *const answer = mark->cell->answer;
-    json_t *files = json_array();
-    if (answer->is_graph && mark->typed)
-        attach_named(viewer, files, mark->typed);
-    const bool is_found = json_array_size(files) > 0;
-    if (!is_found && (answer->is_graph || !mark->typed)) {
+    const bool is_graph = mark->cell->answer->is_graph;
+    json_t *files = is_graph && mark->typed ? named_files(viewer, mark->typed) : NULL;
+    const bool is_found = is_graph ? json_array_size(files) > 0 : mark->typed != NULL;
+    if (!is_found) {
         json_decref(files);
-        files = answer->is_graph ? json_copy(json_object_get(everything, "files"))
-                                 : loose_files(viewer, false);
+        files = is_graph ? json_incref(all_files) : loose_files(viewer, false);
     }
-    json_t *const view = view_new(mark->typed, files);
-    if (!mark->typed && !(answer->is_graph && json_array_size(files) > 0))
-        json_object_set_new(view, "passage", passage_of(viewer, answer->question));
+    const bool shows_sheet = !mark->typed && !(is_graph && json_array_size(files) > 0);
+    json_t *const view = view_new(mark->typed, files, shows_sheet ? prose : NULL);
     json_object_set(view, "plot", mark->plot);
     json_object_set_new(view, "is_found", json_boolean(is_found));
-    json_object_set_new(view, "is_prose",
-                        json_boolean(answer->kind == ANSWER_PROSE && !answer->is_graph));
-    return with_fingerprint(view, NULL);
+    json_object_set_new(view, "shows_sheet", json_boolean(shows_sheet));
+    return view;
 }
 
 json_t *page_views(const class_t *class, const grade_t *grade, const contents_t *contents,
                    const found_t *sheet, GError **error)
 {
+    static pattern_t table_row = {.source = "(?m)^\\|.*\\n"};
     g_autoptr(json_t) stored = json_object();
     viewer_t viewer = {class, contents, sheet, stored, NULL};
-    json_t *const whole = view_new(NULL, loose_files(&viewer, true));
-    g_autoptr(json_t) views = json_pack("{s:o}", ITEM_TOTAL, whole);
-    if (sheet)
-        json_object_set_new(whole, "passage", passage_of(&viewer, NULL));
-    with_fingerprint(whole, grade->timings);
+    g_autofree char *words = sheet ? own_words(sheet) : g_strdup("");
+    g_autofree char *prose = pattern_replace(&table_row, words, "");
+    g_autofree char *everything = g_strconcat(words, grade->timings, NULL);
+    g_autofree char *shown = g_strndup(words, SHOWN_TEXT_BYTES);
+    json_t *const files = loose_files(&viewer, true);
+    g_autoptr(json_t) views = json_pack("{s:o, s:o}", ITEM_TOTAL, view_new(NULL, files, everything), SHEET_KEY, json_text(shown));
     EACH (const mark_t, mark, grade->marks) {
-        if (sheet && mark->kind == MARK_FOR_PERSON && mark->cell)
-            json_object_set_new(views, mark->id, view_of(&viewer, mark, whole));
+        if (sheet && mark->kind == MARK_FOR_PERSON && mark->cell && mark->points > 0)
+            json_object_set_new(views, mark->id, view_of(&viewer, mark, files, prose));
     }
     if (!viewer.failure)
         return g_steal_pointer(&views);
@@ -261,8 +216,7 @@ json_t *page_view(student_t *student, const mark_t *mark)
     if (!student->views)
         student->views = json_object();
     if (!json_object_get(student->views, mark->id))
-        json_object_set_new(student->views, mark->id,
-                            with_fingerprint(view_new(mark->typed, json_array()), NULL));
+        json_object_set_new(student->views, mark->id, view_new(mark->typed, NULL, NULL));
     return json_object_get(student->views, mark->id);
 }
 
@@ -274,23 +228,6 @@ static json_t *row_json(const marks_row_t *row)
     for (marks_column_t column = 0; column < COLUMN_COUNT; column++)
         json_object_set_new(cells, marks_headings[column], json_text(row->cells[column]));
     return cells;
-}
-
-/* A sheet with no headings is shown whole for each of its answers, and stored once. */
-static json_t *view_json(const marks_row_t *row, json_t *passages)
-{
-    json_t *const view = json_copy(row->view);
-    const char *const passage = json_get_text(view, "passage");
-    if (*passage) {
-        g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA1, passage, -1);
-        g_autofree char *start = g_strndup(passage, SHOWN_TEXT_BYTES);
-        json_object_set_new(passages, sum, json_text(start));
-        json_object_set_new(view, "passage", json_string(sum));
-    }
-    const bool is_group = row->student->handin->group->len > 1;
-    json_object_set_new(view, "who",
-                        json_text(is_group ? row->cells[COLUMN_NAME] : row->student->label));
-    return view;
 }
 
 static json_t *question_json(const mark_t *mark)
@@ -317,10 +254,12 @@ static char *data_of(const marks_t *marks, const class_t *class)
 {
     json_t *const rows = json_array();
     json_t *const questions = json_object();
-    json_t *const passages = json_object();
+    json_t *const sheets = json_object();
     EACH (const marks_row_t, row, marks->sheet) {
         json_t *const cells = row_json(row);
-        json_object_set_new(cells, "view", view_json(row, passages));
+        json_object_set(cells, "view", row->view);
+        if (row->mark == &row->student->total || json_is_true(json_object_get(row->view, "shows_sheet")))
+            json_object_set(sheets, json_get_text(cells, "student"), json_object_get(row->student->views, SHEET_KEY));
         json_array_append_new(rows, cells);
         if (!json_object_get(questions, row->cells[COLUMN_ITEM]))
             json_object_set_new(questions, row->cells[COLUMN_ITEM], question_json(row->mark));
@@ -339,7 +278,7 @@ static char *data_of(const marks_t *marks, const class_t *class)
     g_autoptr(json_t) data =
         json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:o}", "lab", json_text(class->marking.lab->name),
                   "file", json_text(file), "folder", PAGE_FILES, "columns", columns, "rows", rows,
-                  "questions", questions, "passages", passages);
+                  "questions", questions, "sheets", sheets);
     /* With no "<" in it, nothing can end the <script> that holds it. */
     char *const dumped = json_dumps(data, JSON_COMPACT);
     g_auto(GStrv) pieces = g_strsplit(dumped, "<", -1);
@@ -374,7 +313,7 @@ char *page_html(const marks_t *marks, const class_t *class, GError **error)
     g_string_replace(page, "{{script hash}}", hash, 1);
     g_string_replace(page, "{{style}}", style, 1);
     g_string_replace(page, "{{script}}", script, 1);
-    g_string_replace(page, "{{data}}", data,
-                     1); /* last, since students' text may hold any of these */
+    /* Last, since students' text may hold any of the others. */
+    g_string_replace(page, "{{data}}", data, 1);
     return g_string_free(page, false);
 }

@@ -93,7 +93,7 @@ static void sort_file(const sorted_t *sorted, found_t *found)
         g_ptr_array_add(sorted->filled, (void *)found->sheet);
     else if (found->problem)
         g_ptr_array_add(sorted->unread, (char *)found->problem);
-    else if (found->is_shipped || (found->sheet && sorted->blank->len > 0))
+    else if (found->is_plabs || (found->sheet && sorted->blank->len > 0))
         return;
     else if (found->sheet)
         g_ptr_array_add(sorted->blank, (void *)found->sheet);

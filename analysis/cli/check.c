@@ -102,8 +102,7 @@ static bool write_files(const call_t *call, class_t *class, GError **error)
     EACH (const student_t, student, class->students)
         awaited += isnan(student_total(student)) ? 1 : 0;
     if (canvas && awaited > 0)
-        class_notice(
-            class,
+        inbox_notice(class->inbox,
             "%s leaves out %u student%s with no final total; the gradebook's review says why",
             canvas, awaited, plural(awaited));
     return (!call_has(call, "feedback") ||
@@ -148,7 +147,7 @@ static int print_notices(const class_t *class)
         else if (!grade_is_perfect(student->grade))
             status = MAX(status, EXIT_WRONG_ANSWERS);
     }
-    EACH (const char, notice, class->notices)
+    EACH (const char, notice, class->inbox->notices)
         cli_notice(notice);
     if (class->inbox->is_class)
         cli_notice(arena_take(class->arena, summary_brief(class)));

@@ -164,7 +164,7 @@ function drawPlot(svg, plot) {
       svg.append(plot.kind === 'bars'
         ? shape('rect', {x: px - 0.4 * slot + index * width, y: Math.min(py, y.at(0)), width,
                          height: Math.abs(y.at(0) - py), fill})
-        : shape('circle', {cx: px, cy: py, r: points.length > 50 ? 1.5 : 4, fill}));
+        : shape('circle', {cx: px, cy: py, r: points.length > 50 ? 1.5 : 5 - 2 * (index % 2), fill}));
     if (plot.series.length > 1)
       label(left + 200 * (index % 2), 12 + 14 * Math.floor(index / 2), `■ ${series.name}`, 'start',
             {style: `fill: ${fill}`});
@@ -190,15 +190,31 @@ function plotFigure(plot) {
 const areNamesHidden = () => byId('hide-names').checked;
 const fileUrl = (file) => `${encodeURIComponent(data.folder)}/${file.stored}`;
 
+// For an answer with no place of its own: the student's words under the question's heading, if any.
+function passageOf(row) {
+  const sheet = data.sheets[row.student] ?? '';
+  if (row.item === 'total') return sheet;
+  const lines = sheet.split('\n').filter((line) => !line.startsWith('|'));
+  const levelOf = (line) => line.match(/^(#+) /)?.[1].length ?? Infinity;
+  const name = row.question.split(/[ :]/)[0];
+  const start = lines.findIndex((line) => levelOf(line) < Infinity && line.split(/\W+/).includes(name));
+  if (start < 0) return lines.join('\n');
+  const end = lines.findIndex((line, i) => i > start && levelOf(line) <= levelOf(lines[start]));
+  return lines.slice(start + 1, end < 0 ? undefined : end).join('\n') ||
+         `Nothing was added under ${name}. The rest of the sheet has:\n\n${lines.join('\n')}`;
+}
+
 function workOf(row) {
   const {view} = row;
   const parts = [];
-  // A note may name the student's files, and so may the answer to a graph.
-  if (!areNamesHidden() && !view.is_prose && !view.is_found) parts.push(element('p', 'note', row.note));
-  if (view.text && !view.is_found) parts.push(element('pre', 'prose', view.text));
-  if (view.passage) parts.push(element('pre', 'prose sheet', data.passages[view.passage]));
+  const note = {prose: '', graph: view.is_found ? '' : 'No file of this graph is named.'}[row.note] ??
+               (areNamesHidden() ? '' : row.note); // it may name the student's files
+  parts.push(element('p', 'note', note));
+  if (view.text && !(view.is_found && view.files.length)) parts.push(element('pre', 'prose', view.text));
+  if (view.shows_sheet || row.item === 'total') parts.push(element('pre', 'prose sheet', passageOf(row)));
   view.files.forEach((file, index) => {
-    const name = areNamesHidden() ? `File ${index + 1}` : file.name;
+    const name = (areNamesHidden() ? `File ${index + 1}` : file.name) +
+                 (file.is_plabs ? ', among plab’s own files' : '');
     const link = (content) =>
       Object.assign(element('a', '', content), {href: fileUrl(file), target: '_blank', rel: 'noopener'});
     const picture = () => Object.assign(element('img', ''), {loading: 'lazy', src: fileUrl(file)});
@@ -253,7 +269,8 @@ function cardOf(row, index) {
   const card = row.card = byId('card').content.firstElementChild.cloneNode(true);
   const [points, comment] = card.querySelectorAll('input');
   if (areNamesHidden()) card.querySelector('h2').append(`Answer ${index + 1}`);
-  else card.querySelector('h2').append(row.view.who, ' ', element('small', '', row.submission));
+  else card.querySelector('h2').append(row.name ? `${row.name} (${row.student})` : row.student, ' ',
+                                       element('small', '', row.submission));
   card.querySelector('.theirs').append(...workOf(row));
   if (row.view.plot) card.querySelector('.ours').append(plotFigure(row.view.plot));
   card.querySelector('.max').append(`of ${row.max_points}`);

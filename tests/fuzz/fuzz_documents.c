@@ -1,4 +1,4 @@
-/* A notebook, an OpenDocument text, and an archive. */
+/* A notebook, and an archive. */
 #include <stdint.h>
 
 #include "analysis/class/documents.h"
@@ -9,12 +9,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autofree char *text = text_from_bytes(data, size, NULL);
-    g_free(text ? notebook_markdown(text, NULL) : NULL);
-    g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);
-    g_bytes_unref(odt_with_plain_tables(bytes, NULL));
-
     g_auto(memory_file_t) archive = memory_file_new(data, size);
+    g_free(document_markdown(archive.path, file_kind("fuzzed.ipynb"), NULL));
+
     g_autofree char *parent = g_dir_make_tmp("plab-fuzz-XXXXXX", NULL);
     g_autofree char *folder = g_build_filename(parent, "inside", NULL);
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);

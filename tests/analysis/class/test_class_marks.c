@@ -3,6 +3,7 @@
 
 #include "analysis/class/class.h"
 #include "tests/support/classes.h"
+#include "tests/support/golden.h"
 #include "tests/support/sheets.h"
 #include "tests/support/tables.h"
 
@@ -172,6 +173,46 @@ static void a_short_answer_that_is_not_read_stays_in_the_maximum(void **state G_
     assert_string_equal(book_cell(book, "silent.md", "total"), "");
 }
 
+static void what_is_wrong_comes_first_and_the_missing_are_summed_up(void **state G_GNUC_UNUSED)
+{
+    const char *const sheet = "| Rank | Function | Share of time | Speedup bound |\n|-|-|-|-|\n| Hottest at -O0 | tensor_get | 40% | 3 |\n";
+    assert_golden("class/one_answer.txt", PLAB("check", write_text(scratch_dir(), "a.md", sheet)).out);
+}
+
+/* What marks.html shows for the first student's answer. */
+static const json_t *view_of(const json_t *data, const char *item)
+{
+    const json_t *const rows = json_object_get(data, "rows");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        if (strcmp(json_get_text(json_array_get(rows, i), "item"), item) == 0)
+            return json_object_get(json_array_get(rows, i), "view");
+    }
+    test_fail(__FILE__, __LINE__, "the page has no %s", item);
+}
+
+static void the_page_finds_each_graph_and_draws_the_students_readings(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = scratch_dir();
+    g_autofree char *sheet = g_strconcat(invented_sheet(1, 0.1, 4), "\n**File name of your graph (W9: Plot of time against mn):** ![](my mn.png)\n",
+        "\n**File name of your graph (W5 -O3: Bar graphs per byte):**\n", NULL);
+    write_text(folder, "class/a_101_5001_a.md", sheet);
+    write_text(folder, "class/a_101_5002_my mn-1.png", "\x89PNG this one");
+    write_text(folder, "class/a_101_5003_mn.html", "<script>");
+    write_text(folder, "class/a_101_5004_other.png", "\x89PNG not this");
+    PLAB("check", path_in(folder, "class"), "--marks", path_in(folder, "marks.csv"));
+    const char *const start = strstr(read_text(folder, "marks.html"), "{\"lab\":");
+    g_autoptr(json_t) data = json_loads(start, JSON_DISABLE_EOF_CHECK, NULL);
+    const json_t *const view = view_of(data, "scaling_graph");
+    const json_t *const files = json_object_get(view, "files");
+    assert_int_equal(json_array_size(files), 1);
+    assert_string_equal(read_text(path_in(folder, "marks_files"), json_get_text(json_array_get(files, 0), "stored")), "\x89PNG this one");
+    assert_true(json_array_size(json_object_get(json_object_get(view, "plot"), "series")) > 0);
+    assert_lacks(read_text(folder, "marks_files/.plab-written"), ".html");
+    /* Its place is there and empty. */
+    assert_lacks(read_text(folder, "marks.csv"), "per_byte_graphs.o3");
+    assert_contains(read_text(folder, "marks.csv"), "per_byte_graphs.o0");
+}
+
 static void the_autograders_script_grades_with_what_its_zip_holds(void **state G_GNUC_UNUSED)
 {
     const char *const root = scratch_dir();
@@ -207,6 +248,8 @@ int main(void)
         cmocka_unit_test(nobody_elses_file_is_overwritten),
         cmocka_unit_test(before_the_due_date_right_and_wrong_look_the_same),
         cmocka_unit_test(a_short_answer_that_is_not_read_stays_in_the_maximum),
+        cmocka_unit_test(what_is_wrong_comes_first_and_the_missing_are_summed_up),
+        cmocka_unit_test(the_page_finds_each_graph_and_draws_the_students_readings),
         cmocka_unit_test(the_autograders_script_grades_with_what_its_zip_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -193,6 +193,16 @@ static void a_groups_members_share_marks_unless_one_has_a_row(void **state G_GNU
     assert_contains(book_cell(book, "student-01", "review"), "the marks disagree");
 }
 
+static void one_mark_for_several_graphs_is_shared_among_them(void **state G_GNUC_UNUSED)
+{
+    const char *const sheet = write_text(scratch_dir(), "a.md", invented_sheet(1, 0.1, 4));
+    const char *const marks = write_text(scratch_dir(), "marks.csv", "student,item,points\na.md,clock_graphs,9\na.md,W5: Bar graphs per byte,8\n");
+    const char *const rubric = file_with("[rubric]\nresults = optional\n[gradebook]\nleft_out = prose scaling_graph\n");
+    const char *const book = PLAB("check", "--csv", sheet, "--marks", marks, "--config", rubric).out;
+    assert_string_equal(book_cell(book, "a.md", "by_person"), "17");
+    assert_string_equal(book_cell(book, "a.md", "max_total"), "230");
+}
+
 static void marks_are_read_back_whatever_a_name_holds(void **state G_GNUC_UNUSED)
 {
     const char *const folder = course();
@@ -248,6 +258,7 @@ int main(void)
         cmocka_unit_test(somebody_who_sent_nothing_can_be_given_a_total),
         cmocka_unit_test(several_graders_files_add_up_and_a_disagreement_is_named),
         cmocka_unit_test(a_groups_members_share_marks_unless_one_has_a_row),
+        cmocka_unit_test(one_mark_for_several_graphs_is_shared_among_them),
         cmocka_unit_test(marks_are_read_back_whatever_a_name_holds),
         cmocka_unit_test(a_file_that_a_spreadsheet_mangled_is_read_or_refused),
     };
