@@ -226,7 +226,8 @@ bool unpack(shown_path_t archive, const char *folder, allowance_t *allowance, GP
     return is_unpacked;
 }
 
-static la_ssize_t collect(struct archive *writer G_GNUC_UNUSED, void *all, const void *bytes, size_t size)
+static la_ssize_t collect(struct archive *writer G_GNUC_UNUSED, void *all, const void *bytes,
+                          size_t size)
 {
     g_byte_array_append(all, bytes, (guint)size);
     return (la_ssize_t)size;

@@ -15,11 +15,14 @@ typedef struct {
     GArray *entries; /* of zip_entry_t */
 } packing_t;
 
-static bool add_file(packing_t packing, const char *name, const char *path, bool is_program, GError **error)
+static bool add_file(packing_t packing, const char *name, const char *path, bool is_program,
+                     GError **error)
 {
-    GBytes *const bytes = arena_keep(packing.arena, file_read(path, AUTOGRADER_FILE_LIMIT, error), (GDestroyNotify)g_bytes_unref);
+    GBytes *const bytes = arena_keep(packing.arena, file_read(path, AUTOGRADER_FILE_LIMIT, error),
+                                     (GDestroyNotify)g_bytes_unref);
     if (bytes)
-        g_array_append_val(packing.entries, ((zip_entry_t){name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), is_program}));
+        g_array_append_val(packing.entries, ((zip_entry_t){name, g_bytes_get_data(bytes, NULL),
+                                                           g_bytes_get_size(bytes), is_program}));
     return bytes != NULL;
 }
 
@@ -28,9 +31,13 @@ GBytes *autograder_zip(const lab_t *lab, const char *rubric_path, GError **error
     g_autoptr(arena_t) arena = arena_new();
     const packing_t packing = {arena, arena_array(arena, sizeof(zip_entry_t))};
     g_autoptr(GPtrArray) names = lab_files(lab, FILES_FOR_GRADING, NULL, error);
-    if (!names || !add_file(packing, "setup.sh", arena_take(arena, home_path("configs/autograder/setup.sh")), true, error) ||
-        !add_file(packing, "run_autograder", arena_take(arena, home_path("configs/autograder/run_autograder")), true, error) ||
-        !add_file(packing, "source.tar.gz", arena_take(arena, home_path("source.tar.gz")), false, error) ||
+    if (!names ||
+        !add_file(packing, "setup.sh", arena_take(arena, home_path("configs/autograder/setup.sh")),
+                  true, error) ||
+        !add_file(packing, "run_autograder",
+                  arena_take(arena, home_path("configs/autograder/run_autograder")), true, error) ||
+        !add_file(packing, "source.tar.gz", arena_take(arena, home_path("source.tar.gz")), false,
+                  error) ||
         !add_file(packing, "rubric.ini", rubric_path ? rubric_path : "/dev/null", false, error))
         return NULL;
     if (lab->exercises->len > 0) /* the scripts look for it */
@@ -79,7 +86,8 @@ static void add_mark(json_t *results, const mark_t *mark, bool earns)
     const gradescope_test_t test = {
         .name = mark->name,
         .output = mark_is_code(mark) ? detail : output,
-        .has_passed = mark->is_awarded ? mark->awarded == mark->points : verdict_earns(mark->verdict),
+        .has_passed =
+            mark->is_awarded ? mark->awarded == mark->points : verdict_earns(mark->verdict),
         .score = earns ? mark_earned(mark) : 0,
         .max_score = is_scored(mark) ? mark->points : NAN,
         .visibility = mark_is_code(mark) ? GRADESCOPE_AT_ONCE : NULL,

@@ -68,7 +68,8 @@ static GStrv left_out_words(const marking_t *marking)
 /* "graphs" and "clock_graphs" both name "clock_graphs.time". `cell` is NULL for an exercise. */
 static bool word_names(const char *word, const char *item, const lab_cell_t *cell)
 {
-    if (cell && cell->answer->kind == ANSWER_PROSE && strcmp(word, cell->answer->is_graph ? "graphs" : "prose") == 0)
+    if (cell && cell->answer->kind == ANSWER_PROSE &&
+        strcmp(word, cell->answer->is_graph ? "graphs" : "prose") == 0)
         return true;
     return g_str_has_prefix(item, word) && strchr(".", item[strlen(word)]);
 }
@@ -77,14 +78,16 @@ bool class_check_rubric(const marking_t *marking, GError **error)
 {
     g_auto(GStrv) words = left_out_words(marking);
     for (char **word = words; *word; word++) {
-        bool is_known = g_strv_contains((const char *const[]){"prose", "graphs", "exercise", NULL}, *word);
+        bool is_known =
+            g_strv_contains((const char *const[]){"prose", "graphs", "exercise", NULL}, *word);
         const lab_t *const layouts[] = {marking->lab, marking->lab->other};
         for (size_t i = 0; i < G_N_ELEMENTS(layouts) && layouts[i]; i++) {
             EACH (const lab_cell_t, cell, layouts[i]->cells)
                 is_known |= !cell->row && word_names(*word, cell->id, cell);
         }
         EACH (const lab_exercise_t, exercise, marking->lab->exercises)
-            is_known |= g_str_has_prefix(*word, ITEM_EXERCISE) && strcmp(*word + strlen(ITEM_EXERCISE), exercise->name) == 0;
+            is_known |= g_str_has_prefix(*word, ITEM_EXERCISE) &&
+                        strcmp(*word + strlen(ITEM_EXERCISE), exercise->name) == 0;
         if (!is_known)
             return fail_input(error,
                               "[gradebook] left_out names \"%.80s\", which nobody marks in the lab "
@@ -237,7 +240,8 @@ static char *stem_of(const student_t *student)
 }
 
 /* Tell those who have a key in common, unless that is NULL, of each other's submission. */
-static void flag_sharers(const class_t *class, char *(*key_of)(const student_t *student), const char *before, const char *after)
+static void flag_sharers(const class_t *class, char *(*key_of)(const student_t *student),
+                         const char *before, const char *after)
 {
     GHashTable *const first_with = arena_table(class->arena);
     EACH (student_t, student, class->students) {
@@ -284,8 +288,9 @@ static void flag_foreign_ids(const class_t *class)
             g_ptr_array_add(foreign, student);
     }
     if (foreign->len * 2 > count && class->inbox->is_class) {
-        inbox_notice(class->inbox, "this download has no school IDs to check the sheets' against; compare "
-                            "the gradebook's sheet_id with your roster");
+        inbox_notice(class->inbox,
+                     "this download has no school IDs to check the sheets' against; compare "
+                     "the gradebook's sheet_id with your roster");
         return;
     }
     EACH (student_t, student, foreign) {
@@ -315,8 +320,8 @@ static bool grade_one(size_t index, void *context, GError **error)
 static void enrol(class_t *class, handin_t *handin, graded_t graded)
 {
     if (handin->is_stray)
-        inbox_notice(class->inbox, "%s belongs to no student of this download, and %s", handin->submission,
-                     graded.grade ? "has a row of its own" : "was not graded");
+        inbox_notice(class->inbox, "%s belongs to no student of this download, and %s",
+                     handin->submission, graded.grade ? "has a row of its own" : "was not graded");
     if (!graded.grade)
         return;
     EACH (handin_t, member, handin->group)
@@ -337,8 +342,10 @@ bool class_grade(class_t *class, GError **error)
     if (!is_graded)
         return false;
     /* ada.md and ada.png may be one student's, or two Adas'. */
-    flag_sharers(class, stem_of, "", " has a row of its own; if it is this student's too, put both in one folder");
-    /* Givens are drawn from the ID on the sheet, so a borrowed one makes a borrowed answer right. */
+    flag_sharers(class, stem_of, "",
+                 " has a row of its own; if it is this student's too, put both in one folder");
+    /* Givens are drawn from the ID on the sheet, so a borrowed one makes a borrowed answer right.
+     */
     flag_sharers(class, sheet_id_of, "the ID on the sheet is also on that of ", "");
     flag_foreign_ids(class);
     compare_maxima(class);

@@ -88,7 +88,8 @@ bool submission_grade(const class_t *class, handin_t *handin, graded_t *graded, 
  */
 const char *submission_student_id(const marking_t *marking, inbox_t *inbox, handin_t *handin);
 
-#define student_flag(student, ...) g_ptr_array_add((student)->flags, arena_format((student)->arena, __VA_ARGS__))
+#define student_flag(student, ...)                                                                 \
+    g_ptr_array_add((student)->flags, arena_format((student)->arena, __VA_ARGS__))
 bool students_are_partners(const student_t *one, const student_t *other);
 
 /* Points are sums of short decimals, and should print as such. */

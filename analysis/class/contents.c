@@ -13,7 +13,7 @@
 typedef struct {
     contents_t *contents;
     scratch_t *scratch;
-    int archives;    /* that the search is inside */
+    int archives;  /* that the search is inside */
     bool is_plabs; /* as in found_t */
 } search_t;
 
@@ -110,7 +110,8 @@ static folder_kind_t note_folder(search_t search, shown_path_t at)
 
 static bool is_unsearched(folder_kind_t parent, const char *name)
 {
-    static pattern_t of_results = {.source = "^(report\\.(md|html)|manifest\\.json|raw|tables|earlier)$"};
+    static pattern_t of_results = {.source =
+                                       "^(report\\.(md|html)|manifest\\.json|raw|tables|earlier)$"};
     static pattern_t of_checkout = {.source = "^(tests|build|data)$"};
     return is_clutter(name) || (parent.is_results && pattern_matches(&of_results, name)) ||
            (parent.is_checkout && pattern_matches(&of_checkout, name));

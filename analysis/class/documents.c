@@ -101,7 +101,8 @@ static char *notebook_markdown(const char *path, GError **error)
     g_autofree char *json = text_read(path, DOCUMENT_BYTES_LIMIT, NULL);
     /* A cell's output may hold any character, and any of Python's integers. */
     json_error_t cause;
-    g_autoptr(json_t) notebook = json_loads(json ? json : "", JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &cause);
+    g_autoptr(json_t) notebook =
+        json_loads(json ? json : "", JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &cause);
     if (!notebook) {
         set_input_error(error, "line %d is not valid JSON in UTF-8: %s", cause.line, cause.text);
         return NULL;
@@ -175,9 +176,11 @@ static char *convert_odt(const char *path, GError **error)
         return NULL;
     zip_entry_t parts[] = {{.name = "content.xml"}, {.name = "styles.xml"}};
     for (zip_entry_t *part = parts; part < parts + G_N_ELEMENTS(parts); part++) {
-        g_autofree char *xml = text_read(arena_format(arena, "%s/%s", folder, part->name), ODT_XML_LIMIT, NULL);
+        g_autofree char *xml =
+            text_read(arena_format(arena, "%s/%s", folder, part->name), ODT_XML_LIMIT, NULL);
         if (!xml) {
-            set_input_error(error, "it is damaged, or its text is over the limit of %zu MiB", ODT_XML_LIMIT / MIB);
+            set_input_error(error, "it is damaged, or its text is over the limit of %zu MiB",
+                            ODT_XML_LIMIT / MIB);
             return NULL;
         }
         g_autofree char *rows = pattern_replace(&heading_rows, xml, "");
@@ -186,7 +189,9 @@ static char *convert_odt(const char *path, GError **error)
     }
     g_autoptr(GBytes) zip = zip_of(parts, G_N_ELEMENTS(parts));
     const char *const copy = arena_format(arena, "%s.zip", folder);
-    return file_write(copy, g_bytes_get_data(zip, NULL), g_bytes_get_size(zip), error) ? convert(copy, "odt", error) : NULL;
+    return file_write(copy, g_bytes_get_data(zip, NULL), g_bytes_get_size(zip), error)
+               ? convert(copy, "odt", error)
+               : NULL;
 }
 
 char *document_markdown(const char *path, const file_kind_t *kind, GError **error)

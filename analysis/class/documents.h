@@ -28,8 +28,8 @@ typedef struct {
 
 /*
  * Unpack `archive` into `folder`, which is new. Links, devices, paths that lead out, and entries
- * that are too large or cannot be read are each named in `left_out` (or NULL), by a sentence that starts with
- * the entry's shown path. Running out of allowance is an input error.
+ * that are too large or cannot be read are each named in `left_out` (or NULL), by a sentence that
+ * starts with the entry's shown path. Running out of allowance is an input error.
  */
 bool unpack(shown_path_t archive, const char *folder, allowance_t *allowance, GPtrArray *left_out,
             GError **error);
@@ -63,8 +63,8 @@ typedef enum {
 
 typedef struct {
     file_role_t role;
-    const char *noun;  /* "a PDF" */
-    const char *magic; /* its first bytes, which outweigh its name; may be NULL */
+    const char *noun;       /* "a PDF" */
+    const char *magic;      /* its first bytes, which outweigh its name; may be NULL */
     const char *endings[8]; /* the usual one first, which is pandoc's name for it too */
 } file_kind_t;
 
@@ -77,8 +77,8 @@ char *name_without_copy_number(const char *name);
 /* The caller owns what each of these gives. */
 
 /*
- * A FILE_CONVERTIBLE's text; of a notebook, its Markdown and raw cells and its saved Markdown outputs.
- * pandoc is kept from files and the network, and no cell is run.
+ * A FILE_CONVERTIBLE's text; of a notebook, its Markdown and raw cells and its saved Markdown
+ * outputs. pandoc is kept from files and the network, and no cell is run.
  */
 char *document_markdown(const char *path, const file_kind_t *kind, GError **error);
 

@@ -31,7 +31,8 @@ void inbox_free(inbox_t *inbox)
 
 GHashTable *arena_table(arena_t *arena)
 {
-    return arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+    return arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                      (GDestroyNotify)g_hash_table_unref);
 }
 
 static handin_t *handin_new(arena_t *arena, origin_t origin, const char *submission)
@@ -107,9 +108,9 @@ static void add_unnamed(inbox_t *inbox, const inbox_rules_t *rules, const GArray
     if (inbox->is_class) {
         g_ptr_array_extend(inbox->handins, parts, NULL, NULL);
         inbox_notice(inbox,
-                         "%s was read as a class, with a student for each of its %u entries; if "
-                         "it is one student's, name the one to check",
-                         submission, parts->len);
+                     "%s was read as a class, with a student for each of its %u entries; if "
+                     "it is one student's, name the one to check",
+                     submission, parts->len);
         return;
     }
     handin_t *const whole = inbox_add(inbox, ORIGIN_PATH, submission);

@@ -62,7 +62,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(inbox_t, inbox_free)
 /* For `is_class`: whether two entries hold a file called `name`, which is a string. */
 bool inbox_repeats_file(inbox_t *inbox, const GPtrArray *entries, const void *name);
 
-#define inbox_notice(inbox, ...) g_ptr_array_add((inbox)->notices, arena_format((inbox)->arena, __VA_ARGS__))
+#define inbox_notice(inbox, ...)                                                                   \
+    g_ptr_array_add((inbox)->notices, arena_format((inbox)->arena, __VA_ARGS__))
 
 /* A table from texts, which lasts as long as the arena and owns nothing. */
 GHashTable *arena_table(arena_t *arena);

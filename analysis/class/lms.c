@@ -167,9 +167,9 @@ static bool is_download(inbox_t *inbox, const GArray *names)
         if (known && named->origin == ORIGIN_CANVAS &&
             strcmp(known, named->parts[PART_STUDENT]) != 0) {
             inbox_notice(inbox,
-                             "%s is named as Canvas would, but gives the ID %s to a second "
-                             "student; so no ID was taken from any name",
-                             named->at.shown, named->parts[PART_USER]);
+                         "%s is named as Canvas would, but gives the ID %s to a second "
+                         "student; so no ID was taken from any name",
+                         named->at.shown, named->parts[PART_USER]);
             return false;
         }
         g_hash_table_insert(students, named->parts[PART_USER], named->parts[PART_STUDENT]);
@@ -371,8 +371,8 @@ static bool add_export(inbox_t *inbox, const GArray *entries, const char *path, 
                 member->submission = at->shown;
         } else if (strcmp(name, EXPORT_METADATA) != 0) {
             inbox_notice(inbox,
-                    "%s belongs to no student of this Gradescope download, and was not graded",
-                    at->shown);
+                         "%s belongs to no student of this Gradescope download, and was not graded",
+                         at->shown);
         }
     }
     return true;

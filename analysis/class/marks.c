@@ -117,7 +117,8 @@ static void add_absent(applying_t *applying, const marks_row_t *row)
     student->total.points = class->max_total;
     student_flag(student, "no work of this student's is here, and the total is from %s",
                  row->file->path);
-    inbox_notice(class->inbox, "%s gives a total to \"%s\", who has no work here, and now has a row",
+    inbox_notice(class->inbox,
+                 "%s gives a total to \"%s\", who has no work here, and now has a row",
                  row->file->path, key);
     index_student(applying, student);
 }
@@ -412,7 +413,14 @@ static void settle(const applying_t *applying, student_t *student, mark_t *mark)
 bool marks_apply(marks_t *marks, class_t *class, GError **error)
 {
     g_autoptr(arena_t) arena = arena_new();
-    applying_t applying = {marks, class, arena, arena_table(arena), arena_table(arena), arena_table(arena), arena_table(arena), .is_alone = true};
+    applying_t applying = {marks,
+                           class,
+                           arena,
+                           arena_table(arena),
+                           arena_table(arena),
+                           arena_table(arena),
+                           arena_table(arena),
+                           .is_alone = true};
     EACH (student_t, student, class->students) {
         index_student(&applying, student);
         applying.is_alone &= students_are_partners(student, class->students->pdata[0]);

@@ -52,18 +52,23 @@ static json_t *store(viewer_t *viewer, const found_t *found)
 {
     static pattern_t unshown = {.source = "(?i)^(heic|tiff?)$"};
     const char *const path = found->at.path;
-    g_autoptr(GBytes) bytes = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_read(path, SHOWN_FILE_LIMIT, NULL) : NULL;
+    g_autoptr(GBytes) bytes =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_read(path, SHOWN_FILE_LIMIT, NULL) : NULL;
     if (!bytes || g_bytes_get_size(bytes) == 0 || viewer->failure)
         return NULL;
     const char *const ending = safe_ending(path, found->kind);
     g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, bytes);
     g_autofree char *stored = g_strconcat(sum, ".", ending, NULL);
     g_autofree char *copy = g_build_filename(viewer->class->files_folder, stored, NULL);
-    g_autoptr(GBytes) safe = g_ascii_strcasecmp(ending, "svg") == 0 ? inert_svg(bytes) : g_bytes_ref(bytes);
+    g_autoptr(GBytes) safe =
+        g_ascii_strcasecmp(ending, "svg") == 0 ? inert_svg(bytes) : g_bytes_ref(bytes);
     if (!g_file_test(copy, G_FILE_TEST_EXISTS))
-        g_file_set_contents_full(copy, g_bytes_get_data(safe, NULL), (gssize)g_bytes_get_size(safe), G_FILE_SET_CONTENTS_NONE, 0666, &viewer->failure);
-    return json_pack("{s:o, s:s, s:b, s:b}", "name", json_text(found->name), "stored", stored, "is_image",
-                     found->kind->role == FILE_IMAGE && !pattern_matches(&unshown, ending), "is_plabs", found->is_plabs);
+        g_file_set_contents_full(copy, g_bytes_get_data(safe, NULL), (gssize)g_bytes_get_size(safe),
+                                 G_FILE_SET_CONTENTS_NONE, 0666, &viewer->failure);
+    return json_pack("{s:o, s:s, s:b, s:b}", "name", json_text(found->name), "stored", stored,
+                     "is_image",
+                     found->kind->role == FILE_IMAGE && !pattern_matches(&unshown, ending),
+                     "is_plabs", found->is_plabs);
 }
 
 static void attach(viewer_t *viewer, json_t *files, const found_t *found)
@@ -95,7 +100,8 @@ static json_t *named_files(viewer_t *viewer, const char *text)
     json_t *const files = json_array();
     for (int is_plabs = 0; is_plabs < 2 && json_array_size(files) == 0; is_plabs++) {
         EACH (const found_t, found, viewer->contents->files) {
-            const bool is_picture = found->kind->role == FILE_IMAGE || found->kind->role == FILE_FOR_PERSON;
+            const bool is_picture =
+                found->kind->role == FILE_IMAGE || found->kind->role == FILE_FOR_PERSON;
             if (is_picture && found->is_plabs == is_plabs && names_file(text, found))
                 attach(viewer, files, found);
         }
@@ -148,7 +154,8 @@ static char *own_words(const found_t *found)
     GString *const text = g_string_new(NULL);
     for (char **line = lines; *line; line++) {
         g_autofree char *whole_line = g_strconcat("\n", *line, "\n", NULL);
-        const bool is_labs = !strchr("#|", **line) && strstr(((const sheet_t *)found->sheet)->lab->sheet, whole_line);
+        const bool is_labs = !strchr("#|", **line) &&
+                             strstr(((const sheet_t *)found->sheet)->lab->sheet, whole_line);
         if (**line && !is_labs && !pattern_matches(&identity, *line))
             g_string_append(text, whole_line + 1);
     }
@@ -166,8 +173,9 @@ static json_t *view_new(const char *text, json_t *files, const char *more)
     for (size_t i = 0; i < json_array_size(files); i++)
         g_string_append(shown, json_get_text(json_array_get(files, i), "stored"));
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA1, shown->str, -1);
-    return json_pack("{s:o, s:o, s:o}", "text", json_text(text ? text : ""), "files", files ? files : json_array(),
-                     "fingerprint", json_sprintf("f%.*s", FINGERPRINT_DIGITS, sum));
+    return json_pack("{s:o, s:o, s:o}", "text", json_text(text ? text : ""), "files",
+                     files ? files : json_array(), "fingerprint",
+                     json_sprintf("f%.*s", FINGERPRINT_DIGITS, sum));
 }
 
 /* An answer that was not found may be anywhere in what the student wrote or sent. */
@@ -199,7 +207,8 @@ json_t *page_views(const class_t *class, const grade_t *grade, const contents_t 
     g_autofree char *everything = g_strconcat(words, grade->timings, NULL);
     g_autofree char *shown = g_strndup(words, SHOWN_TEXT_BYTES);
     json_t *const files = loose_files(&viewer, true);
-    g_autoptr(json_t) views = json_pack("{s:o, s:o}", ITEM_TOTAL, view_new(NULL, files, everything), SHEET_KEY, json_text(shown));
+    g_autoptr(json_t) views = json_pack("{s:o, s:o}", ITEM_TOTAL, view_new(NULL, files, everything),
+                                        SHEET_KEY, json_text(shown));
     EACH (const mark_t, mark, grade->marks) {
         if (sheet && mark->kind == MARK_FOR_PERSON && mark->cell && mark->points > 0)
             json_object_set_new(views, mark->id, view_of(&viewer, mark, files, prose));
@@ -258,8 +267,10 @@ static char *data_of(const marks_t *marks, const class_t *class)
     EACH (const marks_row_t, row, marks->sheet) {
         json_t *const cells = row_json(row);
         json_object_set(cells, "view", row->view);
-        if (row->mark == &row->student->total || json_is_true(json_object_get(row->view, "shows_sheet")))
-            json_object_set(sheets, json_get_text(cells, "student"), json_object_get(row->student->views, SHEET_KEY));
+        if (row->mark == &row->student->total ||
+            json_is_true(json_object_get(row->view, "shows_sheet")))
+            json_object_set(sheets, json_get_text(cells, "student"),
+                            json_object_get(row->student->views, SHEET_KEY));
         json_array_append_new(rows, cells);
         if (!json_object_get(questions, row->cells[COLUMN_ITEM]))
             json_object_set_new(questions, row->cells[COLUMN_ITEM], question_json(row->mark));

@@ -102,7 +102,8 @@ static bool write_files(const call_t *call, class_t *class, GError **error)
     EACH (const student_t, student, class->students)
         awaited += isnan(student_total(student)) ? 1 : 0;
     if (canvas && awaited > 0)
-        inbox_notice(class->inbox,
+        inbox_notice(
+            class->inbox,
             "%s leaves out %u student%s with no final total; the gradebook's review says why",
             canvas, awaited, plural(awaited));
     return (!call_has(call, "feedback") ||

@@ -175,8 +175,10 @@ static void a_short_answer_that_is_not_read_stays_in_the_maximum(void **state G_
 
 static void what_is_wrong_comes_first_and_the_missing_are_summed_up(void **state G_GNUC_UNUSED)
 {
-    const char *const sheet = "| Rank | Function | Share of time | Speedup bound |\n|-|-|-|-|\n| Hottest at -O0 | tensor_get | 40% | 3 |\n";
-    assert_golden("class/one_answer.txt", PLAB("check", write_text(scratch_dir(), "a.md", sheet)).out);
+    const char *const sheet = "| Rank | Function | Share of time | Speedup bound |\n|-|-|-|-|\n| "
+                              "Hottest at -O0 | tensor_get | 40% | 3 |\n";
+    assert_golden("class/one_answer.txt",
+                  PLAB("check", write_text(scratch_dir(), "a.md", sheet)).out);
 }
 
 /* What marks.html shows for the first student's answer. */
@@ -193,8 +195,10 @@ static const json_t *view_of(const json_t *data, const char *item)
 static void the_page_finds_each_graph_and_draws_the_students_readings(void **state G_GNUC_UNUSED)
 {
     const char *const folder = scratch_dir();
-    g_autofree char *sheet = g_strconcat(invented_sheet(1, 0.1, 4), "\n**File name of your graph (W9: Plot of time against mn):** ![](my mn.png)\n",
-        "\n**File name of your graph (W5 -O3: Bar graphs per byte):**\n", NULL);
+    g_autofree char *sheet =
+        g_strconcat(invented_sheet(1, 0.1, 4),
+                    "\n**File name of your graph (W9: Plot of time against mn):** ![](my mn.png)\n",
+                    "\n**File name of your graph (W5 -O3: Bar graphs per byte):**\n", NULL);
     write_text(folder, "class/a_101_5001_a.md", sheet);
     write_text(folder, "class/a_101_5002_my mn-1.png", "\x89PNG this one");
     write_text(folder, "class/a_101_5003_mn.html", "<script>");
@@ -205,7 +209,9 @@ static void the_page_finds_each_graph_and_draws_the_students_readings(void **sta
     const json_t *const view = view_of(data, "scaling_graph");
     const json_t *const files = json_object_get(view, "files");
     assert_int_equal(json_array_size(files), 1);
-    assert_string_equal(read_text(path_in(folder, "marks_files"), json_get_text(json_array_get(files, 0), "stored")), "\x89PNG this one");
+    assert_string_equal(read_text(path_in(folder, "marks_files"),
+                                  json_get_text(json_array_get(files, 0), "stored")),
+                        "\x89PNG this one");
     assert_true(json_array_size(json_object_get(json_object_get(view, "plot"), "series")) > 0);
     assert_lacks(read_text(folder, "marks_files/.plab-written"), ".html");
     /* Its place is there and empty. */

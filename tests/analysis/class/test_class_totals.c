@@ -196,9 +196,13 @@ static void a_groups_members_share_marks_unless_one_has_a_row(void **state G_GNU
 static void one_mark_for_several_graphs_is_shared_among_them(void **state G_GNUC_UNUSED)
 {
     const char *const sheet = write_text(scratch_dir(), "a.md", invented_sheet(1, 0.1, 4));
-    const char *const marks = write_text(scratch_dir(), "marks.csv", "student,item,points\na.md,clock_graphs,9\na.md,W5: Bar graphs per byte,8\n");
-    const char *const rubric = file_with("[rubric]\nresults = optional\n[gradebook]\nleft_out = prose scaling_graph\n");
-    const char *const book = PLAB("check", "--csv", sheet, "--marks", marks, "--config", rubric).out;
+    const char *const marks =
+        write_text(scratch_dir(), "marks.csv",
+                   "student,item,points\na.md,clock_graphs,9\na.md,W5: Bar graphs per byte,8\n");
+    const char *const rubric =
+        file_with("[rubric]\nresults = optional\n[gradebook]\nleft_out = prose scaling_graph\n");
+    const char *const book =
+        PLAB("check", "--csv", sheet, "--marks", marks, "--config", rubric).out;
     assert_string_equal(book_cell(book, "a.md", "by_person"), "17");
     assert_string_equal(book_cell(book, "a.md", "max_total"), "230");
 }
