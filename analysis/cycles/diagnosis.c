@@ -212,13 +212,23 @@ static const char *scalar(const case_t *c)
     return "it walks through its data in order, but one value at a time";
 }
 
+static double multipliers_pct(const case_t *c)
+{
+return 100.0 * number(c, "mix", "multipliers") * c->loop->modelled_cpi / c->loop->cpi;
+}
+
+static const char *at_arithmetic_peak(const case_t *c)
+{
+if (!(multipliers_pct(c) >= near_peak_pct && number(c, "mix", "packed") > 0.3))
+return NULL;
+return arena_format(c->arena, "its vector multiplies already run at %.0f%% of this CPU's peak", fmin(multipliers_pct(c), 100.0));
+}
+
 static const char *at_peak(const case_t *c)
 {
     if (!(c->loop->peak_pct >= near_peak_pct))
         return NULL;
-    return arena_format(c->arena,
-                        "it already starts %.1f instructions a cycle, %.0f%% of this CPU's peak",
-                        1.0 / c->loop->cpi, c->loop->peak_pct);
+    return arena_format(c->arena, "it already runs at %.0f%% of this CPU's peak, with %.1f instructions a cycle", c->loop->peak_pct, 1.0 / c->loop->cpi);
 }
 
 static const char *busy_units(const case_t *c)
@@ -333,7 +343,8 @@ static const struct {
      "Let the compiler inline the calls, or do more work in each."},
     {LIMIT_INSTRUCTIONS, "scalar code", scalar,
      "Let it use vectors: try -O3 -march=native, and `restrict` on its pointers."},
-    {LIMIT_INSTRUCTIONS, "near the peak", at_peak,
+    {LIMIT_INSTRUCTIONS, "near the peak", at_arithmetic_peak, "Only less arithmetic can help, or more lanes: wider vectors, or smaller types."},
+{LIMIT_INSTRUCTIONS, "near the peak", at_peak,
      "Only fewer instructions can help: a better algorithm, or wider vectors."},
     {LIMIT_INSTRUCTIONS, "throughput", busy_units,
      "Do less in each iteration: hoist what does not change, unroll, or use wider vectors."},
@@ -411,7 +422,7 @@ static void choose_limit(const case_t *c, double width)
         farthest_apart * (1.0 + 1.0 / sqrt(fmax(json_get_number(c->found, "samples"), 4.0)));
     const bool stands_out = 1.0 / (1.0 - saved) >= least_gain;
     /* A tight loop is held as much by its counter's chain as by the width; only less work helps. */
-    const bool is_tight = !stands_out && loop->modelled_cpi * width < 2.0 &&
+    const bool is_tight = !stands_out && (loop->modelled_cpi * width < 2.0 || number(c, "mix", "multipliers") > 0.8) &&
                           loop->modelled_cpi < least_gain * number(c, "cpi", "memory_branches");
     loop->limit = best;
     loop->max_speedup = 1.0 / (1.0 - saved * modelled_pct / 100.0);
@@ -449,12 +460,12 @@ static void diagnose_loop(arena_t *arena, const run_t *run, const json_t *found,
         .time_pct = 100.0 * json_get_number(found, "seconds") / run->total_s,
         .cpi = seconds * run->clock_hz / json_get_number(found, "instructions"),
         .modelled_cpi = number(&c, "cpi", "full"),
-        .unexplained_pct = 100.0 * (seconds - system_s - fmax(modelled_s, 0.0)) / seconds,
+        .unexplained_pct = 100.0 * (seconds - fmax(modelled_s, 0.0) - system_s) / seconds,
         .iteration_instructions = json_get_number(found, "iteration_instructions"),
     };
     loop->cpi = isfinite(loop->cpi) ? loop->cpi : NAN;
     loop->iteration_cycles = loop->cpi * loop->iteration_instructions;
-    loop->peak_pct = 100.0 / (loop->cpi * run->width);
+    loop->peak_pct = fmax(100.0 / (loop->cpi * run->width), multipliers_pct(&c));
     loop->peak_pct = loop->peak_pct > 100.0 ? 100.0 : loop->peak_pct;
 
     loop->share_pct[LIMIT_SYSTEM] = fmax(100.0 * system_s / json_get_number(found, "seconds"), 0.0);

@@ -46,7 +46,7 @@ typedef struct {
 
     double iteration_instructions;
     double iteration_cycles;
-    double peak_pct; /* instructions a cycle, against the most that this CPU starts */
+    double peak_pct; /* against this CPU's width, or its rate of multiplies if that is nearer */
 
     /* Of a loop that waits for memory, else NULL: [[instruction, offset]] and [[bytes, misses]]. */
     const json_t *addresses;

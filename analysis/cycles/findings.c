@@ -360,7 +360,7 @@ static json_t *chain_json(const analysis_t *analysis, const row_t *row, GPtrArra
     json_t *const chain = json_array();
     SORT_BY(uses, use_t, chain_cycles, SORT_FALLING);
     EACH (const use_t, use, uses) {
-        if (use_index == CHAIN_LISTED || !(use->chain_cycles > 0.02 * row->cycles[0]))
+        if (use_index == CHAIN_LISTED || !(use->chain_cycles > 0.05 * ((const use_t *)uses->pdata[0])->chain_cycles))
             break;
         json_t *const link = describe(analysis, use->site);
         put(link, "share", use->chain_cycles / row->cycles[0]);
@@ -375,7 +375,7 @@ static void add_share(json_t *mix, const char *key, bool applies, double share)
     put(mix, key, json_number_value(json_object_get(mix, key)) + (applies ? share : 0.0));
 }
 
-/* Shares of its instructions; and for the divider, of its cycles. */
+/* Shares of its instructions; and for some units, of its cycles. */
 static json_t *mix_json(const cpu_t *cpu, const row_t *row, const GPtrArray *uses)
 {
     json_t *const mix = json_object();
@@ -383,7 +383,8 @@ static json_t *mix_json(const cpu_t *cpu, const row_t *row, const GPtrArray *use
         const operation_t *const operation = &use->site->operation;
         const kind_t kind = operation->kind;
         const double share = use->runs / row->instructions;
-        const bool moves_on = use->address && use->usual_stride != 0;
+        const double busy = use->runs / row->cycles[0];
+const bool moves_on = use->address && use->usual_stride != 0;
         const bool is_regular = use->regular > 0.6 * use->runs;
         const bool is_next_door = is_regular && use->usual_stride >= -32 && use->usual_stride <= 32;
         add_share(mix, "packed", operation->is_packed, share);
@@ -398,7 +399,8 @@ static json_t *mix_json(const cpu_t *cpu, const row_t *row, const GPtrArray *use
         add_share(mix, "divider",
                   kind == KIND_DIVIDE_32 || kind == KIND_DIVIDE_64 ||
                       (kind >= KIND_FLOAT_DIVIDE_32 && kind <= KIND_ROOT_64),
-                  use->runs * cpu->gap[kind] / row->cycles[0]);
+                  busy * cpu->gap[kind]);
+add_share(mix, "multipliers", kind == KIND_FMA || kind == KIND_FLOAT_MULTIPLY, busy * cpu->gap[kind]);
     }
     return mix;
 }
