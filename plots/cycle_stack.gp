@@ -11,15 +11,16 @@ name(unused) = short(bare(strcol("function")), 28).(strcol("line") eq "" ? "" : 
 advance(unused) = (start = strcol("limit") eq word(limits, 1) ? 0 : end, \
     end = start + known("share_pct", 0) * known("time_pct", 100) / 100)
 
-set terminal @canvas size 1000,(240 + 45 * count)
+set terminal @canvas size 1000,(260 + 45 * count)
 unset label 901
 set title "What limits each hot loop, modelled"
 set xlabel "Share of the time (%)"
-set xrange [0:100]
+set xrange [0:*]
+set offsets 0, graph 0.02, 0, 0
 set yrange [count - 0.4:-0.6]
 set ytics scale 0
 set grid noytics xtics
-set key outside top center horizontal samplen 1 width -3
+set key outside right center
 plot for [k=1:6] table using (advance(0), is_shown(k) ? start : NaN):(loop(0)):(start):(end): \
     (loop(0) - 0.3):(loop(0) + 0.3):yticlabels(name(0)) \
     with boxxyerror linetype (k == 6 ? 8 : k) title word(limits, k)

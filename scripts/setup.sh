@@ -31,6 +31,8 @@ tools|program gprof|binutils|binutils
 tools|program gnuplot|gnuplot-nox fonts-dejavu-core|gnuplot dejavu-sans-fonts
 tools|program valgrind|valgrind|valgrind
 tools|header valgrind/callgrind.h|valgrind|valgrind valgrind-devel
+tools|valgrind_archives|valgrind|valgrind valgrind-devel valgrind-tools-devel
+tools|program bwrap|bubblewrap|bubblewrap
 tools|program dot|graphviz|graphviz
 tools|program curl|curl ca-certificates|curl
 tools|working perf|$(perf_package)|perf
@@ -38,9 +40,11 @@ tools|library papi|libpapi-dev|papi-devel
 grading|program pandoc|pandoc|pandoc
 test|library cmocka|libcmocka-dev|libcmocka-devel
 test|program xz|xz-utils|xz
+test|program g++|g++|gcc-c++
 browser|browser chromium|$(browser_package)|chromium
 deeptest|library cmocka|libcmocka-dev|libcmocka-devel
 deeptest|program xz|xz-utils|xz
+deeptest|program g++|g++|gcc-c++
 deeptest|sanitizers ${CC:-cc}|$(sanitizer_package)|libasan libubsan compiler-rt
 cross|header simde/simde-common.h|libsimde-dev|simde-devel
 cross|program qemu-aarch64|qemu-user|qemu-user
@@ -73,6 +77,7 @@ working() { "$1" --version; }
 library() { ${PKG_CONFIG:-pkg-config} --exists "$1"; }
 header() { ${CC:-cc} ${CPPFLAGS:-} -E -include "$1" -xc /dev/null; }
 compiler() { "$1" -E -include stdint.h -xc /dev/null; } # with its C library, a separate package
+valgrind_archives() { ls "$(${PKG_CONFIG:-pkg-config} --variable=libdir valgrind)"/valgrind/libvex-*.a; }
 sanitizers() {
     probe=$(mktemp)
     echo 'int main(void) { return 0; }' | "$@" -fsanitize=address,undefined -xc - -o "$probe" &&

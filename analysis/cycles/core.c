@@ -51,6 +51,12 @@ typedef struct {
     double committed;
 } store_t;
 
+typedef struct {
+    uint64_t line;
+    double arrives;
+    double number; /* among the fills of its set */
+} fill_t;
+
 /* When the instructions in a scheduler will leave it: a heap, the earliest first. */
 typedef struct {
     double leaves[DEEPEST_QUEUE + 1];
@@ -74,11 +80,7 @@ typedef struct {
     unsigned entered[QUEUES];
     scheduler_t schedulers[2];
     store_t stores[REMEMBERED_STORES];
-    struct {
-        uint64_t line;
-        double arrives;
-        double fill; /* which of its set's it was */
-    } lines[REMEMBERED_LINES];
+    fill_t fills[REMEMBERED_LINES];
 } state_t;
 
 struct core {
@@ -172,8 +174,7 @@ static double hold(core_t *core, int unit, double at_once, double ready, double 
 /* Prefetches and write-backs may run ahead of the core by about one miss. */
 static double cross_bus(core_t *core, size_t level, double gap)
 {
-    if (core->without & WITHOUT_BANDWIDTH)
-        return 0.0;
+
     double *const bus = &core->now.bus[level];
     return *bus = later(*bus, core->now.dispatched - core->cpu.miss_latency[level]) + gap;
 }
@@ -196,7 +197,7 @@ static double set_gap(const cpu_t *cpu, size_t level, double lines)
 
 static double translate(core_t *core, const lookup_t *lookup, double time)
 {
-    if (!lookup->tlb_misses || core->without & (WITHOUT_LATENCY | WITHOUT_TLB))
+    if (!lookup->tlb_misses || core->without & WITHOUT_TLB)
         return time;
     const double latency = core->cpu.tlb_latency[lookup->tlb_misses - 1];
     if (lookup->tlb_misses == 2)
@@ -210,30 +211,28 @@ static double fetch_line(core_t *core, const memory_use_t *use, double time)
     const cpu_t *const cpu = &core->cpu;
     const lookup_t *const lookup = &use->lookup;
     const size_t level = lookup->level;
+    if (core->without & WITHOUT_MEMORY)
+        return time;
     time = translate(core, lookup, time);
     if (lookup->dirtied)
         cross_bus(core, lookup->dirtied, cpu->write_gap[lookup->dirtied]);
     const uint64_t line = (use->address + use->bytes - 1) / LINE_BYTES;
-    const size_t recent = (line * 0x9E3779B97F4A7C15U >> 40) % REMEMBERED_LINES;
+    fill_t *const last = &core->now.fills[(line * 0x9E3779B97F4A7C15U >> 40) % REMEMBERED_LINES];
     if (level == LEVEL_L1)
-        return later(time,
-                     core->now.lines[recent].line == line ? core->now.lines[recent].arrives : 0);
-    if (!(core->without & WITHOUT_LATENCY)) {
-        if (lookup->fetched == FETCHED_ON_DEMAND && level >= LEVEL_L3)
-            time = hold(core, level == LEVEL_L3 ? UNIT_L3_MISS : UNIT_DRAM_MISS,
-                        cpu->misses_at_once[level], time, cpu->miss_latency[level]);
-        if (lookup->fetched == FETCHED_ON_DEMAND)
-            time += cpu->miss_latency[level] - cpu->miss_latency[LEVEL_L1];
-        const double fill = ++core->now.set_fills[line % L1_SETS];
-        const double lines =
-            core->now.lines[recent].line == line ? fill - core->now.lines[recent].fill : INFINITY;
-        core->now.lines[recent].fill = fill;
-        time = later(time, occupy_set(core, use, set_gap(cpu, level, lines)));
-    }
+        return last->line == line ? later(time, last->arrives) : time;
+
+    if (lookup->fetched == FETCHED_ON_DEMAND && level >= LEVEL_L3)
+        time = hold(core, level == LEVEL_L3 ? UNIT_L3_MISS : UNIT_DRAM_MISS,
+                    cpu->misses_at_once[level], time, cpu->miss_latency[level]);
+    if (lookup->fetched == FETCHED_ON_DEMAND)
+        time += cpu->miss_latency[level] - cpu->miss_latency[LEVEL_L1];
+    const double number = ++core->now.set_fills[line % L1_SETS];
+    const double lines = last->line == line ? number - last->number : INFINITY;
+    time = later(time, occupy_set(core, use, set_gap(cpu, level, lines)));
     const double *const gaps =
         lookup->fetched == FETCHED_BY_STRIDE ? cpu->stride_gap : cpu->read_gap;
-    core->now.lines[recent].line = line;
-    return core->now.lines[recent].arrives = later(time, cross_bus(core, level, gaps[level]));
+    *last = (fill_t){line, later(time, cross_bus(core, level, gaps[level])), number};
+    return last->arrives;
 }
 
 static inline store_t *store_at(core_t *core, uint64_t address)
@@ -299,7 +298,7 @@ static void run_store(core_t *core, const event_t *event, double pointers, ready
                                                                         : core->cpu.store_line_gap;
     now->stored_line = use->address / LINE_BYTES;
     now->committed = later(later(now->committed, now->retired), fetch_line(core, use, start));
-    if (use->lookup.dirtied && !(core->without & WITHOUT_LATENCY))
+    if (use->lookup.dirtied && !(core->without & WITHOUT_MEMORY))
         now->committed =
             later(now->committed,
                   occupy_set(core, use, core->cpu.set_write_gap[use->lookup.level == LEVEL_L1]));

@@ -11,9 +11,10 @@ const char *const limit_names[LIMIT_KINDS] = {
     "memory", "branches", "dependencies", "instructions", "system", "unexplained", "balanced"};
 
 static const double least_gain = 1.2;     /* that removing a limit must give, for it to be named */
-static const double farthest_apart = 1.7; /* the model and the clock, either way */
-static const double least_time_pct = 3.0; /* of a loop that is shown, unless it is the hottest */
+static const double farthest_apart = 1.6; /* the model and the clock, either way */
+static const double least_time_pct = 3.0; /* of a loop that is shown */
 static const double least_traced = 0.1;   /* of a loop's time, if the trace was stopped */
+static const double sure_pct = 30.0; /* with more unexplained, a limit only seems to be the one */
 static const double near_peak_pct = 60.0;
 
 enum {
@@ -98,15 +99,18 @@ static const char *many_pages(const case_t *c)
                         where(c, "access"));
 }
 
+/* In an unrolled loop each access has a long stride, yet between them they use every line. */
 static const char *long_stride(const case_t *c)
 {
-    return fabs(number(c, "access", "stride_bytes")) > LINE_BYTES ? strides(c, "") : NULL;
+    return fabs(number(c, "access", "stride_bytes")) > LINE_BYTES &&
+                   !(number(c, "access", "streamed_share") > 0.5)
+               ? strides(c, "")
+               : NULL;
 }
 
 static const char *bandwidth(const case_t *c)
 {
-    return saving(c, "bandwidth") > saving(c, "latency") ||
-                   !isnan(number(c, "access", "stride_bytes"))
+    return number(c, "access", "streamed_share") > 0.5
                ? misses(c, "streams through more than the cache holds, and")
                : NULL;
 }
@@ -214,21 +218,24 @@ static const char *scalar(const case_t *c)
 
 static double multipliers_pct(const case_t *c)
 {
-return 100.0 * number(c, "mix", "multipliers") * c->loop->modelled_cpi / c->loop->cpi;
+    return 100.0 * number(c, "mix", "multipliers") * c->loop->modelled_cpi / c->loop->cpi;
 }
 
 static const char *at_arithmetic_peak(const case_t *c)
 {
-if (!(multipliers_pct(c) >= near_peak_pct && number(c, "mix", "packed") > 0.3))
-return NULL;
-return arena_format(c->arena, "its vector multiplies already run at %.0f%% of this CPU's peak", fmin(multipliers_pct(c), 100.0));
+    if (!(multipliers_pct(c) >= near_peak_pct && number(c, "mix", "packed") > 0.3))
+        return NULL;
+    return arena_format(c->arena, "its vector multiplies already run at %.0f%% of this CPU's peak",
+                        fmin(multipliers_pct(c), 100.0));
 }
 
 static const char *at_peak(const case_t *c)
 {
     if (!(c->loop->peak_pct >= near_peak_pct))
         return NULL;
-    return arena_format(c->arena, "it already runs at %.0f%% of this CPU's peak, with %.1f instructions a cycle", c->loop->peak_pct, 1.0 / c->loop->cpi);
+    return arena_format(
+        c->arena, "it already runs at %.0f%% of this CPU's peak, with %.1f instructions a cycle",
+        c->loop->peak_pct, 1.0 / c->loop->cpi);
 }
 
 static const char *busy_units(const case_t *c)
@@ -343,8 +350,9 @@ static const struct {
      "Let the compiler inline the calls, or do more work in each."},
     {LIMIT_INSTRUCTIONS, "scalar code", scalar,
      "Let it use vectors: try -O3 -march=native, and `restrict` on its pointers."},
-    {LIMIT_INSTRUCTIONS, "near the peak", at_arithmetic_peak, "Only less arithmetic can help, or more lanes: wider vectors, or smaller types."},
-{LIMIT_INSTRUCTIONS, "near the peak", at_peak,
+    {LIMIT_INSTRUCTIONS, "near the peak", at_arithmetic_peak,
+     "Only less arithmetic can help, or more lanes: wider vectors, or smaller types."},
+    {LIMIT_INSTRUCTIONS, "near the peak", at_peak,
      "Only fewer instructions can help: a better algorithm, or wider vectors."},
     {LIMIT_INSTRUCTIONS, "throughput", busy_units,
      "Do less in each iteration: hoist what does not change, unroll, or use wider vectors."},
@@ -420,15 +428,17 @@ static void choose_limit(const case_t *c, double width)
     /* n samples give a time to about 1 / sqrt(n). */
     const double slack =
         farthest_apart * (1.0 + 1.0 / sqrt(fmax(json_get_number(c->found, "samples"), 4.0)));
-    const bool stands_out = 1.0 / (1.0 - saved) >= least_gain;
-    /* A tight loop is held as much by its counter's chain as by the width; only less work helps. */
-    const bool is_tight = !stands_out && (loop->modelled_cpi * width < 2.0 || number(c, "mix", "multipliers") > 0.8) &&
-                          loop->modelled_cpi < least_gain * number(c, "cpi", "memory_branches");
-    loop->limit = best;
     loop->max_speedup = 1.0 / (1.0 - saved * modelled_pct / 100.0);
+    const bool stands_out = loop->max_speedup >= least_gain;
+    /* A tight loop is held as much by its counter's chain as by the width; only less work helps. */
+    const bool is_tight =
+        !stands_out &&
+        (loop->modelled_cpi * width < 2.0 || number(c, "mix", "multipliers") > 0.8) &&
+        loop->modelled_cpi < least_gain * number(c, "cpi", "memory_branches");
+    loop->limit = best;
     if (loop->share_pct[LIMIT_SYSTEM] > 50.0) {
         loop->limit = LIMIT_SYSTEM;
-        loop->max_speedup = 100.0 / (100.0 - loop->share_pct[LIMIT_SYSTEM]);
+        loop->max_speedup = c->is_whole ? 100.0 / (100.0 - loop->share_pct[LIMIT_SYSTEM]) : NAN;
     } else if (untraced(c) || barely_traced(c) || unknown_instructions(c) || c->explained > slack ||
                (c->is_whole && c->explained < 1.0 / slack)) {
         loop->limit = LIMIT_UNEXPLAINED;
@@ -534,11 +544,11 @@ static void add_notes(arena_t *arena, const json_t *findings, diagnosis_t *diagn
     if (stopped_s > 0.0)
         g_ptr_array_add(
             notes,
-            arena_format(
-                arena,
-                "Tracing stopped after %g s, so the model saw only the start of the run and is not "
-                "held to the clock. Give the program less to do, or raise [model] limit_s.",
-                stopped_s));
+            arena_format(arena,
+                         "The last run was stopped after %g s of tracing, so files that it writes "
+                         "may be incomplete. The model saw only its start, and is not held to the "
+                         "clock: give the program less to do, or raise [model] limit_s.",
+                         stopped_s));
     else if (!(json_get_number(findings, "sampled_s") > 0.0))
         g_ptr_array_add(
             notes,
@@ -567,9 +577,15 @@ bool diagnosis_saved(const raw_t *raw, const char *name)
 const diagnosis_t *diagnosis_of(arena_t *arena, const json_t *findings, double runs)
 {
     diagnosis_t *const diagnosis = ARENA_NEW(arena, diagnosis_t, 1);
-    const bool has_loops = json_array_size(json_object_get(findings, "loops")) > 0;
+    const json_t *const hottest = json_array_get(json_object_get(findings, "loops"), 0);
+    const bool has_loops = hottest && !(100.0 * json_get_number(hottest, "seconds") <
+                                        least_time_pct * json_get_number(findings, "sampled_s"));
     const char *const reason = json_get_text(findings, "declined");
-    diagnosis->declined = has_loops ? NULL : *reason ? reason : "the cycle model was not run";
+    diagnosis->declined =
+        has_loops ? NULL
+        : hottest ? "no loop has as much as 3% of the time; if the run is short, give it more to do"
+        : *reason ? reason
+                  : "the cycle model was not run";
     diagnosis->notes = arena_pointers(arena);
     diagnosis->limit = LIMIT_UNEXPLAINED;
     findings = has_loops ? findings : NULL;
@@ -628,9 +644,10 @@ char *hot_loop_finding(const hot_loop_t *loop)
     if (loop->limit == LIMIT_UNEXPLAINED || loop->limit == LIMIT_BALANCED)
         g_string_append_printf(text, " is %s", limit_names[loop->limit]);
     else
-        g_string_append_printf(text, " %s limited by %s%s",
-                               isnan(loop->cpi) && loop->limit != LIMIT_SYSTEM ? "seems" : "is",
-                               loop->limit == LIMIT_SYSTEM ? "the " : "", limit_names[loop->limit]);
+        g_string_append_printf(
+            text, " %s limited by %s%s",
+            fabs(loop->unexplained_pct) < sure_pct || loop->limit == LIMIT_SYSTEM ? "is" : "seems",
+            loop->limit == LIMIT_SYSTEM ? "the " : "", limit_names[loop->limit]);
     g_string_append_printf(text, ": %s.%s%s", loop->evidence, *loop->advice ? " " : "",
                            loop->advice);
     return g_string_free(text, false);

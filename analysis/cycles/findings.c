@@ -30,8 +30,7 @@ static const struct {
     {"branches", WITHOUT_BRANCHES},
     {"dependencies", WITHOUT_CHAINS},
     {"instructions", WITHOUT_THROUGHPUT},
-    {"latency", WITHOUT_LATENCY},
-    {"bandwidth", WITHOUT_BANDWIDTH},
+
     {"tlb", WITHOUT_TLB},
     {"memory_branches", WITHOUT_MEMORY | WITHOUT_BRANCHES},
     {"memory_branches_dependencies", WITHOUT_MEMORY | WITHOUT_BRANCHES | WITHOUT_CHAINS},
@@ -45,12 +44,13 @@ enum {
 typedef struct {
     site_t *site;
     double runs;
-    double jumps_back;
+
     double mispredictions;
     double chain_cycles;
     double forwarded_cycles; /* of those, on the way from a store */
     double chained_misses;   /* whose address waited for an earlier result */
     double misses;
+    double streamed; /* of those, next to other misses */
     double miss_cycles[LEVELS];
     double regular; /* accesses whose stride was the same as the last one's */
     uint64_t address;
@@ -166,6 +166,7 @@ static void note_access(const analysis_t *analysis, row_t *row, use_t *use,
                                 : lookup->fetched == FETCHED_BY_STRIDE ? cpu->stride_gap
                                                                        : cpu->read_gap;
     use->misses += window->weight;
+    use->streamed += lookup->fetched == FETCHED_BY_STREAM ? window->weight : 0.0;
     use->miss_cycles[lookup->level] += window->weight * costs[lookup->level];
     if (!use->window || window->weight > use->window->weight)
         use->window = window;
@@ -209,9 +210,7 @@ static unsigned note_events(analysis_t *analysis, const snapshot_t *window, cons
         analysis->all.instructions += weight;
         use->runs += weight;
         use->mispredictions += event->is_mispredicted ? weight : 0.0;
-        if (event->is_taken && event[1].site->code <= event->site->code &&
-            event->site->operation.jump < JUMP_CALL)
-            use->jumps_back += weight;
+
         if (access->bytes)
             note_access(analysis, rows[i], use, access, window);
         const unsigned level = MAX(event->load.lookup.level, event->store.lookup.level);
@@ -344,6 +343,7 @@ static json_t *access_json(const analysis_t *analysis, const row_t *row, const u
     json_t *const json = describe(analysis, use->site);
     put(json, "level", (double)level);
     put(json, "miss_share", fmin(1.0, use->misses / use->runs));
+    put(json, "streamed_share", use->streamed / use->misses);
     put(json, "chained_share", use->chained_misses / use->misses);
     put(json, "stride_bytes", use->regular > 0.6 * use->runs ? (double)use->usual_stride : NAN);
     /* Only a loop that may turn out to wait for memory is drawn. */
@@ -360,7 +360,8 @@ static json_t *chain_json(const analysis_t *analysis, const row_t *row, GPtrArra
     json_t *const chain = json_array();
     SORT_BY(uses, use_t, chain_cycles, SORT_FALLING);
     EACH (const use_t, use, uses) {
-        if (use_index == CHAIN_LISTED || !(use->chain_cycles > 0.05 * ((const use_t *)uses->pdata[0])->chain_cycles))
+        if (use_index == CHAIN_LISTED ||
+            !(use->chain_cycles > 0.05 * ((const use_t *)uses->pdata[0])->chain_cycles))
             break;
         json_t *const link = describe(analysis, use->site);
         put(link, "share", use->chain_cycles / row->cycles[0]);
@@ -384,7 +385,7 @@ static json_t *mix_json(const cpu_t *cpu, const row_t *row, const GPtrArray *use
         const kind_t kind = operation->kind;
         const double share = use->runs / row->instructions;
         const double busy = use->runs / row->cycles[0];
-const bool moves_on = use->address && use->usual_stride != 0;
+        const bool moves_on = use->address && use->usual_stride != 0;
         const bool is_regular = use->regular > 0.6 * use->runs;
         const bool is_next_door = is_regular && use->usual_stride >= -32 && use->usual_stride <= 32;
         add_share(mix, "packed", operation->is_packed, share);
@@ -400,7 +401,8 @@ const bool moves_on = use->address && use->usual_stride != 0;
                   kind == KIND_DIVIDE_32 || kind == KIND_DIVIDE_64 ||
                       (kind >= KIND_FLOAT_DIVIDE_32 && kind <= KIND_ROOT_64),
                   busy * cpu->gap[kind]);
-add_share(mix, "multipliers", kind == KIND_FMA || kind == KIND_FLOAT_MULTIPLY, busy * cpu->gap[kind]);
+        add_share(mix, "multipliers", kind == KIND_FMA || kind == KIND_FLOAT_MULTIPLY,
+                  busy * cpu->gap[kind]);
     }
     return mix;
 }
@@ -439,10 +441,17 @@ static json_t *row_json(const analysis_t *analysis, const row_t *row)
         const bool is_own = loop_of(use->site) == row->key;
         iterations = fmax(iterations, is_own ? use->runs : 0.0);
         mispredictions += use->mispredictions;
-        end = is_own && use->jumps_back > end->jumps_back ? use : end;
+        end = is_own && use->site->jumps_back && use->runs > end->runs ? use : end;
         branch = use->mispredictions > branch->mispredictions ? use : branch;
         access = miss_cycles(use) > miss_cycles(access) ? use : access;
     }
+
+    double ends = 0.0; /* of all the copies that the compiler made of it */
+    EACH (const use_t, use, uses)
+        ends += end->site && end->site->line > 0.0 && use->site->line == end->site->line &&
+                        loop_of(use->site) == row->key
+                    ? use->runs
+                    : 0.0;
 
     json_t *const json = describe(analysis, end->site ? end->site : row->frame);
     put(json, "instructions", row->executed);
@@ -451,7 +460,7 @@ static json_t *row_json(const analysis_t *analysis, const row_t *row)
     put(json, "samples", row->samples);
     if (row->instructions == 0.0)
         return json;
-    put(json, "iteration_instructions", row->instructions / iterations);
+    put(json, "iteration_instructions", row->instructions / fmax(iterations, ends));
     json_object_set_new(json, "cpi", cpi_json(row));
     json_object_set_new(json, "mix", mix_json(analysis->cpu, row, uses));
     json_object_set_new(json, "chain", chain_json(analysis, row, uses));
@@ -471,10 +480,7 @@ static json_t *row_json(const analysis_t *analysis, const row_t *row)
 static void replay_all(analysis_t *analysis)
 {
     trace_t *const trace = analysis->trace;
-    EACH (const snapshot_t, window, trace->windows) {
-        g_autoptr(GArray) events = window_events(trace, window);
-        loops_find(events);
-    }
+    loops_find(trace, analysis->locator);
     SORT_BY(trace->windows, snapshot_t, weight, SORT_FALLING);
     EACH (const snapshot_t, window, trace->windows)
         replay_window(analysis, window);

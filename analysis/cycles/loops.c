@@ -51,7 +51,7 @@ static void cut_path(GArray *path, guint length)
     g_array_set_size(path, length);
 }
 
-void loops_find(const GArray *events)
+static void follow_window(const GArray *events)
 {
     g_autoptr(GArray) path = g_array_new(false, false, sizeof(stop_t));
     g_autoptr(GArray) calls = g_array_set_size(g_array_new(false, true, sizeof(guint)), 1);
@@ -70,6 +70,8 @@ void loops_find(const GArray *events)
             head->last_run = i;
             cut_path(path, site->path_index);
         }
+        site->jumps_back |= site->operation.jump == JUMP_CONDITIONAL && event->is_taken &&
+                            event[1].site->code <= site->code;
         if (site->operation.jump == JUMP_CALL) {
             g_array_append_val(calls, path->len);
         } else if (site->operation.jump == JUMP_RETURN) {
@@ -78,6 +80,39 @@ void loops_find(const GArray *events)
         }
     }
     cut_path(path, 0);
+}
+
+static site_t *function_of(trace_t *trace, const locator_t *locator, site_t *site)
+{
+    const char *const object = site_object(trace, site);
+    if (!site->function)
+        site->function = trace_site(
+            trace, object, locator->function_start(locator->context, object, site_address(site)));
+    return site->function;
+}
+
+void loops_find(trace_t *trace, const locator_t *locator)
+{
+    EACH (const snapshot_t, window, trace->windows) {
+        g_autoptr(GArray) events = window_events(trace, window);
+        follow_window(events);
+    }
+    /* A compiler makes several loops of one, when it vectorises or inlines. They end on one line.
+     */
+    g_autoptr(GPtrArray) ends = g_ptr_array_new();
+    EACH (site_t, site, trace->sites) {
+        if (!site->jumps_back || !site->group[SHORT])
+            continue;
+        g_autoptr(json_t) place =
+            locator->describe(locator->context, site_object(trace, site), site_address(site));
+        site->line = json_get_number(place, "line");
+        EACH (site_t, end, ends) {
+            if (site->line > 0.0 && end->line == site->line &&
+                function_of(trace, locator, end) == function_of(trace, locator, site))
+                join(site, end, SHORT);
+        }
+        g_ptr_array_add(ends, site);
+    }
 }
 
 /* A caller's frame is the last byte of its call. */
@@ -119,10 +154,5 @@ owner_t loops_owner(trace_t *trace, const locator_t *locator, const GPtrArray *f
     site_t *const site = frame[is_library(trace, frame[caller]) ? chosen : caller];
     if (loop_of(site) || site != frame[chosen])
         return (owner_t){loop_of(site) ? loop_of(site) : site, site};
-    if (!site->function) {
-        const char *const object = site_object(trace, site);
-        site->function = trace_site(
-            trace, object, locator->function_start(locator->context, object, site_address(site)));
-    }
-    return (owner_t){site->function, site};
+    return (owner_t){function_of(trace, locator, site), site};
 }

@@ -63,6 +63,8 @@ struct site {
     site_t *group[2]; /* towards the root of its short loop, and of its long one; or NULL */
     site_t *function; /* stands for the function that it is in */
     guint path_index;
+    bool jumps_back; /* on a condition, as at the end of a loop */
+    double line;     /* of such a jump, or 0 */
 };
 
 typedef struct {
@@ -123,14 +125,12 @@ GArray *window_events(const trace_t *trace, const snapshot_t *window);
 
 /* What a replay leaves out. */
 enum {
-    WITHOUT_LATENCY = 1U << 0, /* of the caches beyond L1, and of the TLB */
-    WITHOUT_BANDWIDTH = 1U << 1,
-    WITHOUT_MEMORY = WITHOUT_LATENCY | WITHOUT_BANDWIDTH,
-    WITHOUT_TLB = 1U << 2,
-    WITHOUT_BRANCHES = 1U << 3,
-    WITHOUT_CHAINS = 1U << 4,       /* every result is ready at once */
-    WITHOUT_THROUGHPUT = 1U << 5,   /* there is no end to the width or to the units */
-    WITHOUT_HALF_OF_DRAM = 1U << 6, /* as it would be at half the clock */
+    WITHOUT_MEMORY = 1U << 0, /* every access hits L1 and the TLB */
+    WITHOUT_TLB = 1U << 1,
+    WITHOUT_BRANCHES = 1U << 2,
+    WITHOUT_CHAINS = 1U << 3,       /* every result is ready at once */
+    WITHOUT_THROUGHPUT = 1U << 4,   /* there is no end to the width or to the units */
+    WITHOUT_HALF_OF_DRAM = 1U << 5, /* as it would be at half the clock */
 };
 
 typedef struct {
@@ -157,13 +157,13 @@ bool cpu_from_json(cpu_t *cpu, const json_t *json, GError **error);
 /* How the model learns about the program's code. */
 typedef struct {
     uint64_t (*function_start)(void *context, const char *object, uint64_t address);
-    /* A new object that has, or will be given, "function", "file" and "line". */
+    /* A new object with "function", "file" and "line". */
     json_t *(*describe)(void *context, const char *object, uint64_t address);
     void *context;
 } locator_t;
 
-/* Groups the sites into loops, by how they recur in one window. */
-void loops_find(const GArray *events);
+/* Groups the sites into loops, by how they recur in the windows. */
+void loops_find(trace_t *trace, const locator_t *locator);
 
 /* What stands for a site's loop; NULL if it is in none. */
 site_t *loop_of(site_t *site);

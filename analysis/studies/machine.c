@@ -9,6 +9,7 @@
 typedef enum {
     AS_IT_IS,
     A_CYCLE, /* from a gap */
+    IN_KIB,
     IN_GHZ,
     IN_GB_S, /* from the gap between lines */
 } conversion_t;
@@ -33,9 +34,9 @@ static const struct {
     {"double add latency", "latency", KIND_FLOAT_ADD, "cycles", AS_IT_IS},
     {"double multiply latency", "latency", KIND_FLOAT_MULTIPLY, "cycles", AS_IT_IS},
     {"double divide latency", "latency", KIND_FLOAT_DIVIDE_64, "cycles", AS_IT_IS},
-    {"L1 size", "cache_bytes", LEVEL_L1, "bytes", AS_IT_IS},
-    {"L2 size", "cache_bytes", LEVEL_L2, "bytes", AS_IT_IS},
-    {"L3 size, as far as it is ours", "cache_bytes", LEVEL_L3, "bytes", AS_IT_IS},
+    {"L1 size", "cache_bytes", LEVEL_L1, "KiB", IN_KIB},
+    {"L2 size", "cache_bytes", LEVEL_L2, "KiB", IN_KIB},
+    {"L3 size, as far as it is ours", "cache_bytes", LEVEL_L3, "KiB", IN_KIB},
     {"L1 latency", "miss_latency", LEVEL_L1, "cycles", AS_IT_IS},
     {"L2 latency", "miss_latency", LEVEL_L2, "cycles", AS_IT_IS},
     {"L3 latency", "miss_latency", LEVEL_L3, "cycles", AS_IT_IS},
@@ -64,7 +65,8 @@ static void show_facts(section_t *section, const json_t *calibration)
     table_t *const table = report_add_table(section->report, "machine");
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
         const double value = field(calibration, facts[i].field, facts[i].index);
-        const double converted[] = {value, 1.0 / value, ghz, LINE_BYTES * ghz / value};
+        const double converted[] = {value, 1.0 / value, round(value / 1024), ghz,
+                                    LINE_BYTES * ghz / value};
         const bool is_read =
             g_str_equal(facts[i].field, "cache_bytes") && facts[i].index < LEVEL_L3;
         TABLE_ROW(table, is_read ? SOURCE_OBSERVED : SOURCE_TIMED,

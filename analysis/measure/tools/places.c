@@ -221,6 +221,27 @@ const json_t *places_nowhere(places_t *places, const char *name)
     return json_object_get(places->addresses, name);
 }
 
+static const json_t *item(const places_t *places, const char *list, const json_t *index)
+{
+    return json_array_get(json_object_get(places->json, list), (size_t)json_integer_value(index));
+}
+
+json_t *places_describe(places_t *places, const char *object, guint64 address)
+{
+    const json_t *const found =
+        *object ? places_at(places, object, address) : places_nowhere(places, GENERATED_CODE);
+    json_t *described = NULL;
+    for (size_t i = MIN(json_array_size(found), 2); i-- > 0;) {
+        const json_t *const row = item(places, "places", json_array_get(found, i));
+        described =
+            json_pack("{s:O, s:s, s:O, s:o*}", "function",
+                      json_object_get(item(places, "functions", json_array_get(row, 0)), "name"),
+                      "file", json_get_text(item(places, "files", json_array_get(row, 3)), "path"),
+                      "line", json_array_get(row, 4), "inlined_at", described);
+    }
+    return described;
+}
+
 /* The line of an address's innermost place, or 0. */
 static unsigned line_at(places_t *places, const char *object_name, guint64 address)
 {
@@ -269,7 +290,7 @@ static bool demangle(collector_t *collector, const json_t *functions, GError **e
         json_t *const function = mangled->pdata[lines.number - 1];
         const char *const symbol = json_get_text(function, "symbol");
         g_autofree char *name = g_strconcat(lines.line, symbol + mangled_length(symbol), NULL);
-        json_object_set_new(function, "name", json_text(name));
+        json_string_set(json_object_get(function, "name"), name); /* places_describe shares it */
     }
     return true;
 }

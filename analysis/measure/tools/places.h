@@ -21,6 +21,9 @@ const json_t *places_at(places_t *places, const char *object, guint64 address);
 /* The same for what is no code, such as "(not sampled)". */
 const json_t *places_nowhere(places_t *places, const char *name);
 
+/* {function, file, line, inlined_at}, which the caller owns. places_to_json demangles its names. */
+json_t *places_describe(places_t *places, const char *object, guint64 address);
+
 /* Gives a name to a file that is no longer at `path`. It must stay open as `file`, unless that is
  * -1. */
 const char *places_add_replaced(places_t *places, const char *path, int file);

@@ -177,48 +177,15 @@ static bool disassemble(collector_t *collector, trace_t *trace, GError **error)
            trace_decode(trace, HOST_ARCH, result.out, error);
 }
 
-/* Names are demangled all at once, so each place is described first by its index. */
-typedef struct {
-    places_t *places;
-    json_t *described;
-} naming_t;
-
-static uint64_t function_start(void *context, const char *object, uint64_t address)
+static uint64_t function_start(void *places, const char *object, uint64_t address)
 {
-    const symbol_t *const symbol = places_symbol(((naming_t *)context)->places, object, address);
+    const symbol_t *const symbol = places_symbol(places, object, address);
     return symbol ? symbol->start : 0;
 }
 
-static json_t *describe(void *context, const char *object, uint64_t address)
+static json_t *describe(void *places, const char *object, uint64_t address)
 {
-    const naming_t *const naming = context;
-    const json_t *const found = *object ? places_at(naming->places, object, address)
-                                        : places_nowhere(naming->places, GENERATED_CODE);
-    json_t *const place = json_pack("{s:O}", "place", json_array_get(found, 0));
-    json_array_append(naming->described, place);
-    if (json_array_size(found) > 1) {
-        json_object_set_new(place, "inlined_at",
-                            json_pack("{s:O}", "place", json_array_get(found, 1)));
-        json_array_append(naming->described, json_object_get(place, "inlined_at"));
-    }
-    return place;
-}
-
-static bool name_places(collector_t *collector, arena_t *arena, const naming_t *naming,
-                        GError **error)
-{
-    const json_t *const json = json_keep(arena, places_to_json(naming->places, collector, error));
-    const recording_t *const named = json ? recording_read(arena, json, error) : NULL;
-    for (size_t i = 0; named && i < json_array_size(naming->described); i++) {
-        json_t *const described = json_array_get(naming->described, i);
-        const place_t *const place =
-            &g_array_index(named->places, place_t, (guint)json_get_number(described, "place"));
-        json_object_del(described, "place");
-        json_object_set_new(described, "function", json_text(place->function->name));
-        json_object_set_new(described, "file", json_text(place->file ? place->file->path : ""));
-        json_object_set_new(described, "line", json_integer(place->line));
-    }
-    return named != NULL;
+    return places_describe(places, object, address);
 }
 
 typedef struct {
@@ -275,8 +242,7 @@ static json_t *find(const job_t *job, GError **error)
     if (!disassemble(job->collector, trace, error))
         return NULL;
     g_autoptr(places_t) places = places_new();
-    naming_t naming = {places, json_keep(trace->arena, json_array())};
-    const locator_t locator = {function_start, describe, &naming};
+    const locator_t locator = {function_start, describe, places};
     g_autoptr(json_t) output = job->is_marked ? json_parse(result.out, NULL) : NULL;
     const double units = launch_units(output, job->launch.units);
     const double scale = units / job->sampled_units;
@@ -287,8 +253,8 @@ static json_t *find(const job_t *job, GError **error)
     if (result.timed_out)
         json_object_set_new(findings, "stopped_s", json_measure(process.timeout_s));
     json_object_set_new(findings, "hides_avx512", json_boolean(cpu->has_avx512 > 0));
-    return name_places(job->collector, trace->arena, &naming, error) ? g_steal_pointer(&findings)
-                                                                     : NULL;
+    g_autoptr(json_t) demangled = places_to_json(places, job->collector, error);
+    return demangled ? g_steal_pointer(&findings) : NULL;
 }
 
 /* ---- Calibration, and the model's proof ---- */

@@ -454,7 +454,8 @@ static void print_calibration(const cpu_t *described, size_t rounds)
         printf("\"%s\": [", f->name);
         for (size_t i = 0; i < f->count; i++) {
             qsort(values[f->first + i], rounds, sizeof(double), by_value);
-            printf("%s%.4g", i ? ", " : "", values[f->first + i][rounds / 2]);
+            const double median = values[f->first + i][rounds / 2];
+            printf(median < 1000 ? "%s%.4g" : "%s%.0f", i ? ", " : "", median);
         }
         printf("],\n");
     }

@@ -93,7 +93,7 @@ static void misses_overlap_unless_each_needs_the_last(void **state)
     assert_near(cycles(NULL, 0, &apart, 1), 320.0 / 10, 0.1);
     apart.lookup.fetched = FETCHED_BY_STREAM;
     assert_near(cycles(NULL, 0, &apart, 1), 16, 0.01);
-    assert_near(cycles(NULL, WITHOUT_BANDWIDTH, &apart, 1), 0.5, 0.01);
+    assert_near(cycles(NULL, WITHOUT_MEMORY, &apart, 1), 0.5, 0.01);
     apart.lookup.fetched = FETCHED_BY_STRIDE;
     assert_near(cycles(NULL, 0, &apart, 1), 24, 0.01);
 }

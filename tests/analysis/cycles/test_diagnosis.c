@@ -123,8 +123,8 @@ static const diagnosis_t *diagnosed(const char *loop_changes, const char *change
                "2, 'own_seconds': 2,"
                " 'samples': 2000, 'iteration_instructions': 10,"
                " 'cpi': {'full': 2, 'memory': 2, 'branches': 2, 'dependencies': 2, 'instructions': "
-               "2, 'latency': 2,"
-               "  'bandwidth': 2, 'tlb': 2, 'memory_branches': 2, 'memory_branches_dependencies': "
+               "2, "
+               "   'tlb': 2, 'memory_branches': 2, 'memory_branches_dependencies': "
                "2, 'half_clock': 2},"
                " 'mix': {'packed': 0, 'calls': 0, 'branches': 0.1, 'in_order': 0, 'scattered': 0},"
                " 'access': {'file': 'a.c', 'line': 8, 'level': 3, 'miss_share': 0.9},"
@@ -140,7 +140,7 @@ static const diagnosis_t *diagnosed(const char *loop_changes, const char *change
 }
 
 #define MEMORY                                                                                     \
-    "'cpi': {'memory': 0.5, 'latency': 0.5, 'memory_branches': 0.5, "                              \
+    "'cpi': {'memory': 0.5,  'memory_branches': 0.5, "                                             \
     "'memory_branches_dependencies': 0.4, 'half_clock': 1.25"
 #define INSTRUCTIONS "'cpi': {'instructions': 0.5}"
 
@@ -155,7 +155,8 @@ static void each_cause_has_its_test(void **state)
     } cases[] = {
         {"{" MEMORY "}, 'access': {'stride_bytes': -8192}}", "{}", LIMIT_MEMORY, "conflicts"},
         {"{" MEMORY "}, 'access': {'stride_bytes': 8000}}", "{}", LIMIT_MEMORY, "stride"},
-        {"{" MEMORY "}, 'access': {'stride_bytes': 8}}", "{}", LIMIT_MEMORY, "bandwidth"},
+        {"{" MEMORY "}, 'access': {'stride_bytes': 256, 'streamed_share': 1}}", "{}", LIMIT_MEMORY,
+         "bandwidth"},
         {"{" MEMORY ", 'tlb': 1}}", "{}", LIMIT_MEMORY, "TLB"},
         {"{" MEMORY "}}", "{}", LIMIT_MEMORY, "latency"},
         {"{'cpi': {'branches': 1}}", "{}", LIMIT_BRANCHES, "branch at line 9"},
