@@ -169,7 +169,7 @@ bool marks_parse(arena_t *arena, const char *text, marks_file_t *file, GError **
 bool marks_apply(marks_t *marks, class_t *class, GError **error);
 
 /* Write the missing rows: a new file, or more lines at the end of the main one. */
-bool marks_save(const marks_t *marks, class_t *class, GError **error);
+bool marks_save(const marks_t *marks, GError **error);
 
 /* The marking page (page.c) */
 
@@ -220,7 +220,7 @@ char *feedback_detail(const mark_t *mark);
 char *feedback_page(const student_t *student);
 
 /* A page for each student, named so that the LMS finds its owner when they are uploaded. */
-bool feedback_write_pages(class_t *class, const char *folder, GError **error);
+bool feedback_write_pages(const class_t *class, const char *folder, GError **error);
 
 /* For Gradescope (autograder.c) */
 

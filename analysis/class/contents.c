@@ -103,8 +103,11 @@ static folder_kind_t note_folder(search_t search, shown_path_t at)
 {
     contents_t *const contents = search.contents;
     const folder_kind_t kind = {results_is_folder(at.path), is_checkout(at.path), search.is_plabs};
-    if (kind.is_results)
-        g_ptr_array_add(contents->results, arena_take(contents->arena, g_memdup2(&at, sizeof at)));
+    if (kind.is_results) {
+        const results_folder_t folder = {(char *)at.path, (char *)at.shown};
+        g_ptr_array_add(contents->results,
+                        arena_take(contents->arena, g_memdup2(&folder, sizeof folder)));
+    }
     return kind;
 }
 

@@ -339,7 +339,7 @@ static void claim_earlier_page(writer_t *writer, const char *folder, const char 
         writer_claim(writer, name, NULL);
 }
 
-bool feedback_write_pages(class_t *class, const char *folder, GError **error)
+bool feedback_write_pages(const class_t *class, const char *folder, GError **error)
 {
     g_autoptr(writer_t) writer = writer_open(folder, error);
     if (!writer)
@@ -370,9 +370,8 @@ bool feedback_write_pages(class_t *class, const char *folder, GError **error)
             return false;
     }
     if (unattached->len > 0)
-        inbox_notice(class->inbox,
-                     "Canvas attaches a page only to an uploaded document or zip; paste these into "
-                     "comments: %s",
-                     (char *)arena_take(arena, texts_join(unattached, ", ", " and ")));
+        g_message("Canvas attaches a page only to an uploaded document or zip; paste these into "
+                  "comments: %s",
+                  (char *)arena_take(arena, texts_join(unattached, ", ", " and ")));
     return writer_commit(writer, error);
 }

@@ -7,6 +7,7 @@
 
 #include "analysis/class/documents.h"
 #include "analysis/core/files.h"
+#include "analysis/marking/marking.h"
 
 typedef enum {
     ORIGIN_PATH, /* whoever the sheet says */
@@ -89,14 +90,14 @@ typedef struct {
     /* For whoever reads it, so that it is read once: */
     bool is_read;
     const char *markdown;
-    const void *sheet;
+    sheet_t *sheet;
     const char *problem;
 } found_t;
 
 struct contents {
     arena_t *arena;         /* freeing it removes what was unpacked */
     GPtrArray *files;       /* of found_t; an archive is replaced by what it holds */
-    GPtrArray *results;     /* of shown_path_t */
+    GPtrArray *results;     /* of results_folder_t */
     GPtrArray *unread;      /* sentences on archives and folders, which may hold the answers */
     GPtrArray *passed_over; /* sentences on links and the like */
     const char *problem;    /* why the search stopped; or NULL */

@@ -254,7 +254,7 @@ static bool append_lines(const char *path, const char *lines, GError **error)
            fail_machine(error, "cannot add to %s: %s", path, g_strerror(errno));
 }
 
-bool marks_save(const marks_t *marks, class_t *class, GError **error)
+bool marks_save(const marks_t *marks, GError **error)
 {
     const marks_file_t *const file = marks->main;
     if (marks->folder && json_object_size(marks->first_seen) > 0 &&
@@ -274,13 +274,12 @@ bool marks_save(const marks_t *marks, class_t *class, GError **error)
         g_string_append(g_string_truncate(csv, csv->len - 1), "\r\n");
     }
     if (file->is_new)
-        inbox_notice(class->inbox,
-                     "%s is new: fill in its points and comments, or use " PAGE_NAME
-                     " beside it, and run this command again",
-                     file->path);
+        g_message("%s is new: fill in its points and comments, or use " PAGE_NAME
+                  " beside it, and run this command again",
+                  file->path);
     else
-        inbox_notice(class->inbox, "%s has %u new row%s to fill in, at its end", file->path,
-                     marks->missing->len, plural(marks->missing->len));
+        g_message("%s has %u new row%s to fill in, at its end", file->path, marks->missing->len,
+                  plural(marks->missing->len));
     return file->is_new ? file_write(file->path, csv->str, csv->len, error)
                         : append_lines(file->path, csv->str, error);
 }

@@ -154,8 +154,7 @@ static char *own_words(const found_t *found)
     GString *const text = g_string_new(NULL);
     for (char **line = lines; *line; line++) {
         g_autofree char *whole_line = g_strconcat("\n", *line, "\n", NULL);
-        const bool is_labs = !strchr("#|", **line) &&
-                             strstr(((const sheet_t *)found->sheet)->lab->sheet, whole_line);
+        const bool is_labs = !strchr("#|", **line) && strstr(found->sheet->lab->sheet, whole_line);
         if (**line && !is_labs && !pattern_matches(&identity, *line))
             g_string_append(text, whole_line + 1);
     }

@@ -90,13 +90,13 @@ static void sort_file(const sorted_t *sorted, found_t *found)
         found->problem = arena_format(sorted->contents->arena, "%s is %s, for a person to mark",
                                       found->at.shown, found->kind->noun);
     if (found->sheet && sheet_has_answers(found->sheet))
-        g_ptr_array_add(sorted->filled, (void *)found->sheet);
+        g_ptr_array_add(sorted->filled, found->sheet);
     else if (found->problem)
         g_ptr_array_add(sorted->unread, (char *)found->problem);
     else if (found->is_plabs || (found->sheet && sorted->blank->len > 0))
         return;
     else if (found->sheet)
-        g_ptr_array_add(sorted->blank, (void *)found->sheet);
+        g_ptr_array_add(sorted->blank, found->sheet);
     else if (role == FILE_MARKDOWN || role == FILE_CONVERTIBLE)
         g_ptr_array_add(sorted->tableless, (char *)found->at.shown);
     else
@@ -285,21 +285,20 @@ static const found_t *grade_sorted(marking_t marking, const handin_t *handin,
                                    const sorted_t *sorted, grade_t *grade)
 {
     const contents_t *const contents = sorted->contents;
-    GPtrArray *const folders = arena_pointers(contents->arena);
-    EACH (const shown_path_t, at, contents->results) {
-        results_folder_t *const folder = ARENA_NEW(contents->arena, results_folder_t, 1);
-        *folder = (results_folder_t){(char *)at->path, (char *)at->shown};
-        g_ptr_array_add(folders, folder);
-    }
+    const GPtrArray *const folders = contents->results;
     const bool has_work = sorted->filled->len + folders->len + sorted->unread->len > 0;
     marking.submitters = submitters_of(contents->arena, handin);
-    /* A template that was left beside the real work is not the submission. */
+    /* A template beside the real work is not the submission. With results alone it is, if that
+     * leaves the maximum as it is: its prose may be filled in. */
+    const bool takes_blank = !has_work || (sorted->filled->len + sorted->unread->len == 0 &&
+                                           marking_fixed_lab(&marking));
     const sheet_t *const sheet =
-        marking_grade(&marking, has_work ? sorted->filled : sorted->blank, folders, grade);
+        marking_grade(&marking, takes_blank ? sorted->blank : sorted->filled, folders, grade);
     if (marking.lab->cells->len == 0)
         return NULL;
     EACH (const sheet_t, blank, sorted->blank)
-        grade_notice(grade, "%s is blank%s", blank->shown, has_work ? ", and was passed over" : "");
+        grade_notice(grade, "%s is blank%s", blank->shown,
+                     takes_blank ? "" : ", and was passed over");
     if (sorted->filled->len == 0 && folders->len > 0)
         grade_notice(grade, "no filled answer sheet came with the results");
     if (has_work || sorted->blank->len > 0)

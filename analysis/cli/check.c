@@ -84,7 +84,7 @@ static bool grade_with_marks(class_t *class, marks_t *marks, GError **error)
         files ? writer_draft(files)
               : arena_take(class->arena, scratch_folder(&class->inbox->scratch, PAGE_FILES, error));
     if (!class->files_folder || !class_grade(class, error) || !marks_apply(marks, class, error) ||
-        !marks_save(marks, class, error))
+        !marks_save(marks, error))
         return false;
     if (!files || marks->is_partial)
         return true;
@@ -94,7 +94,7 @@ static bool grade_with_marks(class_t *class, marks_t *marks, GError **error)
            save_and_free(page, page_html(marks, class, error), error);
 }
 
-static bool write_files(const call_t *call, class_t *class, GError **error)
+static bool write_files(const call_t *call, const class_t *class, GError **error)
 {
     const char *const summary = call_text(call, "summary");
     const char *const canvas = call_text(call, "canvas");
@@ -102,10 +102,8 @@ static bool write_files(const call_t *call, class_t *class, GError **error)
     EACH (const student_t, student, class->students)
         awaited += isnan(student_total(student)) ? 1 : 0;
     if (canvas && awaited > 0)
-        inbox_notice(
-            class->inbox,
-            "%s leaves out %u student%s with no final total; the gradebook's review says why",
-            canvas, awaited, plural(awaited));
+        g_message("%s leaves out %u student%s with no final total; the gradebook's review says why",
+                  canvas, awaited, plural(awaited));
     return (!call_has(call, "feedback") ||
             feedback_write_pages(class, call_text(call, "feedback"), error)) &&
            (!summary || save_and_free(summary, summary_page(class), error)) &&
