@@ -53,9 +53,9 @@ static void bash_completes_commands_options_and_names(void **state G_GNUC_UNUSED
     const char *const cases[][4] = {
         {"render report\n", "re"},
         {"--only --out\n", "report", "--o"},
-        {"mix matmul memcheck\n", "report", "--only", "m"},
+        {"mix matmul memcheck machine\n", "report", "--only", "m"},
         {"cifar10 cifar100\n", "run", "ci"},
-        {"matmul mix memcheck\n", "report", "--only", "m"},
+        {"counts\n", "profile", "--only", "c"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const outcome_t outcome =

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "analysis/cli/cli.h"
-#include "analysis/core/machine.h"
 #include "analysis/core/process.h"
 #include "analysis/core/subject.h"
 #include "analysis/measure/tools/doctor.h"
@@ -13,25 +12,15 @@
 
 /* plab doctor */
 
-static const findings_check_t checks[] = {tools_doctor, perf_doctor, papi_doctor, cpufreq_doctor,
-                                          rapl_doctor};
-
 int command_doctor(const call_t *call, GError **error G_GNUC_UNUSED)
 {
-    g_autoptr(GPtrArray) findings = findings_new();
-    g_autoptr(json_t) machine = machine_describe();
-    findings_add(findings, "machine", true, "%s, %u CPU%s, Linux %s", json_get_text(machine, "cpu"),
-                 machine_cpu_count(), machine_cpu_count() == 1 ? "" : "s",
-                 json_get_text(machine, "kernel"));
+    static doctor_check_t *const checks[] = {tools_doctor,   perf_doctor, papi_doctor,
+                                             cpufreq_doctor, rapl_doctor, data_doctor};
+    const doctor_t doctor = {call->config, call_text(call, "sysfs"), call_text(call, "data-dir"),
+                             arena_string(call->arena)};
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++)
-        checks[i](call->config, call_text(call, "sysfs"), findings);
-    data_doctor(call_text(call, "data-dir"), findings);
-
-    for (guint i = 0; i < findings->len; i++) {
-        const finding_t *const finding = findings->pdata[i];
-        g_autofree char *detail = terminal_escape(finding->detail);
-        printf("%-3s  %-9s  %s\n", finding->ok ? "ok" : "no", finding->topic, detail);
-    }
+        checks[i](&doctor);
+    fputs(arena_take(call->arena, terminal_escape(doctor.findings->str)), stdout);
     return EXIT_SUCCESS;
 }
 

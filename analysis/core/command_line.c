@@ -135,12 +135,6 @@ static bool check_input(const char *path, const char *typed, GError **error)
                       typed);
 }
 
-bool command_line_check(const char *program, const char *input, GError **error)
-{
-    return ((*program && process_require(program, NULL)) || refuse_program(program, NULL, error)) &&
-           check_input(input, input, error);
-}
-
 static command_line_t *command_of(const char *text, const char *const *words,
                                   command_setting_t setting, GError **error)
 {

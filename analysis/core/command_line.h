@@ -46,8 +46,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(command_line_t, command_line_free)
  */
 const char *command_line_input(const char *option, void (*notice)(const char *));
 
-/* Whether the program can be started and the input, unless NULL, read again for every run. */
-bool command_line_check(const char *program, const char *input, GError **error);
-
 /* The words as one would type them. The caller owns it. */
 char *command_line_join(const char *const *words);

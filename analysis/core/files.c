@@ -9,11 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/core/interrupt.h"
+#include "analysis/core/process.h"
 
 enum {
-    FOLDER_DEPTH_LIMIT = 16,
-    SCRATCH_NUMBER_DIGITS = 9,
+    FOLDER_DEPTH_LIMIT = 16
 };
 
 char *home_path(const char *name)
@@ -261,25 +260,14 @@ void scratch_close(scratch_t *scratch)
         close(scratch->lock);
 }
 
-static GMutex scratch_turn;
-
 char *scratch_folder(scratch_t *scratch, const char *name, GError **error)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&scratch_turn);
+    static GMutex one_at_a_time;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&one_at_a_time);
     interrupt_catch();
     if (!scratch->path && !scratch_open(scratch, error))
         return NULL;
-    g_autofree char *path = g_strdup_printf("%s/%0*u/%s", scratch->path, SCRATCH_NUMBER_DIGITS,
-                                            scratch->folder_count++, name);
+    g_autofree char *path =
+        g_strdup_printf("%s/%u/%s", scratch->path, scratch->folder_count++, name);
     return folder_make(path, error) ? g_steal_pointer(&path) : NULL;
-}
-
-void scratch_hide(const scratch_t *scratch, char **text)
-{
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&scratch_turn);
-    if (!scratch->path || !*text)
-        return;
-    const size_t length = strlen(scratch->path) + SCRATCH_NUMBER_DIGITS + strlen("//");
-    for (char *at = *text; (at = strstr(at, scratch->path)) && strlen(at) >= length;)
-        memmove(at, at + length, strlen(at + length) + 1);
 }

@@ -84,6 +84,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scratch_t, scratch_close)
 
 /* A new empty folder in it, which opens it if need be. The caller owns the path. */
 char *scratch_folder(scratch_t *scratch, const char *name, GError **error);
-
-/* Shorten the paths of such folders in *text, which may be NULL, so that they start at `name`. */
-void scratch_hide(const scratch_t *scratch, char **text);

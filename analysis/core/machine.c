@@ -81,13 +81,13 @@ bool machine_can_pin(void)
 static char *cpu_name(void)
 {
     g_autofree char *text = text_read("/proc/cpuinfo", 16 * MIB, NULL);
-    const char *const patterns[] = {"^model name\\s*: (.+)$", "^Model\\s*: (.+)$",
-                                    "^(CPU part.+)$"};
+    static pattern_t patterns[] = {{.source = "(?m)^model name\\s*: (.+)$"},
+                                   {.source = "(?m)^Model\\s*: (.+)$"},
+                                   {.source = "(?m)^(CPU part.+)$"}};
     for (size_t i = 0; text && i < G_N_ELEMENTS(patterns); i++) {
-        g_autoptr(GRegex) regex = g_regex_new(patterns[i], G_REGEX_MULTILINE, 0, NULL);
-        g_autoptr(GMatchInfo) match = NULL;
-        if (g_regex_match(regex, text, 0, &match))
-            return g_strdelimit(g_match_info_fetch(match, 1), "\t", ' ');
+        g_auto(GStrv) found = pattern_groups(&patterns[i], text);
+        if (found)
+            return g_strdelimit(g_strdup(found[1]), "\t", ' ');
     }
     return g_strdup("unknown CPU");
 }

@@ -14,6 +14,7 @@ struct results {
     char *path;
     writer_t *writer;
     bool spares_outputs;
+    bool has_unlisted_readings; /* an earlier release's, which no manifest names */
 };
 
 static json_t *read_inside(const char *path, const char *name)
@@ -102,7 +103,7 @@ static void claim_study(const results_t *results, const char *study)
 }
 
 /* Formats 1 and 2 have no record of what was written, so their usual outputs count as plab's. */
-static void claim_usual_outputs(const results_t *results, const json_t *manifest)
+static void claim_usual_outputs(results_t *results, const json_t *manifest)
 {
     const bool is_readings = results_holds_readings(results->path);
     const char *const pages[] = {"report.md", "report.html", "race.json", "race.txt"};
@@ -114,11 +115,10 @@ static void claim_usual_outputs(const results_t *results, const json_t *manifest
         if (json_is_string(name))
             writer_claim(results->writer, json_string_value(name), NULL);
     }
-    if (is_readings)
-        writer_claim_rewritten(results->writer, "readings");
+    results->has_unlisted_readings = is_readings;
 }
 
-static void claim_unrecorded(const results_t *results)
+static void claim_unrecorded(results_t *results)
 {
     g_autofree char *raw = g_build_filename(results->path, "raw", NULL);
     g_auto(GStrv) studies = folder_list(raw, NULL);
@@ -173,7 +173,7 @@ static bool add_marker(const results_t *results, const char *folder, GError **er
     return writer_add_text(results->writer, name, text, error);
 }
 
-static bool fill_draft(const results_t *results, GError **error)
+static bool fill_draft(results_t *results, GError **error)
 {
     if (is_empty(results->path))
         return add_marker(results, "", error);
@@ -267,9 +267,11 @@ bool results_commit(results_t *results, GError **error)
     writer_insist(results->writer, "raw");
     writer_prune(results->writer, "raw");
     g_auto(folder_walk_t) walk = folder_walk(results_draft(results));
-    while (!results->spares_outputs && folder_next(&walk)) {
-        walk.skips = true;
-        if (walk.is_folder && strcmp(walk.name, EARLIER) != 0)
+    while (folder_next(&walk)) {
+        walk.skips = !(results->has_unlisted_readings && strcmp(walk.relative, "readings") == 0);
+        if (walk.depth > 0)
+            writer_claim(results->writer, walk.relative, NULL);
+        else if (walk.is_folder && !results->spares_outputs && strcmp(walk.name, EARLIER) != 0)
             writer_prune(results->writer, walk.name);
     }
     return writer_commit(results->writer, error);

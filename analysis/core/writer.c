@@ -22,7 +22,7 @@ struct writer {
     const char *folder;
     const char *draft; /* NULL until the folder is locked */
     json_t *record;
-    GPtrArray *pruned, *insisted, *claimed; /* parts */
+    GPtrArray *pruned, *insisted; /* parts */
     int lock;
     bool is_new;
 };
@@ -119,7 +119,6 @@ static writer_t *writer_new(const char *folder)
                          .folder = arena_text(arena, folder),
                          .pruned = arena_pointers(arena),
                          .insisted = arena_pointers(arena),
-                         .claimed = arena_pointers(arena),
                          .lock = -1};
     writer->record = record_read(writer, folder);
     return writer;
@@ -241,12 +240,12 @@ static bool place(const writer_t *writer, const folder_walk_t *entry, GError **e
 static bool finish_commit(writer_t *writer, GError **error)
 {
     const char *const ready = join(writer, writer->folder, READY);
-    g_autofree char *new_record_path = path_inside(writer->folder, READY "/" RECORD, NULL);
-    if (!new_record_path) {
-        folder_remove(ready);
+    struct stat info;
+    if (lstat(ready, &info) != 0 || !S_ISDIR(info.st_mode))
         return true;
-    }
-    json_t *const new_record = record_read(writer, ready);
+    /* Without a record of its own, it is all in place, or an earlier release left it. */
+    const bool has_record = folder_has(ready, RECORD);
+    json_t *const new_record = has_record ? record_read(writer, ready) : writer->record;
     const char *key;
     json_t *checksum;
     json_object_foreach (writer->record, key, checksum) {
@@ -260,7 +259,8 @@ static bool finish_commit(writer_t *writer, GError **error)
             return false;
     }
     if (!folder_walked(&walk, error) ||
-        !move(new_record_path, join(writer, writer->folder, RECORD), error))
+        (has_record &&
+         !move(join(writer, ready, RECORD), join(writer, writer->folder, RECORD), error)))
         return false;
     writer->record = new_record;
     folder_remove(ready);
@@ -310,11 +310,6 @@ bool writer_add_text(writer_t *writer, const char *name, const char *text, GErro
     return folder_put(writer->draft, name, text, strlen(text), error);
 }
 
-void writer_claim_rewritten(writer_t *writer, const char *part)
-{
-    g_ptr_array_add(writer->claimed, arena_text(writer->arena, part));
-}
-
 void writer_prune(writer_t *writer, const char *part)
 {
     g_ptr_array_add(writer->pruned, arena_text(writer->arena, part));
@@ -326,13 +321,12 @@ void writer_insist(writer_t *writer, const char *part)
 }
 
 /* Give a file of the draft its final name, and its place in the new record. */
-static bool settle(writer_t *writer, const folder_walk_t *file, json_t *new_record, GError **error)
+static bool settle(const writer_t *writer, const folder_walk_t *file, json_t *new_record,
+                   GError **error)
 {
     const char *checksum = arena_take(writer->arena, file_sha256(file->path, error));
     if (!checksum)
         return false;
-    if (is_within(writer->claimed, file->relative))
-        writer_claim(writer, file->relative, NULL);
     const bool insists = is_within(writer->insisted, file->relative);
     const char *const name =
         insists ? file->relative : choose_name(writer, file->relative, checksum);

@@ -41,9 +41,6 @@ bool writer_add_text(writer_t *writer, const char *name, const char *text, GErro
 /* As writer_adopt. With a `checksum`, the file is plab's only while it has that one. */
 void writer_claim(writer_t *writer, const char *name, const char *checksum);
 
-/* The same for each file under `part` that the draft turns out to have too. */
-void writer_claim_rewritten(writer_t *writer, const char *part);
-
 /*
  * `part` is a file or folder of the output, or "" for all of it. Pruning removes what plab wrote
  * there and the draft lacks. Insisting is for files that are looked up by name: it is a changed

@@ -59,7 +59,7 @@ static char *papi_event_list(const papi_events_t *papi, count_set_t kinds)
     for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
         if (kinds & COUNT_BIT(kind) &&
             !g_ptr_array_find_with_equal_func(events, papi->event[kind], g_str_equal, NULL))
-            g_ptr_array_add(events, papi->event[kind]);
+            g_ptr_array_add(events, (void *)papi->event[kind]);
     }
     g_ptr_array_add(events, NULL);
     return g_strjoinv(",", (char **)events->pdata);

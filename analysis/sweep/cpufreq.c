@@ -98,11 +98,6 @@ static bool is_online(const sysfs_t *sysfs, guint64 cpu)
            machine_list_has_cpu(text, (unsigned)cpu);
 }
 
-static void policy_clear(void *policy)
-{
-    g_array_unref(((policy_t *)policy)->steps_khz);
-}
-
 static bool add_policy(cpufreq_t *cpufreq, unsigned number, GError **error)
 {
     const sysfs_t *const sysfs = cpufreq->sysfs;
@@ -123,6 +118,7 @@ static bool add_policy(cpufreq_t *cpufreq, unsigned number, GError **error)
                             sysfs->root, folder.text, g_strerror(cause ? cause : ERANGE));
     exclude_turbo(sysfs, &policy, g_array_index(cpus, guint64, 0));
     read_steps(sysfs, &policy);
+    arena_keep(cpufreq->arena, policy.steps_khz, (GDestroyNotify)g_array_unref);
     g_array_append_val(cpufreq->policies, policy);
     return true;
 }
@@ -144,9 +140,9 @@ static const policy_t *policy_of(const cpufreq_t *cpufreq, unsigned cpu)
 
 cpufreq_t *cpufreq_open(const sysfs_t *sysfs, unsigned timed_cpu, GError **error)
 {
-    g_autoptr(cpufreq_t) cpufreq = g_new(cpufreq_t, 1);
-    *cpufreq = (cpufreq_t){.sysfs = sysfs, .policies = g_array_new(false, false, sizeof(policy_t))};
-    g_array_set_clear_func(cpufreq->policies, policy_clear);
+    arena_t *const arena = arena_new();
+    g_autoptr(cpufreq_t) cpufreq = ARENA_NEW(arena, cpufreq_t, 1);
+    *cpufreq = (cpufreq_t){sysfs, arena_array(arena, sizeof(policy_t)), .arena = arena};
     g_auto(GStrv) names = sysfs_list(sysfs, CPUFREQ_CPUS "/cpufreq");
     for (char **name = names; *name; name++) {
         guint64 number = 0;
@@ -166,17 +162,14 @@ cpufreq_t *cpufreq_open(const sysfs_t *sysfs, unsigned timed_cpu, GError **error
     }
     char driver[SYSFS_TEXT_SIZE];
     sysfs_read(sysfs, policy_folder(cpufreq->timed->number).text, "scaling_driver", driver);
-    cpufreq->driver = g_strdup(*driver ? driver : "an unnamed driver");
+    cpufreq->driver = arena_text(arena, *driver ? driver : "an unnamed driver");
     return g_steal_pointer(&cpufreq);
 }
 
 void cpufreq_free(cpufreq_t *cpufreq)
 {
-    if (!cpufreq)
-        return;
-    g_array_unref(cpufreq->policies);
-    g_free(cpufreq->driver);
-    g_free(cpufreq);
+    if (cpufreq)
+        arena_free(cpufreq->arena);
 }
 
 guint64 policy_nearest_khz(const policy_t *policy, guint64 khz)

@@ -26,6 +26,7 @@ typedef struct {
     GArray *policies;      /* of policy_t: those with a CPU online */
     const policy_t *timed; /* the policy of the CPU that is measured */
     char *driver;
+    arena_t *arena;
 } cpufreq_t;
 
 /* Reads only. NULL, with PLAB_ERROR_UNAVAILABLE, if there is no policy. `sysfs` must outlive it. */

@@ -251,7 +251,7 @@ bool sweep_restore(const sysfs_t *sysfs, GPtrArray *doubts, GError **error)
 
 /* For `plab doctor` */
 
-static void check_leftovers(const sysfs_t *sysfs, GPtrArray *findings)
+static void check_leftovers(const sysfs_t *sysfs, const doctor_t *doctor)
 {
     if (!cpufreq_store_exists(sysfs))
         return;
@@ -259,36 +259,37 @@ static void check_leftovers(const sysfs_t *sysfs, GPtrArray *findings)
     g_autofree char *remedy = cpufreq_store_remedy(sysfs);
     const int lock = cpufreq_store_lock(sysfs, NULL);
     if (lock < 0) {
-        findings_add(findings, "sweep", false,
-                     "one is running, so the clock is pinned. Wait for it before timing anything");
+        doctor_say(doctor, "sweep", false,
+                   "one is running, so the clock is pinned. Wait for it before timing anything");
         return;
     }
     close(lock);
-    findings_add(findings, "sweep", false,
-                 "one ended without restoring the clock settings, which are saved in %s. Fix: `%s`",
-                 path, remedy);
+    doctor_say(doctor, "sweep", false,
+               "one ended without restoring the clock settings, which are saved in %s. Fix: `%s`",
+               path, remedy);
 }
 
-void cpufreq_doctor(const config_t *config G_GNUC_UNUSED, const char *sysfs, GPtrArray *findings)
+void cpufreq_doctor(const doctor_t *doctor)
 {
-    const sysfs_t tree = {.root = sysfs};
-    check_leftovers(&tree, findings);
+    const sysfs_t tree = {.root = doctor->sysfs};
+    check_leftovers(&tree, doctor);
     g_autoptr(GError) error = NULL;
     g_autoptr(cpufreq_t) cpufreq = cpufreq_open(&tree, machine_timing_cpu(), &error);
     if (!cpufreq) {
-        findings_add(findings, "cpufreq", false, "W10 is modelled: %s", error->message);
+        doctor_say(doctor, "cpufreq", false, "W10 is modelled: %s", error->message);
         return;
     }
-    g_autofree char *range = g_strdup_printf(
-        "%s, %.0f to %.0f MHz%s", cpufreq->driver, (double)cpufreq->timed->lowest_khz / 1e3,
-        (double)cpufreq->timed->highest_khz / 1e3,
-        sysfs_source(&tree, CPUFREQ_CPUS) == SOURCE_HARDWARE ? ""
-                                                             : " (simulated: not a real sysfs)");
+    g_autofree char *range = g_strdup_printf("%s, %.0f to %.0f MHz%s", cpufreq->driver,
+                                             (double)cpufreq->timed->lowest_khz / 1e3,
+                                             (double)cpufreq->timed->highest_khz / 1e3,
+                                             sysfs_source(&tree, CPUFREQ_CPUS) == SOURCE_HARDWARE
+                                                 ? ""
+                                                 : " (simulated: not a real doctor->sysfs)");
     if (cpufreq_check_writable(cpufreq, &error))
-        findings_add(findings, "cpufreq", true, "%s; `make sweep` measures W10", range);
+        doctor_say(doctor, "cpufreq", true, "%s; `make sweep` measures W10", range);
     else if (g_error_matches(error, NEEDS_ROOT, 0))
-        findings_add(findings, "cpufreq", false,
-                     "%s, but only root may set the clock. Fix: `sudo make sweep`", range);
+        doctor_say(doctor, "cpufreq", false,
+                   "%s, but only root may set the clock. Fix: `sudo make sweep`", range);
     else
-        findings_add(findings, "cpufreq", false, "%s, but %s", range, error->message);
+        doctor_say(doctor, "cpufreq", false, "%s, but %s", range, error->message);
 }

@@ -15,32 +15,28 @@ enum {
     HEADER_LIMIT = 1 << 16
 };
 
-static char *header_field(const char *header, const char *pattern)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(regex, header, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
-}
-
 static bool check_header(const char *header, const npy_matrix_t *matrix, bool *by_column,
                          GError **error)
 {
-    g_autofree char *type = header_field(header, "['\"]descr['\"] *: *['\"]([!#-&(-~]{1,20})['\"]");
-    g_autofree char *order = header_field(header, "['\"]fortran_order['\"] *: *(True|False)");
-    g_autofree char *shape = header_field(header, "['\"]shape['\"] *: *(\\([0-9, ]{0,80}\\))");
+    static pattern_t type_field = {.source = "['\"]descr['\"] *: *['\"]([!#-&(-~]{1,20})['\"]"};
+    static pattern_t order_field = {.source = "['\"]fortran_order['\"] *: *(True|False)"};
+    static pattern_t shape_field = {.source = "['\"]shape['\"] *: *(\\([0-9, ]{0,80}\\))"};
+    g_auto(GStrv) type = pattern_groups(&type_field, header);
+    g_auto(GStrv) order = pattern_groups(&order_field, header);
+    g_auto(GStrv) shape = pattern_groups(&shape_field, header);
     if (!type || !order || !shape)
         return fail_input(error,
                           "its header does not describe a plain array; write it with numpy.save");
-    if (strcmp(type, "<f8") != 0)
+    if (strcmp(type[1], "<f8") != 0)
         return fail_input(
-            error, "it holds %s, not little-endian float64; convert with astype('<f8')", type);
+            error, "it holds %s, not little-endian float64; convert with astype('<f8')", type[1]);
     g_autofree char *wanted =
         g_strdup_printf("^\\( *%zu *, *%zu *,? *\\)$", matrix->rows, matrix->columns);
-    if (!g_regex_match_simple(wanted, shape, 0, 0))
+    if (!g_regex_match_simple(wanted, shape[1], 0, 0))
         return fail_input(error,
                           "its shape is %s, but this dataset needs (%zu, %zu), a neuron to a row",
-                          shape, matrix->rows, matrix->columns);
-    *by_column = strcmp(order, "True") == 0;
+                          shape[1], matrix->rows, matrix->columns);
+    *by_column = strcmp(order[1], "True") == 0;
     return true;
 }
 

@@ -279,13 +279,15 @@ perf_stat_t *perf_stat_parse(char *text, const perf_visitor_t *visitor, GError *
                         PERF_LINE_COUNT_LIMIT);
         return NULL;
     }
-    g_autoptr(perf_runs_t) runs = perf_runs_new(visitor);
-    g_autoptr(GArray) unread_lines = g_array_new(false, false, sizeof(size_t));
-    if (!read_counts(text, runs, unread_lines, error))
-        return NULL;
-    perf_stat_t *const stat = perf_runs_finish(runs, error);
-    if (stat)
-        g_array_append_vals(stat->unread_lines, unread_lines->data, unread_lines->len);
+    g_autoptr(arena_t) arena = arena_new();
+    perf_runs_t *const runs = perf_runs_new(arena, visitor);
+    GArray *const unread_lines = arena_array(arena, sizeof(size_t));
+    perf_stat_t *const stat =
+        read_counts(text, runs, unread_lines, error) ? perf_runs_finish(runs, error) : NULL;
+    if (stat) {
+        stat->unread_lines = unread_lines;
+        stat->arena = g_steal_pointer(&arena);
+    }
     return stat;
 }
 

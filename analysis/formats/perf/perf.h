@@ -72,8 +72,8 @@ typedef struct {
     size_t places;        /* CPUs, cores, sockets or threads; 0 if perf summed them itself */
     double elapsed_s;     /* NAN unless the text form of one run states it */
     size_t summary_line;  /* where totals start that repeat the intervals, and are left out; or 0 */
-    GArray *unread_lines; /* of size_t: they look like counts, but are no rows of perf's */
-    GStringChunk *strings;
+    GArray *unread_lines; /* of size_t: like counts, but no rows of perf's; NULL in `each_run` */
+    arena_t *arena;       /* of the whole file */
 } perf_stat_t;
 
 /* `text` is UTF-8 and is cut up in place. `visitor` may be NULL. The caller owns the result. */

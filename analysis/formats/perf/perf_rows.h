@@ -38,9 +38,7 @@ bool perf_looks_like_count(const char *line);
 
 /* The rows of a whole file. */
 typedef struct perf_runs perf_runs_t;
-perf_runs_t *perf_runs_new(const perf_visitor_t *visitor);
-void perf_runs_free(perf_runs_t *runs);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(perf_runs_t, perf_runs_free)
+perf_runs_t *perf_runs_new(arena_t *arena, const perf_visitor_t *visitor);
 
 bool perf_runs_is_empty(const perf_runs_t *runs);
 bool perf_runs_add(perf_runs_t *runs, const perf_row_t *row, GError **error);
@@ -52,7 +50,7 @@ bool perf_runs_announce(perf_runs_t *runs, const char *command, GError **error);
 bool perf_runs_interrupt(perf_runs_t *runs, GError **error);
 bool perf_runs_set_elapsed(perf_runs_t *runs, double elapsed_s, GError **error);
 
-/* The caller owns the result. */
+/* The result is in the arena of `runs`. */
 perf_stat_t *perf_runs_finish(perf_runs_t *runs, GError **error);
 
 typedef struct {

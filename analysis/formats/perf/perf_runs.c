@@ -4,26 +4,21 @@
 #include <math.h>
 #include <string.h>
 
-static perf_stat_t *perf_stat_new(void)
+static perf_stat_t *perf_stat_new(arena_t *arena)
 {
-    const perf_stat_t stat = {.events = g_ptr_array_new_with_free_func(g_free),
-                              .runs = 1,
-                              .command = "",
-                              .elapsed_s = NAN,
-                              .unread_lines = g_array_new(false, false, sizeof(size_t)),
-                              .strings = g_string_chunk_new(256)};
-    return g_memdup2(&stat, sizeof stat);
+    perf_stat_t *const stat = ARENA_NEW(arena, perf_stat_t, 1);
+    *stat = (perf_stat_t){.events = arena_pointers(arena),
+                          .runs = 1,
+                          .command = "",
+                          .elapsed_s = NAN,
+                          .arena = arena};
+    return stat;
 }
 
 void perf_stat_free(perf_stat_t *stat)
 {
-    if (!stat)
-        return;
-    g_ptr_array_unref(stat->events);
-    g_clear_pointer(&stat->each_run, g_ptr_array_unref);
-    g_array_unref(stat->unread_lines);
-    g_string_chunk_free(stat->strings);
-    g_free(stat);
+    if (stat)
+        arena_free(stat->arena);
 }
 
 /* To the six decimals that perf prints at most; any more are the rounding of a sum. */
@@ -38,7 +33,7 @@ static double perf_round(double value)
 #define SAME_RUN_TOLERANCE 0.01
 
 typedef struct {
-    perf_event_t event; /* first, so that perf_stat_t can own it */
+    perf_event_t event; /* first, so that perf_stat_t can list it */
     size_t counted_rows;
     size_t lost_rows; /* wanted, but never given a counter */
     size_t covered_rows;
@@ -69,11 +64,11 @@ typedef enum {
     PERF_ROW_SUMS_UP,   /* the total of the intervals before it, from --summary */
 } perf_fit_t;
 
-static perf_totals_t *perf_totals_new(void)
+static perf_totals_t *perf_totals_new(arena_t *arena)
 {
     perf_totals_t *const totals = g_new(perf_totals_t, 1);
     *totals = (perf_totals_t){
-        .stat = perf_stat_new(),
+        .stat = perf_stat_new(arena),
         .by_event = g_hash_table_new(g_str_hash, g_str_equal),
         .by_series = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -85,7 +80,6 @@ static perf_totals_t *perf_totals_new(void)
 
 static void perf_totals_free(perf_totals_t *totals)
 {
-    perf_stat_free(totals->stat);
     g_hash_table_unref(totals->by_event);
     g_hash_table_unref(totals->by_series);
     g_hash_table_unref(totals->places);
@@ -159,11 +153,10 @@ static total_t *total_of(perf_totals_t *totals, const perf_row_t *row)
     total_t *total = g_hash_table_lookup(totals->by_event, row->event);
     if (total)
         return total;
-    char *const name = g_string_chunk_insert(totals->stat->strings, row->event);
-    total = g_new(total_t, 1);
+    char *const name = arena_text(totals->stat->arena, row->event);
+    total = ARENA_NEW(totals->stat->arena, total_t, 1);
     *total = (total_t){
-        .event = {.name = name,
-                  .unit = g_string_chunk_insert_const(totals->stat->strings, row->unit)},
+        .event = {.name = name, .unit = arena_text(totals->stat->arena, row->unit)},
     };
     g_hash_table_insert(totals->by_event, name, total);
     g_ptr_array_add(totals->stat->events, total);
@@ -234,13 +227,13 @@ static perf_stat_t *perf_totals_finish(perf_totals_t *totals)
     EACH (total_t, total, totals->stat->events)
         conclude(total);
     totals->stat->places = g_hash_table_size(totals->places);
-    return g_steal_pointer(&totals->stat);
+    return totals->stat;
 }
 
 /* Several runs as one set of events: each is its mean over the runs that counted it. */
 
 typedef struct {
-    perf_event_t event; /* first, so that perf_stat_t can own it */
+    perf_event_t event; /* first, so that perf_stat_t can list it */
     const char *command;
     double squares; /* of the distances from the mean, by Welford's method */
 } mean_t;
@@ -280,19 +273,18 @@ static void add_run(perf_stat_t *stat, GHashTable *by_name, const perf_stat_t *r
             add_reading(mean, reading);
             continue;
         }
-        mean = g_new(mean_t, 1);
+        mean = ARENA_NEW(stat->arena, mean_t, 1);
         *mean = (mean_t){.event = *reading, .command = run->command};
         g_hash_table_insert(by_name, (void *)reading->name, mean);
         g_ptr_array_add(stat->events, mean);
     }
 }
 
-/* `runs`, an array of perf_stat_t, gains a reference. */
-static perf_stat_t *perf_mean(GPtrArray *runs)
+static perf_stat_t *perf_mean(arena_t *arena, GPtrArray *runs)
 {
-    perf_stat_t *const stat = perf_stat_new();
+    perf_stat_t *const stat = perf_stat_new(arena);
     stat->runs = runs->len;
-    stat->each_run = g_ptr_array_ref(runs); /* which also keeps the events' strings */
+    stat->each_run = runs;
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (const perf_stat_t, run, runs)
         add_run(stat, by_name, run);
@@ -312,6 +304,7 @@ static perf_stat_t *perf_mean(GPtrArray *runs)
  */
 
 struct perf_runs {
+    arena_t *arena;
     const perf_visitor_t *visitor;
     GPtrArray *finished; /* of perf_stat_t */
     perf_totals_t *current;
@@ -323,27 +316,25 @@ struct perf_runs {
     size_t summary_line;
 };
 
-perf_runs_t *perf_runs_new(const perf_visitor_t *visitor)
+static void perf_runs_clear(void *runs)
 {
-    const perf_runs_t runs = {
+    perf_totals_free(((perf_runs_t *)runs)->current);
+}
+
+perf_runs_t *perf_runs_new(arena_t *arena, const perf_visitor_t *visitor)
+{
+    perf_runs_t *const runs = ARENA_NEW(arena, perf_runs_t, 1);
+    *runs = (perf_runs_t){
+        .arena = arena,
         .visitor = visitor,
-        .finished = g_ptr_array_new_with_free_func((GDestroyNotify)perf_stat_free),
-        .current = perf_totals_new(),
-        .stretch = g_array_new(false, false, sizeof(perf_row_t)),
-        .strings = g_string_chunk_new(1024),
+        .finished = arena_pointers(arena),
+        .current = perf_totals_new(arena),
+        .stretch = arena_array(arena, sizeof(perf_row_t)),
+        .strings = arena_keep(arena, g_string_chunk_new(1024), (GDestroyNotify)g_string_chunk_free),
         .command = "",
         .elapsed_s = NAN,
     };
-    return g_memdup2(&runs, sizeof runs);
-}
-
-void perf_runs_free(perf_runs_t *runs)
-{
-    g_ptr_array_unref(runs->finished);
-    perf_totals_free(runs->current);
-    g_array_unref(runs->stretch);
-    g_string_chunk_free(runs->strings);
-    g_free(runs);
+    return arena_keep(arena, runs, perf_runs_clear);
 }
 
 bool perf_runs_is_empty(const perf_runs_t *runs)
@@ -359,11 +350,11 @@ static bool end_run(perf_runs_t *runs, GError **error)
     if (runs->finished->len == PERF_RUN_LIMIT)
         return fail_input(error, "there are over %d runs of perf; split the file", PERF_RUN_LIMIT);
     perf_stat_t *const stat = perf_totals_finish(runs->current);
-    stat->command = g_string_chunk_insert(stat->strings, runs->command);
+    stat->command = runs->command;
     stat->elapsed_s = runs->elapsed_s;
     g_ptr_array_add(runs->finished, stat);
     perf_totals_free(runs->current);
-    runs->current = perf_totals_new();
+    runs->current = perf_totals_new(runs->arena);
     runs->command = "";
     runs->elapsed_s = NAN;
     return true;
@@ -485,7 +476,7 @@ perf_stat_t *perf_runs_finish(perf_runs_t *runs, GError **error)
 {
     if (!perf_runs_interrupt(runs, error) || !end_run(runs, error))
         return NULL;
-    perf_stat_t *const stat = perf_mean(runs->finished);
+    perf_stat_t *const stat = perf_mean(runs->arena, runs->finished);
     stat->summary_line = runs->summary_line;
     return stat;
 }

@@ -4,24 +4,19 @@
 #include "analysis/core/config.h"
 
 typedef struct {
-    char *topic; /* "perf", "cpufreq" */
-    bool ok;
-    char *detail; /* what is there; or what is not, why, and the fix */
-} finding_t;
+    const config_t *config;
+    const char *sysfs;    /* stands for /sys */
+    const char *data_dir; /* may be NULL */
+    GString *findings;    /* a line each */
+} doctor_t;
 
-/* An array of finding_t. The caller owns it. */
-GPtrArray *findings_new(void);
-void findings_add(GPtrArray *findings, const char *topic, bool ok, const char *format, ...)
+/* A finding: what is there; or what is not, why, and the fix. */
+void doctor_say(const doctor_t *doctor, const char *topic, bool ok, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
-/* `sysfs` stands for /sys. A check changes nothing on the machine. */
-typedef void (*findings_check_t)(const config_t *config, const char *sysfs, GPtrArray *findings);
+/* No check changes anything on the machine. */
+typedef void doctor_check_t(const doctor_t *doctor);
+doctor_check_t perf_doctor, papi_doctor, cpufreq_doctor, rapl_doctor;
 
-void perf_doctor(const config_t *config, const char *sysfs, GPtrArray *findings);
-void papi_doctor(const config_t *config, const char *sysfs, GPtrArray *findings);
-void cpufreq_doctor(const config_t *config, const char *sysfs, GPtrArray *findings);
-void rapl_doctor(const config_t *config, const char *sysfs, GPtrArray *findings);
-
-/* The programs that only need to be installed, and the four workloads' data. */
-void tools_doctor(const config_t *config, const char *sysfs, GPtrArray *findings);
-void data_doctor(const char *data_dir, GPtrArray *findings);
+/* The machine and the programs that only need to be installed; the four workloads' data. */
+doctor_check_t tools_doctor, data_doctor;

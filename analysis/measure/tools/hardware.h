@@ -115,10 +115,12 @@ bool perf_count(perf_t *perf, const perf_job_t *job, char **out, GError **error)
 
 /* Each is NULL where there is none. */
 typedef struct {
-    char *event[COUNT_HARDWARE_KINDS];   /* the first listed that passed its proof */
-    char *verdict[COUNT_HARDWARE_KINDS]; /* how that one did, or else the first that counted */
-    char *absence; /* why the first kind with nothing that counts has nothing, with the fix */
-    char *problem; /* the failed proofs and the absence together, for a report */
+    const char *event[COUNT_HARDWARE_KINDS]; /* the first listed that passed its proof */
+    const char
+        *verdict[COUNT_HARDWARE_KINDS]; /* how that one did, or else the first that counted */
+    const char *absence; /* why the first kind with nothing that counts has nothing, with the fix */
+    const char *problem; /* the failed proofs and the absence together, for a report */
+    arena_t *arena;
 } papi_events_t;
 
 /* Counts each event of `wanted` over the routines of the proof. */

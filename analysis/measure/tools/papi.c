@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/core/ini.h"
 #include "analysis/core/machine.h"
 #include "analysis/formats/rounds.h"
 #include "analysis/measure/tools/doctor.h"
@@ -15,16 +16,8 @@ typedef struct {
     GStrv names[COUNT_HARDWARE_KINDS]; /* as [papi] lists them; NULL where not wanted */
     json_t *outputs[ROUTINES];         /* NULL where it was not run */
     papi_events_t *events;
+    arena_t *arena; /* theirs */
 } trial_t;
-
-static void trial_clear(trial_t *trial)
-{
-    for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++)
-        g_strfreev(trial->names[kind]);
-    for (routine_t routine = 0; routine < ROUTINES; routine++)
-        json_decref(trial->outputs[routine]);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(trial_t, trial_clear)
 
 static bool list_events(trial_t *trial, GError **error)
 {
@@ -32,8 +25,9 @@ static bool list_events(trial_t *trial, GError **error)
     for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
         if (!(trial->wanted & COUNT_BIT(kind)))
             continue;
-        g_autofree char *text = g_strdup(config_text(trial->config, "papi", count_names[kind]));
-        trial->names[kind] = g_regex_split_simple("[,;\\s]+", g_strstrip(text), 0, 0);
+        const char *const text = config_text(trial->config, "papi", count_names[kind]);
+        trial->names[kind] =
+            arena_keep(trial->arena, ini_split(text, ",; \t"), (GDestroyNotify)g_strfreev);
         for (char **name = trial->names[kind]; *name; name++) {
             if (!g_regex_match_simple("^[A-Za-z0-9_:.=/+@-]*$", *name, 0, 0))
                 return fail_input(error,
@@ -70,8 +64,7 @@ static char *events_for(const trial_t *trial, routine_t routine)
                 g_ptr_array_add(chosen, *name);
         }
     }
-    g_ptr_array_add(chosen, NULL);
-    return g_strjoinv(",", (char **)chosen->pdata);
+    return texts_join(chosen, ",", ",");
 }
 
 /* A PAPI that crashes on this CPU costs only its own route. */
@@ -90,11 +83,11 @@ static bool run_routine(trial_t *trial, routine_t routine, GError **error)
     g_auto(process_result_t) result = {0};
     if (!collector_run(trial->collector, &process, &result, error))
         return false;
-    trial->outputs[routine] = rounds_parse(result.out, NULL);
+    trial->outputs[routine] = json_keep(trial->arena, rounds_parse(result.out, NULL));
     if (!trial->outputs[routine])
         trial->events->problem =
-            g_strdup_printf("a trial run failed (%.200s). Fix: `make clean all`",
-                            *result.err ? g_strstrip(result.err) : "no message");
+            arena_format(trial->arena, "a trial run failed (%.200s). Fix: `make clean all`",
+                         *result.err ? g_strstrip(result.err) : "no message");
     return true;
 }
 
@@ -136,24 +129,25 @@ static void choose_event(const trial_t *trial, count_kind_t kind)
             continue;
         const proof_t proof = prove(trial, kind, &readings);
         if (proof.passed)
-            events->event[kind] = g_strdup(*name);
+            events->event[kind] = *name;
         else if (events->verdict[kind])
             continue;
-        g_free(events->verdict[kind]);
-        events->verdict[kind] = g_strdup_printf("%s: %s %s", count_names[kind], *name, proof.text);
+        events->verdict[kind] =
+            arena_format(trial->arena, "%s: %s %s", count_names[kind], *name, proof.text);
     }
 }
 
 /* Why a kind had no event to put to the proof. */
-static char *explain_absence(const trial_t *trial, count_kind_t kind)
+static const char *explain_absence(const trial_t *trial, count_kind_t kind)
 {
     const char *const event = trial->names[kind][0];
     if (!event)
-        return g_strdup_printf("[papi] %s lists no event", count_names[kind]);
+        return arena_format(trial->arena, "[papi] %s lists no event", count_names[kind]);
     const char *const problem = rounds_problem(trial->outputs[ROUTINE_DOUBLES], event);
     if (strcmp(problem, COUNTERS_NO_PAPI) == 0)
-        return g_strdup("it was not installed when this was built. Fix: `make setup all`");
-    return g_strdup_printf(
+        return "it was not installed when this was built. Fix: `make setup all`";
+    return arena_format(
+        trial->arena,
         "%s does not count here (%s). Fix: use a machine that exposes its counters, with "
         "kernel.perf_event_paranoid at 2 or less; if perf counts there, install a newer PAPI or "
         "name this CPU's own event in [papi] %s",
@@ -163,7 +157,7 @@ static char *explain_absence(const trial_t *trial, count_kind_t kind)
 static void explain(const trial_t *trial)
 {
     papi_events_t *const events = trial->events;
-    g_autoptr(GString) problem = g_string_new(NULL);
+    GString *const problem = arena_string(trial->arena);
     for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
         if (!trial->names[kind] || events->event[kind])
             continue;
@@ -174,22 +168,24 @@ static void explain(const trial_t *trial)
     }
     if (events->absence)
         list_append(problem, "; ", "%s", events->absence);
-    events->problem = problem->len ? g_strdup(problem->str) : NULL;
+    events->problem = problem->len ? problem->str : NULL;
 }
 
 bool papi_probe(collector_t *collector, count_set_t wanted, papi_events_t *events, GError **error)
 {
-    g_auto(trial_t) trial = {.collector = collector,
-                             .config = collector_config(collector),
-                             .wanted = wanted & PAPI_QUANTITIES,
-                             .events = events};
+    events->arena = arena_new();
+    trial_t trial = {.collector = collector,
+                     .config = collector_config(collector),
+                     .wanted = wanted & PAPI_QUANTITIES,
+                     .events = events,
+                     .arena = events->arena};
     if (!list_events(&trial, error))
         return false;
     for (routine_t routine = 0; routine < ROUTINES; routine++) {
         if (!run_routine(&trial, routine, error))
             return false;
         if (events->problem) {
-            events->absence = g_strdup(events->problem);
+            events->absence = events->problem;
             return true;
         }
     }
@@ -206,31 +202,25 @@ bool papi_probe(collector_t *collector, count_set_t wanted, papi_events_t *event
 
 void papi_events_clear(papi_events_t *events)
 {
-    for (size_t i = 0; i < COUNT_HARDWARE_KINDS; i++) {
-        g_free(events->event[i]);
-        g_free(events->verdict[i]);
-    }
-    g_free(events->absence);
-    g_free(events->problem);
-    *events = (papi_events_t){0};
+    arena_free(events->arena);
 }
 
-void papi_doctor(const config_t *config, const char *sysfs G_GNUC_UNUSED, GPtrArray *findings)
+void papi_doctor(const doctor_t *doctor)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(collector_t) collector =
-        collector_new(&(collector_options_t){.config = config}, &error);
+        collector_new(&(collector_options_t){.config = doctor->config}, &error);
     g_auto(papi_events_t) events = {0};
     if (!collector || !papi_probe(collector, PAPI_QUANTITIES, &events, &error)) {
-        findings_add(findings, "PAPI", false, "%s", error->message);
+        doctor_say(doctor, "PAPI", false, "%s", error->message);
         return;
     }
     for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
         if (events.verdict[kind])
-            findings_add(findings, "PAPI", events.event[kind] != NULL, "%s%s", events.verdict[kind],
-                         events.event[kind] ? "" : ". So it is not used");
+            doctor_say(doctor, "PAPI", events.event[kind] != NULL, "%s%s", events.verdict[kind],
+                       events.event[kind] ? "" : ". So it is not used");
     }
     if (events.absence)
-        findings_add(findings, "PAPI", false, "%s. Until then, perf or valgrind counts instead",
-                     events.absence);
+        doctor_say(doctor, "PAPI", false, "%s. Until then, perf or valgrind counts instead",
+                   events.absence);
 }

@@ -368,47 +368,47 @@ bool perf_count(perf_t *perf, const perf_job_t *job, char **out, GError **error)
 
 /* For `plab doctor` */
 
-static void describe_events(perf_t *perf, GPtrArray *findings)
+static void describe_events(perf_t *perf, const doctor_t *doctor)
 {
     g_autoptr(GString) missing = g_string_new(NULL);
     for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
         g_autofree char *verdict = perf_verdict(perf, kind);
         const bool is_used = perf_can_count(perf, COUNT_BIT(kind));
         if (verdict)
-            findings_add(findings, "perf", is_used, "%s%s", verdict,
-                         is_used ? "" : ". So it is not used");
+            doctor_say(doctor, "perf", is_used, "%s%s", verdict,
+                       is_used ? "" : ". So it is not used");
         else
             list_append(missing, ", ", "%s", count_names[kind]);
     }
     if (missing->len)
-        findings_add(findings, "perf", false,
-                     "no retired event is known here for %s, so callgrind counts or simulates "
-                     "those. Fix, if the CPU has one: a newer perf, or name it under [events.*]",
-                     missing->str);
+        doctor_say(doctor, "perf", false,
+                   "no retired event is known here for %s, so callgrind counts or simulates "
+                   "those. Fix, if the CPU has one: a newer perf, or name it under [events.*]",
+                   missing->str);
 }
 
-static void describe_counters(perf_t *perf, const char *sysfs, GPtrArray *findings)
+static void describe_counters(perf_t *perf, const doctor_t *doctor)
 {
-    g_autofree char *atom = g_build_filename(sysfs, "bus/event_source/devices/cpu_atom", NULL);
-    findings_add(findings, "perf", true,
-                 "hardware counters work on CPU %u, with the %s events%s%s%s", machine_timing_cpu(),
-                 perf_family(perf), perf->pmu ? " of " : "", perf->pmu ? perf->pmu : "",
-                 g_file_test(atom, G_FILE_TEST_EXISTS)
-                     ? "; the CPU is hybrid, and runs stay on that one core"
-                     : "");
-    describe_events(perf, findings);
+    g_autofree char *atom =
+        g_build_filename(doctor->sysfs, "bus/event_source/devices/cpu_atom", NULL);
+    doctor_say(doctor, "perf", true, "hardware counters work on CPU %u, with the %s events%s%s%s",
+               machine_timing_cpu(), perf_family(perf), perf->pmu ? " of " : "",
+               perf->pmu ? perf->pmu : "",
+               g_file_test(atom, G_FILE_TEST_EXISTS)
+                   ? "; the CPU is hybrid, and runs stay on that one core"
+                   : "");
+    describe_events(perf, doctor);
 }
 
-void perf_doctor(const config_t *config, const char *sysfs, GPtrArray *findings)
+void perf_doctor(const doctor_t *doctor)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(collector_t) collector =
-        collector_new(&(const collector_options_t){.config = config}, &error);
+        collector_new(&(const collector_options_t){.config = doctor->config}, &error);
     g_autoptr(perf_t) perf = collector ? perf_open(collector, &error) : NULL;
     if (perf)
-        describe_counters(perf, sysfs, findings);
+        describe_counters(perf, doctor);
     else
-        findings_add(findings, "perf", false, "%s%s", error->message,
-                     error_is(error, PLAB_ERROR_UNAVAILABLE) ? ". Until then callgrind counts"
-                                                             : "");
+        doctor_say(doctor, "perf", false, "%s%s", error->message,
+                   error_is(error, PLAB_ERROR_UNAVAILABLE) ? ". Until then callgrind counts" : "");
 }

@@ -208,23 +208,24 @@ char *rapl_zone_names(const rapl_t *meter)
     return g_string_free(names, false);
 }
 
-void rapl_doctor(const config_t *config G_GNUC_UNUSED, const char *sysfs, GPtrArray *findings)
+void rapl_doctor(const doctor_t *doctor)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(rapl_t) meter = rapl_open(&(sysfs_t){.root = sysfs}, &error);
+    g_autoptr(rapl_t) meter = rapl_open(&(sysfs_t){.root = doctor->sysfs}, &error);
     if (!meter) {
-        findings_add(findings, "rapl", false, "energy is not measured: %s", error->message);
+        doctor_say(doctor, "rapl", false, "energy is not measured: %s", error->message);
         return;
     }
     g_autofree char *names = rapl_zone_names(meter);
     sysfs_sleep(&meter->sysfs, 0.02);
     if (meter->source != SOURCE_HARDWARE)
-        findings_add(findings, "rapl", true, "energy of %s (simulated: not a real sysfs)", names);
+        doctor_say(doctor, "rapl", true, "energy of %s (simulated: not a real doctor->sysfs)",
+                   names);
     else if (isnan(rapl_stop(meter).package_j))
-        findings_add(findings, "rapl", false,
-                     "the counters of %s do not advance, as in some virtual machines; measure "
-                     "energy on the host",
-                     names);
+        doctor_say(doctor, "rapl", false,
+                   "the counters of %s do not advance, as in some virtual machines; measure "
+                   "energy on the host",
+                   names);
     else
-        findings_add(findings, "rapl", true, "energy of %s", names);
+        doctor_say(doctor, "rapl", true, "energy of %s", names);
 }

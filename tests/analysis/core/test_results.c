@@ -55,7 +55,6 @@ static void a_commit_that_was_cut_short_is_finished(void **state G_GNUC_UNUSED)
 {
     const char *const folder = folder_with("first");
     write_text(folder, ".plab-ready/report.md", "second");
-    write_text(folder, ".plab-ready/.plab-written", read_text(folder, ".plab-written"));
     require(g_rename(path_in(folder, "raw"), path_in(folder, ".plab-ready/raw")) == 0);
     g_autoptr(results_t) results = results_open(folder, NULL);
     assert_non_null(results);
@@ -144,6 +143,25 @@ static void the_last_ten_runs_are_kept(void **state G_GNUC_UNUSED)
     assert_false(file_exists(folder, "earlier/study/2"));
 }
 
+/* A file where the draft has a folder cannot be moved aside under too long a name. */
+static void a_commit_that_failed_half_way_is_finished_later(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = folder_with("first");
+    g_autofree char *name = g_strnfill(255, 's');
+    write_text(folder, name, "mine");
+    g_autoptr(results_t) results = results_open(folder, NULL);
+    write_text(results_draft(results), "report.md", "second");
+    write_text(path_in(results_draft(results), name), "last", "second");
+    assert_false(results_commit(results, NULL));
+    g_clear_pointer(&results, results_free);
+
+    require(g_rename(path_in(folder, name), path_in(folder, "mine")) == 0);
+    results_free(results_open(folder, NULL));
+    assert_string_equal(read_text(path_in(folder, name), "last"), "second");
+    assert_true(writer_owns(path_in(folder, "report.md")));
+    assert_false(file_exists(folder, ".plab-ready"));
+}
+
 static void an_earlier_releases_outputs_count_as_plabs(void **state G_GNUC_UNUSED)
 {
     const char *const folder = scratch_dir();
@@ -203,6 +221,7 @@ int main(void)
         cmocka_unit_test(an_earlier_releases_outputs_count_as_plabs),
         cmocka_unit_test(one_file_follows_the_same_rule),
         cmocka_unit_test(deleting_a_checksum_hides_no_edit),
+        cmocka_unit_test(a_commit_that_failed_half_way_is_finished_later),
         cmocka_unit_test(links_are_not_followed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -149,6 +149,15 @@ static void what_is_not_wanted_is_not_run(void **state)
     assert_share(&counts, COUNT_INSTRUCTIONS, NAN);
 }
 
+/* Its findings, each as "ok DETAIL" or "no DETAIL". */
+static const char *doctor(const bench_t *bench, const char *sysfs)
+{
+    g_autoptr(GString) findings = g_string_new(NULL);
+    perf_doctor(&(doctor_t){bench->config, sysfs, .findings = findings});
+    g_string_replace(findings, "   perf       ", " ", 0);
+    return g_intern_string(findings->str);
+}
+
 static void each_refusal_is_explained(void **state)
 {
     const bench_t *const bench = *state;
@@ -166,29 +175,13 @@ static void each_refusal_is_explained(void **state)
         assert_null(open_as(bench, cases[i][0], &error));
         assert_error(error, PLAB_ERROR_UNAVAILABLE, cases[i][1]);
 
-        g_autoptr(GPtrArray) findings = findings_new();
-        perf_doctor(bench->config, "/sys", findings);
-        const finding_t *const finding = findings->pdata[0];
-        assert_false(finding->ok);
-        assert_contains(finding->detail, cases[i][1]);
+        require(g_str_has_prefix(doctor(bench, "/sys"), "no "));
+        assert_contains(doctor(bench, "/sys"), cases[i][1]);
     }
     g_autoptr(GError) error = NULL;
     set(bench, "counters", "perf", "no-such-perf");
     assert_null(perf_open(bench->collector, &error));
     assert_error(error, PLAB_ERROR_UNAVAILABLE, "no-such-perf");
-}
-
-/* A line a finding, as the command prints them. */
-static const char *doctor(const bench_t *bench, const char *sysfs)
-{
-    g_autoptr(GPtrArray) findings = findings_new();
-    perf_doctor(bench->config, sysfs, findings);
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < findings->len; i++) {
-        const finding_t *const finding = findings->pdata[i];
-        g_string_append_printf(text, "%s %s\n", finding->ok ? "ok" : "no", finding->detail);
-    }
-    return g_intern_string(text->str);
 }
 
 static void the_doctor_names_the_family_and_what_it_lacks(void **state)

@@ -139,14 +139,12 @@ static void no_meter_measures_unknown(void **state G_GNUC_UNUSED)
 
 static void the_doctor_names_the_zones_or_the_fix(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(GPtrArray) findings = findings_new();
-    rapl_doctor(NULL, fake_sysfs(CPU_NONE, RAPL_INTEL_CLIENT), findings);
-    rapl_doctor(NULL, fake_sysfs(CPU_NONE, RAPL_NONE), findings);
-    const finding_t *const present = findings->pdata[0];
-    const finding_t *const absent = findings->pdata[1];
-    require(present->ok && !absent->ok);
-    assert_contains(present->detail, "package-0, dram (simulated");
-    assert_contains(absent->detail, "intel_rapl_msr");
+    g_autoptr(GString) findings = g_string_new(NULL);
+    rapl_doctor(
+        &(doctor_t){.sysfs = fake_sysfs(CPU_NONE, RAPL_INTEL_CLIENT), .findings = findings});
+    rapl_doctor(&(doctor_t){.sysfs = fake_sysfs(CPU_NONE, RAPL_NONE), .findings = findings});
+    assert_true(g_regex_match_simple("^ok .*package-0, dram \\(simulated.*\nno .*intel_rapl_msr",
+                                     findings->str, 0, 0));
 }
 
 int main(void)

@@ -8,6 +8,7 @@
 
 #include "analysis/core/files.h"
 #include "tests/support/fake_sysfs.h"
+#include "tests/support/tables.h"
 
 #define USER "54321"
 #define QUICK "[sweep]\ndataset = mnist\nmhz = 1200 1400\nrepeats = 1\nidle_s = 0\n"
@@ -80,8 +81,15 @@ static void every_tree_is_swept_and_restored(void **state G_GNUC_UNUSED)
         assert_status(sweep(&place), 0);
         require(is_as_it_began(&place));
         const char *const table = read_text(place.out, "tables/dvfs.csv");
-        require(g_str_has_prefix(table, "mhz,achieved_mhz,time_s,energy_j,power_w,"));
-        require(g_regex_match_simple("\n1400,[0-9.]+,[0-9.e-]+,,,.*simulated", table, 0, 0));
+        g_autoptr(json_t) rows = csv_rows(table);
+        size_t found = 0;
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            const json_t *const row = json_array_get(rows, i);
+            found += g_str_equal(json_get_text(row, "mhz"), "1400");
+            require(*json_get_text(row, "time_s") && !*json_get_text(row, "energy_j"));
+            assert_contains(json_get_text(row, "source"), "simulated");
+        }
+        assert_int_equal(found, 1);
         assert_lacks(table, "hardware");
     }
 }
