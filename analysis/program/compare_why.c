@@ -19,6 +19,9 @@ static const double notable_kernel_pct = 25.0;
 /* A smaller function may be missing from one profile by chance, and not by its name. */
 static const double renamed_share = 0.05;
 
+/* A function that has less of the whole change does not explain it. */
+static const double notable_share = 0.2;
+
 /* A function whose change is this many times that of the whole has handed its work to others. */
 static const double moved_factor = 1.5;
 
@@ -246,7 +249,7 @@ static void tell_clearest(section_t *section, const contender_t *own, const chan
 {
     report_t *const report = section->report;
     const char *const kind = own->verdict == SPEED_FASTER ? "saving" : "loss";
-    if (!clear)
+    if (!clear || clear->size_s < notable_share * fabs(whole_s))
         section_answer(section, "The samples do not pin %s's %s on any one function.", own->label,
                        kind);
     else if (clear->size_s > moved_factor * fabs(whole_s))
