@@ -358,8 +358,9 @@ bool writer_commit(writer_t *writer, GError **error)
             return false;
     }
     /* The claims are saved first, for a run that has to finish this commit. */
+    const bool has_claims = !json_equal(writer->record, record_read(writer, writer->folder));
     return folder_walked(&walk, error) && record_save(new_record, writer->draft, error) &&
-           record_save(writer->record, writer->folder, error) &&
+           (!has_claims || record_save(writer->record, writer->folder, error)) &&
            move(writer->draft, join(writer, writer->folder, READY), error) &&
            finish_commit(writer, error);
 }

@@ -148,7 +148,7 @@ static void a_commit_that_failed_half_way_is_finished_later(void **state G_GNUC_
 {
     const char *const folder = folder_with("first");
     g_autofree char *name = g_strnfill(255, 's');
-    write_text(folder, name, "mine");
+    require(g_rename(write_text(folder, "mine", "mine"), path_in(folder, name)) == 0);
     g_autoptr(results_t) results = results_open(folder, NULL);
     write_text(results_draft(results), "report.md", "second");
     write_text(path_in(results_draft(results), name), "last", "second");
