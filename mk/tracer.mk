@@ -18,6 +18,7 @@ $(TRACER): $(call objects,tool,$(wildcard analysis/probe/tracer/*.c)) $(VALGRIND
 	$(call announce,LD) $(CC) -o $@ -static -no-pie -nodefaultlibs -nostartfiles -u _start \
 	    -Wl,--build-id=none,-Ttext-segment=$(call valgrind_variable,valt_load_address) \
 	    -Wl,--wrap=h_generic_calc_MAddF64,--wrap=h_generic_calc_MAddF32 \
+	    -Wl,--wrap=vgModuleLocal_img_from_local_file \
 	    $(filter %.o,$^) -Wl,--start-group $(VALGRIND_ARCHIVES) -lgcc -Wl,--end-group
 all: $(TRACER)
 endif

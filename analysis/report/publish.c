@@ -17,6 +17,7 @@ typedef struct {
     block_t *block;
     const char *folder;
     const char *earlier_folder;
+    double rows; /* of its table: the largest are begun first, so that the CPUs finish together */
     GError *problem;
 } drawing_t;
 
@@ -108,12 +109,14 @@ static bool plots_draw(report_t *report, const char *folder, const char *earlier
     g_autoptr(GArray) drawings = g_array_new(false, false, sizeof(drawing_t));
     EACH (const section_t, section, report->sections) {
         for (guint b = 0; b < section->blocks->len; b++) {
-            const drawing_t drawing = {&g_array_index(section->blocks, block_t, b), folder,
-                                       earlier_folder, NULL};
+            block_t *const block = &g_array_index(section->blocks, block_t, b);
+            const drawing_t drawing = {block, folder, earlier_folder,
+                                       block->table ? (double)table_rows(block->table) : 0.0, NULL};
             if (drawing.block->kind == BLOCK_PLOT && !drawing.block->plot.svg)
                 g_array_append_val(drawings, drawing);
         }
     }
+    SORT_BY(drawings, drawing_t, rows, SORT_FALLING);
     const bool finished = parallel_run(drawings->len, draw, drawings, error);
 
     EACH (const drawing_t, drawing, drawings) {

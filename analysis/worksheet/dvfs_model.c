@@ -24,7 +24,7 @@ static void plan(plan_t *plan)
     if (is_default(config, "fixed_share_pct")) {
         const char *const name = config_text(config, "sweep", "dataset");
         trainer_model_plan(plan, plan_step(plan, (step_t){.kind = STEP_MODEL}), "work", BUILD_O3,
-                           plan_dataset(plan, name, config_size(config, "workloads", name)), false);
+                           plan_dataset(plan, name, config_size(config, "workloads", name)));
     }
 
     /* Somebody who changes the parameters alone must not have them credited to our fit. */
@@ -41,7 +41,6 @@ static void plan(plan_t *plan)
 typedef struct {
     double ghz;
     double time_s; /* of one pass */
-    double cpu_s;
     size_t runs;
 } pass_t;
 
@@ -70,13 +69,11 @@ static void warn_of_range(section_t *section, const raw_t *raw, const GArray *cl
 }
 
 /* The share of the time that no clock shortens, and in *basis a clause on where that is from. */
-static double fixed_share(report_t *report, const raw_t *raw, pass_t work, const char **basis)
+static double fixed_share(report_t *report, const measurement_t *run, const char **basis)
 {
+    const raw_t *const raw = run->raw;
     const diagnosis_t *const model = diagnosis_load(raw, "work");
-    const char *refusal = model->declined;
-    if (!refusal && !(accuracy_pct(model->modelled_s, work.cpu_s) >= 100.0 / FARTHEST_FROM_CLOCK))
-        refusal = report_format(report, "its time of %s s is too far from the clock's",
-                                ROUNDED(model->modelled_s));
+    const char *const refusal = trainer_model_refusal(model, run);
     if (!refusal && !isnan(model->unscaled_share)) {
         *basis = report_format(
             report,
@@ -145,7 +142,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     const figure_t time_s = series_median(measurement_series(measured, "elapsed_s"));
     const pass_t work = {.ghz = series_median(measurement_series(measured, "clock_hz")).value / 1e9,
                          .time_s = time_s.value,
-                         .cpu_s = series_median(measurement_series(measured, "cpu_s")).value,
+
                          .runs = time_s.rounds};
     if (!(work.time_s > 0.0))
         return fail_input(error, "raw/dvfs has no timed run");
@@ -158,7 +155,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     }
     const char *basis = NULL;
     const time_law_t time =
-        dvfs_time_law(work.ghz, work.time_s, fixed_share(report, raw, work, &basis));
+        dvfs_time_law(work.ghz, work.time_s, fixed_share(report, measured, &basis));
     const power_law_t power = {.p0_w = config_number(config, MODEL, "p0_w"),
                                .k = config_number(config, MODEL, "k"),
                                .n = config_number(config, MODEL, "n")};

@@ -41,8 +41,7 @@ static void plan_model(plan_t *plan)
     step_t *const step = plan_step(plan, (step_t){.kind = STEP_MODEL});
     for (size_t level = 0; level < LEVEL_COUNT; level++) {
         for (size_t w = WORKLOAD_COUNT; w-- > 0;)
-            trainer_model_plan(plan, step, NULL, plain_builds[level], plan_workload(plan, w),
-                               false);
+            trainer_model_plan(plan, step, NULL, plain_builds[level], plan_workload(plan, w));
     }
 }
 
@@ -293,7 +292,7 @@ static void add_workload(table_t *table, const equation_t *equation, build_t bui
     if (model->declined)
         return;
     const bool is_close =
-        accuracy_pct(row.modelled_cycles, row.cycles) >= 100.0 / FARTHEST_FROM_CLOCK;
+        !trainer_model_refusal(model, equation->builds[build].counts.workloads[workload]);
     TABLE_SET(table, PUT("modelled_cpi", model->modelled_cpi),
               PUT("limit", limit_names[is_close ? model->limit : LIMIT_UNEXPLAINED]));
 }

@@ -60,11 +60,9 @@ static void plan(plan_t *plan)
         plan_workload_pair(plan, simulation, w, NULL);
     }
     plan_sweep(plan, rounds);
-    /* The largest is the usual outlier, and so the one that is worth holding to the clock. */
     step_t *const model = plan_step(plan, (step_t){.kind = STEP_MODEL});
     for (size_t w = WORKLOAD_COUNT; w-- > 0;)
-        trainer_model_plan(plan, model, workload_names[w], BUILD_O3, plan_workload(plan, w),
-                           w == WORKLOAD_COUNT - 1);
+        trainer_model_plan(plan, model, workload_names[w], BUILD_O3, plan_workload(plan, w));
 }
 
 static series_t time_per_call_s(const measurement_t *measured, const char *phase)
@@ -290,17 +288,19 @@ static const hot_loop_t *modelled_loop(const raw_t *raw, const char *dataset, co
     return NULL;
 }
 
-static void explain_by_model(const scaling_shown_t *shown, const raw_t *raw, const char *dataset)
+static void explain_by_model(const scaling_shown_t *shown, const measurement_t *run,
+                             const char *dataset)
 {
+    const raw_t *const raw = run->raw;
     section_t *const section = shown->section;
     report_t *const report = section->report;
-    const char *const declined = diagnosis_load(raw, dataset)->declined;
+    const char *const declined = trainer_model_refusal(diagnosis_load(raw, dataset), run);
     if (declined && diagnosis_saved(raw, dataset))
         section_text(section, "The cycle model names no cause for %s: %s.", dataset,
                      report_message(report, declined));
     const hot_loop_t *const loop = modelled_loop(raw, dataset, shown->hottest);
     const hot_loop_t *const base = modelled_loop(raw, base_dataset, shown->hottest);
-    if (!loop)
+    if (declined || !loop)
         return;
     g_autofree char *finding = hot_loop_finding(loop);
     section_text(section, "**By the cycle model,** on %s %s%s", dataset,
@@ -363,7 +363,7 @@ static bool scaling_evidence_render(const raw_t *raw,
         /* Noise may hide an outlier from the clock, but not from the model. */
         if (table_number(shown->table, first + i, "time_over_estimate") >
             config_number(raw->config, "scaling", "outlier_ratio"))
-            explain_by_model(shown, raw, workload_names[i]);
+            explain_by_model(shown, plain[i], workload_names[i]);
     }
     return true;
 }

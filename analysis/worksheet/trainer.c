@@ -71,12 +71,12 @@ void trainer_counts_explain(section_t *section, const trainer_counts_t *slow,
 
 /* Weight updates that the model traces: enough that the first sample's cold caches do not show. */
 enum {
-    SLOW_TRACED_UPDATES = 300000,
-    FAST_TRACED_UPDATES = 4000000,
+    SLOW_TRACED_UPDATES = 100000,
+    FAST_TRACED_UPDATES = 2000000,
 };
 
 void trainer_model_plan(plan_t *plan, step_t *step, const char *name, build_t build,
-                        const workload_t *workload, bool is_sampled)
+                        const workload_t *workload)
 {
     if (g_str_equal(config_text(plan->config, "model", "in_worksheet"), "no"))
         return;
@@ -87,8 +87,19 @@ void trainer_model_plan(plan_t *plan, step_t *step, const char *name, build_t bu
     const size_t pass = MAX(subject.work.whole, 1);
     /* Past one pass, the trainer makes only whole ones. */
     subject.work.simulated = steps < pass ? steps : steps / pass * pass;
-    subject.sampled_s = is_sampled ? 0.0 : MODEL_UNSAMPLED;
+    subject.sampled_s = MODEL_UNSAMPLED;
     step_add(step, subject);
+}
+
+const char *trainer_model_refusal(const diagnosis_t *model, const measurement_t *run)
+{
+    static const double farthest_apart = 1.7; /* either way */
+    const double cpu_s = series_median(measurement_series(run, "cpu_s")).value;
+    if (model->declined || accuracy_pct(model->modelled_s, cpu_s) >= 100.0 / farthest_apart)
+        return model->declined;
+    return arena_format(run->raw->arena,
+                        "its time for a pass, %s s, is too far from the clock's %s s",
+                        ROUNDED(model->modelled_s), ROUNDED(cpu_s));
 }
 
 void profile_plan_workloads(plan_t *plan, build_t build, size_t samples)

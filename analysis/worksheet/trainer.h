@@ -26,13 +26,14 @@ void trainer_counts_explain(section_t *section, const trainer_counts_t *slow,
 
 /*
  * Adds the trainer to a STEP_MODEL, unless [model] in_worksheet says no. `name` may be NULL for
- * its usual one. Without samples the model is not held to the clock, and the study must do that.
+ * its usual one. It takes no samples, so the study must hold the model to its own timings.
  */
 void trainer_model_plan(plan_t *plan, step_t *step, const char *name, build_t build,
-                        const workload_t *workload, bool is_sampled);
+                        const workload_t *workload);
 
-/* For that: a model whose time is off by more than this factor, either way, is not believed. */
-#define FARTHEST_FROM_CLOCK 1.7
+/* Why the model of a timed subject names nothing: it declined, or is far from the clock. Or NULL.
+ */
+const char *trainer_model_refusal(const diagnosis_t *model, const measurement_t *run);
 
 /* gprof on all four workloads for as many passes, so weighted as the lab's inputs are. */
 void profile_plan_workloads(plan_t *plan, build_t build, size_t samples);

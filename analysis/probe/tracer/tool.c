@@ -622,6 +622,20 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayo
     return out;
 }
 
+/*
+ * valgrind spends most of a short run unpacking the C library's separate debug information, of
+ * which this tool needs nothing. mk/tracer.mk puts this in front of its reader of files.
+ */
+void *open_any_image(const HChar *path) __asm__("__real_vgModuleLocal_img_from_local_file");
+void *open_image(const HChar *path) __asm__("__wrap_vgModuleLocal_img_from_local_file");
+
+void *open_image(const HChar *path)
+{
+    static const HChar debug_folder[] = "/usr/lib/debug/";
+    return VG_(strncmp)(path, debug_folder, sizeof debug_folder - 1) == 0 ? NULL
+                                                                          : open_any_image(path);
+}
+
 #ifdef VGA_amd64
 /* Older versions of valgrind work out each lane of an FMA in software. mk/tracer.mk links these in.
  */

@@ -45,12 +45,15 @@ static const char *folder_with_model(void)
 {
     const char *const folder = path_in(release_unpacked("format2.tar.xz"), "results");
     const double fast_cpi[WORKLOAD_COUNT] = {0.2, 0.2, 0.5, 0.8};
+    const double slow[WORKLOAD_COUNT] = {1.8e8, 2.7e8, 1.8e8, 3.4e8}; /* instructions */
+    const double fast[WORKLOAD_COUNT] = {6e6, 7.7e6, 5.8e6, 9.5e6};
     g_autoptr(arena_t) names = arena_new();
     for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
         const char *const name = workload_names[w];
-        write_findings(folder, arena_format(names, "equation/O0-%s", name), 1e6, 0.4, 0.4);
-        write_findings(folder, arena_format(names, "equation/O3-%s", name), 1e6, fast_cpi[w], 0.2);
-        write_findings(folder, arena_format(names, "scaling/%s", name), 1e6, fast_cpi[w], 0.2);
+        write_findings(folder, arena_format(names, "equation/O0-%s", name), slow[w], 0.4, 0.4);
+        write_findings(folder, arena_format(names, "equation/O3-%s", name), fast[w], fast_cpi[w],
+                       0.2);
+        write_findings(folder, arena_format(names, "scaling/%s", name), fast[w], fast_cpi[w], 0.2);
     }
     write_findings(folder, "dvfs/work", 6e6, 0.2, 0.2);
     return folder;
