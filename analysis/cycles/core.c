@@ -63,6 +63,14 @@ typedef struct {
     size_t count;
 } scheduler_t;
 
+/* Cycles in which the last claim of these units found no room. Units only fill, so none will. */
+typedef struct {
+    int64_t from;
+    int64_t to;
+    int second_unit;
+    size_t units;
+} crowded_t;
+
 typedef struct {
     double dispatched;
     double fetched_at;
@@ -81,6 +89,7 @@ typedef struct {
     scheduler_t schedulers[2];
     store_t stores[REMEMBERED_STORES];
     fill_t fills[REMEMBERED_LINES];
+    crowded_t crowded[UNITS]; /* by the first unit */
 } state_t;
 
 struct core {
@@ -125,11 +134,17 @@ static inline double claim(core_t *core, double ready, const claim_t *claims, si
     if (core->without & WITHOUT_THROUGHPUT)
         return ready;
     int64_t cycle = (int64_t)ready;
+    crowded_t *const crowded = &core->now.crowded[claims[0].unit];
+    if (cycle < crowded->from || cycle > crowded->to || crowded->second_unit != claims[1].unit ||
+        crowded->units != count)
+        *crowded = (crowded_t){cycle, cycle, claims[1].unit, count};
+    cycle = crowded->to;
     for (size_t i = 0; i < count;) {
         const bool is_full = *used(core, claims[i].unit, cycle) > nearly_full;
         cycle += is_full;
         i = is_full ? 0 : i + 1;
     }
+    crowded->to = cycle;
     for (size_t i = 0; i < count; i++) {
         double left = claims[i].cycles;
         for (int64_t next = cycle; left > 0.0; next++) {

@@ -185,7 +185,7 @@ section_t *equation_present_overhead(report_t *report, const equation_row_t rows
         const equation_row_t *const with = &rows[profiled_builds[i]];
         const double instructions = ratio(with->instructions, plain->instructions);
         const figure_t time = paired_or(with->paired, ratio(with->actual_s, plain->actual_s));
-        TABLE_ROW(table, plain->source | with->source,
+        TABLE_ROW(table, (plain->source | with->source) & ~(source_t)SOURCE_MODELLED,
                   PUT("build", build_names[profiled_builds[i]]),
                   PUT("instructions_ratio", instructions),
                   PUT("cycles_ratio", ratio(with->cycles, plain->cycles)), PUT("time_ratio", time));
