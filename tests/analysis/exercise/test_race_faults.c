@@ -21,7 +21,7 @@ static const struct {
     {"no-decay.c", " + FC_DECAY * *weight", "", "wrong", "wrong value", "fc_fix_weights",
      "weights[neuron 0][input ", "A small term may be missing"},
     {"no-momentum.c", " + FC_MOMENTUM * *velocity", "", "wrong", "wrong value", "fc_fix_weights",
-     "velocity[", "where the textbook code gives"},
+     "velocity[", "where the baseline gives"},
     {"no-input-gradient.c",
      "for (int i = 0; i < layer->inputs; i++)\n            *tensor_at(&layer->grads_in",
      "for (int i = 0; i < 0; i++) *tensor_at(&layer->grads_in", "wrong", "wrong value",
@@ -34,7 +34,7 @@ static const struct {
     {"tires.c", FIX,
      FIX "static int run, m; run = m == layer->inputs ? run + 1 : 0; m = layer->inputs;"
          "if (run > 10) return;",
-     "wrong", "wrong value", "fc_fix_weights", "velocity[", "after 12 samples of mnist"},
+     "wrong", "wrong value", "fc_fix_weights", "velocity[", "in sample 12 of training, on mnist"},
     {"not-a-number.c", "1.0 / (1.0 + exp", "NAN / (1.0 + exp", "wrong", "wrong value",
      "fc_activate", "out[0]", "nan, where"},
     {"spoils.c", GRADS, GRADS "layer->in.data[3] = 7;", "wrong", "wrong value", "fc_calc_grads",
@@ -44,6 +44,7 @@ static const struct {
     {"typo.c", FIX, FIX "no_such_name++;", "failed", "compile error", "", "", "no_such_name"},
     {"two-phases.c", "void fc_calc_grads(", "void other(", "failed", "compile error", "", "",
      "undefined"},
+    {"needs-flags.c", FIX, "#error target specific option mismatch\n" FIX, "failed", "compile error", "", "", "-march=native"},
     {"crashes.c", GRADS, GRADS "*(volatile int *)8 = 1;", "failed", "crash", "fc_calc_grads", "",
      "fc_calc_grads crashed (Segmentation fault)"},
     {"quits.c", FIX, FIX "puts(\"{\\\"max_error\\\": \\\"0\\\"}\"); exit(0);", "failed",
@@ -51,14 +52,6 @@ static const struct {
     {"endless.c", ACTIVATE, ACTIVATE "for (volatile int on = 1; on;) {}", "failed", "endless loop",
      "fc_activate", "", "fc_activate timed out"},
 };
-
-/* Sentences are wrapped on the screen. */
-static char *unwrapped(const char *screen)
-{
-    GString *const text = g_string_new(screen);
-    g_string_replace(text, "\n  ", " ", 0);
-    return g_string_free(text, false);
-}
 
 static void each_fault_is_named_and_earns_no_speedup(void **state G_GNUC_UNUSED)
 {
@@ -77,7 +70,7 @@ static void each_fault_is_named_and_earns_no_speedup(void **state G_GNUC_UNUSED)
     g_autoptr(report_t) report = rendered(results);
     const table_t *const race = table_named(report, "race");
     const table_t *const checks = table_named(report, "race_checks");
-    g_autofree char *screen = unwrapped(outcome.out);
+    const char *const screen = outcome.out;
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         const char *const entry = path_in(folder, faults[i].name);
         const size_t check = row_where(checks, STRINGS("entry", entry));
@@ -127,11 +120,15 @@ static void bad_requests_are_refused_before_anything_runs(void **state G_GNUC_UN
     const char *const cases[][4] = {
         {"exists", "--new", mine},
         {"--new", "missing.c"},
-        {"not a regular file", folder},
+        {"holds none of", scratch_dir()},
         {"twice", mine, mine},
         {"no compiler", "--cc=no-such-compiler"},
         {"--flags", "--flags='-O2"},
         {"--flags", "--flags=O2"},
+        {"no exercise", "--exercise=other"},
+        {"has no [exercise]", "--lab=example"},
+        {"choose with --exercise", "--lab=faster", mine},
+        {"--marks", "--marks=code.csv"},
         {"--tolerance", "--tolerance=-1"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -142,12 +139,22 @@ static void bad_requests_are_refused_before_anything_runs(void **state G_GNUC_UN
     assert_string_equal(read_text(folder, "mine.c"), "an hour's work");
 }
 
+static void a_missing_file_still_gives_an_autograder_its_json(void **state G_GNUC_UNUSED)
+{
+    const outcome_t outcome = PLAB("race", "--lab", transpose_lab(""), "--json", "mine.c");
+    assert_status(outcome, 1);
+    g_autoptr(json_t) grade = json_parse(outcome.out, NULL);
+    assert_near(json_get_number(grade, "score"), 0.0, 0.0);
+    assert_contains(json_get_text(grade, "output"), "there is no file mine.c");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_fault_is_named_and_earns_no_speedup),
         cmocka_unit_test(asan_finds_a_read_that_changes_no_result),
         cmocka_unit_test(bad_requests_are_refused_before_anything_runs),
+        cmocka_unit_test(a_missing_file_still_gives_an_autograder_its_json),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
