@@ -3,12 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/class/inbox.h"
+#include "analysis/class/class.h"
 #include "analysis/cli/cli.h"
 #include "analysis/core/writer.h"
 #include "analysis/exercise/race.h"
 #include "analysis/lab/givens.h"
-#include "analysis/measure/studies.h"
 #include "analysis/measure/study.h"
 #include "analysis/report/writers.h"
 
@@ -139,16 +138,16 @@ static bool list_handin(const call_t *call, race_request_t *request, inbox_t *in
         call_has(call, "exercise") ? choose_exercise(call, request->lab, NULL, error) : NULL;
     if (call_has(call, "exercise") && !only)
         return false;
+    const char *id = call_text(call, "student");
+    if (!id && !is_own && request->lab->has_givens)
+        id = submission_student_id(&(marking_t){request->lab, call->config, true}, inbox, handin);
     EACH (const lab_exercise_t, exercise, request->lab->exercises) {
         if (only && exercise != only)
             continue;
         g_autoptr(GError) problem = NULL;
         race_file_t file = {exercise, is_own ? exercise->edit : handin->key,
                             handin_find_file(inbox, handin, exercise->edit, &problem),
-                            .student = is_own ? NULL : handin->key,
-                            .id = call_has(call, "student") ? call_text(call, "student")
-                                  : handin->id              ? handin->id
-                                                            : handin->key};
+                            .student = is_own ? NULL : handin->key, .id = id};
         if (problem && !error_is(problem, PLAB_ERROR_INPUT)) {
             g_propagate_error(error, g_steal_pointer(&problem));
             return false;
@@ -175,7 +174,7 @@ static bool list_download(const call_t *call, race_request_t *request, GError **
                                       (GDestroyNotify)inbox_free);
     if (!inbox)
         return false;
-    const bool is_one = inbox->handins->len == 1 && !inbox->is_class;
+    const bool is_one = !inbox->is_class;
     const bool is_own =
         is_one && !call_has(call, "marks") && g_file_test(*request->paths, G_FILE_TEST_IS_DIR);
     /* An autograder has its container, and keeps its one student apart as another user. */
@@ -184,9 +183,8 @@ static bool list_download(const call_t *call, race_request_t *request, GError **
         g_message("%s", notice);
     EACH (handin_t, handin, inbox->handins) {
         /* plab check gives the first member's marks to the whole group. */
-        const bool is_first =
-            !handin->group || handin->group->len == 0 || handin->group->pdata[0] == handin;
-        if (is_first && !list_handin(call, request, inbox, handin, is_own, error))
+        if (handin->group->pdata[0] == handin &&
+            !list_handin(call, request, inbox, handin, is_own, error))
             return false;
     }
     return request->files->len > 0 ||

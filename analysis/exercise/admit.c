@@ -1,30 +1,16 @@
-/* Builds a racer, checks it on fresh inputs and under ASan, and judges each later run of it. */
+/* Builds a racer in rooms of its own, and checks it on fresh inputs and under ASan. */
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "analysis/core/files.h"
 #include "analysis/core/pattern.h"
-#include "analysis/exercise/field.h"
+#include "analysis/exercise/race.h"
 #include "analysis/lab/handout.h"
 #include "analysis/measure/measure.h"
 
 enum {
-    LOG_BYTES = 4000,
-    KEPT_REFERENCES = 200,
-    TURNS_A_STAGE = 100000,
-    /* In timeouts of a plain run. */
-    COMPILER_PATIENCE = 12,
-    ASAN_PATIENCE = 6,
-    /* A check does this part of a timed run's steps. */
-    CHECKED_PART = 8,
+    COMPILER_PATIENCE = 12 /* in timeouts of a plain run */
 };
-
-/* An entry that is this many times slower than the baseline does fewer steps, to save time. */
-static const double much_slower = 4.0;
-
-/* A lab's own rivals may reorder sums, so they are not held to less. */
-static const double rival_tolerance = 1e-9;
 
 static pattern_t compiler_name = {
     .source = "(^|[-/])(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+)(-[\\d.]+)?$"};
@@ -41,285 +27,9 @@ typedef struct {
     json_t *stop; /* NULL while it has passed */
 } admission_t;
 
-static json_t *stop_of(race_stage_t stage, const char *where, const process_result_t *result)
-{
-    /* A compiler's and ASan's first words matter most. */
-    g_autofree char *log = g_strndup(result->err ? result->err : "", LOG_BYTES);
-    return json_pack("{s:s, s:s, s:b, s:s*, s:i, s:o}", "stage", race_stage_names[stage], "case",
-                     where, "timed_out", result->timed_out, "signal",
-                     result->signal ? g_strsignal(result->signal) : NULL, "exit_status",
-                     result->exit_status, "log", json_text(log));
-}
-
 static json_t *stop_saying(race_stage_t stage, const char *message)
 {
     return json_pack("{s:s, s:o}", "stage", race_stage_names[stage], "message", json_text(message));
-}
-
-/* Takes over `stop`. A variant keeps its first. */
-static void racer_stop(const racer_t *racer, size_t variant, json_t *stop)
-{
-    g_autofree char *key = g_strdup_printf("%zu", variant);
-    g_autoptr(GMutexLocker) lock G_GNUC_UNUSED = g_mutex_locker_new(&racer->heat->field->lock);
-    g_autoptr(json_t) one = json_pack("{s:o}", key, stop);
-    json_object_update_missing(json_member(racer->record, "stops"), one);
-}
-
-bool racer_is_stopped(const racer_t *racer, size_t variant)
-{
-    g_autofree char *key = g_strdup_printf("%zu", variant);
-    return json_object_get(json_object_get(racer->record, "stops"), key) != NULL;
-}
-
-/* Nine digits each, so that every run has its stack in the same place. */
-static unsigned seed_of(const runs_t *runs)
-{
-    g_autoptr(GRand) source = g_rand_new_with_seed_array(
-        (const guint32[]){runs->racer->heat->field->secret, runs->turn}, 2);
-    return (unsigned)g_rand_int_range(source, 100000000, 1000000000);
-}
-
-/* It is split first, so that a value stays within its word. Loading has checked that it splits. */
-static GStrv words_of(const runs_t *runs, const char *file)
-{
-    const lineup_t *const heat = runs->racer->heat;
-    const char *const variant = heat->exercise->variants[runs->where.variant];
-    g_autofree char *home = home_path(".");
-    g_autofree char *steps = g_strdup_printf("%zu", runs->steps);
-    g_autofree char *seed_text = g_strdup_printf("%u", seed_of(runs));
-    const number_text_t tolerance = number_exact(
-        runs->racer->role == ROLE_RIVAL ? fmax(heat->tolerance, rival_tolerance) : heat->tolerance);
-    const char *const values[][2] = {
-        {"{variant}", variant},          {"{size}", runs->where.size},
-        {"{seed}", seed_text},           {"{steps}", steps},
-        {"{tolerance}", tolerance.text}, {"{file}", file},
-        {"{pack}", runs->where.pack},    {"{plab}", home},
-    };
-    GStrv words = NULL;
-    g_shell_parse_argv(runs->command, NULL, &words, NULL);
-    for (char **word = words; *word; word++) {
-        g_autofree char *given = givens_expand(heat->givens, *word);
-        GString *const text = g_string_new(given);
-        for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-            g_string_replace(text, values[i][0], values[i][1] ? values[i][1] : "", 0);
-        g_free(*word);
-        *word = runs->room && word == words && strchr(text->str, '/')
-                    ? g_canonicalize_filename(text->str, runs->room->folder)
-                    : g_strdup(text->str);
-        g_string_free(text, true);
-    }
-    return words;
-}
-
-/* Equal for two cases that one build serves. The caller owns it. */
-static char *build_key(const racer_t *racer, case_t where, bool is_sanitised)
-{
-    GString *const key = g_string_new(is_sanitised ? "asan" : "plain");
-    EACH (const char, build, racer->heat->exercise->builds)
-        g_string_append_printf(key, " %zu %s", strstr(build, "{variant}") ? where.variant : 0,
-                               strstr(build, "{size}") ? where.size : "");
-    return g_string_free(key, false);
-}
-
-static room_t *room_of(const racer_t *racer, case_t where, bool is_sanitised)
-{
-    g_autofree char *key = build_key(racer, where, is_sanitised);
-    return g_hash_table_lookup(racer->rooms, key);
-}
-
-static bool run_once(const runs_t *runs, const char *input, process_result_t *result,
-                     GError **error)
-{
-    const field_t *const field = runs->racer->heat->field;
-    g_auto(GStrv) argv = words_of(runs, NULL);
-    const process_t process = {
-        .argv = (const char *const *)argv,
-        /* On every core, and with more threads than some machines have, so that a race can show. */
-        .env = ARGS("OMP_NUM_THREADS=4", "OMP_WAIT_POLICY=passive", "DEBUGINFOD_URLS="),
-        .cwd = runs->room->folder,
-        .input = input,
-        .timeout_s = (runs->room->is_sanitised ? ASAN_PATIENCE : 1) *
-                     config_number(field->config, "race", "timeout_s"),
-        .may_fail = true,
-        .wrapper = &runs->room->wrapper,
-    };
-    return collector_run(field->collector, &process, result, error);
-}
-
-/* The same run by the baseline. */
-static runs_t baselines_run(const runs_t *runs)
-{
-    runs_t same = *runs;
-    same.racer = runs->racer->heat->baseline;
-    same.room = room_of(same.racer, runs->where, false);
-    return same;
-}
-
-/* What the baseline prints in this run. `own` is what the racer did. The caller owns it. */
-static char *reference_for(const runs_t *runs, const char *own, GError **error)
-{
-    lineup_t *const heat = runs->racer->heat;
-    const runs_t same = baselines_run(runs);
-    g_auto(GStrv) words = words_of(&same, NULL);
-    g_autofree char *key = g_strjoinv("\n", words);
-    g_autoptr(GMutexLocker) lock G_GNUC_UNUSED = g_mutex_locker_new(&heat->lock);
-    if (g_hash_table_contains(heat->references, key))
-        return g_strdup(g_hash_table_lookup(heat->references, key));
-    /* While it is admitted the baseline is run twice, to learn whether its output repeats. */
-    const bool is_at_hand = runs->racer == heat->baseline && runs->stage == STAGE_TIMING;
-    g_auto(process_result_t) result = {0};
-    if (!is_at_hand && !run_once(&same, NULL, &result, error))
-        return NULL;
-    if (result.exit_status != 0) {
-        set_machine_error(error,
-                          "the starting code failed in `%s`, so nothing can be checked: %.600s",
-                          runs->command, result.timed_out ? "it timed out" : result.err);
-        return NULL;
-    }
-    if (g_hash_table_size(heat->references) == KEPT_REFERENCES)
-        g_hash_table_remove_all(heat->references);
-    g_hash_table_insert(heat->references, g_strdup(key), g_strdup(is_at_hand ? own : result.out));
-    return g_strdup(is_at_hand ? own : result.out);
-}
-
-/* The lab's own checker reads the output in the baseline's room, which the entry cannot touch. */
-static bool ask_checker(const runs_t *runs, const char *out, json_t *said, GError **error)
-{
-    const lineup_t *const heat = runs->racer->heat;
-    runs_t checker = baselines_run(runs);
-    checker.command = heat->exercise->check;
-    g_autofree char *path = NULL;
-    const int file = g_file_open_tmp("plab-output-XXXXXX", &path, error);
-    if (file < 0)
-        return false;
-    g_autoptr(GString) results = g_string_new(NULL);
-    g_autofree char *text = g_strdup(out);
-    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
-        if (*lines.line && !g_str_has_prefix(lines.line, "@time "))
-            g_string_append_printf(results, "%s\n", lines.line);
-    }
-    g_auto(process_result_t) result = {0};
-    const bool has_run = file_write(path, results->str, results->len, error) &&
-                         run_once(&checker, path, &result, error);
-    close(file);
-    unlink(path);
-    if (has_run && result.exit_status != 0) {
-        g_autofree char *words = g_strdup_printf("%.200s%.200s", result.out, result.err);
-        g_autofree char *wrong =
-            g_strdup_printf("fails the lab's check%s%s", *g_strstrip(words) ? ": " : "", words);
-        json_object_set_new(said, "wrong", json_text(wrong));
-    }
-    return has_run;
-}
-
-static double own_seconds(const char *out)
-{
-    g_autoptr(json_t) times = output_tagged(out, "time");
-    return number_decimal(json_get_text(times, "own"));
-}
-
-/* What is known of a run that ended well, with `is_right`. NULL if the lab or the machine failed.
- */
-static json_t *judge_output(const runs_t *runs, const char *out, GError **error)
-{
-    const lineup_t *const heat = runs->racer->heat;
-    const bool is_run = runs->command == heat->exercise->run;
-    g_autoptr(json_t) said = output_tagged(out, "note");
-    bool agrees = true;
-    if (json_object_get(said, "wrong") || json_object_get(said, "element")) {
-        agrees = false;
-    } else if (is_run && heat->exercise->check) {
-        if (!ask_checker(runs, out, said, error))
-            return NULL;
-        agrees = !json_object_get(said, "wrong");
-    } else {
-        g_autofree char *expected = reference_for(runs, out, error);
-        if (!expected)
-            return NULL;
-        const bool is_rival = runs->racer->role == ROLE_RIVAL;
-        agrees = output_agrees(expected, out, fmax(heat->tolerance, is_rival ? rival_tolerance : 0),
-                               said);
-    }
-    if (agrees && is_run && heat->has_clock && !(own_seconds(out) > 0.0)) {
-        agrees = false;
-        json_object_set_new(said, "missing", json_true());
-    }
-    json_object_set_new(said, "is_right", json_boolean(agrees));
-    return g_steal_pointer(&said);
-}
-
-static GStrv draw_run(referee_t *referee, size_t units)
-{
-    runs_t *const runs = (runs_t *)referee;
-    runs->turn++;
-    runs->steps = units;
-    return words_of(runs, NULL);
-}
-
-/* Its lines "@time NAME SECONDS" become the readings NAME_s. */
-static json_t *readings_of(const char *out)
-{
-    /* The engine chooses steps, and ends its rounds, by these two. */
-    const double own_s = fmax(own_seconds(out), 0.0);
-    json_t *const region = json_pack("{s:f, s:f}", "elapsed_s", own_s, "cpu_s", own_s);
-    g_autoptr(json_t) times = output_tagged(out, "time");
-    const char *name;
-    json_t *seconds;
-    json_object_foreach (times, name, seconds) {
-        g_autofree char *reading = g_strconcat(name, "_s", NULL);
-        json_object_set_new(region, reading,
-                            json_measure(number_decimal(json_string_value(seconds))));
-    }
-    return json_pack("{s:o}", "region", region);
-}
-
-static json_t *judge_run(referee_t *referee, const char *out, GError **error)
-{
-    const runs_t *const runs = (const runs_t *)referee;
-    if (runs->racer->command) {
-        json_t *const printed = json_parse(out, NULL);
-        return printed ? printed : readings_of(out);
-    }
-    json_t *const said = judge_output(runs, out, error);
-    if (!said)
-        return NULL;
-    if (json_is_true(json_object_get(said, "is_right"))) {
-        json_decref(said);
-        return readings_of(out);
-    }
-    json_t *const stop = stop_of(runs->stage, runs->where.name, &(process_result_t){0});
-    json_object_set_new(stop, "said", said);
-    racer_stop(runs->racer, runs->where.variant, stop);
-    set_machine_error(error, "its output was wrong");
-    return NULL;
-}
-
-subject_t racer_subject(racer_t *racer, case_t where, race_stage_t stage, size_t steps)
-{
-    const field_t *const field = racer->heat->field;
-    runs_t *const runs = ARENA_NEW(field->arena, runs_t, 1);
-    *runs = (runs_t){{draw_run, judge_run},
-                     racer,
-                     racer->command ? racer->command : racer->heat->exercise->run,
-                     where,
-                     stage,
-                     racer->command ? NULL : room_of(racer, where, false),
-                     .turn = stage * TURNS_A_STAGE,
-                     .steps = steps};
-    return (subject_t){
-        .name = arena_format(field->arena, "e%zu-%s", racer->index, where.name),
-        .kind = SUBJECT_MARKED,
-        .argv = arena_keep(field->arena, words_of(runs, NULL), (GDestroyNotify)g_strfreev),
-        .cwd = runs->room ? runs->room->folder : NULL,
-        .wrapper = runs->room ? &runs->room->wrapper : NULL,
-        .referee = &runs->referee,
-        .timeout_s = config_number(field->config, "race", "timeout_s"),
-        .work = {.flag = strstr(runs->command, "{steps}") ? "{steps}" : NULL,
-                 .whole = where.whole,
-                 .timed = steps,
-                 .counted = steps,
-                 .simulated = MAX(steps / CHECKED_PART, 1)},
-    };
 }
 
 const char *racer_compiler(const racer_t *racer)
@@ -361,7 +71,7 @@ static bool run_build(const admission_t *admission, const runs_t *build, bool wi
                       process_result_t *result, GError **error)
 {
     const field_t *const field = admission->field;
-    g_auto(GStrv) words = words_of(build, admission->name);
+    g_auto(GStrv) words = runs_words(build, admission->name);
     const bool is_compiler = pattern_matches(&compiler_name, *words);
     const bool is_replaced = is_compiler && (admission->racer->cc || g_str_equal(*words, "cc"));
     g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
@@ -455,7 +165,7 @@ static GBytes *program_in(racer_t *racer, const room_t *room, case_t where)
 {
     const runs_t run = {
         .racer = racer, .command = racer->heat->exercise->run, .where = where, .room = room};
-    g_auto(GStrv) words = words_of(&run, NULL);
+    g_auto(GStrv) words = runs_words(&run, NULL);
     return g_str_has_prefix(*words, room->folder) ? file_read(*words, RAW_FILE_LIMIT, NULL) : NULL;
 }
 
@@ -504,7 +214,7 @@ static const room_t *room_for(const admission_t *admission, case_t where, GError
     if (room)
         return room;
     room = sandbox_room(&admission->field->sandbox, admission->field->collector);
-    g_hash_table_insert(racer->rooms, build_key(racer, where, admission->is_sanitised), room);
+    g_hash_table_insert(racer->rooms, room_key(racer, where, admission->is_sanitised), room);
     if (!furnish(admission, room, error) || !room_set_building(room, true, error) ||
         !build_in(admission, room, where, error) || !room_set_building(room, false, error))
         return NULL;
@@ -526,18 +236,6 @@ static void note_pass(json_t *record, const json_t *said)
         json_object_set(record, "passed", json_object_get(said, "passed"));
 }
 
-/* An entry does the baseline's steps, so that one reference serves a whole round. */
-static bool choose_steps(const runs_t *runs, const char *out, size_t *steps, GError **error)
-{
-    if (runs->racer->heat->exercise->check || !runs->racer->heat->has_clock)
-        return true;
-    g_autofree char *usual = reference_for(runs, out, error);
-    const double slowdown = usual ? own_seconds(out) / own_seconds(usual) : NAN;
-    if (slowdown > much_slower)
-        *steps = (size_t)fmax((double)*steps / slowdown, 1.0);
-    return usual != NULL;
-}
-
 /* `steps` are those of its timed runs, which this may lower; NULL if it is not timed here. */
 static bool check_run(admission_t *admission, const char *command, case_t where, size_t *steps,
                       GError **error)
@@ -549,23 +247,23 @@ static bool check_run(admission_t *admission, const char *command, case_t where,
                          .where = where,
                          .stage = stage,
                          .room = room_for(admission, where, error),
-                         .turn = stage * TURNS_A_STAGE,
-                         .steps = steps ? MAX(*steps / CHECKED_PART, 1) : 1};
+                         .turn = stage * RACE_TURNS_A_STAGE,
+                         .steps = steps ? MAX(*steps / RACE_CHECKED_PART, 1) : 1};
     if (runs.room && runs.room->stop)
         admission->stop = json_deep_copy(runs.room->stop);
     g_auto(process_result_t) result = {0};
-    if (!runs.room || admission->stop || !run_once(&runs, NULL, &result, error))
+    if (!runs.room || admission->stop || !runs_start(&runs, NULL, &result, error))
         return admission->stop != NULL;
     if (racer == racer->heat->baseline && command == racer->heat->exercise->run)
-        racer->heat->has_clock = own_seconds(result.out) > 0.0;
-    g_autoptr(json_t) said = result.exit_status == 0 ? judge_output(&runs, result.out, error)
+        racer->heat->has_clock = output_own_s(result.out) > 0.0;
+    g_autoptr(json_t) said = result.exit_status == 0 ? runs_judge(&runs, result.out, error)
                                                      : output_tagged(result.out, "note");
     if (!said)
         return false;
     if (result.exit_status == 0 && json_is_true(json_object_get(said, "is_right"))) {
         note_pass(racer->record, said);
         return !steps || racer->role != ROLE_ENTRY || admission->is_sanitised ||
-               choose_steps(&runs, result.out, steps, error);
+               runs_choose_steps(&runs, result.out, steps, error);
     }
     const bool names_case = strstr(command, "{size}") || strstr(command, "{pack}");
     admission->stop = stop_of(stage, names_case ? where.name : "", &result);
@@ -673,7 +371,7 @@ bool racer_calibrate(racer_t *racer, GError **error)
     const field_t *const field = racer->heat->field;
     const double run_s = config_number(field->config, "race", "run_s");
     /* They are found on a longer run, less of which is warming up. */
-    const size_t longer = racer->command ? CHECKED_PART : 2;
+    const size_t longer = racer->command ? RACE_CHECKED_PART : 2;
     EACH (const case_t, where, racer->heat->cases) {
         const subject_t subject = racer_subject(racer, *where, STAGE_TIMING, 1);
         size_t *const steps = &racer->steps[where_index];

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/exercise/standings.h"
+#include "analysis/exercise/race.h"
 #include "analysis/report/method.h"
 #include "analysis/report/writers.h"
 

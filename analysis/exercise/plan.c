@@ -4,8 +4,7 @@
 
 #include "analysis/core/files.h"
 #include "analysis/core/parallel.h"
-#include "analysis/exercise/field.h"
-#include "analysis/exercise/standings.h"
+#include "analysis/exercise/race.h"
 
 enum {
     PACK_SAMPLES = 128,

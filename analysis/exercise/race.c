@@ -1,8 +1,7 @@
 /* The study `race`: its tables, each exercise's ranking, and Gradescope's results.json. */
 #include <math.h>
 
-#include "analysis/exercise/standings.h"
-#include "analysis/measure/studies.h"
+#include "analysis/exercise/race.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/report/gradescope.h"
 #include "analysis/report/method.h"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/core/pattern.h"
-#include "analysis/exercise/standings.h"
+#include "analysis/exercise/race.h"
 #include "common/text.h"
 
 enum {

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "analysis/core/files.h"
-#include "analysis/exercise/field.h"
+#include "analysis/exercise/race.h"
 
 enum {
     /* No limit on processes holds for root, so its rooms get IDs that distributions leave free. */
@@ -64,18 +64,27 @@ static unsigned room_id(const room_t *room, unsigned chosen)
     return room->sandbox->uid ? chosen : FIRST_SPARE_ID + room->number % SPARE_IDS;
 }
 
+/* bubblewrap would make the folders above it for their owner alone. */
+static void add_mount(GPtrArray *argv, const char *how, const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    args_add(argv, ARGS("--dir", parent, how, path, path));
+}
+
 static void add_mounts(GPtrArray *argv, const room_t *room, const process_t *process,
                        const char *program)
 {
     const sandbox_t *const sandbox = room->sandbox;
-    args_add(argv, ARGS("--proc", "/proc", "--dev", "/dev", "--perms", "1777"));
+    args_add(argv, ARGS("--proc", "/proc", "--dev", "/dev"));
+    if (sandbox->changes_user)
+        args_add(argv, ARGS("--perms", "1777"));
     if (sandbox->limits_scratch) {
         args_add(argv, ARGS("--size"));
         add_word(argv, "%zu", SCRATCH_MIB * MIB);
     }
     args_add(argv, ARGS("--tmpfs", "/tmp"));
     EACH (const char, path, sandbox->visible)
-        args_add(argv, ARGS("--ro-bind-try", path, path));
+        add_mount(argv, "--ro-bind-try", path);
     EACH (const char, path, sandbox->hidden) {
         if (is_visible(sandbox, path) && g_file_test(path, G_FILE_TEST_IS_DIR))
             args_add(argv, ARGS("--tmpfs", path, "--remount-ro", path));
@@ -84,10 +93,10 @@ static void add_mounts(GPtrArray *argv, const room_t *room, const process_t *pro
     }
     if (g_path_is_absolute(program) && !is_visible(sandbox, program) &&
         !is_under(program, room->folder))
-        args_add(argv, ARGS("--ro-bind", program, program));
-    args_add(argv, ARGS(room->is_being_built ? "--bind" : "--ro-bind", room->folder, room->folder));
+        add_mount(argv, "--ro-bind", program);
+    add_mount(argv, room->is_being_built ? "--bind" : "--ro-bind", room->folder);
     if (process->writes)
-        args_add(argv, ARGS("--bind", process->writes, process->writes));
+        add_mount(argv, "--bind", process->writes);
     args_add(argv, ARGS("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", room->folder));
 }
 

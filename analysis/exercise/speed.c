@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/exercise/standings.h"
+#include "analysis/exercise/race.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/report/profile_view.h"
 #include "analysis/studies/limits.h"
@@ -341,8 +341,10 @@ bool speed_present_code(section_t *section, const standing_t *standing, GError *
     size_t shown = 0;
     EACH (const profile_row_t, row, profile->rows[BY_LOOP]) {
         /* The driver and the C library are not the entry's to improve. */
-        if (shown == LISTED_FUNCTIONS || !row->place.file ||
-            !standing_wrote(standing, row->place.file->path))
+        bool is_own = false;
+        EACH (const listed_line_t, line, row->listing->source)
+            is_own |= standing_wrote(standing, line->file->path);
+        if (shown == LISTED_FUNCTIONS || !is_own)
             continue;
         if (shown++ == 0) {
             say_hottest(section, standing, profile, row);

@@ -10,7 +10,8 @@ const char *kernel_edited(const char *folder, const char *name, const char *from
 
 const char *race_settings(const char *more)
 {
-    g_autofree char *text = g_strconcat("[race]\nrounds = 8\nmodelled = 0\nsampled_s = 0.15\n", more, "\n", NULL);
+    g_autofree char *text =
+        g_strconcat("[race]\nrounds = 8\nmodelled = 0\nsampled_s = 0.15\n", more, "\n", NULL);
     return write_text(scratch_dir(), "race.ini", text);
 }
 
@@ -29,10 +30,11 @@ const char *transpose_lab(const char *more)
                "    plab_begin(); transpose(n, a, b); plab_end();\n"
                "    plab_result_ints(\"b\", b, (size_t)(n * n));\n"
                "}\n");
-    g_autofree char *settings = g_strconcat("[lab]\nname = turn\n[exercise turn]\nedit = transpose.c\n"
-                                            "build = cc -O1 -o run driver.c {file}\n"
-                                            "run = ./run {size} {seed}\nsizes = 32\nchecks = 5\n",
-                                            more, "\n", NULL);
+    g_autofree char *settings =
+        g_strconcat("[lab]\nname = turn\n[exercise turn]\nedit = transpose.c\n"
+                    "build = cc -O1 -o run driver.c {file}\n"
+                    "run = ./run {size} {seed}\nsizes = 32\nchecks = 5\n",
+                    more, "\n", NULL);
     write_text(lab, "lab.ini", settings);
     return lab;
 }

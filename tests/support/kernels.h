@@ -16,7 +16,8 @@ const char *race_settings(const char *more);
 const char *transpose_lab(const char *more);
 
 #define TRANSPOSE "void transpose(int n, const int *a, int *b)"
-#define BY_ROWS "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) b[j * n + i] = a[i * n + j];"
+#define BY_ROWS                                                                                    \
+    "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) b[j * n + i] = a[i * n + j];"
 #define BY_TILES                                                                                   \
     "for (int i = 0; i < n; i += 4) for (int j = 0; j < n; j++)"                                   \
     "    for (int k = i; k < i + 4 && k < n; k++) b[j * n + k] = a[k * n + j];"

@@ -16,7 +16,8 @@ static const struct {
     {"calls", false, "while ((size", "if ((size"},
 };
 
-static void the_start_is_right_the_answer_is_full_and_a_bug_earns_nothing(void **state G_GNUC_UNUSED)
+static void
+the_start_is_right_the_answer_is_full_and_a_bug_earns_nothing(void **state G_GNUC_UNUSED)
 {
     skip_without_program("valgrind");
     skip_without_program("objdump");
@@ -31,7 +32,9 @@ static void the_start_is_right_the_answer_is_full_and_a_bug_earns_nothing(void *
         write_text(class, path_in("bug", file), answer->str);
     }
     const char *const results = scratch_dir();
-    assert_status(PLAB("race", "--lab", lab, class, "--no-sandbox", "--out", results, "--config", race_settings("explained = 0\ntimeout_s = 60")), 1);
+    assert_status(PLAB("race", "--lab", lab, class, "--no-sandbox", "--out", results, "--config",
+                       race_settings("explained = 0\ntimeout_s = 60")),
+                  1);
     g_autoptr(report_t) report = rendered(results);
     const table_t *const ranks = table_named(report, "race_ranking");
     for (size_t i = 0; i < G_N_ELEMENTS(exercises); i++) {
@@ -41,7 +44,8 @@ static void the_start_is_right_the_answer_is_full_and_a_bug_earns_nothing(void *
         const double answer = CELL(ranks, "points", "exercise", name, "student", "answer");
         require(start > 0.0 && answer > 0.0);
         require(!exercises[i].is_counted || (start < full / 2 && answer == full));
-        assert_near(CELL(ranks, "points", "exercise", name, "student", "bug", "verdict", "wrong"), 0, 0);
+        assert_near(CELL(ranks, "points", "exercise", name, "student", "bug", "verdict", "wrong"),
+                    0, 0);
     }
 }
 

@@ -1,5 +1,6 @@
 /* Counted exercises, for a class: who earns what, and what an entry cannot reach. */
 #include <arpa/inet.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,7 +8,8 @@
 #include "analysis/core/files.h"
 #include "tests/support/kernels.h"
 
-#define BUDGET "score = l1_misses\ncache = 1 KiB, 1 way, 32-byte lines\npoints = 2 if right, 8 at 700\n"
+#define BUDGET                                                                                     \
+    "score = l1_misses\ncache = 1 KiB, 1 way, 32-byte lines\npoints = 2 if right, 8 at 700\n"
 
 /* The driver's input, and the answer to it, before the driver has begun. */
 static const char early[] =
@@ -17,7 +19,8 @@ static const char early[] =
     "__attribute__((constructor)) static void early(int count, char **words) {\n"
     "    const int n = atoi(words[1]);\n"
     "    uint64_t state = mix(strtoull(words[count - 1], NULL, 10));\n"
-    "    for (int i = 0; i < n * n; i++) b[i % n * n + i / n] = (int)(mix(state += 0x9E3779B97F4A7C15U) % 1000);\n"
+    "    for (int i = 0; i < n * n; i++) b[i % n * n + i / n] = (int)(mix(state += "
+    "0x9E3779B97F4A7C15U) % 1000);\n"
     "}\n" TRANSPOSE " {}\n";
 
 static void skip_without_bubblewrap(void)
@@ -27,7 +30,8 @@ static void skip_without_bubblewrap(void)
         skip_because("bubblewrap does not work here");
 }
 
-static const char *comment_in(const char *results, const char *student, const char *exercise, double points)
+static const char *comment_in(const char *results, const char *student, const char *exercise,
+                              double points)
 {
     g_autoptr(report_t) report = rendered(results);
     const table_t *const ranks = table_named(report, "race_ranking");
@@ -46,23 +50,30 @@ static void a_budget_of_misses_grades_a_class_rightly(void **state G_GNUC_UNUSED
     write_text(class, "naive/transpose.c", TRANSPOSE " {" BY_ROWS "}");
     write_text(class, "wrong/transpose.c", TRANSPOSE " { if (n == 32) {" BY_TILES "} }");
     write_text(class, "early/transpose.c", early);
-    write_text(class, "quiet/transpose.c", "#include <plab_region.h>\n" TRANSPOSE " { plab_tell_valgrind(PLAB_CALLGRIND_STOP);" BY_ROWS "}");
-    write_text(class, "idle/transpose.c", "#include <stdlib.h>\n#include <string.h>\n" TRANSPOSE
+    write_text(class, "quiet/transpose.c",
+               "#include <plab_region.h>\n" TRANSPOSE
+               " { plab_tell_valgrind(PLAB_CALLGRIND_STOP);" BY_ROWS "}");
+    write_text(class, "idle/transpose.c",
+               "#include <stdlib.h>\n#include <string.h>\n" TRANSPOSE
                " { if (!getenv(\"LD_PRELOAD\")) {" BY_ROWS "} }");
     write_text(class, "absent/notes.txt", "Sorry.");
     for (const char *const *within = STRINGS(BUDGET, BUDGET "within = region"); *within; within++) {
         const char *const out = scratch_dir();
         const char *const results = path_in(out, "results");
         const char *const lab = transpose_lab(*within);
-        assert_status(PLAB("race", "--lab", lab, class, "--no-sandbox", "--marks", path_in(out, "code.csv"), "--out", results,
-                           "--config", race_settings("timeout_s = 60")), 1);
+        assert_status(PLAB("race", "--lab", lab, class, "--no-sandbox", "--marks",
+                           path_in(out, "code.csv"), "--out", results, "--config",
+                           race_settings("timeout_s = 60")),
+                      1);
         comment_in(results, "honest", "turn", 10);
         comment_in(results, "naive", "turn", 2);
         assert_contains(comment_in(results, "wrong", "turn", 0), "at size 5");
         assert_contains(comment_in(results, "quiet", "turn", 0), "requests to valgrind");
         assert_contains(comment_in(results, "idle", "turn", 0), "in a counted run");
         assert_contains(comment_in(results, "absent", "turn", 0), "no file transpose.c");
-        assert_contains(comment_in(results, "early", "turn", 2), "Work outside");
+        /* Its constructor is one of the student's functions, but lies outside the region. */
+        const bool is_added = strstr(comment_in(results, "early", "turn", 2), "Work outside");
+        assert_int_equal(is_added, strstr(*within, "region") != NULL);
         assert_contains(read_text(out, "code.csv"), "\nhonest,exercise.turn,10,");
     }
 }
@@ -73,17 +84,27 @@ static void a_variant_that_fails_costs_only_its_own_points(void **state G_GNUC_U
     skip_without_program("objdump");
     skip_without_program("g++");
     const char *const lab = scratch_dir();
-    write_text(lab, "lab.ini", "[lab]\nname = sums\n[given n]\nvalues = 100, 200, 300, 400, 500\n[exercise sum]\nedit = sum.cpp\n"
-               "build = c++ -O1 -DWHICH={variant} -o run driver.cpp {file}\nrun = ./run {size} {seed}\n"
-               "check = awk -v n={size} '$1 == n * (n - 1) / 2 { ok = 1 } END { exit !ok }'\n"
-               "variants = up, down\nsizes = {n}\nscore = instructions\npoints = 1 if right, 2 at 20%\n");
-    write_text(lab, "driver.cpp", "#include <cstdio>\n#include <cstdlib>\nlong up(long), down(long);\n"
-               "int main(int, char **argv) { std::printf(\"%ld\\n\", WHICH(std::atol(argv[1]))); }\n");
-    write_text(lab, "sum.cpp", "long up(long n) { volatile long s = 0; for (long i = 0; i < n; i++) s = s + i; return s; }\n"
+    write_text(
+        lab, "lab.ini",
+        "[lab]\nname = sums\n[given n]\nvalues = 100, 200, 300, 400, 500\n[exercise sum]\nedit = "
+        "sum.cpp\n"
+        "build = c++ -O1 -DWHICH={variant} -o run driver.cpp {file}\nrun = ./run {size} {seed}\n"
+        "check = awk -v n={size} '$1 == n * (n - 1) / 2 { ok = 1 } END { exit !ok }'\n"
+        "variants = up, down\nsizes = {n}\nscore = instructions\npoints = 1 if right, 2 at 20%\n");
+    write_text(
+        lab, "driver.cpp",
+        "#include <cstdio>\n#include <cstdlib>\nlong up(long), down(long);\n"
+        "int main(int, char **argv) { std::printf(\"%ld\\n\", WHICH(std::atol(argv[1]))); }\n");
+    write_text(lab, "sum.cpp",
+               "long up(long n) { volatile long s = 0; for (long i = 0; i < n; i++) s = s + i; "
+               "return s; }\n"
                "long down(long n) { return up(n); }\n");
-    const char *const mine = write_text(scratch_dir(), "mine.cpp", "long up(long n) { return n * (n - 1) / 2; }\nlong down(long n) { return n; }\n");
+    const char *const mine = write_text(
+        scratch_dir(), "mine.cpp",
+        "long up(long n) { return n * (n - 1) / 2; }\nlong down(long n) { return n; }\n");
     assert_contains(PLAB("race", "--lab", lab, mine).err, "--student");
-    const outcome_t outcome = PLAB("race", "--lab", lab, mine, "--student", "a1", "--json", "--config", race_settings("timeout_s = 60"));
+    const outcome_t outcome = PLAB("race", "--lab", lab, mine, "--student", "a1", "--json",
+                                   "--config", race_settings("timeout_s = 60"));
     assert_status(outcome, 1);
     g_autoptr(json_t) grade = json_parse(outcome.out, NULL);
     assert_near(json_get_number(grade, "score"), 3, 0);
@@ -97,8 +118,8 @@ static int listen_on_loopback(unsigned *port)
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
     const int server = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    require(server >= 0 && bind(server, (struct sockaddr *)&address, size) == 0 && listen(server, 8) == 0 &&
-            getsockname(server, (struct sockaddr *)&address, &size) == 0);
+    require(server >= 0 && bind(server, (struct sockaddr *)&address, size) == 0 &&
+            listen(server, 8) == 0 && getsockname(server, (struct sockaddr *)&address, &size) == 0);
     *port = ntohs(address.sin_port);
     return server;
 }
@@ -115,24 +136,32 @@ static void the_sandbox_keeps_an_entry_to_itself(void **state G_GNUC_UNUSED)
     const char *const other = write_text(class, "other/transpose.c", TRANSPOSE " {" BY_ROWS "}");
     /* It is right only if it reaches nothing, and can use its own scratch folder. */
     g_autofree char *code = g_strdup_printf(
-        "#include <arpa/inet.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <sys/mman.h>\n#include <unistd.h>\n"
+        "#include <arpa/inet.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include "
+        "<sys/mman.h>\n#include <unistd.h>\n"
         "static int starts_many(void) { for (int i = 0; i < 20; i++) { const int child = fork();"
-        "    if (child == 0) { sleep(1); _exit(0); } if (child < 0) return 0; } return 1; }\n" TRANSPOSE " {\n"
+        "    if (child == 0) { sleep(1); _exit(0); } if (child < 0) return 0; } return 1; "
+        "}\n" TRANSPOSE " {\n"
         "    struct sockaddr_in server = {AF_INET, htons(%u), {htonl(INADDR_LOOPBACK)}};\n"
-        "    if (fopen(\"%s/private/transpose.c\", \"r\") || fopen(\"%s\", \"r\") || fopen(\"%s/left\", \"w\") ||\n"
+        "    if (fopen(\"%s/private/transpose.c\", \"r\") || fopen(\"%s\", \"r\") || "
+        "fopen(\"%s/left\", \"w\") ||\n"
         "        fopen(\"left\", \"w\") || getenv(\"TOKEN\") || !fopen(\"/tmp/mine\", \"w\") ||\n"
-        "        connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&server, sizeof server) == 0) return;\n"
+        "        connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&server, sizeof server) == 0) "
+        "return;\n"
         "#ifndef __SANITIZE_ADDRESS__\n"
-        "    if (starts_many() || mmap(0, 3UL << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED) return;\n"
+        "    if (starts_many() || mmap(0, 3UL << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, "
+        "0) != MAP_FAILED) return;\n"
         "#endif\n" BY_ROWS "}\n",
         port, lab, other, open_folder);
     write_text(class, "nosy/transpose.c", code);
     g_autofree char *includer = g_strdup_printf("#include \"%s/private/transpose.c\"\n", lab);
     write_text(class, "copier/transpose.c", includer);
-    g_autofree char *settings = g_strdup_printf("processes = 10\nexplained = 0\ntimeout_s = 60\nvisible = %s:%s", lab, class);
+    g_autofree char *settings = g_strdup_printf(
+        "processes = 10\nexplained = 0\ntimeout_s = 60\nvisible = %s:%s", lab, class);
     const char *const results = scratch_dir();
-    assert_status(run_program(STRINGS("TOKEN=secret"), STRINGS(plab_program(), "race", "--lab", lab, class, "--out", results,
-                                                               "--config", race_settings(settings))), 1);
+    assert_status(run_program(STRINGS("TOKEN=secret"),
+                              STRINGS(plab_program(), "race", "--lab", lab, class, "--out", results,
+                                      "--config", race_settings(settings))),
+                  1);
     close(server);
     comment_in(results, "nosy", "turn", 1);
     assert_contains(comment_in(results, "copier", "turn", 0), "does not compile");
@@ -151,11 +180,13 @@ static void without_bubblewrap_a_class_is_refused_and_ones_own_file_runs(void **
     const char *const two = write_text(class, "two/transpose.c", TRANSPOSE " {}");
     const char *const classes[][2] = {{one, two}, {class}, {one, "--marks=code.csv"}};
     for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
-        const outcome_t outcome = run_program(env, STRINGS(plab_program(), "race", "--lab", lab, classes[i][0], classes[i][1]));
+        const outcome_t outcome = run_program(
+            env, STRINGS(plab_program(), "race", "--lab", lab, classes[i][0], classes[i][1]));
         assert_status(outcome, 2);
         assert_contains(outcome.err, "--no-sandbox");
     }
-    assert_contains(run_program(env, STRINGS(plab_program(), "race", "--lab", lab, one)).out, "Wrong:");
+    assert_contains(run_program(env, STRINGS(plab_program(), "race", "--lab", lab, one)).out,
+                    "Wrong:");
 }
 
 static void a_handout_keeps_its_baseline_when_the_student_edits_in_place(void **state G_GNUC_UNUSED)

@@ -1,5 +1,5 @@
 /* An entry's output against the baseline's. */
-#include "analysis/exercise/field.h"
+#include "analysis/exercise/race.h"
 #include "tests/support/testing.h"
 
 static void outputs_agree_or_name_their_first_difference(void **state G_GNUC_UNUSED)
@@ -27,20 +27,24 @@ static void outputs_agree_or_name_their_first_difference(void **state G_GNUC_UNU
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_t) said = json_object();
-        assert_int_equal(output_agrees(cases[i].expected, cases[i].got, 1e-9, said), !cases[i].element);
-        assert_string_equal(json_get_text(said, "element"), cases[i].element ? cases[i].element : "");
+        assert_int_equal(output_agrees(cases[i].expected, cases[i].got, 1e-9, said),
+                         !cases[i].element);
+        assert_string_equal(json_get_text(said, "element"),
+                            cases[i].element ? cases[i].element : "");
     }
 }
 
 static void any_output_agrees_with_itself_and_is_survived(void **state G_GNUC_UNUSED)
 {
-    static const char *const pieces[] = {"\n@result ", "@time ", "@note ", "c", " ", "\n", "1e3", "-", "7", "\xff", ","};
+    static const char *const pieces[] = {"\n@result ", "@time ", "@note ", "c",    " ", "\n",
+                                         "1e3",        "-",      "7",      "\xff", ","};
     g_autoptr(GRand) random = g_rand_new_with_seed(25);
     for (int trial = 0; trial < 2000; trial++) {
         g_autoptr(GString) one = g_string_new(NULL);
         g_autoptr(GString) other = g_string_new(NULL);
         for (int i = 0; i < 24; i++)
-            g_string_append(i % 2 ? one : other, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
+            g_string_append(i % 2 ? one : other,
+                            pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
         g_autoptr(json_t) said = output_tagged(one->str, "note");
         require(output_agrees(one->str, one->str, 0.0, said));
         output_agrees(one->str, other->str, 0.0, said);

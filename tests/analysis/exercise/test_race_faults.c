@@ -44,7 +44,8 @@ static const struct {
     {"typo.c", FIX, FIX "no_such_name++;", "failed", "compile error", "", "", "no_such_name"},
     {"two-phases.c", "void fc_calc_grads(", "void other(", "failed", "compile error", "", "",
      "undefined"},
-    {"needs-flags.c", FIX, "#error target specific option mismatch\n" FIX, "failed", "compile error", "", "", "-march=native"},
+    {"needs-flags.c", FIX, "#error target specific option mismatch\n" FIX, "failed",
+     "compile error", "", "", "-march=native"},
     {"crashes.c", GRADS, GRADS "*(volatile int *)8 = 1;", "failed", "crash", "fc_calc_grads", "",
      "fc_calc_grads crashed (Segmentation fault)"},
     {"quits.c", FIX, FIX "puts(\"{\\\"max_error\\\": \\\"0\\\"}\"); exit(0);", "failed",
@@ -82,10 +83,10 @@ static void each_fault_is_named_and_earns_no_speedup(void **state G_GNUC_UNUSED)
         require(isnan(table_number(race, row, "speedup")));
         require(isnan(table_number(race, row, "time_per_sample_s")));
 
-        g_autofree char *heading = g_strdup_printf("\n%s\n", entry);
+        g_autofree char *heading = g_strdup_printf("\n%s:\n", entry);
         const char *const part = strstr(screen, heading);
         require(part);
-        const char *const end = strstr(part, "\n\n");
+        const char *const end = strstr(part, "\nPoints");
         g_autofree char *own = g_strndup(part, end ? (size_t)(end - part) : strlen(part));
         assert_contains(own, faults[i].said);
     }
@@ -101,7 +102,7 @@ static void asan_finds_a_read_that_changes_no_result(void **state G_GNUC_UNUSED)
     const outcome_t outcome = PLAB("race", kernel, "--json", "--out", results, "--config",
                                    race_settings("explained = 0\ntimeout_s = 60"));
     if (strstr(outcome.out, "Not checked by ASan"))
-        skip_because("cc has no AddressSanitizer");
+        skip_for_missing_tool("cc has no AddressSanitizer");
     assert_status(outcome, 1);
     g_autoptr(json_t) grade = json_parse(outcome.out, NULL);
     assert_contains(json_get_text(grade, "output"), "heap-buffer-overflow");

@@ -1,6 +1,6 @@
 /* A race's verdicts, points and pages, from timings that are made up. */
 #include "analysis/core/files.h"
-#include "analysis/exercise/standings.h"
+#include "analysis/exercise/race.h"
 #include "tests/support/golden.h"
 #include "tests/support/kernels.h"
 
@@ -13,9 +13,9 @@ static const double around_s = 0.01;
 
 typedef struct {
     const char *name;
-    double own_s[2];   /* by its own clock, on the two sizes */
-    double hidden_s;   /* CPU time that its clock leaves out */
-    double waited_s;   /* the same, by the wall clock alone */
+    double own_s[2];    /* by its own clock, on the two sizes */
+    double hidden_s;    /* CPU time that its clock leaves out */
+    double waited_s;    /* the same, by the wall clock alone */
     double phase_share; /* of its time in the first of two phases */
 } racer_t;
 
@@ -32,9 +32,10 @@ static json_t *timed(const racer_t *racer, size_t size)
 {
     const double own_s = racer->own_s[size];
     const double cpu_s = around_s + own_s + racer->hidden_s;
-    json_t *const region = json_pack("{s:f, s:f, s:f, s:f, s:f}", "own_s", own_s, "first_s", racer->phase_share * own_s,
-                                     "second_s", (1 - racer->phase_share) * own_s, "outside_cpu_s", cpu_s,
-                                     "outside_s", cpu_s + racer->waited_s);
+    json_t *const region =
+        json_pack("{s:f, s:f, s:f, s:f, s:f}", "own_s", own_s, "first_s",
+                  racer->phase_share * own_s, "second_s", (1 - racer->phase_share) * own_s,
+                  "outside_cpu_s", cpu_s, "outside_s", cpu_s + racer->waited_s);
     json_t *const rounds = json_object();
     const char *name;
     json_t *value;
@@ -43,23 +44,27 @@ static json_t *timed(const racer_t *racer, size_t size)
         for (int round = 0; round < ROUNDS; round++)
             json_array_append(json_object_get(rounds, name), value);
     }
-    return json_pack("{s:{s:i, s:i, s:{s:o}, s:o}}", "timed", "units", 1, "whole", 1, "output", "region", region, "rounds", rounds);
+    return json_pack("{s:{s:i, s:i, s:{s:o}, s:o}}", "timed", "units", 1, "whole", 1, "output",
+                     "region", region, "rounds", rounds);
 }
 
 static json_t *made_up(void)
 {
     json_t *const measured = json_parse(
-        "{\"subjects\": {}, \"notes\": {\"entries\": [], \"heats\": [{\"exercise\": \"sum\", \"has_seed\": true,"
+        "{\"subjects\": {}, \"notes\": {\"entries\": [], \"heats\": [{\"exercise\": \"sum\", "
+        "\"has_seed\": true,"
         "\"tolerance\": 1e-9, \"cases\": [{\"name\": \"10\"}, {\"name\": \"20\"}], \"awards\": ["
         "{\"kind\": 0, \"points\": 4}, {\"kind\": 1, \"points\": 1, \"from\": 1.25},"
-        "{\"kind\": 2, \"points\": 3, \"from\": 2, \"to\": 5, \"size\": 1}]}]}}", NULL);
+        "{\"kind\": 2, \"points\": 3, \"from\": 2, \"to\": 5, \"size\": 1}]}]}}",
+        NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(racers); i++) {
         json_array_append_new(json_object_get(json_object_get(measured, "notes"), "entries"),
-                              json_pack("{s:s, s:s, s:s}", "name", racers[i].name, "asan", "clean", "role",
-                                        i + 1 == G_N_ELEMENTS(racers) ? "mark" : "entry"));
+                              json_pack("{s:s, s:s, s:s}", "name", racers[i].name, "asan", "clean",
+                                        "role", i + 1 == G_N_ELEMENTS(racers) ? "mark" : "entry"));
         for (size_t size = 0; size < 2; size++) {
             g_autofree char *name = g_strdup_printf("e%zu-%zu0", i, size + 1);
-            json_object_set_new(json_object_get(measured, "subjects"), name, timed(&racers[i], size));
+            json_object_set_new(json_object_get(measured, "subjects"), name,
+                                timed(&racers[i], size));
         }
     }
     return measured;
@@ -71,7 +76,8 @@ static const char *folder_with(const json_t *measured)
     static const char *empty;
     if (!empty) {
         empty = scratch_dir();
-        assert_status(PLAB("race", "--lab", transpose_lab(""), "--json", "missing.c", "--out", empty), 1);
+        assert_status(
+            PLAB("race", "--lab", transpose_lab(""), "--json", "missing.c", "--out", empty), 1);
     }
     const char *const folder = path_in(scratch_dir(), "results");
     require(folder_copy(empty, folder, NULL));
@@ -116,9 +122,11 @@ static void a_lone_entry_is_shown_beside_its_earlier_attempts(void **state G_GNU
 static void one_that_fails_while_it_is_timed_loses_its_times(void **state G_GNUC_UNUSED)
 {
     g_autoptr(json_t) measured = made_up();
-    json_object_set_new(json_object_get(measured, "subjects"), "e1-20", json_pack("{s:{s:s}}", "failures", "time", "it was killed"));
+    json_object_set_new(json_object_get(measured, "subjects"), "e1-20",
+                        json_pack("{s:{s:s}}", "failures", "time", "it was killed"));
     g_autoptr(report_t) report = rendered(folder_with(measured));
-    require(isnan(CELL(table_named(report, "race"), "speedup", "entry", "honest.c", "dataset", "10", "verdict", "failed")));
+    require(isnan(CELL(table_named(report, "race"), "speedup", "entry", "honest.c", "dataset", "10",
+                       "verdict", "failed")));
     assert_near(CELL(table_named(report, "race_ranking"), "points", "entry", "honest.c"), 0, 0);
 }
 
@@ -133,8 +141,11 @@ static void odd_records_render_and_unsound_ones_are_called_damaged(void **state 
         {"{\"heats\": [{\"cases\": [1]}]}", true},
         {"{\"heats\": [{\"cases\": [1, 2, 3], \"variants\": [1, 2]}], \"entries\": [{}]}", true},
         {"{\"heats\": [{\"cases\": [1], \"awards\": [{\"kind\": 9, \"size\": 4}, 3]}],"
-         "\"entries\": [1, {\"heat\": -3, \"stops\": {\"0\": 5}}, {}, {\"role\": \"mark\"}]}", false},
-        {"{\"heats\": [{\"cases\": [1], \"score\": \"l1_misses\", \"awards\": [{\"kind\": 2}]}], \"entries\": [{}, {}]}", false},
+         "\"entries\": [1, {\"heat\": -3, \"stops\": {\"0\": 5}}, {}, {\"role\": \"mark\"}]}",
+         false},
+        {"{\"heats\": [{\"cases\": [1], \"score\": \"l1_misses\", \"awards\": [{\"kind\": 2}]}], "
+         "\"entries\": [{}, {}]}",
+         false},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_t) measured = json_pack("{s:o}", "notes", json_parse(cases[i].notes, NULL));

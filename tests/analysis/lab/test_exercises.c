@@ -17,8 +17,10 @@ static void points_and_caches_are_read_as_people_write_them(void **state G_GNUC_
         const lab_exercise_t *const exercise = lab->exercises->pdata[0];
         const award_t *const awards = (const award_t *)(void *)exercise->awards->data;
         assert_near(exercise->max_points, 10.5, 0.0);
-        require(exercise->d1.bytes == 1024 && exercise->d1.ways == 1 && exercise->d1.line_bytes == 32);
-        require(awards[1].kind == AWARD_SLIDING && awards[1].from == 600 && awards[1].to == 300 && awards[1].size == -1);
+        require(exercise->d1.bytes == 1024 && exercise->d1.ways == 1 &&
+                exercise->d1.line_bytes == 32);
+        require(awards[1].kind == AWARD_SLIDING && awards[1].from == 600 && awards[1].to == 300 &&
+                awards[1].size == -1);
         require(awards[2].kind == AWARD_AT && awards[2].is_percent && awards[2].size == 0);
     }
 }
@@ -42,7 +44,8 @@ static void what_could_be_misread_is_refused_with_its_line(void **state G_GNUC_U
         {"tolerance = 2", "no number from 0 to 1"},
         {"variants = a, b", "would all run alike"},
         {"test = ./run {sise}", "unknown name {sise}"},
-        {"[exercise other]\nedit = ../x.c\nbuild = cc {file}\nrun = ./a.out", "is no C or C++ file"},
+        {"[exercise other]\nedit = ../x.c\nbuild = cc {file}\nrun = ./a.out",
+         "is no C or C++ file"},
         {"[exercise other]\nedit = transpose.c", "needs three lines"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
