@@ -366,12 +366,11 @@ static void plan_counts(plan_t *plan, const lineup_t *heat, bool is_whole)
 {
     const lab_exercise_t *const exercise = heat->exercise;
     const bool is_scored = exercise->score != SCORE_SPEEDUP;
-    step_t *const step = plan_step(plan, (step_t){STEP_COUNT});
+    step_t *const step = plan_step(plan, (step_t){STEP_COUNT, .is_optional = true});
     step->counting = (counting_t){.wanted = COUNTS_OF_L1,
                                   .is_simulated = is_scored,
                                   .is_required = is_scored,
                                   .is_whole = is_whole,
-                                  .drops_failures = true,
                                   .d1 = exercise->d1,
                                   .ll = exercise->ll};
     /* Exact instructions take a disassembly of each run, which a class scored otherwise is spared.

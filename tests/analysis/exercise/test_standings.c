@@ -17,9 +17,9 @@ typedef struct {
     double hidden_s;    /* CPU time that its clock leaves out */
     double waited_s;    /* the same, by the wall clock alone */
     double phase_share; /* of its time in the first of two phases */
-} racer_t;
+} invented_t;
 
-static const racer_t racers[] = {
+static const invented_t racers[] = {
     {"start -O2", {0.04, 0.04}, .phase_share = 0.5},
     {"honest.c", {0.05, 0.01}, .phase_share = 0.75},
     {"same.c", {0.04, 0.04}, .phase_share = 0.5},
@@ -28,7 +28,7 @@ static const racer_t racers[] = {
     {"best", {0.015, 0.015}, .phase_share = 0.5},
 };
 
-static json_t *timed(const racer_t *racer, size_t size)
+static json_t *timed(const invented_t *racer, size_t size)
 {
     const double own_s = racer->own_s[size];
     const double cpu_s = around_s + own_s + racer->hidden_s;
