@@ -300,7 +300,7 @@ enum {
 };
 
 static rule_t arm_common_rules[] = {
-    {ANY("b|br.*"), KIND_BRANCH, NO_RESULT, JUMP_ALWAYS},
+    {ANY("b|br|bra.*"), KIND_BRANCH, NO_RESULT, JUMP_ALWAYS},
     {ANY("bl|blr.*"), KIND_BRANCH, NO_RESULT, JUMP_CALL},
     {ANY("ret.*"), KIND_BRANCH, NO_RESULT, JUMP_RETURN},
     {ANY("bc?\\..*"), KIND_BRANCH, NO_RESULT | READS_FLAGS, JUMP_CONDITIONAL},
@@ -312,7 +312,7 @@ static rule_t arm_common_rules[] = {
     {ANY("ld.*|mov[zn]?|movi|mvni|adrp?"), KIND_MOVE, 0, JUMP_NONE},
     {ANY("st.*|dc"), KIND_MOVE, NO_RESULT, JUMP_NONE},
     {ANY("svc"), KIND_ALU, CALLS_KERNEL, JUMP_NONE},
-    {ANY("dmb|dsb|isb|yield|udf|\\..*|"), KIND_ALU, UNKNOWN, JUMP_NONE},
+    {ANY("dmb|dsb|isb|yield|brk|udf|\\..*|"), KIND_ALU, UNKNOWN, JUMP_NONE},
     {ANY(".*"), KINDS, 0, JUMP_NONE}, /* left to the next two tables */
 };
 

@@ -118,7 +118,7 @@ static const char *bandwidth(const case_t *c)
 static const char *chased_pointers(const case_t *c)
 {
     return number(c, "access", "chained_share") > 0.5
-               ? misses(c, "must wait for an earlier result to learn its address, and then")
+               ? misses(c, "must wait for an earlier miss to learn its address, and then")
                : NULL;
 }
 
@@ -196,6 +196,17 @@ static const char *divisions(const case_t *c)
     return busy > 0.6 ? arena_format(c->arena, "the divider is busy %.0f%% of the time",
                                      100.0 * fmin(busy, 1.0))
                       : NULL;
+}
+
+static const char *library(const case_t *c)
+{
+    const double share = number(c, "library", "share");
+    return share > 0.6
+               ? arena_format(
+                     c->arena,
+                     "%.0f%% of its instructions are in libraries that it calls, such as in `%s`",
+                     100.0 * share, json_get_text(json_object_get(c->found, "library"), "function"))
+               : NULL;
 }
 
 static const char *calls(const case_t *c)
@@ -346,6 +357,8 @@ static const struct {
     {LIMIT_INSTRUCTIONS, "unoptimised build", unoptimised, "Compile it with -O2."},
     {LIMIT_INSTRUCTIONS, "divisions", divisions,
      "Multiply by a reciprocal, divide by a constant or a power of two, or divide less often."},
+    {LIMIT_INSTRUCTIONS, "library calls", library,
+     "Call them less often: keep a result that does not change, or write the simple case out."},
     {LIMIT_INSTRUCTIONS, "calls", calls,
      "Let the compiler inline the calls, or do more work in each."},
     {LIMIT_INSTRUCTIONS, "scalar code", scalar,

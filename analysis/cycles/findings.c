@@ -48,7 +48,7 @@ typedef struct {
     double mispredictions;
     double chain_cycles;
     double forwarded_cycles; /* of those, on the way from a store */
-    double chained_misses;   /* whose address waited for an earlier result */
+    double chained_misses;   /* whose address waited for an earlier miss */
     double misses;
     double streamed; /* of those, next to other misses */
     double miss_cycles[LEVELS];
@@ -180,9 +180,11 @@ static void note_chain(const snapshot_t *window, const GArray *events, row_t *co
     for (int i = 0; i < (int)events->len; i++)
         last_done[i] =
             i > 0 && timeline[last_done[i - 1]].done > timeline[i].done ? last_done[i - 1] : i;
+    use_t *waiting = NULL; /* a later miss on this stretch of the chain */
     for (int i = last_done[events->len - 1]; i >= first;) {
         const int producer = timeline[i].producer;
         if (producer < 0) {
+            waiting = NULL;
             i = last_done[i - 1];
             continue;
         }
@@ -191,7 +193,11 @@ static void note_chain(const snapshot_t *window, const GArray *events, row_t *co
         const double cycles = window->weight * (timeline[i].done - timeline[producer].done);
         use->chain_cycles += cycles;
         use->forwarded_cycles += timeline[i].is_through_memory ? cycles : 0.0;
-        use->chained_misses += event->load.lookup.level ? window->weight : 0.0;
+        if (event->load.lookup.level && event->load.lookup.fetched == FETCHED_ON_DEMAND) {
+            if (waiting)
+                waiting->chained_misses += window->weight;
+            waiting = use;
+        }
         i = producer;
     }
 }
@@ -435,12 +441,19 @@ static json_t *row_json(const analysis_t *analysis, const row_t *row)
     const use_t *end = &none;
     const use_t *branch = &none;
     const use_t *access = &none;
+    const use_t *callee = &none;
+    double in_library = 0.0;
     double iterations = 0.0;
     double mispredictions = 0.0;
     EACH (const use_t, use, uses) {
         const bool is_own = loop_of(use->site) == row->key;
         iterations = fmax(iterations, is_own ? use->runs : 0.0);
         mispredictions += use->mispredictions;
+        const bool is_called = *site_object(analysis->trace, use->site) &&
+                               site_is_library(analysis->trace, use->site) &&
+                               !site_is_library(analysis->trace, row->frame);
+        in_library += is_called ? use->runs : 0.0;
+        callee = is_called && use->runs > callee->runs ? use : callee;
         end = is_own && use->site->jumps_back && use->runs > end->runs ? use : end;
         branch = use->mispredictions > branch->mispredictions ? use : branch;
         access = miss_cycles(use) > miss_cycles(access) ? use : access;
@@ -464,6 +477,10 @@ static json_t *row_json(const analysis_t *analysis, const row_t *row)
     json_object_set_new(json, "cpi", cpi_json(row));
     json_object_set_new(json, "mix", mix_json(analysis->cpu, row, uses));
     json_object_set_new(json, "chain", chain_json(analysis, row, uses));
+    if (callee->site) {
+        json_object_set_new(json, "library", describe(analysis, callee->site));
+        put(json_object_get(json, "library"), "share", in_library / row->instructions);
+    }
     if (access->site)
         json_object_set_new(json, "access", access_json(analysis, row, access));
     if (branch->site) {

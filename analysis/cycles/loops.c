@@ -128,7 +128,7 @@ static site_t *instruction_around(trace_t *trace, site_t *frame)
     return frame;
 }
 
-static bool is_library(const trace_t *trace, const site_t *site)
+bool site_is_library(const trace_t *trace, const site_t *site)
 {
     const char *const object = site_object(trace, site);
     return *object != '/' || g_str_has_prefix(object, "/usr/lib") ||
@@ -149,9 +149,9 @@ owner_t loops_owner(trace_t *trace, const locator_t *locator, const GPtrArray *f
     }
     /* A library's time belongs to the call that asked for it. */
     guint caller = chosen;
-    while (caller > 0 && is_library(trace, frame[caller]))
+    while (caller > 0 && site_is_library(trace, frame[caller]))
         caller--;
-    site_t *const site = frame[is_library(trace, frame[caller]) ? chosen : caller];
+    site_t *const site = frame[site_is_library(trace, frame[caller]) ? chosen : caller];
     if (loop_of(site) || site != frame[chosen])
         return (owner_t){loop_of(site) ? loop_of(site) : site, site};
     return (owner_t){function_of(trace, locator, site), site};

@@ -165,6 +165,9 @@ typedef struct {
 /* Groups the sites into loops, by how they recur in the windows. */
 void loops_find(trace_t *trace, const locator_t *locator);
 
+/* Whether it is in one of the system's libraries, or in no file at all. */
+bool site_is_library(const trace_t *trace, const site_t *site);
+
 /* What stands for a site's loop; NULL if it is in none. */
 site_t *loop_of(site_t *site);
 

@@ -13,6 +13,7 @@
 
 #define FOR(i, count) for (long i = 0; i < (count); i++)
 #define BARRIER() __asm__ volatile("" ::: "memory")
+#define BRANCH_TO(value) (next_pass(), (value)) /* so that it cannot become a conditional move */
 #define PASSES(count)                                                                              \
     for (long pass = (plab_region_begin(), 0); pass < (count); pass += next_pass())
 #define NEW(type, name, count)                                                                     \
@@ -365,6 +366,172 @@ static void calls(bool fixed)
     }
 }
 
+/* ---- Written after the model was frozen ---- */
+
+static void matmul(bool fixed)
+{
+    NEW(double[512], a, 512);
+    NEW(double[512], b, 512);
+    NEW(double[512], c, 512);
+    PASSES (96) {
+        FOR (k, fixed ? 512 : 0)
+            FOR (j, 512)
+                c[pass][j] += a[pass][k] * b[k][j];
+        FOR (j, fixed ? 0 : 512)
+            FOR (k, 512)
+                c[pass][j] += a[pass][k] * b[k][j];
+    }
+}
+
+static void counters(bool fixed)
+{
+    const uint32_t *const keys = drawn(1 << 20, fixed ? 1 << 12 : 1 << 24);
+    NEW(uint32_t, counts, 1 << 24);
+    PASSES (8) {
+        FOR (i, 1 << 20)
+            counts[keys[i]]++;
+    }
+}
+
+static void stencil(bool fixed)
+{
+    NEW(float[3000], in, 3000);
+    NEW(float[3000], out, 3000);
+    PASSES (2998) {
+        FOR (j, fixed ? 2998 : 0)
+            out[pass][j] = in[pass][j] + in[pass + 2][j] + in[pass + 1][j + 1];
+        FOR (i, fixed ? 0 : 2998)
+            out[i][pass] = in[i][pass] + in[i + 2][pass] + in[i + 1][pass + 1];
+    }
+}
+
+static void particles(bool fixed)
+{
+    NEW(double[12], bodies, 700000);
+    const uint32_t *const order = drawn(700000, 700000);
+    PASSES (4) {
+        FOR (i, 700000) {
+            double *const body = bodies[fixed ? i : order[i]];
+            FOR (axis, 3)
+                body[axis] += 0.01 * body[axis + 9];
+        }
+    }
+}
+
+static void merge(bool fixed)
+{
+    uint32_t *const a = drawn(1 << 18, 100);
+    NEW(uint32_t, out, 1 << 17);
+    FOR (i, (1 << 18) - 1)
+        a[i + 1] += i + 1 == 1 << 17 ? 0 : a[i];
+    PASSES (80) {
+        long left = 0, right = 1 << 17;
+        FOR (i, fixed ? 1 << 17 : 0) {
+            const bool is_left = a[left] < a[right];
+            out[i] = is_left ? a[left] : a[right];
+            left += is_left, right += !is_left;
+        }
+        FOR (i, fixed ? 0 : 1 << 17)
+            out[i] = a[left] < a[right] ? BRANCH_TO(a[left++]) : a[right++];
+    }
+}
+
+static void letters(bool fixed)
+{
+    const uint32_t *const text = drawn(1 << 17, 128);
+    NEW(long, counts, 4);
+    NEW(uint8_t, kinds, 128);
+    FOR (c, 128)
+        kinds[c] = c >= 'a' ? 0 : c >= 'A' ? 1 : c >= '0' ? 2 : 3;
+    PASSES (60) {
+        FOR (i, fixed ? 1 << 17 : 0)
+            counts[kinds[text[i]]]++;
+        FOR (i, fixed ? 0 : 1 << 17)
+            text[i] >= 'a'   ? counts[0]++
+            : text[i] >= 'A' ? counts[1]++
+            : text[i] >= '0' ? counts[2]++
+                             : counts[3]++;
+    }
+}
+
+static void collatz(bool fixed)
+{
+    long steps = 0;
+    PASSES (120000) {
+        for (uint64_t n = (uint64_t)pass + 1; fixed && n > 1; steps++)
+            n = (n >> 1) + ((n + 1) & -(n & 1));
+        for (uint64_t n = (uint64_t)pass + 1; !fixed && n > 1; steps++)
+            n = n & 1 ? BRANCH_TO((3 * n + 1) >> 1) : n >> 1;
+    }
+    sink = (double)steps;
+}
+
+static inline uint64_t shuffled(uint64_t x)
+{
+    x ^= x << 13;
+    x ^= x >> 7;
+    return x ^ x << 17;
+}
+
+static void xorshift(bool fixed)
+{
+    uint64_t a = 1, b = 2;
+    PASSES (1) {
+        FOR (i, fixed ? 14000000 : 0)
+            a = shuffled(a), b = shuffled(b);
+        FOR (i, fixed ? 0 : 28000000)
+            a = shuffled(a);
+    }
+    sink = (double)(a + b);
+}
+
+static void newton(bool fixed)
+{
+    double x = 1, y = 1;
+    PASSES (100000) {
+        FOR (i, fixed ? 40 : 0)
+            x = 0.5 * (x + (double)pass / x), y = 0.5 * (y + ((double)pass + 0.5) / y);
+        FOR (i, fixed ? 0 : 80)
+            x = 0.5 * (x + ((double)pass + 0.5) / x);
+    }
+    sink = x + y;
+}
+
+static void crc(bool fixed)
+{
+    const uint32_t *const table = drawn(256, 1U << 31);
+    const uint32_t *const text = drawn(4096, 256);
+    uint32_t a = 1, b = 2;
+    PASSES (6000) {
+        FOR (i, fixed ? 2048 : 0)
+            a = table[(a ^ text[i]) & 255] ^ a >> 8, b = table[(b ^ text[i + 2048]) & 255] ^ b >> 8;
+        FOR (i, fixed ? 0 : 4096)
+            a = table[(a ^ text[i]) & 255] ^ a >> 8;
+    }
+    sink = a + b;
+}
+
+static void length(bool fixed)
+{
+    NEW(char, text, 1001);
+    memset(text, 'a', 1000);
+    PASSES (5000) {
+        for (size_t i = 0; i < (fixed ? 1000 : strlen(text)); i++)
+            text[i] ^= 32;
+    }
+}
+
+static void power(bool fixed)
+{
+    NEW(double, x, 1024);
+    const double three = sink + 3;
+    PASSES (3000) {
+        FOR (i, 1024)
+            x[i] = fixed ? ((double)i + 1.5) * ((double)i + 1.5) * ((double)i + 1.5)
+                         : pow((double)i + 1.5, three);
+    }
+}
+
 /* The first `TUNED` were at hand while the model was built. The rest came after it was frozen. */
 enum {
     TUNED = 20
@@ -384,6 +551,11 @@ static const struct {
     BRANCHES(filter), BRANCHES(dispatch), BRANCHES(sort), BRANCHES(search), BRANCHES(bits),
     DEPENDENCIES(sum), DEPENDENCIES(through_memory), DEPENDENCIES(hash), DEPENDENCIES(horner),
     INSTRUCTIONS(divide), INSTRUCTIONS(scalar), INSTRUCTIONS(modulo), INSTRUCTIONS(calls),
+
+    MEMORY(matmul), MEMORY(counters), MEMORY(stencil), MEMORY(particles),
+    BRANCHES(merge), BRANCHES(letters), BRANCHES(collatz),
+    DEPENDENCIES(xorshift), DEPENDENCIES(newton), DEPENDENCIES(crc),
+    INSTRUCTIONS(length), INSTRUCTIONS(power),
 };
 // clang-format on
 

@@ -170,6 +170,8 @@ static void each_cause_has_its_test(void **state)
         {"{" INSTRUCTIONS ", 'mix': {'frame': 0.5, 'upper_registers': 0.3}}", "{}",
          LIMIT_INSTRUCTIONS, "throughput"},
         {"{" INSTRUCTIONS ", 'mix': {'divider': 0.9}}", "{}", LIMIT_INSTRUCTIONS, "divisions"},
+        {"{" INSTRUCTIONS ", 'library': {'share': 0.9}}", "{}", LIMIT_INSTRUCTIONS,
+         "library calls"},
         {"{" INSTRUCTIONS ", 'mix': {'calls': 0.1}}", "{}", LIMIT_INSTRUCTIONS, "calls"},
         {"{" INSTRUCTIONS ", 'mix': {'in_order': 0.2}}", "{}", LIMIT_INSTRUCTIONS, "scalar code"},
         {"{" INSTRUCTIONS ", 'mix': {'in_order': 0.2, 'packed': 0.5}}", "{'width': 0.6}",
