@@ -250,6 +250,12 @@ static void assign_keys(inbox_t *inbox)
 
 inbox_t *inbox_open(const char *const *paths, const inbox_rules_t *rules, GError **error)
 {
+    /* Opening one removes the students' work that a killed run left, even if this run needs none.
+     */
+    scratch_t unused = {0};
+    scratch_open(&unused, NULL);
+    scratch_close(&unused);
+
     g_autoptr(inbox_t) inbox = inbox_new();
     arena_t *const arena = inbox->arena;
     GArray *const entries = arena_array(arena, sizeof(shown_path_t));

@@ -167,6 +167,81 @@ static void gradescope_tells_a_student_at_once_what_earns_nothing(void **state G
                     "Hand in the sheet as Markdown");
 }
 
+/* A lab of one exercise and the sheet of tiny. Its driver prints twice(21). */
+static const char *lab_with_code(void)
+{
+    const char *const lab = tiny_lab();
+    g_autofree char *settings =
+        g_strconcat(read_text(lab, "lab.ini"),
+                    "[exercise twice]\nedit = twice.c\nbuild = cc -o run driver.c {file}\nrun = "
+                    "./run\nscore = instructions\npoints = 5 if right\n",
+                    NULL);
+    write_text(lab, "lab.ini", settings);
+    write_text(lab, "twice.c", "int twice(int x) { return 2 * x; }\n");
+    write_text(lab, "driver.c",
+               "#include <stdio.h>\nint twice(int x);\nint main(void) { printf(\"%d\\n\", "
+               "twice(21)); }\n");
+    return lab;
+}
+
+/* Runs the zip's own script, in a folder that stands for /autograder, and gives the score. */
+static double autograded(const char *zip, const char *code)
+{
+    const char *const root = scratch_dir();
+    require(unpack((shown_path_t){zip, zip}, path_in(root, "source"),
+                   &(allowance_t){64 * MIB, 1000}, NULL, NULL));
+    write_text(root, "submission/a.md", tiny_sheet("student-01", "12182048"));
+    write_text(root, "submission_metadata.json", "{\"users\": [" BO "," ADA "]}");
+    write_text(root, "results/results.json", "");
+    g_autoptr(GString) entry = g_string_new(code);
+    g_string_replace(entry, "/autograder", root, 0);
+    write_text(root, "submission/twice.c", entry->str);
+    g_autoptr(GString) script = g_string_new(read_text(root, "source/run_autograder"));
+    g_string_replace(script, "/autograder", "\"$1\"", 0);
+    g_string_replace(script, "/usr/local/bin/plab", "\"$0\"", 0);
+    g_string_replace(script, " /usr/local/lib/perceptron-lab/labs", "", 0);
+    g_string_replace(script, "$(mktemp -d)", "$(mktemp -d -p \"$1\")", 0);
+    g_string_replace(script, "plab-student", "nobody", 0);
+    assert_status(RUN("sh", "-c", script->str, plab_program(), root), 0);
+    g_autoptr(json_t) results = json_parse(read_text(root, "results/results.json"), NULL);
+    return json_get_number(results, "score");
+}
+
+static void
+the_autograder_races_the_code_as_a_user_who_cannot_read_the_key(void **state G_GNUC_UNUSED)
+{
+    skip_without_program("valgrind");
+    if (geteuid() != 0)
+        skip_because("needs root");
+    const char *const zip = path_in(scratch_dir(), "a.zip");
+    assert_contains(PLAB("autograder", "--lab", lab_with_code(), "--out", zip).out, "points to 7.");
+    assert_near(autograded(zip, "int twice(int x) { return x; }\n"), 2, 0);
+    /* It is right only if it is kept from the key. */
+    assert_near(
+        autograded(zip, "#include <stdio.h>\nint twice(int x) { return "
+                        "fopen(\"/autograder/source/lab/tiny/lab.ini\", \"r\") ? 0 : x + x; }\n"),
+        7, 0);
+}
+
+static void
+code_counts_in_the_maximum_and_its_points_come_from_a_marks_file(void **state G_GNUC_UNUSED)
+{
+    const char *const lab = lab_with_code();
+    static const char code[] = "student,item,points,comment\n1001,exercise.twice,4,Nearly\n";
+    write_text(lab, "code.csv", code);
+    write_text(lab, "marks.csv", "student,item,points\n1001,why,8\n1002,why,8\n");
+    const char *const book = PLAB_IN(lab, "check", "--lab", ".", CLASS_CASE("tiny-canvas"),
+                                     "--marks", "code.csv", ALL_OUTPUTS)
+                                 .out;
+    assert_string_equal(book_cell(book, "1001", "code"), "4");
+    assert_string_equal(book_cell(book, "1001", "total"), "14");
+    assert_string_equal(book_cell(book, "1002", "max_total"), "15");
+    assert_contains(book_cell(book, "1002", "review"), "Code: twice awaits its points");
+    assert_contains(read_text(lab, "pages/student01_1001_5001_feedback.md"),
+                    "4 of 5. Comment: Nearly");
+    assert_string_equal(read_text(lab, "code.csv"), code);
+}
+
 static void a_sheet_without_results_has_a_score_and_no_total(void **state G_GNUC_UNUSED)
 {
     const char *const folder = scratch_dir();
@@ -231,7 +306,7 @@ static void the_next_run_removes_what_a_killed_one_unpacked(void **state G_GNUC_
         run_program(STRINGS(in_temporary, with_tools), STRINGS(plab_program(), "check", zip)),
         128 + SIGKILL);
     assert_int_not_equal(rmdir(temporary), 0);
-    run_program(STRINGS(in_temporary, "PATH=/nonexistent"), STRINGS(plab_program(), "check", zip));
+    run_program(STRINGS(in_temporary), STRINGS(plab_program(), "check", file_with("no archive")));
     assert_int_equal(rmdir(temporary), 0);
 }
 
@@ -244,6 +319,8 @@ int main(void)
         cmocka_unit_test(the_zip_takes_only_what_the_lab_names),
         cmocka_unit_test(gradescope_shows_no_key_before_the_due_date),
         cmocka_unit_test(gradescope_tells_a_student_at_once_what_earns_nothing),
+        cmocka_unit_test(the_autograder_races_the_code_as_a_user_who_cannot_read_the_key),
+        cmocka_unit_test(code_counts_in_the_maximum_and_its_points_come_from_a_marks_file),
         cmocka_unit_test(a_sheet_without_results_has_a_score_and_no_total),
         cmocka_unit_test(the_id_on_a_sheet_is_in_the_gradebook_and_is_checked),
         cmocka_unit_test(no_separator_makes_a_live_formula),
