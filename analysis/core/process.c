@@ -91,12 +91,28 @@ typedef struct {
     size_t printed_bytes;
 } child_t;
 
+/*
+ * Under valgrind, a tick of gprof's timer can arrive after a -pg program has removed its handler,
+ * and kill it. Children inherit both cures: blocked, the tick adds nothing to the counts; and
+ * where a shell unblocks it, ignored is what the program goes back to.
+ */
+static void mute_gprof_timer(void)
+{
+    sigset_t timer;
+    sigemptyset(&timer);
+    sigaddset(&timer, SIGPROF);
+    sigprocmask(SIG_BLOCK, &timer, NULL);
+    sigaction(SIGPROF, &(const struct sigaction){.sa_handler = SIG_IGN}, NULL);
+}
+
 /* Between fork and exec. A group of its own lets us stop all that the child starts. */
 static void prepare_child(void *data)
 {
     const process_t *const process = data;
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (process->mutes_gprof)
+        mute_gprof_timer();
     if (process->pin && machine_can_pin()) {
         cpu_set_t cpus;
         CPU_ZERO(&cpus);

@@ -28,6 +28,7 @@ struct process {
     unsigned cpu;
     bool keep_locale;  /* otherwise LC_ALL=C, so that tools print what the parsers expect */
     bool show_stderr;  /* pass its stderr through instead of capturing it */
+    bool mutes_gprof;  /* no tick of the timer of a -pg program reaches it */
     bool may_fail;     /* a bad exit status, a signal or a timeout is a result, not an error */
     const char *input; /* a file for its standard input; NULL: /dev/null */
     void (*tick)(void *context); /* called about ten times a second while it runs, or NULL */

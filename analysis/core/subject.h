@@ -123,10 +123,7 @@ typedef struct {
     bool with_clock;          /* also read "clock_hz", beside each group */
     const char *energy_sysfs; /* also read "package_w" from the RAPL under this root; or NULL */
     size_t warm_ups;          /* rounds before the first, of which only a failure is kept */
-    bool drops_failures;      /* as an optional step does: the others go on without it */
-
-    bool with_printed; /* also keep the numbers that a command prints, as output_numbers reads them
-                        */
+    bool with_printed;        /* also keep the numbers that a command prints */
 
     /*
      * With a rule, a command's output is held against that of its first timed run, and that against
@@ -161,8 +158,7 @@ typedef struct {
     bool is_quick;         /* without counters, instructions alone: by the tracer if it is there */
     bool is_required;      /* with no route at all it fails; otherwise the counts stay unknown */
     bool is_whole;         /* callgrind counts all of a marked subject, not its region */
-    bool drops_failures; /* a subject that fails costs only itself, and they still run side by side
-                          */
-    cache_geometry_t d1; /* all zero: from [callgrind] */
+    bool drops_failures;   /* as in an optional step */
+    cache_geometry_t d1;   /* all zero: from [callgrind] */
     cache_geometry_t ll;
 } counting_t;

@@ -1,21 +1,44 @@
 /* The one chooser among PAPI, perf, the tracer and callgrind. */
+#include <math.h>
 #include <string.h>
 
 #include "analysis/core/machine.h"
 #include "analysis/formats/rounds.h"
-#include "analysis/measure/launch.h"
-#include "analysis/measure/simulate.h"
+#include "analysis/measure/measure.h"
 #include "analysis/measure/tools/papi.h"
+#include "analysis/measure/tools/sampler.h"
 #include "analysis/measure/tools/tracer.h"
+#include "analysis/measure/tools/valgrind.h"
+
+#define NEEDS_OPCODES                                                                              \
+    (COUNT_BIT(COUNT_BRANCHES) | COUNT_BIT(COUNT_UNCOND_BRANCHES) |                                \
+     COUNT_BIT(COUNT_FP_INSTRUCTIONS) | COUNT_BIT(COUNT_FLOPS) | COUNT_BIT(COUNT_VECTOR_FLOPS))
+#define NEEDS_CACHE                                                                                \
+    (COUNT_BIT(COUNT_MEM_OPS) | COUNTS_OF_L1 | COUNTS_OF_L2 | COUNT_BIT(COUNT_LL_MISSES) |         \
+     COUNT_BIT(COUNT_LL_WRITE_BACKS))
+
+/* With opcodes, a `rep` counts once in these, as it does in hardware. */
+#define GAINS_FROM_OPCODES (COUNT_BIT(COUNT_INSTRUCTIONS) | COUNT_BIT(COUNT_MEM_OPS))
 
 typedef struct {
+    const task_t *task;
     collector_t *collector;
-    const subject_t *subjects;
-    size_t count;
     const counting_t *counting;
     count_set_t left; /* wanted, and with no route so far */
     count_set_t taken[ROUTE_NONE + 1];
+
+    /* What the jobs of each route work with. */
+    papi_events_t papi;
+    perf_t *perf;
+    callgrind_job_t models;
 } choice_t;
+
+/* What makes a subject mark its region for a tool outside it; or NULL. */
+static const char *const *region_options(const subject_t *subject)
+{
+    static const char *const region[] = {"--region", NULL};
+    return subject->kind == SUBJECT_COMPANION ? region : NULL;
+}
 
 static bool route_is(const choice_t *choice, const char *setting)
 {
@@ -65,9 +88,11 @@ static char *papi_event_list(const papi_events_t *papi, count_set_t kinds)
     return g_strjoinv(",", (char **)events->pdata);
 }
 
-static bool count_by_papi(const choice_t *choice, const subject_t *subject,
-                          const papi_events_t *papi, GError **error)
+static bool count_by_papi(const task_t *task G_GNUC_UNUSED, const subject_t *subject, void *context,
+                          GError **error)
 {
+    const choice_t *const choice = context;
+    const papi_events_t *const papi = &choice->papi;
     g_autofree char *list = papi_event_list(papi, choice->taken[ROUTE_PAPI]);
     g_auto(launch_t) launch = launch_of(choice->collector, subject, subject->work.counted,
                                         ARGS("--rounds=3", "--seconds=0.1", "--events", list));
@@ -90,10 +115,8 @@ static bool count_by_papi(const choice_t *choice, const subject_t *subject,
 
 static bool try_papi(choice_t *choice, GError **error)
 {
-    for (size_t i = 0; i < choice->count; i++) {
-        if (choice->subjects[i].kind != SUBJECT_COMPANION)
-            return true;
-    }
+    if (choice->task->subjects->kind != SUBJECT_COMPANION)
+        return true;
     if (!route_is(choice, "auto")) {
         note_problem(choice, ROUTE_PAPI, "[counters] route is not auto");
         return true;
@@ -107,19 +130,18 @@ static bool try_papi(choice_t *choice, GError **error)
     take(choice, ROUTE_PAPI, offered);
     if (choice->left && papi.problem)
         note_problem(choice, ROUTE_PAPI, papi.problem);
-    for (size_t i = 0; i < choice->count && choice->taken[ROUTE_PAPI]; i++) {
-        if (!count_by_papi(choice, &choice->subjects[i], &papi, error))
-            return false;
-    }
-    return true;
+    choice->papi = papi;
+    return !choice->taken[ROUTE_PAPI] ||
+           task_each(choice->task, JOB_ALONE, count_by_papi, choice, error);
 }
 
-static bool count_by_perf(const choice_t *choice, const subject_t *subject, perf_t *perf,
+static bool count_by_perf(const task_t *task G_GNUC_UNUSED, const subject_t *subject, void *context,
                           GError **error)
 {
+    const choice_t *const choice = context;
     collector_progress(choice->collector, "reading counters: %s", subject->name);
-    g_auto(launch_t) launch = launch_of(choice->collector, subject, subject->work.counted,
-                                        counted_region_options(subject));
+    g_auto(launch_t) launch =
+        launch_of(choice->collector, subject, subject->work.counted, region_options(subject));
     const bool is_command = subject->kind == SUBJECT_COMMAND;
     const perf_job_t job = {
         .name = subject->name,
@@ -137,7 +159,7 @@ static bool count_by_perf(const choice_t *choice, const subject_t *subject, perf
         .launched = launch.process,
     };
     g_autofree char *out = NULL;
-    if (!perf_count(perf, &job, &out, error))
+    if (!perf_count(choice->perf, &job, &out, error))
         return false;
     g_autoptr(json_t) output = launch_output(subject, out, error);
     return output && subject_part(choice->collector, subject, "perf", output, launch.units);
@@ -161,68 +183,116 @@ static bool try_perf(choice_t *choice, GError **error)
         g_autofree char *lack = perf_lack(perf, choice->left);
         note_problem(choice, ROUTE_PERF, lack);
     }
-    for (size_t i = 0; i < choice->count && choice->taken[ROUTE_PERF]; i++) {
-        g_autoptr(GError) failure = NULL;
-        if (count_by_perf(choice, &choice->subjects[i], perf, &failure))
-            continue;
-        if (!choice->counting->drops_failures || error_is(failure, PLAB_ERROR_INTERRUPTED)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
-        }
-        subject_fail_counts(choice->collector, &choice->subjects[i], failure);
-    }
-    return true;
+    choice->perf = perf;
+    return !choice->taken[ROUTE_PERF] ||
+           task_each(choice->task, JOB_ALONE, count_by_perf, choice, error);
 }
 
-typedef struct {
-    const choice_t *choice;
-    const subject_t *subject;
-    size_t units;
-    double instructions;
-    json_t *output;
-    GError *failure;
-} traced_t;
-
-static bool trace_one(size_t index, void *context, GError **error)
+static bool is_of_region(const counting_t *counting, const subject_t *subject)
 {
-    traced_t *const run = (traced_t *)context + index;
-    const subject_t *const subject = run->subject;
-    collector_t *const collector = run->choice->collector;
-    collector_progress(collector, "counting instructions: %s", subject->name);
+    return (subject->kind != SUBJECT_COMMAND || subject->has_region) && !counting->is_whole;
+}
+
+static bool count_by_tracer(const task_t *task, const subject_t *subject,
+                            void *context G_GNUC_UNUSED, GError **error)
+{
+    collector_progress(task->collector, "counting instructions: %s", subject->name);
     g_auto(launch_t) launch =
-        launch_of(collector, subject, subject->work.simulated, counted_region_options(subject));
-    const bool is_region = (subject->kind != SUBJECT_COMMAND || subject->has_region) &&
-                           !run->choice->counting->is_whole;
+        launch_of(task->collector, subject, subject->work.simulated, region_options(subject));
     g_auto(process_result_t) result = {0};
-    run->units = launch.units;
-    if (tracer_count(collector, &launch.process, is_region, &run->instructions, &result,
-                     &run->failure))
-        run->output = launch_output(subject, result.out, &run->failure);
-    if (run->output ||
-        (run->choice->counting->drops_failures && !error_is(run->failure, PLAB_ERROR_INTERRUPTED)))
-        return true;
-    g_propagate_error(error, g_error_copy(run->failure));
-    return false;
+    double instructions = NAN;
+    if (!tracer_count(task->collector, &launch.process,
+                      is_of_region(&task->step->counting, subject), &instructions, &result, error))
+        return false;
+    g_autoptr(json_t) output = launch_output(subject, result.out, error);
+    if (output)
+        json_object_set_new(subject_part(task->collector, subject, "tracer", output, launch.units),
+                            "instructions", json_measure(instructions));
+    return output != NULL;
 }
 
-static bool count_by_tracer(choice_t *choice, GError **error)
+static callgrind_job_t models_for(const config_t *config, const counting_t *counting)
 {
-    g_autofree traced_t *runs = g_new0(traced_t, choice->count);
-    for (size_t i = 0; i < choice->count; i++)
-        runs[i] = (traced_t){choice, .subject = &choice->subjects[i]};
-    const bool is_done = subjects_run(choice->subjects, choice->count, trace_one, runs, error);
-    for (traced_t *run = runs; run < runs + choice->count; run++) {
-        if (is_done && run->failure)
-            subject_fail(choice->collector, run->subject->name, "counts", run->failure->message);
-        else if (is_done)
-            json_object_set_new(
-                subject_part(choice->collector, run->subject, "tracer", run->output, run->units),
-                "instructions", json_measure(run->instructions));
-        json_decref(run->output);
-        g_clear_error(&run->failure);
+    const count_set_t wanted = counting->wanted;
+    return (callgrind_job_t){
+        .opcodes = wanted & NEEDS_OPCODES ||
+                   (wanted & GAINS_FROM_OPCODES && process_require("objdump", NULL)),
+        .cache = wanted & NEEDS_CACHE,
+        .write_backs = wanted & COUNT_BIT(COUNT_LL_WRITE_BACKS),
+        .branch = wanted & (COUNT_BIT(COUNT_BRANCH_MISSES) | COUNT_BIT(COUNT_PREDICTIONS)),
+        .d1 = counting->d1,
+        /* The model has two levels, so its last one plays L2 where that is wanted. */
+        .ll = counting->ll.bytes ? counting->ll
+                                 : cache_geometry(config, wanted & COUNTS_OF_L2 ? "l2" : "ll"),
+    };
+}
+
+static json_t *terms_of(const callgrind_job_t *models)
+{
+    g_autofree char *cache =
+        g_strdup_printf("%zu %zu %zu %zu %d", models->d1.bytes, models->d1.ways, models->ll.bytes,
+                        models->ll.ways, models->write_backs);
+    return json_pack("{s:o*, s:o*, s:s*}", "opcodes", models->opcodes ? json_true() : NULL,
+                     "branch", models->branch ? json_true() : NULL, "cache",
+                     models->cache ? cache : NULL);
+}
+
+/* An earlier run of this command's studies serves if it had at least the same models. */
+static bool recall(collector_t *collector, const subject_t *subject, const char *key, json_t *terms)
+{
+    const json_t *const earlier = subject_remembered(collector, key);
+    const char *name;
+    json_t *term;
+    json_object_foreach (terms, name, term) {
+        if (!json_equal(term, json_object_get(earlier, name)))
+            return false;
     }
-    take(choice, ROUTE_TRACER, COUNT_BIT(COUNT_INSTRUCTIONS));
-    return is_done;
+    return earlier && subject_recall(collector, subject, "callgrind", key,
+                                     ARGS(".callgrind",
+                                          json_object_get(earlier, "opcodes") ? ".objdump" : NULL));
+}
+
+/* valgrind starts it in a third of the time, and its loops are the same code: see companions.mk. */
+static void prefer_static_twin(const subject_t *subject, launch_t *launch)
+{
+    char **const program = (char **)launch->argv->pdata;
+    g_autofree char *twin = g_strconcat(*program, "-static", NULL);
+    if (subject->kind == SUBJECT_COMPANION && g_file_test(twin, G_FILE_TEST_IS_EXECUTABLE)) {
+        g_free(*program);
+        *program = g_steal_pointer(&twin);
+    }
+}
+
+static bool count_by_callgrind(const task_t *task, const subject_t *subject, void *context,
+                               GError **error)
+{
+    collector_t *const collector = task->collector;
+    callgrind_job_t job = ((const choice_t *)context)->models;
+    g_autoptr(json_t) terms = terms_of(&job);
+    g_auto(launch_t) launch =
+        launch_of(collector, subject, subject->work.simulated, region_options(subject));
+    prefer_static_twin(subject, &launch);
+    g_autofree char *key = launch_key(&launch);
+    g_autoptr(arena_t) arena = arena_new();
+    GRecMutexLocker *const lock = subjects_lock();
+    job.sampled = sampler_recording(arena, collector, subject->name);
+    g_rec_mutex_locker_free(lock);
+    if (!job.sampled && recall(collector, subject, key, terms))
+        return true;
+
+    collector_progress(collector, "counting under callgrind: %s", subject->name);
+    job.name = subject->name;
+    job.process = launch.process;
+    job.scope = is_of_region(&task->step->counting, subject) ? CALLGRIND_REGION : CALLGRIND_WHOLE;
+    g_auto(process_result_t) result = {0};
+    const bool is_counted = callgrind_run(collector, &job, &result, error);
+    subject_note_run(collector, subject, "callgrind", &result);
+    g_autoptr(json_t) output = is_counted ? launch_output(subject, result.out, error) : NULL;
+    if (!output)
+        return false;
+    subject_part(collector, subject, "callgrind", output, launch.units);
+    subject_remember(collector, subject, "callgrind", key, terms);
+    return true;
 }
 
 static bool try_valgrind(choice_t *choice, GError **error)
@@ -233,12 +303,16 @@ static bool try_valgrind(choice_t *choice, GError **error)
     const bool is_check = asked.is_cross_checked && !route_is(choice, "perf");
     if (!is_needed && !is_check)
         return true;
-    if (asked.is_quick && tracer_require(NULL))
-        return count_by_tracer(choice, error);
+    if (asked.is_quick && tracer_require(NULL)) {
+        take(choice, ROUTE_TRACER, askable);
+        return task_each(choice->task, JOB_SLOWED, count_by_tracer, NULL, error);
+    }
     if (!is_check && !asked.is_one_route)
         asked.wanted = choice->left & askable;
     g_autoptr(GError) cause = NULL;
-    if (!simulate(choice->collector, choice->subjects, choice->count, &asked, &cause))
+    choice->models = models_for(collector_config(choice->collector), &asked);
+    if (!collector_require(choice->collector, "valgrind", &cause) ||
+        !task_each(choice->task, JOB_SLOWED, count_by_callgrind, choice, &cause))
         return pass_over(choice, ROUTE_CALLGRIND, cause, error);
     if (is_needed && asked.is_one_route) {
         choice->left = asked.wanted;
@@ -248,16 +322,17 @@ static bool try_valgrind(choice_t *choice, GError **error)
     return true;
 }
 
+/* A tool's part has the name of its route. What a tool failed to count for this subject has none.
+ */
 static void record_routes(const choice_t *choice, const subject_t *subject)
 {
-    if (json_object_get(json_object_get(subject_entry(choice->collector, subject), "failures"),
-                        "counts"))
-        return;
-    json_t *const routes = json_member(subject_entry(choice->collector, subject), "routes");
+    json_t *const entry = subject_entry(choice->collector, subject);
     for (route_t route = 0; route <= ROUTE_NONE; route++) {
+        const bool is_given = route >= ROUTE_CLOCK || json_object_get(entry, route_names[route]);
         for (count_kind_t kind = 0; kind < COUNT_KINDS; kind++) {
             if (choice->taken[route] & COUNT_BIT(kind))
-                json_object_set_new(routes, count_names[kind], json_string(route_names[route]));
+                json_object_set_new(json_member(entry, "routes"), count_names[kind],
+                                    json_string(route_names[is_given ? route : ROUTE_NONE]));
         }
     }
 }
@@ -272,14 +347,10 @@ static bool refuse_without_route(const choice_t *choice, GError **error)
                             json_get_text(problems, route_names[ROUTE_PERF]));
 }
 
-bool measure_counts(collector_t *collector, const subject_t *subjects, size_t count,
-                    const counting_t *counting, GError **error)
+bool measure_counts(const task_t *task, GError **error)
 {
-    choice_t choice = {.collector = collector,
-                       .subjects = subjects,
-                       .count = count,
-                       .counting = counting,
-                       .left = counting->wanted};
+    const counting_t *const counting = &task->step->counting;
+    choice_t choice = {task, task->collector, counting, .left = counting->wanted};
     if (!counting->is_simulated && !(try_papi(&choice, error) && try_perf(&choice, error)))
         return false;
     if (!counting->is_hardware && !try_valgrind(&choice, error))
@@ -287,10 +358,10 @@ bool measure_counts(collector_t *collector, const subject_t *subjects, size_t co
     if (counting->is_required && choice.left == counting->wanted)
         return refuse_without_route(&choice, error);
     /* A command is timed as a whole, which says nothing of the cycles in its region. */
-    if (!subjects->has_region)
+    if (!task->subjects->has_region)
         take(&choice, ROUTE_CLOCK, COUNT_BIT(COUNT_CYCLES));
     take(&choice, ROUTE_NONE, choice.left);
-    for (size_t i = 0; i < count; i++)
-        record_routes(&choice, &subjects[i]);
+    for (size_t i = 0; i < task->count; i++)
+        record_routes(&choice, &task->subjects[i]);
     return true;
 }

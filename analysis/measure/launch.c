@@ -1,4 +1,4 @@
-#include "analysis/measure/launch.h"
+#include "analysis/measure/measure.h"
 
 #include <math.h>
 #include <string.h>
@@ -73,8 +73,15 @@ double launch_units(const json_t *output, size_t asked)
     return done > 0.0 ? done : (double)asked;
 }
 
+GRecMutexLocker *subjects_lock(void)
+{
+    static GRecMutex mutex;
+    return g_rec_mutex_locker_new(&mutex);
+}
+
 json_t *subject_entry(collector_t *collector, const subject_t *subject)
 {
+    g_autoptr(GRecMutexLocker) lock G_GNUC_UNUSED = subjects_lock();
     collector_record_program(collector, subject->argv[0]);
     return json_member(collector_measured(collector, "subjects"), subject->name);
 }
@@ -97,6 +104,7 @@ static json_t *remembered_parts(collector_t *collector)
 void subject_remember(collector_t *collector, const subject_t *subject, const char *part,
                       const char *key, json_t *terms)
 {
+    g_autoptr(GRecMutexLocker) lock G_GNUC_UNUSED = subjects_lock();
     json_object_set_new(
         remembered_parts(collector), key,
         json_pack("{s:o, s:O, s:O}", "stem",
@@ -106,12 +114,14 @@ void subject_remember(collector_t *collector, const subject_t *subject, const ch
 
 const json_t *subject_remembered(collector_t *collector, const char *key)
 {
+    g_autoptr(GRecMutexLocker) lock G_GNUC_UNUSED = subjects_lock();
     return json_object_get(json_object_get(remembered_parts(collector), key), "terms");
 }
 
 bool subject_recall(collector_t *collector, const subject_t *subject, const char *part,
                     const char *key, const char *const *endings)
 {
+    g_autoptr(GRecMutexLocker) lock G_GNUC_UNUSED = subjects_lock();
     const json_t *const earlier = json_object_get(remembered_parts(collector), key);
     for (; *endings; endings++) {
         g_autofree char *from = g_strconcat(json_get_text(earlier, "stem"), *endings, NULL);
@@ -123,18 +133,6 @@ bool subject_recall(collector_t *collector, const subject_t *subject, const char
     json_object_set_new(copy, "whole", json_integer((json_int_t)MAX(subject->work.whole, 1)));
     json_object_set_new(subject_entry(collector, subject), part, copy);
     return true;
-}
-
-void subject_fail_counts(collector_t *collector, const subject_t *subject, const GError *cause)
-{
-    json_object_set_new(json_member(subject_entry(collector, subject), "failures"), "counts",
-                        json_text(cause->message));
-}
-
-void subject_fail(collector_t *collector, const char *subject, const char *step, const char *reason)
-{
-    json_t *const entry = json_member(collector_measured(collector, "subjects"), subject);
-    json_object_set_new(json_member(entry, "failures"), step, json_text(reason));
 }
 
 enum {
@@ -173,30 +171,4 @@ void subject_note_run(collector_t *collector, const subject_t *subject, const ch
     if (result->signal && !result->timed_out)
         json_object_set_new(run, "signal", json_integer(result->signal));
     json_object_set_new(json_member(subject_entry(collector, subject), "runs"), name, run);
-}
-
-bool measure_plain(collector_t *collector, const subject_t *subject, GError **error)
-{
-    collector_progress(collector, "running %s plainly", subject->argv[0]);
-    g_auto(launch_t) launch = launch_of(collector, subject, 0, NULL);
-    g_auto(process_result_t) result = {0};
-    if (!collector_run(collector, &launch.process, &result, error))
-        return false;
-    subject_note_run(collector, subject, "plain", &result);
-    return true;
-}
-
-bool subjects_run(const subject_t *subjects, size_t count, parallel_job_t job, void *context,
-                  GError **error)
-{
-    bool has_command = false;
-    for (size_t i = 0; i < count; i++)
-        has_command |= subjects[i].kind == SUBJECT_COMMAND;
-    if (!has_command)
-        return parallel_run(count, job, context, error);
-    for (size_t i = 0; i < count; i++) {
-        if (!job(i, context, error))
-            return false;
-    }
-    return true;
 }

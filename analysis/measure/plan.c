@@ -5,47 +5,39 @@
 #include "analysis/core/builds.h"
 #include "analysis/core/files.h"
 #include "analysis/core/parallel.h"
-#include "analysis/measure/launch.h"
+#include "analysis/measure/measure.h"
 #include "analysis/measure/tools/memory.h"
-#include "analysis/measure/tools/peak_memory.h"
 #include "analysis/measure/tools/tracer.h"
 #include "analysis/metrics/statistics.h"
 #include "analysis/probe/region.h"
-
-static void step_free(void *step)
-{
-    g_array_unref(((step_t *)step)->subjects);
-    g_free(step);
-}
+#include "common/number.h"
+#include "common/text.h"
 
 plan_t *plan_new(collector_t *collector)
 {
-    plan_t *const plan = g_new(plan_t, 1);
+    arena_t *const arena = arena_new();
+    plan_t *const plan = ARENA_NEW(arena, plan_t, 1);
     *plan = (plan_t){
         .collector = collector,
         .config = collector_config(collector),
         .request = collector_request(collector),
         .notes = collector_measured(collector, "notes"),
-        .steps = g_ptr_array_new_with_free_func(step_free),
-        .arena = arena_new(),
-        .kept = g_ptr_array_new_with_free_func(g_free),
+        .steps = arena_pointers(arena),
+        .arena = arena,
     };
     return plan;
 }
 
 void plan_free(plan_t *plan)
 {
-    g_ptr_array_unref(plan->steps);
-    g_ptr_array_unref(plan->kept);
-    arena_free(plan->arena);
     g_clear_error(&plan->error);
-    g_free(plan);
+    arena_free(plan->arena);
 }
 
 step_t *plan_step(plan_t *plan, step_t step)
 {
-    step.subjects = g_array_new(false, false, sizeof(subject_t));
-    step_t *const added = g_memdup2(&step, sizeof step);
+    step.subjects = arena_array(plan->arena, sizeof(subject_t));
+    step_t *const added = arena_take(plan->arena, g_memdup2(&step, sizeof step));
     g_ptr_array_insert(plan->steps, (gint)(plan->steps->len - plan->to_come), added);
     return added;
 }
@@ -72,33 +64,30 @@ void plan_pause(plan_t *plan)
     plan_step(plan, (step_t){.kind = STEP_PAUSE});
 }
 
-void *plan_keep(plan_t *plan, void *memory)
-{
-    g_ptr_array_add(plan->kept, memory);
-    return memory;
-}
-
 const char *plan_format(plan_t *plan, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *const text = g_strdup_vprintf(format, arguments);
+    char *const text = arena_vformat(plan->arena, format, arguments);
     va_end(arguments);
-    return plan_keep(plan, text);
+    return text;
 }
 
-static const workload_t placeholder = {
-    .name = "", .pack_path = "", .inputs = 1, .outputs = 1, .samples = 1};
+/* After an error, one that stands in so that the study can go on planning. */
+static const workload_t *load_workload(plan_t *plan, const char *name, size_t samples)
+{
+    static const workload_t placeholder = {
+        .name = "", .pack_path = "", .inputs = 1, .outputs = 1, .samples = 1};
+    const workload_t *const workload =
+        plan->error ? NULL : collector_workload(plan->collector, name, samples, &plan->error);
+    return workload ? workload : &placeholder;
+}
 
 const workload_t *plan_dataset(plan_t *plan, const char *name, size_t samples)
 {
-    if (plan->error)
-        return &placeholder;
-    const workload_t *const workload =
-        collector_workload(plan->collector, name, samples, &plan->error);
-    if (!workload)
-        return &placeholder;
-    collector_record_workload(plan->collector, workload);
+    const workload_t *const workload = load_workload(plan, name, samples);
+    if (!plan->error)
+        collector_record_workload(plan->collector, workload);
     return workload;
 }
 
@@ -110,20 +99,12 @@ const workload_t *plan_workload(plan_t *plan, size_t index)
 
 const workload_t *plan_shape(plan_t *plan, size_t inputs, size_t outputs, size_t samples)
 {
-    if (plan->error)
-        return &placeholder;
-    const workload_t *const workload =
-        collector_workload(plan->collector, plan_format(plan, "synthetic-%zux%zu", inputs, outputs),
-                           samples, &plan->error);
-    return workload ? workload : &placeholder;
+    return load_workload(plan, plan_format(plan, "synthetic-%zux%zu", inputs, outputs), samples);
 }
 
 const char *const *plan_list(plan_t *plan, const char *const *words)
 {
-    char **const copy = plan_keep(plan, g_strdupv((char **)words));
-    for (char **word = copy; *word; word++)
-        plan_keep(plan, *word);
-    return (const char *const *)copy;
+    return arena_keep(plan->arena, g_strdupv((char **)words), (GDestroyNotify)g_strfreev);
 }
 
 /* A program that ships with plab, then two lists of arguments, of which either may be NULL. */
@@ -177,166 +158,171 @@ subject_t plan_command(const char *name, const command_line_t *command)
 
 /* ---- The engine: it carries out the steps, and records what failed ---- */
 
-/* A run under a step's limit is stopped at this many times the limit. */
-static const double limit_slack = 3.0;
-
-/* A step, for some of its subjects. */
-typedef struct {
-    plan_t *plan;
-    const step_t *step;
-    const subject_t *subjects;
-    size_t count;
-} task_t;
-
-static const char *step_name(const step_t *step);
-
 json_t *plan_entry(const plan_t *plan, const char *subject)
 {
+    g_autoptr(GRecMutexLocker) lock G_GNUC_UNUSED = subjects_lock();
     return json_member(collector_measured(plan->collector, "subjects"), subject);
 }
 
 void plan_fail(const plan_t *plan, const char *subject, const char *step, const char *reason)
 {
-    subject_fail(plan->collector, subject, step, reason);
+    json_object_set_new(json_member(plan_entry(plan, subject), "failures"), step,
+                        json_text(reason));
 }
 
-bool plan_is_out(const plan_t *plan, const char *subject)
+static bool has_failed(const plan_t *plan, const subject_t *subject, const char *step)
 {
-    const json_t *const failures = json_object_get(plan_entry(plan, subject), "failures");
-    return json_object_get(failures, "build") || json_object_get(failures, "time");
+    return json_object_get(json_object_get(plan_entry(plan, subject->name), "failures"), step);
 }
 
-/* Records the cause for the task's subjects if the step is optional, and else passes it on. */
-static bool excuse(const task_t *task, const GError *cause, GError **error)
+bool task_excuse(const task_t *task, const subject_t *subject, const GError *cause, GError **error)
 {
-    if (!task->step->is_optional || error_is(cause, PLAB_ERROR_INTERRUPTED)) {
+    if (!(task->step->is_optional || task->step->counting.drops_failures) ||
+        error_is(cause, PLAB_ERROR_INTERRUPTED)) {
         g_propagate_error(error, g_error_copy(cause));
         return false;
     }
-    for (size_t i = 0; i < task->count; i++)
-        plan_fail(task->plan, task->subjects[i].name, step_name(task->step), cause->message);
+    plan_fail(task->plan, subject->name, task->name, cause->message);
     return true;
 }
 
 typedef struct {
-    collector_t *collector;
-    const subject_t *subject;
-    process_result_t result;
-    GError *failure;
-} build_run_t;
+    const task_t *task;
+    job_kind_t kind;
+    subject_job_t job;
+    void *context;
+} jobs_t;
 
-static bool run_build(size_t index, void *context, GError **error)
+static double timed_median(const task_t *task, const subject_t *subject, const char *reading)
 {
-    build_run_t *const run = (build_run_t *)context + index;
-    if (!run->subject)
+    const json_t *const timed = json_object_get(plan_entry(task->plan, subject->name), "timed");
+    g_autoptr(GArray) values =
+        json_numbers(json_object_get(json_object_get(timed, "rounds"), reading));
+    return stats_median((const double *)(void *)values->data, values->len).value;
+}
+
+static bool do_within_limit(const jobs_t *jobs, subject_t subject, GError **error)
+{
+    const step_t *const step = jobs->task->step;
+    const double expected_s = step->slowdown * timed_median(jobs->task, &subject, "user_s");
+    if (expected_s > step->limit_s)
+        return fail_unavailable(
+            error,
+            "that takes about %g times a run's CPU time, which is past the limit of %g s; %s",
+            step->slowdown, step->limit_s, step->remedy);
+    /* Some code is slowed many times more than most. A run's own waiting comes on top. */
+    subject.timeout_s = CLAMP(20 * expected_s, step->limit_s, 3 * step->limit_s) +
+                        3 * timed_median(jobs->task, &subject, "elapsed_s");
+    const double start_s = region_now_s();
+    if (jobs->job(jobs->task, &subject, jobs->context, error))
         return true;
-    g_autofree char *text = g_strjoinv(" ", (char **)run->subject->build);
-    collector_progress(run->collector, "building: %s", text);
-    const process_t process = {.argv = run->subject->build, .cwd = run->subject->cwd};
-    if (collector_run(run->collector, &process, &run->result, &run->failure) ||
-        !error_is(run->failure, PLAB_ERROR_INTERRUPTED))
-        return true;
-    g_propagate_error(error, g_error_copy(run->failure));
+    if (error_is(*error, PLAB_ERROR_MACHINE) && region_now_s() - start_s > subject.timeout_s) {
+        g_clear_error(error);
+        set_machine_error(error, "it was stopped after %.3g s; %s", subject.timeout_s,
+                          step->remedy);
+    }
     return false;
 }
 
-/* The first of the subjects that has the same build, in the same folder. */
-static size_t first_with_build(const subject_t *subjects, size_t index)
+static bool do_job(size_t index, void *context, GError **error)
 {
-    size_t first = 0;
-    while (!subjects[first].build || g_strcmp0(subjects[first].cwd, subjects[index].cwd) != 0 ||
-           !g_strv_equal(subjects[first].build, subjects[index].build))
-        first++;
-    return first;
+    const jobs_t *const jobs = context;
+    const task_t *const task = jobs->task;
+    const subject_t *const subject = &task->subjects[index];
+    if (has_failed(task->plan, subject, task->name))
+        return true;
+    g_autoptr(GError) cause = NULL;
+    const bool is_done = jobs->kind == JOB_SLOWED && task->step->limit_s > 0.0
+                             ? do_within_limit(jobs, *subject, &cause)
+                             : jobs->job(task, subject, jobs->context, &cause);
+    return is_done || task_excuse(task, subject, cause, error);
 }
 
-static bool take_build(const task_t *task, GError **error)
+bool task_each(const task_t *task, job_kind_t kind, subject_job_t job, void *context,
+               GError **error)
 {
-    g_autofree build_run_t *runs = g_new0(build_run_t, task->count);
+    jobs_t jobs = {task, kind, job, context};
+    const bool runs_commands =
+        task->subjects->kind == SUBJECT_COMMAND && task->step->kind != STEP_BUILD;
+    if (kind != JOB_ALONE && !runs_commands)
+        return parallel_run(task->count, do_job, &jobs, error);
     for (size_t i = 0; i < task->count; i++) {
-        if (task->subjects[i].build && first_with_build(task->subjects, i) == i)
-            runs[i] = (build_run_t){task->plan->collector, .subject = &task->subjects[i]};
+        if (!do_job(i, &jobs, error))
+            return false;
     }
-    bool is_done = parallel_run(task->count, run_build, runs, error);
-    for (size_t i = 0; i < task->count && is_done; i++) {
-        if (!task->subjects[i].build)
-            continue;
-        const build_run_t *const run = &runs[first_with_build(task->subjects, i)];
-        if (run->subject == &task->subjects[i] && run->result.err && *run->result.err)
-            json_object_set_new(plan_entry(task->plan, run->subject->name), "build_log",
-                                json_text(run->result.err));
-        const task_t one = {task->plan, task->step, &task->subjects[i], 1};
-        is_done = !run->failure || excuse(&one, run->failure, error);
-    }
-    for (size_t i = 0; i < task->count; i++) {
-        process_result_clear(&runs[i].result);
-        g_clear_error(&runs[i].failure);
-    }
-    return is_done;
-}
-
-static bool take_plain(const task_t *task, GError **error)
-{
-    return measure_plain(task->plan->collector, task->subjects, error);
-}
-
-static bool take_time(const task_t *task, GError **error)
-{
-    timing_t timing = task->step->timing;
-    timing.drops_failures |= task->step->is_optional;
-    return measure_time(task->plan->collector, task->subjects, task->count, &timing, error);
-}
-
-static bool take_peak_memory(const task_t *task, GError **error)
-{
-    collector_progress(task->plan->collector, "reading the peak of memory: %s",
-                       task->subjects->name);
-    g_auto(launch_t) launch = launch_of(task->plan->collector, task->subjects, 0, NULL);
-    double bytes = NAN;
-    if (!peak_memory_measure(task->plan->collector, &launch.process, &bytes, error))
-        return false;
-    json_object_set_new(plan_entry(task->plan, task->subjects->name), "peak_bytes",
-                        json_measure(bytes));
     return true;
 }
 
-static bool take_counts(const task_t *task, GError **error)
+static bool build(const task_t *task, const subject_t *subject, void *context G_GNUC_UNUSED,
+                  GError **error)
 {
-    return measure_counts(task->plan->collector, task->subjects, task->count, &task->step->counting,
-                          error);
+    collector_progress(task->collector, "building %s", subject->name);
+    const process_t process = {.argv = subject->build, .cwd = subject->cwd};
+    return !subject->build || collector_run(task->collector, &process, NULL, error);
+}
+
+static bool run_plainly(const task_t *task, const subject_t *subject, void *context G_GNUC_UNUSED,
+                        GError **error)
+{
+    collector_progress(task->collector, "running %s plainly", subject->argv[0]);
+    g_auto(launch_t) launch = launch_of(task->collector, subject, 0, NULL);
+    g_auto(process_result_t) result = {0};
+    const bool is_done = collector_run(task->collector, &launch.process, &result, error);
+    subject_note_run(task->collector, subject, "plain", &result);
+    return is_done;
+}
+
+/* The kernel's figure starts from the parent's size, so a small launcher is the parent. */
+static bool weigh(const task_t *task, const subject_t *subject, void *context G_GNUC_UNUSED,
+                  GError **error)
+{
+    collector_progress(task->collector, "reading the peak of memory: %s", subject->name);
+    const char *const path = collector_scratch_path(task->collector, "%s.peak", subject->name);
+    subject_t launcher = *subject;
+    launcher.argv = command(task->plan, "companions/peak-memory", ARGS(path), subject->argv);
+    g_auto(launch_t) launch = launch_of(task->collector, &launcher, 0, NULL);
+    if (!collector_run(task->collector, &launch.process, NULL, error))
+        return false;
+    g_autofree char *kib = text_read(path, MIB, error);
+    if (kib)
+        json_object_set_new(plan_entry(task->plan, subject->name), "peak_bytes",
+                            json_measure(1024.0 * number_decimal(kib)));
+    return kib != NULL;
+}
+
+/* The tools that watch memory each leave one file, named after the subject. */
+static bool watch(const task_t *task, const subject_t *subject, void *context G_GNUC_UNUSED,
+                  GError **error)
+{
+    const bool is_heap = task->step->kind == STEP_HEAP;
+    const char *const tool = is_heap ? "massif" : "memcheck";
+    collector_progress(task->collector, "running %s under %s", subject->name, tool);
+    g_auto(launch_t) launch = launch_of(task->collector, subject, subject->work.simulated, NULL);
+    const memory_job_t job = {.name = subject->name, .process = launch.process};
+    g_auto(process_result_t) result = {0};
+    const bool is_done =
+        (is_heap ? massif_run : memcheck_run)(task->collector, &job, &result, error);
+    subject_note_run(task->collector, subject, tool, &result);
+    return is_done;
+}
+
+static bool sample(const task_t *task, const subject_t *subject, void *context G_GNUC_UNUSED,
+                   GError **error)
+{
+    return measure_profile(task->collector, subject, 1, task->step->samples, error);
 }
 
 static bool take_profile(const task_t *task, GError **error)
 {
-    return measure_profile(task->plan->collector, task->subjects, task->count, task->step->samples,
+    if (!task->subjects->is_for_gprof)
+        return task_each(task, JOB_ALONE, sample, NULL, error);
+    return measure_profile(task->collector, task->subjects, task->count, task->step->samples,
                            error);
 }
 
 static bool take_model(const task_t *task, GError **error)
 {
-    return measure_model(task->plan->collector, task->subjects, task->count, error);
-}
-
-/* The tools that watch memory each leave one file, named after the subject. */
-static bool watch_one(size_t index, void *context, GError **error)
-{
-    const task_t *const task = context;
-    collector_t *const collector = task->plan->collector;
-    const subject_t *const subject = &task->subjects[index];
-    g_auto(launch_t) launch = launch_of(collector, subject, subject->work.simulated, NULL);
-    const memory_job_t job = {.name = subject->name, .process = launch.process};
-    const bool is_heap = task->step->kind == STEP_HEAP;
-    collector_progress(collector, "running %s under %s", subject->name,
-                       is_heap ? "massif" : "memcheck");
-    g_auto(process_result_t) result = {0};
-    const bool is_done = (is_heap ? massif_run : memcheck_run)(collector, &job, &result, error);
-    subject_note_run(collector, subject, is_heap ? "massif" : "memcheck", &result);
-    return is_done;
-}
-
-static bool take_watch(const task_t *task, GError **error)
-{
-    return subjects_run(task->subjects, task->count, watch_one, (void *)task, error);
+    return measure_model(task->collector, task->subjects, task->count, error);
 }
 
 static bool take_call(const task_t *task, GError **error)
@@ -348,28 +334,24 @@ static bool take_call(const task_t *task, GError **error)
     return is_done;
 }
 
-typedef enum {
-    ALWAYS_TOGETHER, /* it deals with each subject's failure itself */
-    APART_IF_OPTIONAL,
-    ALWAYS_APART,
-} grouping_t;
-
+/* A kind of step takes all of its subjects together, or is a job for each. */
 static const struct {
     const char *name;
     bool (*take)(const task_t *task, GError **error);
-    grouping_t grouping; /* whether `take` gets all the subjects, or one at a time */
+    subject_job_t job;
+    job_kind_t job_kind;
 } kinds[] = {
-    [STEP_BUILD] = {"build", take_build, ALWAYS_TOGETHER},
-    [STEP_PLAIN] = {"plain", take_plain, ALWAYS_APART},
-    [STEP_TIME] = {"time", take_time, ALWAYS_TOGETHER},
-    [STEP_PEAK_MEMORY] = {"memory", take_peak_memory, ALWAYS_APART},
-    [STEP_COUNT] = {"counts", take_counts, APART_IF_OPTIONAL},
-    [STEP_PROFILE] = {"functions", take_profile, APART_IF_OPTIONAL},
-    [STEP_MODEL] = {"why", take_model, ALWAYS_TOGETHER},
-    [STEP_MEMCHECK] = {"errors", take_watch, APART_IF_OPTIONAL},
-    [STEP_HEAP] = {"heap", take_watch, APART_IF_OPTIONAL},
-    [STEP_CALL] = {"call", take_call, ALWAYS_TOGETHER},
-    [STEP_PAUSE] = {"pause", NULL, ALWAYS_TOGETHER},
+    [STEP_BUILD] = {"build", .job = build, JOB_BESIDE},
+    [STEP_PLAIN] = {"plain", .job = run_plainly, JOB_ALONE},
+    [STEP_TIME] = {"time", .take = measure_time},
+    [STEP_PEAK_MEMORY] = {"memory", .job = weigh, JOB_ALONE},
+    [STEP_COUNT] = {"counts", .take = measure_counts},
+    [STEP_PROFILE] = {"functions", .take = take_profile},
+    [STEP_MODEL] = {"why", .take = take_model},
+    [STEP_MEMCHECK] = {"errors", .job = watch, JOB_SLOWED},
+    [STEP_HEAP] = {"heap", .job = watch, JOB_SLOWED},
+    [STEP_CALL] = {"call", .take = take_call},
+    [STEP_PAUSE] = {.name = "pause"},
 };
 
 static const char *step_name(const step_t *step)
@@ -377,99 +359,48 @@ static const char *step_name(const step_t *step)
     return step->name ? step->name : kinds[step->kind].name;
 }
 
-/* Of one run, as timed or else as run plainly; NAN before either. */
-static double known_seconds(const json_t *entry, const char *reading)
-{
-    const json_t *const rounds = json_object_get(json_object_get(entry, "timed"), "rounds");
-    g_autoptr(GArray) values = json_numbers(json_object_get(rounds, reading));
-    if (values->len > 0)
-        return stats_median((const double *)(void *)values->data, values->len).value;
-    return json_get_number(json_object_get(json_object_get(entry, "runs"), "plain"), reading);
-}
-
-/* Counters cost no time, so a count that is too slow to simulate still tries them. */
-static bool take_counters_alone(const task_t *task)
-{
-    step_t step = *task->step;
-    if (step.kind != STEP_COUNT || step.counting.is_simulated)
-        return false;
-    step.counting.is_hardware = true;
-    const json_t *const entry = plan_entry(task->plan, task->subjects->name);
-    return take_counts(&(task_t){task->plan, &step, task->subjects, 1}, NULL) &&
-           json_object_get(entry, "perf");
-}
-
-static bool take_within_limit(const task_t *task, GError **error)
-{
-    const step_t *const step = task->step;
-    const json_t *const entry = plan_entry(task->plan, task->subjects->name);
-    const double cpu_s = known_seconds(entry, "user_s");
-    if (step->slowdown * cpu_s > step->limit_s)
-        return take_counters_alone(task) ||
-               fail_unavailable(error,
-                                "that takes about %g times a run's CPU time, which is past the "
-                                "limit of %g s; %s",
-                                step->slowdown, step->limit_s, step->remedy);
-    /* Under a tool its threads take turns, so they add to the time that it waits. */
-    subject_t subject = *task->subjects;
-    subject.timeout_s =
-        limit_slack * fmax(step->limit_s, known_seconds(entry, "elapsed_s") + cpu_s);
-    const double start_s = region_now_s();
-    g_autoptr(GError) cause = NULL;
-    if (kinds[step->kind].take(&(task_t){task->plan, step, &subject, 1}, &cause))
-        return true;
-    if (error_is(cause, PLAB_ERROR_MACHINE) && region_now_s() - start_s > subject.timeout_s)
-        return fail_machine(error, "it was stopped after %.3g s; %s", subject.timeout_s,
-                            step->remedy);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
-}
-
-static bool take_task(const task_t *task, GError **error)
-{
-    const step_t *const step = task->step;
-    g_autoptr(GError) cause = NULL;
-    return (step->limit_s > 0.0 ? take_within_limit : kinds[step->kind].take)(task, &cause) ||
-           excuse(task, cause, error);
-}
-
 static bool take_step(plan_t *plan, const step_t *step, GError **error)
 {
-    g_autoptr(GArray) left = g_array_new(false, false, sizeof(subject_t));
-    for (guint i = 0; i < step->subjects->len; i++) {
-        const subject_t *const subject = &g_array_index(step->subjects, subject_t, i);
-        if (plan_is_out(plan, subject->name))
+    GArray *const left = arena_array(plan->arena, sizeof(subject_t));
+    EACH (const subject_t, subject, step->subjects) {
+        if (has_failed(plan, subject, "build") || has_failed(plan, subject, "time"))
             continue;
         g_array_append_vals(left, subject, 1);
-        if (step->kind == STEP_CALL || subject->kind == SUBJECT_COMMAND || subject->build)
+        /* A command was looked for when it was read. */
+        if (step->kind == STEP_CALL || subject->kind == SUBJECT_COMMAND)
             continue;
         if (!process_require(subject->argv[0], error))
             return false;
         collector_record_program(plan->collector, subject->argv[0]);
     }
-    const subject_t *const subjects = (const subject_t *)(void *)left->data;
-    const grouping_t grouping = kinds[step->kind].grouping;
-    const bool is_apart = grouping == ALWAYS_APART || step->limit_s > 0.0 ||
-                          (grouping == APART_IF_OPTIONAL && step->is_optional);
-    if (!is_apart)
-        return (left->len == 0 && step->kind != STEP_CALL) ||
-               take_task(&(task_t){plan, step, subjects, left->len}, error);
-    for (guint i = 0; i < left->len; i++) {
-        if (!take_task(&(task_t){plan, step, &subjects[i], 1}, error))
-            return false;
+    if (left->len == 0 && step->kind != STEP_CALL)
+        return true;
+    const task_t task = {
+        plan,     plan->collector, step, step_name(step), (const subject_t *)(void *)left->data,
+        left->len};
+    g_autoptr(GError) cause = NULL;
+    if (kinds[step->kind].take
+            ? kinds[step->kind].take(&task, &cause)
+            : task_each(&task, kinds[step->kind].job_kind, kinds[step->kind].job, NULL, &cause))
+        return true;
+    if (step->is_optional && !step->counting.is_required &&
+        !error_is(cause, PLAB_ERROR_INTERRUPTED)) {
+        EACH (const subject_t, subject, left)
+            plan_fail(plan, subject->name, task.name, cause->message);
+        return true;
     }
-    return true;
+    if (step->name)
+        g_prefix_error(&cause, "%s: ", step->name);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
 }
 
 bool measure_plan(plan_t *plan, GError **error)
 {
     while (!plan->error && plan_is_paused(plan)) {
         const step_t *const step = plan->steps->pdata[plan->taken];
-        if (step->kind != STEP_PAUSE && !take_step(plan, step, error)) {
-            if (step->name && !step->is_optional)
-                g_prefix_error(error, "%s: ", step->name);
+        if (!take_step(plan, step, error))
             return false;
-        }
         plan->taken++;
         if (step->kind == STEP_PAUSE)
             break;
@@ -488,8 +419,7 @@ void plan_abandon(plan_t *plan, const char *reason)
 {
     for (; plan_is_paused(plan); plan->taken++) {
         const step_t *const step = plan->steps->pdata[plan->taken];
-        for (guint i = 0; i < step->subjects->len; i++)
-            plan_fail(plan, g_array_index(step->subjects, subject_t, i).name, step_name(step),
-                      reason);
+        EACH (const subject_t, subject, step->subjects)
+            plan_fail(plan, subject->name, step_name(step), reason);
     }
 }

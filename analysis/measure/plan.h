@@ -16,7 +16,7 @@
 typedef struct plan plan_t;
 
 typedef enum {
-    STEP_BUILD, /* each distinct `build` of its subjects, once */
+    STEP_BUILD, /* each subject's `build`, side by side */
     STEP_PLAIN, /* one run under no tool, to learn how it ends */
     STEP_TIME,
     STEP_PEAK_MEMORY,
@@ -44,10 +44,10 @@ typedef struct {
     const char *name; /* NULL: its kind's: build, plain, time, memory, counts, functions... */
 
     /*
-     * The step is not started for a subject if `slowdown` times its CPU time, as timed or run
-     * plainly, is over `limit_s`; counters are still read. As that is a rough guess, a run that
-     * did start is stopped only at three times the limit. Either way it is a failure, which ends
-     * with the `remedy`.
+     * Of a step under valgrind, for subjects that were timed. One is not started if `slowdown`
+     * times its CPU time is over `limit_s`; counters are still read. As that is a rough guess, a
+     * run that did start is stopped only at one to three times the limit. Either way it is a
+     * failure, which ends with the `remedy`.
      */
     double limit_s; /* 0: none */
     double slowdown;
@@ -70,7 +70,6 @@ struct plan {
     guint taken;         /* how many of them are behind us */
     guint to_come;       /* while a step adds more: how many were waiting before it did */
     arena_t *arena;
-    GPtrArray *kept;
     GError *error;
 };
 
@@ -110,12 +109,8 @@ json_t *plan_entry(const plan_t *plan, const char *subject);
 /* Record why a subject has no result of that step, as the engine does for an optional one. */
 void plan_fail(const plan_t *plan, const char *subject, const char *step, const char *reason);
 
-/* Whether the subject failed to build or to be timed. */
-bool plan_is_out(const plan_t *plan, const char *subject);
-
 const char *plan_format(plan_t *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *const *plan_list(plan_t *plan, const char *const *words); /* a copy */
-void *plan_keep(plan_t *plan, void *memory); /* gives it back; g_free releases it with the plan */
 
 /* Anybody's program, as in their shell: in its folder, and on any CPU. It borrows the command. */
 subject_t plan_command(const char *name, const command_line_t *command);

@@ -7,7 +7,7 @@
 #include "analysis/core/files.h"
 #include "analysis/core/machine.h"
 #include "analysis/formats/gprof.h"
-#include "analysis/measure/launch.h"
+#include "analysis/measure/measure.h"
 #include "analysis/measure/tools/sampler.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include "analysis/core/interrupt.h"
 #include "analysis/core/machine.h"
 #include "analysis/formats/outputs.h"
-#include "analysis/measure/launch.h"
+#include "analysis/measure/measure.h"
 #include "analysis/measure/tools/clock.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/series.h"
@@ -82,6 +82,7 @@ typedef struct {
 } runner_t;
 
 typedef struct {
+    const task_t *task;
     collector_t *collector;
     const timing_t *timing;
     rapl_t *meter;
@@ -134,15 +135,10 @@ static void add_readings(const runner_t *runner, const char *part, json_t *readi
 /* The times of one that fails go too: those before the failure may not be of the whole work. */
 static bool drop(const session_t *session, runner_t *runner, const GError *cause, GError **error)
 {
-    if (!session->timing->drops_failures || error_is(cause, PLAB_ERROR_INTERRUPTED)) {
-        g_propagate_error(error, g_error_copy(cause));
-        return false;
-    }
     json_object_del(subject_entry(session->collector, runner->subject), "timed");
-    subject_fail(session->collector, runner->subject->name, "time", cause->message);
     runner->timed = NULL;
     runner->has_failed = true;
-    return true;
+    return task_excuse(session->task, runner->subject, cause, error);
 }
 
 static bool choose_units(const session_t *session, runner_t *runner, GError **error)
@@ -342,8 +338,9 @@ static bool complete_output(const session_t *session, runner_t *runner, GError *
 }
 
 /* In the order that they were given, so that only two long outputs are held at a time. */
-static bool compare_outputs(const session_t *session, const subject_t *subjects, GError **error)
+static bool compare_outputs(const session_t *session, GError **error)
 {
+    const subject_t *const subjects = session->task->subjects;
     const output_rule_t *const rule = session->timing->outputs;
     for (const subject_t *subject = subjects; subject < subjects + session->count; subject++) {
         runner_t *runner = session->runners;
@@ -377,22 +374,25 @@ static bool prepare_runners(const session_t *session, GError **error)
     return true;
 }
 
-bool measure_time(collector_t *collector, const subject_t *subjects, size_t count,
-                  const timing_t *timing, GError **error)
+bool measure_time(const task_t *task, GError **error)
 {
+    collector_t *const collector = task->collector;
+    const timing_t *const timing = &task->step->timing;
+    const size_t count = task->count;
     collector_progress(collector, "timing %zu program%s", count, plural(count));
     g_autoptr(GArray) runners = g_array_new(false, false, sizeof(runner_t));
     g_array_set_clear_func(runners, runner_clear);
     for (size_t i = 0; i < count; i++)
-        g_array_append_vals(runners, &(runner_t){.subject = &subjects[i]}, 1);
+        g_array_append_vals(runners, &(runner_t){.subject = &task->subjects[i]}, 1);
     const sysfs_t sysfs = {.root = timing->energy_sysfs};
     g_autoptr(rapl_t) meter = sysfs.root ? rapl_open(&sysfs, NULL) : NULL;
-    const session_t session = {collector, timing, meter, (runner_t *)(void *)runners->data, count};
+    const session_t session = {task, collector, timing, meter, (runner_t *)(void *)runners->data,
+                               count};
     const cpu_load_t start = cpu_load_read();
     if (!prepare_runners(&session, error) || !run_rounds(&session, error))
         return false;
     g_autoptr(json_t) load = cpu_load_since(start);
     EACH (const runner_t, runner, runners)
         json_object_set(runner->timed, "load", load);
-    return !timing->outputs || compare_outputs(&session, subjects, error);
+    return !timing->outputs || compare_outputs(&session, error);
 }

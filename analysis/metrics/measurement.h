@@ -8,7 +8,7 @@
  *                          "papi": PART + {"events": {KIND: EVENT}}, "perf": PART,
  *                          "tracer": PART + {instructions},
  *                          "callgrind": PART, "gprof": PART + {cpu_s, samples, rate_hz},
- *                          "routes": {KIND: ROUTE}, "peak_bytes", "build_log",
+ *                          "routes": {KIND: ROUTE}, "peak_bytes",
  *                          "failures": {STEP: why it has no result of that step}}},
  *      "problems": {ROUTE: why it was not taken}, "notes": {the study's own}}
  *

@@ -1,6 +1,5 @@
 /* The plan of `plab profile`: the user's command under each tool in turn. */
 #include <math.h>
-#include <signal.h>
 
 #include "analysis/core/files.h"
 #include "analysis/core/machine.h"
@@ -122,25 +121,10 @@ static const char *reason_to_skip(plan_t *plan, const pass_t *pass)
                        100 * ceil(5 * expected_s / 100));
 }
 
-/*
- * Under valgrind, a tick of gprof's timer can arrive after a -pg program has removed its handler,
- * and kill it. Children inherit both cures: blocked, the tick adds nothing to the counts; and
- * where a shell unblocks it, ignored is what the program goes back to.
- */
-static void silence_gprof_timer(void)
-{
-    sigset_t timer;
-    sigemptyset(&timer);
-    sigaddset(&timer, SIGPROF);
-    pthread_sigmask(SIG_BLOCK, &timer, NULL);
-    sigaction(SIGPROF, &(const struct sigaction){.sa_handler = SIG_IGN}, NULL);
-}
-
 static bool plan_passes(plan_t *plan, void *context G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
     const count_set_t wanted = COUNTED | (process_require("objdump", NULL) ? FROM_OPCODES : 0);
     const counting_t simulated = {.wanted = wanted, .is_simulated = true};
-    silence_gprof_timer();
     for (const pass_t *pass = passes; pass < passes + G_N_ELEMENTS(passes); pass++) {
         if (!begin_part(plan, pass->part))
             continue;
@@ -237,7 +221,8 @@ void program_plan(plan_t *plan)
     json_object_set_new(plan->notes, "typed", json_text(command->text));
 
     g_autofree char *found = g_find_program_in_path(command->argv[0]);
-    char *const program = plan_keep(plan, g_canonicalize_filename(found ? found : "", NULL));
+    char *const program =
+        arena_take(plan->arena, g_canonicalize_filename(found ? found : "", NULL));
     json_object_set_new(plan->notes, "is_static",
                         json_boolean(executable_traits(program).is_static));
 

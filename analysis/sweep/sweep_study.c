@@ -56,7 +56,7 @@ static bool sweep_step(plan_t *plan, void *trainer, GError **error)
 /* Planning loads the data, so that no sweep starts and then lacks it. */
 static void plan_sweep(plan_t *plan)
 {
-    trainer_t *const trainer = plan_keep(plan, g_new(trainer_t, 1));
+    trainer_t *const trainer = ARENA_NEW(plan->arena, trainer_t, 1);
     *trainer = (trainer_t){plan->collector, dvfs_work_subject(plan)};
     plan_call(plan, sweep_step, trainer);
 }

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "analysis/core/parallel.h"
-#include "analysis/measure/launch.h"
+#include "analysis/measure/measure.h"
 #include "analysis/measure/tools/tracer.h"
 #include "analysis/worksheet/trainer.h"
 

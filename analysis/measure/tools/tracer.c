@@ -9,7 +9,7 @@
 #include "analysis/core/parallel.h"
 #include "analysis/cycles/diagnosis.h"
 #include "analysis/cycles/model.h"
-#include "analysis/measure/launch.h"
+#include "analysis/measure/measure.h"
 #include "analysis/measure/tools/places.h"
 #include "analysis/measure/tools/sampler.h"
 #include "analysis/measure/tools/valgrind.h"

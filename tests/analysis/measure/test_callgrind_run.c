@@ -6,7 +6,7 @@
 
 #include "analysis/core/files.h"
 #include "analysis/core/parallel.h"
-#include "analysis/measure/launch.h"
+#include "analysis/measure/measure.h"
 #include "analysis/measure/tools/objdump.h"
 #include "analysis/measure/tools/valgrind.h"
 #include "analysis/metrics/measurement.h"

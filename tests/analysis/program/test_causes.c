@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "analysis/cycles/diagnosis.h"
-#include "analysis/measure/launch.h"
+#include "analysis/measure/measure.h"
 #include "analysis/measure/tools/tracer.h"
 #include "tests/support/made_up_cpu.h"
 #include "tests/support/tables.h"
