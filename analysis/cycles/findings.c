@@ -48,7 +48,7 @@ typedef struct {
     double mispredictions;
     double chain_cycles;
     double forwarded_cycles; /* of those, on the way from a store */
-    double chained_misses;   /* whose address waited for an earlier miss */
+    
     double misses;
     double streamed; /* of those, next to other misses */
     double miss_cycles[LEVELS];
@@ -74,6 +74,7 @@ typedef struct {
     double instructions;
     double cycles[REPLAYS];
     double found[LEVELS][MOST_WAYS];
+double chained_misses; /* whose address waited for an earlier miss */
 } row_t;
 
 typedef struct {
@@ -173,14 +174,14 @@ static void note_access(const analysis_t *analysis, row_t *row, use_t *use,
 }
 
 /* Walks back along the results that were waited for, each time from the last one to be done. */
-static void note_chain(const snapshot_t *window, const GArray *events, row_t *const *rows,
+static void note_chain(const cpu_t *cpu, const snapshot_t *window, const GArray *events, row_t *const *rows,
                        const timeline_t *timeline, int first)
 {
     g_autofree int *last_done = g_new(int, events->len);
     for (int i = 0; i < (int)events->len; i++)
         last_done[i] =
             i > 0 && timeline[last_done[i - 1]].done > timeline[i].done ? last_done[i - 1] : i;
-    use_t *waiting = NULL; /* a later miss on this stretch of the chain */
+    row_t *waiting = NULL; /* that of a later miss on this stretch of the chain */
     for (int i = last_done[events->len - 1]; i >= first;) {
         const int producer = timeline[i].producer;
         if (producer < 0) {
@@ -193,11 +194,12 @@ static void note_chain(const snapshot_t *window, const GArray *events, row_t *co
         const double cycles = window->weight * (timeline[i].done - timeline[producer].done);
         use->chain_cycles += cycles;
         use->forwarded_cycles += timeline[i].is_through_memory ? cycles : 0.0;
-        if (event->load.lookup.level && event->load.lookup.fetched == FETCHED_ON_DEMAND) {
-            if (waiting)
-                waiting->chained_misses += window->weight;
-            waiting = use;
-        }
+        /* By its time, since a hit on a line that is still on its way waits like the miss. */
+if (event->load.bytes && cycles > window->weight * 2 * cpu->miss_latency[LEVEL_L1]) {
+if (waiting)
+waiting->chained_misses += window->weight;
+waiting = rows[i];
+}
         i = producer;
     }
 }
@@ -258,7 +260,7 @@ static void replay_window(analysis_t *analysis, const snapshot_t *window)
         analysis->all.cycles[r] +=
             window->weight * (timeline[count - 1].retired - timeline[first - 1].retired);
     }
-    note_chain(window, events, rows, timelines, (int)first);
+    note_chain(analysis->cpu, window, events, rows, timelines, (int)first);
 }
 
 static void add_time(const analysis_t *analysis, const recording_t *samples, double scale)
@@ -350,7 +352,7 @@ static json_t *access_json(const analysis_t *analysis, const row_t *row, const u
     put(json, "level", (double)level);
     put(json, "miss_share", fmin(1.0, use->misses / use->runs));
     put(json, "streamed_share", use->streamed / use->misses);
-    put(json, "chained_share", use->chained_misses / use->misses);
+    put(json, "chained_share", row->chained_misses / use->misses);
     put(json, "stride_bytes", use->regular > 0.6 * use->runs ? (double)use->usual_stride : NAN);
     /* Only a loop that may turn out to wait for memory is drawn. */
     if (row->cycles[1] < 0.9 * row->cycles[0]) {
