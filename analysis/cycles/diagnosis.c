@@ -23,14 +23,24 @@ enum {
 
 /* ---- Causes ---- */
 
+/* One loop, while it is diagnosed. */
 typedef struct {
     arena_t *arena;
+    const json_t *run;   /* the findings of the whole */
+    const json_t *found; /* and its own */
     hot_loop_t *loop;
-    const json_t *found; /* the loop's findings */
-    double threads;
     double explained; /* the modelled share of its time outside the kernel; NAN without samples */
-    bool is_whole;    /* the trace is of the whole run */
 } case_t;
+
+static double of_run(const case_t *c, const char *key)
+{
+    return json_get_number(c->run, key);
+}
+
+static bool is_stopped(const case_t *c)
+{
+    return of_run(c, "stopped_s") > 0.0;
+}
 
 static double number(const case_t *c, const char *part, const char *key)
 {
@@ -291,7 +301,7 @@ static const char *untraced(const case_t *c)
 /* The start of a run has cold caches, and may be unlike the rest. */
 static const char *barely_traced(const case_t *c)
 {
-    return !c->is_whole && c->explained < least_traced
+    return is_stopped(c) && c->explained < least_traced
                ? arena_format(
                      c->arena,
                      "tracing stopped when the model had seen only about %.1f%% of its time",
@@ -308,7 +318,7 @@ static const char *unknown_instructions(const case_t *c)
 
 static const char *far_apart(const case_t *c)
 {
-    if (!c->is_whole)
+    if (is_stopped(c))
         return "the model gives the start of the run more time than the clock gives all of it";
     return arena_format(c->arena, "the model gives %.2f cycles an instruction, and the clock %.2f",
                         c->loop->modelled_cpi, c->loop->cpi);
@@ -316,7 +326,7 @@ static const char *far_apart(const case_t *c)
 
 static const char *threads(const case_t *c)
 {
-    return c->threads > 1.0 ? far_apart(c) : NULL;
+    return of_run(c, "threads") > 1.0 ? far_apart(c) : NULL;
 }
 
 static const char *no_gain(const case_t *c)
@@ -387,15 +397,6 @@ static const struct {
 
 /* ---- A loop against the clock ---- */
 
-typedef struct {
-    double clock_hz;
-    double width;
-    double threads;
-    double total_s;      /* sampled; NAN without samples */
-    double kernel_share; /* of the time that the model leaves over */
-    bool is_whole;       /* the trace is of the whole run */
-} run_t;
-
 /* Each limit costs what its removal saves after those before it are gone. */
 static void stack_of(const json_t *cpi, double stack[LIMITS_MODELLED])
 {
@@ -419,44 +420,66 @@ limit_t limit_with_most_gain(const json_t *cpi)
     return best;
 }
 
-static double modelled_seconds(const json_t *found, double clock_hz)
+/* Of a loop, or of the whole. */
+static double modelled_seconds(const case_t *c, const json_t *found)
 {
     return json_get_number(json_object_get(found, "cpi"), "full") *
-           json_get_number(found, "instructions") / clock_hz;
+           json_get_number(found, "instructions") / of_run(c, "clock_hz");
 }
 
-static double left_over_s(const json_t *found, double clock_hz)
+static double left_over_s(const case_t *c, const json_t *found)
 {
-    return fmax(0.0,
-                json_get_number(found, "seconds") - fmax(modelled_seconds(found, clock_hz), 0.0));
+    return fmax(0.0, json_get_number(found, "seconds") - fmax(modelled_seconds(c, found), 0.0));
 }
 
-static void choose_limit(const case_t *c, double width)
+/* The kernel's time is known only in all. It goes where the model leaves time over. */
+static double system_seconds(const case_t *c)
+{
+    const json_t *const rows = json_object_get(c->run, "loops");
+    double left_s = of_run(c, "sampled_s");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        left_s += left_over_s(c, json_array_get(rows, i)) -
+                  json_get_number(json_array_get(rows, i), "seconds");
+    const double share = fmin(fmax(of_run(c, "system_s") / left_s, 0.0), 1.0);
+    /* The way into the kernel and out again is slow too, and may be counted as the user's time. */
+    const bool calls_kernel = number(c, "mix", "system_calls") > 0.001 && share > 0.2;
+    return (calls_kernel ? 1.0 : share) * left_over_s(c, c->found);
+}
+
+/* n samples give a time to about 1 / sqrt(n). A stopped trace is right to fall short. */
+static bool is_far_from_clock(const case_t *c)
+{
+    const double samples = fmax(json_get_number(c->found, "samples"), 4.0);
+    const double slack = farthest_apart * (1.0 + 1.0 / sqrt(samples));
+    return c->explained > slack || (!is_stopped(c) && c->explained < 1.0 / slack);
+}
+
+/* A tight loop is held as much by its counter's chain as by the width; only less work helps. */
+static bool is_tight(const case_t *c)
+{
+    const double cpi = c->loop->modelled_cpi;
+    return (cpi * of_run(c, "width") < 2.0 || number(c, "mix", "multipliers") > 0.8) &&
+           cpi < least_gain * number(c, "cpi", "memory_branches");
+}
+
+static void choose_limit(const case_t *c, double modelled_pct)
 {
     hot_loop_t *const loop = c->loop;
-    const limit_t best = limit_with_most_gain(json_object_get(c->found, "cpi"));
-    const double saved = saving(c, limit_names[best]) / loop->modelled_cpi;
-    const double modelled_pct =
-        100.0 - loop->share_pct[LIMIT_SYSTEM] - loop->share_pct[LIMIT_UNEXPLAINED];
-    /* n samples give a time to about 1 / sqrt(n). */
-    const double slack =
-        farthest_apart * (1.0 + 1.0 / sqrt(fmax(json_get_number(c->found, "samples"), 4.0)));
-    loop->max_speedup = 1.0 / (1.0 - saved * modelled_pct / 100.0);
+    loop->limit = limit_with_most_gain(json_object_get(c->found, "cpi"));
+    const double saved_pct =
+        modelled_pct * saving(c, limit_names[loop->limit]) / loop->modelled_cpi;
+    const double system_pct = loop->share_pct[LIMIT_SYSTEM];
+    loop->max_speedup = 100.0 / (100.0 - saved_pct);
     const bool stands_out = loop->max_speedup >= least_gain;
-    /* A tight loop is held as much by its counter's chain as by the width; only less work helps. */
-    const bool is_tight =
-        !stands_out &&
-        (loop->modelled_cpi * width < 2.0 || number(c, "mix", "multipliers") > 0.8) &&
-        loop->modelled_cpi < least_gain * number(c, "cpi", "memory_branches");
-    loop->limit = best;
-    if (loop->share_pct[LIMIT_SYSTEM] > 50.0) {
+    if (system_pct > 50.0 ||
+        system_pct > fmax(saved_pct, loop->share_pct[LIMIT_UNEXPLAINED]) + 20.0) {
         loop->limit = LIMIT_SYSTEM;
-        loop->max_speedup = c->is_whole ? 100.0 / (100.0 - loop->share_pct[LIMIT_SYSTEM]) : NAN;
-    } else if (untraced(c) || barely_traced(c) || unknown_instructions(c) || c->explained > slack ||
-               (c->is_whole && c->explained < 1.0 / slack)) {
+        loop->max_speedup = is_stopped(c) ? NAN : 100.0 / (100.0 - system_pct);
+    } else if (untraced(c) || barely_traced(c) || unknown_instructions(c) || is_far_from_clock(c)) {
         loop->limit = LIMIT_UNEXPLAINED;
         loop->max_speedup = NAN;
-    } else if (is_tight || (unoptimised(c) && (best >= LIMIT_DEPENDENCIES || !stands_out))) {
+    } else if (stands_out ? unoptimised(c) && loop->limit >= LIMIT_DEPENDENCIES
+                          : unoptimised(c) || is_tight(c)) {
         /* The gain is in other instructions, so no replay of these can bound it. */
         loop->limit = LIMIT_INSTRUCTIONS;
         loop->max_speedup = NAN;
@@ -465,49 +488,43 @@ static void choose_limit(const case_t *c, double width)
     }
 }
 
-static void diagnose_loop(arena_t *arena, const run_t *run, const json_t *found, hot_loop_t *loop)
+static void diagnose_loop(case_t *c)
 {
-    case_t c = {arena, loop, found, run->threads, NAN, run->is_whole};
-    const double modelled_s = modelled_seconds(found, run->clock_hz);
-    const bool is_held = run->is_whole && run->total_s > 0.0;
-    const double seconds = is_held ? json_get_number(found, "seconds") : NAN;
-    /* The way into the kernel and out again is slow too, and may be counted as the user's time. */
-    const bool calls_kernel = number(&c, "mix", "system_calls") > 0.001 && run->kernel_share > 0.2;
-    const double system_s =
-        (calls_kernel ? 1.0 : run->kernel_share) * left_over_s(found, run->clock_hz);
-    const double line = json_get_number(found, "line");
+    hot_loop_t *const loop = c->loop;
+    const json_t *const found = c->found;
+    const double seconds = of_run(c, "sampled_s") > 0.0 ? json_get_number(found, "seconds") : NAN;
+    const double held_s = is_stopped(c) ? NAN : seconds;
+    const double modelled_s = modelled_seconds(c, found);
+    const double system_s = system_seconds(c);
+    const double cpi = held_s * of_run(c, "clock_hz") / json_get_number(found, "instructions");
     *loop = (hot_loop_t){
         .function = json_get_text(found, "function"),
         .file = json_get_text(found, "file"),
-        .line = line > 0.0 ? line : NAN,
-        .time_pct = 100.0 * json_get_number(found, "seconds") / run->total_s,
-        .cpi = seconds * run->clock_hz / json_get_number(found, "instructions"),
-        .modelled_cpi = number(&c, "cpi", "full"),
-        .unexplained_pct = 100.0 * (seconds - fmax(modelled_s, 0.0) - system_s) / seconds,
+        .line = json_get_number(found, "line") > 0.0 ? json_get_number(found, "line") : NAN,
+        .time_pct = 100.0 * seconds / of_run(c, "sampled_s"),
+        .cpi = isfinite(cpi) ? cpi : NAN,
+        .modelled_cpi = number(c, "cpi", "full"),
+        .unexplained_pct = 100.0 * (held_s - fmax(modelled_s, 0.0) - system_s) / held_s,
         .iteration_instructions = json_get_number(found, "iteration_instructions"),
+        .share_pct[LIMIT_SYSTEM] = fmax(100.0 * system_s / seconds, 0.0),
     };
-    loop->cpi = isfinite(loop->cpi) ? loop->cpi : NAN;
     loop->iteration_cycles = loop->cpi * loop->iteration_instructions;
-    loop->peak_pct = fmax(100.0 / (loop->cpi * run->width), multipliers_pct(&c));
-    loop->peak_pct = loop->peak_pct > 100.0 ? 100.0 : loop->peak_pct;
+    loop->peak_pct = MIN(100.0, fmax(100.0 / (loop->cpi * of_run(c, "width")), multipliers_pct(c)));
 
-    loop->share_pct[LIMIT_SYSTEM] = fmax(100.0 * system_s / json_get_number(found, "seconds"), 0.0);
-    loop->share_pct[LIMIT_UNEXPLAINED] =
-        untraced(&c) ? 100.0 - loop->share_pct[LIMIT_SYSTEM] : fmax(loop->unexplained_pct, 0.0);
-    const double modelled_pct =
-        100.0 - loop->share_pct[LIMIT_SYSTEM] - loop->share_pct[LIMIT_UNEXPLAINED];
-    double stack[LIMITS_MODELLED];
-    stack_of(json_object_get(found, "cpi"), stack);
+    const double user_pct = 100.0 - loop->share_pct[LIMIT_SYSTEM];
+    loop->share_pct[LIMIT_UNEXPLAINED] = untraced(c) ? user_pct : fmax(loop->unexplained_pct, 0.0);
+    const double modelled_pct = user_pct - loop->share_pct[LIMIT_UNEXPLAINED];
+    stack_of(json_object_get(found, "cpi"), loop->share_pct);
     for (size_t limit = 0; limit < LIMITS_MODELLED; limit++)
-        loop->share_pct[limit] = fmax(modelled_pct * stack[limit] / loop->modelled_cpi, 0.0);
+        loop->share_pct[limit] =
+            fmax(modelled_pct * loop->share_pct[limit] / loop->modelled_cpi, 0.0);
 
-    if (run->total_s > 0.0)
-        c.explained = modelled_s / (json_get_number(found, "seconds") - system_s);
-    choose_limit(&c, run->width);
+    c->explained = modelled_s / (seconds - system_s);
+    choose_limit(c, modelled_pct);
     for (size_t i = 0; !loop->evidence; i++) {
         loop->detail = causes[i].detail;
         loop->advice = causes[i].advice;
-        loop->evidence = causes[i].limit == loop->limit ? causes[i].test(&c) : NULL;
+        loop->evidence = causes[i].limit == loop->limit ? causes[i].test(c) : NULL;
     }
     if (loop->limit == LIMIT_MEMORY) {
         loop->addresses = json_object_get(json_object_get(found, "access"), "addresses");
@@ -515,30 +532,20 @@ static void diagnose_loop(arena_t *arena, const run_t *run, const json_t *found,
     }
 }
 
+/* ---- The whole ---- */
+
 static void diagnose_loops(arena_t *arena, const json_t *findings, diagnosis_t *diagnosis)
 {
     const json_t *const rows = json_object_get(findings, "loops");
-    run_t run = {.clock_hz = diagnosis->clock_hz,
-                 .width = json_get_number(findings, "width"),
-                 .threads = json_get_number(findings, "threads"),
-                 .total_s = json_get_number(findings, "sampled_s"),
-                 .is_whole = !isnan(diagnosis->instructions)};
-    /* The kernel's time is known only in all. It goes where the model leaves time over. */
-    double left_s = run.total_s;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        left_s += left_over_s(json_array_get(rows, i), run.clock_hz) -
-                  json_get_number(json_array_get(rows, i), "seconds");
-    run.kernel_share = fmin(fmax(json_get_number(findings, "system_s") / left_s, 0.0), 1.0);
-
     double time_pct[LIMIT_KINDS] = {0};
-    diagnosis->loops = ARENA_NEW(arena, hot_loop_t, SHOWN_LOOPS);
+    diagnosis->loops = ARENA_NEW(arena, hot_loop_t, json_array_size(rows));
     for (size_t i = 0; i < MIN(json_array_size(rows), SHOWN_LOOPS); i++) {
         hot_loop_t *const loop = &diagnosis->loops[i];
-        diagnose_loop(arena, &run, json_array_get(rows, i), loop);
-        const double modelled_pct = 100.0 *
-                                    modelled_seconds(json_array_get(rows, i), run.clock_hz) /
-                                    modelled_seconds(findings, run.clock_hz);
-        const double pct = run.total_s > 0.0 ? loop->time_pct : modelled_pct;
+        case_t c = {arena, findings, json_array_get(rows, i), loop, NAN};
+        diagnose_loop(&c);
+        const double pct = isnan(loop->time_pct) ? 100.0 * modelled_seconds(&c, c.found) /
+                                                       modelled_seconds(&c, findings)
+                                                 : loop->time_pct;
         if (i > 0 && !(pct >= least_time_pct))
             break;
         diagnosis->loop_count++;
@@ -548,33 +555,32 @@ static void diagnose_loops(arena_t *arena, const json_t *findings, diagnosis_t *
     }
 }
 
-/* ---- The whole ---- */
-
 static void add_notes(arena_t *arena, const json_t *findings, diagnosis_t *diagnosis)
 {
-    GPtrArray *const notes = diagnosis->notes;
     const double stopped_s = json_get_number(findings, "stopped_s");
-    if (stopped_s > 0.0)
-        g_ptr_array_add(
-            notes,
-            arena_format(arena,
-                         "The last run was stopped after %g s of tracing, so files that it writes "
-                         "may be incomplete. The model saw only its start, and is not held to the "
-                         "clock: give the program less to do, or raise [model] limit_s.",
-                         stopped_s));
-    else if (!(json_get_number(findings, "sampled_s") > 0.0))
-        g_ptr_array_add(
-            notes,
-            arena_text(arena,
-                       "The program has no samples, so the model is not held to the clock."));
-    if (json_get_number(findings, "threads") > 1.0)
-        g_ptr_array_add(
-            notes, arena_text(arena, "Its threads were modelled one at a time on one core: locks, "
-                                     "shared cache lines and shared bandwidth are left out."));
-    if (json_is_true(json_object_get(findings, "hides_avx512")))
-        g_ptr_array_add(
-            notes, arena_text(arena, "valgrind hides this CPU's AVX-512, so a library that picks "
-                                     "its routines as it runs was modelled with its AVX2 ones."));
+    const struct {
+        bool applies;
+        const char *text;
+    } notes[] = {
+        {stopped_s > 0.0,
+         arena_format(arena,
+                      "The last run was stopped after %g s of tracing, so files that it writes may "
+                      "be incomplete. The model saw only its start, and is not held to the clock: "
+                      "give the program less to do, or raise [model] limit_s.",
+                      stopped_s)},
+        {!(diagnosis->sampled_s > 0.0),
+         "The program has no samples, so the model is not held to the clock."},
+        {json_get_number(findings, "threads") > 1.0,
+         "Its threads were modelled one at a time on one core: locks, shared cache lines and "
+         "shared bandwidth are left out."},
+        {json_is_true(json_object_get(findings, "hides_avx512")),
+         "valgrind hides this CPU's AVX-512, so a library that picks its routines as it runs was "
+         "modelled with its AVX2 ones."},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(notes); i++) {
+        if (notes[i].applies)
+            g_ptr_array_add(diagnosis->notes, (char *)notes[i].text);
+    }
 }
 
 static const char *file_of(const raw_t *raw, const char *name)
@@ -604,8 +610,8 @@ const diagnosis_t *diagnosis_of(arena_t *arena, const json_t *findings, double r
     findings = has_loops ? findings : NULL;
 
     const json_t *const cpi = json_object_get(findings, "cpi");
-    const bool is_stopped = json_get_number(findings, "stopped_s") > 0.0;
-    diagnosis->instructions = is_stopped ? NAN : runs * json_get_number(findings, "instructions");
+    const bool is_part = json_get_number(findings, "stopped_s") > 0.0;
+    diagnosis->instructions = is_part ? NAN : runs * json_get_number(findings, "instructions");
     diagnosis->clock_hz = json_get_number(findings, "clock_hz");
     diagnosis->modelled_cpi = json_get_number(cpi, "full");
     diagnosis->modelled_s = diagnosis->instructions * diagnosis->modelled_cpi / diagnosis->clock_hz;

@@ -48,7 +48,7 @@ typedef struct {
     double mispredictions;
     double chain_cycles;
     double forwarded_cycles; /* of those, on the way from a store */
-    
+
     double misses;
     double streamed; /* of those, next to other misses */
     double miss_cycles[LEVELS];
@@ -74,7 +74,7 @@ typedef struct {
     double instructions;
     double cycles[REPLAYS];
     double found[LEVELS][MOST_WAYS];
-double chained_misses; /* whose address waited for an earlier miss */
+    double chained_misses; /* whose address waited for an earlier miss */
 } row_t;
 
 typedef struct {
@@ -174,8 +174,8 @@ static void note_access(const analysis_t *analysis, row_t *row, use_t *use,
 }
 
 /* Walks back along the results that were waited for, each time from the last one to be done. */
-static void note_chain(const cpu_t *cpu, const snapshot_t *window, const GArray *events, row_t *const *rows,
-                       const timeline_t *timeline, int first)
+static void note_chain(const cpu_t *cpu, const snapshot_t *window, const GArray *events,
+                       row_t *const *rows, const timeline_t *timeline, int first)
 {
     g_autofree int *last_done = g_new(int, events->len);
     for (int i = 0; i < (int)events->len; i++)
@@ -195,11 +195,11 @@ static void note_chain(const cpu_t *cpu, const snapshot_t *window, const GArray 
         use->chain_cycles += cycles;
         use->forwarded_cycles += timeline[i].is_through_memory ? cycles : 0.0;
         /* By its time, since a hit on a line that is still on its way waits like the miss. */
-if (event->load.bytes && cycles > window->weight * 2 * cpu->miss_latency[LEVEL_L1]) {
-if (waiting)
-waiting->chained_misses += window->weight;
-waiting = rows[i];
-}
+        if (event->load.bytes && cycles > window->weight * 2 * cpu->miss_latency[LEVEL_L1]) {
+            if (waiting)
+                waiting->chained_misses += window->weight;
+            waiting = rows[i];
+        }
         i = producer;
     }
 }
