@@ -330,13 +330,31 @@ static GBytes *page_for_canvas(arena_t *arena, const handin_t *handin, const cha
     return NULL;
 }
 
-/* An earlier release kept no record of its pages. */
-static void claim_earlier_page(writer_t *writer, const char *folder, const char *name)
+/*
+ * An earlier release kept no record of its pages. A Canvas student's page changes its name with the
+ * upload, and the one before must not be uploaded too.
+ */
+static void replace_earlier_pages(writer_t *writer, const class_t *class, const char *folder)
 {
-    g_autofree char *path = path_inside(folder, name, NULL);
-    g_autofree char *text = path ? text_read(path, MIB, NULL) : NULL;
-    if (text && g_str_has_prefix(text, PAGE_TITLE))
-        writer_claim(writer, name, NULL);
+    static pattern_t usual = {.source = "_feedback(-[0-9]+)?\\.md$"};
+    g_autoptr(arena_t) arena = arena_new();
+    GPtrArray *const starts = arena_pointers(arena);
+    EACH (const student_t, student, class->students) {
+        if (student->handin->origin == ORIGIN_CANVAS)
+            g_ptr_array_add(starts, arena_format(arena, "%s_", stem_of(arena, student->handin)));
+    }
+    g_auto(GStrv) names = folder_list(folder, NULL);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *path =
+            strstr(*name, "_feedback") ? path_inside(folder, *name, NULL) : NULL;
+        g_autofree char *text = path ? text_read(path, MIB, NULL) : NULL;
+        if (text && g_str_has_prefix(text, PAGE_TITLE) && pattern_matches(&usual, *name))
+            writer_claim(writer, *name, NULL);
+        EACH (const char, start, starts) {
+            if (path && g_str_has_prefix(*name, start))
+                writer_prune(writer, *name);
+        }
+    }
 }
 
 bool feedback_write_pages(const class_t *class, const char *folder, GError **error)
@@ -364,7 +382,6 @@ bool feedback_write_pages(const class_t *class, const char *folder, GError **err
             if (handin->origin == ORIGIN_CANVAS)
                 g_ptr_array_add(unattached, (char *)name);
         }
-        claim_earlier_page(writer, folder, name);
         if (!folder_put(writer_draft(writer), name, g_bytes_get_data(page, NULL),
                         g_bytes_get_size(page), error))
             return false;
@@ -373,5 +390,6 @@ bool feedback_write_pages(const class_t *class, const char *folder, GError **err
         g_message("Canvas attaches a page only to an uploaded document or zip; paste these into "
                   "comments: %s",
                   (char *)arena_take(arena, texts_join(unattached, ", ", " and ")));
+    replace_earlier_pages(writer, class, folder);
     return writer_commit(writer, error);
 }

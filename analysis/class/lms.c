@@ -68,10 +68,11 @@ static GStrv parts_of(arena_t *arena, pattern_t *pattern, const char *name)
     return arena_keep(arena, pattern_groups(pattern, name), (GDestroyNotify)g_strfreev);
 }
 
-static named_t read_name(arena_t *arena, shown_path_t at)
+static named_t read_name(arena_t *arena, shown_path_t at, bool may_be_moodles)
 {
     g_autofree char *name = g_path_get_basename(at.path);
-    named_t named = {at, ORIGIN_MOODLE, parts_of(arena, &moodle_name, name), NULL};
+    named_t named = {at, ORIGIN_MOODLE, may_be_moodles ? parts_of(arena, &moodle_name, name) : NULL,
+                     NULL};
     if (named.parts)
         return named;
     named.parts = parts_of(arena, &canvas_name, name);
@@ -104,9 +105,17 @@ static void settle_name(named_t *named, int usual_digits)
 static GArray *read_names(arena_t *arena, const GArray *entries)
 {
     GArray *const names = arena_array(arena, sizeof(named_t));
+    /* A student's own part of a name may look like the other LMS's, so the most names decide. */
+    guint moodle_count = 0;
+    guint canvas_count = 0;
+    EACH (const shown_path_t, at, entries) {
+        g_autofree char *name = g_path_get_basename(at->path);
+        moodle_count += pattern_matches(&moodle_name, name) ? 1 : 0;
+        canvas_count += pattern_matches(&canvas_name, name) ? 1 : 0;
+    }
     int usual_digits = 0;
     EACH (const shown_path_t, at, entries) {
-        const named_t named = read_name(arena, *at);
+        const named_t named = read_name(arena, *at, moodle_count >= canvas_count);
         if (named.origin == ORIGIN_CANVAS && !named.other_parts)
             usual_digits = MAX(usual_digits, (int)strlen(named.parts[PART_USER]));
         g_array_append_val(names, named);
@@ -121,7 +130,7 @@ static GArray *read_names(arena_t *arena, const GArray *entries)
 const char *lms_own_name(const char *name)
 {
     g_autoptr(arena_t) arena = arena_new();
-    named_t named = read_name(arena, (shown_path_t){name, name});
+    named_t named = read_name(arena, (shown_path_t){name, name}, true);
     if (named.other_parts)
         settle_name(&named, 0);
     return named.parts && *named.parts[PART_OWN_NAME]
@@ -132,7 +141,7 @@ const char *lms_own_name(const char *name)
 char *lms_canvas_file_id(const handin_t *handin, const char *name)
 {
     g_autoptr(arena_t) arena = arena_new();
-    const named_t named = read_name(arena, (shown_path_t){name, name});
+    const named_t named = read_name(arena, (shown_path_t){name, name}, false);
     if (named.origin != ORIGIN_CANVAS)
         return NULL;
     const bool is_other =

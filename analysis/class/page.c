@@ -81,10 +81,10 @@ static void attach(viewer_t *viewer, json_t *files, const found_t *found)
 }
 
 /* Whether the text has the file's name as a word of its own, or at the end of a path. */
-static bool names_file(const char *text, const found_t *found)
+static bool names_file(const char *text, const char *name)
 {
-    g_autofree char *bare = name_without_copy_number(found->name);
-    const char *const names[] = {found->name, bare};
+    g_autofree char *bare = name_without_copy_number(name);
+    const char *const names[] = {name, bare};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         for (const char *at = text; (at = strcasestr(at, names[i])) && *at; at++) {
             if (at == text || !(g_ascii_isalnum(at[-1]) || strchr("_-", at[-1])))
@@ -94,17 +94,18 @@ static bool names_file(const char *text, const found_t *found)
     return false;
 }
 
-/* The student's own pictures of that name; or else those that plab drew. */
-static json_t *named_files(viewer_t *viewer, const char *text)
+/* Those of the student's own files that the text names; or else such pictures that plab drew. */
+static json_t *named_files(viewer_t *viewer, const char *text, const json_t *own)
 {
     json_t *const files = json_array();
-    for (int is_plabs = 0; is_plabs < 2 && json_array_size(files) == 0; is_plabs++) {
-        EACH (const found_t, found, viewer->contents->files) {
-            const bool is_picture =
-                found->kind->role == FILE_IMAGE || found->kind->role == FILE_FOR_PERSON;
-            if (is_picture && found->is_plabs == is_plabs && names_file(text, found))
-                attach(viewer, files, found);
-        }
+    for (size_t i = 0; i < json_array_size(own); i++) {
+        if (names_file(text, json_get_text(json_array_get(own, i), "name")))
+            json_array_append(files, json_array_get(own, i));
+    }
+    const bool has_own = json_array_size(files) > 0;
+    EACH (const found_t, found, viewer->contents->files) {
+        if (!has_own && found->kind->role == FILE_IMAGE && names_file(text, found->name))
+            attach(viewer, files, found);
     }
     return files;
 }
@@ -181,7 +182,7 @@ static json_t *view_new(const char *text, json_t *files, const char *more)
 static json_t *view_of(viewer_t *viewer, const mark_t *mark, json_t *all_files, const char *prose)
 {
     const bool is_graph = mark->cell->answer->is_graph;
-    json_t *files = is_graph && mark->typed ? named_files(viewer, mark->typed) : NULL;
+    json_t *files = is_graph && mark->typed ? named_files(viewer, mark->typed, all_files) : NULL;
     const bool is_found = is_graph ? json_array_size(files) > 0 : mark->typed != NULL;
     if (!is_found) {
         json_decref(files);

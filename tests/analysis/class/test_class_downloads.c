@@ -57,6 +57,9 @@ static void the_names_that_an_lms_gives_come_apart(void **state G_GNUC_UNUSED)
     assert_string_equal(
         listing_of(STRINGS("ada_41001_90001_a.md", "bob_41002_90002_20241015_a.md")),
         "ada 41001 0 a.md; bob 41002 0 20241015_a.md");
+    assert_contains(
+        listing_of(STRINGS("ada_101_5001_x_102_assignsubmission_file_a.md", "bo_102_5002_a.md")),
+        "ada 101 0");
     assert_lacks(listing_of(STRINGS("sheet.md", "walk_1024_2048_plot.png")), "1024 0");
 }
 

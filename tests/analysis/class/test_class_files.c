@@ -72,12 +72,14 @@ static void a_page_for_canvas_is_of_the_kind_that_the_student_sent(void **state 
     write_text(folder, "d_104_5005_lab.pdf", "%PDF-1.4");
     write_text(folder, "e_105_text.html", "<p>See my PDF</p>");
     const char *const pages = scratch_dir();
+    write_text(pages, "a_101_5001_feedback.md", "# Feedback for a, by an earlier release\n");
     assert_contains(PLAB("check", folder, "--feedback", pages).err,
                     "into comments: e_105_feedback.md\n");
     assert_contains(RUN("pandoc", "--to=plain", path_in(pages, "a_101_5001_feedback.docx")).out,
                     "Feedback for a (101)");
     assert_contains(read_text(pages, "b_102_5003_feedback.md"), "Feedback for b (102)");
     assert_true(g_str_has_prefix(read_text(pages, "c_103_5004_feedback.zip"), "PK"));
+    assert_false(file_exists(pages, "a_101_5001_feedback.md"));
     /* "Feedback", in hexadecimal. */
     assert_contains(read_text(pages, "d_104_5005_feedback.pdf"), "<466565646261636B");
 }
