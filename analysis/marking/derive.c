@@ -121,7 +121,7 @@ static double constant_of(const ledger_t *ledger, const lab_operand_t *operand)
     if (operand->given)
         return givens_number(ledger->givens, operand->given);
     g_auto(GStrv) parts = g_strsplit(operand->setting, ".", 2);
-    return number_decimal(json_get_text(json_object_get(ledger->settings, parts[0]), parts[1]));
+    return number_decimal(config_text(ledger->config, parts[0], parts[1]));
 }
 
 static values_t operand_values(const ledger_t *ledger, const lab_operand_t *operand, int k_way)

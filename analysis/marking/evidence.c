@@ -66,14 +66,12 @@ static const char *find_damage(const evidence_t *evidence)
 
 static const char *find_other_student(const evidence_t *evidence, const givens_t *givens)
 {
-    if (!givens->lab->has_givens)
-        return NULL;
     if (!evidence->student)
         return "they name no student";
-    if (givens->student && !givens_same_student(givens->student, evidence->student))
-        return arena_format(evidence->arena, "they were measured for the student %s, not for %s",
-                            quoted(evidence, evidence->student), givens->student);
-    return NULL;
+    if (!givens->student || givens_same_student(givens->student, evidence->student))
+        return NULL;
+    return arena_format(evidence->arena, "they were measured for the student %s, not for %s",
+                        quoted(evidence, evidence->student), givens->student);
 }
 
 /* The lab, or the student's copy of it, was changed after it was handed out. */
@@ -122,7 +120,7 @@ static const char *find_other_setting(const evidence_t *evidence, const givens_t
 const char *evidence_refusal(const evidence_t *evidence, const givens_t *givens)
 {
     const char *reason = find_damage(evidence);
-    reason = reason ? reason : find_other_student(evidence, givens);
+    reason = reason || !givens->lab->has_givens ? reason : find_other_student(evidence, givens);
     reason = reason ? reason : find_other_given(evidence, givens);
     reason = reason ? reason : find_other_setting(evidence, givens, study_lab_programs.name);
     for (char **study = givens->lab->studies; *study && !reason; study++)
@@ -165,11 +163,21 @@ static void add_stored_table(const evidence_t *evidence, const lab_table_t *decl
     }
 }
 
+/* With no givens, another ID may be a slip of the student's own: that is for a person to see. */
+static void add_run(GPtrArray *runs, const evidence_t *evidence, const givens_t *givens)
+{
+    const char *const other = evidence->student ? find_other_student(evidence, givens) : NULL;
+    if (other)
+        report_alert(evidence->report,
+                     arena_format(evidence->arena, "the results were used, though %s", other));
+    g_ptr_array_add(runs, evidence->report);
+}
+
 GPtrArray *evidence_runs(const evidence_t *evidence, const givens_t *givens)
 {
     arena_t *const arena = evidence->arena;
     GPtrArray *const runs = arena_pointers(arena);
-    g_ptr_array_add(runs, evidence->report);
+    add_run(runs, evidence, givens);
     report_t *const stored = arena_keep(arena, report_new(), (GDestroyNotify)report_free);
     EACH (const lab_table_t, table, givens->lab->tables)
         add_stored_table(evidence, table, stored);
@@ -179,7 +187,7 @@ GPtrArray *evidence_runs(const evidence_t *evidence, const givens_t *givens)
         const evidence_t *const earlier =
             evidence_open(arena, paths->pdata[i], evidence->shown, NULL);
         if (earlier && !evidence_refusal(earlier, givens))
-            g_ptr_array_add(runs, earlier->report);
+            add_run(runs, earlier, givens);
     }
     return runs;
 }

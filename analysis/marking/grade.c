@@ -7,100 +7,87 @@ enum {
     QUOTED_LETTERS = 80
 };
 
-static void mark_free(void *pointer)
+static void mark_free(void *mark)
 {
-    mark_t *const mark = pointer;
-    g_free(mark->id);
-    g_free(mark->name);
-    g_free(mark->detail);
-    g_free(mark->slip);
-    g_free(mark->typed);
-    g_free(mark->comment);
-    json_decref(mark->plot);
+    g_free(((mark_t *)mark)->comment);
     g_free(mark);
 }
 
 grade_t *grade_new(const char *submission)
 {
-    grade_t *const grade = g_new(grade_t, 1);
-    *grade = (grade_t){.submission = g_strdup(submission),
-                       .contents = g_string_new(NULL),
-                       .marks = g_ptr_array_new_with_free_func(mark_free),
-                       .notices = g_ptr_array_new_with_free_func(g_free)};
+    arena_t *const arena = arena_new();
+    grade_t *const grade = g_atomic_rc_box_new(grade_t);
+    *grade = (grade_t){.arena = arena,
+                       .submission = arena_text(arena, submission),
+                       .contents = arena_string(arena),
+                       .marks = arena_pointers(arena),
+                       .notices = arena_pointers(arena)};
     return grade;
 }
 
-static mark_t mark_copy(mark_t mark)
+static void grade_clear(void *grade)
 {
-    char **const texts[] = {&mark.id,   &mark.name,  &mark.detail,
-                            &mark.slip, &mark.typed, &mark.comment};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        *texts[i] = g_strdup(*texts[i]);
-    json_incref(mark.plot);
-    return mark;
-}
-
-grade_t *grade_copy(const grade_t *grade)
-{
-    grade_t *const copy = grade_new(grade->submission);
-    copy->student_name = g_strdup(grade->student_name);
-    copy->student_id = g_strdup(grade->student_id);
-    copy->problem = g_strdup(grade->problem);
-    copy->refusal = g_strdup(grade->refusal);
-    copy->withheld = g_strdup(grade->withheld);
-    copy->timings = g_strdup(grade->timings);
-    g_string_assign(copy->contents, grade->contents->str);
-    EACH (const mark_t, mark, grade->marks)
-        grade_add(copy, mark_copy(*mark));
-    EACH (const char, notice, grade->notices)
-        grade_notice(copy, "%s", notice);
-    return copy;
+    arena_free(((grade_t *)grade)->arena);
 }
 
 void grade_free(grade_t *grade)
 {
-    if (!grade)
-        return;
-    g_free(grade->submission);
-    g_string_free(grade->contents, true);
-    g_free(grade->student_name);
-    g_free(grade->student_id);
-    g_ptr_array_unref(grade->marks);
-    g_ptr_array_unref(grade->notices);
-    g_free(grade->problem);
-    g_free(grade->refusal);
-    g_free(grade->withheld);
-    g_free(grade->timings);
-    g_free(grade);
+    if (grade)
+        g_atomic_rc_box_release_full(grade, grade_clear);
+}
+
+static void insert_mark(const grade_t *grade, const mark_t *mark)
+{
+    guint at = grade->marks->len;
+    while (at > 0 && ((const mark_t *)grade->marks->pdata[at - 1])->kind > mark->kind)
+        at--;
+    g_ptr_array_insert(grade->marks, (int)at,
+                       arena_keep(grade->arena, g_memdup2(mark, sizeof *mark), mark_free));
+}
+
+grade_t *grade_copy(const grade_t *grade)
+{
+    grade_t *const copy = g_atomic_rc_box_new(grade_t);
+    *copy = *grade;
+    copy->arena = arena_new();
+    copy->marks = arena_pointers(copy->arena);
+    copy->notices = arena_pointers(copy->arena);
+    g_ptr_array_extend(copy->notices, grade->notices, NULL, NULL);
+    /* The texts stay the first one's, so that lasts as long as the copy. */
+    arena_keep(copy->arena, g_atomic_rc_box_acquire((void *)grade), (GDestroyNotify)grade_free);
+    EACH (const mark_t, mark, grade->marks)
+        insert_mark(copy, mark);
+    return copy;
 }
 
 void grade_add(grade_t *grade, mark_t mark)
 {
-    guint at = grade->marks->len;
-    while (at > 0 && ((const mark_t *)grade->marks->pdata[at - 1])->kind > mark.kind)
-        at--;
-    g_ptr_array_insert(grade->marks, (int)at, g_memdup2(&mark, sizeof mark));
+    char *const texts[] = {mark.id, mark.name, mark.detail, mark.slip, mark.typed};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        arena_take(grade->arena, texts[i]);
+    json_keep(grade->arena, mark.plot);
+    insert_mark(grade, &mark);
 }
 
 void grade_add_contents(grade_t *grade, const char *kind)
 {
-    g_string_append_printf(grade->contents, "%s%s", grade->contents->len ? "+" : "", kind);
+    list_append(grade->contents, "+", "%s", kind);
 }
 
 void grade_notice(grade_t *grade, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *notice = g_strdup_vprintf(format, arguments);
+    char *const notice = arena_vformat(grade->arena, format, arguments);
     va_end(arguments);
     if (!g_ptr_array_find_with_equal_func(grade->notices, notice, g_str_equal, NULL))
-        g_ptr_array_add(grade->notices, g_steal_pointer(&notice));
+        g_ptr_array_add(grade->notices, notice);
 }
 
 void grade_add_problem(grade_t *grade, const char *problem)
 {
-    g_autofree char *before = grade->problem;
-    grade->problem = before ? g_strconcat(before, "; ", problem, NULL) : g_strdup(problem);
+    grade->problem = grade->problem ? arena_format(grade->arena, "%s; %s", grade->problem, problem)
+                                    : arena_text(grade->arena, problem);
 }
 
 /* So that ten marks of 0.1 make 1. */

@@ -3,7 +3,6 @@
 
 #include "analysis/core/json.h"
 #include "analysis/lab/lab.h"
-#include "common/error.h"
 
 typedef enum {
     VERDICT_RIGHT,
@@ -42,10 +41,11 @@ typedef struct {
     bool is_awarded; /* a person gave it `awarded` points, whatever the verdict */
     double awarded;
     json_t *plot;  /* for a graph, from the student's own readings; or NULL */
-    char *comment; /* that person's; or NULL */
+    char *comment; /* that person's, which the mark owns; or NULL */
 } mark_t;
 
 typedef struct {
+    arena_t *arena;
     char *submission;
     char *student_name; /* from the sheet's own fields; either may be NULL */
     char *student_id;
@@ -53,10 +53,9 @@ typedef struct {
     GPtrArray *marks;   /* of mark_t, in the order of their kinds */
     GPtrArray *notices; /* for the grader */
     char *problem;      /* why it, or a part of it, could not be read; or NULL */
-    char *refusal;  /* why its results count as not handed in; or NULL. It is also in the next, or a
-                       notice */
-    char *withheld; /* why its score makes no total, in words for the student too; or NULL */
-    char *timings;  /* a digest of the times in its results folder; or NULL */
+    char *refusal;      /* why its results count as not handed in; or NULL */
+    char *withheld;     /* why its score makes no total, in words for the student too; or NULL */
+    char *timings;      /* a digest of the times in its results folder; or NULL */
 } grade_t;
 
 typedef struct {
@@ -68,9 +67,11 @@ typedef struct {
 
 /* The caller owns the result. */
 grade_t *grade_new(const char *submission);
-grade_t *grade_copy(const grade_t *grade);
 void grade_free(grade_t *grade);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(grade_t, grade_free)
+
+/* For a partner, with marks of its own, before any has a comment. The caller owns it. */
+grade_t *grade_copy(const grade_t *grade);
 
 /* Takes over the mark's strings. */
 void grade_add(grade_t *grade, mark_t mark);

@@ -195,17 +195,6 @@ static void note_warnings(const report_t *run, grade_t *grade)
     }
 }
 
-static void note_earlier_runs(const ledger_t *ledger, grade_t *grade)
-{
-    EACH (const report_t, run, ledger->runs) {
-        bool was_read = false;
-        EACH (const lab_cell_t, cell, ledger->lab->cells)
-            was_read |= ledger_fact(ledger, cell)->measured.run == run;
-        if (was_read && run_index > 0)
-            note_warnings(run, grade);
-    }
-}
-
 /* An ID that the LMS has for them, as against an email; NULL if it has none. */
 static const char *submitter_id(const marking_t *marking)
 {
@@ -244,13 +233,10 @@ static GPtrArray *admit(arena_t *arena, const evidence_t *evidence, const givens
 {
     const char *const refusal = evidence ? evidence_refusal(evidence, givens) : NULL;
     if (refusal)
-        grade->refusal = g_strdup_printf("the results count as not handed in, as %s", refusal);
+        grade->refusal =
+            arena_format(grade->arena, "the results count as not handed in, as %s", refusal);
     if (!evidence || refusal)
         return arena_pointers(arena);
-    if (givens->student && evidence->student &&
-        !givens_same_student(givens->student, evidence->student))
-        grade_notice(grade, "the results were measured for the student %s, not for %s",
-                     (char *)arena_take(arena, grade_quote(evidence->student)), givens->student);
     return evidence_runs(evidence, givens);
 }
 
@@ -284,8 +270,8 @@ static bool describe(const marking_t *marking, const ledger_t *ledger, grade_t *
     grade_add_contents(grade, ledger->lab->layout
                                   ? arena_format(ledger->arena, "%s sheet", ledger->lab->layout)
                                   : "sheet");
-    grade->student_name = g_strdup(sheet->student_name);
-    grade->student_id = g_strdup(sheet->student_id);
+    grade->student_name = arena_text(grade->arena, sheet->student_name);
+    grade->student_id = arena_text(grade->arena, sheet->student_id);
     if (ledger->lab->has_givens && !student)
         grade_notice(grade, "the sheet has no student ID, so its givens are not known");
     const bool is_borrowed =
@@ -310,12 +296,15 @@ static void mark_sheet(const marking_t *marking, const sheet_t *sheet, const evi
     EACH (const char, doubt, ledger->doubts)
         grade_notice(grade, "%s", doubt);
     marker_t marker = {marking, ledger, .grade = grade};
-    EACH (const lab_cell_t, cell, sheet->lab->cells)
+    EACH (const lab_cell_t, cell, sheet->lab->cells) {
         mark_cell(&marker, cell);
+        const report_t *const run = ledger_fact(ledger, cell)->measured.run;
+        if (run && run != runs->pdata[0])
+            note_warnings(run, grade);
+    }
     note_absent_tables(&marker);
     note_trust(&marker);
-    note_earlier_runs(ledger, grade);
-    grade->withheld = withhold(&marker, is_borrowed);
+    grade->withheld = arena_take(grade->arena, withhold(&marker, is_borrowed));
     if (grade->refusal && !(grade->withheld && g_str_has_prefix(grade->withheld, grade->refusal)))
         grade_notice(grade, "%s", grade->refusal);
 }
@@ -355,7 +344,7 @@ void marking_judge(const marking_t *marking, const sheet_t *sheet, const evidenc
     audit_results(grade->refusal ? NULL : evidence, marking->rubric, fixed != NULL, grade);
     if (!evidence)
         return;
-    grade->timings = evidence_timings(evidence);
+    grade->timings = arena_take(grade->arena, evidence_timings(evidence));
     g_autofree char *quoted = grade_quote(evidence->lab ? evidence->lab : "");
     if (evidence->lab && strcmp(evidence->lab, marking->lab->name) != 0)
         grade_notice(grade, "the results were measured for the lab %s, not for %s; see --lab",

@@ -375,7 +375,7 @@ ledger_t *ledger_new(arena_t *arena, const sheet_t *sheet, const givens_t *given
         .sheet = sheet,
         .givens = givens,
         .runs = runs,
-        .settings = json_keep(arena, config_to_json(config)),
+        .config = config,
         .tolerance = {.share = config_number(config, "rubric", "tolerance_pct") / 100,
                       .last_digits = config_number(config, "rubric", "last_digit_units")},
         .results = results_rule(lab, config),

@@ -85,14 +85,14 @@ typedef struct {
     const sheet_t *sheet;
     const givens_t *givens;
     const GPtrArray *runs; /* of report_t, the latest first; empty without results */
-    json_t *settings;      /* as config_to_json gives them */
+    const config_t *config;
     tolerance_t tolerance;
     results_rule_t results;
     fact_t *facts;     /* by the cell's index */
     GPtrArray *doubts; /* sentences for the grader */
 } ledger_t;
 
-/* `arena` owns the result, which keeps its other arguments but for `config`. */
+/* `arena` owns the result, which keeps its arguments. */
 ledger_t *ledger_new(arena_t *arena, const sheet_t *sheet, const givens_t *givens,
                      const GPtrArray *runs, const config_t *config);
 

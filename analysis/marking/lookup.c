@@ -200,8 +200,7 @@ measured_t lookup_cell(const ledger_t *ledger, const lab_cell_t *cell)
     return first;
 }
 
-/* The row of a program's table with the time that `operand` was read from; false if there is none.
- */
+/* The row of a program's table that has the time which `operand` was read as. */
 static bool find_time(const ledger_t *ledger, const table_t *table, const lab_operand_t *operand,
                       size_t *row)
 {
@@ -258,21 +257,21 @@ bool lookup_is_printed(const ledger_t *ledger, const lab_cell_t *cell)
     return false;
 }
 
-static json_t *add_series(json_t *plot, const char *name)
-{
-    json_t *const series = json_pack("{s:o, s:[], s:[]}", "name", json_text(name), "x", "y");
-    json_array_append_new(json_object_get(plot, "series"), series);
-    return series;
-}
-
-/* Takes over `x`, which is null if it is unknown. */
-static void add_point(json_t *series, json_t *x, double y)
+/* To the series of that name, which it starts if need be. Takes over `x`, which may be null. */
+static void add_point(json_t *all, const char *name, json_t *x, double y)
 {
     g_autoptr(json_t) own = x;
     if (json_is_null(own) || !isfinite(y))
         return;
-    json_array_append(json_object_get(series, "x"), own);
-    json_array_append_new(json_object_get(series, "y"), json_real(y));
+    size_t at = 0;
+    while (at < json_array_size(all) &&
+           strcmp(json_get_text(json_array_get(all, at), "name"), name) != 0)
+        at++;
+    if (at == json_array_size(all))
+        json_array_append_new(all,
+                              json_pack("{s:o, s:[], s:[]}", "name", json_text(name), "x", "y"));
+    json_array_append(json_object_get(json_array_get(all, at), "x"), own);
+    json_array_append_new(json_object_get(json_array_get(all, at), "y"), json_real(y));
 }
 
 /* In the answer's unit: by the results, or else as typed, or else as recomputed. */
@@ -287,69 +286,52 @@ static double plotted_value(const ledger_t *ledger, const lab_cell_t *cell)
     return value / cell->answer->scale;
 }
 
-static void plot_answer(const ledger_t *ledger, const lab_cell_t *graph, const lab_answer_t *answer,
-                        json_t *plot)
+/* A table of one answer has a series for each row. */
+static void plot_cell(const ledger_t *ledger, const lab_cell_t *graph, const lab_cell_t *cell,
+                      json_t *series)
 {
+    const lab_form_t *const form = cell->answer->form;
     const lab_answer_t *const across = graph->plot->across;
-    const bool has_copy = g_ptr_array_find(answer->form->copies, graph->copy, NULL);
-    const bool is_matrix = answer->form->columns->len > 0;
-    EACH (const lab_case_t, row, is_matrix ? answer->form->rows : NULL) {
-        json_t *const series = add_series(plot, row->label);
-        EACH (const lab_case_t, column, answer->form->columns)
-            add_point(series, json_text(column->label),
-                      plotted_value(ledger, lab_cell_at(answer, column, row)));
-    }
-    json_t *const series = is_matrix ? NULL : add_series(plot, answer->label);
-    EACH (const lab_cell_t, cell, is_matrix ? NULL : answer->cells) {
-        if (has_copy && cell->copy != graph->copy)
-            continue;
-        json_t *const x =
-            across ? json_measure(plotted_value(ledger, lab_cell_at(across, cell->copy, cell->row)))
-                   : json_text(cell->row->label);
-        add_point(series, x, plotted_value(ledger, cell));
-    }
+    const bool is_matrix = form->columns->len > 0;
+    if (cell->copy != graph->copy && g_ptr_array_find(form->copies, graph->copy, NULL))
+        return;
+    json_t *const x =
+        across ? json_measure(plotted_value(ledger, lab_cell_at(across, cell->copy, cell->row)))
+               : json_text(is_matrix ? cell->copy->label : cell->row->label);
+    add_point(series, is_matrix ? cell->row->label : cell->answer->label, x,
+              plotted_value(ledger, cell));
 }
 
 /* Its `data` has the column across, the column up, and perhaps one whose texts name the series. */
-static void plot_data(const ledger_t *ledger, const lab_cell_t *graph, json_t *plot)
+static void plot_data(const report_t *run, const lab_cell_t *graph, json_t *series)
 {
     const lab_reading_t *const *const data = (const lab_reading_t *const *)graph->handed->pdata;
-    const table_t *const table =
-        ledger->runs->len > 0 ? report_find_table(ledger->runs->pdata[0], data[0]->table->name)
-                              : NULL;
+    const lab_column_t *const across = data[0]->column;
+    const char *const up = data[1]->column->name;
+    const table_t *const table = report_find_table(run, data[0]->table->name);
     const size_t rows = table ? table_rows(table) : 0;
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t row = 0; row < rows; row += 1 + rows / PLOT_POINT_LIMIT) {
-        const char *const name = graph->handed->len > 2
-                                     ? table_text(table, row, data[2]->column->name)
-                                     : data[1]->column->name;
-        if (!g_hash_table_contains(by_name, name))
-            g_hash_table_insert(by_name, (void *)name, add_series(plot, name));
-        add_point(g_hash_table_lookup(by_name, name),
-                  data[0]->column->is_text
-                      ? json_text(table_text(table, row, data[0]->column->name))
-                      : json_measure(table_number(table, row, data[0]->column->name)),
-                  table_number(table, row, data[1]->column->name));
-    }
+    for (size_t row = 0; row < rows; row += 1 + rows / PLOT_POINT_LIMIT)
+        add_point(series,
+                  graph->handed->len > 2 ? table_text(table, row, data[2]->column->name) : up,
+                  across->is_text ? json_text(table_text(table, row, across->name))
+                                  : json_measure(table_number(table, row, across->name)),
+                  table_number(table, row, up));
 }
 
 json_t *lookup_plot(const ledger_t *ledger, const lab_cell_t *cell)
 {
-    const lab_plot_t *const wanted = cell->plot;
-    if (!wanted)
+    const lab_plot_t *const plot = cell->plot;
+    if (!plot)
         return NULL;
-    g_autoptr(json_t) plot =
-        json_pack("{s:s, s:o, s:o, s:[]}", "kind", wanted->kind, "x", json_text(wanted->x_label),
-                  "y", json_text(wanted->y_label), "series");
-    EACH (const lab_answer_t, answer, wanted->answers)
-        plot_answer(ledger, cell, answer, plot);
-    if (wanted->answers->len == 0)
-        plot_data(ledger, cell, plot);
-    size_t index;
-    json_t *series;
-    json_array_foreach (json_object_get(plot, "series"), index, series) {
-        if (json_array_size(json_object_get(series, "y")) > 0)
-            return g_steal_pointer(&plot);
+    g_autoptr(json_t) series = json_array();
+    EACH (const lab_answer_t, answer, plot->answers) {
+        EACH (const lab_cell_t, point, answer->cells)
+            plot_cell(ledger, cell, point, series);
     }
-    return NULL;
+    if (plot->answers->len == 0 && ledger->runs->len > 0)
+        plot_data(ledger->runs->pdata[0], cell, series);
+    if (json_array_size(series) == 0)
+        return NULL;
+    return json_pack("{s:s, s:o, s:o, s:O}", "kind", plot->kind, "x", json_text(plot->x_label), "y",
+                     json_text(plot->y_label), "series", series);
 }

@@ -197,9 +197,10 @@ static ruling_t rule_on_derived(const ledger_t *ledger, const lab_cell_t *cell)
 static bool repeats_earlier_miscopy(const ledger_t *ledger, const lab_cell_t *cell)
 {
     const fact_t *const fact = ledger_fact(ledger, cell);
-    for (size_t i = 0; i < cell->index; i++) {
-        const fact_t *const earlier = &ledger->facts[i];
-        if (earlier->measured.agreement == TABLES_DIFFER &&
+    EACH (const lab_cell_t, other, ledger->lab->cells) {
+        const fact_t *const earlier = ledger_fact(ledger, other);
+        if (other->index < cell->index && !other->answer->is_prediction &&
+            earlier->measured.agreement == TABLES_DIFFER &&
             earlier->measured.value == fact->measured.value &&
             earlier->written.value == fact->written.value)
             return true;

@@ -107,6 +107,21 @@ static void a_reading_over_its_budget_earns_nothing(void **state G_GNUC_UNUSED)
     assert_contains(book_cell(book, work, "review"), "the results have it so, but too many");
 }
 
+static void a_wrong_prediction_does_not_excuse_a_miscopy(void **state G_GNUC_UNUSED)
+{
+    const char *const lab =
+        lab_with(edited(settings, "[answer net]",
+                        "[answer guess]\nunit = count\npredict = yes\nreading = walk_output.value "
+                        "where variant=mine\n[answer net]"));
+    const char *const guess = "| Before | Guess |\n|-|-|\n| I expect | |\n\n| Walk";
+    write_text(lab, "sheet.md", edited(blank, "| Walk", guess));
+    const char *const work =
+        work_with(with_cell(edited(invented(), "| Walk", guess), "I expect", 1, "12974"));
+    const char *const book = PLAB("check", "--csv", "--lab", lab, work).out;
+    assert_string_equal(book_cell(book, work, "total"), "3");
+    assert_contains(book_cell(book, work, "wrong_cells"), "Q1 mine: Misses");
+}
+
 static void a_sheet_alone_has_a_score_and_no_total(void **state G_GNUC_UNUSED)
 {
     const char *const sheet = write_text(scratch_dir(), "sheet.md", invented());
@@ -173,6 +188,9 @@ static void results_must_name_the_student(void **state G_GNUC_UNUSED)
                     "measured for the student \"a123\", not for b456");
     assert_string_equal(total_of(settings, work_with(edited(honest(), "a123", "A 123"))), "4");
     const char *const work = work_with(edited(honest(), "a123", "b456"));
+    const char *const book = book_of(edited(settings, "[given n]\nrange = 1..9999\n", ""), work);
+    assert_string_equal(book_cell(book, work, "total"), "4");
+    assert_contains(book_cell(book, work, "review"), "were used, though they were measured for");
     folder_remove(path_in(work, "raw/lab"));
     assert_no_total(with_results("required"), work, "they name no student");
     assert_string_equal(book_cell(book_of(with_results("required"), work), work, "score"), "0");
@@ -307,6 +325,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_budget_is_judged_on_what_was_measured),
         cmocka_unit_test(a_reading_over_its_budget_earns_nothing),
+        cmocka_unit_test(a_wrong_prediction_does_not_excuse_a_miscopy),
         cmocka_unit_test(a_sheet_alone_has_a_score_and_no_total),
         cmocka_unit_test(the_courses_layout_stays_on_trust),
         cmocka_unit_test(an_edited_number_in_raw_costs_the_total),
