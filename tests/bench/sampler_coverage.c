@@ -2,7 +2,8 @@
  * `make bench-sampler`: how often the sampler's 95% intervals hold the truth, beside perf's.
  *
  * Each profile is of one run of tests/subjects/shares.c, which prints its own true shares. It runs
- * on one CPU, which is otherwise idle or is shared with a process that never sleeps.
+ * on one CPU, which is otherwise idle or is shared with a process that never sleeps. That truth is
+ * of the sampled run, so the tool's own cost is in its total.
  */
 #include <math.h>
 #include <signal.h>
@@ -18,7 +19,7 @@
 #include "analysis/metrics/profile.h"
 
 #define WANTED_PCT 90.0
-#define WORK_MS "150"
+#define WORK_MS "120"
 enum {
     PERF_EVERY = 4 /* perf takes a second to start and to report */
 };

@@ -19,10 +19,15 @@ enum {
     SAMPLES_A_QUEUE_READING = 16, /* so that little is lost of a thread that is killed */
 };
 
+/* What a thread needs. The stacks stay for the next one, which makes short threads cheaper. */
 typedef struct {
-    _Atomic uint64_t *timers; /* its entry in `all_timers`; NULL if it has none */
+    _Atomic uint64_t timers; /* two numbers, each plus one; 0 while the seat is free */
+    char *stacks;            /* one to walk on, and above it the one that is lent */
+} seat_t;
+
+typedef struct {
+    seat_t *seat; /* NULL if it is not sampled */
     pid_t id;
-    char *stacks; /* one to walk on, and above it the one that is lent */
 
     /* By its CPU clock, without `own_ns`. */
     uint64_t start_ns;
@@ -40,7 +45,8 @@ static sampler_log_t *shared;
 static _Atomic bool lends_stacks = true;
 static pthread_key_t exit_key;
 static _Atomic bool is_active;
-static _Atomic uint64_t all_timers[THREAD_LIMIT]; /* two numbers, each plus one; 0 is free */
+static seat_t seats[THREAD_LIMIT];
+static _Atomic uint64_t seats_used;
 static _Atomic uint32_t thread_count;
 static _Atomic int region_depth;
 static uint64_t region_start_ns;
@@ -81,12 +87,13 @@ static uint64_t number_after(const char *path, const char *mark)
     return found ? strtoull(found + strlen(mark), NULL, 10) : 0;
 }
 
-static void read_queue_time(void)
+/* `weight` is the number of threads that this one stands for. */
+static void read_queue_time(double weight)
 {
     const uint64_t queued_ns = number_after("/proc/thread-self/schedstat", " ");
     if (queued_ns <= self.queued_ns)
         return;
-    shared->totals.queued_ns += queued_ns - self.queued_ns;
+    shared->totals.queued_ns += (uint64_t)(weight * (double)(queued_ns - self.queued_ns));
     self.queued_ns = queued_ns;
 }
 
@@ -122,12 +129,12 @@ static void write_sample(void *data)
     memcpy(&shared->words[at], &sample->record, sizeof sample->record);
     memcpy(&shared->words[at + head_words], frames, depth * sizeof *frames);
     if (self.samples % SAMPLES_A_QUEUE_READING == 0)
-        read_queue_time();
+        read_queue_time(1);
 }
 
 bool sampler_can_interrupt(void)
 {
-    return self.timers && is_active && !shared->options.uses_ticks;
+    return self.seat && is_active && !shared->options.uses_ticks;
 }
 
 static void set_timer(uint64_t number_plus_one, uint64_t first_ns, long interval_ns)
@@ -144,7 +151,7 @@ static void set_timer(uint64_t number_plus_one, uint64_t first_ns, long interval
 static void await_next_sample(uint64_t entered_ns)
 {
     if (sampler_can_interrupt() && !(shared->totals.troubles & SAMPLER_INTERRUPTED))
-        set_timer(*self.timers >> 32, self.due_ns - (entered_ns - self.own_ns) + 1, 0);
+        set_timer(self.seat->timers >> 32, self.due_ns - (entered_ns - self.own_ns) + 1, 0);
     const uint64_t spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - entered_ns;
     self.own_ns += spent_ns;
     shared->totals.own_ns += spent_ns;
@@ -153,7 +160,7 @@ static void await_next_sample(uint64_t entered_ns)
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
-    if (!self.timers || calls_is_resuming(context))
+    if (!self.seat || calls_is_resuming(context))
         return;
     const int saved_errno = errno;
     sample_t sample = {.address = context_address(context)};
@@ -169,7 +176,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
         self.samples++;
     }
     if (sample.record.samples)
-        call_on_stack(&sample, write_sample, self.stacks + WALK_STACK_BYTES);
+        call_on_stack(&sample, write_sample, self.seat->stacks + WALK_STACK_BYTES);
     await_next_sample(entered_ns);
     errno = saved_errno;
 }
@@ -198,56 +205,59 @@ static void delete_timers(uint64_t both)
         KERNEL(SYS_timer_delete, (long)(uint32_t)both - 1);
 }
 
+static bool make_stacks(seat_t *seat)
+{
+    if (seat->stacks)
+        return true;
+    void *const memory = mmap(NULL, WALK_STACK_BYTES + LENT_STACK_BYTES, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    seat->stacks = memory == MAP_FAILED ? NULL : memory;
+    return seat->stacks != NULL;
+}
+
+/* Even the kernel's frame for a signal can overflow a very small stack, such as a coroutine's. */
+static void lend_stack(void)
+{
+    const stack_t ours = {.ss_sp = self.seat->stacks + WALK_STACK_BYTES, .ss_size = LENT_STACK_BYTES};
+    stack_t present;
+    if (lends_stacks && sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
+        sigaltstack(&ours, NULL);
+}
+
+static void take_back_stack(const seat_t *seat)
+{
+    stack_t present;
+    if (seat && sigaltstack(NULL, &present) == 0 && present.ss_sp == seat->stacks + WALK_STACK_BYTES)
+        sigaltstack(&(const stack_t){.ss_flags = SS_DISABLE}, NULL);
+}
+
 /* The second timer sets the first going again if the program jumps out of our handler. */
-static bool start_timers(void)
+static bool take_seat(void)
 {
     const uint64_t exact = create_timer(CLOCK_MONOTONIC);
     const uint64_t backup = create_timer(CLOCK_THREAD_CPUTIME_ID);
     for (size_t i = 0; exact && backup && i < THREAD_LIMIT; i++) {
         uint64_t vacant = 0;
-        if (!atomic_compare_exchange_strong(&all_timers[i], &vacant, exact << 32 | backup))
+        if (!atomic_compare_exchange_strong(&seats[i].timers, &vacant, exact << 32 | backup))
             continue;
+        raise_to(&seats_used, i + 1);
+        if (!make_stacks(&seats[i]))
+            break;
         const long interval_ns = shared->options.uses_ticks ? UNDER_A_TICK_NS : BACKUP_NS;
         set_timer(backup, (uint64_t)interval_ns, interval_ns);
-        self.timers = &all_timers[i];
+        self.seat = &seats[i];
+        lend_stack();
         return true;
     }
     delete_timers(exact << 32 | backup);
     return false;
 }
 
-/* Even the kernel's frame for a signal can overflow a very small stack, such as a coroutine's. */
-static bool make_stacks(void)
-{
-    void *const memory =
-        self.stacks ? self.stacks
-                    : mmap(NULL, WALK_STACK_BYTES + LENT_STACK_BYTES, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        return false;
-    self.stacks = memory;
-    stack_t stack;
-    if (lends_stacks && sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
-        sigaltstack(
-            &(const stack_t){.ss_sp = self.stacks + WALK_STACK_BYTES, .ss_size = LENT_STACK_BYTES},
-            NULL);
-    return true;
-}
-
-/* False if the thread is running on it. */
-static bool take_back_stack(void)
-{
-    stack_t stack;
-    return !self.stacks || sigaltstack(NULL, &stack) != 0 ||
-           stack.ss_sp != self.stacks + WALK_STACK_BYTES ||
-           sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0;
-}
-
 void sampler_stop_lending(void)
 {
     if (atomic_exchange(&lends_stacks, false))
         install_handler(NULL);
-    take_back_stack();
+    take_back_stack(self.seat);
 }
 
 void sampler_start_thread(void)
@@ -255,12 +265,12 @@ void sampler_start_thread(void)
     const int saved_errno = errno;
     signal_block();
     const uint64_t entered_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    self = (thread_t){.id = gettid(), .stacks = self.stacks, .start_ns = entered_ns};
+    self = (thread_t){.id = gettid(), .start_ns = entered_ns};
     self.random = sampler_hash((const uint64_t[]){clock_ns(CLOCK_MONOTONIC), entered_ns}, 16);
     draw_next_sample();
     raise_to(&shared->totals.most_threads, ++thread_count);
     pthread_setspecific(exit_key, &self);
-    if (is_active && !(make_stacks() && start_timers()))
+    if (is_active && !take_seat())
         shared->totals.troubles |= SAMPLER_NO_TIMER;
     await_next_sample(entered_ns);
     signal_unblock();
@@ -270,24 +280,23 @@ void sampler_start_thread(void)
 void sampler_stop_thread(void)
 {
     /* The child of a vfork has its parent's variables. */
-    _Atomic uint64_t *const timers = self.timers;
-    if (!timers || self.id != gettid())
+    seat_t *const seat = self.seat;
+    if (!seat || self.id != gettid())
         return;
-    self.timers = NULL;
+    self.seat = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     const uint64_t entered_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    delete_timers(atomic_exchange(timers, 0));
-    read_queue_time();
+    take_back_stack(seat);
+    delete_timers(atomic_exchange(&seat->timers, 0));
     shared->totals.bursts += thread_sleeps() + 1;
+    const uint64_t used_ns = entered_ns - self.own_ns - self.start_ns;
+    /* The reading is dear. Of very short threads, those with a sample stand for the others. */
+    if (self.samples)
+        read_queue_time(used_ns < SAMPLER_INTERVAL_NS ? SAMPLER_INTERVAL_NS / (double)used_ns : 1.0);
     /* More than two intervals is no rounding: the signal was kept from the thread. */
-    const int64_t rounding_ns =
-        (int64_t)(entered_ns - self.own_ns - self.start_ns - self.samples * SAMPLER_INTERVAL_NS);
+    const int64_t rounding_ns = (int64_t)(used_ns - self.samples * SAMPLER_INTERVAL_NS);
     if (rounding_ns < 2L * SAMPLER_INTERVAL_NS)
         shared->totals.rounding_ns += rounding_ns;
-    if (take_back_stack()) {
-        munmap(self.stacks, WALK_STACK_BYTES + LENT_STACK_BYTES);
-        self.stacks = NULL;
-    }
     shared->totals.own_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - entered_ns;
 }
 
@@ -301,10 +310,9 @@ static void end_thread(void *unused)
 /* A child has none of its parent's timers, and only the thread that forked. */
 static void restart_in_child(void)
 {
-    for (size_t i = 0; i < THREAD_LIMIT; i++) {
-        if (all_timers[i])
-            all_timers[i] = 0;
-    }
+    take_back_stack(self.seat);
+    for (size_t i = 0; i < seats_used; i++)
+        seats[i].timers = 0;
     thread_count = 0;
     sampler_start_thread();
 }
@@ -363,8 +371,8 @@ void sampler_give_up(void)
 {
     is_active = false;
     shared->totals.troubles |= SAMPLER_SIGNAL_TAKEN;
-    for (size_t i = 0; i < THREAD_LIMIT; i++)
-        delete_timers(atomic_exchange(&all_timers[i], 0));
+    for (size_t i = 0; i < seats_used; i++)
+        delete_timers(atomic_exchange(&seats[i].timers, 0));
     /* To ignore a signal also discards those on their way. */
     real_sigaction(SAMPLER_SIGNAL, &(const struct sigaction){.sa_handler = SIG_IGN}, NULL);
     real_sigaction(SAMPLER_SIGNAL, &sampler_shown_action, NULL);
