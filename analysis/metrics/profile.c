@@ -330,15 +330,22 @@ const profile_row_t *profile_find(const profile_t *profile, profile_grouping_t g
     return NULL;
 }
 
+/* Without a listed loop, all of the function counts. */
+static bool is_in_hottest_loop(const profile_t *profile, const place_t *place)
+{
+    const profile_row_t *const row = profile_find(profile, BY_LOOP, place->holder->name);
+    return !row || row->loop.count == 0 ||
+           listing_index(row->listing, place->address) - row->loop.first < row->loop.count;
+}
+
 void profile_blur(const profile_t *profile, const char *function)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     EACH (const sampled_stack_t, stack, profile->recording->stacks) {
-        const profile_row_t *const row =
-            profile_row_at(profile, BY_FUNCTION, stack->places->pdata[0]);
+        const profile_row_t *const row = profile_row_at(profile, BY_FUNCTION, stack->places->pdata[0]);
         EACH (const place_t, place, stack->places) {
             if (g_str_equal(place->function->name, function) && row->self_pct.value >= 1.0 &&
-                !g_ptr_array_find(rows, row, NULL))
+                is_in_hottest_loop(profile, place) && !g_ptr_array_find(rows, row, NULL))
                 g_ptr_array_add(rows, (void *)row);
         }
     }

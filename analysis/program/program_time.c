@@ -16,6 +16,7 @@ enum {
     PAGE_FUNCTIONS = 12,
     SCREEN_FUNCTIONS = 6,
     SCREEN_LINES = 4,
+    SCREEN_NAME_LETTERS = 26,
     SCREEN_SOURCE_LETTERS = 52,
 };
 
@@ -195,19 +196,18 @@ static void add_usage(section_t *section, const profile_t *profile)
 
     section_screen(section, SCREEN_TEXT | SCREEN_ONLY);
     section_text(
-        section, "A run: %.3f s elapsed, %.3f user, %.3f system; peak memory %s.",
+        section, "A run: %.3f s elapsed, %.3f user, %.3f system; peak memory %s. %s samples.",
         run->elapsed_s / run->runs, run->user_s / run->runs, run->system_s / run->runs,
         isnan(run->peak_bytes)
             ? "unknown"
-            : report_format(section->report, "%s MB", number_rounded(run->peak_bytes / 1e6).text));
+            : report_format(section->report, "%s MB", ROUNDED(run->peak_bytes / 1e6)), GROUPED(profile->samples));
 }
 
-static size_t rows_over(const profile_t *profile, double least_pct, size_t limit)
+/* Template arguments would fill the line before the name of the function is reached. */
+static char *screen_name(const char *name)
 {
-    size_t count = 0;
-    EACH (const profile_row_t, row, profile->rows[BY_FUNCTION])
-        count += row->self_pct.value > least_pct && count < limit;
-    return count;
+    static pattern_t arguments = {.source = "<(?:[^<>]++|(?R))*+>"};
+    return strlen(name) > SCREEN_NAME_LETTERS ? pattern_replace(&arguments, name, "<>") : g_strdup(name);
 }
 
 static void add_functions(section_t *section, const profile_t *profile)
@@ -217,11 +217,20 @@ static void add_functions(section_t *section, const profile_t *profile)
                                                   BY_FUNCTION, LISTED_ROWS);
     if (!(profile->samples > 0.0))
         return;
+    table_t *const screen = report_add_view(report, "program_time_screen", NULL);
+    size_t with_time = 0;
+    EACH (const profile_row_t, row, profile->rows[BY_FUNCTION]) {
+        with_time += row->self > 0.0;
+        if (row_index >= SCREEN_FUNCTIONS || row->self_pct.value < LEAST_SCREEN_PCT)
+            continue;
+        g_autofree char *name = screen_name(row->place.function->name);
+        profile_put_row(screen, profile, row);
+        TABLE_SET(screen, PUT("function", name));
+    }
     section_screen(section, SCREEN_TABLES | SCREEN_ONLY);
-    section_rows(section, report_add_view(report, "program_time_screen", table), 0,
-                 rows_over(profile, LEAST_SCREEN_PCT, SCREEN_FUNCTIONS));
+    section_table(section, screen);
     section_screen(section, 0);
-    section_rows(section, table, 0, rows_over(profile, 0.0, PAGE_FUNCTIONS));
+    section_rows(section, table, 0, MIN(with_time, PAGE_FUNCTIONS));
     section_text(section,
                  "Shares are of CPU time, in all threads and processes. The kernel's time, in "
                  "system calls and page faults, counts for the function that caused it. The Amdahl "

@@ -38,8 +38,9 @@ __asm__(".text; .type kernel_call, @function; .globl kernel_call; .hidden kernel
 
 #elif defined(__aarch64__)
 
-#define REGISTER(context, number) ((long *)(context)->uc_mcontext.regs)[number]
-#define ADDRESS(context) (*(long *)&(context)->uc_mcontext.pc)
+typedef long __attribute__((may_alias)) signed_register_t;
+#define REGISTER(context, number) ((signed_register_t *)(context)->uc_mcontext.regs)[number]
+#define ADDRESS(context) (*(signed_register_t *)&(context)->uc_mcontext.pc)
 #define RESULT(context) REGISTER(context, 0)
 #define CALL_IN(c)                                                                                 \
     REGISTER(c, 8), REGISTER(c, 0), REGISTER(c, 1), REGISTER(c, 2), REGISTER(c, 3),                \
