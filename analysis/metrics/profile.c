@@ -342,7 +342,8 @@ void profile_blur(const profile_t *profile, const char *function)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     EACH (const sampled_stack_t, stack, profile->recording->stacks) {
-        const profile_row_t *const row = profile_row_at(profile, BY_FUNCTION, stack->places->pdata[0]);
+        const profile_row_t *const row =
+            profile_row_at(profile, BY_FUNCTION, stack->places->pdata[0]);
         EACH (const place_t, place, stack->places) {
             if (g_str_equal(place->function->name, function) && row->self_pct.value >= 1.0 &&
                 is_in_hottest_loop(profile, place) && !g_ptr_array_find(rows, row, NULL))

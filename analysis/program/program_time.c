@@ -195,19 +195,20 @@ static void add_usage(section_t *section, const profile_t *profile)
                      number_rounded(run->region_s / run->runs).text);
 
     section_screen(section, SCREEN_TEXT | SCREEN_ONLY);
-    section_text(
-        section, "A run: %.3f s elapsed, %.3f user, %.3f system; peak memory %s. %s samples.",
-        run->elapsed_s / run->runs, run->user_s / run->runs, run->system_s / run->runs,
-        isnan(run->peak_bytes)
-            ? "unknown"
-            : report_format(section->report, "%s MB", ROUNDED(run->peak_bytes / 1e6)), GROUPED(profile->samples));
+    section_text(section, "A run: %.3f s elapsed, %.3f user, %.3f system; %s peak; %s samples.",
+                 run->elapsed_s / run->runs, run->user_s / run->runs, run->system_s / run->runs,
+                 isnan(run->peak_bytes)
+                     ? "unknown"
+                     : report_format(section->report, "%s MB", ROUNDED(run->peak_bytes / 1e6)),
+                 GROUPED(profile->samples));
 }
 
 /* Template arguments would fill the line before the name of the function is reached. */
 static char *screen_name(const char *name)
 {
     static pattern_t arguments = {.source = "<(?:[^<>]++|(?R))*+>"};
-    return strlen(name) > SCREEN_NAME_LETTERS ? pattern_replace(&arguments, name, "<>") : g_strdup(name);
+    return strlen(name) > SCREEN_NAME_LETTERS ? pattern_replace(&arguments, name, "<>")
+                                              : g_strdup(name);
 }
 
 static void add_functions(section_t *section, const profile_t *profile)

@@ -218,7 +218,8 @@ static bool make_stacks(seat_t *seat)
 /* Even the kernel's frame for a signal can overflow a very small stack, such as a coroutine's. */
 static void lend_stack(void)
 {
-    const stack_t ours = {.ss_sp = self.seat->stacks + WALK_STACK_BYTES, .ss_size = LENT_STACK_BYTES};
+    const stack_t ours = {.ss_sp = self.seat->stacks + WALK_STACK_BYTES,
+                          .ss_size = LENT_STACK_BYTES};
     stack_t present;
     if (lends_stacks && sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
         sigaltstack(&ours, NULL);
@@ -227,7 +228,8 @@ static void lend_stack(void)
 static void take_back_stack(const seat_t *seat)
 {
     stack_t present;
-    if (seat && sigaltstack(NULL, &present) == 0 && present.ss_sp == seat->stacks + WALK_STACK_BYTES)
+    if (seat && sigaltstack(NULL, &present) == 0 &&
+        present.ss_sp == seat->stacks + WALK_STACK_BYTES)
         sigaltstack(&(const stack_t){.ss_flags = SS_DISABLE}, NULL);
 }
 
@@ -292,7 +294,8 @@ void sampler_stop_thread(void)
     const uint64_t used_ns = entered_ns - self.own_ns - self.start_ns;
     /* The reading is dear. Of very short threads, those with a sample stand for the others. */
     if (self.samples)
-        read_queue_time(used_ns < SAMPLER_INTERVAL_NS ? SAMPLER_INTERVAL_NS / (double)used_ns : 1.0);
+        read_queue_time(used_ns < SAMPLER_INTERVAL_NS ? SAMPLER_INTERVAL_NS / (double)used_ns
+                                                      : 1.0);
     /* More than two intervals is no rounding: the signal was kept from the thread. */
     const int64_t rounding_ns = (int64_t)(used_ns - self.samples * SAMPLER_INTERVAL_NS);
     if (rounding_ns < 2L * SAMPLER_INTERVAL_NS)
