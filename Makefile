@@ -19,7 +19,7 @@ RESULT_OPTIONS = $(MEASURE_OPTIONS) $(call option,out,OUT) $(call option,samples
 
 COMPILE = $(MAKE) -f mk/build.mk $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all setup run race report studies sweep data bench bench-model bench-sampler test golden \
+.PHONY: all setup run race report studies sweep data bench bench-model bench-race bench-sampler test golden \
         deeptest test-kernel lint format fuzz install uninstall dist clean help
 
 all: ## build plab and the four builds of perceptron
@@ -57,6 +57,9 @@ bench: ## time the tuned trainer against OpenBLAS: STRICT=1 fails if it has got 
 bench-model: all ## hold the cycle model to programs with known limits: ONLY=part-of-a-name
 	+@$(COMPILE) $(BUILD)/bench-model
 	@$(BUILD)/bench-model $(BUILD)/modelled "$$ONLY"
+
+bench-race: all ## hold the course to its points, limits and times: ONLY=an-exercise, or class
+	@bench/race.sh $$ONLY
 
 bench-sampler: all ## count how often the sampler's intervals hold known shares, beside perf's
 	+@$(COMPILE) $(BUILD)/bench-sampler

@@ -1,5 +1,5 @@
 /*
- * A racer's commands start as: bwrap ... setpriv ... timeout ... prlimit ... env -i ... COMMAND,
+ * A racer's commands start as: bwrap ... timeout ... setpriv ... prlimit ... env -i ... COMMAND,
  * less the parts that this machine does not allow. Those tools do all of the confining.
  */
 #include <pwd.h>
@@ -17,6 +17,7 @@ enum {
     SPARE_IDS = 500,
     SCRATCH_MIB = 256,
     PROBE_LIMIT_S = 60,
+    CPU_TIMEOUTS = 4, /* a check has as many threads */
 };
 
 static const char *const system_paths[] = {"/usr",
@@ -111,13 +112,23 @@ static void add_bubblewrap(GPtrArray *argv, const room_t *room, const process_t 
                        ? ARGS("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID")
                        : ARGS("--unshare-user"));
     add_mounts(argv, room, process, program);
+    /*
+     * The first process, which sets no limit of its own. All others end with it. It cannot be the
+     * command, since a first process ignores its own signals, and bubblewrap could not end one
+     * that has become another user.
+     */
+    args_add(argv, ARGS("timeout", "--foreground", "0"));
 }
 
-static void add_limits(GPtrArray *argv, const room_t *room)
+static void add_limits(GPtrArray *argv, const room_t *room, double timeout_s)
 {
     const sandbox_t *const sandbox = room->sandbox;
     args_add(argv, ARGS("prlimit", "--core=0"));
     add_word(argv, "--fsize=%zu", RAW_FILE_LIMIT);
+    /* We keep the time ourselves. This ends a process that has left its group, with no bubblewrap.
+     */
+    if (timeout_s > 0.0)
+        add_word(argv, "--cpu=%.0f", CPU_TIMEOUTS * timeout_s + 1.0);
     if (!room->is_sanitised)
         add_word(argv, "--as=%zu", config_size(sandbox->config, "race", "memory_mib") * MIB);
     /* Elsewhere it would count the user's other programs too. */
@@ -165,11 +176,7 @@ static GStrv room_command(const wrapper_t *wrapper, const process_t *process)
         add_word(argv, "--reuid=%u", room_id(room, sandbox->uid));
         add_word(argv, "--regid=%u", room_id(room, sandbox->gid));
     }
-    /* A first process ignores its own signals, abort's among them, so `timeout` takes that place.
-     * It sets no limit: we keep the time ourselves. */
-    if (sandbox->has_bubblewrap)
-        args_add(argv, ARGS("timeout", "--foreground", "0"));
-    add_limits(argv, room);
+    add_limits(argv, room, process->timeout_s);
     add_environment(argv, room, process);
     args_add(argv, ARGS(program));
     args_add(argv, process->argv + 1);

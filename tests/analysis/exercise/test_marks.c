@@ -168,6 +168,25 @@ static void the_sandbox_keeps_an_entry_to_itself(void **state G_GNUC_UNUSED)
     require(!file_exists(open_folder, "left"));
 }
 
+static void an_endless_entry_does_not_outlive_the_race(void **state G_GNUC_UNUSED)
+{
+    skip_without_bubblewrap();
+    skip_without_program("pgrep");
+    const char *const temporary = scratch_dir();
+    const char *const mine =
+        write_text(scratch_dir(), "mine.c",
+                   "#include <unistd.h>\n" TRANSPOSE " { if (!fork()) setsid(); sleep(100); }");
+    g_autofree char *setting = g_strconcat("TMPDIR=", temporary, NULL);
+    const outcome_t outcome =
+        run_program(STRINGS(setting), STRINGS(plab_program(), "race", "--lab", transpose_lab(""),
+                                              mine, "--config", race_settings("timeout_s = 3")));
+    assert_contains(outcome.out, "timed out");
+    /* The kernel takes a moment to end them. */
+    for (int tries = 0; tries < 100 && RUN("pgrep", "-f", temporary).status == 0; tries++)
+        g_usleep(G_USEC_PER_SEC / 10);
+    assert_status(RUN("pgrep", "-f", temporary), 1);
+}
+
 static void without_bubblewrap_a_class_is_refused_and_ones_own_file_runs(void **state G_GNUC_UNUSED)
 {
     const char *const tools = scratch_dir();
@@ -204,6 +223,7 @@ int main(void)
         cmocka_unit_test(a_budget_of_misses_grades_a_class_rightly),
         cmocka_unit_test(a_variant_that_fails_costs_only_its_own_points),
         cmocka_unit_test(the_sandbox_keeps_an_entry_to_itself),
+        cmocka_unit_test(an_endless_entry_does_not_outlive_the_race),
         cmocka_unit_test(without_bubblewrap_a_class_is_refused_and_ones_own_file_runs),
         cmocka_unit_test(a_handout_keeps_its_baseline_when_the_student_edits_in_place),
     };
