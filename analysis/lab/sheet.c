@@ -129,12 +129,12 @@ static void learn_blank_sheet(reader_t *reader)
 /* A student may have reworded a heading, and kept its "Q2". */
 static bool take_heading(reader_t *reader, const char *line, const char *letters)
 {
-    static pattern_t first_word = {.source = "^#+ +[*_]*(\\w+)[.:)]"};
+    static pattern_t first_word = {.source = "^#+ +[*_]*(\\w+)"};
     void *question = NULL;
     const bool is_known = g_hash_table_lookup_extended(reader->headings, letters, NULL, &question);
     g_auto(GStrv) parts = !is_known && *line == '#' ? pattern_groups(&first_word, line) : NULL;
     EACH (lab_question_t, other, reader->sheet->lab->questions) {
-        if (parts && g_ascii_strcasecmp(parts[1], other->name) == 0)
+        if (parts && other != reader->question && g_ascii_strcasecmp(parts[1], other->name) == 0)
             question = other;
     }
     if (!is_known && !question)

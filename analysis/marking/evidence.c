@@ -131,25 +131,24 @@ const char *evidence_refusal(const evidence_t *evidence, const givens_t *givens)
 /* Copies a table into `stored`, with the file's own cells where a column is now worked out
  * otherwise. */
 static void add_stored_table(const evidence_t *evidence, const lab_table_t *declared,
-                             report_t *stored)
+                             double published, report_t *stored)
 {
     const table_t *const table = report_find_table(evidence->report, declared->name);
-    bool was_ever_revised = false;
+    bool is_revised = false;
     EACH (const lab_column_t, column, declared->columns)
-        was_ever_revised |= upgrade_is_revised(1, declared->name, column->name);
-    if (!table || !declared->study || !was_ever_revised)
+        is_revised |= upgrade_is_revised(published, declared->name, column->name);
+    if (!table || !declared->study || !is_revised)
         return;
+    /* The manifest alone could be edited to pass for an old one. */
     const double format =
-        fmax(json_get_number(record_of(evidence, declared->study), "format_version"), 1);
+        fmax(json_get_number(record_of(evidence, declared->study), "format_version"), published);
     g_autofree char *name = g_strdup_printf("tables/%s.csv", table->name);
-    g_autofree char *path =
-        format < RESULTS_FORMAT_VERSION ? path_inside(evidence->folder, name, NULL) : NULL;
+    g_autofree char *path = path_inside(evidence->folder, name, NULL);
     g_autofree char *csv = path ? text_read(path, MIB, NULL) : NULL;
     g_autoptr(cells_t) cells = cells_split(csv ? csv : "", ',', table_rows(table) + 1);
     if (cells->rows->len != table_rows(table) + 1)
         return;
-    table_t *const copy = table_new(table->name, table->columns, table->column_count);
-    g_ptr_array_add(stored->tables, copy);
+    table_t *const copy = report_add_table(stored, table->name);
     const cell_row_t *const rows = &g_array_index(cells->rows, cell_row_t, 0);
     for (size_t row = 0; row < table_rows(table); row++) {
         table_copy_row(copy, table, row);
@@ -178,9 +177,10 @@ GPtrArray *evidence_runs(const evidence_t *evidence, const givens_t *givens)
     arena_t *const arena = evidence->arena;
     GPtrArray *const runs = arena_pointers(arena);
     add_run(runs, evidence, givens);
+    const double published = results_published_version(evidence->folder);
     report_t *const stored = arena_keep(arena, report_new(), (GDestroyNotify)report_free);
     EACH (const lab_table_t, table, givens->lab->tables)
-        add_stored_table(evidence, table, stored);
+        add_stored_table(evidence, table, published, stored);
     g_ptr_array_add(runs, stored);
     g_autoptr(GPtrArray) paths = results_earlier(evidence->folder, RESULTS_ALL_STUDIES);
     for (guint i = paths->len; i-- > 0;) {

@@ -9,7 +9,6 @@
 
 #include "analysis/marking/ledger.h"
 #include "analysis/marking/marking.h"
-#include "analysis/measure/studies.h"
 
 typedef struct {
     const marking_t *marking;
@@ -177,22 +176,10 @@ static void note_trust(const marker_t *marker)
 }
 
 /* Such as a busy machine: the readings are then right, and say little of the program. */
-static void note_warnings(const report_t *run, grade_t *grade)
+static void note_alerts(const report_t *run, grade_t *grade)
 {
     EACH (const char, alert, run->alerts)
         grade_notice(grade, "%s", alert);
-    EACH (const section_t, section, run->sections) {
-        const bool is_own = g_strcmp0(section->study, study_lab_programs.name) == 0;
-        EACH (const block_t, block, is_own ? section->blocks : NULL) {
-            /* A busy machine has its alert already. */
-            if (block->kind == BLOCK_WARNING &&
-                !g_str_has_prefix(block->text, "The machine was busy"))
-                grade_notice(grade, "the results warn: %.*s",
-                             (int)strlen(block->text) -
-                                 (g_str_has_suffix(block->text, ".") ? 1 : 0),
-                             block->text);
-        }
-    }
 }
 
 /* An ID that the LMS has for them, as against an email; NULL if it has none. */
@@ -300,7 +287,7 @@ static void mark_sheet(const marking_t *marking, const sheet_t *sheet, const evi
         mark_cell(&marker, cell);
         const report_t *const run = ledger_fact(ledger, cell)->measured.run;
         if (run && run != runs->pdata[0])
-            note_warnings(run, grade);
+            note_alerts(run, grade);
     }
     note_absent_tables(&marker);
     note_trust(&marker);
@@ -340,7 +327,7 @@ void marking_judge(const marking_t *marking, const sheet_t *sheet, const evidenc
     else if (fixed)
         mark_no_sheet(marking, fixed, grade);
     if (evidence && !grade->refusal)
-        note_warnings(evidence->report, grade);
+        note_alerts(evidence->report, grade);
     audit_results(grade->refusal ? NULL : evidence, marking->rubric, fixed != NULL, grade);
     if (!evidence)
         return;

@@ -179,7 +179,7 @@ static void so_does_a_study_that_is_left_out(void **state G_GNUC_UNUSED)
     write_text(folder, "sheet.md", read_text(released_files(), "key.md"));
     folder_remove(path_in(folder, "results/raw/dvfs"));
     assert_contains(book_cell(PLAB("check", "--csv", folder).out, folder, "review"),
-                    "no total: the results lack 9 of the readings");
+                    "the results lack 9 of the readings");
 }
 
 static void results_must_name_the_student(void **state G_GNUC_UNUSED)

@@ -69,6 +69,7 @@ static void an_empty_place_needs_no_person(void **state G_GNUC_UNUSED)
         const mark_t *const mark = mark_in(filled(), *name);
         require(mark->kind == MARK_FOR_PERSON && mark_is_decided(mark) && mark_earned(mark) == 0);
     }
+    require(mark_is_decided(mark_in(edited(filled(), "## Q2. Gain", "## Q2"), "Q1: Why not")));
     const char *const sheet = write_text(scratch_dir(), "s.md", filled());
     const char *const book = PLAB("check", "--csv", "--lab", folder_with(settings), sheet).out;
     assert_string_equal(book_cell(book, sheet, "total"), "7");
