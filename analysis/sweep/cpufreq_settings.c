@@ -51,7 +51,8 @@ static bool copy_plain(char *to, const char *text, const char *alphabet, size_t 
     return true;
 }
 
-bool setting_assign(setting_t *setting, const char *text)
+/* Copy `text` into setting->value, unless it is not of the shape that the kind has. */
+static bool setting_assign(setting_t *setting, const char *text)
 {
     return copy_plain(setting->value, text, kinds[setting->kind].alphabet,
                       kinds[setting->kind].longest);

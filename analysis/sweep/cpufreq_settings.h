@@ -1,7 +1,7 @@
 /*
  * cpufreq_settings.h: the settings that a sweep may change: reading, writing and restoring them.
  *
- * Root writes these back into sysfs, so the file holds no paths: only a policy's number, a name
+ * Root writes these back into sysfs, so a saved one holds no path: only a policy's number, a name
  * from a fixed list (for a tunable, two plain words), and a value of the shape that it calls for.
  */
 #pragma once
@@ -45,14 +45,10 @@ typedef struct {
     char tunable[SETTING_WORD_SIZE];  /* ...and its file */
 } setting_t;
 
-/* Copy `text` into setting->value, unless it is not of the shape that the kind has. */
-bool setting_assign(setting_t *setting, const char *text);
-
 /* In an array of setting_t; NULL if there is none. */
 setting_t *setting_find(const GArray *settings, setting_kind_t kind, unsigned policy);
 
-/* An array of setting_t to JSON and back, sorted by kind and policy. The caller owns the results.
- */
+/* An array of setting_t to JSON and back, sorted by kind and policy. The caller owns each. */
 char *cpufreq_settings_print(const GArray *settings);
 GArray *cpufreq_settings_parse(const char *text, GError **error);
 
@@ -63,7 +59,7 @@ GArray *cpufreq_settings_parse(const char *text, GError **error);
 #define SETTING_AT(its_kind, its_policy)                                                           \
     (&(const setting_t){.kind = (its_kind), .policy = (its_policy)})
 
-/* The caller owns it. */
+/* Its file. The caller owns the result. */
 char *setting_path(const sysfs_t *sysfs, const setting_t *setting);
 
 /* What the file shows now: 0 or an errno; or a number, 0 if there is none. */
@@ -136,8 +132,7 @@ char *cpufreq_store_path(const sysfs_t *sysfs);
 
 bool cpufreq_store_exists(const sysfs_t *sysfs);
 
-/* The command that restores them, ready to paste: plab need not be on root's PATH. Caller owns it.
- */
+/* The command that restores them, with plab's whole path for sudo. The caller owns it. */
 char *cpufreq_store_remedy(const sysfs_t *sysfs);
 
 /* Atomically. It need not outlast the kernel, whose settings they are, so there is no fsync. */

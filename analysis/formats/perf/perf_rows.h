@@ -1,5 +1,7 @@
-/* perf_rows.h: inside formats/perf.h. Each form's reader finds rows, which are told into
- * runs, added up in each, and averaged over all. */
+/*
+ * perf_rows.h: inside this folder. Each form's reader finds rows, which are sorted into runs, added
+ * up in each, and averaged over all.
+ */
 #pragma once
 
 #include "analysis/core/pattern.h"
