@@ -146,8 +146,12 @@ static void waits(void)
 static sigjmp_buf escape;
 static void on_alarm(int number)
 {
-    if (number == SIGALRM)
-        siglongjmp(escape, 1);
+    siglongjmp(escape, number);
+}
+
+static void ignore(int number)
+{
+    (void)number;
 }
 
 static void *signal_later(void *thread)
@@ -164,7 +168,7 @@ static void own_signals(void)
 {
     static pthread_t self, other;
     self = pthread_self();
-    sigaction(SIGUSR1, &(const struct sigaction){.sa_handler = on_alarm}, NULL);
+    sigaction(SIGUSR1, &(const struct sigaction){.sa_handler = ignore}, NULL);
     sigaction(SIGALRM, &(const struct sigaction){.sa_handler = on_alarm}, NULL);
     CHECK(pipe(ends) == 0 && pthread_create(&other, NULL, signal_later, &self) == 0);
     CHECK(read(ends[0], block, 1) < 0 && errno == EINTR);
@@ -177,6 +181,22 @@ static void own_signals(void)
         }
     }
     prepare();
+}
+
+/* Its signals come at about the sampler's rate, so some come together with the sampler's. */
+static void ticking(void)
+{
+    sem_t never;
+    sem_init(&never, 0, 0);
+    struct sigaction action = {.sa_handler = ignore};
+    sigfillset(&action.sa_mask);
+    sigaction(SIGALRM, &action, NULL);
+    ualarm(500, 500);
+    for (int i = 0; i < 600; i++) {
+        const struct timespec until = soon();
+        CHECK(sem_timedwait(&never, &until) < 0);
+        SPIN(50000, 7);
+    }
 }
 
 static void note_cleanup(void *flag)
@@ -306,7 +326,7 @@ int main(int argc, char **argv)
     } modes[] = {{"waits", waits},         {"signals", own_signals}, {"cancels", cancels},
                  {"raw", raw_wait},        {"raws", raw_waits},      {"onstack", on_stack},
                  {"coroutine", coroutine}, {"libraries", libraries}, {"first", first_run},
-                 {"assembly", assembly}};
+                 {"assembly", assembly},   {"ticking", ticking}};
     for (size_t i = 0; argc == 2 && i < sizeof modes / sizeof *modes; i++) {
         if (strcmp(argv[1], modes[i].name) == 0) {
             modes[i].run();

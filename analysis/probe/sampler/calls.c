@@ -140,7 +140,8 @@ static void restart(ucontext_t *context, const long *call)
 
 /*
  * The kernel keeps what it needs to go on with a timed wait, until a handler returns. For any other
- * call this fails at once, without sleeping.
+ * call this fails at once, without sleeping. It also does if a signal of the program's came with
+ * ours; in the C library, whose other calls are shielded, that is taken to be the reason.
  */
 static bool go_on_waiting(ucontext_t *context)
 {
@@ -149,9 +150,11 @@ static bool go_on_waiting(ucontext_t *context)
         change_mask(SIG_SETMASK, context->uc_sigmask.__val[0] | SIGNAL_BIT(SAMPLER_SIGNAL));
     const long result = KERNEL(SYS_restart_syscall);
     change_mask(SIG_SETMASK, ours);
-    if (result != -ENOSYS) /* as under an emulator */
-        RESULT(context) = result;
-    return RESULT(context) != -EINTR || thread_sleeps() != sleeps;
+    if (result == -ENOSYS) /* as under an emulator */
+        return false;
+    RESULT(context) = result;
+    return result != -EINTR || thread_sleeps() != sleeps ||
+           (sampler_has_handlers && is_in_libc(context_address(context)));
 }
 
 bool calls_is_resuming(const ucontext_t *context)

@@ -109,7 +109,7 @@ static bool keeps_signal(int number, const struct sigaction *action, struct siga
     const bool is_handler =
         action && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
     if (is_handler && sampler_is_active())
-        (number == SAMPLER_SIGNAL ? sampler_give_up : sampler_stop_lending)();
+        (number == SAMPLER_SIGNAL ? sampler_give_up : sampler_note_handler)();
     if (number != SAMPLER_SIGNAL || !sampler_is_active())
         return false;
     const struct sigaction shown = sampler_shown_action;

@@ -39,10 +39,10 @@ typedef struct {
 } thread_t;
 
 struct sigaction sampler_shown_action;
+_Atomic bool sampler_has_handlers;
 EXPORTED void __tsan_init(void) __attribute__((weak)); // NOLINT(bugprone-reserved-identifier)
 
 static sampler_log_t *shared;
-static _Atomic bool lends_stacks = true;
 static pthread_key_t exit_key;
 static _Atomic bool is_active;
 static seat_t seats[THREAD_LIMIT];
@@ -184,8 +184,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 static void install_handler(struct sigaction *old)
 {
     struct sigaction action = {.sa_sigaction = on_signal,
-                               .sa_flags =
-                                   SA_SIGINFO | SA_RESTART | (lends_stacks ? SA_ONSTACK : 0)};
+                               .sa_flags = SA_SIGINFO | SA_RESTART |
+                                           (sampler_has_handlers ? 0 : SA_ONSTACK)};
     sigfillset(&action.sa_mask);
     real_sigaction(SAMPLER_SIGNAL, &action, old);
 }
@@ -221,7 +221,7 @@ static void lend_stack(void)
     const stack_t ours = {.ss_sp = self.seat->stacks + WALK_STACK_BYTES,
                           .ss_size = LENT_STACK_BYTES};
     stack_t present;
-    if (lends_stacks && sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
+    if (!sampler_has_handlers && sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
         sigaltstack(&ours, NULL);
 }
 
@@ -255,9 +255,9 @@ static bool take_seat(void)
     return false;
 }
 
-void sampler_stop_lending(void)
+void sampler_note_handler(void)
 {
-    if (atomic_exchange(&lends_stacks, false))
+    if (!atomic_exchange(&sampler_has_handlers, true))
         install_handler(NULL);
     take_back_stack(self.seat);
 }

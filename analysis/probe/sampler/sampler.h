@@ -31,8 +31,9 @@ void sampler_start_thread(void);
 void sampler_stop_thread(void);
 void sampler_mark_region(bool is_begin);
 
-/* The program has handlers of its own, which must not come to run on a stack that we lent. */
-void sampler_stop_lending(void);
+/* The program installs a handler of its own, which must not come to run on a stack that we lent. */
+void sampler_note_handler(void);
+extern _Atomic bool sampler_has_handlers;
 
 /* The program wants the signal for itself: stop for good, and put its disposition back. */
 void sampler_give_up(void);
@@ -45,6 +46,7 @@ uint32_t thread_sleeps(void);
 
 /* stack.c. False if this C library cannot name an address from a signal handler. */
 bool stack_prepare(void);
+bool is_in_libc(uintptr_t address);
 
 /*
  * The interrupted code's frames, as the log has them; before them `callee`, unless that is 0.

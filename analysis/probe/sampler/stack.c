@@ -10,6 +10,18 @@
 
 #define FRAME(slot, address) ((uint64_t)(slot) << SAMPLER_ADDRESS_BITS | (address))
 
+/* Before glibc 2.35 this file only has to compile. */
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+#define CAN_NAME_OBJECTS true
+#else
+#define CAN_NAME_OBJECTS false
+#define _dl_find_object(address, found) ((void)(address), *(found) = (struct dl_find_object){0}, -1)
+struct dl_find_object {
+    void *dlfo_map_start;
+    struct link_map *dlfo_link_map;
+};
+#endif
+
 typedef struct {
     uintptr_t interrupted;
     size_t depth; /* 0 until the walk has left the handler */
@@ -52,8 +64,6 @@ static size_t walk_stack(walk_t *walk)
         walk->inner[count++] = walk->outer[i % SAMPLER_OUTER_FRAMES];
     return count;
 }
-
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
 
 /* dlopen keeps a relative name as it was given. */
 static void write_path(char path[SAMPLER_PATH_BYTES], const char *name)
@@ -113,17 +123,13 @@ static void name_objects(sampler_log_t *log, uint64_t *frames, size_t count)
         frames[i] = FRAME(slot, frames[i] - last->l_addr);
     }
 }
-static const bool can_name_objects = true;
 
-#else
-
-static void name_objects(sampler_log_t *log, uint64_t *frames, size_t count)
+bool is_in_libc(uintptr_t address)
 {
-    (void)log, (void)frames, (void)count;
+    struct dl_find_object found;
+    return _dl_find_object((void *)address, &found) == 0 &&
+           strstr(found.dlfo_link_map->l_name, "/libc.so");
 }
-static const bool can_name_objects = false;
-
-#endif
 
 /*
  * Before gcc 12, libgcc finds an address's object by dl_iterate_phdr, whose lock the interrupted
@@ -133,7 +139,6 @@ static const bool can_name_objects = false;
 __typeof__(dl_iterate_phdr) __wrap_dl_iterate_phdr;
 int __wrap_dl_iterate_phdr(int (*visit_object)(struct dl_phdr_info *, size_t, void *), void *data)
 {
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
     struct dl_find_object found;
     if (_dl_find_object(*(void **)data, &found) != 0 ||
         memcmp(object_start(&found), ELFMAG, SELFMAG) != 0)
@@ -145,9 +150,6 @@ int __wrap_dl_iterate_phdr(int (*visit_object)(struct dl_phdr_info *, size_t, vo
                                   .dlpi_phnum = header->e_phnum};
     /* Without the later members, libgcc does not use its cache, which that lock guards. */
     return visit_object(&object, offsetof(struct dl_phdr_info, dlpi_adds), data);
-#else
-    return (void)visit_object, (void)data, 0;
-#endif
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -160,7 +162,7 @@ bool stack_prepare(void)
     program_start = program.dli_fbase;
     started_ns = clock_ns(CLOCK_REALTIME);
     /* The unwinder sets itself up on first use, which must not be in a handler. */
-    if (!can_name_objects || !program_start)
+    if (!CAN_NAME_OBJECTS || !program_start)
         return false;
     _Unwind_Backtrace(visit, &(walk_t){0});
     return true;

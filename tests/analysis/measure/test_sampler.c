@@ -266,6 +266,7 @@ static void no_call_is_cut_short(void **state G_GNUC_UNUSED)
 static void its_own_signals_and_cancelling_still_work(void **state G_GNUC_UNUSED)
 {
     assert_near(self_pct(AWKWARD("signals"), "prepare"), 100, SLACK);
+    assert_string_equal(AWKWARD("ticking")->recording->run.trouble, "");
     assert_string_equal(AWKWARD("cancels")->recording->run.trouble, "");
 }
 
