@@ -155,8 +155,8 @@ static void compare_maxima(class_t *class)
             student->total.points = class->max_total;
         else if (student->total.points != class->max_total)
             student_flag(student,
-                         "this is out of %s, and the class's commonest maximum is %s; --lab gives "
-                         "everybody the same",
+                         "this is out of %s, and the class's commonest maximum is %s; with --lab, "
+                         "everybody has the same",
                          number_exact(student->total.points).text,
                          number_exact(class->max_total).text);
     }
