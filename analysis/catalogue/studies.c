@@ -8,20 +8,20 @@
 #define STUDIES(ROW) \
     ROW(lab, 0) \
     ROW(lab_programs, 0) \
-    ROW(profile, 4) \
-    ROW(scaling, 1) \
+    ROW(profile, 3) \
+    ROW(scaling, 5) \
     ROW(mix, 3) \
-    ROW(equation, 4) \
+    ROW(equation, 8) \
     ROW(dvfs, 1) \
     ROW(whatif, 3) \
-    ROW(accesses, 2) \
-    ROW(loops, 2) \
-    ROW(flops, 2) \
-    ROW(layout, 3) \
-    ROW(branches, 2) \
-    ROW(matmul, 12) \
-    ROW(intensity, 6) \
-    ROW(memcheck, 3) \
+    ROW(accesses, 1) \
+    ROW(loops, 1) \
+    ROW(flops, 1) \
+    ROW(layout, 1) \
+    ROW(branches, 1) \
+    ROW(matmul, 14) \
+    ROW(intensity, 7) \
+    ROW(memcheck, 2) \
     ROW(calls, 3) \
     ROW(trace, 1) \
     ROW(machine, 2) \

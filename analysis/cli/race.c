@@ -140,7 +140,8 @@ static bool list_handin(const call_t *call, race_request_t *request, inbox_t *in
         return false;
     const char *id = call_text(call, "student");
     if (!id && !is_own && request->lab->has_givens)
-        id = submission_student_id(&(marking_t){request->lab, call->config, true}, inbox, handin);
+        id = submission_student_id(&(marking_t){request->lab, call->config, .is_named = true},
+                                   inbox, handin);
     EACH (const lab_exercise_t, exercise, request->lab->exercises) {
         if (only && exercise != only)
             continue;

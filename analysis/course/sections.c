@@ -5,10 +5,7 @@
 
 #include "analysis/core/builds.h"
 #include "analysis/metrics/formulas.h"
-#include "analysis/worksheet/equation_present.h"
-#include "analysis/worksheet/mix_present.h"
-#include "analysis/worksheet/profile_present.h"
-#include "analysis/worksheet/scaling_present.h"
+#include "analysis/worksheet/worksheet.h"
 #include "datasets/catalogue.h"
 
 void import_show_gap(const import_t *import, const char *question, const char *title,

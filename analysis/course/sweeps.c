@@ -7,7 +7,7 @@
 #include "analysis/metrics/dvfs.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/statistics.h"
-#include "analysis/worksheet/dvfs_present.h"
+#include "analysis/worksheet/worksheet.h"
 #include "datasets/catalogue.h"
 
 /* A clock that varies by less than this over a file is one clock, measured. */

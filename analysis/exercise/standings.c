@@ -229,9 +229,10 @@ static const GArray *earnings_of(const standing_t *standing)
         const double unit = json_is_true(json_object_get(award, "is_percent"))
                                 ? standing_score(heat->baseline, earning.scope) / 100.0
                                 : 1.0;
-        earning.award = (award_t){
-            (award_kind_t)place_of(award, "kind", 0, AWARD_KINDS), json_get_number(award, "points"),
-            unit * json_get_number(award, "from"), unit * json_get_number(award, "to")};
+        earning.award = (award_t){(award_kind_t)place_of(award, "kind", 0, AWARD_KINDS),
+                                  json_get_number(award, "points"),
+                                  .from = unit * json_get_number(award, "from"),
+                                  .to = unit * json_get_number(award, "to")};
         earning.score = standing_score(standing, earning.scope);
         /* To a hundredth of a point, but never rounded up to all of them. */
         const double share = share_earned(standing, &earning);

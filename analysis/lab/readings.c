@@ -32,7 +32,7 @@ static GHashTable *columns_read(const lab_t *lab, const lab_table_t *table)
 /* Without these a row would not say what it is of. */
 static bool tells_rows_apart(const table_t *table, size_t column)
 {
-    const cell_t first = table_rows(table) ? table_cell(table, 0, column) : TEXT("");
+    const cell_t first = table_rows(table) ? table_cell(table, 0, column) : (cell_t){.text = ""};
     return g_strv_contains(ARGS("build", "dataset", "kernel", "variant", "size", "threads"),
                            table->columns[column].name) &&
            (first.text ? *first.text != '\0' : first.number > 0);
@@ -44,26 +44,22 @@ static cell_t shortened(cell_t cell)
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     if (cell.text || !(fabs(cell.number) < 1e6))
         return cell;
-    return NUMBER(g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.6g", cell.number), NULL));
+    cell.number = g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.6g", cell.number), NULL);
+    return cell;
 }
 
 static char *csv_of(const table_t *whole, GHashTable *wanted)
 {
-    g_autofree size_t *places = g_new(size_t, whole->column_count);
-    g_autofree column_t *columns = g_new(column_t, whole->column_count);
-    size_t count = 0;
+    g_autoptr(table_t) part = table_new(whole->name, NULL, 0);
     for (size_t i = 0; i < whole->column_count; i++) {
-        if (!g_hash_table_contains(wanted, whole->columns[i].name) && !tells_rows_apart(whole, i))
-            continue;
-        places[count] = i;
-        columns[count++] = whole->columns[i];
+        if (g_hash_table_contains(wanted, whole->columns[i].name) || tells_rows_apart(whole, i))
+            table_add_column(part, whole->columns[i]);
     }
-    g_autoptr(table_t) part = table_new(whole->name, columns, count);
-    g_autofree cell_t *cells = g_new(cell_t, whole->column_count);
     for (size_t row = 0; row < table_rows(whole); row++) {
-        for (size_t i = 0; i < count; i++)
-            cells[i] = shortened(table_cell(whole, row, places[i]));
-        table_add(part, g_array_index(whole->sources, source_t, row), cells, count);
+        table_copy_row(part, whole, row);
+        for (size_t i = 0; i < part->column_count; i++)
+            TABLE_SET(part, {.column = part->columns[i].name,
+                             .cell = shortened(table_cell(part, row, i))});
     }
     g_ptr_array_extend(part->data, whole->data, NULL, NULL);
     return csv_from_table(part);

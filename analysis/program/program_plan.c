@@ -202,7 +202,7 @@ static bool plan_after_plain(plan_t *plan, void *context, GError **error G_GNUC_
     json_object_set_new(plan->notes, "has_region",
                         json_boolean(subject_for(plan, "unused").has_region));
     if (begin_part(plan, "why"))
-        add_optional(plan, (step_t){STEP_MODEL});
+        add_optional(plan, (step_t){.kind = STEP_MODEL});
     if (program_pauses(plan->request))
         plan_pause(plan);
     plan_call(plan, plan_passes, NULL);
@@ -231,6 +231,6 @@ void program_plan(plan_t *plan)
     if (begin_part(plan, "time"))
         add_optional(plan, (step_t){STEP_PROFILE, .name = "sampled", .samples = samples});
     folder_make(scratch_path(plan, "gmon"), &plan->error);
-    step_add(plan_step(plan, (step_t){STEP_PLAIN}), subject_for(plan, "gmon/gmon"));
+    step_add(plan_step(plan, (step_t){.kind = STEP_PLAIN}), subject_for(plan, "gmon/gmon"));
     plan_call(plan, plan_after_plain, program);
 }

@@ -5,7 +5,6 @@
 
 #include "analysis/metrics/amdahl.h"
 #include "analysis/metrics/formulas.h"
-#include "analysis/report/flame.h"
 
 enum {
     SHOWN_INSTRUCTIONS = 60,

@@ -35,3 +35,9 @@ const char *profile_vectors_text(report_t *report, listed_loop_t loop);
 
 /* The sampler's stacks as plots/NAME.svg and plots/NAME.folded, with what they mean. */
 void profile_show_flames(section_t *section, const profile_t *profile, const char *name);
+
+/*
+ * A flame graph, as SVG that needs no script. From lines of "outer;inner AMOUNT", in which all
+ * stacks that start alike stand together. The caller owns the result.
+ */
+char *flame_svg(const char *folded, const char *title);

@@ -75,20 +75,6 @@ table_t *report_add_view(report_t *report, const char *declaration, const table_
     return view;
 }
 
-table_t *report_table(report_t *report, const char *name, const column_t *columns, size_t count)
-{
-    table_t *const table =
-        arena_keep(report->arena, table_new(name, columns, count), table_release);
-    if (name)
-        g_ptr_array_add(report->tables, table);
-    return table;
-}
-
-table_t *report_view(report_t *report, const column_t *columns, size_t count)
-{
-    return report_table(report, NULL, columns, count);
-}
-
 void report_file(report_t *report, const char *name, const char *text)
 {
     g_hash_table_insert(report->files, kept(report, name), kept(report, text));

@@ -29,7 +29,7 @@ enum {
 typedef struct {
     const char *name;     /* becomes plots/NAME.png */
     const char *script;   /* plots/SCRIPT.gp; NULL: the same as `name` */
-    const table_t *table; /* one from report_table */
+    const table_t *table; /* one from report_add_table */
     const char *argument; /* the script's `argument` variable; may be NULL */
     const char *dot;      /* in place of script and table: a graph in graphviz's language */
     const char *svg;      /* or the finished picture, which becomes plots/NAME.svg */
@@ -88,12 +88,6 @@ table_t *report_add_table(report_t *report, const char *declaration);
 table_t *report_add_table_as(report_t *report, const char *declaration, const char *name);
 table_t *report_add_view(report_t *report, const char *declaration, const table_t *from);
 
-/* For the tables that are not yet declared. */
-table_t *report_table(report_t *report, const char *name, const column_t *columns, size_t count);
-table_t *report_view(report_t *report, const column_t *columns, size_t count);
-#define REPORT_TABLE(report, name, columns)                                                        \
-    report_table(report, name, columns, G_N_ELEMENTS(columns))
-#define REPORT_VIEW(report, columns) report_view(report, columns, G_N_ELEMENTS(columns))
 void report_file(report_t *report, const char *name, const char *text);
 
 /* How far a report has come, so that what a failed study added can be taken out again. */

@@ -179,14 +179,6 @@ void table_copy_row(table_t *table, const table_t *from, size_t row)
     }
 }
 
-void table_add(table_t *table, source_t source, const cell_t *cells, size_t count)
-{
-    g_return_if_fail(count == table->column_count);
-    table_row(table, source);
-    for (size_t i = 0; i < count; i++)
-        set_last(table, i, cells[i]);
-}
-
 void table_label_data(table_t *table, const char *kind)
 {
     while (table->data->len < table_rows(table))

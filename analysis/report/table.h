@@ -159,12 +159,3 @@ char *table_show_cell(const table_t *table, size_t row, size_t column);
 
 /* Whether people read the column as words, which are aligned left. */
 bool table_column_is_text(const table_t *table, size_t column);
-
-/* Cells by position, for the tables that are not yet declared. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-#define TEXT(value) ((cell_t){.text = (value), .number = __builtin_nan("")})
-#define NUMBER(value) ((cell_t){.number = (double)(value)})
-void table_add(table_t *table, source_t source, const cell_t *cells, size_t count);
-#define TABLE_ADD(table, source, ...)                                                              \
-    table_add(table, source, (const cell_t[]){__VA_ARGS__},                                        \
-              sizeof((const cell_t[]){__VA_ARGS__}) / sizeof(cell_t))

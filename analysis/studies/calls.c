@@ -4,8 +4,7 @@
 
 #include "analysis/measure/study.h"
 #include "analysis/metrics/formulas.h"
-#include "analysis/studies/calls_present.h"
-#include "analysis/studies/heap_present.h"
+#include "analysis/studies/valgrind_view.h"
 
 enum {
     ORDER_COUNT = 2,

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/measure/study.h"
-#include "analysis/studies/memcheck_present.h"
+#include "analysis/studies/valgrind_view.h"
 
 /* The faulty example comes first; the others are the trainer. */
 static const struct {

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdint.h>
 
-#include "analysis/worksheet/dvfs_present.h"
+#include "analysis/worksheet/worksheet.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

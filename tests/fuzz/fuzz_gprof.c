@@ -1,7 +1,7 @@
 /* gprof's text, through the parser and into the report's sections. */
 #include <stdint.h>
 
-#include "analysis/worksheet/profile_present.h"
+#include "analysis/worksheet/worksheet.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

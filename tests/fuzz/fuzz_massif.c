@@ -1,6 +1,6 @@
 #include <stdint.h>
 
-#include "analysis/studies/heap_present.h"
+#include "analysis/studies/valgrind_view.h"
 #include "common/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

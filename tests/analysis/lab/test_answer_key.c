@@ -3,9 +3,7 @@
 
 #include "analysis/core/builds.h"
 #include "analysis/metrics/formulas.h"
-#include "analysis/worksheet/equation_present.h"
-#include "analysis/worksheet/mix_present.h"
-#include "analysis/worksheet/scaling_present.h"
+#include "analysis/worksheet/worksheet.h"
 #include "datasets/catalogue.h"
 #include "tests/support/sheets.h"
 
@@ -32,18 +30,14 @@ static double between(GRand *random, double low, double high)
 
 static void add_profile(report_t *report, GRand *random)
 {
-    static const column_t columns[] = {{"build", "", SHOW_TEXT},
-                                       {"dataset", "", SHOW_TEXT},
-                                       {"function", "", SHOW_CODE},
-                                       {"self_pct", "", SHOW_NUMBER}};
-    table_t *const table = REPORT_TABLE(report, "profile", columns);
-    TABLE_ADD(table, SOURCE_SAMPLED, TEXT("O0-pg"), TEXT("all"), TEXT("tensor_get"),
-              NUMBER(between(random, 20, 95)));
+    table_t *const table = report_add_table(report, "profile");
+    TABLE_ROW(table, SOURCE_SAMPLED, PUT("build", "O0-pg"), PUT("dataset", "all"),
+              PUT("function", "tensor_get"), PUT("self_pct", between(random, 20, 95)));
     double left_pct = 100;
     for (size_t i = 0; i < PHASE_COUNT; i++) {
         const double share_pct = left_pct * between(random, 0.5, 0.9);
-        TABLE_ADD(table, SOURCE_SAMPLED, TEXT("O3-pg"), TEXT("all"), TEXT(phase_names[i]),
-                  NUMBER(share_pct));
+        TABLE_ROW(table, SOURCE_SAMPLED, PUT("build", "O3-pg"), PUT("dataset", "all"),
+                  PUT("function", phase_names[i]), PUT("self_pct", share_pct));
         left_pct -= share_pct;
     }
 }
@@ -87,12 +81,11 @@ static void add_counts(report_t *report, GRand *random)
     equation_present(report, totals);
     equation_present_overhead(report, totals);
 
-    static const column_t columns[] = {{"build", "", SHOW_TEXT},
-                                       {"function", "", SHOW_CODE},
-                                       {"instructions_per_call", "", SHOW_NUMBER}};
-    table_t *const calls = REPORT_TABLE(report, "function_instructions", columns);
-    TABLE_ADD(calls, SOURCE_COUNTED, TEXT("O0"), TEXT("point_make"), NUMBER(23));
-    TABLE_ADD(calls, SOURCE_COUNTED, TEXT("O0-pg"), TEXT("point_make"), NUMBER(24));
+    table_t *const calls = report_add_table(report, "function_instructions");
+    TABLE_ROW(calls, SOURCE_COUNTED, PUT("build", "O0"), PUT("function", "point_make"),
+              PUT("instructions_per_call", 23));
+    TABLE_ROW(calls, SOURCE_COUNTED, PUT("build", "O0-pg"), PUT("function", "point_make"),
+              PUT("instructions_per_call", 24));
 }
 
 static void add_timings(report_t *report, GRand *random)
@@ -108,17 +101,12 @@ static void add_timings(report_t *report, GRand *random)
                                       .time_per_call_s = between(random, 1e-6, 1e-2)};
     scaling_present(report, points, WORKLOAD_COUNT, config, SOURCE_TIMED);
 
-    static const column_t columns[] = {{"mhz", "", SHOW_NUMBER},
-                                       {"time_s", "", SHOW_NUMBER},
-                                       {"energy_j", "", SHOW_NUMBER},
-                                       {"power_w", "", SHOW_NUMBER},
-                                       {"status", "", SHOW_TEXT}};
-    table_t *const clocks = REPORT_TABLE(report, "dvfs", columns);
+    table_t *const clocks = report_add_table(report, "dvfs");
     for (int mhz = 2000; mhz >= 900; mhz -= 100) {
         const double time_s = between(random, 0.01, 10);
         const double power_w = between(random, 2, 200);
-        TABLE_ADD(clocks, SOURCE_MODELLED, NUMBER(mhz), NUMBER(time_s), NUMBER(time_s * power_w),
-                  NUMBER(power_w), TEXT("ok"));
+        TABLE_ROW(clocks, SOURCE_MODELLED, PUT("mhz", mhz), PUT("time_s", time_s),
+                  PUT("energy_j", time_s * power_w), PUT("power_w", power_w), PUT("status", "ok"));
     }
 }
 

@@ -180,11 +180,10 @@ static void givens_are_the_students_own_and_never_change(void **state G_GNUC_UNU
 
 static report_t *measured(void)
 {
-    static const column_t columns[] = {{"variant", "", SHOW_TEXT}, {"time_s", "", SHOW_NUMBER}};
     report_t *const report = report_new();
-    table_t *const table = REPORT_TABLE(report, "layout", columns);
-    TABLE_ADD(table, SOURCE_TIMED, TEXT("aos"), NUMBER(0.03604));
-    TABLE_ADD(table, SOURCE_TIMED, TEXT("soa"), NUMBER(0.01199));
+    table_t *const table = report_add_table(report, "layout");
+    TABLE_ROW(table, SOURCE_TIMED, PUT("variant", "aos"), PUT("time_s", 0.03604));
+    TABLE_ROW(table, SOURCE_TIMED, PUT("variant", "soa"), PUT("time_s", 0.01199));
     return report;
 }
 

@@ -95,7 +95,8 @@ static void lost_linked_and_unfounded_files_earn_nothing(void **state G_GNUC_UNU
 
 static void only_real_differences_count(void **state G_GNUC_UNUSED)
 {
-    static const column_t columns[] = {{"dataset", "", SHOW_TEXT}, {"time_s", "", SHOW_NUMBER}};
+    static const column_t columns[] = {{.name = "dataset"},
+                                       {.name = "time_s", .show = SHOW_NUMBER}};
     static const char *const files[][2] = {
         {"source,time_s,dataset\n\"timed\",2.5000000001E-01,mnist\n,,\ntimed,,emnist\n", ""},
         {"dataset,time_s,source\nmnist,0.250000001,timed\nemnist,,timed\n",
@@ -112,8 +113,8 @@ static void only_real_differences_count(void **state G_GNUC_UNUSED)
          "row 4 does not come from raw/"},
     };
     g_autoptr(table_t) table = table_new("times", columns, G_N_ELEMENTS(columns));
-    TABLE_ADD(table, SOURCE_TIMED, TEXT("mnist"), NUMBER(0.25));
-    TABLE_ADD(table, SOURCE_TIMED, TEXT("emnist"), NUMBER(NAN));
+    TABLE_ROW(table, SOURCE_TIMED, PUT("dataset", "mnist"), PUT("time_s", 0.25));
+    TABLE_ROW(table, SOURCE_TIMED, PUT("dataset", "emnist"), PUT("time_s", NAN));
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *differences = table_diff(table, files[i][0], NAN, 1e-9);
         assert_string_equal(differences, files[i][1]);

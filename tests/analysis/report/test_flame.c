@@ -1,4 +1,4 @@
-#include "analysis/report/flame.h"
+#include "analysis/report/profile_view.h"
 #include "analysis/report/writers.h"
 #include "tests/support/testing.h"
 

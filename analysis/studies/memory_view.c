@@ -1,15 +1,56 @@
-#include "analysis/studies/memcheck_present.h"
-
+/* massif's curve and who holds the memory at its peak; memcheck's findings, with their meanings. */
 #include <math.h>
 #include <string.h>
 
-static const column_t columns[] = {
-    {"program", "Program", SHOW_NEVER}, {"kind", "Kind", SHOW_CODE},
-    {"function", "", SHOW_NEVER},       {"file", "", SHOW_NEVER},
-    {"line", "", SHOW_NEVER},           {"place", "Where", SHOW_CODE},
-    {"count", "Times", SHOW_COUNT},     {"leaked_bytes", "", SHOW_NEVER},
-    {"meaning", "Meaning", SHOW_TEXT},  {"message", "memcheck says", SHOW_TEXT},
+#include "analysis/metrics/formulas.h"
+#include "analysis/studies/valgrind_view.h"
+
+enum {
+    SHOWN_SITES = 6
 };
+
+static const table_t *site_table(report_t *report, const char *prefix, const massif_t *profile,
+                                 double peak_bytes)
+{
+    table_t *const table =
+        report_add_table_as(report, "heap_sites", report_format(report, "%sheap_sites", prefix));
+    EACH (const massif_site_t, site, profile->peak_sites) {
+        if (site->bytes > 0.0)
+            TABLE_ROW(table, SOURCE_COUNTED,
+                      PUT("function", *site->function ? site->function : "(small ones)"),
+                      PUT("place", site->place), PUT("bytes", site->bytes),
+                      PUT("share_pct", percent(site->bytes, peak_bytes)));
+    }
+    return table;
+}
+
+double heap_present(section_t *section, const char *prefix, const massif_t *profile,
+                    const char *subject, double expected_bytes)
+{
+    report_t *const report = section->report;
+    const char *const name = report_format(report, "%sheap", prefix);
+    table_t *const curve = report_add_table_as(report, "heap_curve", name);
+    EACH (const massif_snapshot_t, at, profile->snapshots) {
+        TABLE_ROW(curve, SOURCE_COUNTED, PUT("run", subject), PUT("instructions", at->time),
+                  PUT("heap_bytes", at->heap_bytes), PUT("extra_bytes", at->extra_bytes),
+                  PUT("expected_bytes", expected_bytes));
+    }
+    const double peak_bytes = table_number(curve, profile->peak, "heap_bytes");
+    const table_t *const sites = site_table(report, prefix, profile, peak_bytes);
+    if (peak_bytes == 0.0)
+        return peak_bytes;
+
+    section_plot(section, (plot_t){.name = name,
+                                   .script = "heap",
+                                   .table = curve,
+                                   .caption = "Bytes on the heap against instructions executed"});
+    section_rows(section, sites, 0, MIN(table_rows(sites), SHOWN_SITES));
+    if (!profile->is_peak_exact)
+        section_text(section,
+                     "Nothing was freed after the largest snapshot, and massif fixes a peak "
+                     "only then, so the last allocations may be missing from it.");
+    return peak_bytes;
+}
 
 static const struct {
     const char *kind;
@@ -44,7 +85,7 @@ static const char *meaning_of(const char *kind)
 
 table_t *memcheck_table_new(report_t *report, const char *name)
 {
-    return REPORT_TABLE(report, name, columns);
+    return report_add_table_as(report, "memcheck", name);
 }
 
 const char *memcheck_place_text(report_t *report, const memcheck_place_t *place)
@@ -76,15 +117,16 @@ static bool was_stopped(const memcheck_t *log)
 void memcheck_table_add(report_t *report, table_t *table, const char *program,
                         const memcheck_t *log)
 {
-    for (guint i = 0; i < log->errors->len; i++) {
-        const memcheck_error_t *const error = &g_array_index(log->errors, memcheck_error_t, i);
+    EACH (const memcheck_error_t, error, log->errors) {
         if (was_stopped(log) && !isnan(error->leaked_bytes))
             continue;
-        TABLE_ADD(table, SOURCE_COUNTED, TEXT(program), TEXT(error->kind),
-                  TEXT(error->place.function), TEXT(error->place.file), NUMBER(error->place.line),
-                  TEXT(memcheck_place_text(report, &error->place)), NUMBER(error->count),
-                  NUMBER(error->leaked_bytes), TEXT(meaning_of(error->kind)),
-                  TEXT(full_message(report, error)));
+        TABLE_ROW(table, SOURCE_COUNTED, PUT("program", program), PUT("kind", error->kind),
+                  PUT("function", error->place.function), PUT("file", error->place.file),
+                  PUT("line", error->place.line),
+                  PUT("place", memcheck_place_text(report, &error->place)),
+                  PUT("count", error->count), PUT("leaked_bytes", error->leaked_bytes),
+                  PUT("meaning", meaning_of(error->kind)),
+                  PUT("message", full_message(report, error)));
     }
 }
 
