@@ -43,7 +43,9 @@ GBytes *autograder_zip(const lab_t *lab, const char *rubric_path, GError **error
     if (lab->exercises->len > 0) /* the scripts look for it */
         g_array_append_val(packing.entries, ((zip_entry_t){.name = "has-exercises"}));
     g_ptr_array_add(names, g_strdup(LAB_SETTINGS_FILE));
-    g_ptr_array_add(names, g_strdup(LAB_SHEET_FILE));
+    /* A layout, or a lab of exercises alone, may have none. */
+    if (folder_has(lab->folder, LAB_SHEET_FILE))
+        g_ptr_array_add(names, g_strdup(LAB_SHEET_FILE));
     /* A lab with no `name` is called after its folder, and givens are drawn from that. */
     const bool fits = *lab->name && *lab->name != '.' && !strpbrk(lab->name, "/\\");
     EACH (const char, name, names) {

@@ -5,7 +5,6 @@
 #include "analysis/class/class.h"
 #include "analysis/core/pattern.h"
 #include "analysis/lab/exercises.h"
-#include "analysis/lab/givens.h"
 
 enum {
     DOCUMENT_LIMIT = 10, /* that need converting */

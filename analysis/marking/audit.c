@@ -173,6 +173,7 @@ typedef struct {
     bool is_fixed;
     GPtrArray *required;    /* "tables/NAME.csv", until it has its mark */
     const json_t *manifest; /* may be NULL */
+    double format;          /* of its tables */
     bool is_later_version;  /* of the program, which may have corrected a result */
     grade_t *grade;
 } audit_t;
@@ -198,10 +199,29 @@ static void add_mark(const audit_t *audit, const char *part, const char *name, v
         g_ptr_array_remove_index(audit->required, at);
 }
 
-static void check_table(const audit_t *audit, const table_t *table, double format)
+static bool manifest_lists(const audit_t *audit, const char *name)
+{
+    const json_t *const files = json_object_get(audit->manifest, "files");
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        if (g_strcmp0(json_string_value(json_array_get(files, i)), name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* An earlier release did not yet write all that today's code makes of its raw/. */
+static bool was_never_written(const audit_t *audit, const char *name)
+{
+    return upgrade_may_lack(audit->format, name, "") && !manifest_lists(audit, name) &&
+           !folder_has(audit->evidence->folder, name);
+}
+
+static void check_table(const audit_t *audit, const table_t *table)
 {
     const evidence_t *const evidence = audit->evidence;
     const char *const name = arena_format(evidence->arena, "tables/%s.csv", table->name);
+    if (was_never_written(audit, name))
+        return;
     g_autoptr(GError) problem = NULL;
     g_autofree char *path = path_inside(evidence->folder, name, &problem);
     g_autofree char *csv = path ? text_read(path, TABLE_BYTES_LIMIT, &problem) : NULL;
@@ -210,8 +230,8 @@ static void check_table(const audit_t *audit, const table_t *table, double forma
                  evidence_message(evidence, problem));
         return;
     }
-    g_autofree char *differences =
-        table_diff(table, csv, format, config_number(audit->rubric, "rubric", "table_tolerance"));
+    g_autofree char *differences = table_diff(
+        table, csv, audit->format, config_number(audit->rubric, "rubric", "table_tolerance"));
     g_autofree char *detail =
         g_strdup_printf("it differs from raw/, %s:\n%s",
                         audit->is_later_version ? "but a later version of the program made it"
@@ -239,6 +259,8 @@ static bool is_png(const char *path)
 static void check_graph(const audit_t *audit, const plot_t *plot)
 {
     g_autofree char *name = g_strdup_printf("plots/%s.png", plot->name);
+    if (was_never_written(audit, name))
+        return;
     g_autoptr(GError) problem = NULL;
     g_autofree char *path = path_inside(audit->evidence->folder, name, &problem);
     if (!path)
@@ -260,16 +282,6 @@ static void check_graphs(const audit_t *audit)
                 check_graph(audit, &block->plot);
         }
     }
-}
-
-static bool manifest_lists(const audit_t *audit, const char *name)
-{
-    const json_t *const files = json_object_get(audit->manifest, "files");
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        if (g_strcmp0(json_string_value(json_array_get(files, i)), name) == 0)
-            return true;
-    }
-    return false;
 }
 
 /* Without its raw/, a table could say anything. People also keep tables of their own there. */
@@ -365,9 +377,9 @@ static void check_report(audit_t *audit)
                      "a later version of the program made the results (%s; this is " PLAB_VERSION
                      "), so tables may differ with nobody at fault",
                      quoted);
-    const double format = results_published_version(evidence->folder);
+    audit->format = results_published_version(evidence->folder);
     EACH (const table_t, table, evidence->report->tables)
-        check_table(audit, table, format);
+        check_table(audit, table);
     check_other_tables(audit);
     check_studies(audit);
     check_graphs(audit);

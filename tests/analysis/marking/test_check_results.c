@@ -93,6 +93,16 @@ static void lost_linked_and_unfounded_files_earn_nothing(void **state G_GNUC_UNU
     assert_contains(gradebook, "plots/dvfs_time.png (cannot open");
 }
 
+static void an_old_folder_need_not_have_what_is_new(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = results();
+    require(unlink(path_in(folder, "tables/dvfs_fit.csv")) == 0);
+    edit_file(folder, "manifest.json", "tables/dvfs_fit.csv", "report.md");
+    assert_contains(PLAB("check", folder).out, "missing        tables/dvfs_fit.csv");
+    edit_file(folder, "manifest.json", "\"format_version\": 3", "\"format_version\": 2");
+    assert_status(PLAB("check", folder), 0);
+}
+
 static void only_real_differences_count(void **state G_GNUC_UNUSED)
 {
     static const column_t columns[] = {{.name = "dataset"},
@@ -128,6 +138,7 @@ int main(void)
         cmocka_unit_test(its_key_is_right_as_far_as_it_goes),
         cmocka_unit_test(an_edited_cell_is_named),
         cmocka_unit_test(lost_linked_and_unfounded_files_earn_nothing),
+        cmocka_unit_test(an_old_folder_need_not_have_what_is_new),
         cmocka_unit_test(only_real_differences_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
