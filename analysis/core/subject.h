@@ -158,7 +158,6 @@ typedef struct {
     bool is_quick;         /* without counters, instructions alone: by the tracer if it is there */
     bool is_required;      /* with no route at all it fails; otherwise the counts stay unknown */
     bool is_whole;         /* callgrind counts all of a marked subject, not its region */
-    bool drops_failures;   /* as in an optional step */
     cache_geometry_t d1;   /* all zero: from [callgrind] */
     cache_geometry_t ll;
 } counting_t;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/lab/lab.h"
-#include "analysis/measure/pipeline.h"
+#include "analysis/measure/study.h"
 
 #define LAB_SHEET_NAME "worksheet.md"
 

@@ -28,7 +28,6 @@ struct collector {
     GRecMutex lock; /* over all below, and over the callbacks */
     progress_t progress;
     GHashTable *workloads; /* "name:samples" to workload_t */
-    GHashTable *noticed;   /* the names of datasets whose notice was given */
     json_t *record;
     json_t *measured;
     json_t *memory;
@@ -48,7 +47,6 @@ collector_t *collector_new(const collector_options_t *options, GError **error)
         .memory = json_keep(arena, json_object()),
         .progress = {.stage = "", .activity = "", .began_s = region_now_s()},
         .workloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .noticed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     g_rec_mutex_init(&collector->lock);
     collector_begin(collector, collector_scratch_path(collector, "raw/scratch"));
@@ -65,10 +63,12 @@ void collector_free(collector_t *collector)
     scratch_close(&collector->scratch);
     g_rec_mutex_clear(&collector->lock);
     g_hash_table_unref(collector->workloads);
-    g_hash_table_unref(collector->noticed);
-    json_decref(collector->record);
-    json_decref(collector->measured);
     arena_free(collector->arena);
+}
+
+GRecMutexLocker *collector_lock(collector_t *collector)
+{
+    return g_rec_mutex_locker_new(&collector->lock);
 }
 
 const config_t *collector_config(const collector_t *collector)
@@ -84,14 +84,13 @@ const void *collector_request(const collector_t *collector)
 void collector_begin(collector_t *collector, const char *raw_dir)
 {
     collector->raw_dir = arena_take(collector->arena, g_canonicalize_filename(raw_dir, NULL));
-    json_decref(collector->record);
-    collector->record =
+    collector->record = json_keep(
+        collector->arena,
         json_pack("{s:i, s:s, s:o, s:o, s:b, s:{}, s:{}, s:{}, s:[]}", "format_version",
                   RESULTS_FORMAT_VERSION, "program_version", PLAB_VERSION, "configuration",
                   config_to_json(collector->options.config), "machine", machine_describe(),
-                  "could_pin", machine_can_pin(), "programs", "tools", "workloads", "commands");
-    json_decref(collector->measured);
-    collector->measured = json_object();
+                  "could_pin", machine_can_pin(), "programs", "tools", "workloads", "commands"));
+    collector->measured = json_keep(collector->arena, json_object());
 }
 
 bool collector_finish(collector_t *collector, const char *problem, GError **error)
@@ -129,16 +128,22 @@ json_t *collector_memory(collector_t *collector)
     return collector->memory;
 }
 
-static void record_hash(collector_t *collector, const char *name)
+/* What `find` says of `name` goes into each study's record, and is found only once. */
+static void record_once(collector_t *collector, const char *list, const char *name,
+                        char *(*find)(const char *))
 {
-    json_t *const known = json_member(collector->memory, "programs");
+    json_t *const known = json_member(collector->memory, list);
     if (!json_object_get(known, name)) {
-        g_autofree char *path = home_path(name);
-        g_autofree char *hash = file_sha256(path, NULL);
-        json_object_set_new(known, name, json_text(hash));
+        g_autofree char *found = find(name);
+        json_object_set_new(known, name, json_text(found));
     }
-    json_object_set(json_object_get(collector->record, "programs"), name,
-                    json_object_get(known, name));
+    json_object_set(json_object_get(collector->record, list), name, json_object_get(known, name));
+}
+
+static char *shipped_checksum(const char *name)
+{
+    g_autofree char *path = home_path(name);
+    return file_sha256(path, NULL);
 }
 
 void collector_record_program(collector_t *collector, const char *path)
@@ -146,11 +151,11 @@ void collector_record_program(collector_t *collector, const char *path)
     g_autofree char *home = home_path(".");
     if (!g_str_has_prefix(path, home) || path[strlen(home)] != '/')
         return;
-    record_hash(collector, path + strlen(home) + 1);
+    record_once(collector, "programs", path + strlen(home) + 1, shipped_checksum);
     /* All four, so that any two studies of the trainer can be compared. */
     for (build_t build = 0; build < BUILD_COUNT && g_str_has_suffix(path, PACK_TRAINER); build++) {
         g_autofree char *name = g_build_filename(build_names[build], PACK_TRAINER, NULL);
-        record_hash(collector, name);
+        record_once(collector, "programs", name, shipped_checksum);
     }
 }
 
@@ -199,8 +204,10 @@ static workload_t *workload_extract(collector_t *collector, const char *name, si
     g_autoptr(dataset_t) dataset = dataset_load(&request, error);
     if (!dataset)
         return NULL;
-    if (dataset->notice && g_hash_table_add(collector->noticed, g_strdup(dataset->name)))
+    json_t *const noticed = json_member(collector->memory, "noticed");
+    if (dataset->notice && !json_object_get(noticed, dataset->name))
         collector_notice(collector, "%s", dataset->notice);
+    json_object_set_new(noticed, dataset->name, json_true());
     const char *const path =
         collector_scratch_path(collector, "%s-%zu.pack", dataset->name, dataset->train.count);
     if (!dataset_save_pack(dataset, path, error))
@@ -220,40 +227,29 @@ const workload_t *collector_workload(collector_t *collector, const char *name, s
                                      GError **error)
 {
     g_autofree char *key = g_strdup_printf("%s:%zu", name, samples);
-    g_rec_mutex_lock(&collector->lock);
+    COLLECTOR_LOCKED(collector);
     workload_t *workload = g_hash_table_lookup(collector->workloads, key);
     if (!workload && (workload = workload_extract(collector, name, samples, error)))
         g_hash_table_insert(collector->workloads, g_steal_pointer(&key), workload);
-    g_rec_mutex_unlock(&collector->lock);
     return workload;
 }
 
 void collector_record_workload(collector_t *collector, const workload_t *workload)
 {
-    g_rec_mutex_lock(&collector->lock);
+    COLLECTOR_LOCKED(collector);
     json_object_set_new(
         json_object_get(collector->record, "workloads"), workload->name,
         json_pack("{s:s, s:I, s:I, s:I}", "data", workload->is_real ? "real" : "synthetic",
                   "inputs", (json_int_t)workload->inputs, "outputs", (json_int_t)workload->outputs,
                   "samples", (json_int_t)workload->samples));
-    g_rec_mutex_unlock(&collector->lock);
 }
 
 bool collector_require(collector_t *collector, const char *program, GError **error)
 {
     if (!process_require(program, error))
         return false;
-    g_rec_mutex_lock(&collector->lock);
-    json_t *const tools = json_object_get(collector->record, "tools");
-    if (!json_object_get(tools, program)) {
-        json_t *const known = json_member(collector->memory, "tools");
-        if (!json_object_get(known, program)) {
-            g_autofree char *version = process_version(program);
-            json_object_set_new(known, program, json_text(version));
-        }
-        json_object_set(tools, program, json_object_get(known, program));
-    }
-    g_rec_mutex_unlock(&collector->lock);
+    COLLECTOR_LOCKED(collector);
+    record_once(collector, "tools", program, process_version);
     return true;
 }
 
@@ -264,7 +260,7 @@ static void record_command(collector_t *collector, const char *const *argv)
     for (; *argv; argv++)
         json_array_append_new(words, json_text(*argv));
 
-    g_rec_mutex_lock(&collector->lock);
+    COLLECTOR_LOCKED(collector);
     json_t *const commands = json_object_get(collector->record, "commands");
     size_t i = 0;
     while (i < json_array_size(commands) &&
@@ -274,7 +270,6 @@ static void record_command(collector_t *collector, const char *const *argv)
         json_array_append_new(commands, json_pack("{s:O, s:i}", "argv", words, "runs", 0));
     json_t *const runs = json_object_get(json_array_get(commands, i), "runs");
     json_integer_set(runs, json_integer_value(runs) + 1);
-    g_rec_mutex_unlock(&collector->lock);
 }
 
 /* "45 s", or "3 min" from 100 s. */
@@ -290,7 +285,7 @@ static void show_progress(void *context)
     collector_t *const collector = context;
     if (!collector->options.progress)
         return;
-    g_rec_mutex_lock(&collector->lock);
+    COLLECTOR_LOCKED(collector);
     progress_t *const progress = &collector->progress;
     const double now_s = region_now_s();
     const bool knows_all = progress->done_s > 0.0;
@@ -308,7 +303,6 @@ static void show_progress(void *context)
         progress->shown = arena_text(collector->arena, line->str);
         collector->options.progress(line->str);
     }
-    g_rec_mutex_unlock(&collector->lock);
 }
 
 void collector_stage(collector_t *collector, const char *name, double own_s, double later_s)
@@ -355,11 +349,10 @@ void collector_progress(collector_t *collector, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_rec_mutex_lock(&collector->lock);
+    COLLECTOR_LOCKED(collector);
     collector->progress.activity = arena_vformat(collector->arena, format, arguments);
     collector->progress.activity_ends_s = 0.0;
     show_progress(collector);
-    g_rec_mutex_unlock(&collector->lock);
     va_end(arguments);
 }
 
@@ -367,9 +360,8 @@ void collector_notice(collector_t *collector, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_rec_mutex_lock(&collector->lock);
+    COLLECTOR_LOCKED(collector);
     if (collector->options.notice)
         collector->options.notice(arena_vformat(collector->arena, format, arguments));
-    g_rec_mutex_unlock(&collector->lock);
     va_end(arguments);
 }

@@ -55,6 +55,11 @@ json_t *collector_memory(collector_t *collector);
 /* Record the hash of a program that ships with plab; any other is passed over. */
 void collector_record_program(collector_t *collector, const char *path);
 
+/* Lets one of several threads use the three above, until the end of the block. */
+GRecMutexLocker *collector_lock(collector_t *collector);
+#define COLLECTOR_LOCKED(collector)                                                                \
+    g_autoptr(GRecMutexLocker) lock G_GNUC_UNUSED = collector_lock(collector)
+
 /* All below are safe from several threads. Paths are absolute and the collector owns them. */
 const char *collector_raw_path(collector_t *collector, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *collector_scratch_path(collector_t *collector, const char *format, ...)

@@ -274,9 +274,10 @@ static bool count_by_callgrind(const task_t *task, const subject_t *subject, voi
     prefer_static_twin(subject, &launch);
     g_autofree char *key = launch_key(&launch);
     g_autoptr(arena_t) arena = arena_new();
-    GRecMutexLocker *const lock = subjects_lock();
-    job.sampled = sampler_recording(arena, collector, subject->name);
-    g_rec_mutex_locker_free(lock);
+    {
+        COLLECTOR_LOCKED(collector);
+        job.sampled = sampler_recording(arena, collector, subject->name);
+    }
     if (!job.sampled && recall(collector, subject, key, terms))
         return true;
 

@@ -73,15 +73,9 @@ double launch_units(const json_t *output, size_t asked)
     return done > 0.0 ? done : (double)asked;
 }
 
-GRecMutexLocker *subjects_lock(void)
-{
-    static GRecMutex mutex;
-    return g_rec_mutex_locker_new(&mutex);
-}
-
 json_t *subject_entry(collector_t *collector, const subject_t *subject)
 {
-    g_autoptr(GRecMutexLocker) lock G_GNUC_UNUSED = subjects_lock();
+    COLLECTOR_LOCKED(collector);
     collector_record_program(collector, subject->argv[0]);
     return json_member(collector_measured(collector, "subjects"), subject->name);
 }
@@ -104,7 +98,7 @@ static json_t *remembered_parts(collector_t *collector)
 void subject_remember(collector_t *collector, const subject_t *subject, const char *part,
                       const char *key, json_t *terms)
 {
-    g_autoptr(GRecMutexLocker) lock G_GNUC_UNUSED = subjects_lock();
+    COLLECTOR_LOCKED(collector);
     json_object_set_new(
         remembered_parts(collector), key,
         json_pack("{s:o, s:O, s:O}", "stem",
@@ -114,14 +108,14 @@ void subject_remember(collector_t *collector, const subject_t *subject, const ch
 
 const json_t *subject_remembered(collector_t *collector, const char *key)
 {
-    g_autoptr(GRecMutexLocker) lock G_GNUC_UNUSED = subjects_lock();
+    COLLECTOR_LOCKED(collector);
     return json_object_get(json_object_get(remembered_parts(collector), key), "terms");
 }
 
 bool subject_recall(collector_t *collector, const subject_t *subject, const char *part,
                     const char *key, const char *const *endings)
 {
-    g_autoptr(GRecMutexLocker) lock G_GNUC_UNUSED = subjects_lock();
+    COLLECTOR_LOCKED(collector);
     const json_t *const earlier = json_object_get(remembered_parts(collector), key);
     for (; *endings; endings++) {
         g_autofree char *from = g_strconcat(json_get_text(earlier, "stem"), *endings, NULL);

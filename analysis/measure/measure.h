@@ -85,13 +85,7 @@ json_t *launch_output(const subject_t *subject, const char *out, GError **error)
 /* The units that the run says it did; or, if it does not say, those that it was asked for. */
 double launch_units(const json_t *output, size_t asked);
 
-/*
- * Jobs that run side by side may call all below. One that reads the collector's memory in another
- * way holds this lock meanwhile, as `g_autoptr(GRecMutexLocker) lock = subjects_lock();`.
- */
-GRecMutexLocker *subjects_lock(void);
-
-/* The subject's entry in RAW_MEASURED. */
+/* The subject's entry in RAW_MEASURED. Jobs that run side by side may call this and all below. */
 json_t *subject_entry(collector_t *collector, const subject_t *subject);
 
 /* For a subject that may fail, note in its entry how the run of that name ended, if it began. */

@@ -160,7 +160,7 @@ subject_t plan_command(const char *name, const command_line_t *command)
 
 json_t *plan_entry(const plan_t *plan, const char *subject)
 {
-    g_autoptr(GRecMutexLocker) lock G_GNUC_UNUSED = subjects_lock();
+    COLLECTOR_LOCKED(plan->collector);
     return json_member(collector_measured(plan->collector, "subjects"), subject);
 }
 
@@ -177,8 +177,7 @@ static bool has_failed(const plan_t *plan, const subject_t *subject, const char 
 
 bool task_excuse(const task_t *task, const subject_t *subject, const GError *cause, GError **error)
 {
-    if (!(task->step->is_optional || task->step->counting.drops_failures) ||
-        error_is(cause, PLAB_ERROR_INTERRUPTED)) {
+    if (!task->step->is_optional || error_is(cause, PLAB_ERROR_INTERRUPTED)) {
         g_propagate_error(error, g_error_copy(cause));
         return false;
     }

@@ -45,9 +45,7 @@ static const char *data_kind(const raw_t *raw, const char *dataset)
 
 static void label_rows(table_t *table, const raw_t *raw)
 {
-    bool has_dataset = false;
-    for (size_t i = 0; i < table->column_count; i++)
-        has_dataset |= strcmp(table->columns[i].name, "dataset") == 0;
+    const bool has_dataset = table_find_column(table, "dataset") < table->column_count;
     for (size_t row = table->data->len; row < table_rows(table); row++) {
         const char *const dataset = has_dataset ? table_text(table, row, "dataset") : "";
         g_ptr_array_add(table->data, (void *)data_kind(raw, dataset));
@@ -193,7 +191,8 @@ struct pipeline {
     plan_t *plan;
     report_t *first_result;
     report_t *report;
-    GError *failure; /* the first of a tool or the machine; the run goes on past it */
+    GString *damaged; /* the folders of the studies that could not be rendered */
+    GError *failure;  /* the first of a tool or the machine; the run goes on past it */
 };
 
 static pipeline_t *pipeline_open(const char *out_dir, const collector_options_t *options,
@@ -201,7 +200,7 @@ static pipeline_t *pipeline_open(const char *out_dir, const collector_options_t 
 {
     interrupt_catch();
     g_autoptr(pipeline_t) pipeline = g_new(pipeline_t, 1);
-    *pipeline = (pipeline_t){.out_dir = out_dir};
+    *pipeline = (pipeline_t){.out_dir = out_dir, .damaged = g_string_new(NULL)};
     pipeline->results = results_open(out_dir, error);
     pipeline->collector = pipeline->results ? collector_new(options, error) : NULL;
     return pipeline->collector ? g_steal_pointer(&pipeline) : NULL;
@@ -215,6 +214,7 @@ void pipeline_free(pipeline_t *pipeline)
     g_clear_pointer(&pipeline->first_result, report_free);
     g_clear_pointer(&pipeline->report, report_free);
     g_clear_error(&pipeline->failure);
+    g_string_free(pipeline->damaged, true);
     collector_free(pipeline->collector);
     results_free(pipeline->results);
     g_free(pipeline);
@@ -313,13 +313,15 @@ static bool write_folder(pipeline_t *pipeline, const publisher_t *publisher, GEr
                     : publish(report, draft, pipeline->out_dir, &pipeline->failure, error)) ||
         !interrupt_check(error) || !results_commit(pipeline->results, error))
         return false;
-    for (guint i = 0; i < report->alerts->len; i++)
-        collector_notice(collector, "%s", (const char *)report->alerts->pdata[i]);
+    EACH (const char, alert, report->alerts)
+        collector_notice(collector, "%s", alert);
     const study_t *study = NULL;
     for (size_t i = 0; (study = study_at(i)); i++) {
         const char *const damage = g_hash_table_lookup(report->damage, study->name);
-        if (damage)
+        if (damage) {
             collector_notice(collector, "%s", damage);
+            list_append(pipeline->damaged, ", ", "raw/%s", study->name);
+        }
     }
     return true;
 }
@@ -346,21 +348,30 @@ const report_t *pipeline_first_result(pipeline_t *pipeline, GError **error)
     return pipeline->first_result;
 }
 
+static bool complete(pipeline_t *pipeline, GError **error)
+{
+    g_clear_pointer(&pipeline->report, report_free);
+    return measure_rest(pipeline->plan, error) &&
+           collector_finish(pipeline->collector, NULL, error) &&
+           write_folder(pipeline, NULL, error);
+}
+
 const report_t *pipeline_finish(pipeline_t *pipeline, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    if (!measure_rest(pipeline->plan, &problem) && !error_is(problem, PLAB_ERROR_INTERRUPTED)) {
+    if (!complete(pipeline, &problem) && error_is(problem, PLAB_ERROR_INTERRUPTED)) {
+        collector_notice(pipeline->collector, "%s; saving what has been measured",
+                         problem->message);
+        plan_abandon(pipeline->plan, "the run was interrupted");
+        interrupt_defer();
+        g_clear_error(&problem);
+        g_clear_error(&pipeline->failure);
+        complete(pipeline, &problem);
+    }
+    if (problem) {
         g_propagate_error(error, g_steal_pointer(&problem));
         return NULL;
     }
-    if (problem) {
-        plan_abandon(pipeline->plan, "the run was interrupted");
-        interrupt_defer();
-        collector_notice(pipeline->collector, "%s; saving what has been measured",
-                         problem->message);
-    }
-    if (!collector_finish(pipeline->collector, NULL, error) || !write_folder(pipeline, NULL, error))
-        return NULL;
     if (pipeline->failure)
         collector_notice(pipeline->collector, "%s", pipeline->failure->message);
     return pipeline->report;
@@ -371,14 +382,8 @@ static bool check_whole(const pipeline_t *pipeline, GError **error)
     if (pipeline->failure)
         return fail_machine(error, "%s; the rest is in %s", pipeline->failure->message,
                             pipeline->out_dir);
-    g_autoptr(GString) names = g_string_new(NULL);
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)); i++) {
-        if (g_hash_table_contains(pipeline->report->damage, study->name))
-            g_string_append_printf(names, "%sraw/%s", names->len ? ", " : "", study->name);
-    }
-    return names->len == 0 ||
-           fail_input(error, "damaged: %s; the rest is in %s", names->str, pipeline->out_dir);
+    return pipeline->damaged->len == 0 || fail_input(error, "damaged: %s; the rest is in %s",
+                                                     pipeline->damaged->str, pipeline->out_dir);
 }
 
 bool pipeline_run_with(const char *out_dir, const GPtrArray *studies,

@@ -312,35 +312,44 @@ static bool tell_functions(section_t *section, const contender_t *contenders, si
     return true;
 }
 
-static const char *problem_of(const contender_t *contender, const char *step)
+/* An interrupt fails a step for all, even for those that already have its result. */
+static const char *problem_of(const contender_t *contender, const char *step, const char *result)
 {
+    const measurement_t *const measurement = contender->command->measurement;
     const diagnosis_t *const diagnosis = g_str_equal(step, "why") ? diagnosed(contender) : NULL;
-    return diagnosis && diagnosis->declined
-               ? diagnosis->declined
-               : measurement_problem(contender->command->measurement, step);
+    if (diagnosis)
+        return diagnosis->declined;
+    return json_object_get(measurement->entry, result) ? NULL
+                                                       : measurement_problem(measurement, step);
 }
 
 /* Each reason once, with all the commands that it holds for. */
 static void tell_problems(section_t *section, const contender_t *contenders, size_t count)
 {
-    static const char *const steps[][2] = {{"why", "cause"},
-                                           {"counts", "counts"},
-                                           {"misses", "misses"},
-                                           {"memory", "peak of memory"},
-                                           {"functions", "functions"}};
+    static const struct {
+        const char *name;
+        const char *result;
+        const char *noun;
+    } steps[] = {{"why", "", "cause"},
+                 {"counts", "tracer", "counts"},
+                 {"misses", "callgrind", "misses"},
+                 {"memory", "peak_bytes", "peak of memory"},
+                 {"functions", "sampler", "functions"}};
     for (size_t s = 0; s < G_N_ELEMENTS(steps); s++) {
-        bool is_told[COMPARED_LIMIT] = {false};
+        const char *problems[COMPARED_LIMIT];
+        for (size_t i = 0; i < count; i++)
+            problems[i] = problem_of(&contenders[i], steps[s].name, steps[s].result);
         for (size_t i = 0; i < count; i++) {
-            const char *const problem = is_told[i] ? NULL : problem_of(&contenders[i], steps[s][0]);
+            const char *const problem = problems[i];
             g_autoptr(GString) labels = g_string_new(NULL);
             for (size_t j = i; problem && j < count; j++) {
-                if (g_strcmp0(problem_of(&contenders[j], steps[s][0]), problem) != 0)
+                if (g_strcmp0(problems[j], problem) != 0)
                     continue;
                 list_append(labels, ", ", "%s", contenders[j].label);
-                is_told[j] = true;
+                problems[j] = NULL;
             }
             if (problem)
-                section_warning(section, "No %s for %s: %s", steps[s][1], labels->str,
+                section_warning(section, "No %s for %s: %s", steps[s].noun, labels->str,
                                 report_message(section->report, problem));
         }
     }

@@ -109,9 +109,10 @@ static void gprof_s_seconds_are_true_at_any_rate(void **state)
     g_atomic_int_set(&stop, 1);
     g_thread_join(rival);
     assert_true(gprof_samples(measured->gprof, measured->gprof->total_s) >= 595);
-    /* gprof's own text, not our refinement of it. At 100 Hz it would say twenty times as much. */
+    /* gprof's own text, not our refinement of it. At 100 Hz it would say many times as much. */
     const gprof_t *const printed = gprof_load(fixture->raw, "trainer", NULL);
-    assert_near(printed->sample_s, 1 / 1999.0, 1e-8);
+    assert_near(printed->sample_s, 1 / config_number(fixture->plan->config, "profile", "rate_hz"),
+                1e-8);
     assert_near(printed->total_s, measured->gprof->total_s, 0.03);
     assert_near(printed->total_s / measured->profiled_cpu_s, 0.8, 0.4);
 }
@@ -151,6 +152,50 @@ static void nothing_is_counted_twice(void **state)
     assert_true(isnan(reused->counts.l1_misses));
 }
 
+static subject_t shell(const char *name, const char *const *argv)
+{
+    return (subject_t){.name = name, .kind = SUBJECT_COMMAND, .argv = argv};
+}
+
+static bool add_a_timing(plan_t *plan, void *earlier, GError **error G_GNUC_UNUSED)
+{
+    plan_step_for(plan, (step_t){STEP_TIME, .is_optional = true, .timing.rounds = 1}, earlier);
+    return true;
+}
+
+static void a_failure_in_an_optional_step_costs_only_its_subject(void **state)
+{
+    fixture_t *const fixture = *state;
+    plan_t *const plan = fixture->plan;
+    step_t *const built = plan_step(plan, (step_t){STEP_BUILD, .is_optional = true});
+    step_add(built, (subject_t){.name = "unbuilt", .argv = ARGS("true"), .build = ARGS("false")});
+    step_add(built, shell("fails", ARGS("false")));
+    step_add(built, shell("works", ARGS("true")));
+    plan_call(plan, add_a_timing, built);
+    plan_pause(plan);
+    plan_step_for(plan, (step_t){STEP_PEAK_MEMORY, .is_optional = true}, built);
+
+    /* The step that the call adds comes before the pause. */
+    require(measure_plan(plan, NULL) && plan_is_paused(plan));
+    require(json_object_get(plan_entry(plan, "works"), "timed"));
+    require(!json_object_get(plan_entry(plan, "works"), "peak_bytes"));
+    require(json_get_number(carry_out(fixture, "works")->entry, "peak_bytes") > 0);
+    const char *const failures[][2] = {{"unbuilt", "build"}, {"fails", "time"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(failures); i++) {
+        const measurement_t *const out = measurement_load(fixture->raw, NULL, "%s", failures[i][0]);
+        assert_string_equal(measurement_problem(out, failures[i][1]),
+                            "false failed with exit status 1");
+        assert_int_equal(json_object_size(out->entry), 1);
+        assert_int_equal(json_object_size(json_object_get(out->entry, "failures")), 1);
+    }
+
+    step_add(plan_step(plan, (step_t){STEP_TIME, .name = "needed", .timing.rounds = 1}),
+             shell("also fails", ARGS("false")));
+    g_autoptr(GError) error = NULL;
+    assert_false(measure_plan(plan, &error));
+    assert_error(error, PLAB_ERROR_MACHINE, "needed: false failed");
+}
+
 static void only_an_abandoned_scratch_folder_is_cleared(void **state G_GNUC_UNUSED)
 {
     const char *const temporary = scratch_dir();
@@ -174,6 +219,8 @@ int main(void)
                                         tear_down),
         cmocka_unit_test_setup_teardown(gprof_s_seconds_are_true_at_any_rate, set_up, tear_down),
         cmocka_unit_test_setup_teardown(nothing_is_counted_twice, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_failure_in_an_optional_step_costs_only_its_subject,
+                                        set_up, tear_down),
         cmocka_unit_test(only_an_abandoned_scratch_folder_is_cleared),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -182,10 +182,24 @@ static void the_verdict_outlasts_an_interrupt(void **state)
     const timed_run_t run = TIMED_RUN("compare", "--only", "memory,functions", "true", stopper);
     assert_status(run.outcome, 128 + SIGTERM);
     assert_contains(run.outcome.out, "baseline");
+    assert_contains(run.outcome.out, "No peak of memory for B: the run was interrupted");
     assert_contains(run.outcome.out, "No functions for A, B: the run was interrupted");
     g_autoptr(report_t) report = rendered(run.folder);
     assert_near(cell(report, 1, "rounds"), 8, 0);
     require(cell(report, 0, "peak_bytes") > 0 && isnan(cell(report, 1, "peak_bytes")));
+}
+
+static void the_verdict_outlasts_an_interrupt_while_graphs_are_drawn(void **state)
+{
+    (void)state;
+    const char *const tools = scratch_dir();
+    write_script(tools, "gnuplot", "mkdir \"$0.once\" && kill -TERM $PPID; exit 1");
+    g_autofree char *path = g_strdup_printf("PATH=%s:%s", tools, g_getenv("PATH"));
+    const outcome_t outcome = run_program(
+        STRINGS(path), STRINGS(plab_program(), "compare", "--out", path_in(tools, "out"), "--only",
+                               "time", "--time-limit", "0.01", "true", "true"));
+    assert_status(outcome, 128 + SIGTERM);
+    require(file_exists(tools, "out/tables/comparison.csv"));
 }
 
 static void the_verdict_outlasts_damage_and_failures_replace_nothing(void **state)
@@ -404,6 +418,7 @@ int main(void)
         cmocka_unit_test(numbers_may_differ_and_lines_may_be_ignored),
         cmocka_unit_test(a_check_decides_who_is_right),
         cmocka_unit_test(the_verdict_outlasts_an_interrupt),
+        cmocka_unit_test(the_verdict_outlasts_an_interrupt_while_graphs_are_drawn),
         cmocka_unit_test(the_verdict_outlasts_damage_and_failures_replace_nothing),
         cmocka_unit_test(a_command_that_fails_once_has_no_time),
         cmocka_unit_test(options_turn_slower_and_other_output_into_failure),
