@@ -55,14 +55,12 @@ source_t heat_score_source(const heat_t *heat)
     return heat->score == SCORE_SPEEDUP ? SOURCE_TIMED : tallies[heat->score].source;
 }
 
-bool standing_wrote(const standing_t *standing, const char *file)
+static bool is_students_file(const standing_t *standing, const char *file)
 {
     /* The driver may have a file of the same name, in a folder of its own. */
     static pattern_t folder = {.source = "^.*/" RACE_ROOM "\\d+/(\\./)?"};
-    const char *const own = json_get_text(standing->record, "path");
     g_autofree char *in_room = pattern_replace(&folder, file, "");
-    return g_str_equal(in_room, own) ||
-           (g_str_equal(in_room, file) && *own && g_str_has_suffix(file, own));
+    return g_str_equal(in_room, json_get_text(standing->record, "path"));
 }
 
 /* Named in `within`; or if nothing is, compiled from the student's file. */
@@ -76,7 +74,7 @@ static bool is_students(const standing_t *standing, const callgrind_function_t *
             strchr("(", function->name[strlen(name)]))
             return true;
     }
-    return json_array_size(names) == 0 && standing_wrote(standing, function->file);
+    return json_array_size(names) == 0 && is_students_file(standing, function->file);
 }
 
 /* The calls that enter the student's functions, and not those that are made on their behalf. */

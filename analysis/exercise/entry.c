@@ -279,24 +279,26 @@ const char *entry_headline(report_t *report, const standing_t *standing)
                          verdict == SPEED_FASTER ? "Faster" : "Slower", figure);
 }
 
-void entry_add_earnings(report_t *report, table_t *table, const standing_t *standing)
+static const table_t *points_view(report_t *report, const standing_t *standing)
 {
     const heat_t *const heat = standing->heat;
+    table_t *const table = report_add_view(
+        report, heat->score == SCORE_SPEEDUP ? "race_points_view" : "race_counted_points_view",
+        NULL);
     EACH (const earning_t, earning, standing->earnings) {
         const bool has_score = earning->award.kind != AWARD_RIGHT;
         TABLE_ROW(table, has_score ? heat_score_source(heat) : SOURCE_OBSERVED,
-                  PUT("entry", standing->name), PUT("exercise", heat->exercise),
                   PUT("rule", entry_rule(report, heat, earning)),
                   PUT("score", has_score ? earning->score : NAN),
                   PUT("baseline", has_score ? standing_score(heat->baseline, earning->scope) : NAN),
                   PUT("points", earning->earned), PUT("max_points", earning->award.points));
     }
+    return table;
 }
 
 static void add_points(section_t *section, const standing_t *standing)
 {
     report_t *const report = section->report;
-    const bool is_speedup = standing->heat->score == SCORE_SPEEDUP;
     if (standing->unconfirmed > 0.0)
         section_warning(section,
                         "Timed from outside, it took %.2f times as long as it says itself, so the "
@@ -309,11 +311,8 @@ static void add_points(section_t *section, const standing_t *standing)
                         "baseline's, so that work is added to its counts. Does it work in a "
                         "constructor, or in another thread or process?",
                         GROUPED(standing->hidden_instructions));
-    table_t *const view =
-        report_add_view(report, is_speedup ? "race_points" : "race_counted_points_view", NULL);
-    entry_add_earnings(report, view, standing);
     if (standing->rank)
-        section_table(section, view);
+        section_table(section, points_view(report, standing));
     section_text(section, "**Points:** %s of %s.", ROUNDED(standing->points),
                  ROUNDED(standing->max_points));
 }

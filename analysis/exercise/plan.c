@@ -519,9 +519,10 @@ static bool start_race(plan_t *plan, void *context, GError **error)
         !line_up(plan, field, error))
         return false;
     json_object_set_new(plan->notes, "isolation",
-                        json_string(field->sandbox.has_bubblewrap ? "bubblewrap"
-                                    : field->sandbox.changes_user ? "user"
-                                                                  : "none"));
+                        json_string(field->sandbox.has_bubblewrap ? "under bubblewrap"
+                                    : field->sandbox.changes_user
+                                        ? "as another user, with no sandbox"
+                                        : "with no sandbox"));
     /* A workload could not be loaded, and the engine reports that. */
     if (plan->error)
         return true;

@@ -19,7 +19,6 @@ typedef struct {
     table_t *phases;
     table_t *ranking;
     table_t *checks;
-    table_t *points;
     table_t *loops;
     json_t *grades; /* Gradescope's, one an entry */
 } race_t;
@@ -89,7 +88,6 @@ static void add_rows(const race_t *race, const standing_t *standing)
               PUT("comment", comment_on(race->report, standing)));
     speed_set_split(race->ranking, standing, SCOPE_ALL);
     entry_add_check(race->checks, standing);
-    entry_add_earnings(race->report, race->points, standing);
 }
 
 static void add_glance(section_t *section, const heat_t *heat)
@@ -121,6 +119,9 @@ static void add_method(section_t *section, const heat_t *heat)
     report_t *const report = section->report;
     const standing_t *const baseline = heat->baseline;
     const char *const cache = json_get_text(heat->record, "cache");
+    const char *const isolation = json_get_text(measured_notes(baseline->raw), "isolation");
+    if (*isolation)
+        section_text(section, "Entries were built and run %s.", report_escape(report, isolation));
     if (heat->score != SCORE_SPEEDUP)
         section_text(section,
                      "**How it was counted.** By callgrind, in %s%s%s. Other programs do not "
@@ -311,7 +312,6 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
                          report_add_table(report, "race_phases"),
                          report_add_table(report, "race_ranking"),
                          report_add_table(report, "race_checks"),
-                         report_add_table(report, "race_points"),
                          report_add_table(report, "race_loops"),
                          json_keep(report->arena, json_array())};
     EACH (const heat_t, heat, heats) {

@@ -332,9 +332,6 @@ scope_t heat_case(const heat_t *heat, size_t index);
 const char *heat_label(const heat_t *heat, scope_t scope);
 const char *heat_variant(const heat_t *heat, int variant); /* "" if it has no variants */
 
-/* Whether that is its source, by a path from debug information. */
-bool standing_wrote(const standing_t *standing, const char *file);
-
 /* The first stop in the scope, or NULL; and whether that is a wrong result, not a failure. */
 const json_t *standing_stop(const standing_t *standing, scope_t scope);
 bool stop_is_wrong(const json_t *stop);
@@ -396,9 +393,8 @@ const char *race_message(report_t *report, const char *message);
 /* What earns those points, in plain text. */
 const char *entry_rule(report_t *report, const heat_t *heat, const earning_t *earning);
 
-/* Its rows of race_checks, and of race_points. */
+/* Its rows of race_checks. */
 void entry_add_check(table_t *table, const standing_t *standing);
-void entry_add_earnings(report_t *report, table_t *table, const standing_t *standing);
 double entry_max_error(const standing_t *standing);
 
 /* speed.c */

@@ -338,12 +338,14 @@ bool speed_present_code(section_t *section, const standing_t *standing, GError *
     const profile_t *const profile = profile_sampled(raw, name, measured->callgrind, error);
     if (!profile)
         return false;
+    g_autofree char *own_name = g_path_get_basename(json_get_text(standing->record, "path"));
+    g_autofree char *own_file = g_strconcat("/", own_name, NULL);
     size_t shown = 0;
     EACH (const profile_row_t, row, profile->rows[BY_LOOP]) {
         /* The driver and the C library are not the entry's to improve. */
         bool is_own = false;
         EACH (const listed_line_t, line, row->listing->source)
-            is_own |= standing_wrote(standing, line->file->path);
+            is_own |= g_str_has_suffix(line->file->path, own_file);
         if (shown == LISTED_FUNCTIONS || !is_own)
             continue;
         if (shown++ == 0) {

@@ -78,6 +78,23 @@ static void a_budget_of_misses_grades_a_class_rightly(void **state G_GNUC_UNUSED
     }
 }
 
+/* The C library has a libc-start.c and a malloc.c, and the lab a driver.c. */
+static void the_name_of_a_file_does_not_change_its_count(void **state G_GNUC_UNUSED)
+{
+    skip_without_program("valgrind");
+    const char *const folder = scratch_dir();
+    const char *const results = scratch_dir();
+    const char *const code = TRANSPOSE " {" BY_ROWS "}";
+    assert_status(PLAB("race", "--lab", transpose_lab(BUDGET), write_text(folder, "start.c", code),
+                       write_text(folder, "malloc.c", code), write_text(folder, "driver.c", code),
+                       "--out", results, "--config", race_settings("timeout_s = 60")),
+                  0);
+    g_autoptr(report_t) report = rendered(results);
+    const table_t *const race = table_named(report, "race");
+    for (size_t row = 0; row < table_rows(race); row++)
+        assert_near(table_number(race, row, "score"), CELL(race, "score", "role", "baseline"), 0);
+}
+
 static void a_variant_that_fails_costs_only_its_own_points(void **state G_GNUC_UNUSED)
 {
     skip_without_program("valgrind");
@@ -221,6 +238,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_budget_of_misses_grades_a_class_rightly),
+        cmocka_unit_test(the_name_of_a_file_does_not_change_its_count),
         cmocka_unit_test(a_variant_that_fails_costs_only_its_own_points),
         cmocka_unit_test(the_sandbox_keeps_an_entry_to_itself),
         cmocka_unit_test(an_endless_entry_does_not_outlive_the_race),
