@@ -276,22 +276,14 @@ executed_t profile_executed(const profile_t *profile, profile_grouping_t groupin
     return row && !isnan(row->executed.instructions) ? row->executed : no_counts(profile);
 }
 
-static bool has_file(const raw_t *raw, const char *name, const char *suffix)
+static const recording_t *load(const raw_t *raw, const char *file, GError **error)
 {
-    g_autofree char *file = g_strconcat(name, suffix, NULL);
-    return raw_has(raw, file);
-}
-
-static const recording_t *load(arena_t *arena, const raw_t *raw, const char *name,
-                               const char *suffix, GError **error)
-{
-    g_autofree char *file = g_strconcat(name, suffix, NULL);
     g_autofree char *text = raw_text(raw, file, error);
     if (!text)
         return NULL;
     g_autoptr(GError) cause = NULL;
     g_autoptr(json_t) json = json_parse(text, &cause);
-    const recording_t *const recording = json ? recording_read(arena, json, &cause) : NULL;
+    const recording_t *const recording = json ? recording_read(raw->arena, json, &cause) : NULL;
     if (!recording)
         set_input_error(error, "%s/raw/%s/%s: %s; measure it again", raw->results_dir, raw->study,
                         file, cause->message);
@@ -300,20 +292,21 @@ static const recording_t *load(arena_t *arena, const raw_t *raw, const char *nam
 
 bool profile_was_sampled(const raw_t *raw, const char *name)
 {
-    return has_file(raw, name, RECORDING_SUFFIX);
+    return raw_has(raw, arena_format(raw->arena, "%s" RECORDING_SUFFIX, name));
 }
 
 const profile_t *profile_sampled(const raw_t *raw, const char *name, const callgrind_t *callgrind,
                                  GError **error)
 {
-    arena_t *const arena = raw_keep(raw, arena_new(), (GDestroyNotify)arena_free);
-    const recording_t *const recording = load(arena, raw, name, RECORDING_SUFFIX, error);
+    const char *const places = arena_format(raw->arena, "%s" PLACES_SUFFIX, name);
+    const recording_t *const recording =
+        load(raw, arena_format(raw->arena, "%s" RECORDING_SUFFIX, name), error);
     if (!recording)
         return NULL;
-    profile_t *const profile = profile_of_recording(arena, recording);
-    if (!callgrind || callgrind->sites->len == 0 || !has_file(raw, name, PLACES_SUFFIX))
+    profile_t *const profile = profile_of_recording(raw->arena, recording);
+    if (!callgrind || callgrind->sites->len == 0 || !raw_has(raw, places))
         return profile;
-    const recording_t *const names = load(arena, raw, name, PLACES_SUFFIX, error);
+    const recording_t *const names = load(raw, places, error);
     if (!names)
         return NULL;
     profile_add_counts(profile, names, callgrind);

@@ -2,8 +2,7 @@
 
 static char *read_file(const raw_t *raw, const char *name, const char *ending, GError **error)
 {
-    g_autofree char *file = g_strconcat(name, ending, NULL);
-    return raw_text(raw, file, error);
+    return raw_text(raw, arena_format(raw->arena, "%s%s", name, ending), error);
 }
 
 static void *keep(const raw_t *raw, const char *name, const char *ending, void *parsed,

@@ -39,7 +39,8 @@ static bool ends_differently(const program_t *program, const char *name)
            strcmp(ending, json_get_text(program_run(program, "plain"), "ending")) != 0;
 }
 
-const char *program_caveat(const program_t *program, const char *name)
+/* A few words in brackets, to follow a finding of a run that was not like the plain one; or "". */
+static const char *caveat(const program_t *program, const char *name)
 {
     if (is_timed_out(program_run(program, name)))
         return " (up to the time limit)";
@@ -74,7 +75,11 @@ static const char *run_problem(const program_t *program, const char *name)
     return problem ? problem : "";
 }
 
-bool program_run_is_usable(const program_t *program, const char *name, section_t *section)
+/*
+ * Whether that run left something to read. If not, or if it was cut short or ended otherwise than
+ * the plain run, the section says so.
+ */
+static bool tell_run(const program_t *program, const char *name, section_t *section)
 {
     report_t *const report = section->report;
     const json_t *const run = program_run(program, name);
@@ -137,7 +142,7 @@ static const char *check_symbols(const program_t *program, section_t *section)
         "instructions are in such code. Build it with `-g` and do not strip it, or install "
         "its debug symbols.",
         is_stripped ? "The program" : report_code(section->report, worst->object),
-        number_rounded(unnamed_pct).text);
+        ROUNDED(unnamed_pct));
     return is_stripped ? " It has no symbols." : " Much of its work is in code with no symbols.";
 }
 
@@ -153,7 +158,7 @@ static const char *check_loader(section_t *section, const callgrind_t *callgrind
     section_warning(section,
                     "The run is so short that %s%% of its instructions are the dynamic loader's, "
                     "starting it. Give it more work to see its own code.",
-                    number_rounded(loader_pct).text);
+                    ROUNDED(loader_pct));
     return " The run is so short that start-up shows.";
 }
 
@@ -193,11 +198,10 @@ static const char *left_running_text(report_t *report, const json_t *plain)
     if (!(json_get_number(plain, "left_s") > 0.0))
         return "";
     return report_format(report, " It left work running for another %s s, which is included.",
-                         number_rounded(json_get_number(plain, "left_s")).text);
+                         ROUNDED(json_get_number(plain, "left_s")));
 }
 
-static bool present_outcome(const program_t *program, section_t *section,
-                            GError **error G_GNUC_UNUSED)
+static void present_outcome(const program_t *program, section_t *section)
 {
     report_t *const report = section->report;
     const json_t *const plain = program_run(program, "plain");
@@ -219,6 +223,7 @@ static bool present_outcome(const program_t *program, section_t *section,
         section_warning(section,
                         "The program %s, so what follows is of a run that did not succeed.%s",
                         ending, *said ? " The end of its standard error:" : "");
+        section_screen(section, SCREEN_LISTINGS);
         if (*said)
             section_listing(section, said);
     }
@@ -227,52 +232,27 @@ static bool present_outcome(const program_t *program, section_t *section,
     const char *const loader = callgrind ? check_loader(section, callgrind) : "";
     section_headline(section, "%s %s.%s%s%s%s", report_code(report, program->name), ending,
                      left_running_text(report, plain), cut, symbols, loader);
-    return true;
 }
 
-/* What is known of a program that could not be sampled. */
-static void present_plain_time(const program_t *program, section_t *section)
-{
-    const json_t *const plain = program_run(program, "plain");
-    const char *const times =
-        report_format(section->report, "It took %s s elapsed, %s s user and %s s system.",
-                      number_rounded(json_get_number(plain, "elapsed_s")).text,
-                      number_rounded(json_get_number(plain, "user_s")).text,
-                      number_rounded(json_get_number(plain, "system_s")).text);
-    section_text(section, "%s", times);
-    section_headline(section, "%s %s", section->headline ? section->headline : "Not measured.",
-                     times);
-}
-
-static bool present_heap(const program_t *program, section_t *section, GError **error)
+static void present_heap(const program_t *program, section_t *section)
 {
     report_t *const report = section->report;
-    if (!program_run_is_usable(program, "massif", section))
-        return true;
-    const massif_t *const massif = massif_load(program->raw, PROGRAM_FILES, error);
-    if (!massif)
-        return false;
+    const massif_t *const massif = program->massif;
     const double peak = heap_present(section, "program_", massif, program->name, NAN);
     const char *const finding =
-        peak > 0.0
-            ? report_format(report, "The heap peaks at %s%s bytes.",
-                            massif->is_peak_exact ? "" : "no less than ", number_grouped(peak).text)
-            : "No use of the heap was seen.";
+        peak > 0.0 ? report_format(report, "The heap peaks at %s%s bytes.",
+                                   massif->is_peak_exact ? "" : "no less than ", GROUPED(peak))
+                   : "No use of the heap was seen.";
     section_answer(
         section, "%s That is what goes through malloc and new: not the stack, static data or mmap.",
         finding);
     section_headline(section, "%s", finding);
-    return true;
 }
 
-static bool present_errors(const program_t *program, section_t *section, GError **error)
+static void present_errors(const program_t *program, section_t *section)
 {
     report_t *const report = section->report;
-    if (!program_run_is_usable(program, "memcheck", section))
-        return true;
-    const memcheck_t *const log = memcheck_load(program->raw, PROGRAM_FILES, error);
-    if (!log)
-        return false;
+    const memcheck_t *const log = program->memcheck;
     table_t *const table = memcheck_table_new(report, "program_memcheck");
     memcheck_table_add(report, table, program->name, log);
     const size_t rows = table_rows(table);
@@ -288,9 +268,8 @@ static bool present_errors(const program_t *program, section_t *section, GError 
         section_text(section, "Leaks are known only once a program runs to its end.");
 
     g_autoptr(GString) finding = g_string_new(NULL);
-    g_string_printf(finding, "%zu distinct %s; bytes lost: %s%s.", rows,
-                    rows == 1 ? "error" : "errors", number_grouped(memcheck_leaked_bytes(log)).text,
-                    program_caveat(program, "memcheck"));
+    g_string_printf(finding, "%zu distinct error%s; bytes lost: %s%s.", rows, plural(rows),
+                    GROUPED(memcheck_leaked_bytes(log)), caveat(program, "memcheck"));
     if (*log->signal && json_object_get(program_run(program, "memcheck"), "signal"))
         g_string_append_printf(
             finding, " %s came in %s.", report_escape(report, log->signal),
@@ -300,13 +279,10 @@ static bool present_errors(const program_t *program, section_t *section, GError 
         "%s %smemcheck sees only the paths that ran, and no overrun of an array on the stack.",
         finding->str, rows > 1 ? "Fix the first one first: others may follow from it. " : "");
     section_headline(section, "%s", finding->str);
-    return true;
 }
 
-static bool present_why(const program_t *program, section_t *section, GError **error G_GNUC_UNUSED)
+static void present_why(const program_t *program, section_t *section)
 {
-    if (!program_run_is_usable(program, "why", section))
-        return true;
     const diagnosis_t *const diagnosis = diagnosis_load(program->raw, PROGRAM_FILES);
     g_autofree char *answer = diagnosis_answer(diagnosis);
     for (size_t i = 0; program->sampled && i < diagnosis->loop_count; i++) {
@@ -318,40 +294,13 @@ static bool present_why(const program_t *program, section_t *section, GError **e
                      report_message(section->report, answer));
     section_screen(section, diagnosis->declined ? 0 : SCREEN_WARNINGS);
     limits_present(section, diagnosis, NULL);
-    return true;
 }
 
-static bool present_time(const program_t *program, section_t *section, GError **error G_GNUC_UNUSED)
+static void present_calls(const program_t *program, section_t *section)
 {
-    if (program_run_is_usable(program, "sampled", section) && program->sampled)
-        program_present_functions(section, program->sampled);
-    else
-        present_plain_time(program, section);
-    return true;
-}
-
-static bool present_lines(const program_t *program, section_t *section,
-                          GError **error G_GNUC_UNUSED)
-{
-    program_present_lines(section, program->sampled);
-    return true;
-}
-
-static bool present_contrast(const program_t *program, section_t *section,
-                             GError **error G_GNUC_UNUSED)
-{
-    program_present_contrast(section, program->sampled,
-                             json_get_number(program->notes, "clock_hz"));
-    return true;
-}
-
-static bool present_calls(const program_t *program, section_t *section,
-                          GError **error G_GNUC_UNUSED)
-{
-    if (program_run_is_usable(program, "callgrind", section) && program->measured->callgrind)
+    if (program->measured->callgrind)
         calls_present(section, "program_", program->measured->callgrind, program->name,
                       CLAIM_INSTRUCTIONS);
-    return true;
 }
 
 static bool has_part(const program_t *program, const char *part)
@@ -359,27 +308,33 @@ static bool has_part(const program_t *program, const char *part)
     return json_is_true(json_object_get(json_object_get(program->notes, "parts"), part));
 }
 
-static bool present_sections(const program_t *program, report_t *report, GError **error)
+static void present_sections(const program_t *program, report_t *report)
 {
-    const bool has_samples = has_part(program, "time") && program->sampled;
+    const profile_t *const sampled = has_part(program, "time") ? program->sampled : NULL;
     const bool has_counts = has_part(program, "counts");
     const struct {
         const char *title;
         bool is_there;
-        bool (*present)(const program_t *program, section_t *section, GError **error);
+        const char *run;   /* that it rests on; may be NULL */
+        bool can_lack_run; /* it then shows what the plain run or the counters gave */
+        void (*present)(const program_t *program, section_t *section);
     } sections[] = {
-        {"Your program", true, present_outcome},
-        {"Why it is slow", has_part(program, "why"), present_why},
-        {"Where the time goes", has_part(program, "time"), present_time},
-        {"Hot lines and loops", has_samples && program->sampled->samples > 0.0, present_lines},
-        {"Time against instructions", has_samples && program->sampled->most_executed,
-         present_contrast},
-        {"Instruction mix of your program", has_counts, program_present_mix},
-        {"Instructions and calls by function", has_counts, present_calls},
-        {"Caches and branches of your program", has_counts, program_present_misses},
-        {"Heap of your program", has_part(program, "heap"), present_heap},
-        {"Memory errors of your program", has_part(program, "errors"), present_errors},
-        {"gprof's profile of your program", program_is(program, "is_pg"), program_present_gprof},
+        {"Your program", true, NULL, true, present_outcome},
+        {"Why it is slow", has_part(program, "why"), "why", false, present_why},
+        {"Where the time goes", has_part(program, "time"), "sampled", true, program_present_time},
+        {"Hot lines and loops", sampled && sampled->samples > 0.0, NULL, true,
+         program_present_lines},
+        {"Time against instructions", sampled && sampled->most_executed, NULL, true,
+         program_present_contrast},
+        {"Instruction mix of your program", has_counts, "callgrind", true, program_present_mix},
+        {"Instructions and calls by function", has_counts, "callgrind", false, present_calls},
+        {"Caches and branches of your program", has_counts, "callgrind", true,
+         program_present_misses},
+        {"Heap of your program", has_part(program, "heap"), "massif", false, present_heap},
+        {"Memory errors of your program", has_part(program, "errors"), "memcheck", false,
+         present_errors},
+        {"gprof's profile of your program", program_is(program, "is_pg"), "gprof", false,
+         program_present_gprof},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         if (!sections[i].is_there)
@@ -387,10 +342,32 @@ static bool present_sections(const program_t *program, report_t *report, GError 
         section_t *const section =
             report_section(report, report_format(report, "P%zu", i + 1), sections[i].title);
         section_screen(section, SCREEN_HEADLINE);
-        if (!sections[i].present(program, section, error))
-            return false;
+        if (!sections[i].run || tell_run(program, sections[i].run, section) ||
+            sections[i].can_lack_run)
+            sections[i].present(program, section);
     }
-    return true;
+}
+
+static bool load_profiles(program_t *program, GError **error)
+{
+    const raw_t *const raw = program->raw;
+    callgrind_t *const callgrind = program->measured->callgrind;
+    if (callgrind && !program_is(program, "is_unsettled"))
+        call_costs_settle(callgrind, program->measured->disassembly);
+    /* Counts of another stretch of the run would not be those of these samples. */
+    const bool is_same_run = !*caveat(program, "callgrind") && !*caveat(program, "sampled");
+    if (profile_was_sampled(raw, PROGRAM_FILES) &&
+        !(program->sampled =
+              profile_sampled(raw, PROGRAM_FILES, is_same_run ? callgrind : NULL, error)))
+        return false;
+    if (has_part(program, "heap") && !*run_problem(program, "massif") &&
+        !(program->massif = massif_load(raw, PROGRAM_FILES, error)))
+        return false;
+    if (has_part(program, "errors") && !*run_problem(program, "memcheck") &&
+        !(program->memcheck = memcheck_load(raw, PROGRAM_FILES, error)))
+        return false;
+    return !program_is(program, "is_pg") || *run_problem(program, "gprof") ||
+           (program->gprof = gprof_load(raw, PROGRAM_FILES, error));
 }
 
 static bool render(const raw_t *raw, report_t *report, GError **error)
@@ -399,20 +376,12 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     const char *const path =
         json_string_value(json_array_get(json_object_get(notes, "command"), 0));
     g_autofree char *name = g_path_get_basename(path ? path : "");
-    program_t program = {raw, notes, measurement_load(raw, error, PROGRAM_FILES), .name = name};
-    if (!program.measured)
+    program_t program = {raw, notes, measurement_load(raw, error, PROGRAM_FILES), name,
+                         .clock_hz = json_get_number(notes, "clock_hz")};
+    if (!program.measured || !load_profiles(&program, error))
         return false;
-    callgrind_t *const callgrind = program.measured->callgrind;
-    if (callgrind && !program_is(&program, "is_unsettled"))
-        call_costs_settle(callgrind, program.measured->disassembly);
-    /* Counts of another stretch of the run would not be those of these samples. */
-    const bool is_same_run =
-        !*program_caveat(&program, "callgrind") && !*program_caveat(&program, "sampled");
-    if (profile_was_sampled(raw, PROGRAM_FILES) &&
-        !(program.sampled =
-              profile_sampled(raw, PROGRAM_FILES, is_same_run ? callgrind : NULL, error)))
-        return false;
-    return present_sections(&program, report, error);
+    present_sections(&program, report);
+    return true;
 }
 
 const study_t study_program = {

@@ -41,23 +41,20 @@ typedef struct {
     const raw_t *raw;
     const json_t *notes;
     const measurement_t *measured; /* its `callgrind` is NULL if that left nothing */
-    const profile_t *sampled;      /* NULL if it was not */
     const char *name;              /* the program's, without its folder */
+    double clock_hz;
+
+    /* Each is NULL if its tool left nothing. */
+    const profile_t *sampled;
+    const massif_t *massif;
+    const memcheck_t *memcheck;
+    gprof_t *gprof;
 } program_t;
 
 /* A truth of the notes, such as "is_pg". */
 bool program_is(const program_t *program, const char *key);
 
 const json_t *program_run(const program_t *program, const char *name);
-
-/*
- * Whether that run left something to read. If not, or if it was cut short or ended otherwise than
- * the plain run, the section says so.
- */
-bool program_run_is_usable(const program_t *program, const char *name, section_t *section);
-
-/* The same in a few words in brackets, to follow a finding of that run; or "". */
-const char *program_caveat(const program_t *program, const char *name);
 
 /* The real function with most cost of its own, but for one; NULL if none has any. */
 const profile_row_t *program_hottest(const profile_t *profile, const profile_row_t *other_than);
@@ -69,9 +66,9 @@ bool program_mostly_sleeps(const profile_t *profile);
 bool is_openmp_runtime(const function_t *function);
 
 /* Each fills a section. */
-void program_present_functions(section_t *section, const profile_t *profile);
-void program_present_lines(section_t *section, const profile_t *profile);
-void program_present_contrast(section_t *section, const profile_t *profile, double clock_hz);
-bool program_present_mix(const program_t *program, section_t *section, GError **error);
-bool program_present_misses(const program_t *program, section_t *section, GError **error);
-bool program_present_gprof(const program_t *program, section_t *section, GError **error);
+void program_present_time(const program_t *program, section_t *section);
+void program_present_lines(const program_t *program, section_t *section);
+void program_present_contrast(const program_t *program, section_t *section);
+void program_present_mix(const program_t *program, section_t *section);
+void program_present_misses(const program_t *program, section_t *section);
+void program_present_gprof(const program_t *program, section_t *section);

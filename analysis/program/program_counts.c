@@ -51,18 +51,18 @@ static number_text_t first_value(const table_t *table, const char *column)
     return number_rounded(table_number(table, 0, column));
 }
 
-bool program_present_mix(const program_t *program, section_t *section, GError **error G_GNUC_UNUSED)
+void program_present_mix(const program_t *program, section_t *section)
 {
     report_t *const report = section->report;
     const measurement_t *const hardware = hardware_of(program);
     const char *const problem = measurement_problem(program->measured, "perf");
     table_t *const table = report_add_table(report, "program_mix");
-    if (program_run_is_usable(program, "callgrind", section) && program->measured->callgrind)
+    if (program->measured->callgrind)
         add_mix(table, SOURCE_COUNTED, program->measured->simulated, NAN);
     if (hardware)
         add_mix(table, SOURCE_HARDWARE, from_hardware(hardware), hardware->hardware.cycles);
     if (table_rows(table) == 0)
-        return true;
+        return;
     section_table(section, table);
     section_plot(section,
                  (plot_t){.name = "program_mix",
@@ -85,10 +85,9 @@ bool program_present_mix(const program_t *program, section_t *section, GError **
     if (program_is(program, "is_pg"))
         section_text(section, "The program was built with `-pg`, so the counts include `mcount`.");
     section_headline(section, "%s instructions: %s%% memory, %s%% branches, %s%% unconditional.",
-                     number_grouped(table_number(table, 0, "instructions")).text,
+                     GROUPED(table_number(table, 0, "instructions")),
                      first_value(table, "mem_pct").text, first_value(table, "branch_pct").text,
                      first_value(table, "uncond_pct").text);
-    return true;
 }
 
 /* The function with most of `column`, among the rows from `first` on. */
@@ -107,23 +106,19 @@ static const char *worst_text(report_t *report, const table_t *table, size_t fir
         report_code(report, table_text(table, worst, "function")));
 }
 
-bool program_present_misses(const program_t *program, section_t *section,
-                            GError **error G_GNUC_UNUSED)
+void program_present_misses(const program_t *program, section_t *section)
 {
     report_t *const report = section->report;
     const measurement_t *const hardware = hardware_of(program);
     table_t *const table = report_add_table(report, "program_misses");
-    const measurement_t *const counted =
-        program_run_is_usable(program, "callgrind", section) && program->measured->callgrind
-            ? program->measured
-            : NULL;
+    const measurement_t *const counted = program->measured->callgrind ? program->measured : NULL;
     if (counted)
         add_misses(table, SOURCE_SIMULATED, "(all)", counted->simulated);
     if (hardware)
         add_misses(table, SOURCE_HARDWARE, "(all)", from_hardware(hardware));
     const size_t totals = table_rows(table);
     if (totals == 0)
-        return true;
+        return;
     for (guint i = 0; counted && i < MIN(counted->callgrind->functions->len, EXAMINED_FUNCTIONS);
          i++) {
         const callgrind_function_t *const function = counted->callgrind->functions->pdata[i];
@@ -150,7 +145,6 @@ bool program_present_misses(const program_t *program, section_t *section,
                      first_value(table, "l1_miss_pct").text, wrong.text,
                      first_value(table, "misprediction_pct").text,
                      counted ? "simulated" : "by the counters");
-    return true;
 }
 
 static double instructions_pct(const profile_t *profile, const profile_row_t *row)
@@ -222,8 +216,10 @@ static const char *contrast_text(report_t *report, const profile_t *profile, dou
                          other);
 }
 
-void program_present_contrast(section_t *section, const profile_t *profile, double clock_hz)
+void program_present_contrast(const program_t *program, section_t *section)
 {
+    const profile_t *const profile = program->sampled;
+    const double clock_hz = program->clock_hz;
     section_headline(section, "%s", contrast_text(section->report, profile, clock_hz));
     section_answer(section, "%s", section->headline);
     section_table(section, contrast_table(section->report, profile, clock_hz));
@@ -231,5 +227,5 @@ void program_present_contrast(section_t *section, const profile_t *profile, doub
                  "Misses and mispredictions are per 1,000 of the function's own instructions. CPI "
                  "is estimated: its CPU time, the kernel's part included, times a measured clock "
                  "rate of %s GHz, over its instructions, of which the kernel's are not counted.",
-                 number_rounded(clock_hz / 1e9).text);
+                 ROUNDED(clock_hz / 1e9));
 }

@@ -73,21 +73,15 @@ static const char *hottest_text(const profile_t *profile, report_t *report)
         return "Built with `-pg`, but gprof has no sample.";
     return report_format(report, "%s has %s%% of gprof's %s samples.",
                          report_code(report, hottest->place.function->name),
-                         number_rounded(hottest->self_pct.value).text,
-                         number_grouped(profile->samples).text);
+                         ROUNDED(hottest->self_pct.value), GROUPED(profile->samples));
 }
 
-bool program_present_gprof(const program_t *program, section_t *section, GError **error)
+void program_present_gprof(const program_t *program, section_t *section)
 {
     report_t *const report = section->report;
-    if (!program_run_is_usable(program, "gprof", section))
-        return true;
-    gprof_t *const gprof = gprof_load(program->raw, PROGRAM_FILES, error);
-    if (!gprof)
-        return false;
+    gprof_t *const gprof = program->gprof;
     gprof_merge_names(gprof);
-    g_autoptr(arena_t) arena = arena_new();
-    const profile_t *const profile = profile_of_gprof(arena, gprof, SOURCE_SAMPLED);
+    const profile_t *const profile = profile_of_gprof(report->arena, gprof, SOURCE_SAMPLED);
     table_t *const table = report_add_table_as(report, "profile", "program_gprof");
     EACH (const profile_row_t, row, profile->rows[BY_FUNCTION]) {
         profile_put_row(table, profile, row);
@@ -108,8 +102,7 @@ bool program_present_gprof(const program_t *program, section_t *section, GError 
         section_warning(section,
                         "gprof took only %s samples, so its shares of time say little. Give the "
                         "program a second or more of work.",
-                        number_grouped(profile->samples).text);
-    return true;
+                        GROUPED(profile->samples));
 }
 
 static void add_doubts(report_t *report, const gprof_t *gprof)
@@ -164,8 +157,7 @@ static void add_call_graph(section_t *section, const gprof_t *gprof, size_t limi
 
 void gprof_present_file(report_t *report, const gprof_t *gprof, size_t limit)
 {
-    g_autoptr(arena_t) arena = arena_new();
-    const profile_t *const profile = profile_of_gprof(arena, gprof, 0);
+    const profile_t *const profile = profile_of_gprof(report->arena, gprof, 0);
     section_t *const section = report_section(report, "", "");
     section_screen(section, SCREEN_ALL);
     table_t *const view = report_add_view(report, "gprof_flat_view", NULL);
@@ -173,11 +165,10 @@ void gprof_present_file(report_t *report, const gprof_t *gprof, size_t limit)
     if (table_rows(view) == 0) {
         section_text(section, "Flat profile: 0 functions");
     } else {
-        section_text(
-            section, "Flat profile: %s s%s (source: imported)", number_rounded(profile->total).text,
-            isnan(profile->samples)
-                ? ""
-                : report_format(report, " in %s samples", number_grouped(profile->samples).text));
+        section_text(section, "Flat profile: %s s%s (source: imported)", ROUNDED(profile->total),
+                     isnan(profile->samples)
+                         ? ""
+                         : report_format(report, " in %s samples", GROUPED(profile->samples)));
         add_first_rows(section, view, limit);
     }
     if (table_rows(view) && gprof->nodes->len)

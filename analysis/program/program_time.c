@@ -148,7 +148,7 @@ static const char *parallel_text(report_t *report, const profile_t *profile)
     return report_format(
         report,
         " It ran %s %s, and about %.0f%% of the CPU time was serial, with only one at work.",
-        number_grouped(run->threads > 1.0 ? run->threads : run->workers).text,
+        GROUPED(run->threads > 1.0 ? run->threads : run->workers),
         run->threads > 1.0 ? "threads" : "processes", serial);
 }
 
@@ -173,7 +173,7 @@ static void add_doubts(section_t *section, const profile_t *profile)
     if (profile->samples < FEW_SAMPLES)
         section_warning(
             section, "There are only %s samples, so the shares say little. Give the %s more work.",
-            number_grouped(profile->samples).text, isnan(run->region_s) ? "program" : "region");
+            GROUPED(profile->samples), isnan(run->region_s) ? "program" : "region");
 }
 
 static void add_usage(section_t *section, const profile_t *profile)
@@ -192,7 +192,7 @@ static void add_usage(section_t *section, const profile_t *profile)
         section_text(section,
                      "That row is of the whole program. It marks a region, which lasts %s s, and "
                      "the shares and counts below are of the region alone.",
-                     number_rounded(run->region_s / run->runs).text);
+                     ROUNDED(run->region_s / run->runs));
 
     section_screen(section, SCREEN_TEXT | SCREEN_ONLY);
     section_text(section, "A run: %.3f s elapsed, %.3f user, %.3f system; %s peak; %s samples.",
@@ -243,8 +243,25 @@ static void add_functions(section_t *section, const profile_t *profile)
     profile_show_flames(section, profile, "program_flame");
 }
 
-void program_present_functions(section_t *section, const profile_t *profile)
+/* What is known of a program that could not be sampled. */
+static void present_plain_time(const json_t *plain, section_t *section)
 {
+    const char *const times = report_format(
+        section->report, "It took %s s elapsed, %s s user and %s s system.",
+        ROUNDED(json_get_number(plain, "elapsed_s")), ROUNDED(json_get_number(plain, "user_s")),
+        ROUNDED(json_get_number(plain, "system_s")));
+    section_text(section, "%s", times);
+    section_headline(section, "%s %s", section->headline ? section->headline : "Not measured.",
+                     times);
+}
+
+void program_present_time(const program_t *program, section_t *section)
+{
+    const profile_t *const profile = program->sampled;
+    if (!profile) {
+        present_plain_time(program_run(program, "plain"), section);
+        return;
+    }
     report_t *const report = section->report;
     section_headline(section, "%s%s%s", waiting_text(report, profile),
                      hottest_text(report, profile), parallel_text(report, profile));
@@ -352,8 +369,9 @@ static const char *add_own_lines(section_t *section, const profile_t *profile)
     return sentence;
 }
 
-void program_present_lines(section_t *section, const profile_t *profile)
+void program_present_lines(const program_t *program, section_t *section)
 {
+    const profile_t *const profile = program->sampled;
     report_t *const report = section->report;
     profile_tabulate(report_add_table(report, "program_lines"), profile, BY_LINE, LISTED_ROWS);
     const table_t *const loops =

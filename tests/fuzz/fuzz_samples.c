@@ -19,8 +19,8 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
         EACH (const profile_row_t, row, profile->rows[grouping])
             g_assert(row->self <= row->inclusive && row->inclusive <= profile->total);
     }
-    program_present_functions(report_section(report, "", ""), profile);
-    program_present_lines(report_section(report, "", ""), profile);
+    program_present_time(&(program_t){.sampled = profile}, report_section(report, "", ""));
+    program_present_lines(&(program_t){.sampled = profile}, report_section(report, "", ""));
     g_free(terminal_from_report(report, NULL, 0));
     return 0;
 }

@@ -26,8 +26,10 @@ static report_t *report_with(const char *const *edits)
 {
     report_t *const report = report_new();
     const profile_t *const profile = profile_with(report->arena, edits);
-    program_present_functions(report_section(report, "P2", "Where the time goes"), profile);
-    program_present_lines(report_section(report, "P3", "Hot lines and loops"), profile);
+    program_present_time(&(program_t){.sampled = profile},
+                         report_section(report, "P2", "Where the time goes"));
+    program_present_lines(&(program_t){.sampled = profile},
+                          report_section(report, "P3", "Hot lines and loops"));
     return report;
 }
 
@@ -126,9 +128,10 @@ static void counts_stand_beside_the_time_and_name_no_cause(void **state G_GNUC_U
     g_autoptr(report_t) report = report_new();
     profile_t *const profile = profile_with(report->arena, NULL);
     profile_add_counts(profile, try_recording(report->arena, NULL, NULL), counted);
-    program_present_lines(report_section(report, "P3", "Hot lines and loops"), profile);
-    program_present_contrast(report_section(report, "P4", "Time against instructions"), profile,
-                             2e9);
+    program_present_lines(&(program_t){.sampled = profile},
+                          report_section(report, "P3", "Hot lines and loops"));
+    program_present_contrast(&(program_t){.sampled = profile, .clock_hz = 2e9},
+                             report_section(report, "P4", "Time against instructions"));
     assert_golden_report("program/contrast", report, NULL);
     const table_t *const contrast = table_named(report, "program_contrast");
     assert_near(CELL(contrast, "cpi", "function", "chase"), 0.75 * 2e9 / 2e7, 1e-9);
@@ -143,7 +146,7 @@ static void functions_under_mispredicted_branches_get_no_bound(void **state G_GN
         g_autoptr(report_t) report = report_new();
         const profile_t *const profile = profile_with(report->arena, NULL);
         profile_blur(profile, *loop);
-        program_present_functions(report_section(report, "P3", ""), profile);
+        program_present_time(&(program_t){.sampled = profile}, report_section(report, "P3", ""));
         const double bound =
             CELL(table_named(report, "program_time"), "amdahl_max", "function", "chase");
         require(g_str_equal(*loop, "main") ? isnan(bound) : bound == 4);
