@@ -1,7 +1,7 @@
 # Each command's speedup over the first, with its interval. Reads comparison_speedups.csv.
 call "style.gp" ARG1 ARG2 ARG3
 set title "Speedup over A, with 95% intervals"
-set xlabel "Speedup (A's time / the command's): slower to the left of 1, faster to the right"
+set xlabel "Speedup: A's time / the command's"
 rows = 0
 reach = 1.02
 wider(ratio) = ratio > reach ? ratio : 1.0 / ratio > reach ? 1.0 / ratio : reach

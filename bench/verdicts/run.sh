@@ -50,7 +50,7 @@ laws)
     ;;
 drain)
     # B's speedup is at most 1 if plab reads 250 MB of output as cheaply as cat does.
-    "$plab" compare --only time --time-limit 5 './work print 3800' \
+    "$plab" compare --only time --time-limit "${LIMIT:-2}" './work print 3800' \
         'sh -c "./work print 3800 | cat >/dev/null"' 2>/dev/null | head -n 3
     ;;
 first)

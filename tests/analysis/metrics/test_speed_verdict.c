@@ -66,12 +66,48 @@ static void looking_after_every_round_does_not_make_verdicts(void **state)
     assert_in_range(verdicts_when_peeking(1.05, SPEED_SLOWER), 190, 200);
 }
 
+static counts_t counted(double instructions, source_t source, double cycles, source_t cycles_source)
+{
+    counts_t counts = counts_unknown();
+    counts_set(&counts, COUNT_INSTRUCTIONS, instructions, source);
+    counts_set(&counts, COUNT_CYCLES, cycles, cycles_source);
+    return counts;
+}
+
+static void a_speedup_splits_by_counters_or_else_by_the_clock(void **state)
+{
+    (void)state;
+    const figure_t timed = {6.0, 5.0, 7.0, 20};
+    const counts_t hardware[] = {counted(800, SOURCE_HARDWARE, 1600, SOURCE_HARDWARE),
+                                 counted(400, SOURCE_HARDWARE, 200, SOURCE_HARDWARE)};
+    const speedup_split_t by_counters = speedup_split(&hardware[0], &hardware[1], timed);
+    assert_near(by_counters.ic, 2.0, 1e-12);
+    assert_near(by_counters.cpi.value, 4.0, 1e-12);
+
+    const counts_t traced[] = {counted(800, SOURCE_COUNTED, 1600, SOURCE_ESTIMATED),
+                               counted(400, SOURCE_COUNTED, 200, SOURCE_ESTIMATED)};
+    const speedup_split_t by_clock = speedup_split(&traced[0], &traced[1], timed);
+    assert_near(by_clock.cpi.value, 3.0, 1e-12);
+    assert_near(by_clock.cpi.low, 2.5, 1e-12);
+    require(isnan(speedup_split(&hardware[0], &traced[1], timed).ic));
+}
+
+static void a_difference_takes_the_opposite_ends_of_its_terms(void **state)
+{
+    (void)state;
+    const estimate_t change = estimate_difference((estimate_t){10, 7, 15}, (estimate_t){20, 8, 24});
+    assert_near(change.low, -10 - 5, 1e-12);
+    assert_near(change.high, -10 + 13, 1e-12);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_verdict_claims_no_more_than_its_interval),
         cmocka_unit_test(the_interval_is_that_worked_by_hand),
         cmocka_unit_test(looking_after_every_round_does_not_make_verdicts),
+        cmocka_unit_test(a_speedup_splits_by_counters_or_else_by_the_clock),
+        cmocka_unit_test(a_difference_takes_the_opposite_ends_of_its_terms),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -304,6 +304,8 @@ static void the_speedup_splits_into_instructions_and_cpi(void **state)
     timed_run_set(run, "compare", (const double[]){0.2, 0.1});
     g_autoptr(report_t) report = rendered(run.folder);
     require(cell(report, 1, "ic_speedup") > 5.0 && cell(report, 1, "l1_miss_pct") > 0.0);
+    require(cell(report, 1, "l1_misses") > 0.0);
+    assert_contains(run.outcome.out, "L1 misses");
     assert_near(cell(report, 1, "ic_speedup") * cell(report, 1, "cpi_speedup"),
                 cell(report, 1, "speedup"), 1e-9);
     require(table_source(table_named(report, "comparison")) & SOURCE_ESTIMATED);
@@ -340,6 +342,48 @@ static void a_renamed_function_saves_only_the_difference(void **state)
     assert_near(CELL(table, "change_s", "function", "solve_v1 -> solve_v2"), -0.012, 0.006);
     g_autofree char *page = page_of(report);
     assert_contains(page, "C's largest clear saving is in `solve_v1`");
+}
+
+/* Made-up findings: a loop of 1e9 instructions at 1 GHz, with its CPI without each of two limits.
+ */
+static void set_findings(timed_run_t run, int command, double cpi, double without_memory,
+                         double without_instructions)
+{
+    g_autofree char *stack = g_strdup_printf(
+        "{'full': %g, 'branches': %g, 'dependencies': %g, 'tlb': %g, 'half_clock': %g, 'memory': "
+        "%g, "
+        "'memory_branches': %g, 'memory_branches_dependencies': %g, 'instructions': %g}",
+        cpi, cpi, cpi, cpi, cpi, without_memory, without_memory, without_memory,
+        without_instructions);
+    g_autofree char *findings = g_strdup_printf(
+        "{'instructions': 1e9, 'clock_hz': 1e9, 'width': 4, 'threads': 1, 'system_s': 0, "
+        "'sampled_s': %g, 'cpi': %s, 'loops': [{'function': 'walk', 'file': 'a.c', 'line': 7, "
+        "'instructions': 1e9, 'seconds': %g, 'own_seconds': %g, 'samples': 2000, "
+        "'iteration_instructions': 10, 'cpi': %s, 'mix': {'divider': 0.9}, "
+        "'access': {'file': 'a.c', 'line': 8, 'level': 3, 'miss_share': 0.9}}]}",
+        cpi, stack, cpi, cpi, stack);
+    g_autofree char *name = g_strdup_printf("compare/command-%d.model.json", command);
+    rewrite_raw(run.folder, name, g_strdelimit(findings, "'", '"'));
+}
+
+static void only_a_faster_command_is_said_to_have_eased_a_limit(void **state)
+{
+    (void)state;
+    const timed_run_t run =
+        TIMED_RUN("compare", "--only", "time", "true 1", "true 2", "true 3", "true 4");
+    set_findings(run, 1, 2.0, 0.5, 2.0);
+    set_findings(run, 2, 0.5, 0.5, 0.1);
+    set_findings(run, 3, 2.0, 0.5, 2.0);
+    rewrite_raw(run.folder, "compare/command-4.model.json", "{\"declined\": \"it uses AVX-512\"}");
+    g_autoptr(report_t) report = timed_as(run, (const double[]){2.0, 0.5, 2.0, 1.0});
+    const table_t *const limits = table_named(report, "comparison_limits");
+    assert_int_equal(table_rows(limits), 3);
+    assert_string_equal(table_text(limits, 0, "limit"), "memory");
+    assert_string_equal(table_text(limits, 1, "limit"), "instructions");
+    g_autofree char *page = page_of(report);
+    assert_contains(page, "B against A: The limit was memory");
+    assert_lacks(page, "C against A");
+    assert_contains(page, "No cause for D: it uses AVX-512");
 }
 
 static void counting_that_would_take_too_long_is_skipped(void **state)
@@ -426,6 +470,7 @@ int main(void)
         cmocka_unit_test(peak_memory_is_the_commands_own),
         cmocka_unit_test(the_speedup_splits_into_instructions_and_cpi),
         cmocka_unit_test(a_renamed_function_saves_only_the_difference),
+        cmocka_unit_test(only_a_faster_command_is_said_to_have_eased_a_limit),
         cmocka_unit_test(counting_that_would_take_too_long_is_skipped),
         cmocka_unit_test(counters_give_the_cpi_where_there_are_any),
         cmocka_unit_test(bad_commands_are_refused_before_anything_runs),
