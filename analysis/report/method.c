@@ -1,7 +1,6 @@
 #include <math.h>
 
 #include "analysis/core/builds.h"
-#include "analysis/core/process.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/report/method.h"
 
@@ -9,8 +8,8 @@ const char *method_figure(report_t *report, figure_t figure)
 {
     const number_text_t value = number_rounded(figure.value);
     if (figure_has_interval(figure))
-        return report_format(report, "%s (95%% interval %s to %s)", value.text,
-                             number_rounded(figure.low).text, number_rounded(figure.high).text);
+        return report_format(report, "%s (95%% interval %s to %s)", value.text, ROUNDED(figure.low),
+                             ROUNDED(figure.high));
     return report_format(report, "%s%s", value.text,
                          figure.rounds && !isnan(figure.value) ? " (too few rounds for an interval)"
                                                                : "");
@@ -82,7 +81,7 @@ static const char *list_kinds(report_t *report, const measurement_t *measurement
 static void describe_cache(GString *text, const char *name, cache_geometry_t cache)
 {
     g_string_append_printf(text, " The simulated %s has %s KiB in %zu ways, and no prefetcher.",
-                           name, number_grouped((double)cache.bytes / 1024).text, cache.ways);
+                           name, GROUPED((double)cache.bytes / 1024), cache.ways);
 }
 
 static void describe_models(GString *text, const measurement_t *measurement)
@@ -151,7 +150,7 @@ static bool has_trainer(const json_t *record)
 static bool is_outdated_by(const json_t *record, const json_t *other)
 {
     json_t *const programs = json_object_get(record, "programs");
-    /* Format 1 kept no hashes, but its trainer cannot be today's. */
+    /* A record with no hashes is older than any that has them, and so is its trainer. */
     if (!programs)
         return json_object_size(json_object_get(record, "workloads")) > 0 && has_trainer(other);
     if (!(json_get_number(other, "collected_us") > json_get_number(record, "collected_us")))
@@ -288,12 +287,15 @@ void method_compare_studies(report_t *report, json_t *records)
     }
     g_autoptr(GString) busy = g_string_new(NULL);
     EACH (const char, name, report->disturbed)
-        list_append(busy, ",", "%s", name);
+        list_append(busy, ", ", "%s", name);
     if (busy->len)
         report_alert(report, report_format(report,
                                            "The machine was busy while these were timed: %s. "
-                                           "Close other programs, and measure them again.",
-                                           busy->str));
+                                           "Close other programs, and measure them again%s.",
+                                           busy->str,
+                                           json_object_get(records, "lab")
+                                               ? " (`plab measure` needs `--again`)"
+                                               : ""));
     if (stale->len)
         report_alert(report, report_format(report,
                                            "These studies are stale, having measured an earlier "

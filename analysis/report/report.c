@@ -137,36 +137,13 @@ static void add_block(section_t *section, block_t block)
     g_array_append_val(section->blocks, block);
 }
 
-G_GNUC_PRINTF(3, 0)
-static void add_paragraph(section_t *section, block_kind_t kind, const char *format,
-                          va_list arguments)
-{
-    add_block(section, (block_t){.kind = kind,
-                                 .text = arena_vformat(section->report->arena, format, arguments)});
-}
-
-void section_text(section_t *section, const char *format, ...)
+void section_paragraph(section_t *section, block_kind_t kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    add_paragraph(section, BLOCK_TEXT, format, arguments);
+    const char *const text = arena_vformat(section->report->arena, format, arguments);
     va_end(arguments);
-}
-
-void section_answer(section_t *section, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_paragraph(section, BLOCK_ANSWER, format, arguments);
-    va_end(arguments);
-}
-
-void section_warning(section_t *section, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_paragraph(section, BLOCK_WARNING, format, arguments);
-    va_end(arguments);
+    add_block(section, (block_t){.kind = kind, .text = text});
 }
 
 void section_headline(section_t *section, const char *format, ...)

@@ -123,9 +123,11 @@ const char *report_message(report_t *report, const char *message);
 void section_screen(section_t *section, unsigned screen);
 
 /* Paragraphs of Markdown: explanation; the answer with its working; a reason and a remedy. */
-void section_text(section_t *section, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void section_answer(section_t *section, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void section_warning(section_t *section, const char *format, ...) G_GNUC_PRINTF(2, 3);
+G_GNUC_PRINTF(3, 4)
+void section_paragraph(section_t *section, block_kind_t kind, const char *format, ...);
+#define section_text(section, ...) section_paragraph(section, BLOCK_TEXT, __VA_ARGS__)
+#define section_answer(section, ...) section_paragraph(section, BLOCK_ANSWER, __VA_ARGS__)
+#define section_warning(section, ...) section_paragraph(section, BLOCK_WARNING, __VA_ARGS__)
 
 /* The answer in one short line, for the summary. */
 void section_headline(section_t *section, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -93,8 +93,8 @@ void limits_present(section_t *section, const diagnosis_t *diagnosis, const char
 {
     report_t *const report = section->report;
     g_autofree char *answer = diagnosis_answer(diagnosis);
-    (diagnosis->declined ? section_warning : section_answer)(section, "%s",
-                                                             report_message(report, answer));
+    section_paragraph(section, diagnosis->declined ? BLOCK_WARNING : BLOCK_ANSWER, "%s",
+                      report_message(report, answer));
     if (diagnosis->declined)
         return;
     limits_tabulate(report, diagnosis, subject);

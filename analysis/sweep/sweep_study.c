@@ -8,8 +8,7 @@
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/statistics.h"
 #include "analysis/sweep/sweep.h"
-#include "analysis/worksheet/dvfs_present.h"
-#include "analysis/worksheet/dvfs_work.h"
+#include "analysis/worksheet/worksheet.h"
 
 static const double clock_reading_s = 0.02;
 

@@ -178,12 +178,10 @@ static void the_shipped_labs_fit_the_studies(void **state G_GNUC_UNUSED)
 {
     const char *const root = scratch_dir();
     assert_status(
-        RUN("tar", "-xzf", source_file("tests/releases/format1.tar.gz"), "-C", root, "results/raw"),
-        0);
+        RUN("tar", "-xzf", source_file("tests/releases/format1.tar.gz"), "-C", root, "results"), 0);
     const char *const results = path_in(root, "results");
-    /* As `plab render` leaves it, with today's columns. */
-    write_text(results, "manifest.json",
-               "{\"format\": \"perceptron-lab results\", \"format_version\": 2}");
+    assert_status(run_program(STRINGS("PATH=/nowhere"), STRINGS(plab_program(), "render", results)),
+                  0);
     g_autoptr(arena_t) arena = arena_new();
     const evidence_t *const evidence = evidence_open(arena, results, results, NULL);
     for (const char *const *name = STRINGS("perceptron", "companions"); *name; name++) {

@@ -43,7 +43,12 @@ static void write_findings(const char *folder, const char *name, double instruct
 /* The stored runs have CPIs of about 0.38 at -O0, and 0.21, 0.23, 0.24 and 0.84 at -O3. */
 static const char *folder_with_model(void)
 {
-    const char *const folder = path_in(release_unpacked("format2.tar.xz"), "results");
+    const char *const root = scratch_dir();
+    assert_status(RUN("tar", "-xf", source_file("tests/releases/format2.tar.xz"), "-C", root,
+                      "--wildcards", "*results/raw/format.json", "*results/raw/equation",
+                      "*results/raw/scaling", "*results/raw/dvfs"),
+                  0);
+    const char *const folder = path_in(root, "results");
     const double fast_cpi[WORKLOAD_COUNT] = {0.2, 0.2, 0.5, 0.8};
     const double slow[WORKLOAD_COUNT] = {1.8e8, 2.7e8, 1.8e8, 3.4e8}; /* instructions */
     const double fast[WORKLOAD_COUNT] = {6e6, 7.7e6, 5.8e6, 9.5e6};
