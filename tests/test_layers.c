@@ -1,4 +1,4 @@
-/* The order of the folders. mk/layers.mk checks the same of the objects, by linking them. */
+/* The order of the folders, and of the headers within them. */
 #include <string.h>
 
 #include "analysis/core/files.h"
@@ -40,33 +40,55 @@ static size_t layer_of(const char *path)
     test_fail(__FILE__, __LINE__, "%s is in no known folder", path);
 }
 
+/* What the file includes by a path from the top of the tree. The caller owns the array. */
+static GPtrArray *includes_of(const char *path)
+{
+    static pattern_t include = {.source = "^#include \"(.+/.+)\""};
+    GPtrArray *const paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *text = g_strdup(read_text(source_file("."), path));
+    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
+        g_auto(GStrv) found = pattern_groups(&include, lines.line);
+        if (found)
+            g_ptr_array_add(paths, g_strdup(found[1]));
+    }
+    return paths;
+}
+
+/* Folders are in order, so a circle can only lie within one. */
+static void check_includes(const char *path, int depth)
+{
+    if (depth > 30)
+        test_fail(__FILE__, __LINE__, "%s is in a circle of includes", path);
+    g_autoptr(GPtrArray) paths = includes_of(path);
+    EACH (const char, included, paths) {
+        if (layer_of(included) > layer_of(path))
+            test_fail(__FILE__, __LINE__, "%s includes %s, which is above it", path, included);
+        if (layer_of(included) == layer_of(path))
+            check_includes(included, depth + 1);
+    }
+}
+
 static void check_file(const char *path)
 {
-    const char *const text = read_text(source_file("."), path);
-    static const char mark[] = "\n#include \"";
-    for (const char *at = text; (at = strstr(at, mark)); at++) {
-        g_autofree char *included = g_strndup(at + strlen(mark), strcspn(at + strlen(mark), "\""));
-        if (strchr(included, '/') && layer_of(included) > layer_of(path))
-            test_fail(__FILE__, __LINE__, "%s includes %s, which is above it", path, included);
-    }
-    const bool only_renders = layer_of(path) >= layer_of("analysis/metrics/") &&
-                              layer_of(path) <= layer_of("analysis/studies/");
-    if (only_renders &&
-        g_regex_match_simple("\\b(process_run|collector_run|g_spawn\\w+|fork|system|popen)\\(",
-                             text, 0, 0))
+    static pattern_t start = {
+        .source = "\\b(process_run|collector_run|g_spawn\\w+|fork|system|popen)\\("};
+    check_includes(path, 0);
+    const bool only_computes = (layer_of(path) >= layer_of("analysis/formats/") &&
+                                layer_of(path) <= layer_of("analysis/cycles/")) ||
+                               layer_of(path) == layer_of("analysis/marking/");
+    if (only_computes && pattern_matches(&start, read_text(source_file("."), path)))
         test_fail(__FILE__, __LINE__, "%s starts a program", path);
 }
 
 static size_t check_folder(const char *folder)
 {
     size_t files = 0;
-    g_auto(GStrv) names = folder_list(source_file(folder), NULL);
-    for (char **name = names; name && *name; name++) {
-        const char *const path = path_in(folder, *name);
-        const bool is_source = g_str_has_suffix(path, ".c") || g_str_has_suffix(path, ".h");
-        if (is_source)
-            check_file(path);
-        files += is_source ? 1 : check_folder(path);
+    g_auto(folder_walk_t) walk = folder_walk(source_file(folder));
+    while (folder_next(&walk)) {
+        if (g_str_has_suffix(walk.name, ".c") || g_str_has_suffix(walk.name, ".h")) {
+            check_file(path_in(folder, walk.relative));
+            files++;
+        }
     }
     return files;
 }

@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const setting_t *const setting = &g_array_index(settings, setting_t, i);
         g_assert(setting->kind < SETTING_KINDS && setting->policy < POLICY_LIMIT);
         g_assert(*setting->value && !strpbrk(setting->value, "/. \n"));
-        g_assert(!strpbrk(setting->governor, "/.") && !strpbrk(setting_name(setting), "/."));
+        g_assert(!strpbrk(setting->governor, "/.") && !strpbrk(setting->tunable, "/."));
     }
     g_autofree char *printed = cpufreq_settings_print(settings);
     g_autoptr(GArray) again = cpufreq_settings_parse(printed, NULL);

@@ -5,8 +5,8 @@
 
 #include "analysis/core/ini.h"
 #include "analysis/core/machine.h"
-#include "analysis/formats/rounds.h"
 #include "analysis/measure/tools/doctor.h"
+#include "analysis/metrics/rounds.h"
 #include "analysis/probe/counters.h"
 
 typedef struct {

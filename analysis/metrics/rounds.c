@@ -1,4 +1,4 @@
-#include "analysis/formats/rounds.h"
+#include "analysis/metrics/rounds.h"
 
 #include <math.h>
 
