@@ -145,18 +145,13 @@ static bool count_by_perf(const task_t *task G_GNUC_UNUSED, const subject_t *sub
     const bool is_command = subject->kind == SUBJECT_COMMAND;
     const perf_job_t job = {
         .name = subject->name,
-        .argv = launch.process.argv,
-        .env = subject->env,
+        .process = launch.process,
         /* Cycles over the task clock of the same run give the clock rate. */
         .wanted = choice->taken[ROUTE_PERF] |
                   (choice->taken[ROUTE_PERF] & COUNTS_OF_TIME ? COUNTS_OF_TIME : 0),
         .proof = is_command ? NULL : "\"region\"",
         .whole_program = is_command,
         .has_region = subject->has_region,
-        .cwd = subject->cwd,
-        .input = subject->input,
-        .timeout_s = subject->timeout_s,
-        .launched = launch.process,
     };
     g_autofree char *out = NULL;
     if (!perf_count(choice->perf, &job, &out, error))

@@ -73,7 +73,7 @@ typedef struct {
     size_t units;
     json_t *timed; /* its part of the study's record, from the first timed run on */
     json_t *first; /* the readings of its very first run */
-    guint64 place; /* in this round: its group's lot, then its own */
+    double place;  /* in this round */
     bool has_failed;
 
     GBytes *output; /* of its first timed run */
@@ -86,8 +86,7 @@ typedef struct {
     collector_t *collector;
     const timing_t *timing;
     rapl_t *meter;
-    runner_t *runners;
-    size_t count;
+    GArray *runners; /* of runner_t */
 } session_t;
 
 static void runner_clear(void *data)
@@ -97,25 +96,15 @@ static void runner_clear(void *data)
     g_clear_pointer(&runner->output, g_bytes_unref);
 }
 
-static int compare_places(const void *a, const void *b)
+/* A group's members stay together: each place is its group's lot plus a fraction. */
+static void shuffle(GArray *runners)
 {
-    const guint64 left = ((const runner_t *)a)->place;
-    const guint64 right = ((const runner_t *)b)->place;
-    return (left > right) - (left < right);
-}
-
-static void shuffle(runner_t *runners, size_t count)
-{
-    g_autoptr(GHashTable) lots = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < count; i++)
-        g_hash_table_insert(lots, GSIZE_TO_POINTER(runners[i].subject->group),
-                            GUINT_TO_POINTER(g_random_int()));
-    for (size_t i = 0; i < count; i++) {
-        const guint64 lot = GPOINTER_TO_UINT(
-            g_hash_table_lookup(lots, GSIZE_TO_POINTER(runners[i].subject->group)));
-        runners[i].place = lot << 32 | g_random_int();
+    const guint32 seed = g_random_int();
+    EACH (runner_t, runner, runners) {
+        g_autoptr(GRand) of_group = g_rand_new_with_seed(seed + (guint32)runner->subject->group);
+        runner->place = g_rand_int(of_group) + g_random_double();
     }
-    qsort(runners, count, sizeof *runners, compare_places);
+    SORT_BY(runners, runner_t, place, SORT_RISING);
 }
 
 /* Add this round's value of each reading to its list under `part`. */
@@ -250,15 +239,14 @@ static bool take_turn(const session_t *session, runner_t *runner, double clock_h
 
 static bool run_round(const session_t *session, GError **error)
 {
-    runner_t *const runners = session->runners;
-    shuffle(runners, session->count);
+    shuffle(session->runners);
     double clock_hz = NAN;
-    for (size_t i = 0; i < session->count; i++) {
+    EACH (runner_t, runner, session->runners) {
         const bool opens_group =
-            i == 0 || runners[i].subject->group != runners[i - 1].subject->group;
+            runner_index == 0 || runner->subject->group != runner[-1].subject->group;
         if (session->timing->with_clock && opens_group)
             clock_hz = clock_measure_hz(machine_timing_cpu(), clock_reading_s);
-        if (!runners[i].has_failed && !take_turn(session, &runners[i], clock_hz, error))
+        if (!runner->has_failed && !take_turn(session, runner, clock_hz, error))
             return false;
     }
     return true;
@@ -268,8 +256,7 @@ static bool run_round(const session_t *session, GError **error)
 static const runner_t *baseline_of(const session_t *session, const runner_t *runner)
 {
     const runner_t *first = runner;
-    for (size_t i = 0; i < session->count; i++) {
-        const runner_t *const other = &session->runners[i];
+    EACH (const runner_t, other, session->runners) {
         if (!other->has_failed && other->subject->group == runner->subject->group &&
             other->subject < first->subject)
             first = other;
@@ -284,8 +271,7 @@ static GArray *elapsed_so_far(const runner_t *runner)
 
 static bool is_tight(const session_t *session)
 {
-    for (size_t i = 0; i < session->count; i++) {
-        const runner_t *const runner = &session->runners[i];
+    EACH (const runner_t, runner, session->runners) {
         if (runner->has_failed)
             continue;
         g_autoptr(GArray) baseline = elapsed_so_far(baseline_of(session, runner));
@@ -340,12 +326,11 @@ static bool complete_output(const session_t *session, runner_t *runner, GError *
 /* In the order that they were given, so that only two long outputs are held at a time. */
 static bool compare_outputs(const session_t *session, GError **error)
 {
-    const subject_t *const subjects = session->task->subjects;
     const output_rule_t *const rule = session->timing->outputs;
-    for (const subject_t *subject = subjects; subject < subjects + session->count; subject++) {
-        runner_t *runner = session->runners;
-        while (runner->subject != subject)
-            runner++;
+    EACH (runner_t, runner, session->runners)
+        runner->place = (double)(runner->subject - session->task->subjects);
+    SORT_BY(session->runners, runner_t, place, SORT_RISING);
+    EACH (runner_t, runner, session->runners) {
         if (runner->timed && !complete_output(session, runner, error))
             return false;
         if (!runner->timed)
@@ -362,14 +347,15 @@ static bool compare_outputs(const session_t *session, GError **error)
 
 static bool prepare_runners(const session_t *session, GError **error)
 {
-    for (size_t i = 0; i < session->count; i++) {
-        if (!choose_units(session, &session->runners[i], error))
+    EACH (runner_t, runner, session->runners) {
+        if (!choose_units(session, runner, error))
             return false;
     }
-    for (size_t i = 0; i < session->timing->warm_ups * session->count; i++) {
-        runner_t *const runner = &session->runners[i % session->count];
-        if (!runner->has_failed && !warm_up(session, runner, error))
-            return false;
+    for (size_t round = 0; round < session->timing->warm_ups; round++) {
+        EACH (runner_t, runner, session->runners) {
+            if (!runner->has_failed && !warm_up(session, runner, error))
+                return false;
+        }
     }
     return true;
 }
@@ -386,8 +372,7 @@ bool measure_time(const task_t *task, GError **error)
         g_array_append_vals(runners, &(runner_t){.subject = &task->subjects[i]}, 1);
     const sysfs_t sysfs = {.root = timing->energy_sysfs};
     g_autoptr(rapl_t) meter = sysfs.root ? rapl_open(&sysfs, NULL) : NULL;
-    const session_t session = {task, collector, timing, meter, (runner_t *)(void *)runners->data,
-                               count};
+    const session_t session = {task, collector, timing, meter, runners};
     const cpu_load_t start = cpu_load_read();
     if (!prepare_runners(&session, error) || !run_rounds(&session, error))
         return false;

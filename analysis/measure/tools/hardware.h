@@ -83,10 +83,9 @@ char *perf_verdict(perf_t *perf, count_kind_t kind);
 char *perf_lack(perf_t *perf, count_set_t kinds);
 
 typedef struct {
-    const char *name;        /* raw/ gets NAME.perf.json and perf's own NAME.perf-N.csv */
-    const char *const *argv; /* run once for each few events, so it must do the same every time */
-    const char *const *env;  /* NAME=VALUE to add, or NULL */
-    count_set_t wanted;      /* what this CPU cannot count is left out, and loads as NAN */
+    const char *name;   /* raw/ gets NAME.perf.json and perf's own NAME.perf-N.csv */
+    process_t process;  /* run once for each few events, so it must do the same every time */
+    count_set_t wanted; /* what this CPU cannot count is left out, and loads as NAN */
 
     /* Text that the program prints on stdout after its region, such as "train_s". perf's exit
      * status is no proof that its child finished, so only a whole program may go without. */
@@ -94,11 +93,7 @@ typedef struct {
 
     /* For a program that marks no region: count all of it, with any exit status. */
     bool whole_program;
-    bool has_region;    /* as free as a whole program, but counted only between its marks */
-    const char *cwd;    /* of a whole program; otherwise, or if NULL, the scratch folder */
-    const char *input;  /* a file for its standard input, or NULL */
-    double timeout_s;   /* of each run; 0: [limits] timeout_s */
-    process_t launched; /* its `before`, `wrapper`, `awaits_all` and `keep_locale` hold here too */
+    bool has_region; /* as free as a whole program, but counted only between its marks */
 } perf_job_t;
 
 /* Run the job, pinned. `out`, unless NULL, gets the first run's stdout; the caller owns it. */

@@ -186,7 +186,7 @@ static bool check_finished(const perf_job_t *job, const process_result_t *result
     return fail_machine(error,
                         "%s did not finish under perf, so its counts were dropped; it may have "
                         "been killed, for instance for lack of memory",
-                        job->argv[0]);
+                        job->process.argv[0]);
 }
 
 /* The user's locale, which can change a program's work, but with no decimal commas from perf. */
@@ -218,36 +218,28 @@ bool perf_run(const perf_t *perf, const perf_job_t *job, const char *const *even
     }
     args_add(argv, ARGS("--"));
     /* The names of perf's FIFOs are relative to the scratch folder, so only its child may leave. */
-    if (job->has_region && job->cwd)
-        args_add(argv, ARGS("env", "-C", job->cwd));
-    args_add(argv, job->argv);
-    if (job->launched.keep_locale)
+    if (job->has_region && job->process.cwd)
+        args_add(argv, ARGS("env", "-C", job->process.cwd));
+    args_add(argv, job->process.argv);
+    if (job->process.keep_locale)
         add_plain_numbers(env);
-    args_add(env, job->env);
+    args_add(env, job->process.env);
     g_ptr_array_add(argv, NULL);
     g_ptr_array_add(env, NULL);
-    const process_t process = {
-        .argv = (const char *const *)argv->pdata,
-        .env = (const char *const *)env->pdata,
-        .cwd = job->whole_program && !job->has_region && job->cwd
-                   ? job->cwd
-                   : collector_scratch_path(collector, "."),
-        .timeout_s = job->timeout_s,
-        .pin = true,
-        .cpu = machine_timing_cpu(),
-        .may_fail = job->whole_program,
-        .input = job->input,
-        .before = job->launched.before,
-        .wrapper = job->launched.wrapper,
-        .writes = output,
-        .awaits_all = job->launched.awaits_all,
-        .keep_locale = job->launched.keep_locale,
-    };
+    process_t process = job->process;
+    process.argv = (const char *const *)argv->pdata;
+    process.env = (const char *const *)env->pdata;
+    if (!job->whole_program || job->has_region || !process.cwd)
+        process.cwd = collector_scratch_path(collector, ".");
+    process.pin = true;
+    process.cpu = machine_timing_cpu();
+    process.may_fail = job->whole_program;
+    process.writes = output;
     g_auto(process_result_t) result = {0};
     if (!collector_run(collector, &process, &result, error) || !check_finished(job, &result, error))
         return false;
     if (result.timed_out)
-        return fail_machine(error, "%s ran past its time limit under perf", job->argv[0]);
+        return fail_machine(error, "%s ran past its time limit under perf", job->process.argv[0]);
     *out = g_steal_pointer(&result.out);
     return true;
 }
@@ -316,7 +308,7 @@ static bool count_events(tally_t *tally, GError **error)
             return fail_machine(error,
                                 "%s never started perf's counters; it must call "
                                 "region_begin and region_end",
-                                tally->job->argv[0]);
+                                tally->job->process.argv[0]);
         if (!is_any_incomplete(tally, stat, first, count)) {
             first += count;
             tally->runs++;

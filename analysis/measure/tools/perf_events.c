@@ -253,7 +253,8 @@ static double count_routine(const perf_t *perf, const char *event, routine_t rou
     g_autoptr(GPtrArray) argv = proof_argv(routine);
     args_add(argv, ARGS("--region"));
     g_ptr_array_add(argv, NULL);
-    const perf_job_t job = {.argv = (const char *const *)argv->pdata, .proof = "\"checksum\""};
+    const perf_job_t job = {.process.argv = (const char *const *)argv->pdata,
+                            .proof = "\"checksum\""};
     const char *const output = collector_scratch_path(perf->collector, "perf-proof.csv");
     unlink(output);
     g_autofree char *out = NULL;

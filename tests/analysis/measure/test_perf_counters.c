@@ -55,7 +55,7 @@ static perf_t *open_as(const bench_t *bench, const char *machine, GError **error
 static bool count(perf_t *perf, count_set_t wanted, const char *ending, GError **error)
 {
     const perf_job_t job = {.name = "job",
-                            .argv = ARGS(built_file("stand_ins/marked"), "1000", ending),
+                            .process.argv = ARGS(built_file("stand_ins/marked"), "1000", ending),
                             .wanted = wanted,
                             .proof = "finished"};
     return perf_count(perf, &job, NULL, error);
@@ -332,7 +332,7 @@ static void the_real_counts_the_region_alone(void **state)
     assert_true(load(bench).value[COUNT_TASK_CLOCK_S] > 0.0);
 
     const perf_job_t whole = {.name = "job",
-                              .argv = ARGS(built_file("stand_ins/marked"), "1000", "fails"),
+                              .process.argv = ARGS(built_file("stand_ins/marked"), "1000", "fails"),
                               .wanted = COUNT_BIT(COUNT_INSTRUCTIONS),
                               .whole_program = true};
     require(perf_count(perf, &whole, NULL, NULL));
