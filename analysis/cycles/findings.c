@@ -177,7 +177,7 @@ static void note_access(const analysis_t *analysis, row_t *row, use_t *use,
 static void note_chain(const cpu_t *cpu, const snapshot_t *window, const GArray *events,
                        row_t *const *rows, const timeline_t *timeline, int first)
 {
-    g_autofree int *last_done = g_new(int, events->len);
+    g_autofree int *last_done = g_new0(int, events->len);
     for (int i = 0; i < (int)events->len; i++)
         last_done[i] =
             i > 0 && timeline[last_done[i - 1]].done > timeline[i].done ? last_done[i - 1] : i;

@@ -11,6 +11,7 @@
 
 #include "analysis/probe/plab_region.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): they declare names */
 #define FOR(i, count) for (long i = 0; i < (count); i++)
 #define BARRIER() __asm__ volatile("" ::: "memory")
 #define BRANCH_TO(value) (next_pass(), (value)) /* so that it cannot become a conditional move */
@@ -19,6 +20,8 @@
 #define NEW(type, name, count)                                                                     \
     __typeof__(type) *const name = touched((size_t)(count) * sizeof *name)
 #define VECTOR(type) type __attribute__((vector_size(16), may_alias))
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static volatile double sink;
 

@@ -156,7 +156,7 @@ static double random_cycles(double count, size_t step, bool is_chain)
 static double sweep_cycles(size_t bytes, bool writes)
 {
     const size_t passes = 1 + (size_t)2 * MIB / bytes;
-    LEAST(cycles, bytes < arena_bytes ? 4U : 1U, passes * bytes / LINE_BYTES,
+    LEAST(cycles, bytes < arena_bytes ? 4U : 1U, (double)(passes * bytes) / LINE_BYTES,
           for (size_t i = 0; i < passes; i++) kernel_sweep(arena, bytes, writes))
     return cycles;
 }
@@ -188,7 +188,7 @@ static double column_cycles(size_t bytes, size_t row_bytes, touch_t touch)
 {
     const size_t rows = bytes / row_bytes;
     const size_t passes = 1 + MIB / bytes;
-    LEAST(cycles, bytes < arena_bytes ? 4U : 1U, passes * rows * row_bytes / LINE_BYTES,
+    LEAST(cycles, bytes < arena_bytes ? 4U : 1U, (double)(passes * rows * row_bytes) / LINE_BYTES,
           walk_columns(rows, row_bytes, passes, touch))
     return cycles;
 }

@@ -668,6 +668,7 @@ static void write_total(void)
     file_flush();
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is valgrind's */
 static Bool hear_request(ThreadId thread, UWord *request, UWord *answer)
 {
     if (*request != REGION_BEGINS && *request != REGION_ENDS)
