@@ -39,8 +39,8 @@ endif
 MODELLED := $(patsubst %.c,$(BUILD)/modelled/%,programs.c $(notdir $(wildcard tests/cases/causes/*.c)))
 MODELLED := $(if $(filter amd64,$(VALGRIND_ARCH)),$(MODELLED),$(filter-out %/fma-wait,$(MODELLED)))
 BUILD_MODELLED = mkdir -p $(@D) && $(CC) -O2 -gdwarf-4 -fno-tree-vectorize -I. \
-                 $(if $(filter %/fma-wait,$@),-mavx2 -mfma) -o $@ $< -lm
-$(BUILD)/modelled/programs: bench/model/programs.c
+                 $(if $(filter %/fma-wait,$@),-mavx2 -mfma) -o $@ $^ -lm
+$(BUILD)/modelled/programs: bench/model/programs.c $(BUILD)/obj/analysis/probe/region.o
 	@$(BUILD_MODELLED)
 $(BUILD)/modelled/%: tests/cases/causes/%.c
 	@$(BUILD_MODELLED)

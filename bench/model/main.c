@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "analysis/cycles/diagnosis.h"
-#include "analysis/measure/plan.h"
+#include "analysis/measure/measure.h"
 #include "analysis/measure/tools/tracer.h"
 #include "analysis/metrics/statistics.h"
 
@@ -44,7 +44,7 @@ typedef struct {
 
 typedef struct {
     const diagnosis_t *diagnosis;
-    double timed_s; /* CPU time, by the sampler */
+    double timed_s; /* CPU time */
     double error_pct;
 } trial_t;
 
@@ -52,6 +52,25 @@ G_NORETURN static void give_up(const char *reason)
 {
     fprintf(stderr, "bench-model: %s\n", reason);
     exit(EXIT_MACHINE);
+}
+
+/* For the whole of the work: the median of three runs under no tool. */
+static double time_region(const bench_t *bench, const subject_t *subject)
+{
+    double seconds[3];
+    for (size_t i = 0; i < G_N_ELEMENTS(seconds); i++) {
+        GError *error = NULL;
+        g_autoptr(json_t) output =
+            measure_turn(bench->collector, subject, subject->work.timed, NULL, &error);
+        if (!output)
+            give_up(error->message);
+        const json_t *const region = json_object_get(output, "region");
+        seconds[i] =
+            json_get_number(region, "cpu_s") *
+            (subject->work.flag ? (double)subject->work.whole / json_get_number(region, "units")
+                                : 1.0);
+    }
+    return stats_median(seconds, G_N_ELEMENTS(seconds)).value;
 }
 
 static trial_t try(const bench_t *bench, subject_t subject)
@@ -65,8 +84,9 @@ static trial_t try(const bench_t *bench, subject_t subject)
     const diagnosis_t *const diagnosis = diagnosis_load(raw, subject.name);
     if (diagnosis->declined)
         give_up(diagnosis->declined);
-    const trial_t trial = {diagnosis, diagnosis->sampled_s,
-                           100.0 * (diagnosis->modelled_s / diagnosis->sampled_s - 1.0)};
+    const double timed_s =
+        subject.kind == SUBJECT_MARKED ? time_region(bench, &subject) : diagnosis->sampled_s;
+    const trial_t trial = {diagnosis, timed_s, 100.0 * (diagnosis->modelled_s / timed_s - 1.0)};
     printf("%-24s %8.1f %6.2f %8.2f %+6.0f%%  %-12s %s\n", subject.name, 1e3 * trial.timed_s,
            trial.timed_s * diagnosis->clock_hz / diagnosis->instructions, diagnosis->modelled_cpi,
            trial.error_pct, limit_names[diagnosis->limit], diagnosis->loops->detail);
@@ -82,9 +102,10 @@ static trial_t try(const bench_t *bench, subject_t subject)
 
 static subject_t command(const bench_t *bench, const char *name, const char *const *argv)
 {
-    const char **const words = (const char **)plan_list(bench->plan, argv);
-    words[0] = plan_format(bench->plan, "%s/%s", bench->folder, argv[0]);
-    return (subject_t){.name = name, .argv = words};
+    const char *const path = plan_format(bench->plan, "%s/%s", bench->folder, argv[0]);
+    return (subject_t){.name = name,
+                       .argv =
+                           plan_list(bench->plan, ARGS(path, argv[1], argv[1] ? argv[2] : NULL))};
 }
 
 static void judge(bench_t *bench, const char *figure, double value, double low, double high)
@@ -151,7 +172,7 @@ static void run_programs(bench_t *bench)
             const char *const form = i ? "fixed" : "slow";
             subject_t subject = command(bench, plan_format(bench->plan, "%s-%s", words[0], form),
                                         ARGS("programs", words[0], form));
-            subject.has_region = true;
+            subject.kind = SUBJECT_MARKED;
             pair[i] = try(bench, subject);
         }
         add_pair(&all, words[1], pair);
@@ -197,6 +218,7 @@ static void run_trainer(bench_t *bench)
             subject_t subject = plan_trainer(bench->plan, i ? BUILD_O3 : BUILD_O0, workload, NULL);
             subject.work.simulated =
                 (i ? 4000000 : 600000) / (workload->inputs * workload->outputs) + 1;
+            subject.work.timed = (i ? 10 : 1) * subject.work.simulated;
             pair[i] = try(bench, subject);
             close += fabs(pair[i].error_pct) <= 25.0;
         }

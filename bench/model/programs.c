@@ -9,14 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/probe/plab_region.h"
+#include "analysis/probe/region.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): they declare names */
 #define FOR(i, count) for (long i = 0; i < (count); i++)
 #define BARRIER() __asm__ volatile("" ::: "memory")
 #define BRANCH_TO(value) (next_pass(), (value)) /* so that it cannot become a conditional move */
-#define PASSES(count)                                                                              \
-    for (long pass = (plab_region_begin(), 0); pass < (count); pass += next_pass())
+#define PASSES(count) for (long pass = (region_begin(), 0); pass < (count); pass += next_pass())
 #define NEW(type, name, count)                                                                     \
     __typeof__(type) *const name = touched((size_t)(count) * sizeof *name)
 #define VECTOR(type) type __attribute__((vector_size(16), may_alias))
@@ -570,7 +569,10 @@ int main(int argc, char **argv)
                    i < TUNED ? "tuned" : "unseen");
         } else if (strcmp(argv[1], programs[i].name) == 0) {
             programs[i].run(strcmp(argv[2], "fixed") == 0);
-            plab_region_end();
+            region_time_t time;
+            region_end(&time);
+            printf("{\"region\": {\"elapsed_s\": %g, \"cpu_s\": %g}}\n", time.elapsed_s,
+                   time.cpu_s);
             return 0;
         }
     }

@@ -8,8 +8,8 @@ static const char *cross_compile(const char *level, const char *first, const cha
     skip_without_program("aarch64-linux-gnu-gcc");
     const char *const program = path_in(scratch_dir(), "program");
     assert_status(RUN("aarch64-linux-gnu-gcc", level, "-D_GNU_SOURCE", "-static", "-I",
-                      source_file("."), "-o", program, source_file(first),
-                      second ? source_file(second) : "-lm", "-lm"),
+                      source_file("."), "-o", program, source_file(first), source_file(second),
+                      "-lm"),
                   0);
     return program;
 }
@@ -27,8 +27,8 @@ static disassembly_t *disassemble(const char *program, const char *option)
 static void a_whole_program_decodes(void **state)
 {
     (void)state;
-    g_autoptr(disassembly_t) code =
-        disassemble(cross_compile("-O3", "bench/model/programs.c", NULL), "-d");
+    g_autoptr(disassembly_t) code = disassemble(
+        cross_compile("-O3", "bench/model/programs.c", "analysis/probe/region.c"), "-d");
     double unknown = 0.0;
     EACH (const instruction_t, instruction, code->instructions) {
         const operation_t operation = decode_operation(ARCH_AARCH64, instruction->text);
@@ -47,7 +47,8 @@ static void a_whole_program_decodes(void **state)
 static double frame_share(const char *level)
 {
     g_autoptr(disassembly_t) code =
-        disassemble(cross_compile(level, "bench/model/programs.c", NULL), "--disassemble=sum");
+        disassemble(cross_compile(level, "bench/model/programs.c", "analysis/probe/region.c"),
+                    "--disassemble=sum");
     double share = 0.0;
     EACH (const instruction_t, instruction, code->instructions)
         share += decode_operation(ARCH_AARCH64, instruction->text).uses_frame;
