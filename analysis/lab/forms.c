@@ -426,7 +426,7 @@ void load_sheet(loader_t *loader)
     lab->parts = parts_of(loader, false);
     lab->optional_parts = parts_of(loader, true);
     g_autoptr(GError) problem = NULL;
-    g_autoptr(GPtrArray) tables = markdown_tables_parse(lab->sheet, false, &problem);
+    const GPtrArray *const tables = markdown_tables_parse(lab->arena, lab->sheet, false, &problem);
     if (!tables || tables->len > ANSWER_TABLE_SIDE_LIMIT) {
         loader_sheet_fault(loader, 1, "%s",
                            tables ? "over the limit of 100 tables; split the lab"

@@ -391,7 +391,8 @@ sheet_t *sheet_parse(const lab_t *lab, const char *markdown, GError **error)
     /* The line that `plab worksheet --from` puts under each question. */
     static pattern_t keys_line = {.source =
                                       "(?m)^Source: [a-z]+(\\+[a-z]+)*(; data: [a-z+]+)?\\. *$"};
-    g_autoptr(GPtrArray) tables = markdown_tables_parse(markdown, true, error);
+    g_autoptr(arena_t) scratch = arena_new();
+    const GPtrArray *const tables = markdown_tables_parse(scratch, markdown, true, error);
     if (!tables)
         return NULL;
     sheet_t *const sheet = sheet_new(lab);

@@ -236,9 +236,9 @@ static ruling_t rule_on_reading(const ledger_t *ledger, const lab_cell_t *cell)
                       "filled in; only the instructor's copy of the lab can mark it");
     if (!cell->reading && !cell->answer->is_trusted)
         return ruling(VERDICT_PLAUSIBLE, "the student's own choice");
-    if (fact->measured.agreement == TABLES_DIFFER)
+    if (cell->reading && fact->measured.agreement == TABLES_DIFFER)
         return rule_on_miscopied(ledger, cell);
-    if (fact->measured.agreement == TABLES_AGREE)
+    if (cell->reading && fact->measured.agreement == TABLES_AGREE)
         return ruling(VERDICT_RIGHT,
                       arena_format(ledger->arena, "as in the results, in %s.%s",
                                    cell->reading->table->name, cell->reading->column->name));

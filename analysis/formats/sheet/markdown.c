@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "analysis/core/pattern.h"
-#include "common/containers.h"
 #include "common/text.h"
 
 enum {
@@ -95,6 +94,7 @@ char *markdown_inline_text(const char *markdown)
 }
 
 typedef struct {
+    arena_t *arena;
     GPtrArray *tables;
     GPtrArray *titles;
     markdown_table_t *open; /* the table that the next row may belong to */
@@ -104,20 +104,6 @@ typedef struct {
     size_t cell_count;
     size_t plain_cell_count; /* past the limit, plain text is no longer searched for tables */
 } reader_t;
-
-static void row_clear(void *row)
-{
-    if (((markdown_row_t *)row)->cells)
-        g_ptr_array_unref(((markdown_row_t *)row)->cells);
-}
-
-static void table_release(void *pointer)
-{
-    markdown_table_t *const table = pointer;
-    g_array_unref(table->rows);
-    g_ptr_array_unref(table->titles);
-    g_free(table);
-}
 
 char *markdown_without_comments(const char *text)
 {
@@ -178,16 +164,21 @@ static char *cell_text(const char *start, size_t size)
     return markdown_inline_text(markdown);
 }
 
+static GPtrArray *texts_new(arena_t *arena)
+{
+    return arena_keep(arena, g_ptr_array_new_with_free_func(g_free),
+                      (GDestroyNotify)g_ptr_array_unref);
+}
+
 static void start_table(reader_t *reader, char separator)
 {
-    reader->open = g_new(markdown_table_t, 1);
-    *reader->open = (markdown_table_t){.rows = g_array_new(false, false, sizeof(markdown_row_t)),
+    reader->open = ARENA_NEW(reader->arena, markdown_table_t, 1);
+    *reader->open = (markdown_table_t){.rows = arena_array(reader->arena, sizeof(markdown_row_t)),
                                        .titles = reader->titles,
                                        .is_in_code = reader->is_in_code,
                                        .separator = separator};
-    g_array_set_clear_func(reader->open->rows, row_clear);
     g_ptr_array_add(reader->tables, reader->open);
-    reader->titles = g_ptr_array_new_with_free_func(g_free);
+    reader->titles = texts_new(reader->arena);
     reader->has_rule = false;
 }
 
@@ -198,7 +189,7 @@ static bool is_open(const reader_t *reader, char separator)
 
 static void add_row(reader_t *reader, const char *line, size_t number)
 {
-    const markdown_row_t row = {number, g_ptr_array_new_with_free_func(g_free)};
+    const markdown_row_t row = {number, texts_new(reader->arena)};
     const char *start = line + (*line == '|');
     do {
         const char *const end = find_bar(start);
@@ -232,11 +223,10 @@ static void add_rule(reader_t *reader)
     if (!is_open(reader, '|'))
         return;
     GArray *const rows = reader->open->rows;
-    markdown_row_t *const header = &g_array_index(rows, markdown_row_t, rows->len - 1);
+    const markdown_row_t *const header = &g_array_index(rows, markdown_row_t, rows->len - 1);
     if (rows->len > 1 && looks_like_header(header)) {
         start_table(reader, '|');
         g_array_append_val(reader->open->rows, *header);
-        header->cells = NULL;
         g_array_set_size(rows, rows->len - 1);
     }
     reader->has_rule = true;
@@ -273,7 +263,7 @@ static void add_plain_row(reader_t *reader, const char *line, size_t number)
         start_table(reader, separator);
     g_autofree char *tabbed =
         separator == ' ' ? pattern_replace(&gap, start, "\t") : g_strdup(line);
-    const markdown_row_t row = {number, g_ptr_array_new_with_free_func(g_free)};
+    const markdown_row_t row = {number, texts_new(reader->arena)};
     for (char *rest = tabbed, *cell;
          reader->plain_cell_count++ <= MARKDOWN_CELL_COUNT_LIMIT && (cell = strsep(&rest, "\t"));)
         g_ptr_array_add(row.cells, cell_text(cell, strlen(cell)));
@@ -329,12 +319,13 @@ bool markdown_is_rule(const char *line)
     return !line[strspn(line, "|+-=: \t")] && strpbrk(line, "-=") && strpbrk(line, "|+");
 }
 
-GPtrArray *markdown_tables_parse(const char *text, bool takes_plain_text, GError **error)
+GPtrArray *markdown_tables_parse(arena_t *arena, const char *text, bool takes_plain_text,
+                                 GError **error)
 {
     g_autofree char *uncommented = markdown_without_comments(text);
     g_autofree char *visible = markdown_with_bars(uncommented);
-    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(table_release);
-    reader_t reader = {.tables = tables, .titles = g_ptr_array_new_with_free_func(g_free)};
+    GPtrArray *const tables = arena_pointers(arena);
+    reader_t reader = {.arena = arena, .tables = tables, .titles = texts_new(arena)};
     lines_t lines = {.rest = visible};
     while (reader.cell_count <= MARKDOWN_CELL_COUNT_LIMIT && lines_next(&lines))
         add_line(&reader, &lines, takes_plain_text);
@@ -342,9 +333,8 @@ GPtrArray *markdown_tables_parse(const char *text, bool takes_plain_text, GError
         if (table->separator != '|')
             even_out(table);
     }
-    g_ptr_array_unref(reader.titles);
     if (reader.cell_count <= MARKDOWN_CELL_COUNT_LIMIT)
-        return g_steal_pointer(&tables);
+        return tables;
     set_input_error(error, "line %zu: over the limit of %d table cells; remove pasted output",
                     lines.number, MARKDOWN_CELL_COUNT_LIMIT);
     return NULL;

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "common/containers.h"
 #include "common/error.h"
 
 enum {
@@ -28,9 +29,10 @@ typedef struct {
 
 /*
  * An array of markdown_table_t, without what HTML comments hide. With `takes_plain_text`, lines
- * that tabs or runs of spaces divide are rows too. The caller owns it.
+ * that tabs or runs of spaces divide are rows too. The arena owns it.
  */
-GPtrArray *markdown_tables_parse(const char *text, bool takes_plain_text, GError **error);
+GPtrArray *markdown_tables_parse(arena_t *arena, const char *text, bool takes_plain_text,
+                                 GError **error);
 
 /*
  * The same text, on the same lines, with bars in each table whose columns a rule marks out:

@@ -156,8 +156,7 @@ static void tables_need_no_bars(void **state G_GNUC_UNUSED)
         "Time      32    64\nrows       1     4\ncolumns    2    12 ms\n",
         "Time      32    64\n--------------------\nrows      1     4\ncolumns   2     12\n",
         "Time      32    64\n====      ==    ==\nrows      1     4\ncolumns   2     12\n",
-        "=======  ==  ==\nTime     32  64\n=======  ==  ==\nrows     1   4\ncolumns  2   "
-        "12\n=======  ==  ==\n",
+        "======= == ==\nTime    32 64\n======= == ==\nrows    1  4\ncolumns 2  12\n======= == ==\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         assert_near(mark_in(tables[i], "Q1 32 columns: Time")->value, 0.002, 1e-12);
