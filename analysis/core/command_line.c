@@ -34,18 +34,17 @@ static const char *shell_syntax_in(const char *text)
     for (const char *at = text; *at; at++) {
         const bool means_home =
             *at == '~' && (at == word || (strchr("=:", at[-1]) && is_assignment(word)));
+        if (quote == '"' ? expands(at) && !opens_script(text, (size_t)(word - text))
+                         : !quote && (strchr("|&;<>$`*", *at) || means_home))
+            return at;
         if (*at == '\\' && quote != '\'' && at[1])
             at++;
-        else if (quote == '"' && expands(at) && !opens_script(text, (size_t)(word - text)))
-            return at;
         else if (quote)
             quote = (char)(*at == quote ? 0 : quote);
         else if (*at == '\'' || *at == '"')
             quote = *at;
         else if (g_ascii_isspace(*at))
             word = at + 1;
-        else if (strchr("|&;<>$`*", *at) || means_home)
-            return at;
     }
     return NULL;
 }

@@ -19,9 +19,10 @@ typedef struct {
     timed_commands_t runs; /* those of one variant stand together, as do those of one size in it */
 } program_t;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define EACH_RUN(run, runs)                                                                        \
-    for (const timed_command_t *run = (runs).items; run < (runs).items + (runs).count;             \
-         run++) /* NOLINT(bugprone-macro-parentheses) */
+    for (const timed_command_t *run = (runs).items; run < (runs).items + (runs).count; run++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static table_t *add_table(const program_t *program, const char *suffix)
 {

@@ -318,7 +318,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     table_t *const shown = report_add_view(report, "comparison_view", NULL);
     if (commands.count < 3)
         table_hide_column(shown, "previous_speedup");
-    contender_t contenders[COMPARED_LIMIT];
+    contender_t *const contenders = ARENA_NEW(raw->arena, contender_t, commands.count);
     for (size_t i = 0; i < commands.count; i++) {
         const timed_command_t *const command = &commands.items[i];
         contender_t *const own = &contenders[i];
