@@ -35,7 +35,7 @@ static bool ends_differently(const program_t *program, const char *name)
 {
     const json_t *const run = program_run(program, name);
     const char *const ending = json_get_text(run, "ending");
-    return *ending && !is_timed_out(run) &&
+    return *ending && !is_timed_out(run) && !measurement_problem(program->measured, name) &&
            strcmp(ending, json_get_text(program_run(program, "plain"), "ending")) != 0;
 }
 

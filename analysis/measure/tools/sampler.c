@@ -126,8 +126,8 @@ static const char *describe_trouble(const sampling_t *sampling)
         return "reading its call stack crashed the program, whose unwind tables must be wrong, so "
                "it was run again and callers are not known";
     if (sampling->log->copy->options.uses_ticks)
-        return "the sampler's signal broke off a system call that the program makes without the C "
-               "library, so it was run again and sampled only at the kernel's ticks";
+        return "the sampler's signal broke off a system call that cannot be resumed, so the "
+               "program was run again and sampled only at the kernel's ticks";
     return "";
 }
 

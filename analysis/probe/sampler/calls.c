@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <sys/stat.h>
 
 #include "analysis/probe/sampler/sampler.h"
 
@@ -138,12 +139,19 @@ static void restart(ucontext_t *context, const long *call)
     change_mask(SIG_SETMASK, ours | CANCEL_BIT);
 }
 
+static bool is_socket(long file)
+{
+    struct stat info = {0};
+    return KERNEL(SYS_fstat, file, (long)&info) == 0 && S_ISSOCK(info.st_mode);
+}
+
 /*
  * The kernel keeps what it needs to go on with a timed wait, until a handler returns. For any other
  * call this fails at once, without sleeping. It also does if a signal of the program's came with
- * ours; in the C library, whose other calls are shielded, that is taken to be the reason.
+ * ours. In the C library that is taken to be the reason, as its other calls are shielded: all but
+ * stdio's on a socket with a time limit.
  */
-static bool go_on_waiting(ucontext_t *context)
+static bool go_on_waiting(ucontext_t *context, long first_argument)
 {
     const uint32_t sleeps = thread_sleeps();
     const uint64_t ours =
@@ -154,7 +162,7 @@ static bool go_on_waiting(ucontext_t *context)
         return false;
     RESULT(context) = result;
     return result != -EINTR || thread_sleeps() != sleeps ||
-           (sampler_has_handlers && is_in_libc(context_address(context)));
+           (sampler_has_handlers && is_in_libc(context_address(context)) && !is_socket(first_argument));
 }
 
 bool calls_is_resuming(const ucontext_t *context)
@@ -175,7 +183,7 @@ bool calls_resume(ucontext_t *context)
     if (!IS_AFTER_CALL(context))
         return true;
     was_signalled = true;
-    return RESULT(context) != -EINTR || go_on_waiting(context) || is_transferring;
+    return RESULT(context) != -EINTR || go_on_waiting(context, call[1]) || is_transferring;
 }
 
 /* Serves for every function below: both CPUs pass integers and pointers alike, and ignore extras.
