@@ -314,26 +314,26 @@ static void present_sections(const program_t *program, report_t *report)
     const bool has_counts = has_part(program, "counts");
     const struct {
         const char *title;
+        const char *run; /* that it rests on; may be NULL */
         bool is_there;
-        const char *run;   /* that it rests on; may be NULL */
         bool can_lack_run; /* it then shows what the plain run or the counters gave */
         void (*present)(const program_t *program, section_t *section);
     } sections[] = {
-        {"Your program", true, NULL, true, present_outcome},
-        {"Why it is slow", has_part(program, "why"), "why", false, present_why},
-        {"Where the time goes", has_part(program, "time"), "sampled", true, program_present_time},
-        {"Hot lines and loops", sampled && sampled->samples > 0.0, NULL, true,
+        {"Your program", NULL, true, true, present_outcome},
+        {"Why it is slow", "why", has_part(program, "why"), false, present_why},
+        {"Where the time goes", "sampled", has_part(program, "time"), true, program_present_time},
+        {"Hot lines and loops", NULL, sampled && sampled->samples > 0.0, true,
          program_present_lines},
-        {"Time against instructions", sampled && sampled->most_executed, NULL, true,
+        {"Time against instructions", NULL, sampled && sampled->most_executed, true,
          program_present_contrast},
-        {"Instruction mix of your program", has_counts, "callgrind", true, program_present_mix},
-        {"Instructions and calls by function", has_counts, "callgrind", false, present_calls},
-        {"Caches and branches of your program", has_counts, "callgrind", true,
+        {"Instruction mix of your program", "callgrind", has_counts, true, program_present_mix},
+        {"Instructions and calls by function", "callgrind", has_counts, false, present_calls},
+        {"Caches and branches of your program", "callgrind", has_counts, true,
          program_present_misses},
-        {"Heap of your program", has_part(program, "heap"), "massif", false, present_heap},
-        {"Memory errors of your program", has_part(program, "errors"), "memcheck", false,
+        {"Heap of your program", "massif", has_part(program, "heap"), false, present_heap},
+        {"Memory errors of your program", "memcheck", has_part(program, "errors"), false,
          present_errors},
-        {"gprof's profile of your program", program_is(program, "is_pg"), "gprof", false,
+        {"gprof's profile of your program", "gprof", program_is(program, "is_pg"), false,
          program_present_gprof},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {

@@ -92,8 +92,10 @@ static int burst_of_three(const char *kind)
         return pthread_create(&thread, NULL, short_thread, NULL) || pthread_join(thread, NULL);
     if (strcmp(kind, "pipe") == 0)
         return write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1;
-    if (strcmp(kind, "barrier") == 0)
-        return pthread_barrier_wait(&meeting) > 0 || pthread_barrier_wait(&meeting) > 0;
+    if (strcmp(kind, "barrier") == 0) {
+        pthread_barrier_wait(&meeting);
+        return pthread_barrier_wait(&meeting) > 0;
+    }
     if (strcmp(kind, "children") == 0 && fork() != 0)
         return wait(NULL) < 0;
     timed(three);

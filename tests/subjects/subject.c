@@ -51,7 +51,7 @@ int main(int argc, char **argv)
         wait(NULL);
     }
     if (strcmp(mode, "forks") == 0) {
-        char *const missing[] = {"no-such-helper", NULL};
+        char *const missing[] = {(char[]){"no-such-helper"}, NULL};
         posix_spawnp(NULL, *missing, NULL, NULL, missing, missing + 1);
         work(1);
         if (vfork() == 0)

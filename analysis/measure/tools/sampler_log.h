@@ -20,8 +20,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(log_file_t, log_file_free)
 /* Before a run, with copy->options. Objects keep their slots, so that equal stacks stay equal. */
 bool log_file_reset(log_file_t *log, GError **error);
 
-/* During a run, as process_t's `tick`; and after it. */
-void log_file_hold_objects(void *log);
+/* During a run, as process_t's `tick` with the log as its `data`; and after it. */
+void log_file_hold_objects(void *data);
 void log_file_read(log_file_t *log);
 
 typedef struct {

@@ -162,7 +162,8 @@ static bool go_on_waiting(ucontext_t *context, long first_argument)
         return false;
     RESULT(context) = result;
     return result != -EINTR || thread_sleeps() != sleeps ||
-           (sampler_has_handlers && is_in_libc(context_address(context)) && !is_socket(first_argument));
+           (sampler_has_handlers && is_in_libc(context_address(context)) &&
+            !is_socket(first_argument));
 }
 
 bool calls_is_resuming(const ucontext_t *context)
@@ -196,8 +197,10 @@ typedef enum {
     AWAITED /* or those to wait for */
 } set_role_t;
 
-static long call_blocked(function_t function, long *a, set_role_t role, size_t set_index)
+static long call_blocked(function_t function, const long *given, set_role_t role, size_t set_index)
 {
+    long a[7];
+    memcpy(a, given, sizeof a);
     sigset_t set;
     const bool is_needed = sampler_can_interrupt();
     if (is_needed && role != NO_SET && a[set_index]) {
@@ -227,7 +230,7 @@ static long call_blocked(function_t function, long *a, set_role_t role, size_t s
     long hook_##name(long a, long b, long c, long d, long e, long f, long g)                       \
     {                                                                                              \
         const function_t function = hidden_##name();                                               \
-        long arguments[] = {a, b, c, d, e, f, g};                                                  \
+        const long arguments[] = {a, b, c, d, e, f, g};                                            \
         return call;                                                                               \
     }                                                                                              \
     _Static_assert(true, "takes the semicolon")
@@ -238,7 +241,7 @@ static long call_blocked(function_t function, long *a, set_role_t role, size_t s
  * Blocking costs more than a small read or write does, so these take their chance. A signal makes
  * them fail only on a socket with a time limit, and makes only a write or a long read fall short.
  */
-static long transfer(function_t function, long *a, bool is_write)
+static long transfer(function_t function, const long *a, bool is_write)
 {
     if (!is_write && a[2] > PIPE_BUF)
         return call_blocked(function, a, NO_SET, 0);
@@ -258,7 +261,7 @@ static long transfer(function_t function, long *a, bool is_write)
 }
 
 /* These are too quick to be worth it, or would pass the blocked signal on. */
-static long system_call(function_t function, long *a)
+static long system_call(function_t function, const long *a)
 {
     if (a[0] == SYS_futex || a[0] == SYS_gettid || a[0] == SYS_rt_sigprocmask ||
         a[0] == SYS_clone || a[0] == SYS_execve)

@@ -238,9 +238,10 @@ static bool take_seat(void)
 {
     const uint64_t exact = create_timer(CLOCK_MONOTONIC);
     const uint64_t backup = create_timer(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t both = exact * (1ULL << 32) + backup;
     for (size_t i = 0; exact && backup && i < THREAD_LIMIT; i++) {
         uint64_t vacant = 0;
-        if (!atomic_compare_exchange_strong(&seats[i].timers, &vacant, exact << 32 | backup))
+        if (!atomic_compare_exchange_strong(&seats[i].timers, &vacant, both))
             continue;
         raise_to(&seats_used, i + 1);
         if (!make_stacks(&seats[i]))
@@ -251,7 +252,7 @@ static bool take_seat(void)
         lend_stack();
         return true;
     }
-    delete_timers(exact << 32 | backup);
+    delete_timers(both);
     return false;
 }
 

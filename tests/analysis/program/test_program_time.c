@@ -109,7 +109,7 @@ static void a_jump_back_that_cannot_come_round_is_no_loop(void **state G_GNUC_UN
 static void generated_code_is_the_headline_where_it_has_the_time(void **state G_GNUC_UNUSED)
 {
     g_autoptr(report_t) report = report_with(STRINGS(
-        "\"name\": \"chase\"", "\"name\": \"" GENERATED_CODE "\"",
+        "\"name\": \"chase\"", "\"name\": \"(generated code)\"",
         "\"_Z5chasev\", \"object\": \"/a\", \"kind\": \"named\"", "\"\", \"kind\": \"none\"",
         "16, 0, 20]", "16, -1, 0]", "35, 0, 5]", "35, -1, 0]", "64, 0, 9]", "64, -1, 0]"));
     g_autofree char *screen = terminal_from_report(report, NULL, 0);
