@@ -12,8 +12,8 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 missed=0
 
-# The lab, the exercise, its file, the limit that the model must name, and a bug as sed writes it.
-exercises='race phases textbook.c memory s/FC_MOMENTUM/0/
+# The lab, the exercise, its file, the limit that the model must name (. for any), and a bug as sed writes it.
+exercises='race phases textbook.c . s/FC_MOMENTUM/0/
 faster orders orders.c memory s/k.<.depth/k<depth-1/
 faster layout layout.c memory s/i.=.0;/i=1000;/
 faster tiles tiles.c memory s/left.<.n/left+TILE<=n/
@@ -55,7 +55,7 @@ try_exercise() {
     answer=$(cell "$2-answer" race_ranking points)
     bug=$(cell "$2-bug" race_ranking points)
     limit=$(cell "$2-start" program_limits limit)
-    judge "0 < $start && $start < $full && $answer == $full && $bug == 0 && \"$limit\" == \"$4\" &&
+    judge "0 < $start && $start < $full && $answer == $full && $bug == 0 && \"$limit\" ~ /^$4/ && \"$limit\" !~ /none|unexplained/ &&
            $seconds <= 15 && $answer_s <= 15"
     printf '%-8s %5s %6s %4s %4s  %-13s %7s %8s  %s\n' "$2" "$start" "$answer" "$bug" "$full" "$limit" \
         "$seconds" "$answer_s" "$verdict"

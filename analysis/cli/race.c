@@ -118,6 +118,11 @@ static bool list_files(const call_t *call, race_request_t *request, GError **err
         first_folder = first_folder ? first_folder : folder;
         request->is_class |= !g_str_equal(folder, first_folder);
     }
+    /* A student could hand in a link to the worked answer. */
+    EACH (race_file_t, file, request->files) {
+        if (request->is_class && leads_outside(file->path))
+            file->problem = "it is a link out of its folder";
+    }
     return true;
 }
 
@@ -280,8 +285,7 @@ int command_race(const call_t *call, GError **error)
                               call->arguments,
                               .skips_sandbox = call_has(call, "no-sandbox"),
                               .user = call_text(call, "as-user"),
-                              .out_dir = call_text(call, "out"),
-                              .arena = call->arena};
+                              .out_dir = call_text(call, "out")};
     const bool is_download = call_has(call, "marks") || names_a_download(request.paths);
     if (!apply_settings(lab, call->config, error) || !check_request(call, &request, error) ||
         !(is_download ? list_download : list_files)(call, &request, error))

@@ -433,8 +433,7 @@ bool racer_admit(racer_t *racer, GError **error)
     if (source &&
         !save(&admission, ".c", g_bytes_get_data(source, NULL), g_bytes_get_size(source), error))
         return false;
-    for (; admission.variant < MAX(g_strv_length(heat->exercise->variants), 1);
-         admission.variant++) {
+    for (; admission.variant < heat->exercise->variant_count; admission.variant++) {
         admission.stop = source ? NULL : stop_saying(STAGE_READING, unread->message);
         const bool has_run = !source || admit_variant(&admission, error);
         g_autoptr(json_t) stop = admission.stop;

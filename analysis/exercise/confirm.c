@@ -151,7 +151,7 @@ void confirm_counts(standing_t *standing, size_t index)
     case_result_t *const result = &standing->results[index];
     const division_t *const usual = standing->heat->baseline->results[index].division;
     division_t *const own = ARENA_NEW(standing->raw->arena, division_t, 1);
-    if (!divide(standing, index, own) || own->outside[SCORE_INSTRUCTIONS] < 0.0)
+    if (!divide(standing, index, own))
         return;
     /* A baseline with nothing to count has had its functions inlined, or misnamed. */
     if (standing->role == ROLE_BASELINE ? own->inside[SCORE_INSTRUCTIONS] == 0.0 : !usual)

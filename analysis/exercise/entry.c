@@ -158,7 +158,7 @@ static void add_hints(section_t *section, const standing_t *standing, const json
         section_text(section,
                      "All that the program prints is compared, so your code must print nothing.");
     if (*said_text(stop, "element") && !*said_text(stop, "wrong") &&
-        said_number(stop, "max_error") < 1e-4)
+        said_number(stop, "max_error") < 1e-4 && !json_object_get(standing->record, "cores"))
         section_text(section,
                      "The error there is %.2g, and the tolerance %g. A small term may be missing; "
                      "for `float` or an approximation, pass `--tolerance`.",
@@ -326,7 +326,7 @@ static void add_attempts(section_t *section, const standing_t *standing)
         if (g_str_equal(json_get_text(json_array_get(attempts, i), "exercise"), heat->exercise))
             g_ptr_array_insert(shown, 0, json_array_get(attempts, i));
     }
-    if (shown->len == 0 || heat->entered > 1)
+    if (shown->len == 0 || heat->is_crowded)
         return;
     table_t *const view = report_add_view(section->report, "race_attempts_view", NULL);
     table_hide_column(view, heat->score == SCORE_SPEEDUP ? "count" : "speedup");

@@ -23,11 +23,6 @@ static json_t *texts_json(char *const *texts)
     return array;
 }
 
-static size_t variant_count(const lineup_t *heat)
-{
-    return MAX(g_strv_length(heat->exercise->variants), 1);
-}
-
 static void add_case(plan_t *plan, lineup_t *heat, size_t variant, const char *size)
 {
     const lab_exercise_t *const exercise = heat->exercise;
@@ -52,8 +47,7 @@ static void add_case(plan_t *plan, lineup_t *heat, size_t variant, const char *s
     }
     g_array_append_val(heat->cases, where);
     json_array_append_new(json_object_get(heat->record, "cases"),
-                          json_pack("{s:o, s:I, s:o}", "name", json_text(where.name), "variant",
-                                    (json_int_t)variant, "size", json_text(where.size)));
+                          json_pack("{s:o}", "name", json_text(where.name)));
 }
 
 static json_t *awards_json(const lineup_t *heat)
@@ -175,7 +169,7 @@ static lineup_t *add_heat(plan_t *plan, field_t *field, const lab_exercise_t *ex
         "variants", texts_json(exercise->variants), "cases", "awards", awards_json(heat));
     json_array_append_new(json_object_get(plan->notes, "heats"), heat->record);
     g_ptr_array_add(field->heats, heat);
-    for (size_t variant = 0; variant < variant_count(heat); variant++) {
+    for (size_t variant = 0; variant < heat->exercise->variant_count; variant++) {
         for (size_t size = 0; size < MAX(g_strv_length(exercise->sizes), 1); size++)
             add_case(plan, heat, variant, exercise->sizes[size]);
     }
@@ -217,7 +211,7 @@ static void add_entries(lineup_t *heat, race_file_t file)
                 !racer.cc || g_strcmp0(racer.cc, racer_compiler(heat->baseline)) == 0;
             if (is_start && is_usual_cc && g_strcmp0(racer.flags, level_of(heat)) == 0)
                 continue;
-            GString *const name = arena_string(request->arena);
+            GString *const name = arena_string(heat->field->arena);
             g_string_append(name, is_start ? stem_of(heat) : file.name);
             if (racer.cc && (request->compilers[1] || (is_start && !is_usual_cc)))
                 g_string_append_printf(name, " %s", racer.cc);
@@ -258,11 +252,20 @@ static bool line_up(plan_t *plan, field_t *field, GError **error)
             add_rival(heat, rival);
     }
     json_t *const entries = json_object_get(plan->notes, "entries");
-    EACH (const racer_t, racer, field->racers)
+    size_t timed = 0;
+    size_t counted = 0;
+    EACH (const racer_t, racer, field->racers) {
         json_array_append(entries, racer->record);
-    return field->racers->len <= RACE_ENTRY_LIMIT ||
-           fail_input(error, "that makes %u entries, and a race holds %d; split it",
-                      field->racers->len, RACE_ENTRY_LIMIT);
+        if (racer->role == ROLE_ENTRY && racer->heat->exercise->score == SCORE_SPEEDUP)
+            timed++;
+        else
+            counted += racer->heat->cases->len;
+    }
+    return (timed <= RACE_TIMED_LIMIT && counted <= RACE_CASE_LIMIT) ||
+           fail_input(error,
+                      "a race holds %d timed entries and %d counted cases, and this has %zu and "
+                      "%zu; race one --exercise at a time, or a part of the class",
+                      RACE_TIMED_LIMIT, RACE_CASE_LIMIT, timed, counted);
 }
 
 static bool admit_baseline(size_t index, void *context, GError **error)
@@ -290,7 +293,8 @@ static bool has_few_entries(const field_t *field)
 
 static bool is_running(const racer_t *racer)
 {
-    return json_object_size(json_object_get(racer->record, "stops")) < variant_count(racer->heat);
+    return json_object_size(json_object_get(racer->record, "stops")) <
+           racer->heat->exercise->variant_count;
 }
 
 static bool has_entries_left(const lineup_t *heat)
@@ -339,7 +343,6 @@ static void plan_timing(plan_t *plan, const lineup_t *heat)
     }
     if (!heat->has_clock)
         step_add(step, idle_subject(heat, heat->cases->len));
-    json_object_set_new(heat->record, "is_timed", json_true());
 }
 
 /*
@@ -487,7 +490,6 @@ static bool admit_all(field_t *field, GError **error)
     if (!parallel_run(field->heats->len, admit_baseline, field, error))
         return false;
     EACH (const lineup_t, heat, field->heats) {
-        json_object_set_new(heat->record, "has_clock", json_boolean(heat->has_clock));
         if (!racer_calibrate(heat->baseline, error))
             return false;
     }
@@ -515,8 +517,7 @@ static bool start_race(plan_t *plan, void *context, GError **error)
 {
     field_t *const field = context;
     if (!require_tools(plan, field->request, error) ||
-        !sandbox_open(&field->sandbox, plan->collector, field->request, error) ||
-        !line_up(plan, field, error))
+        !sandbox_open(&field->sandbox, plan, error) || !line_up(plan, field, error))
         return false;
     json_object_set_new(plan->notes, "isolation",
                         json_string(field->sandbox.has_bubblewrap ? "under bubblewrap"
@@ -540,14 +541,14 @@ static bool start_race(plan_t *plan, void *context, GError **error)
 void race_plan(plan_t *plan)
 {
     const race_request_t *const request = plan->request;
-    field_t *const field = ARENA_NEW(request->arena, field_t, 1);
+    field_t *const field = ARENA_NEW(plan->arena, field_t, 1);
     *field = (field_t){request,
                        plan->collector,
                        plan->config,
-                       request->arena,
+                       plan->arena,
                        .secret = g_random_int(),
-                       .heats = arena_pointers(request->arena),
-                       .racers = arena_pointers(request->arena)};
+                       .heats = arena_pointers(plan->arena),
+                       .racers = arena_pointers(plan->arena)};
     json_object_update_new(
         plan->notes, json_pack("{s:[], s:[], s:o}", "heats", "entries", "attempts",
                                request->is_class ? json_array() : race_attempts(request->out_dir)));

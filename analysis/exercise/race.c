@@ -106,7 +106,7 @@ static void add_glance(section_t *section, const heat_t *heat)
             list_append(rivals, ", ", "%s", report_code(section->report, standing->name));
     }
     /* A lone entry's own section has the same figures. */
-    if (table_rows(view) == 0 || (heat->entered == 1 && rivals->len == 0))
+    if (table_rows(view) == 0 || (!heat->is_crowded && rivals->len == 0))
         return;
     section_table(section, view);
     section_text(
@@ -205,10 +205,10 @@ static void add_overview(const race_t *race, const heat_t *heat)
                         report_code(report, ((const standing_t *)heat->standings->pdata[1])->name))
                   : "");
     section_screen(section,
-                   SCREEN_ALL | (race->heats->len > 1 && heat->entered > 1 ? SCREEN_HEADLINE : 0));
-    if (heat->entered > 1 && heat->score == SCORE_SPEEDUP) {
+                   SCREEN_ALL | (race->heats->len > 1 && heat->is_crowded ? SCREEN_HEADLINE : 0));
+    if (heat->is_crowded && heat->score == SCORE_SPEEDUP) {
         section_rows(section, race->ranking, first_rank, heat->entered);
-    } else if (heat->entered > 1) {
+    } else if (heat->is_crowded) {
         table_t *const view = report_add_view(report, "race_counted_ranking_view", NULL);
         table_set_heading(view, "score", score_names[heat->score]);
         for (size_t row = first_rank; row < table_rows(race->ranking); row++)
@@ -220,7 +220,8 @@ static void add_overview(const race_t *race, const heat_t *heat)
     if (right > 0 && *json_get_text(heat->record, "note"))
         section_text(section, "%s", report_message(report, json_get_text(heat->record, "note")));
     section_screen(section, section->screen & SCREEN_HEADLINE);
-    add_graphs(section, race, heat);
+    if (right > 0)
+        add_graphs(section, race, heat);
     section_rows(section, race->checks, first_check, table_rows(race->checks) - first_check);
     add_method(section, heat);
     warn_of_the_lab(report, heat);
@@ -273,7 +274,7 @@ static bool add_entry(const race_t *race, const standing_t *standing, GError **e
     report_t *const report = race->report;
     section_t *const section = report_section(report, "", standing->name);
     section_screen(section, SCREEN_TEXT | SCREEN_ONLY);
-    if (standing->heat->entered > 1 || race->heats->len > 1)
+    if (standing->heat->is_crowded || race->heats->len > 1)
         section_text(section, "%s:", report_code(report, standing->name));
     section_screen(section, 0);
     if (!entry_present(section, standing, race->loops, error))
@@ -295,7 +296,7 @@ static bool add_entry(const race_t *race, const standing_t *standing, GError **e
         const bool is_detail =
             block->kind == BLOCK_TABLE || (block_index > 0 && !standing_stop(standing, SCOPE_ALL) &&
                                            block->kind != BLOCK_WARNING);
-        if (standing->heat->entered > 1 && (!is_remarkable || is_detail))
+        if (standing->heat->is_crowded && (!is_remarkable || is_detail))
             block->is_on_screen = false;
     }
     return true;

@@ -4,13 +4,13 @@
  * raw/race/ has each entry's source as eN.c and its compiler's remarks as eN.remarks. A case is
  * one variant at one size, and its subject is eN-CASE. The study's notes are:
  *
- *     {heats: [HEAT], entries: [ENTRY], attempts: [a row of race_attempts], isolation}
+ *     {heats: [HEAT], entries: [ENTRY], attempts: [see race_attempts], isolation}
  *     HEAT   {exercise, score, is_in_region, functions, cache, tolerance, note, has_seed,
- *             has_clock, has_workloads, is_timed, variants, cases: [{name, variant, size}],
+ *             has_workloads, variants, cases: [{name}],
  *             awards: [award_t]}
  *     ENTRY  {name, role, heat, student, file, path, cc, flags, checks, passed, max_error,
- *             asan: "clean" or why it did not run, cores: where it has threads, explained: a
- *             subject's name, stops: {VARIANT'S NUMBER: STOP}}
+ *             asan: "clean" or why it did not run, cores: where it has threads, explained:
+ *             {subject, variant, size}, stops: {VARIANT'S NUMBER: STOP}}
  *     STOP   {stage, case, timed_out, signal, exit_status, log, message, asan_log, said}
  *
  * A heat is an exercise with one choice of the givens, and has a baseline of its own. A variant
@@ -22,8 +22,10 @@
 #include "analysis/lab/exercises.h"
 #include "analysis/measure/study.h"
 
+/* With more, the record would be too large to read back. */
 enum {
-    RACE_ENTRY_LIMIT = 5000
+    RACE_TIMED_LIMIT = 500, /* entries */
+    RACE_CASE_LIMIT = 5000, /* the cases of all other racers */
 };
 #define RACE_DEFAULT_LAB "race"
 #define RACE_SOURCE_LIMIT ((size_t)1 << 20)
@@ -77,7 +79,6 @@ typedef struct {
     const char *user; /* to build and run entries as; may be NULL */
 
     const char *out_dir; /* whose race, if it has one, becomes an earlier attempt */
-    arena_t *arena;      /* must outlast the measuring */
 } race_request_t;
 
 extern const study_t study_race;
@@ -127,8 +128,7 @@ typedef struct {
 } room_t;
 
 /* Finds the most that this machine allows. Fails if that is too little for the request. */
-bool sandbox_open(sandbox_t *sandbox, collector_t *collector, const race_request_t *request,
-                  GError **error);
+bool sandbox_open(sandbox_t *sandbox, const plan_t *plan, GError **error);
 
 /* Lets every room read this file, or whatever this compiler needs of its installation. */
 void sandbox_show_file(sandbox_t *sandbox, const char *path);
@@ -289,6 +289,8 @@ typedef struct {
     standing_t *baseline;
     GPtrArray *standings; /* the baseline, the entries by rank, those without one, the rivals */
     size_t entered;       /* how many of them are entries */
+    bool
+        is_crowded; /* it has several, or a class's, so the screen has their ranks and no details */
 } heat_t;
 
 /* A run of a counted exercise: what is scored, and the rest of the program. */

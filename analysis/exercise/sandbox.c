@@ -296,13 +296,14 @@ static bool find_user(sandbox_t *sandbox, collector_t *collector, const char *na
            fail_machine(error, "cannot open the scratch folder to %s", name);
 }
 
-bool sandbox_open(sandbox_t *sandbox, collector_t *collector, const race_request_t *request,
-                  GError **error)
+bool sandbox_open(sandbox_t *sandbox, const plan_t *plan, GError **error)
 {
-    *sandbox = (sandbox_t){.config = collector_config(collector),
-                           .visible = arena_pointers(request->arena),
-                           .hidden = arena_pointers(request->arena),
-                           .arena = request->arena};
+    const race_request_t *const request = plan->request;
+    collector_t *const collector = plan->collector;
+    *sandbox = (sandbox_t){.config = plan->config,
+                           .visible = arena_pointers(plan->arena),
+                           .hidden = arena_pointers(plan->arena),
+                           .arena = plan->arena};
     list_paths(sandbox, request);
     if (request->user && !find_user(sandbox, collector, request->user, error))
         return false;

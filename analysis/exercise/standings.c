@@ -279,6 +279,7 @@ static bool load_standing(const raw_t *raw, const GPtrArray *heats, const json_t
                              .unconfirmed = NAN};
     heat->baseline = heat->baseline ? heat->baseline : standing;
     heat->entered += standing->role == ROLE_ENTRY;
+    heat->is_crowded |= heat->entered > 1 || *json_get_text(record, "student");
     g_ptr_array_add(heat->standings, standing);
     for (size_t v = 0; v < heat->variant_count; v++)
         standing->stops[v] =
@@ -351,7 +352,8 @@ const GPtrArray *heats_load(const raw_t *raw, GError **error)
     const json_t *const records = json_object_get(measured_notes(raw), "heats");
     const json_t *const entries = json_object_get(measured_notes(raw), "entries");
     GPtrArray *const heats = arena_pointers(raw->arena);
-    bool is_sound = json_array_size(records) > 0 && json_array_size(entries) <= RACE_ENTRY_LIMIT;
+    bool is_sound = json_array_size(records) > 0 &&
+                    json_array_size(entries) <= RACE_TIMED_LIMIT + RACE_CASE_LIMIT;
     for (size_t i = 0; i < json_array_size(records) && is_sound; i++) {
         g_ptr_array_add(heats, load_heat(raw, json_array_get(records, i)));
         is_sound = heats->pdata[i] != NULL;

@@ -37,7 +37,7 @@ GArray *exercise_awards(const lab_exercise_t *exercise, const config_t *config)
     if (awards->len > 0)
         return awards;
     g_autoptr(GArray) thresholds = config_numbers(config, "race", "thresholds");
-    for (size_t v = 0; v < MAX(g_strv_length(exercise->variants), 1); v++) {
+    for (size_t v = 0; v < exercise->variant_count; v++) {
         award_t award = {AWARD_RIGHT, config_number(config, "race", "right_points"), .variant = v,
                          .size = -1};
         g_array_append_val(awards, award);
@@ -143,7 +143,7 @@ static void read_points(const reader_t *reader, const ini_entry_t *entry)
         const char *const fault = read_award(exercise, *clause, &award);
         if (fault)
             loader_fault(reader->loader, entry->line, "\"%s\" gives no points: %s", *clause, fault);
-        for (; award.variant < MAX(g_strv_length(exercise->variants), 1); award.variant++) {
+        for (; award.variant < exercise->variant_count; award.variant++) {
             if (variant < 0 || award.variant == (size_t)variant)
                 g_array_append_val(exercise->awards, award);
         }
@@ -224,6 +224,7 @@ static void read_runs(const reader_t *reader)
     const ini_section_t *const section = reader->section;
     lab_exercise_t *const exercise = reader->exercise;
     exercise->variants = loader_words(loader, section, "variants", &word, "use single words");
+    exercise->variant_count = MAX(g_strv_length(exercise->variants), 1);
     exercise->checks = loader_words(loader, section, "checks", &size, remedy);
     exercise->explain = *loader_words(loader, section, "explain", &size, remedy);
     exercise->has_workloads = ini_find(section, "workloads") != NULL;
@@ -236,7 +237,7 @@ static void read_runs(const reader_t *reader)
             : !*exercise->sizes && (*exercise->checks || exercise->explain))
         loader_fault(loader, section->line,
                      "checks and explain are further sizes; give sizes too, and no workloads");
-    if (MAX(g_strv_length(exercise->variants), 1) *
+    if (exercise->variant_count *
             (g_strv_length(exercise->sizes) + g_strv_length(exercise->checks)) >
         EXERCISE_RUN_LIMIT)
         loader_fault(loader, section->line, "over the limit of %d variants x sizes; list fewer",

@@ -49,7 +49,8 @@ typedef struct {
     double tolerance; /* NAN: that of [race] */
 
     GStrv variants;
-    GStrv sizes; /* or the workloads' names */
+    size_t variant_count; /* 1 if it lists none */
+    GStrv sizes;          /* or the workloads' names */
     bool has_workloads;
     GStrv checks;
     const char *explain;

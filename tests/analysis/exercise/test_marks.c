@@ -225,6 +225,16 @@ static void without_bubblewrap_a_class_is_refused_and_ones_own_file_runs(void **
                     "Wrong:");
 }
 
+static void a_link_to_the_answer_is_no_entry(void **state G_GNUC_UNUSED)
+{
+    const char *const lab = transpose_lab("");
+    const char *const link = path_in(scratch_dir(), "transpose.c");
+    require(symlink(path_in(lab, "private/transpose.c"), link) == 0);
+    assert_contains(
+        PLAB("race", "--lab", lab, link, path_in(scratch_dir(), "transpose.c"), "--no-sandbox").out,
+        "a link out of its folder");
+}
+
 static void a_handout_keeps_its_baseline_when_the_student_edits_in_place(void **state G_GNUC_UNUSED)
 {
     const char *const handout = path_in(scratch_dir(), "handout");
@@ -243,6 +253,7 @@ int main(void)
         cmocka_unit_test(the_sandbox_keeps_an_entry_to_itself),
         cmocka_unit_test(an_endless_entry_does_not_outlive_the_race),
         cmocka_unit_test(without_bubblewrap_a_class_is_refused_and_ones_own_file_runs),
+        cmocka_unit_test(a_link_to_the_answer_is_no_entry),
         cmocka_unit_test(a_handout_keeps_its_baseline_when_the_student_edits_in_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
