@@ -19,9 +19,12 @@
  */
 #pragma once
 
+#include "analysis/formats/gprof.h"
+#include "analysis/formats/objdump.h"
+#include "analysis/formats/valgrind/callgrind.h"
+#include "analysis/formats/valgrind/memory.h"
 #include "analysis/metrics/counts.h"
 #include "analysis/metrics/series.h"
-#include "analysis/metrics/tool_files.h"
 
 typedef struct {
     const raw_t *raw;
@@ -81,3 +84,10 @@ bool measured_has(const raw_t *raw, const char *subject);
 
 /* What the study's plan put under "notes"; may be NULL. */
 const json_t *measured_notes(const raw_t *raw);
+
+/* A tool's file in raw/, parsed, by its subject's name. The study owns each result. */
+callgrind_t *callgrind_load(const raw_t *raw, const char *name, GError **error);
+disassembly_t *objdump_load(const raw_t *raw, const char *name, GError **error);
+gprof_t *gprof_load(const raw_t *raw, const char *name, GError **error);
+massif_t *massif_load(const raw_t *raw, const char *name, GError **error);
+memcheck_t *memcheck_load(const raw_t *raw, const char *name, GError **error);

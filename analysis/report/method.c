@@ -237,8 +237,9 @@ static const char *find_disturbance(report_t *report, const raw_t *raw)
         timed_s += (double)rounds * elapsed_s;
         if (!(json_get_number(busiest, "others") >= json_get_number(load, "others")))
             busiest = load;
-        /* Anybody's command may sleep. Our own programs only ever wait for a CPU. */
-        if (!json_object_get(json_object_get(timed, "output"), "stdout_sha256")) {
+        /* Only a command has a user time, and it may sleep. Our own programs only wait for a CPU.
+         */
+        if (isnan(median_reading(timed, "user_s"))) {
             marked_s += elapsed_s;
             waited_s += elapsed_s - cpu_s;
         }

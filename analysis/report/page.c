@@ -8,7 +8,7 @@
 
 static source_t section_source(const section_t *section)
 {
-    source_t source = 0;
+    source_t source = section->source;
     for (guint i = 0; i < section->blocks->len; i++) {
         const table_t *const table = g_array_index(section->blocks, block_t, i).table;
         source |= table ? table_source(table) : 0;

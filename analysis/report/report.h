@@ -57,6 +57,7 @@ typedef struct {
     const char *data;     /* "real", "synthetic" or both joined by "+"; NULL if none was used */
     const char *headline; /* for the summary; may be NULL */
     GArray *blocks;       /* of block_t */
+    source_t source;      /* of what it says beside its tables, whose own sources count anyway */
     unsigned screen;      /* as section_screen last set it */
 } section_t;
 

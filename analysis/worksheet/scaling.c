@@ -302,6 +302,7 @@ static void explain_by_model(const scaling_shown_t *shown, const measurement_t *
     const hot_loop_t *const base = modelled_loop(raw, base_dataset, shown->hottest);
     if (declined || !loop)
         return;
+    section->source |= SOURCE_MODELLED;
     g_autofree char *finding = hot_loop_finding(loop);
     section_text(section, "**By the cycle model,** on %s %s%s", dataset,
                  report_message(report, finding),

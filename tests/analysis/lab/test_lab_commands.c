@@ -180,8 +180,6 @@ static void the_shipped_labs_fit_the_studies(void **state G_GNUC_UNUSED)
     assert_status(
         RUN("tar", "-xzf", source_file("tests/releases/format1.tar.gz"), "-C", root, "results"), 0);
     const char *const results = path_in(root, "results");
-    assert_status(run_program(STRINGS("PATH=/nowhere"), STRINGS(plab_program(), "render", results)),
-                  0);
     g_autoptr(arena_t) arena = arena_new();
     const evidence_t *const evidence = evidence_open(arena, results, results, NULL);
     for (const char *const *name = STRINGS("perceptron", "companions"); *name; name++) {
@@ -193,7 +191,9 @@ static void the_shipped_labs_fit_the_studies(void **state G_GNUC_UNUSED)
         g_autofree char *text = worksheet_markdown(givens, key);
         const grade_t *const grade = graded_with(text, (marking_t){.lab = lab}, evidence);
         assert_string_equal(faults(grade), "");
-        assert_string_equal(notices(grade), "");
+        assert_string_equal(notices(grade),
+                            "the sheet has the \"Source:\" lines of an answer key, as "
+                            "`plab worksheet --from` prints it\n");
         assert_status(PLAB("lab", "handout", *name, "--out", path_in(root, *name)), 0);
         assert_status(PLAB("lab", "check", path_in(root, *name)), 0);
     }

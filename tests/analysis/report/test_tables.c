@@ -1,7 +1,7 @@
 #include "analysis/report/method.h"
 #include "analysis/report/writers.h"
 #include "tests/support/golden.h"
-#include "tests/support/tables.h"
+#include "tests/support/timed_runs.h"
 
 static void cells_go_by_name_and_an_interval_with_its_value(void **state G_GNUC_UNUSED)
 {
@@ -110,11 +110,15 @@ static bool is_told_as_busy(const char *timed)
 static void a_busy_machine_is_told_and_a_sleeping_command_is_not(void **state G_GNUC_UNUSED)
 {
 #define WAITS "'rounds': {'elapsed_s': [1, 1], 'cpu_s': [0.5, 0.5]}"
-#define COMMAND "'output': {'stdout_sha256': ''}, "
+#define COMMAND "'rounds': {'elapsed_s': [1, 1], 'cpu_s': [0.5, 0.5], 'user_s': [0.5, 0.5]}"
     require(is_told_as_busy(WAITS));
     require(!is_told_as_busy("'rounds': {'elapsed_s': [1, 1], 'cpu_s': [0.95, 0.95]}"));
-    require(!is_told_as_busy(COMMAND WAITS ", 'load': {'cpus': 4, 'others': 0.9}"));
-    require(is_told_as_busy(COMMAND WAITS ", 'load': {'cpus': 4, 'others': 1.1}"));
+    require(!is_told_as_busy(COMMAND ", 'load': {'cpus': 4, 'others': 0.9}"));
+    require(is_told_as_busy(COMMAND ", 'load': {'cpus': 4, 'others': 1.1}"));
+
+    const timed_run_t run = TIMED_RUN("compare", "--only", "time", "sleep 0.01", "sleep 0.011");
+    assert_status(run.outcome, 0);
+    assert_lacks(read_text(run.folder, "report.md"), "its runs waited for a CPU");
 }
 
 int main(void)
