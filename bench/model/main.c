@@ -89,7 +89,8 @@ static trial_t try(const bench_t *bench, subject_t subject)
     const trial_t trial = {diagnosis, timed_s, 100.0 * (diagnosis->modelled_s / timed_s - 1.0)};
     printf("%-24s %8.1f %6.2f %8.2f %+6.0f%%  %-12s %s\n", subject.name, 1e3 * trial.timed_s,
            trial.timed_s * diagnosis->clock_hz / diagnosis->instructions, diagnosis->modelled_cpi,
-           trial.error_pct, limit_names[diagnosis->limit], diagnosis->loops->detail);
+           trial.error_pct, limit_names[diagnosis->limit],
+           diagnosis->loops->limit == diagnosis->limit ? diagnosis->loops->detail : "");
     for (size_t i = 0; *bench->only && i < diagnosis->loop_count; i++) {
         const hot_loop_t *const loop = &diagnosis->loops[i];
         printf("  %-18.18s %4.0f %6.0f%% %6.2f %8.2f           %-12s %s\n", loop->function,
