@@ -69,7 +69,7 @@ static json_t *tally_weights(const GArray *accesses, const json_t *output)
             row_changes += offset / row_bytes != last_row;
             last_row = offset / row_bytes;
         }
-        if (count++ % every == 0)
+        if (count++ % MAX(every, 1) == 0)
             json_array_append_new(points, json_pack("[I, I, i]", (json_int_t)access->instructions,
                                                     (json_int_t)offset, access->is_store != 0));
     }
