@@ -272,7 +272,7 @@ int command_race(const call_t *call, GError **error)
         set_input_error(
             error, "%s has no [exercise]; add one as docs/exercises.md says, or leave out --lab",
             lab->folder);
-    if (*error)
+    if (!lab || lab->exercises->len == 0)
         return EXIT_BAD_INPUT;
     if (call_has(call, "new"))
         return write_new(call, lab, error) ? EXIT_SUCCESS : EXIT_BAD_INPUT;

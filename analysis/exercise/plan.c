@@ -370,12 +370,14 @@ static void plan_counts(plan_t *plan, const lineup_t *heat, bool is_whole)
     const lab_exercise_t *const exercise = heat->exercise;
     const bool is_scored = exercise->score != SCORE_SPEEDUP;
     step_t *const step = plan_step(plan, (step_t){STEP_COUNT, .is_optional = true});
-    step->counting = (counting_t){.wanted = COUNTS_OF_L1,
-                                  .is_simulated = is_scored,
-                                  .is_required = is_scored,
-                                  .is_whole = is_whole,
-                                  .d1 = exercise->d1,
-                                  .ll = exercise->ll};
+    step->counting =
+        (counting_t){.wanted = COUNTS_OF_L1,
+                     /* Counters that root may read can be closed to the entry's user. */
+                     .is_simulated = is_scored || heat->field->sandbox.changes_user,
+                     .is_required = is_scored,
+                     .is_whole = is_whole,
+                     .d1 = exercise->d1,
+                     .ll = exercise->ll};
     /* Exact instructions take a disassembly of each run, which a class scored otherwise is spared.
      */
     if (!is_scored || exercise->score == SCORE_INSTRUCTIONS || has_few_entries(heat->field))
