@@ -99,7 +99,7 @@ uninstall: ## remove what install put there
 
 DIST := perceptron-lab-$(file <VERSION)
 DIST_FILES := .ci .devcontainer .dockerignore .gitattributes Dockerfile \
-              .clang-format .clang-tidy .gitignore LICENSE Makefile README.md VERSION analysis \
+              .clang-format .clang-tidy .gitignore CHANGELOG.md LICENSE Makefile README.md VERSION analysis \
               bench common companions configs datasets docs labs mk packaging perceptron plots \
               scripts tests
 

@@ -168,9 +168,27 @@ static void equal_misses_are_shown_as_equal(void **state G_GNUC_UNUSED)
     assert_near(l1_misses("-O3 -mavx2"), 500 * 2048, 2000);
 }
 
+static void a_trace_that_is_stopped_leaves_no_file_half_written(void **state G_GNUC_UNUSED)
+{
+    skip_without_program("valgrind");
+    const char *const folder = scratch_dir();
+    /* valgrind preloads a library of its own, so only that run waits to be stopped. */
+    const char *const script = write_script(folder, "save.sh",
+                                            "echo half >\"$1\"\n"
+                                            "case $LD_PRELOAD in *vgpreload*) sleep 600 ;; esac\n"
+                                            "echo whole >\"$1\"");
+    const char *const config = write_text(folder, "short.ini", "[program]\nsampled_s = 0\n");
+    assert_status(PLAB("profile", "--only", "errors", "--timeout", "3", "--config", config, "--out",
+                       path_in(folder, "out"), "--", script, path_in(folder, "saved")),
+                  0);
+    assert_contains(read_text(folder, "out/raw/program/measured.json"), "\"timed_out\": true");
+    assert_string_equal(read_text(folder, "saved"), "whole\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_trace_that_is_stopped_leaves_no_file_half_written),
         cmocka_unit_test(mispredictions_are_found_wherever_their_samples_land),
         cmocka_unit_test(divisions_are_not_blamed_on_a_stream_or_a_pattern),
         cmocka_unit_test(a_single_hot_function_has_a_cause_too),
