@@ -22,18 +22,7 @@ void course_note(course_notes_t *notes, note_kind_t kind, const char *file, cons
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     notes->notes[kind][index] =
-        (course_note_t){g_utf8_make_valid(file, -1), g_utf8_make_valid(text, -1)};
-}
-
-void course_notes_clear(course_notes_t *notes)
-{
-    for (note_kind_t kind = 0; kind < NOTE_KINDS; kind++) {
-        for (size_t i = 0; i < MIN(notes->counts[kind], NOTE_LIMIT); i++) {
-            g_free(notes->notes[kind][i].file);
-            g_free(notes->notes[kind][i].text);
-        }
-        notes->counts[kind] = 0;
-    }
+        (course_note_t){arena_take(notes->arena, g_utf8_make_valid(file, -1)), arena_take(notes->arena, g_utf8_make_valid(text, -1))};
 }
 
 /* One cell as a number, after any spreadsheet */
@@ -205,10 +194,9 @@ static bool read_number(const parser_t *parser, const cell_row_t *row, size_t in
 }
 
 /* It may become a graph's label, and gnuplot reads a table line by line. */
-static const char *keep_on_one_line(course_table_t *table, const char *cell)
+static const char *keep_on_one_line(const parser_t *parser, const char *cell)
 {
-    g_autofree char *line = g_strdelimit(g_strdup(cell), "\n", ' ');
-    return g_string_chunk_insert_const(table->strings, line);
+    return g_strdelimit(arena_text(parser->notes->arena, cell), "\n", ' ');
 }
 
 static bool read_row(parser_t *parser, const cell_row_t *row, GError **error)
@@ -229,7 +217,7 @@ static bool read_row(parser_t *parser, const cell_row_t *row, GError **error)
         if (field < FIELD_NUMBERS)
             read.numbers[field] = i == SIZE_MAX ? NAN : values[i];
         else
-            read.texts[field - FIELD_NUMBERS] = keep_on_one_line(table, cell_at(row, i));
+            read.texts[field - FIELD_NUMBERS] = keep_on_one_line(parser, cell_at(row, i));
     }
     for (size_t i = 0; i < header->width; i++) {
         const field_t field = header->columns[i].field;
@@ -288,14 +276,13 @@ static bool walk_rows(parser_t *parser, const cells_t *cells, row_reader_t *read
 course_table_t *course_csv_parse(const char *file, const char *text, const char *const *renames,
                                  course_notes_t *notes, GError **error)
 {
-    g_autoptr(course_table_t) table = g_new0(course_table_t, 1);
-    table->rows = g_array_new(false, false, sizeof(course_row_t));
-    table->strings = g_string_chunk_new(1024);
-    table->file = g_string_chunk_insert(table->strings, file);
+    course_table_t *const table = ARENA_NEW(notes->arena, course_table_t, 1);
+    table->rows = arena_array(notes->arena, sizeof(course_row_t));
+    table->file = arena_text(notes->arena, file);
     const char separator = course_separator_find(text, renames);
     table->has_header = separator != 0;
     if (!separator)
-        return g_steal_pointer(&table);
+        return table;
 
     g_autoptr(cells_t) cells = cells_split(text, separator, SIZE_MAX);
     if (cells->open_quote_line) {
@@ -306,7 +293,7 @@ course_table_t *course_csv_parse(const char *file, const char *text, const char 
     parser_t parser = {.renames = renames, .notes = notes, .table = table};
     const bool is_read =
         walk_rows(&parser, cells, find_marks, error) && walk_rows(&parser, cells, read_row, error);
-    return is_read ? g_steal_pointer(&table) : NULL;
+    return is_read ? table : NULL;
 }
 
 const char *course_row_text(const course_row_t *row, field_t field)
@@ -314,11 +301,3 @@ const char *course_row_text(const course_row_t *row, field_t field)
     return row->texts[field - FIELD_NUMBERS];
 }
 
-void course_table_free(course_table_t *table)
-{
-    if (!table)
-        return;
-    g_array_unref(table->rows);
-    g_string_chunk_free(table->strings);
-    g_free(table);
-}

@@ -75,13 +75,12 @@ typedef struct {
 typedef struct {
     course_note_t notes[NOTE_KINDS][NOTE_LIMIT];
     size_t counts[NOTE_KINDS];
+    arena_t *arena; /* holds their texts, and the tables that they are about */
 } course_notes_t;
 
 /* `file` and the text are made valid UTF-8. */
 void course_note(course_notes_t *notes, note_kind_t kind, const char *file, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
-void course_notes_clear(course_notes_t *notes);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(course_notes_t, course_notes_clear)
 
 enum {
     COURSE_COLUMN_LIMIT = 256,
@@ -130,11 +129,8 @@ typedef struct {
     const char *file;
     bool has_header; /* false for text that is no table of the course's; that is not an error */
     GArray *rows;    /* of course_row_t */
-    GStringChunk *strings;
 } course_table_t;
 
-/* `file` names it in notes; an error gives the line alone. The caller owns the result. */
+/* `file` names it in notes; an error gives the line alone. */
 course_table_t *course_csv_parse(const char *file, const char *text, const char *const *renames,
                                  course_notes_t *notes, GError **error);
-void course_table_free(course_table_t *table);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(course_table_t, course_table_free)

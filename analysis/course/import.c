@@ -54,17 +54,15 @@ inputs_t *inputs_new(const char *const *renames)
 {
     arena_t *const arena = arena_new();
     inputs_t *const inputs = ARENA_NEW(arena, inputs_t, 1);
-    inputs->arena = arena;
+    inputs->arena = inputs->notes.arena = arena;
     inputs->renames = renames;
     inputs->tables = arena_pointers(arena);
     inputs->profiles = arena_array(arena, sizeof(input_profile_t));
-    g_ptr_array_set_free_func(inputs->tables, (GDestroyNotify)course_table_free);
     return inputs;
 }
 
 void inputs_free(inputs_t *inputs)
 {
-    course_notes_clear(&inputs->notes);
     arena_free(inputs->arena);
 }
 
@@ -113,7 +111,7 @@ static bool add_table(inputs_t *inputs, const char *name, const char *text,
                       const char **passed_over, GError **error)
 {
     g_autofree char *file = shown_name(name);
-    g_autoptr(course_table_t) table =
+    course_table_t *const table =
         course_csv_parse(file, text, inputs->renames, &inputs->notes, error);
     if (!table)
         return false;
@@ -125,7 +123,7 @@ static bool add_table(inputs_t *inputs, const char *name, const char *text,
     else if (table->rows->len == 0)
         *passed_over = "it has a header but no rows";
     else
-        g_ptr_array_add(inputs->tables, g_steal_pointer(&table));
+        g_ptr_array_add(inputs->tables, table);
     return true;
 }
 

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *text = text_from_bytes(data, size, NULL);
     g_autoptr(inputs_t) inputs = inputs_new(NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(course_table_t) table =
+    course_table_t *const table =
         text ? course_csv_parse("pe.csv", text, NULL, &inputs->notes, &error) : NULL;
     g_assert(!text || !table != !error);
     if (!table || table->rows->len == 0)
@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             g_assert(isnan(number) || (isfinite(number) && number >= 0));
         }
     }
-    g_ptr_array_add(inputs->tables, g_steal_pointer(&table));
+    g_ptr_array_add(inputs->tables, table);
     g_autoptr(report_t) report = report_new();
     import_show(report, config, inputs);
     return 0;

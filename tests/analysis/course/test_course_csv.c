@@ -6,7 +6,7 @@ static course_notes_t notes;
 
 static course_table_t *parse_renamed(const char *text, const char *const *renames)
 {
-    course_notes_clear(&notes);
+    notes = (course_notes_t){.arena = notes.arena};
     g_autoptr(GError) error = NULL;
     course_table_t *const table = course_csv_parse("a.csv", text, renames, &notes, &error);
     assert_no_error(error);
@@ -16,7 +16,7 @@ static course_table_t *parse_renamed(const char *text, const char *const *rename
 
 static double number_of(const char *text, field_t field)
 {
-    g_autoptr(course_table_t) table = parse_renamed(text, NULL);
+    const course_table_t *const table = parse_renamed(text, NULL);
     require(table->rows->len > 0);
     return g_array_index(table->rows, course_row_t, table->rows->len - 1).numbers[field];
 }
@@ -46,7 +46,7 @@ static void every_way_of_saving_gives_the_same_row(void **state G_GNUC_UNUSED)
         "insts,runtime\ndataset,runtime,insts\nmnist,0.25,1234000\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        g_autoptr(course_table_t) table = parse_renamed(texts[i], NULL);
+        const course_table_t *const table = parse_renamed(texts[i], NULL);
         assert_int_equal(table->rows->len, 1);
         const course_row_t *const row = &g_array_index(table->rows, course_row_t, 0);
         assert_string_equal(course_row_text(row, FIELD_DATASET), "mnist");
@@ -92,10 +92,10 @@ static void columns_that_disagree_are_noted(void **state G_GNUC_UNUSED)
 
 static void a_heading_can_be_renamed(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(course_table_t) table =
+    const course_table_t *const table =
         parse_renamed("Takt,Dauer\n900,250\n", STRINGS("takt=MHz", "Dauer=runtime_ms"));
     assert_near(g_array_index(table->rows, course_row_t, 0).numbers[FIELD_TIME_S], 0.25, 1e-15);
-    g_autoptr(course_table_t) foreign = parse_renamed("Takt,Dauer\n900,250\n", NULL);
+    const course_table_t *const foreign = parse_renamed("Takt,Dauer\n900,250\n", NULL);
     assert_false(foreign->has_header);
     assert_false(course_renames_check(STRINGS("Dauer=duration"), NULL));
 }
@@ -124,6 +124,7 @@ static void limits_are_stated(void **state G_GNUC_UNUSED)
 
 int main(void)
 {
+    notes.arena = arena_new();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_gives_the_same_row),
         cmocka_unit_test(clocks_and_energy_have_their_units),
