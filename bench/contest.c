@@ -8,9 +8,7 @@
 #include "perceptron/tuned/isa.h"
 
 /* It is so slow that it runs on one sample in so many. */
-enum {
-    REFERENCE_SHARE = 20
-};
+enum { REFERENCE_SHARE = 20 };
 
 /* A run of this program as one trial: `trainer` is reference, blas or an instruction set. */
 typedef struct {

@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/core/interrupt.h"
 #include "analysis/core/machine.h"
+#include "analysis/core/process.h"
 #include "analysis/measure/measure.h"
-#include "analysis/report/terminal.h"
+#include "analysis/report/writers.h"
 #include "bench/blas.h"
 #include "bench/targets.h"
 #include "bench/trial.h"

@@ -1,7 +1,7 @@
 /* targets.h: the figures that come from the contests, and whether any has got worse. */
 #pragma once
 
-#include "analysis/core/workloads.h"
+#include "analysis/core/subject.h"
 #include "bench/contest.h"
 
 double contest_gflops(const contest_t *contest, series_t times_s);

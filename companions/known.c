@@ -8,9 +8,7 @@
 
 #include "companions/harness.h"
 
-enum {
-    LINE_BYTES = 64
-};
+enum { LINE_BYTES = 64 };
 
 /* Knuth's MMIX generator. Its low bits take every value once before any comes again. */
 #define MULTIPLIER UINT64_C(6364136223846793005)

@@ -66,9 +66,7 @@ bool names_match(const char *one, const char *other);
 
 /* What people have in place of the official files. */
 
-enum {
-    IMPOSTOR_BYTES = 32
-};
+enum { IMPOSTOR_BYTES = 32 };
 
 /* What a file of `size` bytes is, or NULL. `start` is its first IMPOSTOR_BYTES and a NUL. */
 const char *impostor_by_content(const char *start, size_t size);

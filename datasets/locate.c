@@ -73,9 +73,7 @@ static bool identity_check(const catalogue_entry_t *entry, const bool is_wanted[
 
 /* Searching */
 
-enum {
-    DEPTH_LIMIT = 4 /* emnist/EMNIST/raw/gzip */
-};
+enum { DEPTH_LIMIT = 4 }; /* emnist/EMNIST/raw/gzip */
 
 typedef struct {
     const catalogue_entry_t *entry;

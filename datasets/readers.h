@@ -96,9 +96,7 @@ char *official_name(const catalogue_entry_t *entry, part_t part, size_t index);
 /* Whether `name` is one of the forms in which people keep the file `official`. */
 bool is_copy_of(const char *name, const char *official);
 
-enum {
-    IDX_SAMPLE_LIMIT = 1000000
-};
+enum { IDX_SAMPLE_LIMIT = 1000000 };
 
 /* The first `count` samples. When that is all of them, both files are checked to their ends. */
 bool idx_read(const catalogue_entry_t *entry, stream_t *images, stream_t *labels, size_t count,
@@ -111,9 +109,7 @@ bool idx_read_part(const catalogue_entry_t *entry, const location_t *location, p
 /* The first labels of a file as digits, like the catalogue's signatures; "" if unreadable. */
 void idx_signature(const char *labels_path, char signature[SIGNATURE_LABELS + 1]);
 
-enum {
-    CIFAR_SAMPLE_LIMIT = 200000 /* in a part */
-};
+enum { CIFAR_SAMPLE_LIMIT = 200000 }; /* in a part */
 
 /*
  * The first counts[part] samples of each part, in the order of the batches' names. An archive is

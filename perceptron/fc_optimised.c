@@ -10,7 +10,7 @@
 
 enum {
     PARTIAL_SUMS = 8,
-    ROWS_AT_ONCE = 4
+    ROWS_AT_ONCE = 4,
 };
 
 static double *row_of(const fc_layer_t *layer, int neuron)

@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    CACHE_LINE_BYTES = 64
-};
+enum { CACHE_LINE_BYTES = 64 };
 
 bool tensor_init(tensor_t *tensor, point_t size)
 {

@@ -5,9 +5,7 @@
 
 #include "perceptron/fc_layer.h"
 
-enum {
-    TRAIN_PHASES = 3
-};
+enum { TRAIN_PHASES = 3 };
 
 typedef void (*train_phase_t)(const fc_layer_t *layer);
 

@@ -9,11 +9,9 @@
 #include <unistd.h>
 
 #include "analysis/class/documents.h"
-#include "analysis/core/interrupt.h"
+#include "analysis/core/process.h"
 
-enum {
-    BLOCK_BYTES = 1 << 16
-};
+enum { BLOCK_BYTES = 1 << 16 };
 
 typedef struct {
     shown_path_t archive;

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/parallel.h"
-#include "analysis/core/pattern.h"
+#include "analysis/core/process.h"
 #include "analysis/lab/exercises.h"
 #include "common/number.h"
+#include "common/text.h"
 
 /* One student */
 

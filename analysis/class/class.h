@@ -17,7 +17,7 @@
 #define PART_CODE "code" /* of the marks for a lab's exercises */
 
 enum {
-    PARTNER_LIMIT = 3 /* similar students who are named for each one; the others are counted */
+    PARTNER_LIMIT = 3, /* similar students who are named for each one; the others are counted */
 };
 
 /* One row of the gradebook. */

@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 
 #include "analysis/class/inbox.h"
-#include "analysis/core/interrupt.h"
-#include "analysis/core/pattern.h"
+#include "analysis/core/process.h"
 #include "analysis/core/results.h"
 #include "analysis/lab/exercises.h"
 #include "analysis/lab/handout.h"
+#include "common/text.h"
 
 typedef struct {
     contents_t *contents;

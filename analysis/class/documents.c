@@ -5,8 +5,8 @@
 
 #include "analysis/core/files.h"
 #include "analysis/core/json.h"
-#include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
+#include "common/text.h"
 
 #define ODT_XML_LIMIT (64 * MIB)
 enum {

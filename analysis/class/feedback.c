@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "analysis/class/class.h"
-#include "analysis/core/pattern.h"
 #include "analysis/core/writer.h"
 #include "analysis/report/writers.h"
+#include "common/text.h"
 
 #define PAGE_TITLE "# Feedback for "
 enum {

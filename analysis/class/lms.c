@@ -16,7 +16,7 @@
 
 #include "analysis/class/inbox.h"
 #include "analysis/core/json.h"
-#include "analysis/core/pattern.h"
+#include "common/text.h"
 
 #define EXPORT_METADATA "submission_metadata.yml"
 #define AUTOGRADER_METADATA "submission_metadata.json"

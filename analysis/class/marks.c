@@ -3,13 +3,11 @@
 #include <string.h>
 
 #include "analysis/class/class.h"
-#include "analysis/core/pattern.h"
 #include "analysis/report/gradescope.h"
 #include "common/number.h"
+#include "common/text.h"
 
-enum {
-    ANSWER_CELL_LETTERS = 500
-};
+enum { ANSWER_CELL_LETTERS = 500 };
 
 /* What one row gives for one answer of a student, or of the student's group. */
 typedef struct {

@@ -6,14 +6,12 @@
 #include <unistd.h>
 
 #include "analysis/class/class.h"
-#include "analysis/core/pattern.h"
 #include "analysis/formats/cells.h"
 #include "common/number.h"
+#include "common/text.h"
 
 #define MARKS_BYTES_LIMIT (64 * MIB)
-enum {
-    HEADER_LINE_LIMIT = 20
-};
+enum { HEADER_LINE_LIMIT = 20 };
 
 const char *const marks_headings[COLUMN_COUNT] = {
     "student", "name",    "item",   "question",   "note",        "max_points",

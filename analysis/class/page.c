@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "analysis/class/class.h"
-#include "analysis/core/pattern.h"
+#include "common/text.h"
 
 #define SHOWN_FILE_LIMIT (64 * MIB)
 #define ASSET_LIMIT MIB

@@ -23,9 +23,7 @@ static const double most_odds_a_question = 1e4;
 /* The odds needed, for each pair in the class: about one class in so many gets a false flag. */
 static const double odds_a_pair = 100;
 
-enum {
-    QUOTED_LIMIT = 5
-};
+enum { QUOTED_LIMIT = 5 };
 
 typedef struct {
     const mark_t *mark; /* NULL if the sheet has no trace in this cell */

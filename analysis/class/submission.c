@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "analysis/class/class.h"
-#include "analysis/core/pattern.h"
 #include "analysis/lab/exercises.h"
+#include "common/text.h"
 
 enum {
     DOCUMENT_LIMIT = 10, /* that need converting */

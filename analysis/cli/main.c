@@ -11,9 +11,7 @@
 #include "analysis/report/writers.h"
 #include "common/text.h"
 
-enum {
-    PROGRESS_WIDTH = 78
-};
+enum { PROGRESS_WIDTH = 78 };
 
 static bool is_progress_showing;
 

@@ -5,16 +5,14 @@
 #include <string.h>
 
 #include "analysis/cli/cli.h"
-#include "analysis/metrics/amdahl.h"
+#include "analysis/metrics/formulas.h"
 #include "analysis/program/perf_screen.h"
 #include "analysis/program/program.h"
 #include "analysis/report/writers.h"
 
 /* plab gprof */
 
-enum {
-    ROWS_SHOWN = 20
-};
+enum { ROWS_SHOWN = 20 };
 
 static gprof_t *parse_bytes(const char *data, size_t size, GError **error)
 {

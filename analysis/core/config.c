@@ -6,15 +6,13 @@
 #include "analysis/core/files.h"
 #include "analysis/core/ini.h"
 #include "analysis/core/json.h"
-#include "analysis/core/pattern.h"
 #include "common/number.h"
+#include "common/text.h"
 #include "datasets/dataset.h"
 
 #define CONFIG_FILE_LIMIT MIB
 #define ANY_KEY "*"
-enum {
-    CONFIG_LIST_LIMIT = 1000
-};
+enum { CONFIG_LIST_LIMIT = 1000 };
 
 typedef enum {
     RULE_TEXT,
@@ -66,7 +64,7 @@ static bool rule_parse(const char *text, rule_t *rule)
         PLURAL,
         LEAST,
         MOST,
-        AT_LEAST_ONE
+        AT_LEAST_ONE,
     };
     static pattern_t numbers = {
         .source = "^(integer|number)(s?) (\\S+)\\.\\.([^\\s,]+)(, at least one)?$"};

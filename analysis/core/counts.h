@@ -16,9 +16,7 @@ enum {
 };
 typedef unsigned source_t;
 
-enum {
-    SOURCE_KINDS = 9
-};
+enum { SOURCE_KINDS = 9 };
 
 /* "timed+counted". The string lives as long as the program. */
 const char *source_name(source_t source);

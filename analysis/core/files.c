@@ -11,9 +11,7 @@
 
 #include "analysis/core/process.h"
 
-enum {
-    FOLDER_DEPTH_LIMIT = 16
-};
+enum { FOLDER_DEPTH_LIMIT = 16 };
 
 char *home_path(const char *name)
 {

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "common/containers.h"
 #include "common/text.h"
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/core/json.h"
-#include "analysis/core/workloads.h"
+#include "analysis/core/subject.h"
 #include "analysis/probe/region.h"
 #include "common/text.h"
 

@@ -450,9 +450,7 @@ void args_add(GPtrArray *args, const char *const *more)
 /* Jobs side by side */
 
 /* Each job may hold a simulator's worth of memory. */
-enum {
-    WORKER_LIMIT = 8
-};
+enum { WORKER_LIMIT = 8 };
 
 typedef struct {
     GMutex lock;

@@ -7,9 +7,7 @@
 
 /* The lab's four workloads and four builds, in the order that tables list them. */
 
-enum {
-    WORKLOAD_COUNT = 4
-};
+enum { WORKLOAD_COUNT = 4 };
 extern const char *const workload_names[WORKLOAD_COUNT]; /* mnist, emnist, cifar10, cifar100 */
 
 typedef enum {
@@ -24,14 +22,10 @@ extern const char *const build_names[BUILD_COUNT]; /* O0, O0-pg, O3, O3-pg */
 /* In each build's folder: `perceptron` without the readers of datasets, so it starts sooner. */
 #define PACK_TRAINER "perceptron-pack"
 
-enum {
-    PHASE_COUNT = 3
-};
+enum { PHASE_COUNT = 3 };
 extern const char *const phase_names[PHASE_COUNT]; /* fc_activate, fc_calc_grads, fc_fix_weights */
 
-enum {
-    LEVEL_COUNT = 2
-};
+enum { LEVEL_COUNT = 2 };
 
 /* By level: -O0, then -O3. */
 static const build_t plain_builds[LEVEL_COUNT] = {BUILD_O0, BUILD_O3};

@@ -3,14 +3,12 @@
 
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/quantity.h"
 #include "common/number.h"
+#include "common/text.h"
 #include "datasets/catalogue.h"
 
-enum {
-    HEADING_BYTE_LIMIT = 100
-};
+enum { HEADING_BYTE_LIMIT = 100 };
 
 static const struct {
     const char *name;

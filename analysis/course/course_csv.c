@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/quantity.h"
 #include "common/number.h"
+#include "common/text.h"
 
 /* Notes */
 
@@ -22,14 +22,13 @@ void course_note(course_notes_t *notes, note_kind_t kind, const char *file, cons
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     notes->notes[kind][index] =
-        (course_note_t){arena_take(notes->arena, g_utf8_make_valid(file, -1)), arena_take(notes->arena, g_utf8_make_valid(text, -1))};
+        (course_note_t){arena_take(notes->arena, g_utf8_make_valid(file, -1)),
+                        arena_take(notes->arena, g_utf8_make_valid(text, -1))};
 }
 
 /* One cell as a number, after any spreadsheet */
 
-enum {
-    CELL_BYTE_LIMIT = 100
-};
+enum { CELL_BYTE_LIMIT = 100 };
 
 static const double least_mhz = 50;
 static const double most_mhz = 20000;
@@ -300,4 +299,3 @@ const char *course_row_text(const course_row_t *row, field_t field)
 {
     return row->texts[field - FIELD_NUMBERS];
 }
-

@@ -63,9 +63,7 @@ typedef enum {
 
 extern const char *const note_kind_names[NOTE_KINDS];
 
-enum {
-    NOTE_LIMIT = 100 /* of a kind; the rest are only counted */
-};
+enum { NOTE_LIMIT = 100 }; /* of a kind; the rest are only counted */
 
 typedef struct {
     char *file;
@@ -112,9 +110,7 @@ bool course_numbers_differ(double one, double other);
 
 #define COURSE_FILE_LIMIT (1 * MIB)
 
-enum {
-    COURSE_ROW_LIMIT = 5000
-};
+enum { COURSE_ROW_LIMIT = 5000 };
 
 typedef struct {
     const char *file;

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "analysis/core/files.h"
-#include "analysis/core/interrupt.h"
-#include "analysis/core/pattern.h"
+#include "analysis/core/process.h"
 #include "analysis/measure/study.h"
+#include "common/text.h"
 #include "datasets/catalogue.h"
 
 static bool name_has(const char *name, const char *expression)

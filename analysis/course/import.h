@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/core/config.h"
-#include "analysis/core/workloads.h"
+#include "analysis/core/subject.h"
 #include "analysis/course/course_csv.h"
 #include "analysis/formats/gprof.h"
 #include "analysis/report/report.h"

@@ -4,10 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/metrics/dvfs.h"
 #include "analysis/metrics/formulas.h"
 #include "common/number.h"
+#include "common/text.h"
 
 static const char *const build_stems[BUILD_COUNT] = {"baseline", "baseline-gprof", "optimized",
                                                      "optimized-gprof"};

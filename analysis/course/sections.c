@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/core/builds.h"
+#include "analysis/core/subject.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/worksheet/worksheet.h"
 #include "datasets/catalogue.h"

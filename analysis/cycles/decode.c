@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/cycles/model.h"
+#include "common/text.h"
 
 /* Unless a rule says otherwise, x86 reads and writes its destination, and aarch64 only writes it.
  */

@@ -17,9 +17,7 @@ static const double least_traced = 0.1;   /* of a loop's time, if the trace was 
 static const double sure_pct = 30.0; /* with more unexplained, a limit only seems to be the one */
 static const double near_peak_pct = 60.0;
 
-enum {
-    SHOWN_LOOPS = 8
-};
+enum { SHOWN_LOOPS = 8 };
 
 /* ---- Causes ---- */
 

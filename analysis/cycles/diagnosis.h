@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/core/raw.h"
+#include "analysis/core/results.h"
 
 #define MODEL_SUFFIX ".model.json"
 #define CALIBRATION_FILE "calibration.json"

@@ -36,9 +36,7 @@ static const struct {
     {"memory_branches_dependencies", WITHOUT_MEMORY | WITHOUT_BRANCHES | WITHOUT_CHAINS},
     {"half_clock", WITHOUT_HALF_OF_DRAM},
 };
-enum {
-    REPLAYS = G_N_ELEMENTS(replays)
-};
+enum { REPLAYS = G_N_ELEMENTS(replays) };
 
 /* One instruction as part of one loop. Sums are weighted, like their windows. */
 typedef struct {

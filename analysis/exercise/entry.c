@@ -6,9 +6,7 @@
 #include "analysis/report/method.h"
 #include "analysis/report/writers.h"
 
-enum {
-    SHOWN_ATTEMPTS = 10
-};
+enum { SHOWN_ATTEMPTS = 10 };
 
 static const char *said_text(const json_t *stop, const char *key)
 {

@@ -1,7 +1,6 @@
 /* What the compiler made of an entry's loops. */
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/exercise/race.h"
 #include "common/text.h"
 

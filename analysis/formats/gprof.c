@@ -4,18 +4,19 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "common/containers.h"
 #include "common/number.h"
+#include "common/text.h"
 
 #define DAMAGED "is cut short, wrapped onto the next line or damaged"
 
 enum {
     NARROWEST_TERMINAL = 72,
-    LONGEST_LINE_SEARCHED = 4096 /* for a row behind other text */
+    LONGEST_LINE_SEARCHED = 4096, /* for a row behind other text */
 };
 
-gprof_t *gprof_new(void)
+/* With no rows. The caller owns it. */
+static gprof_t *gprof_new(void)
 {
     const gprof_t gprof = {
         .functions = g_array_new(false, false, sizeof(gprof_function_t)),
@@ -38,7 +39,8 @@ void gprof_free(gprof_t *gprof)
     g_free(gprof);
 }
 
-void gprof_share_out(gprof_t *gprof)
+/* Sets the total and the shares from the rows' seconds, and puts the hottest first. */
+static void gprof_share_out(gprof_t *gprof)
 {
     gprof->total_s = 0.0;
     EACH (const gprof_function_t, row, gprof->functions)
@@ -132,7 +134,7 @@ typedef struct {
     enum {
         BEFORE_TABLES,
         IN_FLAT,
-        IN_GRAPH
+        IN_GRAPH,
     } place;
     bool has_flat;
     bool has_graph;

@@ -38,16 +38,10 @@ typedef struct {
     GStringChunk *names;
 } gprof_t;
 
-/* With no rows. The caller owns it. */
-gprof_t *gprof_new(void);
-
 /* Cuts `text` up. A profile with no rows is not an error. The caller owns the result. */
 gprof_t *gprof_parse(char *text, GError **error);
 void gprof_free(gprof_t *gprof);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gprof_t, gprof_free)
-
-/* Sets the total and the shares from the rows' seconds, and puts the hottest first. */
-void gprof_share_out(gprof_t *gprof);
 
 /* Flat profiles added up, one row a name; one alone keeps its shares. The caller owns it. */
 gprof_t *gprof_sum(const gprof_t *const *profiles, size_t count);

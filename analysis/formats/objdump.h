@@ -6,9 +6,7 @@
 
 #define OBJDUMP_FORMAT_MARK ":     file format "
 
-enum {
-    OBJDUMP_INSTRUCTION_LIMIT = 4000000
-};
+enum { OBJDUMP_INSTRUCTION_LIMIT = 4000000 };
 
 typedef struct {
     const char *object; /* the path on the "file format" line */

@@ -3,9 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-enum {
-    MNEMONIC_SIZE = 32
-};
+enum { MNEMONIC_SIZE = 32 };
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 

@@ -4,9 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum {
-    OPCODE_LONGEST_BYTES = 15
-};
+enum { OPCODE_LONGEST_BYTES = 15 };
 
 typedef enum {
     ARCH_OTHER,

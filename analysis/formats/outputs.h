@@ -22,9 +22,7 @@ json_t *outputs_difference(GBytes *own, GBytes *reference, const output_rule_t *
 /* Whether the rule leaves any line of it to compare. */
 bool output_has_lines(GBytes *output, const output_rule_t *rule);
 
-enum {
-    OUTPUT_NUMBER_LIMIT = 50
-};
+enum { OUTPUT_NUMBER_LIMIT = 50 };
 
 /*
  * {name: value} of the first numbers in the text. "L1 hits: 4, misses = 5" gives l1_hits and

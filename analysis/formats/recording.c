@@ -3,9 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    LOOP_LIMIT = 2000 /* instructions; a longer way back is no loop that a reader could use */
-};
+enum { LOOP_LIMIT = 2000 }; /* instructions; a longer way back is no loop that a reader could use */
 
 const char *const function_kind_names[FUNCTION_KINDS] = {"named", "unnamed", "inlined", "none"};
 

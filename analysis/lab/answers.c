@@ -2,12 +2,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
 #include "analysis/formats/sheet/quantity.h"
 #include "analysis/formats/sheet/words.h"
 #include "analysis/lab/loader.h"
 #include "common/number.h"
+#include "common/text.h"
 
 const lab_case_t *loader_case(const loader_t *loader, const char *label)
 {

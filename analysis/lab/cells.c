@@ -2,15 +2,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
 #include "analysis/formats/sheet/quantity.h"
 #include "analysis/lab/loader.h"
 #include "analysis/lab/sheet.h"
+#include "common/text.h"
 
-enum {
-    CIRCLE_SHOWN = 8
-};
+enum { CIRCLE_SHOWN = 8 };
 
 static bool is_in(const loader_t *loader, const lab_cell_t *cell, const char *selector)
 {

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
 #include "analysis/lab/loader.h"
 #include "common/number.h"
+#include "common/text.h"
 
 enum {
     EXERCISE_RUN_LIMIT = 60, /* variants x sizes */

@@ -2,14 +2,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/lab/loader.h"
-#include "analysis/metrics/amdahl.h"
 #include "analysis/metrics/dvfs.h"
-#include "analysis/metrics/footprint.h"
 #include "analysis/metrics/formulas.h"
-#include "analysis/metrics/roofline.h"
 #include "common/number.h"
+#include "common/text.h"
 
 typedef struct {
     arena_t *arena;

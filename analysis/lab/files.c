@@ -3,17 +3,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
 #include "analysis/core/results.h"
 #include "analysis/core/writer.h"
 #include "analysis/lab/exercises.h"
 #include "analysis/lab/handout.h"
 #include "analysis/lab/lab.h"
+#include "common/text.h"
 
-enum {
-    BUILD_LIMIT_S = 300
-};
+enum { BUILD_LIMIT_S = 300 };
 
 typedef struct {
     const lab_t *lab;

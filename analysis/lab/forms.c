@@ -1,7 +1,6 @@
 /* The questions and answer tables of sheet.md, and so the lab's cells. */
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/formats/sheet/quantity.h"
 #include "analysis/formats/sheet/words.h"

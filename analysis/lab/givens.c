@@ -2,11 +2,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
 #include "analysis/formats/sheet/words.h"
 #include "analysis/lab/lab.h"
 #include "common/number.h"
+#include "common/text.h"
 
 static char *student_key(const char *student)
 {

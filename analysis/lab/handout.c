@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
 #include "analysis/core/writer.h"
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/lab/exercises.h"
+#include "common/text.h"
 
 static void add_doubt(GString *doubts, const lab_t *lab, const char *file, size_t line,
                       const char *text)

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "analysis/core/files.h"
-#include "analysis/core/pattern.h"
 #include "analysis/core/process.h"
 #include "analysis/lab/loader.h"
+#include "common/text.h"
 
 #define LAB_FILE_LIMIT MIB
 

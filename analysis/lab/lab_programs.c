@@ -1,17 +1,15 @@
 /* A lab's own programs, in the tables of configs/tables/lab_programs.ini. */
 #include <math.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/lab/lab_study.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/program/commands.h"
 #include "analysis/report/method.h"
 #include "analysis/report/profile_view.h"
 #include "analysis/studies/limits.h"
+#include "common/text.h"
 
-enum {
-    PROFILE_ROW_LIMIT = 30
-};
+enum { PROFILE_ROW_LIMIT = 30 };
 
 typedef struct {
     const char *name;

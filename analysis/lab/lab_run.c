@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/core/results.h"
 #include "analysis/lab/handout.h"
 #include "analysis/lab/lab_study.h"
 #include "analysis/lab/readings.h"
 #include "analysis/lab/sheet.h"
-#include "analysis/report/manifest.h"
+#include "analysis/report/publish.h"
+#include "common/text.h"
 
 typedef struct {
     const lab_run_t *run;

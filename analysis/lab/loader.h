@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/core/config.h"
-#include "analysis/core/pattern.h"
 #include "analysis/lab/lab.h"
+#include "common/text.h"
 
 typedef struct {
     lab_t *lab;

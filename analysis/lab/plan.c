@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/lab/lab.h"
 #include "analysis/lab/lab_study.h"
 #include "analysis/lab/loader.h"
+#include "common/text.h"
 
 enum {
     DRAW_LIMIT = 1000000000,

@@ -1,11 +1,11 @@
 /* The tables that a lab's studies and programs write, and reading = TABLE.COLUMN where ... */
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/words.h"
 #include "analysis/lab/loader.h"
 #include "analysis/report/table.h"
 #include "common/number.h"
+#include "common/text.h"
 
 /* A column's name ends in its unit. */
 static const struct {
@@ -78,9 +78,7 @@ void load_tables(loader_t *loader)
     }
 }
 
-enum {
-    ROW_LIMIT = 100000
-};
+enum { ROW_LIMIT = 100000 };
 
 typedef struct {
     loader_t *loader;

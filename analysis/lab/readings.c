@@ -5,7 +5,7 @@
 
 #include "analysis/core/files.h"
 #include "analysis/core/process.h"
-#include "analysis/report/csv.h"
+#include "analysis/report/writers.h"
 
 static void add_reading(GHashTable *columns, const lab_reading_t *reading)
 {

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/formats/sheet/words.h"
 #include "analysis/lab/sheet.h"
+#include "common/text.h"
 
 enum {
     PASSAGE_BYTES_LIMIT = 4000, /* that a short answer is looked for in */

@@ -7,9 +7,7 @@
 #define READINGS_FOLDER "readings"
 #define SHEET_BYTES_LIMIT (16 * MIB)
 
-enum {
-    ANSWER_TABLE_SIDE_LIMIT = 100 /* a longer or wider table is pasted output */
-};
+enum { ANSWER_TABLE_SIDE_LIMIT = 100 }; /* a longer or wider table is pasted output */
 
 /* What stands in one cell's place. */
 typedef struct {

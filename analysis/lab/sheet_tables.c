@@ -7,10 +7,10 @@
  */
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/formats/sheet/words.h"
 #include "analysis/lab/sheet.h"
+#include "common/text.h"
 
 enum {
     LABEL_BYTES_LIMIT = 120,
@@ -354,15 +354,14 @@ static void settle_copies(const sheet_t *sheet, const lab_form_t *form, const GP
         return;
     }
     const bool follows_titles = titles_differ(chosen);
-    for (guint i = 0; i < chosen->len; i++) {
-        candidate_t *const candidate = chosen->pdata[i];
+    EACH (candidate_t, candidate, chosen) {
         if (!follows_titles)
-            candidate->copy = copies->pdata[i];
+            candidate->copy = copies->pdata[candidate_index];
         if (chosen->len < copies->len)
             notice(sheet, candidate, "%swas read as the %s one of %u",
                    chosen->len == 1 ? "stands alone, and " : "", candidate->copy->label,
                    copies->len);
-        else if (i == 0 && candidate->copy != copies->pdata[0])
+        else if (candidate_index == 0 && candidate->copy != copies->pdata[0])
             notice(sheet, candidate, "was read as the %s one, as its title says",
                    candidate->copy->label);
     }

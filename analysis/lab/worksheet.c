@@ -1,9 +1,9 @@
 /* A lab's sheet as Markdown, for one student: blank, or as the answer key. */
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/lab/sheet.h"
+#include "common/text.h"
 
 typedef struct {
     const lab_t *lab;

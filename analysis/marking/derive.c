@@ -5,9 +5,7 @@
 #include "analysis/lab/lab.h"
 #include "analysis/marking/ledger.h"
 
-enum {
-    COMBINATION_LIMIT = 1024
-};
+enum { COMBINATION_LIMIT = 1024 };
 
 /* However few digits were typed, they excuse no more than this share of the value. */
 static const double most_digit_share = 0.05;

@@ -9,9 +9,7 @@
 #include "analysis/marking/marking.h"
 #include "analysis/metrics/upgrade.h"
 
-enum {
-    LEAST_TIMINGS = 3
-};
+enum { LEAST_TIMINGS = 3 };
 
 const char *evidence_message(const evidence_t *evidence, const GError *error)
 {

@@ -3,9 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    QUOTED_LETTERS = 80
-};
+enum { QUOTED_LETTERS = 80 };
 
 static void mark_free(void *mark)
 {

@@ -4,7 +4,7 @@
 
 #include "analysis/marking/ledger.h"
 #include "analysis/marking/marking.h"
-#include "analysis/report/markdown.h"
+#include "analysis/report/writers.h"
 
 static char *shown(const ledger_t *ledger, const lab_cell_t *cell, double value)
 {
@@ -51,9 +51,9 @@ static void fill_cell(ledger_t *ledger, const lab_cell_t *cell)
 
 static void append_section(GString *remarks, const section_t *section)
 {
-    for (guint i = 0; i < section->blocks->len; i++) {
-        const block_t *const block = &g_array_index(section->blocks, block_t, i);
-        const bool is_caption = block->kind == BLOCK_TEXT && i + 1 < section->blocks->len &&
+    EACH (const block_t, block, section->blocks) {
+        const bool is_caption = block->kind == BLOCK_TEXT &&
+                                block_index + 1 < section->blocks->len &&
                                 block[1].kind == BLOCK_LISTING;
         if (block->kind == BLOCK_ANSWER || block->kind == BLOCK_WARNING || is_caption)
             g_string_append_printf(remarks, "%s\n\n", block->text);

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/words.h"
+#include "common/text.h"
 
 enum {
     TABLE_NAME_LIMIT = 2000, /* functions of one table that a typed name is looked for among */

@@ -18,9 +18,7 @@
 #include "analysis/marking/grade.h"
 #include "analysis/report/report.h"
 
-enum {
-    VALUE_LIMIT = 64
-};
+enum { VALUE_LIMIT = 64 };
 
 typedef struct {
     size_t count;

@@ -6,9 +6,7 @@
 #include "analysis/formats/sheet/words.h"
 #include "analysis/marking/ledger.h"
 
-enum {
-    PLOT_POINT_LIMIT = 500
-};
+enum { PLOT_POINT_LIMIT = 500 };
 
 typedef struct {
     size_t index;

@@ -4,8 +4,8 @@
 
 #include "analysis/core/config.h"
 #include "analysis/core/process.h"
-#include "analysis/core/raw.h"
-#include "analysis/core/workloads.h"
+#include "analysis/core/results.h"
+#include "analysis/core/subject.h"
 
 /* The first few samples of a dataset, taken out once into a pack. */
 typedef struct {

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "analysis/core/machine.h"
-#include "analysis/formats/rounds.h"
 #include "analysis/measure/measure.h"
-#include "analysis/measure/tools/papi.h"
+#include "analysis/measure/tools/hardware.h"
 #include "analysis/measure/tools/sampler.h"
 #include "analysis/measure/tools/tracer.h"
 #include "analysis/measure/tools/valgrind.h"
+#include "analysis/metrics/rounds.h"
 
 #define NEEDS_OPCODES                                                                              \
     (COUNT_BIT(COUNT_BRANCHES) | COUNT_BIT(COUNT_UNCOND_BRANCHES) |                                \

@@ -129,9 +129,7 @@ bool subject_recall(collector_t *collector, const subject_t *subject, const char
     return true;
 }
 
-enum {
-    KEPT_STDERR_BYTES = 1500
-};
+enum { KEPT_STDERR_BYTES = 1500 };
 
 static char *describe_ending(const process_result_t *result, double timeout_s)
 {

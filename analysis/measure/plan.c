@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "analysis/core/builds.h"
 #include "analysis/core/files.h"
-#include "analysis/core/parallel.h"
+#include "analysis/core/process.h"
+#include "analysis/core/subject.h"
 #include "analysis/measure/measure.h"
 #include "analysis/measure/tools/tracer.h"
 #include "analysis/measure/tools/valgrind.h"

@@ -10,9 +10,7 @@
 #include "analysis/measure/measure.h"
 #include "analysis/measure/tools/sampler.h"
 
-enum {
-    GPROF_USUAL_HZ = 100
-};
+enum { GPROF_USUAL_HZ = 100 };
 
 /* Past this many times the CPU time that the samples should take, the timer is not ticking. */
 static const double patience = 25.0;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/core/files.h"
-#include "analysis/core/interrupt.h"
+#include "analysis/core/process.h"
 #include "analysis/core/results.h"
 #include "analysis/metrics/upgrade.h"
 #include "analysis/report/method.h"

@@ -1,12 +1,10 @@
 /* The one timing loop. */
 #include <math.h>
 
-#include "analysis/core/cpu_load.h"
-#include "analysis/core/interrupt.h"
 #include "analysis/core/machine.h"
+#include "analysis/core/process.h"
 #include "analysis/formats/outputs.h"
 #include "analysis/measure/measure.h"
-#include "analysis/measure/tools/clock.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/series.h"
 #include "analysis/probe/region.h"

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "common/containers.h"
+
 static const double unclassified_limit = 0.01;
 
 static double sum_of(const callgrind_t *profile, const double *cost, const char *first,
@@ -79,14 +81,14 @@ counts_t counts_of(const callgrind_t *profile, const disassembly_t *disassembly,
                    const callgrind_function_t *function)
 {
     counts_t counts = from_events(profile, function ? function->self : profile->totals);
-    for (guint i = 0; i < profile->sites->len; i++) {
-        const callgrind_site_t *const site = &g_array_index(profile->sites, callgrind_site_t, i);
+    EACH (const callgrind_site_t, site, profile->sites) {
         if (function && site->function != function)
             continue;
         const instruction_t *const instruction =
             disassembly ? disassembly_find(disassembly, site->function->object, site->address)
                         : NULL;
-        add_site(&counts, profile->sites, i, instruction ? instruction->opcode : (opcode_t){0});
+        add_site(&counts, profile->sites, site_index,
+                 instruction ? instruction->opcode : (opcode_t){0});
     }
 
     const bool has_sites = profile->sites->len > 0;
@@ -115,13 +117,12 @@ double own_instructions(const callgrind_t *profile, const disassembly_t *disasse
                         const char *name)
 {
     counts_t counts = {0};
-    for (guint i = 0; i < profile->sites->len; i++) {
-        const callgrind_site_t *const site = &g_array_index(profile->sites, callgrind_site_t, i);
+    EACH (const callgrind_site_t, site, profile->sites) {
         const instruction_t *const instruction = site_instruction_in(disassembly, site, name);
         if (!instruction)
             continue;
         counts.instructions += site->executions;
-        add_site(&counts, profile->sites, i, instruction->opcode);
+        add_site(&counts, profile->sites, site_index, instruction->opcode);
     }
     return counts.instructions > 0.0 ? counts.instructions - counts.stub_instructions : NAN;
 }

@@ -11,7 +11,7 @@ enum {
     FREE_EXPONENT_POINTS = 5,
     /* The range of n. Switching power is C V^2 f, and V never falls as f rises, so n >= 1. */
     LOWEST_HUNDREDTHS = 100,
-    HIGHEST_HUNDREDTHS = 600
+    HIGHEST_HUNDREDTHS = 600,
 };
 
 /* A line through (f^exponent, y): both laws are one, once the exponent is chosen. */
@@ -114,8 +114,8 @@ double energy_delay_js(double joules, double time_s)
 }
 
 enum {
-    FIT_POINTS = 3,    /* two points fit any law, and so show nothing */
-    WITNESS_POINTS = 5 /* before the others may speak against one */
+    FIT_POINTS = 3,     /* two points fit any law, and so show nothing */
+    WITNESS_POINTS = 5, /* before the others may speak against one */
 };
 
 /* How many times the others' largest residual a point must be off, to be more than noise. */

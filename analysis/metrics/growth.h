@@ -22,9 +22,7 @@ typedef enum {
 /* "n log n", "n^2". */
 extern const char *const law_names[LAW_COUNT];
 
-enum {
-    GROWTH_LEAST_POINTS = 3
-};
+enum { GROWTH_LEAST_POINTS = 3 };
 
 typedef struct {
     double size; /* at least 1 */

@@ -1,10 +1,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/formats/rounds.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/measurement.h"
 #include "analysis/metrics/perf_counts.h"
+#include "analysis/metrics/rounds.h"
 
 static char *read_file(const raw_t *raw, const char *name, const char *ending, GError **error)
 {
@@ -29,7 +29,7 @@ callgrind_t *callgrind_load(const raw_t *raw, const char *name, GError **error)
                 (GDestroyNotify)callgrind_free, error);
 }
 
-disassembly_t *objdump_load(const raw_t *raw, const char *name, GError **error)
+static disassembly_t *objdump_load(const raw_t *raw, const char *name, GError **error)
 {
     g_autofree char *text = read_file(raw, name, ".objdump", error);
     if (!text)
@@ -240,8 +240,7 @@ static void refine_seconds(gprof_t *profile, double samples, double rate_hz)
 {
     profile->sample_s = 1.0 / rate_hz;
     profile->total_s = 0.0;
-    for (guint i = 0; i < profile->functions->len; i++) {
-        gprof_function_t *const row = &g_array_index(profile->functions, gprof_function_t, i);
+    EACH (gprof_function_t, row, profile->functions) {
         row->self_s = isnan(row->self_pct) ? 0.0 : round(row->self_pct * samples / 100) / rate_hz;
         profile->total_s += row->self_s;
     }

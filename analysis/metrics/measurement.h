@@ -87,7 +87,6 @@ const json_t *measured_notes(const raw_t *raw);
 
 /* A tool's file in raw/, parsed, by its subject's name. The study owns each result. */
 callgrind_t *callgrind_load(const raw_t *raw, const char *name, GError **error);
-disassembly_t *objdump_load(const raw_t *raw, const char *name, GError **error);
 gprof_t *gprof_load(const raw_t *raw, const char *name, GError **error);
 massif_t *massif_load(const raw_t *raw, const char *name, GError **error);
 memcheck_t *memcheck_load(const raw_t *raw, const char *name, GError **error);

@@ -5,7 +5,7 @@
 
 enum {
     RUN_LIMIT = 256,
-    TERM_LIMIT = 256
+    TERM_LIMIT = 256,
 };
 
 double perf_whole_count(const perf_stat_t *stat, const char *event)

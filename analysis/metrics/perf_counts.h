@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/core/counts.h"
-#include "analysis/core/raw.h"
+#include "analysis/core/results.h"
 #include "analysis/formats/perf/perf.h"
 
 #define PERF_PLAN_FILE "%s.perf.json"

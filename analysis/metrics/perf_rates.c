@@ -57,9 +57,7 @@ static const rate_rule_t rules[] = {
 };
 
 /* Far more core types and modifiers than any machine has. */
-enum {
-    SCOPE_LIMIT = 256
-};
+enum { SCOPE_LIMIT = 256 };
 
 static const perf_event_t *find(GHashTable *by_name, const char *scope, const char *names)
 {

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "analysis/core/raw.h"
-#include "analysis/core/source.h"
+#include "analysis/core/counts.h"
+#include "analysis/core/results.h"
 #include "analysis/formats/gprof.h"
 #include "analysis/formats/objdump.h"
 #include "analysis/formats/recording.h"

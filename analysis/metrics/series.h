@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/core/counts.h"
-#include "analysis/core/raw.h"
+#include "analysis/core/results.h"
 #include "analysis/metrics/statistics.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
 
 #include "analysis/core/process.h"
 #include "analysis/core/results.h"
-#include "analysis/core/workloads.h"
+#include "analysis/core/subject.h"
 #include "analysis/formats/outputs.h"
 #include "common/number.h"
 #include "common/text.h"

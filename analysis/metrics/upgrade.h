@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analysis/core/raw.h"
+#include "analysis/core/results.h"
 
 /* Bring raw->measured to today's layout. Call it once, after raw_open. */
 bool raw_upgrade(const raw_t *raw, GError **error);

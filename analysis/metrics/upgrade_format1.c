@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/builds.h"
 #include "analysis/core/counts.h"
 #include "analysis/core/files.h"
+#include "analysis/core/subject.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/upgrade.h"
 

@@ -14,9 +14,7 @@
 
 #define COUNTERS_NO_PAPI "built without PAPI"
 
-enum {
-    COUNTER_LIMIT = 64
-};
+enum { COUNTER_LIMIT = 64 };
 
 typedef struct {
     const char *event; /* in: a preset or a native event, by name */

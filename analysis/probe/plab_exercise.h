@@ -31,7 +31,7 @@
 enum {
     /* A longer array is printed as so many digests, since printing is slow under valgrind. */
     PLAB_VALUE_LIMIT = 1200,
-    PLAB_DIGESTS = 32
+    PLAB_DIGESTS = 32,
 };
 
 static uint64_t plab_state;

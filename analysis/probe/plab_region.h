@@ -31,7 +31,7 @@ enum {
     PLAB_CALLGRIND_START = 0x43540004,
     PLAB_CALLGRIND_STOP = 0x43540005,
 
-    PLAB_PERF_PATIENCE_MS = 10000
+    PLAB_PERF_PATIENCE_MS = 10000,
 };
 
 /* Rotations that add up to nothing: a CPU ignores them, and valgrind takes them for a request. */

@@ -19,9 +19,7 @@ void moncontrol(int mode);
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern void __gmon_start__(void) __attribute__((weak));
 
-enum {
-    GPROF_USUAL_HZ = 100,
-};
+enum { GPROF_USUAL_HZ = 100 };
 
 static region_time_t started;
 

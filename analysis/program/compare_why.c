@@ -25,9 +25,7 @@ static const double notable_share = 0.2;
 /* A function whose change is this many times that of the whole has handed its work to others. */
 static const double moved_factor = 1.5;
 
-enum {
-    LISTED_FUNCTIONS = 5
-};
+enum { LISTED_FUNCTIONS = 5 };
 
 static bool wants(const plan_t *plan, const char *part)
 {
@@ -160,7 +158,7 @@ typedef struct {
 enum {
     BEFORE,
     AFTER,
-    SIDES
+    SIDES,
 };
 
 typedef struct {

@@ -11,7 +11,7 @@
 
 enum {
     RUNS_SHOWN = 10,
-    LINES_NAMED = 10
+    LINES_NAMED = 10,
 };
 
 static bool is_repeated(const perf_event_t *event, size_t most_rows G_GNUC_UNUSED)

@@ -5,16 +5,12 @@
 #include <string.h>
 
 #include "analysis/measure/study.h"
-#include "analysis/studies/calls_present.h"
-#include "analysis/studies/heap_present.h"
 #include "analysis/studies/limits.h"
-#include "analysis/studies/memcheck_present.h"
+#include "analysis/studies/valgrind_view.h"
 
 #define NOTABLE_PCT 25.0     /* of the instructions: past it, a reader needs to be told */
 #define USUAL_SLOWDOWN 200.0 /* the most that valgrind costs ordinary code */
-enum {
-    SHOWN_ERRORS = 20
-};
+enum { SHOWN_ERRORS = 20 };
 
 const json_t *program_run(const program_t *program, const char *name)
 {

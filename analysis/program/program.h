@@ -16,9 +16,7 @@ extern const study_t study_program;
 
 #define PROGRAM_FILES "program"
 
-enum {
-    FEW_SAMPLES = 100 /* give intervals 20 points wide */
-};
+enum { FEW_SAMPLES = 100 }; /* give intervals 20 points wide */
 
 /* What `plab profile` asks of the study. */
 typedef struct {

@@ -12,9 +12,7 @@
 #define MISFILING_REMEDY                                                                           \
     "It drops names with a suffix such as `.isra.0`. For gprof, build with `-fno-ipa-sra "         \
     "-fno-ipa-cp -fno-partial-inlining -fno-reorder-blocks-and-partition`"
-enum {
-    SHOWN_FUNCTIONS = 10
-};
+enum { SHOWN_FUNCTIONS = 10 };
 
 /* The start-up function to which gprof gave another's time; or NULL. */
 static const char *misfiled_under(const gprof_t *gprof)

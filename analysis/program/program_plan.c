@@ -4,7 +4,6 @@
 #include "analysis/core/files.h"
 #include "analysis/core/machine.h"
 #include "analysis/measure/measure.h"
-#include "analysis/measure/tools/clock.h"
 #include "analysis/measure/tools/sampler.h"
 #include "analysis/measure/tools/symbols.h"
 #include "analysis/program/program.h"

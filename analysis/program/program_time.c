@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/metrics/amdahl.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/program/program.h"
 #include "analysis/report/profile_view.h"

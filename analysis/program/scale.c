@@ -1,7 +1,7 @@
 /* `plab scale`: the law by which a time grows with a size, or shrinks with threads. */
 #include <math.h>
 
-#include "analysis/metrics/amdahl.h"
+#include "analysis/metrics/formulas.h"
 #include "analysis/program/commands.h"
 #include "analysis/report/method.h"
 

@@ -3,9 +3,9 @@
 
 #include "analysis/core/files.h"
 #include "analysis/core/ini.h"
-#include "analysis/core/pattern.h"
 #include "analysis/report/table.h"
 #include "common/containers.h"
+#include "common/text.h"
 
 /* What was read. Every string in `tables` is interned. */
 static GPtrArray *tables;

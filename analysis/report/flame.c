@@ -10,7 +10,7 @@
 #define NARROWEST 0.5
 enum {
     ROW_HEIGHT = 19,
-    DEPTH_LIMIT = 160
+    DEPTH_LIMIT = 160,
 };
 
 /* A box that has begun, and ends when a stack comes that does not have it. */

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "analysis/core/builds.h"
+#include "analysis/core/subject.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/report/method.h"
 

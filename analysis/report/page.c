@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "analysis/core/json.h"
-#include "analysis/core/pattern.h"
 #include "analysis/report/writers.h"
+#include "common/text.h"
 
 static source_t section_source(const section_t *section)
 {

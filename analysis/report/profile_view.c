@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/metrics/amdahl.h"
 #include "analysis/metrics/formulas.h"
 
 enum {

@@ -2,11 +2,9 @@
 #include <unistd.h>
 
 #include "analysis/core/files.h"
-#include "analysis/core/parallel.h"
 #include "analysis/core/process.h"
-#include "analysis/core/raw.h"
 #include "analysis/core/results.h"
-#include "analysis/core/workloads.h"
+#include "analysis/core/subject.h"
 #include "analysis/report/publish.h"
 #include "analysis/report/writers.h"
 
@@ -108,8 +106,7 @@ static bool plots_draw(report_t *report, const char *folder, const char *earlier
 {
     g_autoptr(GArray) drawings = g_array_new(false, false, sizeof(drawing_t));
     EACH (const section_t, section, report->sections) {
-        for (guint b = 0; b < section->blocks->len; b++) {
-            block_t *const block = &g_array_index(section->blocks, block_t, b);
+        EACH (block_t, block, section->blocks) {
             const drawing_t drawing = {block, folder, earlier_folder,
                                        block->table ? (double)table_rows(block->table) : 0.0, NULL};
             if (drawing.block->kind == BLOCK_PLOT && !drawing.block->plot.svg)

@@ -234,9 +234,7 @@ static int decimals_for(double size, int digits)
  */
 static number_text_t show_number(const column_t *column, double value)
 {
-    enum {
-        MOST_DECIMALS = 6
-    };
+    enum { MOST_DECIMALS = 6 };
     if (isnan(value))
         return (number_text_t){"n/a"};
     if (column->show == SHOW_COUNT)

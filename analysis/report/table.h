@@ -23,7 +23,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "analysis/core/source.h"
+#include "analysis/core/counts.h"
 #include "analysis/metrics/statistics.h"
 #include "common/number.h"
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "analysis/core/process.h"
-#include "analysis/metrics/amdahl.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/report/profile_view.h"
 #include "analysis/studies/valgrind_view.h"
@@ -11,10 +10,10 @@
 enum {
     LISTED_FUNCTIONS = 100,
     LISTED_CALLS = 300,
-    SHOWN_FUNCTIONS = 10
+    SHOWN_FUNCTIONS = 10,
 };
 
-const char *calls_function_name(report_t *report, const callgrind_function_t *function)
+static const char *calls_function_name(report_t *report, const callgrind_function_t *function)
 {
     g_autofree char *name = callgrind_name(function);
     return report_format(report, "%s", name);
@@ -184,7 +183,7 @@ enum {
     COSTLY_NODES = 18,
     NODE_LIMIT = 28,
     EDGE_LIMIT = 80,
-    LABEL_CHARACTERS = 44
+    LABEL_CHARACTERS = 44,
 };
 
 static void add_node(GPtrArray *nodes, const callgrind_function_t *function)

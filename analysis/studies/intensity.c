@@ -27,9 +27,7 @@ static const bandwidth_loop_t bandwidth_loops[BANDWIDTH_LOOP_COUNT] = {{"read", 
                                                                        {"update", 48.0}};
 
 /* A timed run does about this many passes' worth of work on the full arrays. */
-enum {
-    TIMED_PASSES = 2
-};
+enum { TIMED_PASSES = 2 };
 
 /* Some milliseconds of them. */
 #define PEAK_ROUNDS "2000000"

@@ -25,7 +25,8 @@ void limits_put_row(table_t *table, const hot_loop_t *loop, const char *subject)
               PUT("subject", subject));
 }
 
-void limits_tabulate(report_t *report, const diagnosis_t *diagnosis, const char *subject)
+/* The rows of those two tables, and nothing on the page. */
+static void limits_tabulate(report_t *report, const diagnosis_t *diagnosis, const char *subject)
 {
     for (size_t i = 0; i < diagnosis->loop_count; i++) {
         const hot_loop_t *const loop = &diagnosis->loops[i];

@@ -13,8 +13,5 @@
  */
 void limits_present(section_t *section, const diagnosis_t *diagnosis, const char *subject);
 
-/* The rows of those two tables, and nothing on the page. */
-void limits_tabulate(report_t *report, const diagnosis_t *diagnosis, const char *subject);
-
 /* A row of any table that is like program_limits. */
 void limits_put_row(table_t *table, const hot_loop_t *loop, const char *subject);

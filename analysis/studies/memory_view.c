@@ -5,9 +5,7 @@
 #include "analysis/metrics/formulas.h"
 #include "analysis/studies/valgrind_view.h"
 
-enum {
-    SHOWN_SITES = 6
-};
+enum { SHOWN_SITES = 6 };
 
 static const table_t *site_table(report_t *report, const char *prefix, const massif_t *profile,
                                  double peak_bytes)

@@ -6,7 +6,6 @@
 #include "analysis/report/report.h"
 
 /* A function's name, or its address and object if it has no symbol: plain text. */
-const char *calls_function_name(report_t *report, const callgrind_function_t *function);
 bool calls_is_loaders(const callgrind_function_t *function);
 
 /* What the function with most instructions is called. */

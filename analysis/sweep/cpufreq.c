@@ -9,7 +9,7 @@
 
 enum {
     TURBO_MARK_KHZ = 1000, /* acpi-cpufreq lists all of turbo as one step, this far above the top */
-    HIGHEST_KHZ = 20000000
+    HIGHEST_KHZ = 20000000,
 };
 
 cpufreq_folder_t policy_folder(unsigned policy)

@@ -11,7 +11,7 @@
 
 enum {
     SETTING_WORD_SIZE = 64,
-    POLICY_LIMIT = 8192 /* the most CPUs that Linux is built for */
+    POLICY_LIMIT = 8192, /* the most CPUs that Linux is built for */
 };
 
 typedef struct {

@@ -3,9 +3,7 @@
 
 #include <string.h>
 
-enum {
-    RESTORE_ATTEMPTS = 3 /* one tunable can refuse its value until another has its own */
-};
+enum { RESTORE_ATTEMPTS = 3 }; /* one tunable can refuse its value until another has its own */
 
 static const double retry_s = 0.2;
 

@@ -32,9 +32,7 @@ typedef enum {
     LIMIT_ORIGINS,
 } limit_origin_t;
 
-enum {
-    SETTING_VALUE_SIZE = 32
-};
+enum { SETTING_VALUE_SIZE = 32 };
 
 typedef struct {
     setting_kind_t kind;

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "analysis/core/interrupt.h"
 #include "analysis/core/machine.h"
+#include "analysis/core/process.h"
 #include "analysis/measure/tools/doctor.h"
 #include "analysis/sweep/cpufreq_settings.h"
 

@@ -1,14 +1,12 @@
 /* accesses: which weight the training loop touches when, with both versions of activate (W11). */
 #include <math.h>
 
-#include "analysis/core/parallel.h"
+#include "analysis/core/process.h"
 #include "analysis/measure/measure.h"
 #include "analysis/measure/tools/tracer.h"
 #include "analysis/worksheet/trainer.h"
 
-enum {
-    KERNEL_COUNT = 2
-};
+enum { KERNEL_COUNT = 2 };
 static const struct {
     const char *name;
     const char *activate;
@@ -23,9 +21,7 @@ static const double points_wanted = 8000.0;
 static const double accesses_a_weight = 3.0;
 
 /* Weight updates whose accesses, with all the others beside them, the tracer can hold. */
-enum {
-    TRACED_UPDATE_LIMIT = 800000
-};
+enum { TRACED_UPDATE_LIMIT = 800000 };
 
 /* A prime, so that thinning does not fall in step with a loop over rows. */
 static guint64 next_prime(guint64 number)

@@ -6,11 +6,9 @@
 enum {
     PLAIN,
     PROFILED,
-    RUN_COUNT
+    RUN_COUNT,
 };
-enum {
-    LISTING_LINE_LIMIT = 200
-};
+enum { LISTING_LINE_LIMIT = 200 };
 
 static const struct {
     build_t build;

@@ -1,6 +1,6 @@
 /* `plab run`: one dataset's accuracy, the three kernels' times, and where the time goes. */
 #include "analysis/core/files.h"
-#include "analysis/measure/tools/rapl.h"
+#include "analysis/measure/tools/sysfs.h"
 #include "analysis/worksheet/trainer.h"
 
 enum {

@@ -6,7 +6,7 @@
 
 enum {
     ROWS_SHOWN = 8,
-    CURVES_A_BUILD = 3
+    CURVES_A_BUILD = 3,
 };
 
 /* One build's rows in the table. */

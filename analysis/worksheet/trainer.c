@@ -6,9 +6,7 @@
 #include "analysis/worksheet/trainer.h"
 
 /* An -O3 input is cheap to count, and so short that entering the loop would show in just one. */
-enum {
-    FAST_SAMPLE_FACTOR = 20
-};
+enum { FAST_SAMPLE_FACTOR = 20 };
 
 void trainer_counts_plan(plan_t *plan, step_t *step, build_t build)
 {
@@ -169,9 +167,7 @@ gprof_run_t gprof_runs_sum(const GArray *runs, const char *build)
 static const double tolerance = 1e-9;
 
 /* Enough for momentum to matter, and a block and a part of one for the tuned kernel. */
-enum {
-    CHECKED_SAMPLES = 50
-};
+enum { CHECKED_SAMPLES = 50 };
 
 subject_t kernels_check_subject(plan_t *plan, const workload_t *workload)
 {

@@ -10,7 +10,7 @@ enum {
     VARIANT_REFERENCE = PHASE_COUNT,
     VARIANT_PHASES_BEFORE,
     VARIANT_PHASES_AFTER,
-    VARIANT_COUNT
+    VARIANT_COUNT,
 };
 static const struct {
     const char *name;

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analysis/core/builds.h"
+#include "analysis/core/subject.h"
 #include "analysis/formats/gprof.h"
 #include "analysis/measure/plan.h"
 #include "analysis/metrics/dvfs.h"

@@ -535,9 +535,7 @@ static void power(bool fixed)
 }
 
 /* The first `TUNED` were at hand while the model was built. The rest came after it was frozen. */
-enum {
-    TUNED = 20
-};
+enum { TUNED = 20 };
 // clang-format off
 #define MEMORY(name) {#name, "memory", name}
 #define BRANCHES(name) {#name, "branches", name}

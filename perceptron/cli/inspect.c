@@ -95,7 +95,7 @@ train_observer_t phase_timer_start(phase_timer_t *timer)
 
 enum {
     EVENTS_PER_SAMPLE = TRAIN_PHASES + 2,
-    DEPTH_LIMIT = 4
+    DEPTH_LIMIT = 4,
 };
 
 typedef struct {

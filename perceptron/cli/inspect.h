@@ -35,9 +35,7 @@ typedef struct {
 train_observer_t phase_timer_start(phase_timer_t *timer);
 
 /* A trace holds five events a sample, in memory until it is saved. */
-enum {
-    TRACE_SAMPLE_LIMIT = 100000
-};
+enum { TRACE_SAMPLE_LIMIT = 100000 };
 
 typedef struct trace trace_t;
 trace_t *trace_new(size_t samples);

@@ -12,7 +12,7 @@ enum {
     MAGIC_BYTES = 6,
     PREFIX_BYTES = 10,
     HEADER_ALIGNMENT = 64,
-    HEADER_LIMIT = 1 << 16
+    HEADER_LIMIT = 1 << 16,
 };
 
 static bool check_header(const char *header, const npy_matrix_t *matrix, bool *by_column,

@@ -5,9 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    CACHE_LINE = 64
-};
+enum { CACHE_LINE = 64 };
 
 static inline size_t divide_up(size_t value, size_t divisor)
 {

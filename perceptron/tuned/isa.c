@@ -68,9 +68,7 @@ method_t method_choose(const isa_t *isa, const tuned_model_t *model, const uint8
     return (method_t){isa, 100 * live < max_live_pct * probes * inputs ? isa->sparse : isa->dense};
 }
 
-enum {
-    BURST_ROUNDS = 200000 /* about half a millisecond: most bursts escape interruption */
-};
+enum { BURST_ROUNDS = 200000 }; /* about half a millisecond: most bursts escape interruption */
 
 static double thread_cpu_s(void)
 {

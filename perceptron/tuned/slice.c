@@ -5,9 +5,7 @@
 #include "perceptron/tuned/aligned.h"
 #include "perceptron/tuned/isa.h"
 
-enum {
-    GRAM_SPAN = 32768, /* so many products of two bytes cannot overflow 31 bits */
-};
+enum { GRAM_SPAN = 32768 }; /* so many products of two bytes cannot overflow 31 bits */
 
 static const double pixel_unit = 1.0 / 255.0;
 

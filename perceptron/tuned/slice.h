@@ -17,9 +17,7 @@
 typedef struct isa isa_t;
 typedef struct kernel kernel_t;
 
-enum {
-    BLOCK = 8 /* samples */
-};
+enum { BLOCK = 8 }; /* samples */
 
 /* A few consecutive samples, laid out for the kernels. */
 typedef struct {
@@ -33,9 +31,7 @@ typedef struct {
     int64_t gram[BLOCK][BLOCK]; /* P P^T, below the diagonal */
 } block_t;
 
-enum {
-    LIVE_PADDING = 24 /* blank pixels after the live ones, at most */
-};
+enum { LIVE_PADDING = 24 }; /* blank pixels after the live ones, at most */
 
 /* Every slice of a run has the same. */
 typedef struct {

@@ -20,16 +20,12 @@
 
 #define WANTED_PCT 90.0
 #define WORK_MS "120"
-enum {
-    PERF_EVERY = 4 /* perf takes a second to start and to report */
-};
+enum { PERF_EVERY = 4 }; /* perf takes a second to start and to report */
 
 static const char *const kinds[] = {"steady", "sleeps", "threads", "children", "pipe", "barrier"};
 static const char *const bursts_us[] = {"200", "400", "1000", "3000", "8000"};
 static const char *const functions[] = {"three", "one"};
-enum {
-    PROFILES_A_ROW = 4 * G_N_ELEMENTS(bursts_us)
-};
+enum { PROFILES_A_ROW = 4 * G_N_ELEMENTS(bursts_us) };
 
 typedef struct {
     double profiles;

@@ -2,7 +2,7 @@
 
 #include "analysis/core/json.h"
 #include "analysis/core/process.h"
-#include "analysis/core/workloads.h"
+#include "analysis/core/subject.h"
 #include "datasets/dataset.h"
 #include "perceptron/io/npy.h"
 #include "perceptron/train.h"

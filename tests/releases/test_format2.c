@@ -12,9 +12,7 @@
 
 static const char *const folders[] = {"results", "counters", "sweep", "import", "b456", NULL};
 
-enum {
-    STORED_TABLES = 100
-};
+enum { STORED_TABLES = 100 };
 
 static const char *unpacked(void)
 {

@@ -44,7 +44,7 @@
 enum {
     EXIT_USAGE = 129,
     EXIT_REFUSED = 255,
-    EVENT_LIMIT = 64
+    EVENT_LIMIT = 64,
 };
 
 #define FP_ARITH(prefix, cpus)                                                                     \

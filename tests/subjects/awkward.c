@@ -34,7 +34,7 @@
 /* Longer than the sampler's interval, so that its timer fires in every wait. */
 enum {
     WAIT_MS = 3,
-    BLOCK_BYTES = 1 << 22
+    BLOCK_BYTES = 1 << 22,
 };
 static const struct timespec a_while = {.tv_nsec = WAIT_MS * 1000000L};
 static char block[BLOCK_BYTES];

@@ -19,9 +19,7 @@
 #define APART __attribute__((noinline))
 
 /* A turn is a chain of four or five cycles, so about a microsecond is so many. */
-enum {
-    TURNS_A_US = 700
-};
+enum { TURNS_A_US = 700 };
 
 static unsigned long quarter_turns;
 static double *spent_s; /* in `three` and in `one`; shared with the children */

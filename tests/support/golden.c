@@ -4,9 +4,7 @@
 
 #include "analysis/report/writers.h"
 
-enum {
-    SCREEN_WIDTH = 80
-};
+enum { SCREEN_WIDTH = 80 };
 
 static char *without_scratch_dirs(const char *text)
 {

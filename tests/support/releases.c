@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/core/files.h"
-#include "analysis/report/csv.h"
+#include "analysis/report/writers.h"
 
 const char *release_unpacked(const char *archive)
 {

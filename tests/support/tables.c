@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/measure/study.h"
-#include "analysis/report/page.h"
+#include "analysis/report/writers.h"
 
 report_t *rendered(const char *results_dir)
 {

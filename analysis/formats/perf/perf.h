@@ -9,7 +9,7 @@ enum {
     PERF_LINE_COUNT_LIMIT = 3000000,
     PERF_LINE_LIMIT = 4096, /* a longer line is other text */
     PERF_RUN_LIMIT = 10000,
-    PERF_SERIES_LIMIT = 500000 /* events times CPUs, sockets or threads */
+    PERF_SERIES_LIMIT = 500000, /* events times CPUs, sockets or threads */
 };
 
 typedef enum {

@@ -16,7 +16,7 @@
 
 enum {
     EVENT_FIELD_LIMIT = 16,
-    SEPARATOR_LIMIT = 7
+    SEPARATOR_LIMIT = 7,
 };
 
 typedef struct {

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "analysis/core/pattern.h"
 #include "analysis/formats/perf/perf.h"
+#include "common/text.h"
 
 /* Patterns ignore case. Two parts of them: a unit, and what an event's name can be. */
 #define PERF_PATTERN(text)                                                                         \

@@ -3,7 +3,6 @@
 #include <md4c.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "common/text.h"
 
 enum {
@@ -208,8 +207,7 @@ static void add_row(reader_t *reader, const char *line, size_t number)
 static bool looks_like_header(const markdown_row_t *row)
 {
     size_t labels = 0;
-    for (guint i = 0; i < row->cells->len; i++) {
-        const char *const text = row->cells->pdata[i];
+    EACH (const char, text, row->cells) {
         if (g_ascii_isdigit(text[strspn(text, "~.")]) || strchr(text, '='))
             return false;
         labels += g_ascii_isalpha(*text) && g_ascii_strcasecmp(text, "n/a") != 0;

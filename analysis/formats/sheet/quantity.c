@@ -17,8 +17,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "common/number.h"
+#include "common/text.h"
 
 #define DIGITS "0123456789"
 #define WORD_ENDS " ,;:.()"

@@ -1,8 +1,8 @@
 /* Tables whose columns are marked out by a rule: see markdown_with_bars. */
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/markdown.h"
+#include "common/text.h"
 
 enum {
     COLUMN_LIMIT = 100,

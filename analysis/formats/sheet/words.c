@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/formats/sheet/quantity.h"
 #include "common/containers.h"
+#include "common/text.h"
 
 enum {
     TEMPLATE_DEPTH = 8,

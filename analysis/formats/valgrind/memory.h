@@ -6,7 +6,7 @@
 
 enum {
     MASSIF_SNAPSHOT_LIMIT = 100000, /* massif itself keeps at most 1,000 */
-    MASSIF_SITE_LIMIT = 100000
+    MASSIF_SITE_LIMIT = 100000,
 };
 
 typedef struct {
@@ -38,7 +38,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(massif_t, massif_free)
 
 enum {
     MEMCHECK_DEPTH_LIMIT = 32,
-    MEMCHECK_ERROR_LIMIT = 100000
+    MEMCHECK_ERROR_LIMIT = 100000,
 };
 
 /* The innermost frame of a stack that is the program's own, else the innermost outside valgrind. */

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "analysis/core/files.h"
-#include "analysis/core/interrupt.h"
 #include "analysis/core/process.h"
 
 enum {

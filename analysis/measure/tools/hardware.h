@@ -20,7 +20,7 @@ typedef enum {
 } routine_t;
 
 enum {
-    PROOF_TURNS = 1 << 19 /* so many that starting and stopping a counter is lost among them */
+    PROOF_TURNS = 1 << 19, /* so many that starting and stopping a counter is lost among them */
 };
 
 /* Whether the proof of `kind` uses that routine. The task clock is not hardware, and uses none. */

@@ -10,7 +10,7 @@
 
 enum {
     READ_ATTEMPTS = 3,
-    MIRROR_GAP_UJ = 2000000 /* a few updates of the counter, at the highest power there is */
+    MIRROR_GAP_UJ = 2000000, /* a few updates of the counter, at the highest power there is */
 };
 
 typedef struct {

@@ -10,9 +10,7 @@
 
 #include "analysis/formats/recording.h"
 
-enum {
-    NESTING_LIMIT = 64
-};
+enum { NESTING_LIMIT = 64 };
 
 /* The code of a compilation unit, or of a function in one. */
 typedef struct {

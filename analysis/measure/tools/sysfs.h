@@ -1,13 +1,11 @@
 /* sysfs.h: the kernel's one-line attribute files, under /sys or a folder that stands for it. */
 #pragma once
 
-#include "analysis/core/source.h"
+#include "analysis/core/counts.h"
 #include "common/containers.h"
 #include "common/error.h"
 
-enum {
-    SYSFS_TEXT_SIZE = 4096 /* a page, which is the most that an attribute holds */
-};
+enum { SYSFS_TEXT_SIZE = 4096 }; /* a page, which is the most that an attribute holds */
 
 /* What plain files cannot imitate, so tests replace it. An int is 0 or an errno. */
 typedef struct {

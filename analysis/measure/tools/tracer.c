@@ -4,9 +4,8 @@
 #include <signal.h>
 #include <string.h>
 
-#include "analysis/core/interrupt.h"
 #include "analysis/core/machine.h"
-#include "analysis/core/parallel.h"
+#include "analysis/core/process.h"
 #include "analysis/cycles/diagnosis.h"
 #include "analysis/cycles/model.h"
 #include "analysis/measure/measure.h"

@@ -141,9 +141,7 @@ static void visit(const uint32_t *at, size_t loads, bool is_chain)
 /* A load of one of `count` lines, `step` bytes apart. */
 static double random_cycles(double count, size_t step, bool is_chain)
 {
-    enum {
-        LOADS = 4096
-    };
+    enum { LOADS = 4096 };
     const size_t lines = (size_t)count;
     pick_lines(lines, step);
     /* In order first: 3N random loads would leave 5% of N lines cold. */
@@ -270,9 +268,7 @@ static void time_caches(void)
 /* The longest stride at which a chain of loads is much faster than one at random. */
 static void time_prefetcher(void)
 {
-    enum {
-        LOADS = 1500
-    };
+    enum { LOADS = 1500 };
     for (size_t stride = 128; stride <= (size_t)64 * KIB; stride *= 2) {
         for (size_t i = 0; i < (size_t)2 * LOADS; i++) {
             offsets[i] = (uint32_t)((i * (stride + LINE_BYTES) + stride * 509) % arena_bytes);
@@ -287,9 +283,7 @@ static void time_prefetcher(void)
 
 static double filled_cycles(size_t queue, long fillers)
 {
-    enum {
-        PAIRS = 300
-    };
+    enum { PAIRS = 300 };
     for (size_t i = 0; i < (size_t)6 * PAIRS; i++)
         offsets[i] = line_offset(draw(arena_bytes / LINE_BYTES), LINE_BYTES);
     LEAST(cycles, 3, PAIRS, kernel_fill(queue, arena, offsets + try * 2 * PAIRS, PAIRS, fillers))
@@ -361,7 +355,7 @@ __attribute__((noinline)) static void proves_instructions(void)
 static void (*const proofs[])(void) = {proves_memory, proves_branches, proves_dependencies,
                                        proves_instructions};
 enum {
-    PROOFS = sizeof proofs / sizeof *proofs
+    PROOFS = sizeof proofs / sizeof *proofs,
 };
 
 static void prepare_proofs(void)

@@ -151,6 +151,4 @@ void kernel_evict(const char *address);
  */
 void kernel_fill(size_t queue, const char *arena, const uint32_t *offsets, long pairs,
                  long fillers);
-enum {
-    MOST_FILLERS = 800
-};
+enum { MOST_FILLERS = 800 };

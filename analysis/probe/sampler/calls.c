@@ -193,8 +193,8 @@ typedef long (*function_t)(long, long, long, long, long, long, long);
 
 typedef enum {
     NO_SET,
-    MASK,   /* an argument is the signals to block during the call */
-    AWAITED /* or those to wait for */
+    MASK,    /* an argument is the signals to block during the call */
+    AWAITED, /* or those to wait for */
 } set_role_t;
 
 static long call_blocked(function_t function, const long *given, set_role_t role, size_t set_index)

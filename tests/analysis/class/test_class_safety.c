@@ -5,7 +5,7 @@
 
 #include "analysis/class/documents.h"
 #include "analysis/core/files.h"
-#include "analysis/core/pattern.h"
+#include "common/text.h"
 #include "tests/support/classes.h"
 #include "tests/support/sheets.h"
 

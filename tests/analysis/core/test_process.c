@@ -2,7 +2,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/core/parallel.h"
 #include "analysis/core/process.h"
 #include "tests/support/testing.h"
 

@@ -2,9 +2,7 @@
 #include "tests/support/made_up_cpu.h"
 #include "tests/support/testing.h"
 
-enum {
-    TURNS = 1000
-};
+enum { TURNS = 1000 };
 
 typedef struct {
     const char *text;

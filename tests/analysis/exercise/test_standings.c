@@ -4,9 +4,7 @@
 #include "tests/support/golden.h"
 #include "tests/support/kernels.h"
 
-enum {
-    ROUNDS = 8
-};
+enum { ROUNDS = 8 };
 
 /* The driver and the sandbox take this long around every run. */
 static const double around_s = 0.01;

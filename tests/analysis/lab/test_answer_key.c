@@ -1,7 +1,7 @@
 /* Properties of the answer key, over seeded random measurements. */
 #include <string.h>
 
-#include "analysis/core/builds.h"
+#include "analysis/core/subject.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/worksheet/worksheet.h"
 #include "datasets/catalogue.h"

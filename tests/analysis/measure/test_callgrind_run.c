@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "analysis/core/files.h"
-#include "analysis/core/parallel.h"
+#include "analysis/core/process.h"
 #include "analysis/measure/measure.h"
 #include "analysis/measure/tools/objdump.h"
 #include "analysis/measure/tools/valgrind.h"

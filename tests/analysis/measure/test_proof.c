@@ -6,9 +6,7 @@
 #include "analysis/metrics/measurement.h"
 #include "tests/support/testing.h"
 
-enum {
-    SIMULATED_TURNS = 100000
-};
+enum { SIMULATED_TURNS = 100000 };
 
 static config_t *config;
 

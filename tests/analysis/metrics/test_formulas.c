@@ -1,4 +1,3 @@
-#include "analysis/metrics/amdahl.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/statistics.h"
 #include "tests/support/testing.h"

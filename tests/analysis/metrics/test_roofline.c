@@ -1,4 +1,4 @@
-#include "analysis/metrics/roofline.h"
+#include "analysis/metrics/formulas.h"
 #include "tests/support/testing.h"
 
 static void the_lower_roof_binds(void **state G_GNUC_UNUSED)

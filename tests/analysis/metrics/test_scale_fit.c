@@ -4,7 +4,7 @@
 
 enum {
     ROUNDS = 15,
-    MOST_POINTS = 8
+    MOST_POINTS = 8,
 };
 
 typedef struct {

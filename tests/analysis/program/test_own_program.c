@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/core/process.h"
-#include "analysis/studies/calls_present.h"
+#include "analysis/studies/valgrind_view.h"
 #include "tests/support/tables.h"
 
 typedef struct {

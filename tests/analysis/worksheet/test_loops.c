@@ -1,5 +1,5 @@
 /* The worksheet's view of the three phases at -O3. */
-#include "analysis/core/workloads.h"
+#include "analysis/core/subject.h"
 #include "tests/support/tables.h"
 
 static void each_phase_shows_its_source_and_its_loop(void **state G_GNUC_UNUSED)

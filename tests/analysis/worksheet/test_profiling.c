@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/core/json.h"
-#include "analysis/core/workloads.h"
+#include "analysis/core/subject.h"
 #include "tests/support/tables.h"
 
 static const char settings[] =

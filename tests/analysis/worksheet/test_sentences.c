@@ -7,9 +7,7 @@
 #include "analysis/worksheet/trainer.h"
 #include "tests/support/tables.h"
 
-enum {
-    ROUNDS = 9
-};
+enum { ROUNDS = 9 };
 
 /* Factors a round. The interval of nine rounds leaves out the lowest and the highest. */
 static const double steady[ROUNDS] = {1, 1, 1, 1, 1, 1, 1, 1, 1};

@@ -132,9 +132,7 @@ static void a_long_run_outlasts_its_scale_factor(void **state)
 static void the_sigmoid_holds_from_tail_to_tail(void **state)
 {
     (void)state;
-    enum {
-        NEURONS = 4001
-    };
+    enum { NEURONS = 4001 };
     static double sums[NEURONS];
     static double velocity[NEURONS];
     for (size_t i = 0; tuned_isa_name(i); i++) {

@@ -1,1 +1,0 @@
-#include "analysis/measure/tools/hardware.h"

@@ -1,1 +1,0 @@
-#include "analysis/studies/valgrind_view.h"
