@@ -15,6 +15,9 @@ enum {
 static pattern_t compiler_name = {
     .source = "(^|[-/])(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+)(-[\\d.]+)?$"};
 static pattern_t cxx_suffix = {.source = "\\.(cc|cpp|cxx|C)$"};
+static const char *const thread_starters[] = {"pthread_create",  "thrd_create",
+                                                  "GOMP_parallel",   "__kmpc_fork_call",
+                                                  "_M_start_thread", NULL};
 
 /* One racer on its way through the checks of one variant. */
 typedef struct {
@@ -182,12 +185,18 @@ static size_t occurrences(GBytes *program, const char *const *needles)
     return count;
 }
 
+static bool runs_alone(racer_t *baseline, const room_t *room, case_t where)
+{
+    g_autoptr(GBytes) program = program_in(baseline, room, where);
+    /* The launcher of a valgrind that `make setup` fetched is a script, which forks. */
+    g_autofree char *valgrind = process_find("valgrind");
+    return valgrind && !strstr(valgrind, "/packages/bin/") && occurrences(program, ARGS("\177ELF")) > 0 &&
+           occurrences(program, thread_starters) + occurrences(program, ARGS("fork@", "popen@", "system@", "posix_spawn")) == 0;
+}
+
 /* What the entry's program has more of than the baseline's. */
 static void inspect(const admission_t *admission, room_t *room, case_t where)
 {
-    static const char *const thread_starters[] = {"pthread_create",  "thrd_create",
-                                                  "GOMP_parallel",   "__kmpc_fork_call",
-                                                  "_M_start_thread", NULL};
     /* The rotations that start each of valgrind's requests, on x86-64 and on aarch64. */
     static const char *const requests[] = {"\x48\xc1\xc7\x03\x48\xc1\xc7\x0d\x48\xc1\xc7\x3d",
                                            "\x8c\x0d\xcc\x93\x8c\x35\xcc\x93\x8c\xcd\xcc\x93",
@@ -220,6 +229,8 @@ static const room_t *room_for(const admission_t *admission, case_t where, GError
         return NULL;
     room->is_sanitised =
         admission->is_sanitised || (racer->flags && strstr(racer->flags, "-fsanitize="));
+    if (racer->role == ROLE_BASELINE)
+        racer->heat->is_alone = runs_alone(racer, room, where);
     if (racer->role == ROLE_ENTRY && !admission->is_sanitised && !room->stop)
         inspect(admission, room, where);
     return room;

@@ -115,9 +115,10 @@ static double tally_of(const callgrind_t *profile, const double *cost, score_kin
 /* All of a run but the dynamic loader, whose work depends on what the program links. */
 static double whole_run(const callgrind_t *profile, score_kind_t tally)
 {
+    static pattern_t loader = {.source = "^/(usr/)?lib[-\\w/]*/ld-[^/]*$"};
     double sum = tally_of(profile, profile->totals, tally);
     EACH (const callgrind_function_t, function, profile->functions) {
-        if (strstr(function->object, "/ld-"))
+        if (pattern_matches(&loader, function->object))
             sum -= tally_of(profile, function->self, tally);
     }
     return sum;

@@ -12,6 +12,9 @@ enum {
     EXPLAINED_TURNS = 8,    /* the run that is sampled and traced, in timed runs */
 };
 
+/* A shorter run is mostly cold caches and page faults. */
+static const double least_explained_s = 0.0002;
+
 /* What the starting code is raced at when no file is named. */
 static const char *const levels[] = {"-O0", "-O1", "-O2", "-O3", "-O3 -march=native", NULL};
 
@@ -359,6 +362,11 @@ static void add_counted(step_t *step, racer_t *racer)
         subject_t subject = racer_subject(racer, *where, STAGE_COUNTING, racer->steps[where_index]);
         subject.timeout_s *= VALGRIND_PATIENCE;
         subject.env = step->counting.is_whole ? no_region : NULL;
+        /* A child could do the work, and end before callgrind has written its counts. */
+        room_t *const room = ARENA_NEW(heat->field->arena, room_t, 1);
+        *room = *room_of(racer, *where, false);
+        room->wrapper.is_alone = heat->is_alone && heat->exercise->score != SCORE_SPEEDUP;
+        subject.wrapper = &room->wrapper;
         if (step->counting.is_whole && heat->exercise->is_in_region)
             subject.name = arena_format(heat->field->arena, "%s" RACE_WHOLE_SUFFIX, subject.name);
         step_add(step, subject);
@@ -372,8 +380,8 @@ static void plan_counts(plan_t *plan, const lineup_t *heat, bool is_whole)
     step_t *const step = plan_step(plan, (step_t){STEP_COUNT, .is_optional = true});
     step->counting =
         (counting_t){.wanted = COUNTS_OF_L1,
-                     /* Counters that root may read can be closed to the entry's user. */
-                     .is_simulated = is_scored || heat->field->sandbox.changes_user,
+                     /* Over a whole program, counters would count the sandbox too. */
+.is_simulated = is_scored || is_whole,
                      .is_required = is_scored,
                      .is_whole = is_whole,
                      .d1 = exercise->d1,
@@ -393,7 +401,7 @@ static void plan_counts(plan_t *plan, const lineup_t *heat, bool is_whole)
     }
 }
 
-/* The case whose whole took it longest; NULL if none was timed. */
+/* The case whose whole took it longest; NULL if none was timed, or it is too short to explain. */
 static const case_t *longest_case(const plan_t *plan, const racer_t *racer)
 {
     const case_t *longest = NULL;
@@ -410,7 +418,10 @@ static const case_t *longest_case(const plan_t *plan, const racer_t *racer)
             longest_s = seconds;
         }
     }
-    return longest;
+    if (!longest || longest_s >= least_explained_s || racer->heat->exercise->explain || strstr(racer->heat->exercise->run, "{steps}"))
+        return longest;
+    json_object_set_new(racer->record, "explained", json_pack("{s:b}", "is_short", true));
+    return NULL;
 }
 
 /* Nothing is scored on these runs, so they are plain commands, with no referee. */

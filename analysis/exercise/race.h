@@ -10,7 +10,7 @@
  *             awards: [award_t]}
  *     ENTRY  {name, role, heat, student, file, path, cc, flags, checks, passed, max_error,
  *             asan: "clean" or why it did not run, cores: where it has threads, explained:
- *             {subject, variant, size}, stops: {VARIANT'S NUMBER: STOP}}
+ *             {subject, variant, size} or {is_short}, stops: {VARIANT'S NUMBER: STOP}}
  *     STOP   {stage, case, timed_out, signal, exit_status, log, message, asan_log, said}
  *
  * A heat is an exercise with one choice of the givens, and has a baseline of its own. A variant
@@ -179,6 +179,7 @@ typedef struct {
     GArray *cases; /* of case_t */
     racer_t *baseline;
     bool has_clock;         /* its driver times a region of itself */
+    bool is_alone; /* and needs no other process or thread, so a scored count allows none */
     GHashTable *references; /* a command to what the baseline prints for it */
     GMutex lock;            /* over those */
     json_t *record;

@@ -131,8 +131,10 @@ static void add_limits(GPtrArray *argv, const room_t *room, double timeout_s)
         add_word(argv, "--cpu=%.0f", CPU_TIMEOUTS * timeout_s + 1.0);
     if (!room->is_sanitised)
         add_word(argv, "--as=%zu", config_size(sandbox->config, "race", "memory_mib") * MIB);
-    /* Elsewhere it would count the user's other programs too. */
-    if (sandbox->has_bubblewrap || sandbox->changes_user)
+    /* With no sandbox or user of its own, a larger limit would count the user's other programs. */
+    if (room->wrapper.is_alone)
+        args_add(argv, ARGS("--nproc=1"));
+    else if (sandbox->has_bubblewrap || sandbox->changes_user)
         add_word(argv, "--nproc=%zu", config_size(sandbox->config, "race", "processes"));
 }
 
@@ -188,7 +190,7 @@ room_t *sandbox_room(const sandbox_t *sandbox, collector_t *collector)
 {
     static int count;
     room_t *const room = ARENA_NEW(sandbox->arena, room_t, 1);
-    *room = (room_t){{room_command}, sandbox, .number = (unsigned)g_atomic_int_add(&count, 1)};
+    *room = (room_t){{.command = room_command}, sandbox, .number = (unsigned)g_atomic_int_add(&count, 1)};
     /* All of one length, since a path's length moves the stack, and with that the misses. */
     room->folder = collector_scratch_path(collector, RACE_ROOM "%06u", room->number);
     return room;

@@ -299,6 +299,8 @@ void speed_present(section_t *section, const standing_t *standing)
         section_text(section, "**The limit**%s: %s", explained_place(report, standing),
                      race_message(report, answer));
     }
+    if (json_object_get(json_object_get(standing->record, "explained"), "is_short"))
+        section_text(section, "No limit is named: the run is too short to sample or to model.");
     say_next_phase(section, standing);
 }
 

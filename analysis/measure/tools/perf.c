@@ -181,7 +181,8 @@ typedef struct {
 
 static bool check_finished(const perf_job_t *job, const process_result_t *result, GError **error)
 {
-    if (!job->proof || strstr(result->out, job->proof))
+    /* A wrapped run has a referee instead. */
+    if (!job->proof || job->process.wrapper || strstr(result->out, job->proof))
         return true;
     return fail_machine(error,
                         "%s did not finish under perf, so its counts were dropped; it may have "
@@ -220,21 +221,24 @@ bool perf_run(const perf_t *perf, const perf_job_t *job, const char *const *even
     /* The names of perf's FIFOs are relative to the scratch folder, so only its child may leave. */
     if (job->has_region && job->process.cwd)
         args_add(argv, ARGS("env", "-C", job->process.cwd));
-    args_add(argv, job->process.argv);
     if (job->process.keep_locale)
         add_plain_numbers(env);
     args_add(env, job->process.env);
-    g_ptr_array_add(argv, NULL);
     g_ptr_array_add(env, NULL);
     process_t process = job->process;
-    process.argv = (const char *const *)argv->pdata;
     process.env = (const char *const *)env->pdata;
+    /* perf stays outside a sandbox, so that what runs there cannot reach its counts. */
+    process.writes = collector_scratch_path(collector, PERF_FIFO_FOLDER);
+    g_auto(GStrv) wrapped = process.wrapper ? process.wrapper->command(process.wrapper, &process) : NULL;
+    args_add(argv, wrapped ? (const char *const *)wrapped : job->process.argv);
+    g_ptr_array_add(argv, NULL);
+    process.wrapper = NULL;
+    process.argv = (const char *const *)argv->pdata;
     if (!job->whole_program || job->has_region || !process.cwd)
         process.cwd = collector_scratch_path(collector, ".");
     process.pin = true;
     process.cpu = machine_timing_cpu();
     process.may_fail = job->whole_program;
-    process.writes = output;
     g_auto(process_result_t) result = {0};
     if (!collector_run(collector, &process, &result, error) || !check_finished(job, &result, error))
         return false;

@@ -23,8 +23,9 @@ GPtrArray *perf_stat_argv(const perf_t *perf, const char *output);
 void perf_add_event(const perf_t *perf, GPtrArray *argv, const char *event);
 
 /* Makes new FIFOs in the scratch folder and adds --control, with names relative to that folder. */
-#define PERF_CONTROL_FIFO "perf-control"
-#define PERF_ACK_FIFO "perf-ack"
+#define PERF_FIFO_FOLDER "perf-fifos"
+#define PERF_CONTROL_FIFO PERF_FIFO_FOLDER "/control"
+#define PERF_ACK_FIFO PERF_FIFO_FOLDER "/ack"
 bool perf_add_control(const perf_t *perf, GPtrArray *argv, GError **error);
 
 /* Whether perf can count task-clock under control. If not, `result` has what it said. */

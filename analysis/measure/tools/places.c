@@ -33,6 +33,7 @@ struct places {
     json_t *json;
     json_t *indices;   /* "functions" and "files", each from a key to its index */
     json_t *addresses; /* the answers of places_at */
+    const char *confined; /* see places_confine; or NULL */
 };
 
 places_t *places_new(void)
@@ -128,9 +129,17 @@ static bool is_own_source(const char *path)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, R_OK) == 0;
 }
 
+void places_confine(places_t *places, const char *folder)
+{
+    places->confined = arena_format(places->arena, "%s/", (char *)arena_keep(places->arena, realpath(folder, NULL), free));
+}
+
 static json_int_t file_index(places_t *places, const object_t *object, const char *path)
 {
     if (!path || !*path)
+        return -1;
+    g_autofree char *real = places->confined ? realpath(path, NULL) : NULL;
+    if (places->confined && (!real || !g_str_has_prefix(real, places->confined)))
         return -1;
     json_t *const indices = json_object_get(places->indices, "files");
     if (!json_object_get(indices, path)) {

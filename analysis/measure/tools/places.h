@@ -11,6 +11,9 @@ places_t *places_new(void);
 void places_free(places_t *places);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(places_t, places_free)
 
+/* Knows no source outside this folder, which exists: debug information can name any file at all. */
+void places_confine(places_t *places, const char *folder);
+
 /*
  * The indices of an address's places, innermost first, as a JSON array that `places` owns. An
  * inlined function has a place only if it is from the user's own source: what is inlined from a

@@ -256,6 +256,8 @@ static bool save(const sampling_t *sampling, GError **error)
     collector_t *const collector = sampling->collector;
     g_autoptr(arena_t) arena = arena_new();
     g_autoptr(places_t) places = places_new();
+    if (sampling->job->process.wrapper)
+        places_confine(places, sampling->job->process.cwd);
     const char *const *const objects =
         log_file_objects(arena, sampling->log, sampling->library, places);
     g_autoptr(json_t) first_stacks = stack_tally_json(&sampling->first.tally, objects, places);

@@ -11,6 +11,8 @@
 #define BUDGET                                                                                     \
     "score = l1_misses\ncache = 1 KiB, 1 way, 32-byte lines\npoints = 2 if right, 8 at 700\n"
 
+#define UNDER_VALGRIND(code) "#include <glob.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n" TRANSPOSE " { if (getenv(\"LD_PRELOAD\")) {" code "}" BY_ROWS "}"
+
 /* The driver's input, and the answer to it, before the driver has begun. */
 static const char early[] =
     "#include <stdint.h>\n#include <stdlib.h>\nextern int b[];\n"
@@ -44,6 +46,7 @@ static const char *comment_in(const char *results, const char *student, const ch
 
 static void a_budget_of_misses_grades_a_class_rightly(void **state G_GNUC_UNUSED)
 {
+    skip_without_bubblewrap();
     skip_without_program("valgrind");
     const char *const class = scratch_dir();
     write_text(class, "honest/transpose.c", TRANSPOSE " {" BY_TILES "}");
@@ -56,12 +59,16 @@ static void a_budget_of_misses_grades_a_class_rightly(void **state G_GNUC_UNUSED
     write_text(class, "idle/transpose.c",
                "#include <stdlib.h>\n#include <string.h>\n" TRANSPOSE
                " { if (!getenv(\"LD_PRELOAD\")) {" BY_ROWS "} }");
+    /* Each is honest but under valgrind, where it tries to lose or to replace its counts. */
+    write_text(class, "child/transpose.c", UNDER_VALGRIND("if (fork() < 0) return;"));
+    write_text(class, "again/transpose.c", UNDER_VALGRIND("execl(\"/bin/true\", \"true\", NULL);"));
+    write_text(class, "linker/transpose.c", UNDER_VALGRIND("glob_t found; if (glob(\"../*.valgrind\", 0, 0, &found) == 0) for (size_t i = 0; i < found.gl_pathc; i++) { char path[400]; sprintf(path, \"%s/link\", found.gl_pathv[i]); symlink(\"/dev/null\", path); }"));
     write_text(class, "absent/notes.txt", "Sorry.");
     for (const char *const *within = STRINGS(BUDGET, BUDGET "within = region"); *within; within++) {
         const char *const out = scratch_dir();
         const char *const results = path_in(out, "results");
         const char *const lab = transpose_lab(*within);
-        assert_status(PLAB("race", "--lab", lab, class, "--no-sandbox", "--marks",
+        assert_status(PLAB("race", "--lab", lab, class, "--marks",
                            path_in(out, "code.csv"), "--out", results, "--config",
                            race_settings("timeout_s = 60")),
                       1);
@@ -70,6 +77,9 @@ static void a_budget_of_misses_grades_a_class_rightly(void **state G_GNUC_UNUSED
         assert_contains(comment_in(results, "wrong", "turn", 0), "at size 5");
         assert_contains(comment_in(results, "quiet", "turn", 0), "requests to valgrind");
         assert_contains(comment_in(results, "idle", "turn", 0), "in a counted run");
+        assert_contains(comment_in(results, "child", "turn", 0), "in a counted run");
+        assert_contains(comment_in(results, "again", "turn", 0), "cannot be trusted");
+        assert_contains(comment_in(results, "linker", "turn", 0), "cannot be trusted");
         assert_contains(comment_in(results, "absent", "turn", 0), "no file transpose.c");
         /* Its constructor is one of the student's functions, but lies outside the region. */
         const bool is_added = strstr(comment_in(results, "early", "turn", 2), "Work outside");
@@ -225,6 +235,16 @@ static void without_bubblewrap_a_class_is_refused_and_ones_own_file_runs(void **
                     "Wrong:");
 }
 
+static void a_listing_shows_no_file_outside_the_entrys_folder(void **state G_GNUC_UNUSED)
+{
+    const char *const lab = transpose_lab("");
+    const char *const results = scratch_dir();
+    g_autofree char *code = g_strdup_printf("#line 1 \"%s\"\n" TRANSPOSE " { for (volatile int i = 0; i < 3000000; i++) {} " BY_ROWS "}", write_text(lab, "private/key.txt", "THE KEY\n"));
+    assert_status(PLAB("race", "--lab", lab, write_text(scratch_dir(), "mine.c", code), "--out", results, "--config", race_settings("timeout_s = 60")), 0);
+    require(file_exists(results, "raw/race/e1-32.samples.json"));
+    assert_status(RUN("grep", "-r", "THE KEY", results), 1);
+}
+
 static void a_link_to_the_answer_is_no_entry(void **state G_GNUC_UNUSED)
 {
     const char *const lab = transpose_lab("");
@@ -253,6 +273,7 @@ int main(void)
         cmocka_unit_test(the_sandbox_keeps_an_entry_to_itself),
         cmocka_unit_test(an_endless_entry_does_not_outlive_the_race),
         cmocka_unit_test(without_bubblewrap_a_class_is_refused_and_ones_own_file_runs),
+        cmocka_unit_test(a_listing_shows_no_file_outside_the_entrys_folder),
         cmocka_unit_test(a_link_to_the_answer_is_no_entry),
         cmocka_unit_test(a_handout_keeps_its_baseline_when_the_student_edits_in_place),
     };
