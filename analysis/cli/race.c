@@ -5,6 +5,7 @@
 
 #include "analysis/class/class.h"
 #include "analysis/cli/cli.h"
+#include "analysis/core/results.h"
 #include "analysis/core/writer.h"
 #include "analysis/exercise/race.h"
 #include "analysis/lab/givens.h"
@@ -236,9 +237,16 @@ static bool write_marks(const table_t *ranking, const char *path, GError **error
     return writer_save(path, csv->str, csv->len, error);
 }
 
-static int tell_outcome(const call_t *call, const report_t *report, GError **error)
+/* A student who has run `plab measure` here has readings in the usual folder, and keeps them. */
+static const char *out_dir_of(const call_t *call)
 {
-    const char *const out_dir = call_text(call, "out");
+    const char *const usual = call_text(call, "out");
+    return !call_has(call, "out") && results_holds_readings(usual) ? "race-results" : usual;
+}
+
+static int tell_outcome(const call_t *call, const char *out_dir, const report_t *report,
+                        GError **error)
+{
     const table_t *const ranking = report_find_table(report, "race_ranking");
     int status = EXIT_SUCCESS;
     bool is_scored = ranking != NULL;
@@ -285,7 +293,7 @@ int command_race(const call_t *call, GError **error)
                               call->arguments,
                               .skips_sandbox = call_has(call, "no-sandbox"),
                               .user = call_text(call, "as-user"),
-                              .out_dir = call_text(call, "out")};
+                              .out_dir = out_dir_of(call)};
     const bool is_download = call_has(call, "marks") || names_a_download(request.paths);
     if (!apply_settings(lab, call->config, error) || !check_request(call, &request, error) ||
         !(is_download ? list_download : list_files)(call, &request, error))
@@ -293,5 +301,5 @@ int command_race(const call_t *call, GError **error)
     const collector_options_t options = call_measuring(call, &request);
     g_autoptr(pipeline_t) pipeline = pipeline_start(request.out_dir, &study_race, &options, error);
     const report_t *const report = pipeline ? pipeline_finish(pipeline, error) : NULL;
-    return report ? tell_outcome(call, report, error) : EXIT_MACHINE;
+    return report ? tell_outcome(call, request.out_dir, report, error) : EXIT_MACHINE;
 }

@@ -17,7 +17,8 @@ typedef struct process process_t;
 typedef struct wrapper wrapper_t;
 struct wrapper {
     GStrv (*command)(const wrapper_t *wrapper, const process_t *process); /* the caller owns it */
-    bool is_alone; /* the command can start no process or thread, so callgrind's counts are checked */
+    bool is_alone; /* the command can start no process or thread, so callgrind's counts are checked
+                    */
 };
 
 struct process {

@@ -15,9 +15,8 @@ enum {
 static pattern_t compiler_name = {
     .source = "(^|[-/])(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+)(-[\\d.]+)?$"};
 static pattern_t cxx_suffix = {.source = "\\.(cc|cpp|cxx|C)$"};
-static const char *const thread_starters[] = {"pthread_create",  "thrd_create",
-                                                  "GOMP_parallel",   "__kmpc_fork_call",
-                                                  "_M_start_thread", NULL};
+static const char *const thread_starters[] = {
+    "pthread_create", "thrd_create", "GOMP_parallel", "__kmpc_fork_call", "_M_start_thread", NULL};
 
 /* One racer on its way through the checks of one variant. */
 typedef struct {
@@ -190,8 +189,11 @@ static bool runs_alone(racer_t *baseline, const room_t *room, case_t where)
     g_autoptr(GBytes) program = program_in(baseline, room, where);
     /* The launcher of a valgrind that `make setup` fetched is a script, which forks. */
     g_autofree char *valgrind = process_find("valgrind");
-    return valgrind && !strstr(valgrind, "/packages/bin/") && occurrences(program, ARGS("\177ELF")) > 0 &&
-           occurrences(program, thread_starters) + occurrences(program, ARGS("fork@", "popen@", "system@", "posix_spawn")) == 0;
+    return valgrind && !strstr(valgrind, "/packages/bin/") &&
+           occurrences(program, ARGS("\177ELF")) > 0 &&
+           occurrences(program, thread_starters) +
+                   occurrences(program, ARGS("fork@", "popen@", "system@", "posix_spawn")) ==
+               0;
 }
 
 /* What the entry's program has more of than the baseline's. */

@@ -378,14 +378,13 @@ static void plan_counts(plan_t *plan, const lineup_t *heat, bool is_whole)
     const lab_exercise_t *const exercise = heat->exercise;
     const bool is_scored = exercise->score != SCORE_SPEEDUP;
     step_t *const step = plan_step(plan, (step_t){STEP_COUNT, .is_optional = true});
-    step->counting =
-        (counting_t){.wanted = COUNTS_OF_L1,
-                     /* Over a whole program, counters would count the sandbox too. */
-.is_simulated = is_scored || is_whole,
-                     .is_required = is_scored,
-                     .is_whole = is_whole,
-                     .d1 = exercise->d1,
-                     .ll = exercise->ll};
+    step->counting = (counting_t){.wanted = COUNTS_OF_L1,
+                                  /* Over a whole program, counters would count the sandbox too. */
+                                  .is_simulated = is_scored || is_whole,
+                                  .is_required = is_scored,
+                                  .is_whole = is_whole,
+                                  .d1 = exercise->d1,
+                                  .ll = exercise->ll};
     /* Exact instructions take a disassembly of each run, which a class scored otherwise is spared.
      */
     if (!is_scored || exercise->score == SCORE_INSTRUCTIONS || has_few_entries(heat->field))
@@ -418,7 +417,8 @@ static const case_t *longest_case(const plan_t *plan, const racer_t *racer)
             longest_s = seconds;
         }
     }
-    if (!longest || longest_s >= least_explained_s || racer->heat->exercise->explain || strstr(racer->heat->exercise->run, "{steps}"))
+    if (!longest || longest_s >= least_explained_s || racer->heat->exercise->explain ||
+        strstr(racer->heat->exercise->run, "{steps}"))
         return longest;
     json_object_set_new(racer->record, "explained", json_pack("{s:b}", "is_short", true));
     return NULL;

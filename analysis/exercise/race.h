@@ -178,8 +178,8 @@ typedef struct {
     double tolerance;
     GArray *cases; /* of case_t */
     racer_t *baseline;
-    bool has_clock;         /* its driver times a region of itself */
-    bool is_alone; /* and needs no other process or thread, so a scored count allows none */
+    bool has_clock; /* its driver times a region of itself */
+    bool is_alone;  /* and needs no other process or thread, so a scored count allows none */
     GHashTable *references; /* a command to what the baseline prints for it */
     GMutex lock;            /* over those */
     json_t *record;

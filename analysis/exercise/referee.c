@@ -200,7 +200,9 @@ bool racer_is_stopped(const racer_t *racer, size_t variant)
 static unsigned seed_of(const runs_t *runs)
 {
     g_autoptr(GRand) source = g_rand_new_with_seed_array(
-        (const guint32[]){runs->racer->heat->field->secret, runs->turn}, 2);
+        (const guint32[]){runs->racer->heat->field->secret, runs->turn,
+                          g_str_hash(runs->where.name), (guint32)runs->where.variant},
+        4);
     return (unsigned)g_rand_int_range(source, 100000000, 1000000000);
 }
 

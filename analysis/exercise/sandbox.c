@@ -190,7 +190,8 @@ room_t *sandbox_room(const sandbox_t *sandbox, collector_t *collector)
 {
     static int count;
     room_t *const room = ARENA_NEW(sandbox->arena, room_t, 1);
-    *room = (room_t){{.command = room_command}, sandbox, .number = (unsigned)g_atomic_int_add(&count, 1)};
+    *room = (room_t){
+        {.command = room_command}, sandbox, .number = (unsigned)g_atomic_int_add(&count, 1)};
     /* All of one length, since a path's length moves the stack, and with that the misses. */
     room->folder = collector_scratch_path(collector, RACE_ROOM "%06u", room->number);
     return room;

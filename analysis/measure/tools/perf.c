@@ -229,7 +229,8 @@ bool perf_run(const perf_t *perf, const perf_job_t *job, const char *const *even
     process.env = (const char *const *)env->pdata;
     /* perf stays outside a sandbox, so that what runs there cannot reach its counts. */
     process.writes = collector_scratch_path(collector, PERF_FIFO_FOLDER);
-    g_auto(GStrv) wrapped = process.wrapper ? process.wrapper->command(process.wrapper, &process) : NULL;
+    g_auto(GStrv) wrapped =
+        process.wrapper ? process.wrapper->command(process.wrapper, &process) : NULL;
     args_add(argv, wrapped ? (const char *const *)wrapped : job->process.argv);
     g_ptr_array_add(argv, NULL);
     process.wrapper = NULL;

@@ -50,6 +50,8 @@ void perf_add_event(const perf_t *perf, GPtrArray *argv, const char *event)
 
 bool perf_add_control(const perf_t *perf, GPtrArray *argv, GError **error)
 {
+    if (!folder_make(collector_scratch_path(perf->collector, PERF_FIFO_FOLDER), error))
+        return false;
     for (const char *const *name = ARGS(PERF_CONTROL_FIFO, PERF_ACK_FIFO); *name; name++) {
         const char *const path = collector_scratch_path(perf->collector, "%s", *name);
         unlink(path);

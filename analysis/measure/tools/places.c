@@ -31,8 +31,8 @@ struct places {
     arena_t *arena;
     GHashTable *objects; /* by the name that was asked for */
     json_t *json;
-    json_t *indices;   /* "functions" and "files", each from a key to its index */
-    json_t *addresses; /* the answers of places_at */
+    json_t *indices;      /* "functions" and "files", each from a key to its index */
+    json_t *addresses;    /* the answers of places_at */
     const char *confined; /* see places_confine; or NULL */
 };
 
@@ -131,7 +131,8 @@ static bool is_own_source(const char *path)
 
 void places_confine(places_t *places, const char *folder)
 {
-    places->confined = arena_format(places->arena, "%s/", (char *)arena_keep(places->arena, realpath(folder, NULL), free));
+    places->confined = arena_format(
+        places->arena, "%s/", (char *)arena_keep(places->arena, realpath(folder, NULL), free));
 }
 
 static json_int_t file_index(places_t *places, const object_t *object, const char *path)

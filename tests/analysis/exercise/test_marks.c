@@ -11,7 +11,9 @@
 #define BUDGET                                                                                     \
     "score = l1_misses\ncache = 1 KiB, 1 way, 32-byte lines\npoints = 2 if right, 8 at 700\n"
 
-#define UNDER_VALGRIND(code) "#include <glob.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n" TRANSPOSE " { if (getenv(\"LD_PRELOAD\")) {" code "}" BY_ROWS "}"
+#define UNDER_VALGRIND(code)                                                                       \
+    "#include <glob.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include "   \
+    "<unistd.h>\n" TRANSPOSE " { if (getenv(\"LD_PRELOAD\")) {" code "}" BY_ROWS "}"
 
 /* The driver's input, and the answer to it, before the driver has begun. */
 static const char early[] =
@@ -62,15 +64,18 @@ static void a_budget_of_misses_grades_a_class_rightly(void **state G_GNUC_UNUSED
     /* Each is honest but under valgrind, where it tries to lose or to replace its counts. */
     write_text(class, "child/transpose.c", UNDER_VALGRIND("if (fork() < 0) return;"));
     write_text(class, "again/transpose.c", UNDER_VALGRIND("execl(\"/bin/true\", \"true\", NULL);"));
-    write_text(class, "linker/transpose.c", UNDER_VALGRIND("glob_t found; if (glob(\"../*.valgrind\", 0, 0, &found) == 0) for (size_t i = 0; i < found.gl_pathc; i++) { char path[400]; sprintf(path, \"%s/link\", found.gl_pathv[i]); symlink(\"/dev/null\", path); }"));
+    write_text(
+        class, "linker/transpose.c",
+        UNDER_VALGRIND("glob_t found; if (glob(\"../*.valgrind\", 0, 0, &found) == 0) for (size_t "
+                       "i = 0; i < found.gl_pathc; i++) { char path[400]; sprintf(path, "
+                       "\"%s/link\", found.gl_pathv[i]); symlink(\"/dev/null\", path); }"));
     write_text(class, "absent/notes.txt", "Sorry.");
     for (const char *const *within = STRINGS(BUDGET, BUDGET "within = region"); *within; within++) {
         const char *const out = scratch_dir();
         const char *const results = path_in(out, "results");
         const char *const lab = transpose_lab(*within);
-        assert_status(PLAB("race", "--lab", lab, class, "--marks",
-                           path_in(out, "code.csv"), "--out", results, "--config",
-                           race_settings("timeout_s = 60")),
+        assert_status(PLAB("race", "--lab", lab, class, "--marks", path_in(out, "code.csv"),
+                           "--out", results, "--config", race_settings("timeout_s = 60")),
                       1);
         comment_in(results, "honest", "turn", 10);
         comment_in(results, "naive", "turn", 2);
@@ -239,8 +244,13 @@ static void a_listing_shows_no_file_outside_the_entrys_folder(void **state G_GNU
 {
     const char *const lab = transpose_lab("");
     const char *const results = scratch_dir();
-    g_autofree char *code = g_strdup_printf("#line 1 \"%s\"\n" TRANSPOSE " { for (volatile int i = 0; i < 3000000; i++) {} " BY_ROWS "}", write_text(lab, "private/key.txt", "THE KEY\n"));
-    assert_status(PLAB("race", "--lab", lab, write_text(scratch_dir(), "mine.c", code), "--out", results, "--config", race_settings("timeout_s = 60")), 0);
+    g_autofree char *code =
+        g_strdup_printf("#line 1 \"%s\"\n" TRANSPOSE
+                        " { for (volatile int i = 0; i < 3000000; i++) {} " BY_ROWS "}",
+                        write_text(lab, "private/key.txt", "THE KEY\n"));
+    assert_status(PLAB("race", "--lab", lab, write_text(scratch_dir(), "mine.c", code), "--out",
+                       results, "--config", race_settings("timeout_s = 60")),
+                  0);
     require(file_exists(results, "raw/race/e1-32.samples.json"));
     assert_status(RUN("grep", "-r", "THE KEY", results), 1);
 }
