@@ -49,7 +49,7 @@ install_all() {
     cp -R --no-preserve=mode configs labs plots "$home"
     cp -R --no-preserve=mode "$build/race" "$home"
     [ ! -d "$build/packages" ] || cp -RH "$build/packages" "$home"
-    cp -R --no-preserve=mode README.md LICENSE docs "$manual"
+    cp -R --no-preserve=mode README.md CHANGELOG.md LICENSE docs "$manual"
     ln -s ../../../lib/perceptron-lab/configs ../../../lib/perceptron-lab/labs "$manual" # docs link to them
     ln -s ../lib/perceptron-lab/plab "$root/bin/plab"
     ln -s ../lib/perceptron-lab/O3/perceptron "$root/bin/perceptron"

@@ -62,7 +62,7 @@ static void check_includes(const char *path, int depth)
     g_autoptr(GPtrArray) paths = includes_of(path);
     EACH (const char, included, paths) {
         if (layer_of(included) > layer_of(path))
-            test_fail(__FILE__, __LINE__, "%s includes %s, which is above it", path, included);
+            test_fail(__FILE__, __LINE__, "%s includes %s, which comes after it", path, included);
         if (layer_of(included) == layer_of(path))
             check_includes(included, depth + 1);
     }

@@ -161,10 +161,20 @@ static GOptionContext *context_of(const command_t *command)
 }
 
 /* Values are read as file names, so that no locale converts them. */
+static bool has_settings(const call_t *call)
+{
+    const GPtrArray *const flags = flags_of(call);
+    EACH (const flag_t, flag, flags) {
+        if (flag->setting)
+            return true;
+    }
+    return flag_named(call, "config") != NULL;
+}
+
 static bool parse(call_t *call, int argc, char **argv, GError **error)
 {
     const GPtrArray *const flags = flags_of(call);
-    g_autoptr(config_t) defaults = flag_named(call, "config") ? config_load(NULL, NULL) : NULL;
+    g_autoptr(config_t) defaults = has_settings(call) ? config_load(NULL, NULL) : NULL;
     GOptionEntry *const entries = ARENA_NEW(call->arena, GOptionEntry, flags->len + 2);
     gboolean *const switches = ARENA_NEW(call->arena, gboolean, flags->len);
     GStrv *const values = ARENA_NEW(call->arena, GStrv, flags->len);
@@ -224,9 +234,10 @@ static bool apply_flag(const call_t *call, const flag_t *flag, GError **error)
 
 static bool apply_flags(call_t *call, GError **error)
 {
-    if (flag_named(call, "config")) {
-        call->config = arena_keep(call->arena, config_load(call_text(call, "config"), error),
-                                  (GDestroyNotify)config_free);
+    if (has_settings(call)) {
+        const char *const path = flag_named(call, "config") ? call_text(call, "config") : NULL;
+        call->config =
+            arena_keep(call->arena, config_load(path, error), (GDestroyNotify)config_free);
         if (!call->config)
             return false;
     }

@@ -107,7 +107,6 @@ static const char *many_pages(const case_t *c)
                         where(c, "access"));
 }
 
-/* In an unrolled loop each access has a long stride, yet between them they use every line. */
 static const char *long_stride(const case_t *c)
 {
     return fabs(number(c, "access", "stride_bytes")) > LINE_BYTES &&

@@ -50,8 +50,9 @@ typedef struct {
     double misses;
     double streamed; /* of those, next to other misses */
     double miss_cycles[LEVELS];
-    double regular; /* accesses whose stride was the same as the last one's */
-    uint64_t address;
+    double regular;   /* accesses whose stride was the same as the last one's */
+    uint64_t address; /* and size, of its last access */
+    uint64_t bytes;
     int64_t stride;
     int64_t usual_stride;
     const snapshot_t *window; /* the heaviest that it missed in */
@@ -157,6 +158,7 @@ static void note_access(const analysis_t *analysis, row_t *row, use_t *use,
         use->usual_stride = stride;
     }
     use->address = access->address;
+    use->bytes = access->bytes;
     use->stride = stride;
     row->found[lookup->level][lookup->way % MOST_WAYS] += window->weight;
     if (lookup->level == LEVEL_L1 && !lookup->tlb_misses)
@@ -341,7 +343,23 @@ static json_t *miss_curve_json(const cpu_t *cpu, const row_t *row)
     return points;
 }
 
-static json_t *access_json(const analysis_t *analysis, const row_t *row, const use_t *use)
+/* In an unrolled loop each access has a long stride, yet between them they leave out no byte. */
+static bool fills_its_stride(const use_t *use, const GPtrArray *uses)
+{
+    const int64_t stride = llabs(MAX(use->usual_stride, -INT64_MAX));
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    uint64_t bytes = 0;
+    EACH (const use_t, other, uses) {
+        const int64_t apart = (int64_t)(other->address - use->address);
+        if (other->usual_stride == use->usual_stride && -stride < apart && apart < stride &&
+            g_hash_table_add(seen, (void *)&other->address))
+            bytes += other->bytes;
+    }
+    return stride > 0 && bytes >= (uint64_t)stride;
+}
+
+static json_t *access_json(const analysis_t *analysis, const row_t *row, const use_t *use,
+                           const GPtrArray *uses)
 {
     size_t level = LEVEL_L1;
     for (size_t i = LEVEL_L2; i < LEVELS; i++)
@@ -349,7 +367,7 @@ static json_t *access_json(const analysis_t *analysis, const row_t *row, const u
     json_t *const json = describe(analysis, use->site);
     put(json, "level", (double)level);
     put(json, "miss_share", fmin(1.0, use->misses / use->runs));
-    put(json, "streamed_share", use->streamed / use->misses);
+    put(json, "streamed_share", fills_its_stride(use, uses) ? 1.0 : use->streamed / use->misses);
     put(json, "chained_share", row->chained_misses / use->misses);
     put(json, "stride_bytes", use->regular > 0.6 * use->runs ? (double)use->usual_stride : NAN);
     /* Only a loop that may turn out to wait for memory is drawn. */
@@ -482,7 +500,7 @@ static json_t *row_json(const analysis_t *analysis, const row_t *row)
         put(json_object_get(json, "library"), "share", in_library / row->instructions);
     }
     if (access->site)
-        json_object_set_new(json, "access", access_json(analysis, row, access));
+        json_object_set_new(json, "access", access_json(analysis, row, access, uses));
     if (branch->site) {
         json_t *const place = describe(analysis, branch->site);
         put(place, "miss_share", branch->mispredictions / branch->runs);

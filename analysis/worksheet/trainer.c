@@ -91,7 +91,7 @@ void trainer_model_plan(plan_t *plan, step_t *step, const char *name, build_t bu
 
 const char *trainer_model_refusal(const diagnosis_t *model, const measurement_t *run)
 {
-    static const double farthest_apart = 1.7; /* either way */
+    static const double farthest_apart = 1.7; /* either way, for the whole run */
     const double cpu_s = series_median(measurement_series(run, "cpu_s")).value;
     if (model->declined || accuracy_pct(model->modelled_s, cpu_s) >= 100.0 / farthest_apart)
         return model->declined;

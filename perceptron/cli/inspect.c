@@ -104,21 +104,21 @@ typedef struct {
     double cpu_us[2];
 } event_t;
 
-struct trace {
+struct timeline {
     GArray *events;
     guint open[DEPTH_LIMIT];
     size_t depth;
 };
 
-trace_t *trace_new(size_t samples)
+timeline_t *timeline_new(size_t samples)
 {
-    trace_t *const trace = g_new0(trace_t, 1);
+    timeline_t *const trace = g_new0(timeline_t, 1);
     trace->events =
         g_array_sized_new(false, false, sizeof(event_t), (guint)samples * EVENTS_PER_SAMPLE);
     return trace;
 }
 
-void trace_free(trace_t *trace)
+void timeline_free(timeline_t *trace)
 {
     if (trace)
         g_array_unref(trace->events);
@@ -135,7 +135,7 @@ static void stamp(event_t *event, size_t edge)
 
 static void trace_enter(const char *operation, void *context)
 {
-    trace_t *const trace = context;
+    timeline_t *const trace = context;
     event_t event = {.name = operation};
     stamp(&event, 0);
     trace->open[trace->depth++] = trace->events->len;
@@ -144,16 +144,16 @@ static void trace_enter(const char *operation, void *context)
 
 static void trace_leave(const char *operation G_GNUC_UNUSED, void *context)
 {
-    trace_t *const trace = context;
+    timeline_t *const trace = context;
     stamp(&g_array_index(trace->events, event_t, trace->open[--trace->depth]), 1);
 }
 
-train_observer_t trace_observer(trace_t *trace)
+train_observer_t timeline_observer(timeline_t *trace)
 {
     return (train_observer_t){trace_enter, trace_leave, trace};
 }
 
-bool trace_save(const trace_t *trace, const char *path, GError **error)
+bool timeline_save(const timeline_t *trace, const char *path, GError **error)
 {
     g_autoptr(GString) text = g_string_new("{\"displayTimeUnit\": \"ns\", \"traceEvents\": [");
     const event_t *const events = (const event_t *)trace->events->data;

@@ -37,12 +37,12 @@ train_observer_t phase_timer_start(phase_timer_t *timer);
 /* A trace holds five events a sample, in memory until it is saved. */
 enum { TRACE_SAMPLE_LIMIT = 100000 };
 
-typedef struct trace trace_t;
-trace_t *trace_new(size_t samples);
-void trace_free(trace_t *trace);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(trace_t, trace_free)
+typedef struct timeline timeline_t;
+timeline_t *timeline_new(size_t samples);
+void timeline_free(timeline_t *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(timeline_t, timeline_free)
 
-train_observer_t trace_observer(trace_t *trace);
+train_observer_t timeline_observer(timeline_t *trace);
 
 /* In Chrome's trace format: complete events, with wall time and thread CPU time. */
-bool trace_save(const trace_t *trace, const char *path, GError **error);
+bool timeline_save(const timeline_t *trace, const char *path, GError **error);

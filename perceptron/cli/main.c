@@ -182,9 +182,9 @@ static bool train(outcome_t *outcome, GError **error)
         return fail_input(error,
                           "--trace holds at most %d samples over all epochs; lower --samples",
                           TRACE_SAMPLE_LIMIT);
-    g_autoptr(trace_t) trace = options->trace ? trace_new(progress.total) : NULL;
+    g_autoptr(timeline_t) trace = options->trace ? timeline_new(progress.total) : NULL;
     const train_observer_t observer =
-        trace ? trace_observer(trace) : phase_timer_start(&outcome->phases);
+        trace ? timeline_observer(trace) : phase_timer_start(&outcome->phases);
     const tuned_model_t model = tuned_model(outcome);
 
     bool had_memory = true;
@@ -202,7 +202,7 @@ static bool train(outcome_t *outcome, GError **error)
     if (options->check_kernels)
         had_memory = agreement_check(&outcome->layer, &plan, options->seed, &outcome->agreement);
     return (had_memory || out_of_memory(error)) &&
-           (!trace || trace_save(trace, options->trace, error));
+           (!trace || timeline_save(trace, options->trace, error));
 }
 
 static bool test(outcome_t *outcome, GError **error)

@@ -107,6 +107,15 @@ static void a_single_hot_function_has_a_cause_too(void **state G_GNUC_UNUSED)
             LIMIT_MEMORY);
 }
 
+static void an_unrolled_loop_is_not_blamed_for_its_stride(void **state G_GNUC_UNUSED)
+{
+    const json_t *const findings = findings_of(built("unrolled-pieces", ""), "", "add_pieces");
+    const json_t *const access =
+        json_object_get(json_array_get(json_object_get(findings, "loops"), 0), "access");
+    assert_near(json_get_number(access, "stride_bytes"), 128, 0);
+    assert_near(json_get_number(access, "streamed_share"), 1, 0);
+}
+
 static void a_scalar_chain_stays_one(void **state G_GNUC_UNUSED)
 {
     check_cause(findings_of(built("scalar-abs", ""), "", "distance"), "dependencies", "mulsd");
@@ -192,6 +201,7 @@ int main(void)
         cmocka_unit_test(mispredictions_are_found_wherever_their_samples_land),
         cmocka_unit_test(divisions_are_not_blamed_on_a_stream_or_a_pattern),
         cmocka_unit_test(a_single_hot_function_has_a_cause_too),
+        cmocka_unit_test(an_unrolled_loop_is_not_blamed_for_its_stride),
         cmocka_unit_test(a_scalar_chain_stays_one),
         cmocka_unit_test(fused_multiply_adds_are_diagnosed_without_callgrind),
         cmocka_unit_test(the_kernels_time_has_its_reason),
