@@ -216,8 +216,9 @@ static double serve(pid_t child, const request_t *request)
         const bool enables = strcmp(command, "enable\n") == 0;
         if (!enables && strcmp(command, "disable\n") != 0)
             continue;
+        /* At least 1 ns, since a child that is a sandbox only waits for the one that works. */
         if (enables != is_enabled)
-            total_ns += enables ? -cpu_ns(child) : cpu_ns(child);
+            total_ns += enables ? -cpu_ns(child) : cpu_ns(child) + 1.0;
         is_enabled = enables;
         fprintf(stderr, "Events %s\n", enables ? "enabled" : "disabled");
         if (write(ack, "ack\n", sizeof "ack\n") < 0)

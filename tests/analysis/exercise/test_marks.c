@@ -255,6 +255,25 @@ static void a_listing_shows_no_file_outside_the_entrys_folder(void **state G_GNU
     assert_status(RUN("grep", "-r", "THE KEY", results), 1);
 }
 
+static void counters_reach_an_entry_in_its_sandbox(void **state G_GNUC_UNUSED)
+{
+    const char *const tools = scratch_dir();
+    const char *const results = scratch_dir();
+    require(symlink(built_file("stand_ins/perf"), path_in(tools, "perf")) == 0);
+    g_autofree char *path = g_strdup_printf("PATH=%s:%s", tools, g_getenv("PATH"));
+    const char *const lab = transpose_lab("");
+    assert_status(run_program(STRINGS(path, "PLAB_NO_PACKAGES=1", "PLAB_STAND_IN_NS=1000000"),
+                              STRINGS(plab_program(), "race", "--lab", lab,
+                                      path_in(lab, "transpose.c"), "--out", results, "--config",
+                                      race_settings("timeout_s = 60\n[counters]\nroute = perf"))),
+                  0);
+    g_autoptr(report_t) report = rendered(results);
+    /* The stand-in has 6 instructions and 3 cycles a nanosecond. */
+    assert_near(CELL(table_named(report, "race"), "instructions_per_sample", "role", "entry"), 6e6,
+                0);
+    assert_near(CELL(table_named(report, "race"), "cpi", "role", "entry"), 0.5, 0);
+}
+
 static void a_link_to_the_answer_is_no_entry(void **state G_GNUC_UNUSED)
 {
     const char *const lab = transpose_lab("");
@@ -284,6 +303,7 @@ int main(void)
         cmocka_unit_test(an_endless_entry_does_not_outlive_the_race),
         cmocka_unit_test(without_bubblewrap_a_class_is_refused_and_ones_own_file_runs),
         cmocka_unit_test(a_listing_shows_no_file_outside_the_entrys_folder),
+        cmocka_unit_test(counters_reach_an_entry_in_its_sandbox),
         cmocka_unit_test(a_link_to_the_answer_is_no_entry),
         cmocka_unit_test(a_handout_keeps_its_baseline_when_the_student_edits_in_place),
     };
