@@ -8,7 +8,7 @@
 #include "analysis/core/results.h"
 #include "analysis/core/writer.h"
 #include "analysis/exercise/race.h"
-#include "analysis/lab/givens.h"
+#include "analysis/lab/lab.h"
 #include "analysis/measure/study.h"
 #include "analysis/report/writers.h"
 

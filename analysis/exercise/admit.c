@@ -3,14 +3,12 @@
 #include <string.h>
 
 #include "analysis/core/files.h"
-#include "analysis/core/pattern.h"
 #include "analysis/exercise/race.h"
 #include "analysis/lab/handout.h"
 #include "analysis/measure/measure.h"
+#include "common/text.h"
 
-enum {
-    COMPILER_PATIENCE = 12 /* in timeouts of a plain run */
-};
+enum { COMPILER_PATIENCE = 12 }; /* in timeouts of a plain run */
 
 static pattern_t compiler_name = {
     .source = "(^|[-/])(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+)(-[\\d.]+)?$"};

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/pattern.h"
 #include "analysis/exercise/race.h"
+#include "common/text.h"
 
 /*
  * Two clocks that an entry cannot reach. An entry's own time stands unless one of them shows that

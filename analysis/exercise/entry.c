@@ -111,7 +111,7 @@ static const char *value_text(report_t *report, const json_t *stop, const char *
                : report_format(report, "%.15g", value);
 }
 
-const char *entry_fault(report_t *report, const standing_t *standing, int variant)
+static const char *entry_fault(report_t *report, const standing_t *standing, int variant)
 {
     const json_t *const stop = standing->stops[variant];
     const char *const subject = *said_text(stop, "phase") ? said_text(stop, "phase")

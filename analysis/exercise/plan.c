@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/core/files.h"
-#include "analysis/core/parallel.h"
+#include "analysis/core/process.h"
 #include "analysis/exercise/race.h"
 
 enum {

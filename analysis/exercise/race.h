@@ -83,9 +83,7 @@ typedef struct {
 
 extern const study_t study_race;
 
-enum {
-    REMARK_LOOP_LIMIT = 500
-};
+enum { REMARK_LOOP_LIMIT = 500 };
 
 /* What gcc's -fopt-info-vec or clang's -Rpass says of a loop. */
 typedef struct {
@@ -389,7 +387,6 @@ bool entry_present(section_t *section, const standing_t *standing, table_t *loop
 
 /* In Markdown: why a variant is stopped; the entry in a sentence; a message of a tool or the
  * engine. */
-const char *entry_fault(report_t *report, const standing_t *standing, int variant);
 const char *entry_headline(report_t *report, const standing_t *standing);
 const char *race_message(report_t *report, const char *message);
 

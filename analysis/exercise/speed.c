@@ -7,9 +7,7 @@
 #include "analysis/report/profile_view.h"
 #include "analysis/studies/limits.h"
 
-enum {
-    LISTED_FUNCTIONS = 3
-};
+enum { LISTED_FUNCTIONS = 3 };
 
 /* A factor nearer to 1 than this explains nothing worth a sentence. */
 static const double notable = 1.05;

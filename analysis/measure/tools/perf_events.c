@@ -14,9 +14,7 @@
 
 #define FAMILY_PREFIX "events."
 #define GENERIC_FAMILY "generic"
-enum {
-    PROBE_TIMEOUT_S = 60
-};
+enum { PROBE_TIMEOUT_S = 60 };
 
 GPtrArray *perf_stat_argv(const perf_t *perf, const char *output)
 {

@@ -197,8 +197,7 @@ static json_t *find_places(places_t *places, const char *name, guint64 address)
 
     json_t *const found = json_array();
     g_autoptr(GArray) frames = frames_at(object, address);
-    for (guint i = 0; i < frames->len; i++) {
-        const source_frame_t *const frame = &g_array_index(frames, source_frame_t, i);
+    EACH (const source_frame_t, frame, frames) {
         if (!has_place(places, object, frame))
             continue;
         const json_int_t function =

@@ -1,1 +1,0 @@
-#include "analysis/core/process.h"

@@ -1,1 +1,0 @@
-#include "analysis/lab/lab.h"
