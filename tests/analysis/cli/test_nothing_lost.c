@@ -50,7 +50,7 @@ static void a_report_never_replaces_a_students_readings(void **state G_GNUC_UNUS
     const char *const others[] = {COMPARE "true true",
                                   PROFILE "-- true",
                                   "scale" QUICK "--values 1,2,3,4 -- true {}",
-                                  "race",
+                                  "race --out results",
                                   "render results",
                                   "report --only trace",
                                   "import ."};
