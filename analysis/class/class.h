@@ -14,6 +14,8 @@
 #define ITEM_ADJUSTMENT "adjustment"
 #define ITEM_EXERCISE "exercise." /* and its name */
 
+#define NOTE_MEASURED "measured" /* in the rows that `plab race` writes */
+
 #define PART_CODE "code" /* of the marks for a lab's exercises */
 
 enum {
@@ -164,6 +166,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(marks_t, marks_free)
 
 /* Fill in file->separator, columns and rows from text as a spreadsheet saves it. */
 bool marks_parse(arena_t *arena, const char *text, marks_file_t *file, GError **error);
+
+/* Whether a race gave it, in a file of its own. Such points yield to a person's. */
+bool marks_row_is_measured(const marks_row_t *row);
 
 /* Give the class its points and comments. An error names the file and line. */
 bool marks_apply(marks_t *marks, class_t *class, GError **error);

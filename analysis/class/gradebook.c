@@ -38,11 +38,27 @@ static void end_row(GString *csv)
 
 /* The gradebook */
 
+/* The points from marks files for a part, or with NULL for all but code. NAN until all are there.
+ */
+static double given_points(const grade_t *grade, const char *part)
+{
+    double sum = NAN;
+    EACH (const mark_t, mark, grade->marks) {
+        if (mark->kind != MARK_FOR_PERSON || mark->points == 0 ||
+            (part ? strcmp(mark->part, part) != 0 : mark_is_code(mark)))
+            continue;
+        if (mark_is_awaited(mark))
+            return NAN;
+        sum = (isnan(sum) ? 0 : sum) + mark_earned(mark);
+    }
+    return points_tidy(sum);
+}
+
 static void append_parts(GString *csv, const grade_t *grade, const char *const *parts)
 {
     for (; *parts; parts++) {
         const tally_t tally = grade_tally(grade, *parts);
-        append_number(csv, tally.max_score > 0 ? tally.score : NAN);
+        append_number(csv, tally.max_score > 0 ? tally.score : given_points(grade, *parts));
     }
 }
 
@@ -94,20 +110,6 @@ static void append_remarks(GString *csv, const student_t *student)
     append_text(csv, review->str);
 }
 
-/* The points from marks files, for code or for the rest. NAN until they are all there. */
-static double given_points(const grade_t *grade, bool is_code)
-{
-    double sum = NAN;
-    EACH (const mark_t, mark, grade->marks) {
-        if (mark->kind != MARK_FOR_PERSON || mark->points == 0 || mark_is_code(mark) != is_code)
-            continue;
-        if (mark_is_awaited(mark))
-            return NAN;
-        sum = (isnan(sum) ? 0 : sum) + mark_earned(mark);
-    }
-    return points_tidy(sum);
-}
-
 static void append_row(GString *csv, const lab_t *lab, const student_t *student)
 {
     const grade_t *const grade = student->grade;
@@ -133,13 +135,13 @@ static void append_row(GString *csv, const lab_t *lab, const student_t *student)
     const tally_t brief = grade_tally_kind(grade, MARK_SHORT);
     append_number(csv, brief.count ? brief.score : NAN);
     append_number(csv, brief.count ? brief.max_score : NAN);
-    append_number(csv, given_points(grade, false));
+    append_number(csv, given_points(grade, NULL));
     append_number(csv, student->adjustment.is_awarded ? student->adjustment.awarded : NAN);
     append_number(csv, student_total(student));
     append_number(csv, student->total.points);
     append_parts(csv, grade, (const char *const *)lab->optional_parts);
     append_text(csv, grade->student_id);
-    append_number(csv, given_points(grade, true));
+    append_number(csv, given_points(grade, PART_CODE));
     end_row(csv);
 }
 

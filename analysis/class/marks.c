@@ -285,23 +285,34 @@ static const char *fingerprint_of(const applying_t *applying, const claim_t *cla
     return json_get_text(applying->marks->first_seen, key);
 }
 
-/* A student's own rows come before those of the others in the group. */
+/* A person's points come before a race's; and then a student's own before the group's. */
+static int rank_of(const claim_t *claim, const student_t *student)
+{
+    return (marks_row_is_measured(claim->row) ? 0 : 2) + (claim->row->student == student);
+}
+
 static outcome_t decide(const applying_t *applying, student_t *student, mark_t *mark,
                         const GArray *claims)
 {
-    bool has_own = false;
+    int best = 0;
     EACH (const claim_t, claim, claims)
-        has_own |= claim->row->student == student && !isnan(claim->points);
+        best = isnan(claim->points) ? best : MAX(best, rank_of(claim, student));
     outcome_t outcome = {0};
     GString *const given = arena_string(applying->arena);
     bool is_disputed = false;
     bool is_present = false;
     EACH (const claim_t, claim, claims) {
-        if (has_own && claim->row->student != student)
+        const bool is_outranked = rank_of(claim, student) < best;
+        if (is_outranked && claim->row->student != student)
             continue;
         add_comment(mark, claim->row->cells[COLUMN_COMMENT]);
         if (isnan(claim->points))
             continue;
+        if (is_outranked) {
+            student_flag(student, "%s: a person's mark replaces the %s measured in %s", mark->name,
+                         number_exact(claim->points).text, claim->row->file->path);
+            continue;
+        }
         list_append(given, ", ", "%s in %s, line %zu", number_exact(claim->points).text,
                     claim->row->file->path, claim->row->line);
         is_disputed |= mark->is_awarded && fabs(mark->awarded - claim->points) > 1e-9;

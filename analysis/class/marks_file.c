@@ -192,6 +192,11 @@ static bool is_for_code(const marks_file_t *file)
     return file->rows->len > 0;
 }
 
+bool marks_row_is_measured(const marks_row_t *row)
+{
+    return row->file->is_for_code && strcmp(row->cells[COLUMN_NOTE], NOTE_MEASURED) == 0;
+}
+
 static bool add_file(marks_t *marks, const char *path, GError **error)
 {
     marks_file_t *const file = ARENA_NEW(marks->arena, marks_file_t, 1);

@@ -277,7 +277,7 @@ static char *data_of(const marks_t *marks, const class_t *class)
     }
     EACH (const marks_file_t, file, marks->files) {
         EACH (const marks_row_t, row, file->rows) {
-            if (!row->is_repeated && !file->is_for_code &&
+            if (!row->is_repeated && !marks_row_is_measured(row) &&
                 (!isnan(row->points) || *row->cells[COLUMN_COMMENT]))
                 json_array_append_new(rows, row_json(row));
         }

@@ -143,7 +143,7 @@ static bool is_usual_document(const char *path)
     return pattern_matches(&usual, path);
 }
 
-/* Two entries with a filled sheet each; or, with no sheet beside them, two with results. */
+/* Two entries with a filled sheet each; or, with no sheet beside them, two with a lab's results. */
 bool class_is_in_entries(inbox_t *inbox, const GPtrArray *entries, const void *marking)
 {
     const lab_t *const lab = ((const marking_t *)marking)->lab;
@@ -166,8 +166,10 @@ bool class_is_in_entries(inbox_t *inbox, const GPtrArray *entries, const void *m
                                           : pattern_replace(&ending, entry->submission, "");
         if (sorted.filled->len > 0 && !is_usual_document(stem))
             g_hash_table_add(with_sheet, g_strdup(stem));
-        if (sorted.contents->results->len > 0)
-            g_hash_table_add(with_results, g_strdup(stem));
+        EACH (const results_folder_t, folder, sorted.contents->results) {
+            if (marking_is_labs_folder(marking, folder))
+                g_hash_table_add(with_results, g_strdup(stem));
+        }
         has_loose_sheet |= sorted.filled->len > 0 && sorted.contents->entry_count == 0;
         if (g_hash_table_size(with_sheet) > 1 ||
             g_hash_table_size(with_results) > RESULTS_FOLDER_LIMIT)

@@ -163,9 +163,12 @@ static int check(const call_t *call, const marking_t *marking, GError **error)
         call_has(call, "marks") ? marks_read(call_texts(call, "marks"), error) : NULL;
     if (call_has(call, "marks") && !marks)
         return EXIT_BAD_INPUT;
+    /* A student who works in the handout may have several runs and drafts there. */
+    const bool is_own_copy =
+        marking->lab->is_handout && folder_has(call->arguments[0], LAB_SETTINGS_FILE);
     const inbox_rules_t rules = {.is_class = class_is_in_entries,
                                  .context = marking,
-                                 .is_one_student = call_has(call, "json"),
+                                 .is_one_student = is_own_copy || call_has(call, "json"),
                                  .outputs = outputs};
     inbox_t *const inbox = inbox_open(call->arguments, &rules, error);
     if (!inbox)

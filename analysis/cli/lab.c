@@ -179,8 +179,8 @@ int command_measure(const call_t *call, GError **error)
     cli_progress_end();
     g_autofree char *sheet = g_build_filename(wanted.out_dir, LAB_SHEET_NAME, NULL);
     printf("Fill in %s from the tables in " READINGS_FOLDER
-           "/ beside it, and hand in the whole folder.\n",
-           sheet);
+           "/ beside it, and hand in the whole folder%s.\n",
+           sheet, lab->exercises->len ? ", with the code that you edit" : "");
     return EXIT_SUCCESS;
 }
 

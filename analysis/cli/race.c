@@ -226,13 +226,13 @@ static bool apply_settings(const lab_t *lab, config_t *config, GError **error)
 static bool write_marks(const table_t *ranking, const char *path, GError **error)
 {
     /* With the byte-order mark, a spreadsheet keeps it UTF-8. */
-    g_autoptr(GString) csv = g_string_new("\xEF\xBB\xBFstudent,item,points,comment\r\n");
+    g_autoptr(GString) csv = g_string_new("\xEF\xBB\xBFstudent,item,points,comment,note\r\n");
     for (size_t row = 0; row < table_rows(ranking); row++) {
         csv_append_text(csv, table_text(ranking, row, "student"));
         g_string_append_printf(csv, ",exercise.%s,%s,", table_text(ranking, row, "exercise"),
                                number_exact(table_number(ranking, row, "points")).text);
         csv_append_text(csv, table_text(ranking, row, "comment"));
-        g_string_append(csv, "\r\n");
+        g_string_append(csv, "," NOTE_MEASURED "\r\n");
     }
     return writer_save(path, csv->str, csv->len, error);
 }

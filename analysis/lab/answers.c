@@ -230,7 +230,8 @@ static void load_kind(loader_t *loader, lab_answer_t *answer)
                          person->value);
     } else if (choices) {
         answer->kind = ANSWER_CHOICE;
-        answer->spellings = load_spellings(loader, choices);
+        /* A student's copy lacks the other spellings, so its list is only for showing. */
+        answer->spellings = load_spellings(loader, loader->lab->is_handout ? NULL : choices);
     } else if (unit) {
         load_unit(loader, answer, unit);
     } else {

@@ -130,6 +130,18 @@ static bool is_for_students(const ini_section_t *section, const char *key)
                            key);
 }
 
+char *handout_choices(const char *choices)
+{
+    static pattern_t spellings = {.source = "\\|[^,]*"};
+    g_autofree char *bare = pattern_replace(&spellings, choices, "");
+    g_auto(GStrv) names = ini_split(bare, ",");
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    for (char **name = names; *name; name++)
+        g_ptr_array_add(sorted, *name);
+    texts_sort(sorted);
+    return texts_join(sorted, ", ", ", ");
+}
+
 static void append_section(GString *text, const ini_section_t *section)
 {
     EACH (const ini_entry_t, entry, section->entries) {
@@ -137,9 +149,10 @@ static void append_section(GString *text, const ini_section_t *section)
             g_string_append_printf(text, "%s%s%s%s = %s\n", entry->key, entry->selector ? "[" : "",
                                    entry->selector ? entry->selector : "",
                                    entry->selector ? "]" : "", entry->value);
-        /* The order of the choices could give the right one away. */
-        else if (strcmp(entry->key, "choices") == 0)
-            g_string_append(text, "choices = see the sheet\n");
+        g_autofree char *choices =
+            strcmp(entry->key, "choices") == 0 ? handout_choices(entry->value) : NULL;
+        if (choices)
+            g_string_append_printf(text, "choices = %s\n", choices);
     }
 }
 

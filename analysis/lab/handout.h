@@ -34,5 +34,11 @@ bool lab_prove_copy(const lab_t *lab, lab_files_t which, GError **error);
  */
 bool lab_check_doubts(const lab_t *lab, GError **error);
 
+/*
+ * An answer's choices as students see them: sorted, and without their other spellings, since either
+ * could give the right one away. The caller owns the text.
+ */
+char *handout_choices(const char *choices);
+
 /* The student's copy, into `folder`, which must be new or empty. */
 bool handout_write(const lab_t *lab, const char *folder, GError **error);

@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "analysis/formats/sheet/markdown.h"
+#include "analysis/lab/exercises.h"
+#include "analysis/lab/handout.h"
 #include "analysis/lab/sheet.h"
 #include "common/text.h"
 
@@ -97,15 +99,20 @@ static void add_once(GPtrArray *texts, const char *text)
         g_ptr_array_add(texts, (void *)text);
 }
 
-static void append_option(GString *page, const char *option, const char *value)
+static void append_word(GString *page, const char *value)
 {
     static pattern_t plain = {.source = "^[-+.@/\\w]+$"};
-    if (!value)
-        return;
     g_autofree char *valid = g_strdelimit(g_filename_display_name(value), "`|\n", '?');
     g_autofree char *quoted = g_shell_quote(valid);
-    g_string_append_printf(page, " --%s %s", option,
-                           pattern_matches(&plain, valid) ? valid : quoted);
+    g_string_append_printf(page, " %s", pattern_matches(&plain, valid) ? valid : quoted);
+}
+
+static void append_option(GString *page, const char *option, const char *value)
+{
+    if (!value)
+        return;
+    g_string_append_printf(page, " --%s", option);
+    append_word(page, value);
 }
 
 /* The tables are in seconds and bytes, so a number that is copied bare would be misread. */
@@ -119,6 +126,18 @@ static void append_units(const writer_t *writer, const lab_question_t *question)
                                    answer->unit);
     }
     g_string_append(writer->page, count ? ".\n\n" : "");
+}
+
+static void append_choices(const writer_t *writer, const lab_question_t *question)
+{
+    EACH (const lab_answer_t, answer, writer->lab->answers) {
+        if (answer->question != question || answer->kind != ANSWER_CHOICE || answer->is_extra)
+            continue;
+        g_autofree char *choices = handout_choices(ini_value(answer->section, "choices"));
+        if (strchr(choices, ','))
+            g_string_append_printf(writer->page, "For \"%s\", write one of: %s.\n\n", answer->label,
+                                   choices);
+    }
 }
 
 static void append_sources(const writer_t *writer, const lab_question_t *question)
@@ -179,6 +198,7 @@ static void close_question(const writer_t *writer, size_t line)
         end_paragraph(writer->page);
         if (!writer->key) {
             append_units(writer, question);
+            append_choices(writer, question);
             append_sources(writer, question);
             append_places(writer, question);
         } else if (writer->key->remarks) {
@@ -187,12 +207,39 @@ static void close_question(const writer_t *writer, size_t line)
     }
 }
 
+/* This comes before the questions: after them, it would stand in the last one's place for prose. */
+static void append_exercises(const writer_t *writer)
+{
+    const lab_t *const lab = writer->lab;
+    GString *const page = writer->page;
+    if (writer->key || lab->exercises->len == 0)
+        return;
+    g_string_append(page, "Code earns points too. Edit each file below");
+    g_string_append(page, lab->is_handout
+                              ? " in the lab's folder"
+                              : " (with `--new` before its name, the command writes it)");
+    g_string_append(page, ",\nrace it as often as you like, and hand it in with the rest.\n\n");
+    EACH (const lab_exercise_t, exercise, lab->exercises) {
+        g_string_append(page, "- `plab race");
+        append_option(page, "lab", lab->argument);
+        append_option(page, "student", lab->has_givens ? writer->givens->student : NULL);
+        append_option(page, "exercise", lab->exercises->len > 1 ? exercise->name : NULL);
+        const bool is_elsewhere = lab->is_handout && g_strcmp0(lab->argument, ".") != 0;
+        g_autofree char *file =
+            g_build_filename(is_elsewhere ? lab->folder : "", exercise->edit, NULL);
+        append_word(page, file);
+        g_string_append(page, "`\n");
+    }
+    end_paragraph(page);
+}
+
 static void append_identity(const writer_t *writer)
 {
     const char *const student = writer->givens->student;
     end_paragraph(writer->page);
     g_string_append_printf(writer->page, "Name:\n\nStudent ID:%s%s\n\n", student ? " " : "",
                            student ? student : "");
+    append_exercises(writer);
 }
 
 /* With the same lines as sheet.md. The key shows what a comment that starts with "key:" says. */
@@ -231,6 +278,8 @@ static char *write_page(const givens_t *givens, const answer_key_t *key, const c
         else
             g_string_append_printf(writer.page, "%s\n", text);
     }
+    if (!*visible)
+        append_exercises(&writer);
     close_question(&writer, G_MAXSIZE);
     end_paragraph(writer.page);
     return g_string_free(g_string_truncate(writer.page, MAX(writer.page->len, 1) - 1), false);

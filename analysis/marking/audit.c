@@ -169,6 +169,7 @@ char *table_diff(const table_t *rebuilt, const char *csv, double format, double 
 
 typedef struct {
     const evidence_t *evidence;
+    const lab_t *lab;
     const config_t *rubric;
     bool is_fixed;
     GPtrArray *required;    /* "tables/NAME.csv", until it has its mark */
@@ -332,8 +333,10 @@ static void check_studies(const audit_t *audit)
                      VERDICT_NOT_CHECKABLE, damage);
         const bool is_superseded =
             study->superseded_by && raw_study_exists(evidence->folder, study->superseded_by);
-        if (study->group == STUDY_WORKSHEET && !study->is_optional && !damage &&
-            !has_tables(evidence->report, study) && !is_superseded)
+        const bool is_wanted =
+            g_strv_contains((const char *const *)audit->lab->studies, study->name);
+        if (is_wanted && !study->is_optional && !damage && !has_tables(evidence->report, study) &&
+            !is_superseded)
             list_append(absent, ", ", "%s", study->name);
     }
     if (raw_study_exists(evidence->folder, "imported"))
@@ -386,14 +389,15 @@ static void check_report(audit_t *audit)
     note_import_gaps(evidence->report, audit->grade);
 }
 
-void audit_results(const evidence_t *evidence, const config_t *rubric, bool is_fixed,
-                   grade_t *grade)
+void audit_results(const evidence_t *evidence, const marking_t *marking, grade_t *grade)
 {
+    const config_t *const rubric = marking->rubric;
+    const bool is_fixed = marking_fixed_lab(marking) != NULL;
     g_autoptr(GPtrArray) required = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) tables = ini_split(config_text(rubric, "rubric", "required_tables"), " \t,;");
     for (char **table = tables; *table; table++)
         g_ptr_array_add(required, g_strdup_printf("tables/%s.csv", *table));
-    audit_t audit = {evidence, rubric, is_fixed, required, .grade = grade};
+    audit_t audit = {evidence, marking->lab, rubric, is_fixed, required, .grade = grade};
     const bool is_report = evidence && !evidence->is_readings;
     if (evidence)
         grade_add_contents(grade, "results");

@@ -56,6 +56,8 @@ typedef struct {
     char *refusal;      /* why its results count as not handed in; or NULL */
     char *withheld;     /* why its score makes no total, in words for the student too; or NULL */
     char *timings;      /* a digest of the times in its results folder; or NULL */
+    size_t confirmed;   /* readings that were typed as the results have them */
+    size_t unconfirmed; /* readings that were typed, and that no results show */
 } grade_t;
 
 typedef struct {

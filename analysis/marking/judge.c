@@ -15,7 +15,6 @@ typedef struct {
     const ledger_t *ledger;
     grade_t *grade;
     bool asks_for_readings;
-    size_t unconfirmed; /* readings that were typed, and that no results show */
 } marker_t;
 
 static double weight_of(const marker_t *marker, const lab_question_t *question)
@@ -136,9 +135,9 @@ static void mark_cell(marker_t *marker, const lab_cell_t *cell)
         const bool is_reading = (cell->reading || answer->is_trusted) && !cell->is_derived &&
                                 !answer->is_prediction && is_asked(marker, answer);
         marker->asks_for_readings |= is_reading;
-        if (is_reading && is_filled &&
-            ledger_fact(marker->ledger, cell)->measured.agreement == TABLES_SILENT)
-            marker->unconfirmed++;
+        const agreement_t agreement = ledger_fact(marker->ledger, cell)->measured.agreement;
+        marker->grade->confirmed += is_reading && is_filled && agreement == TABLES_AGREE;
+        marker->grade->unconfirmed += is_reading && is_filled && agreement == TABLES_SILENT;
         add_mark(marker, MARK_SCORED, cell, ruling_on(marker->ledger, cell));
     }
 }
@@ -161,7 +160,7 @@ static void note_absent_tables(const marker_t *marker)
 static void note_trust(const marker_t *marker)
 {
     const bool has_results = marker->ledger->runs->len > 0;
-    if (marker->unconfirmed == 0)
+    if (marker->grade->unconfirmed == 0)
         return;
     if (marker->ledger->results == RESULTS_REQUIRED)
         grade_notice(marker->grade, "this lab requires the student's results folder, and readings "
@@ -169,7 +168,7 @@ static void note_trust(const marker_t *marker)
     else if (has_results)
         grade_notice(marker->grade,
                      "%zu of the readings were taken on trust: the results lack them",
-                     marker->unconfirmed);
+                     marker->grade->unconfirmed);
     else
         grade_notice(marker->grade,
                      "the readings were taken on trust: no results folder shows them");
@@ -243,9 +242,9 @@ static char *withhold(const marker_t *marker, bool is_borrowed)
         return g_strdup_printf("%s; %s", marker->grade->refusal, remedy);
     if (ledger->runs->len == 0)
         return g_strdup_printf("no results folder came with the sheet; %s", remedy);
-    if (marker->unconfirmed > 0)
+    if (marker->grade->unconfirmed > 0)
         return g_strdup_printf("the results lack %zu of the readings on the sheet; %s",
-                               marker->unconfirmed, remedy);
+                               marker->grade->unconfirmed, remedy);
     return NULL;
 }
 
@@ -328,7 +327,7 @@ void marking_judge(const marking_t *marking, const sheet_t *sheet, const evidenc
         mark_no_sheet(marking, fixed, grade);
     if (evidence && !grade->refusal)
         note_alerts(evidence->report, grade);
-    audit_results(grade->refusal ? NULL : evidence, marking->rubric, fixed != NULL, grade);
+    audit_results(grade->refusal ? NULL : evidence, marking, grade);
     if (!evidence)
         return;
     grade->timings = arena_take(grade->arena, evidence_timings(evidence));

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "analysis/core/results.h"
+
 enum {
     FRAGMENT_RATIO = 4, /* a rival with this many times fewer answers is no attempt at the sheet */
     NAMED_FOLDER_LIMIT = 8,
@@ -126,30 +128,54 @@ static evidence_t *open_folder(arena_t *arena, const results_folder_t *folder, G
     return NULL;
 }
 
-/* A folder that lacks the readings leaves them all plausible, which must not win. */
-static bool confirms_more(tally_t one, tally_t other)
+bool marking_is_labs_folder(const marking_t *marking, const results_folder_t *folder)
 {
-    if (one.verdicts[VERDICT_RIGHT] != other.verdicts[VERDICT_RIGHT])
-        return one.verdicts[VERDICT_RIGHT] > other.verdicts[VERDICT_RIGHT];
-    return one.score > other.score;
+    bool has_study =
+        raw_study_exists(folder->path, "lab") || raw_study_exists(folder->path, "imported");
+    for (char **study = marking->lab->studies; *study && !has_study; study++)
+        has_study = raw_study_exists(folder->path, *study);
+    return has_study;
 }
 
-/* People hand in a second run, or a profile of their own, beside the run that they wrote up. */
+/* Any other folder is looked at only if there is none of a lab's. */
+static const GPtrArray *candidates(arena_t *arena, const marking_t *marking,
+                                   const GPtrArray *folders)
+{
+    GPtrArray *const of_lab = arena_pointers(arena);
+    EACH (results_folder_t, folder, folders) {
+        if (marking_is_labs_folder(marking, folder))
+            g_ptr_array_add(of_lab, folder);
+    }
+    return of_lab->len > 0 ? of_lab : folders;
+}
+
+/* A folder that lacks a reading leaves it plausible, which must not beat one that shows it false.
+ */
+static bool confirms_more(const grade_t *one, const grade_t *other)
+{
+    if (one->confirmed != other->confirmed)
+        return one->confirmed > other->confirmed;
+    if (one->unconfirmed != other->unconfirmed)
+        return one->unconfirmed < other->unconfirmed;
+    return grade_tally(one, NULL).score > grade_tally(other, NULL).score;
+}
+
+/* People hand in a second run, or part of one, beside the run that they wrote up. */
 static const evidence_t *choose_folder(arena_t *arena, const marking_t *marking,
                                        const sheet_t *sheet, const GPtrArray *folders,
                                        grade_t *grade)
 {
     const evidence_t *best = NULL;
-    tally_t most = {0};
+    const grade_t *most = NULL;
     g_autoptr(GError) problem = NULL;
     EACH (const results_folder_t, folder, folders) {
         const evidence_t *const evidence = open_folder(arena, folder, problem ? NULL : &problem);
-        g_autoptr(grade_t) trial = grade_new("");
+        grade_t *const trial = arena_keep(arena, grade_new(""), (GDestroyNotify)grade_free);
         if (evidence && folders->len > 1)
             marking_judge(marking, sheet, evidence, trial);
-        if (evidence && (!best || confirms_more(grade_tally(trial, NULL), most))) {
+        if (evidence && (!best || confirms_more(trial, most))) {
             best = evidence;
-            most = grade_tally(trial, NULL);
+            most = trial;
         }
     }
     if (problem && !best)
@@ -162,6 +188,7 @@ const sheet_t *marking_grade(const marking_t *marking, const GPtrArray *sheets,
 {
     g_autoptr(arena_t) arena = arena_new();
     const sheet_t *const sheet = choose_sheet(sheets, grade);
+    folders = candidates(arena, marking, folders);
     const guint count = folders ? folders->len : 0;
     const evidence_t *const evidence =
         count <= RESULTS_FOLDER_LIMIT ? choose_folder(arena, marking, sheet, folders, grade) : NULL;

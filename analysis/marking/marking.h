@@ -38,6 +38,9 @@ const lab_t *marking_fixed_lab(const marking_t *marking);
 sheet_t *marking_read(const marking_t *marking, const char *markdown, const char *shown,
                       bool is_converted, GError **error);
 
+/* False for one that holds nothing of a lab's, as that of a race or of somebody's own profile. */
+bool marking_is_labs_folder(const marking_t *marking, const results_folder_t *folder);
+
 /*
  * Marks the fullest of `sheets` against whichever of `folders` (of results_folder_t) confirms most.
  * Either array may be NULL. Gives the sheet that was marked, or NULL. Safe across threads.
@@ -73,11 +76,10 @@ char *evidence_timings(const evidence_t *evidence);
 const char *evidence_message(const evidence_t *evidence, const GError *error);
 
 /*
- * audit.c: marks for the tables and graphs of `evidence`, which may be NULL. With `is_fixed`, only
+ * audit.c: marks for the tables and graphs of `evidence`, which may be NULL. In a fixed lab, only
  * the tables that the rubric requires carry points.
  */
-void audit_results(const evidence_t *evidence, const config_t *rubric, bool is_fixed,
-                   grade_t *grade);
+void audit_results(const evidence_t *evidence, const marking_t *marking, grade_t *grade);
 
 /*
  * A line for each cell in which a CSV file of that results format differs from the table that it

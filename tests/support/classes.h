@@ -26,6 +26,8 @@ const char *file_with(const char *text);
 /* A rubric under which a sheet alone has a total, followed by `more`. */
 const char *sheets_only(const char *more);
 
+#define PLAB_IN(folder, ...) RUN("env", "-C", folder, plab_program(), __VA_ARGS__)
+
 /* A lab, a download or a file that was once misread. */
 #define CLASS_CASE(name) source_file("tests/analysis/class/cases/" name)
 

@@ -211,7 +211,7 @@ static void a_second_results_folder_does_not_excuse_a_miscopied_reading(void **s
     require(folder_copy(path_in(released_files(), "profile"), path_in(folder, "mine"), NULL));
     const outcome_t run = PLAB("check", "--csv", "--lab", "perceptron", folder);
     assert_string_equal(book_cell(run.out, folder, "score"), "209");
-    assert_contains(book_cell(run.out, folder, "review"), "there are 2 results folders");
+    assert_lacks(book_cell(run.out, folder, "review"), "results folders");
 }
 
 int main(void)

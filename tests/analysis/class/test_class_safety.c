@@ -9,7 +9,6 @@
 #include "tests/support/classes.h"
 #include "tests/support/sheets.h"
 
-#define PLAB_IN(folder, ...) RUN("env", "-C", folder, plab_program(), __VA_ARGS__)
 #define ALL_OUTPUTS                                                                                \
     "--marks", "marks.csv", "--feedback", "pages", "--summary", "summary.md", "--canvas",          \
         "canvas.csv"
@@ -242,6 +241,41 @@ code_counts_in_the_maximum_and_its_points_come_from_a_marks_file(void **state G_
     assert_string_equal(read_text(lab, "code.csv"), code);
 }
 
+static void a_persons_mark_for_code_replaces_the_measured_one(void **state G_GNUC_UNUSED)
+{
+    const char *const lab = lab_with_code();
+    write_text(lab, "code.csv",
+               "student,item,points,comment,note\n1001,exercise.twice,0,Wrong.,measured\n");
+    write_text(lab, "ada.csv", "student,item,points,comment\n1001,exercise.twice,3,Off by one\n");
+    write_text(lab, "bo.csv", "student,item,points\n1001,exercise.twice,2\n");
+    const char *const cases[][3] = {
+        {"code.csv", "ada.csv", "3"}, {"ada.csv", "code.csv", "3"}, {"ada.csv", "bo.csv", ""}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *const book = PLAB_IN(lab, "check", "--lab", ".", CLASS_CASE("tiny-canvas"),
+                                         "--marks", cases[i][0], "--marks", cases[i][1])
+                                     .out;
+        assert_string_equal(book_cell(book, "1001", "code"), cases[i][2]);
+        assert_contains(book_cell(book, "1001", "review"),
+                        *cases[i][2] ? "replaces the 0 measured in code.csv"
+                                     : "the marks disagree");
+        /* What the page saves takes the place of the person's file. */
+        assert_contains(read_text(lab, "marks.html"), "Off by one");
+    }
+}
+
+static void the_blank_sheet_says_how_to_race_and_to_hand_in_the_code(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = scratch_dir();
+    assert_status(PLAB_IN(folder, "lab", "handout", lab_with_code(), "--out", "my lab"), 0);
+    const char *const sheet =
+        PLAB_IN(path_in(folder, "my lab"), "worksheet", "--lab", ".", "--student", "a1").out;
+    assert_contains(sheet,
+                    "hand it in with the rest.\n\n- `plab race --lab . --student a1 twice.c`\n");
+    require(strstr(sheet, "plab race") < strstr(sheet, "## Q1"));
+    assert_contains(PLAB_IN(folder, "worksheet", "--lab", "my lab", "--student", "a1").out,
+                    "--lab 'my lab' --student a1 'my lab/twice.c'`");
+}
+
 static void a_sheet_without_results_has_a_score_and_no_total(void **state G_GNUC_UNUSED)
 {
     const char *const folder = scratch_dir();
@@ -321,6 +355,8 @@ int main(void)
         cmocka_unit_test(gradescope_tells_a_student_at_once_what_earns_nothing),
         cmocka_unit_test(the_autograder_races_the_code_as_a_user_who_cannot_read_the_key),
         cmocka_unit_test(code_counts_in_the_maximum_and_its_points_come_from_a_marks_file),
+        cmocka_unit_test(a_persons_mark_for_code_replaces_the_measured_one),
+        cmocka_unit_test(the_blank_sheet_says_how_to_race_and_to_hand_in_the_code),
         cmocka_unit_test(a_sheet_without_results_has_a_score_and_no_total),
         cmocka_unit_test(the_id_on_a_sheet_is_in_the_gradebook_and_is_checked),
         cmocka_unit_test(no_separator_makes_a_live_formula),

@@ -250,6 +250,53 @@ static void a_student_can_check_with_the_handout(void **state G_GNUC_UNUSED)
     assert_lacks(run.out, "budget");
 }
 
+/* work/ and, beside it, results/ of another command, whose own tables are all in order. */
+static const char *beside_other_results(const char *folder, const char *sheet)
+{
+    static const char *other;
+    if (!other) {
+        other = path_in(scratch_dir(), "results");
+        assert_status(PLAB("compare", "--out", other, "--time-limit", "1", "true", "true 1"), 0);
+    }
+    require(folder_copy(other, path_in(folder, "results"), NULL));
+    require(folder_copy(work_with(sheet), path_in(folder, "work"), NULL));
+    return folder;
+}
+
+static void results_of_another_command_change_no_mark(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = beside_other_results(scratch_dir(), honest());
+    const char *const book = book_of(settings, folder);
+    assert_string_equal(book_cell(book, folder, "total"), "4");
+    assert_string_equal(book_cell(book, folder, "right"), "2");
+    assert_lacks(book_cell(book, folder, "review"), "results");
+    const char *const false_ones = sheet_of("12000", "11900", "100");
+    assert_string_equal(total_of(settings, beside_other_results(scratch_dir(), false_ones)), "0");
+}
+
+static void nor_does_a_run_that_lacks_the_readings(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = scratch_dir();
+    write_text(folder, "sheet.md", sheet_of("12000", "11900", "100"));
+    require(folder_copy(work_with(""), path_in(folder, "b"), NULL));
+    require(folder_copy(work_with(""), path_in(folder, "a"), NULL));
+    folder_remove(path_in(folder, "a/raw/lab_programs"));
+    const char *const book = book_of(settings, folder);
+    assert_string_equal(book_cell(book, folder, "total"), "0");
+    assert_contains(book_cell(book, folder, "review"), "there are 2 results folders");
+}
+
+static void a_student_can_check_the_handout_that_they_work_in(void **state G_GNUC_UNUSED)
+{
+    const char *const handout = path_in(scratch_dir(), "handout");
+    assert_status(PLAB("lab", "handout", lab_with(settings), "--out", handout), 0);
+    require(folder_copy(work_with(blank), path_in(handout, "first"), NULL));
+    beside_other_results(handout, sheet_of("31284", "12874", "1"));
+    const outcome_t run = PLAB_IN(handout, "check", "--lab", ".", ".");
+    assert_status(run, 1);
+    assert_contains(run.out, "the results have 13,284");
+}
+
 static void a_wrong_unit_costs_once(void **state G_GNUC_UNUSED)
 {
     const char *const once = "wrong: W6 Unoptimized: Cycle time\n";
@@ -335,6 +382,9 @@ int main(void)
         cmocka_unit_test(the_sheets_id_is_checked_against_the_submitter),
         cmocka_unit_test(a_key_that_is_handed_in_is_named),
         cmocka_unit_test(a_student_can_check_with_the_handout),
+        cmocka_unit_test(results_of_another_command_change_no_mark),
+        cmocka_unit_test(nor_does_a_run_that_lacks_the_readings),
+        cmocka_unit_test(a_student_can_check_the_handout_that_they_work_in),
         cmocka_unit_test(a_wrong_unit_costs_once),
         cmocka_unit_test(the_reports_own_speedup_is_right),
         cmocka_unit_test(so_is_that_of_a_labs_own_program),

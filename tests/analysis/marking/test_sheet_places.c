@@ -76,6 +76,36 @@ static void an_empty_place_needs_no_person(void **state G_GNUC_UNUSED)
     assert_string_equal(book_cell(book, sheet, "max_total"), "18");
 }
 
+static void choices_are_shown_in_an_order_that_tells_nothing(void **state G_GNUC_UNUSED)
+{
+    const char *const lab =
+        folder_with(edited(settings, "choices = rows,", "choices = rows | across,"));
+    const char *const handout = path_in(scratch_dir(), "handout");
+    assert_status(PLAB("lab", "handout", lab, "--out", handout), 0);
+    assert_lacks(read_text(handout, "lab.ini"), "across");
+    for (const char *const *copy = STRINGS(lab, handout); *copy; copy++)
+        assert_contains(PLAB("worksheet", "--lab", *copy).out,
+                        "For \"Guess\", write one of: columns, rows.\n");
+    const char *const sheet =
+        write_text(scratch_dir(), "s.md", with_cell(filled(), "Guess", 1, "across"));
+    assert_status(PLAB("check", "--lab", handout, sheet), 0);
+}
+
+static void a_question_of_prose_alone_has_its_points_in_its_column(void **state G_GNUC_UNUSED)
+{
+    const char *const lab = folder_with(
+        edited(settings, "[answer why_not]\nquestion = Q1", "[answer why_not]\nquestion = Q3"));
+    write_text(lab, "sheet.md", edited(questions, "## Handing in", "## Q3. Why not"));
+    write_text(lab, "s.md",
+               edited(filled(), "Send the folder.", "**Your answer (Q3: Why not):** No."));
+    assert_string_equal(
+        book_cell(PLAB_IN(lab, "check", "--csv", "--lab", ".", "s.md").out, "s.md", "q3"), "");
+    write_text(lab, "m.csv", "student,item,points\ns.md,why_not,0.5\n");
+    const char *const book =
+        PLAB_IN(lab, "check", "--csv", "--lab", ".", "s.md", "--marks", "m.csv").out;
+    assert_string_equal(book_cell(book, "s.md", "q3"), "0.5");
+}
+
 static void anything_else_goes_to_one(void **state G_GNUC_UNUSED)
 {
     static const char *const edits[][3] = {
@@ -232,6 +262,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_empty_place_needs_no_person),
+        cmocka_unit_test(choices_are_shown_in_an_order_that_tells_nothing),
+        cmocka_unit_test(a_question_of_prose_alone_has_its_points_in_its_column),
         cmocka_unit_test(anything_else_goes_to_one),
         cmocka_unit_test(places_survive_a_word_processor),
         cmocka_unit_test(a_marker_gets_deductions_and_the_students_own_graph),
