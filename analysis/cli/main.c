@@ -8,6 +8,7 @@
 #include "analysis/cli/cli.h"
 #include "analysis/core/ini.h"
 #include "analysis/core/process.h"
+#include "analysis/measure/tools/sysfs.h"
 #include "analysis/report/writers.h"
 #include "common/text.h"
 
@@ -317,6 +318,7 @@ int main(int argc, char **argv)
     g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE, print_notice, NULL);
     g_autoptr(GError) error = NULL;
     const int status = dispatch(argc - 1, argv + 1, &error);
+    privilege_abandon(); /* of a sweep that ended before its action did so */
     cli_progress_end();
     output_finish(error ? NULL : &error);
     if (error)

@@ -161,9 +161,12 @@ static bool go_on_waiting(ucontext_t *context, long first_argument)
     if (result == -ENOSYS) /* as under an emulator */
         return false;
     RESULT(context) = result;
-    return result != -EINTR || thread_sleeps() != sleeps ||
-           (sampler_has_handlers && is_in_libc(context_address(context)) &&
-            !is_socket(first_argument));
+    if (result != -EINTR)
+        return true;
+    /* Without a handler of its own, the program cannot have been what broke the call off. */
+    return sampler_has_handlers &&
+           (thread_sleeps() != sleeps ||
+            (is_in_libc(context_address(context)) && !is_socket(first_argument)));
 }
 
 bool calls_is_resuming(const ucontext_t *context)
