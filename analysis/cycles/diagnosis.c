@@ -321,6 +321,11 @@ static const char *far_apart(const case_t *c)
                         c->loop->modelled_cpi, c->loop->cpi);
 }
 
+static const char *model_is_slower(const case_t *c)
+{
+    return c->explained > 1.0 ? far_apart(c) : NULL;
+}
+
 static const char *threads(const case_t *c)
 {
     return of_run(c, "threads") > 1.0 ? far_apart(c) : NULL;
@@ -387,8 +392,10 @@ static const struct {
     {LIMIT_UNEXPLAINED, "threads", threads,
      "The model runs threads one at a time, so look for locks and for cache lines that they "
      "share."},
+    {LIMIT_UNEXPLAINED, "far from the clock", model_is_slower,
+     "This CPU hides more than the model allows for, or the work differs under valgrind."},
     {LIMIT_UNEXPLAINED, "far from the clock", far_apart,
-     "A busy machine does this. So do subnormal numbers, and work that depends on the time."},
+     "The rest may be dearer misses than were calibrated, a busy machine, or subnormal numbers."},
     {LIMIT_BALANCED, "", no_gain, "Several limits are close together, so only less work helps."},
 };
 
@@ -485,6 +492,21 @@ static void choose_limit(const case_t *c, double modelled_pct)
     }
 }
 
+/* The model may fall short of the clock and still see one large cost, which is worth knowing. */
+static void add_what_is_explained(const case_t *c)
+{
+    const limit_t limit = limit_with_most_gain(json_object_get(c->found, "cpi"));
+    const bool is_large = saving(c, limit_names[limit]) >= 0.5 * c->loop->modelled_cpi;
+    for (size_t i = 0; is_large && i < G_N_ELEMENTS(causes); i++) {
+        const char *const evidence = causes[i].limit == limit ? causes[i].test(c) : NULL;
+        if (!evidence)
+            continue;
+        c->loop->evidence = arena_format(c->arena, "%s. Most of the modelled part is %s: %s",
+                                         c->loop->evidence, limit_names[limit], evidence);
+        return;
+    }
+}
+
 static void diagnose_loop(case_t *c)
 {
     hot_loop_t *const loop = c->loop;
@@ -523,6 +545,8 @@ static void diagnose_loop(case_t *c)
         loop->advice = causes[i].advice;
         loop->evidence = causes[i].limit == loop->limit ? causes[i].test(c) : NULL;
     }
+    if (g_str_equal(loop->detail, "far from the clock") && c->explained < 1.0)
+        add_what_is_explained(c);
     if (loop->limit == LIMIT_MEMORY) {
         loop->addresses = json_object_get(json_object_get(found, "access"), "addresses");
         loop->miss_curve = json_object_get(json_object_get(found, "access"), "miss_curve");

@@ -212,6 +212,16 @@ static void what_the_model_leaves_over_caps_the_gain(void **state)
     assert_near(diagnosis->unscaled_share, 0.75, 1e-9);
 }
 
+static void an_unexplained_loop_says_which_way_the_model_is_off(void **state G_GNUC_UNUSED)
+{
+    const hot_loop_t *const short_of = diagnosed("{" MEMORY "}, 'seconds': 4}", "{}")->loops;
+    assert_contains(short_of->evidence, "Most of the modelled part is memory");
+    assert_contains(short_of->advice, "busy machine");
+    const hot_loop_t *const beyond = diagnosed("{" MEMORY "}, 'seconds': 1}", "{}")->loops;
+    assert_lacks(beyond->evidence, "memory");
+    assert_lacks(beyond->advice, "busy machine");
+}
+
 static void a_stopped_trace_claims_no_count_and_no_check(void **state)
 {
     (void)state;
@@ -274,6 +284,7 @@ int main(void)
         cmocka_unit_test(a_file_may_end_anywhere_but_not_be_damaged),
         cmocka_unit_test(each_cause_has_its_test),
         cmocka_unit_test(what_the_model_leaves_over_caps_the_gain),
+        cmocka_unit_test(an_unexplained_loop_says_which_way_the_model_is_off),
         cmocka_unit_test(a_stopped_trace_claims_no_count_and_no_check),
         cmocka_unit_test(a_change_is_told_by_the_limit_that_it_eased),
         cmocka_unit_test(the_page_of_a_loop_that_waits_for_memory),
