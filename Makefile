@@ -112,5 +112,5 @@ clean: ## remove build/; data, results and .packages/ stay
 	rm -rf $(BUILD)
 
 help: ## this list
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 13
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
 	@echo 'DATA_DIR=, SAMPLES=, OUT= and CONFIG= pass through; see docs/commands.md.'
