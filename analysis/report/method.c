@@ -4,41 +4,35 @@
 #include "analysis/metrics/formulas.h"
 #include "analysis/report/method.h"
 
-const char *method_figure(report_t *report, figure_t figure)
+const char *phrase_figure(figure_t figure)
 {
     const number_text_t value = number_rounded(figure.value);
     if (figure_has_interval(figure))
-        return report_format(report, "%s (95%% interval %s to %s)", value.text, ROUNDED(figure.low),
-                             ROUNDED(figure.high));
-    return report_format(report, "%s%s", value.text,
-                         figure.rounds && !isnan(figure.value) ? " (too few rounds for an interval)"
-                                                               : "");
+        return phrase("%s (95%% interval %s to %s)", value.text, ROUNDED(figure.low),
+                      ROUNDED(figure.high));
+    return phrase("%s%s", value.text,
+                  figure.rounds && !isnan(figure.value) ? " (too few rounds for an interval)" : "");
 }
 
-const char *method_remedy(report_t *report, const char *group)
+const char *phrase_remedy(const char *group)
 {
-    return report_format(report, "measure again on an idle machine, or raise `rounds` under `[%s]`",
-                         group);
+    return phrase("measure again on an idle machine, or raise `rounds` under `[%s]`", group);
 }
 
-const char *method_compare(report_t *report, const char *one, const char *other, figure_t ratio,
-                           const char *group)
+const char *phrase_compare(const char *one, const char *other, figure_t ratio, const char *group)
 {
     if (ratio.rounds == 0)
-        return report_format(report,
-                             "%s took %s times as long as %s, in runs that give no interval.", one,
-                             method_figure(report, ratio), other);
+        return phrase("%s took %s times as long as %s, in runs that give no interval.", one,
+                      phrase_figure(ratio), other);
     if (figure_is_above(ratio, 1.0) || figure_is_below(ratio, 1.0))
-        return report_format(report, "%s takes %s times as long as %s.", one,
-                             method_figure(report, ratio), other);
-    return report_format(
-        report, "%s could not be told from %s by time: their ratio is %s. To narrow it, %s.", one,
-        other, method_figure(report, ratio), method_remedy(report, group));
+        return phrase("%s takes %s times as long as %s.", one, phrase_figure(ratio), other);
+    return phrase("%s could not be told from %s by time: their ratio is %s. To narrow it, %s.", one,
+                  other, phrase_figure(ratio), phrase_remedy(group));
 }
 
-const char *method_rounds(report_t *report, size_t rounds)
+const char *phrase_rounds(size_t rounds)
 {
-    return rounds == 1 ? "from one run" : report_format(report, "the median of %zu runs", rounds);
+    return rounds == 1 ? "from one run" : phrase("the median of %zu runs", rounds);
 }
 
 static const char *const phrases[COUNT_KINDS] = {
@@ -63,17 +57,16 @@ static const char *const tools[] = {[ROUTE_PAPI] = "PAPI",
                                     [ROUTE_CALLGRIND] = "callgrind"};
 
 /* "cycles, FLOPs"; "" if the route has none. */
-static const char *list_kinds(report_t *report, const measurement_t *measurement, route_t route)
+static const char *list_kinds(const measurement_t *measurement, route_t route)
 {
     const char *list = "";
     for (count_kind_t kind = 0; kind < COUNT_KINDS; kind++) {
         if (!phrases[kind] || !measurement_wanted(measurement, kind) ||
             measurement_route(measurement, kind) != route)
             continue;
-        list = report_format(report, "%s%s%s", list, *list ? ", " : "", phrases[kind]);
+        list = phrase("%s%s%s", list, *list ? ", " : "", phrases[kind]);
         if (route == ROUTE_PAPI)
-            list = report_format(report, "%s (%s)", list,
-                                 report_code(report, measurement_papi_event(measurement, kind)));
+            list = phrase("%s (%s)", list, phrase_code(measurement_papi_event(measurement, kind)));
     }
     return list;
 }
@@ -100,11 +93,10 @@ static void describe_models(GString *text, const measurement_t *measurement)
 
 void method_counts(section_t *section, const measurement_t *measurement)
 {
-    report_t *const report = section->report;
     g_autoptr(GString) text = g_string_new(NULL);
     const char *problems = "";
     for (route_t route = 0; route < G_N_ELEMENTS(tools); route++) {
-        const char *const list = list_kinds(report, measurement, route);
+        const char *const list = list_kinds(measurement, route);
         const char *const problem = measured_problem(measurement->raw, route);
         if (*list)
             g_string_append_printf(text, " By %s: %s.", tools[route], list);
@@ -112,10 +104,9 @@ void method_counts(section_t *section, const measurement_t *measurement)
             g_string_append_printf(text,
                                    " Its events, of the family %s, are of user mode, and none "
                                    "was multiplexed.",
-                                   report_code(report, measurement->family));
+                                   phrase_code(measurement->family));
         if (*problem)
-            problems = report_format(report, "%s Not by %s: %s.", problems, tools[route],
-                                     report_message(report, problem));
+            problems = phrase("%s Not by %s: %s.", problems, tools[route], phrase_message(problem));
     }
     if (measurement_route(measurement, COUNT_CYCLES) == ROUTE_CLOCK)
         g_string_append(
@@ -124,7 +115,7 @@ void method_counts(section_t *section, const measurement_t *measurement)
     if (text->len)
         section_text(section, "**How it was counted.**%s", text->str);
 
-    const char *const unknown = list_kinds(report, measurement, ROUTE_NONE);
+    const char *const unknown = list_kinds(measurement, ROUTE_NONE);
     if (*unknown)
         section_warning(section, "Unknown: %s.%s", unknown, problems);
     else if (*problems)
@@ -177,13 +168,13 @@ static bool is_stale(const json_t *record, json_t *records)
 }
 
 /* The last -O is the one that counts. */
-static const char *level_of(report_t *report, const char *flags)
+static const char *level_of(const char *flags)
 {
     g_auto(GStrv) words = g_strsplit(flags, " ", -1);
     const char *level = "-O0";
     for (char **word = words; *word; word++) {
         if (g_str_has_prefix(*word, "-O"))
-            level = report_format(report, "%s", *word);
+            level = phrase("%s", *word);
     }
     return level;
 }
@@ -193,9 +184,9 @@ static void check_levels(report_t *report, const json_t *record)
     const json_t *const flags = json_object_get(json_object_get(record, "machine"), "flags");
     for (size_t i = 0; i < LEVEL_COUNT && has_trainer(record); i++) {
         const char *const build = build_names[plain_builds[i]];
-        const char *const level = level_of(report, json_get_text(flags, build));
-        const char *const alert = report_format(
-            report, "The build that this report calls -%s was compiled with %s.", build, level);
+        const char *const level = level_of(json_get_text(flags, build));
+        const char *const alert =
+            phrase("The build that this report calls -%s was compiled with %s.", build, level);
         if (!g_str_equal(level + 1, build) &&
             !g_ptr_array_find_with_equal_func(report->alerts, alert, g_str_equal, NULL))
             report_alert(report, alert);
@@ -217,7 +208,7 @@ static double median_reading(const json_t *timed, const char *reading)
 }
 
 /* The evidence that the machine was busy while a study was timed, as a clause; or NULL. */
-static const char *find_disturbance(report_t *report, const raw_t *raw)
+static const char *find_disturbance(const raw_t *raw)
 {
     const json_t *busiest = NULL;
     double timed_s = 0.0;
@@ -245,13 +236,11 @@ static const char *find_disturbance(report_t *report, const raw_t *raw)
         }
     }
     if (ratio(waited_s, marked_s) > tolerated_wait)
-        return report_format(report, "its runs waited for a CPU %.0f%% of the time",
-                             percent(waited_s, marked_s));
+        return phrase("its runs waited for a CPU %.0f%% of the time", percent(waited_s, marked_s));
     const double others = json_get_number(busiest, "others");
     const double cpus = json_get_number(busiest, "cpus");
     if (timed_s >= least_loaded_s && others > tolerated_load * cpus)
-        return report_format(report, "other programs kept %.1f of its %.0f CPUs busy", others,
-                             cpus);
+        return phrase("other programs kept %.1f of its %.0f CPUs busy", others, cpus);
     return NULL;
 }
 
@@ -261,14 +250,13 @@ void method_caveats(report_t *report, const raw_t *raw)
         warn_sections(report, raw->study, NULL,
                       "This machine does not let a program be pinned to one CPU, so timed runs "
                       "may have moved between them.");
-    const char *const disturbance = find_disturbance(report, raw);
+    const char *const disturbance = find_disturbance(raw);
     if (!disturbance)
         return;
     warn_sections(report, raw->study, NULL,
-                  report_format(report,
-                                "The machine was busy while this study was timed: %s. Counts "
-                                "are not affected, but times may be.",
-                                disturbance));
+                  phrase("The machine was busy while this study was timed: %s. Counts "
+                         "are not affected, but times may be.",
+                         disturbance));
     g_ptr_array_add(report->disturbed, (void *)report->study);
 }
 
@@ -290,16 +278,14 @@ void method_compare_studies(report_t *report, json_t *records)
     EACH (const char, name, report->disturbed)
         list_append(busy, ", ", "%s", name);
     if (busy->len)
-        report_alert(report, report_format(report,
-                                           "The machine was busy while these were timed: %s. "
-                                           "Close other programs, and measure them again%s.",
-                                           busy->str,
-                                           json_object_get(records, "lab")
-                                               ? " (`plab measure` needs `--again`)"
-                                               : ""));
+        report_alert(
+            report,
+            phrase("The machine was busy while these were timed: %s. "
+                   "Close other programs, and measure them again%s.",
+                   busy->str,
+                   json_object_get(records, "lab") ? " (`plab measure` needs `--again`)" : ""));
     if (stale->len)
-        report_alert(report, report_format(report,
-                                           "These studies are stale, having measured an earlier "
-                                           "build than the rest: %s. Measure them again.",
-                                           stale->str));
+        report_alert(report, phrase("These studies are stale, having measured an earlier "
+                                    "build than the rest: %s. Measure them again.",
+                                    stale->str));
 }

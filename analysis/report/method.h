@@ -6,17 +6,21 @@
 #include "analysis/report/report.h"
 
 /* "1.52 (95% interval 1.48 to 1.55)"; it says so if the rounds were too few for one. */
-const char *method_figure(report_t *report, figure_t figure);
+const char *phrase_figure(figure_t figure);
 
 /* What to do when an interval decides nothing. `group` is that of the study's `rounds`. */
-const char *method_remedy(report_t *report, const char *group);
+const char *phrase_remedy(const char *group);
 
 /* "X takes 1.5 (95% ...) times as long as Y.", or that it could not be told which is slower. */
-const char *method_compare(report_t *report, const char *one, const char *other, figure_t ratio,
-                           const char *group);
+const char *phrase_compare(const char *one, const char *other, figure_t ratio, const char *group);
 
 /* "the median of 21 runs" */
-const char *method_rounds(report_t *report, size_t rounds);
+const char *phrase_rounds(size_t rounds);
+
+#define method_figure(report, ...) ((void)(report), phrase_figure(__VA_ARGS__))
+#define method_remedy(report, ...) ((void)(report), phrase_remedy(__VA_ARGS__))
+#define method_compare(report, ...) ((void)(report), phrase_compare(__VA_ARGS__))
+#define method_rounds(report, ...) ((void)(report), phrase_rounds(__VA_ARGS__))
 
 /* A paragraph on the route of each wanted count; for what has none, a warning with the fixes. */
 void method_counts(section_t *section, const measurement_t *measurement);

@@ -18,45 +18,41 @@ static source_t section_source(const section_t *section)
 
 static const char *section_heading(const section_t *section)
 {
-    return report_format(section->report, "%s%s%s", section->question,
-                         *section->question ? ". " : "",
-                         report_escape(section->report, section->title));
+    return phrase("%s%s%s", section->question, *section->question ? ". " : "",
+                  phrase_text(section->title));
 }
 
 static const char *section_link(const section_t *section, const char *text)
 {
     g_autofree char *anchor = markdown_anchor(section_heading(section));
-    return report_format(section->report, "[%s](#%s)", text, anchor);
+    return phrase("[%s](#%s)", text, anchor);
 }
 
-static const char *describe_machine(report_t *report, const json_t *machine)
+static const char *describe_machine(const json_t *machine)
 {
-    return report_escape(
-        report,
-        report_format(report, "%s, %s CPU%s, %s, Linux %s; %s", json_get_text(machine, "cpu"),
-                      number_grouped(json_get_number(machine, "cpus")).text,
-                      json_get_number(machine, "cpus") == 1 ? "" : "s",
-                      json_get_text(machine, "architecture"), json_get_text(machine, "kernel"),
-                      json_get_text(machine, "compiler")));
+    return phrase_text(phrase(
+        "%s, %s CPU%s, %s, Linux %s; %s", json_get_text(machine, "cpu"),
+        number_grouped(json_get_number(machine, "cpus")).text,
+        json_get_number(machine, "cpus") == 1 ? "" : "s", json_get_text(machine, "architecture"),
+        json_get_text(machine, "kernel"), json_get_text(machine, "compiler")));
 }
 
-static void append_machines(GString *page, report_t *report, const json_t *manifest)
+static void append_machines(GString *page, const json_t *manifest)
 {
     const json_t *const usual = json_object_get(manifest, "machine");
     if (json_is_object(usual))
-        g_string_append_printf(page, "- **Machine:** %s.\n", describe_machine(report, usual));
+        g_string_append_printf(page, "- **Machine:** %s.\n", describe_machine(usual));
     const char *name;
     json_t *study;
     json_object_foreach (json_object_get(manifest, "studies"), name, study) {
         const json_t *const machine = json_object_get(study, "machine");
-        if (machine &&
-            strcmp(describe_machine(report, machine), describe_machine(report, usual)) != 0)
+        if (machine && strcmp(describe_machine(machine), describe_machine(usual)) != 0)
             g_string_append_printf(page, "- **Machine for `%s`:** %s.\n", name,
-                                   describe_machine(report, machine));
+                                   describe_machine(machine));
     }
 }
 
-static void append_data(GString *page, report_t *report, const json_t *manifest)
+static void append_data(GString *page, const json_t *manifest)
 {
     json_t *const kinds = json_object_get(manifest, "data");
     if (json_object_size(kinds) == 0)
@@ -67,7 +63,7 @@ static void append_data(GString *page, report_t *report, const json_t *manifest)
     bool has_stand_in = false;
     const char *separator = " ";
     json_object_foreach (kinds, name, kind) {
-        g_string_append_printf(page, "%s%s %s", separator, report_escape(report, name),
+        g_string_append_printf(page, "%s%s %s", separator, phrase_text(name),
                                json_string_value(kind));
         has_stand_in |= strstr(json_string_value(kind), "synthetic") != NULL;
         separator = ", ";
@@ -91,9 +87,8 @@ static source_t append_question(GString *page, const report_t *report, guint *ne
             break;
         source |= section_source(section);
         if (section != first)
-            g_string_append_printf(
-                answer,
-                " %s: ", section_link(section, report_escape(section->report, section->title)));
+            g_string_append_printf(answer,
+                                   " %s: ", section_link(section, phrase_text(section->title)));
         g_string_append(answer, section->headline ? section->headline : "See the section.");
     }
     g_string_append_printf(page, "| %s | %s | %s |\n", section_link(first, section_heading(first)),
@@ -104,14 +99,13 @@ static source_t append_question(GString *page, const report_t *report, guint *ne
 static void append_summary(GString *page, report_t *report, const json_t *manifest)
 {
     g_string_append_printf(page, "# %s\n\n## Summary\n\n",
-                           report->title ? report_escape(report, report->title)
-                                         : "Performance report");
-    append_machines(page, report, manifest);
-    append_data(page, report, manifest);
+                           report->title ? phrase_text(report->title) : "Performance report");
+    append_machines(page, manifest);
+    append_data(page, manifest);
 
     for (guint i = 0; i < report->alerts->len; i++)
         g_string_append_printf(page, "- **Caution:** %s\n",
-                               report_message(report, report->alerts->pdata[i]));
+                               phrase_message(report->alerts->pdata[i]));
 
     source_t used = 0;
     g_string_append(page, "\n| Question | Answer | Source |\n|---|---|---|\n");
@@ -128,7 +122,7 @@ static void append_summary(GString *page, report_t *report, const json_t *manife
         "command that was run in `manifest.json`. A value that is not known is shown as n/a.\n\n");
 }
 
-static void append_block(GString *page, report_t *report, const block_t *block)
+static void append_block(GString *page, const block_t *block)
 {
     if (block->is_off_page)
         return;
@@ -149,23 +143,20 @@ static void append_block(GString *page, report_t *report, const block_t *block)
         markdown_append_table(page, block->table, block->first_row, block->row_count);
         break;
     case BLOCK_PLOT:
-        g_string_append_printf(page, "![%s](plots/%s.%s)\n\n",
-                               report_escape(report, block->plot.caption), block->plot.name,
-                               block->plot.svg ? "svg" : "png");
+        g_string_append_printf(page, "![%s](plots/%s.%s)\n\n", phrase_text(block->plot.caption),
+                               block->plot.name, block->plot.svg ? "svg" : "png");
         break;
     }
 }
 
 void page_append_section(GString *page, const section_t *section)
 {
-    report_t *const report = section->report;
     g_string_append_printf(page, "## %s\n\n", section_heading(section));
     if (section_source(section))
-        g_string_append_printf(
-            page, "*Source: %s.%s*\n\n", source_name(section_source(section)),
-            section->data ? report_format(report, " Input data: %s.", section->data) : "");
+        g_string_append_printf(page, "*Source: %s.%s*\n\n", source_name(section_source(section)),
+                               section->data ? phrase(" Input data: %s.", section->data) : "");
     for (guint b = 0; b < section->blocks->len; b++)
-        append_block(page, report, &g_array_index(section->blocks, block_t, b));
+        append_block(page, &g_array_index(section->blocks, block_t, b));
 }
 
 char *page_markdown(report_t *report, const json_t *manifest)

@@ -12,11 +12,6 @@ enum {
     FLAME_NAME_BYTES = 300,
 };
 
-static bool has_column(const table_t *table, const char *name)
-{
-    return table_find_column(table, name) < table->column_count;
-}
-
 /* gprof's rounding can put a share over 100%. */
 static double bound_of(estimate_t pct)
 {
@@ -51,11 +46,11 @@ void profile_put_row(table_t *table, const profile_t *profile, const profile_row
         PUT("vector_bits", row->loop.vector_bits ? (double)row->loop.vector_bits : NAN),
     };
     source_t source = profile->source;
-    if (has_column(table, "instructions") && !isnan(executed.instructions))
+    if (table_has_column(table, "instructions") && !isnan(executed.instructions))
         source |= SOURCE_COUNTED | (isnan(executed.l1_misses) ? 0 : SOURCE_SIMULATED);
     table_row(table, source);
     for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) {
-        if (has_column(table, cells[i].column))
+        if (table_has_column(table, cells[i].column))
             TABLE_SET(table, cells[i]);
     }
 }
@@ -70,7 +65,7 @@ table_t *profile_tabulate(table_t *table, const profile_t *profile, profile_grou
             continue;
         profile_put_row(table, profile, row);
         rank++;
-        if (has_column(table, "rank"))
+        if (table_has_column(table, "rank"))
             TABLE_SET(table, PUT("rank", rank));
     }
     return table;
@@ -127,19 +122,18 @@ static void add_source(section_t *section, const profile_t *profile, const listi
     section_listing(section, text->str);
 }
 
-const char *profile_vectors_text(report_t *report, listed_loop_t loop)
+const char *phrase_vectors(listed_loop_t loop)
 {
     if (!loop.is_known)
         return "is for a CPU whose instructions plab does not know";
     if (loop.packed && !loop.vector_bits)
         return "uses vectors as wide as the CPU has (SVE)";
     if (loop.packed && loop.scalar_fp > loop.packed)
-        return report_format(report, "is mostly scalar, with some %u-bit vectors",
-                             loop.vector_bits);
+        return phrase("is mostly scalar, with some %u-bit vectors", loop.vector_bits);
     if (loop.packed)
-        return report_format(report, "uses %u-bit vectors", loop.vector_bits);
+        return phrase("uses %u-bit vectors", loop.vector_bits);
     if (loop.moved_bits)
-        return report_format(report, "moves %u-bit vectors, but computes on none", loop.moved_bits);
+        return phrase("moves %u-bit vectors, but computes on none", loop.moved_bits);
     return "is scalar: it uses no vectors";
 }
 
@@ -182,8 +176,7 @@ static void add_loop(section_t *section, const profile_t *profile, const profile
     if (loop.count) {
         section_text(section,
                      "Its hottest loop has %u instructions and %.1f%% of the time. It %s.%s",
-                     loop.count, percent(loop.seconds, profile->total),
-                     profile_vectors_text(section->report, loop),
+                     loop.count, percent(loop.seconds, profile->total), phrase_vectors(loop),
                      loop.count > SHOWN_INSTRUCTIONS ? " This is its hottest stretch:" : "");
         add_instructions(section, profile, row, first_shown(loop, row->instruction_s),
                          MIN(loop.count, SHOWN_INSTRUCTIONS));
@@ -203,27 +196,23 @@ static void explain_source(section_t *section, const profile_t *profile, const l
     EACH (const profile_row_t, line, profile->rows[BY_HELD_LINE])
         file = !file && line->place.holder == listing->holder ? line->place.file : file;
     if (file && listing->source->len == 0)
-        section_text(section, "Its source, %s, was not on the machine.",
-                     report_code(section->report, file->path));
+        section_text(section, "Its source, %s, was not on the machine.", phrase_code(file->path));
     else if (file && file->is_newer)
         section_warning(section,
                         "%s was changed after the program was built, so these may be the wrong "
                         "lines. Build it again.",
-                        report_code(section->report, file->path));
+                        phrase_code(file->path));
 }
 
 void profile_show_code(section_t *section, const profile_t *profile, const profile_row_t *row)
 {
-    report_t *const report = section->report;
     const listing_t *const listing = row->listing;
     g_autofree char *object = g_path_get_basename(listing->holder->object);
     const double library_pct = row->inclusive_pct.value - row->self_pct.value;
     section_text(section, "### %s\n\nIn %s, with %.1f%% of the time%s.",
-                 report_code(report, listing->holder->name), report_code(report, object),
-                 row->inclusive_pct.value,
+                 phrase_code(listing->holder->name), phrase_code(object), row->inclusive_pct.value,
                  library_pct > 0.5
-                     ? report_format(report, ", of which %.1f points are in the libraries it calls",
-                                     library_pct)
+                     ? phrase(", of which %.1f points are in the libraries it calls", library_pct)
                      : "");
     explain_source(section, profile, listing);
     if (listing->source->len)
@@ -312,7 +301,7 @@ static char *folded_stacks(const GArray *stacks)
 void profile_show_flames(section_t *section, const profile_t *profile, const char *name)
 {
     const char *const caption = "Flame graph of the CPU time";
-    const char *const file = report_format(section->report, "plots/%s.folded", name);
+    const char *const file = phrase("plots/%s.folded", name);
     g_autofree char *folded = folded_stacks(profile->recording->stacks);
     g_autofree char *svg = flame_svg(folded, caption);
     report_file(section->report, file, folded);

@@ -122,10 +122,9 @@ static bool plots_draw(report_t *report, const char *folder, const char *earlier
             continue;
         const char *const name = drawing->block->plot.name;
         drawing->block->kind = BLOCK_WARNING;
-        drawing->block->text = report_format(
-            report,
+        drawing->block->text = phrase(
             "The graph `%s` was not drawn: %s. `plab render` draws it without measuring again.",
-            name, report_message(report, problem->message));
+            name, phrase_message(problem->message));
         if (!error_is(problem, PLAB_ERROR_UNAVAILABLE) && !*failure)
             set_machine_error(failure, "the graph %s was not drawn: %s", name, problem->message);
     }
@@ -184,12 +183,12 @@ static bool save(const char *folder, const char *name, const char *text, GError 
 static bool save_tables(report_t *report, const char *draft, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(subfolders); i++) {
-        if (!folder_make(report_format(report, "%s/%s", draft, subfolders[i]), error))
+        if (!folder_make(phrase("%s/%s", draft, subfolders[i]), error))
             return false;
     }
     EACH (const table_t, table, report->tables) {
         g_autofree char *csv = csv_from_table(table);
-        if (!save(draft, report_format(report, "tables/%s.csv", table->name), csv, error))
+        if (!save(draft, phrase("tables/%s.csv", table->name), csv, error))
             return false;
     }
     GHashTableIter files;
@@ -229,5 +228,5 @@ bool publish(report_t *report, const char *draft, const char *earlier_folder, GE
     g_autofree char *markdown = page_markdown(report, manifest);
     g_autofree char *html = html_from_markdown(markdown, draft);
     return save(draft, "report.md", markdown, error) && save(draft, "report.html", html, error) &&
-           json_save(manifest, report_format(report, "%s/manifest.json", draft), error);
+           json_save(manifest, phrase("%s/manifest.json", draft), error);
 }

@@ -10,8 +10,35 @@ static void table_release(void *table)
     table_free(table);
 }
 
+/* Each distinct phrase is kept once, for as long as any thread has a report. */
+static struct {
+    GMutex lock;
+    GStringChunk *texts;
+    size_t reports;
+} phrases;
+
+/* Takes over `text`. */
+static const char *keep_phrase(char *text)
+{
+    g_autofree char *given = text;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&phrases.lock);
+    if (!phrases.texts)
+        phrases.texts = g_string_chunk_new(4096);
+    return g_string_chunk_insert_const(phrases.texts, given);
+}
+
+static void count_reports(bool is_one_more)
+{
+    g_mutex_lock(&phrases.lock);
+    phrases.reports = is_one_more ? phrases.reports + 1 : phrases.reports - 1;
+    if (phrases.reports == 0)
+        g_clear_pointer(&phrases.texts, g_string_chunk_free);
+    g_mutex_unlock(&phrases.lock);
+}
+
 report_t *report_new(void)
 {
+    count_reports(true);
     arena_t *const arena = arena_new();
     report_t *const report = ARENA_NEW(arena, report_t, 1);
     const GDestroyNotify unref = (GDestroyNotify)g_hash_table_unref;
@@ -29,8 +56,10 @@ report_t *report_new(void)
 
 void report_free(report_t *report)
 {
-    if (report)
-        arena_free(report->arena);
+    if (!report)
+        return;
+    arena_free(report->arena);
+    count_reports(false);
 }
 
 static char *kept(report_t *report, const char *text)
@@ -106,23 +135,28 @@ const table_t *report_find_table(const report_t *report, const char *name)
     return NULL;
 }
 
-const char *report_code(report_t *report, const char *text)
-{
-    return arena_take(report->arena, markdown_code(text));
-}
-
-const char *report_escape(report_t *report, const char *text)
-{
-    return arena_take(report->arena, markdown_escape(text));
-}
-
-const char *report_format(report_t *report, const char *format, ...)
+const char *phrase(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *const text = arena_vformat(report->arena, format, arguments);
+    char *const text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return text;
+    return keep_phrase(text);
+}
+
+const char *phrase_code(const char *text)
+{
+    return keep_phrase(markdown_code(text));
+}
+
+const char *phrase_text(const char *text)
+{
+    return keep_phrase(markdown_escape(text));
+}
+
+const char *phrase_plain(const char *markdown)
+{
+    return keep_phrase(terminal_from_markdown(markdown));
 }
 
 void section_screen(section_t *section, unsigned screen)
@@ -171,21 +205,35 @@ void section_rows(section_t *section, const table_t *table, size_t first, size_t
         (block_t){.kind = BLOCK_TABLE, .table = table, .first_row = first, .row_count = count});
 }
 
+table_t *section_add_table(section_t *section, const char *declaration)
+{
+    table_t *const table = report_add_table(section->report, declaration);
+    section_table(section, table);
+    return table;
+}
+
+table_t *section_add_view(section_t *section, const char *declaration, const table_t *from)
+{
+    table_t *const view = report_add_view(section->report, declaration, from);
+    section_table(section, view);
+    return view;
+}
+
 void section_plot(section_t *section, plot_t plot)
 {
     report_t *const report = section->report;
-    plot.name = kept(report, plot.name);
+    plot.name = kept(report, plot.name ? plot.name : plot.table->name);
     plot.script = plot.script ? kept(report, plot.script) : plot.name;
     plot.argument = kept(report, plot.argument ? plot.argument : "");
     plot.dot = kept(report, plot.dot);
     plot.svg = kept(report, plot.svg);
     plot.caption = plot.caption ? kept(report, plot.caption) : plot.name;
     if (plot.svg)
-        report_file(report, report_format(report, "plots/%s.svg", plot.name), plot.svg);
+        report_file(report, phrase("plots/%s.svg", plot.name), plot.svg);
     add_block(section, (block_t){.kind = BLOCK_PLOT, .plot = plot, .table = plot.table});
 }
 
-const char *report_message(report_t *report, const char *message)
+const char *phrase_message(const char *message)
 {
     g_auto(GStrv) parts = g_strsplit(message, "`", -1);
     GString *const text = g_string_new(NULL);
@@ -193,8 +241,8 @@ const char *report_message(report_t *report, const char *message)
         const char *const part = parts[i];
         const bool is_code = i % 2 == 1 && parts[i + 1];
         g_string_append_printf(text, "%s%s%s", g_str_has_prefix(part, " ") ? " " : "",
-                               (is_code ? report_code : report_escape)(report, part),
+                               is_code ? phrase_code(part) : phrase_text(part),
                                g_str_has_suffix(part, " ") ? " " : "");
     }
-    return arena_take(report->arena, g_string_free(text, false));
+    return keep_phrase(g_string_free(text, false));
 }

@@ -27,7 +27,7 @@ enum {
 };
 
 typedef struct {
-    const char *name;     /* becomes plots/NAME.png */
+    const char *name;     /* becomes plots/NAME.png; NULL: the table's */
     const char *script;   /* plots/SCRIPT.gp; NULL: the same as `name` */
     const table_t *table; /* one from report_add_table */
     const char *argument; /* the script's `argument` variable; may be NULL */
@@ -109,13 +109,27 @@ const table_t *report_find_table(const report_t *report, const char *name);
 #define ROUNDED(value) (number_rounded(value).text)
 #define GROUPED(value) (number_grouped(value).text)
 
-/* For the formats below: any text that is not our own goes through one of the first two. */
-const char *report_code(report_t *report, const char *text);
-const char *report_escape(report_t *report, const char *text);
-const char *report_format(report_t *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/*
+ * Phrases are the parts of sentences. They belong to all reports together, and last until the last
+ * of those is freed, so they need no cleanup; they are not for use outside a report's lifetime.
+ */
+const char *phrase(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* An error message: escaped, but `commands` in it stay code. */
-const char *report_message(report_t *report, const char *message);
+/*
+ * For the formats below, any text that is not our own goes through one of these: as code; as plain
+ * text; or as an error message, in which `commands` stay code.
+ */
+const char *phrase_code(const char *text);
+const char *phrase_text(const char *text);
+const char *phrase_message(const char *message);
+
+/* Back again: a paragraph without its markup. */
+const char *phrase_plain(const char *markdown);
+
+#define report_format(report, ...) ((void)(report), phrase(__VA_ARGS__))
+#define report_code(report, text) ((void)(report), phrase_code(text))
+#define report_escape(report, text) ((void)(report), phrase_text(text))
+#define report_message(report, text) ((void)(report), phrase_message(text))
 
 /*
  * Blocks of these kinds that are added from now on go to the terminal too; at first none does.
@@ -139,4 +153,12 @@ void section_listing(section_t *section, const char *text);
 /* A table or view, whole (as it stands in the end) or some rows of it. */
 void section_table(section_t *section, const table_t *table);
 void section_rows(section_t *section, const table_t *table, size_t first, size_t count);
+
+/* Each adds as report_add_table and report_add_view do, and shows it here, to be filled later. */
+table_t *section_add_table(section_t *section, const char *declaration);
+table_t *section_add_view(section_t *section, const char *declaration, const table_t *from);
+
+/* `SECTION_PLOT(section, table, "Its caption")`, and then any other members of plot_t by name. */
 void section_plot(section_t *section, plot_t plot);
+#define SECTION_PLOT(section, rows, ...)                                                           \
+    section_plot(section, (plot_t){.table = (rows), .caption = __VA_ARGS__})

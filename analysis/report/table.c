@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/metrics/formulas.h"
+
 static const cell_t unknown = {NULL, NAN};
 
 static const char *kept(table_t *table, const char *text)
@@ -44,6 +46,11 @@ size_t table_find_column(const table_t *table, const char *name)
     while (i < table->column_count && g_strcmp0(table->columns[i].name, name) != 0)
         i++;
     return i;
+}
+
+bool table_has_column(const table_t *table, const char *name)
+{
+    return table_find_column(table, name) != table->column_count;
 }
 
 static bool locate(const table_t *table, const char *name, size_t *column)
@@ -91,6 +98,23 @@ void table_hide_column(table_t *table, const char *name)
         return;
     for (size_t i = 0; i < span_of(table, column); i++)
         table->columns[column + i].show = SHOW_NEVER;
+}
+
+bool table_has_values(const table_t *table, const char *column)
+{
+    for (size_t row = 0; row < table_rows(table); row++) {
+        if (!isnan(table_number(table, row, column)))
+            return true;
+    }
+    return false;
+}
+
+void table_hide_unknown(table_t *table)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (!table->columns[i].is_text && !table_has_values(table, table->columns[i].name))
+            table_hide_column(table, table->columns[i].name);
+    }
 }
 
 void table_set_heading(table_t *table, const char *name, const char *heading)
@@ -165,6 +189,41 @@ void table_set(table_t *table, const put_t *puts)
             set_last(table, column + 1, (cell_t){NULL, put->low});
             set_last(table, column + 2, (cell_t){NULL, put->high});
         }
+    }
+}
+
+void table_offer(table_t *table, const put_t *puts)
+{
+    for (const put_t *put = puts; put->column; put++) {
+        if (table_has_column(table, put->column))
+            TABLE_SET(table, *put);
+    }
+}
+
+void table_offer_counts(table_t *table, const counts_t *counts)
+{
+    for (count_kind_t kind = 0; kind < COUNT_KINDS; kind++)
+        TABLE_OFFER(table, PUT(count_names[kind], counts->value[kind]));
+    TABLE_OFFER(table, PUT("accesses", counts->accesses),
+                PUT("mispredictions", counts->mispredictions),
+                PUT("cpi", equation_cpi(counts->cycles, counts->instructions)),
+                PUT("mem_pct", percent(counts->mem_ops, counts->instructions)),
+                PUT("branch_pct", percent(counts->branches, counts->instructions)),
+                PUT("uncond_pct", percent(counts->uncond_branches, counts->instructions)),
+                PUT("l1_miss_pct", percent(counts->l1_misses, counts->accesses)),
+                PUT("l2_miss_pct", percent(counts->l2_misses, counts->l2_accesses)),
+                PUT("misprediction_pct", percent(counts->mispredictions, counts->predictions)));
+}
+
+void table_offer_json(table_t *table, const json_t *object)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const char *const name = table->columns[i].name;
+        const json_t *const value = json_object_get(object, name);
+        if (table->columns[i].is_text && json_is_string(value))
+            TABLE_SET(table, PUT(name, json_string_value(value)));
+        else if (!table->columns[i].is_text && json_is_number(value))
+            TABLE_SET(table, PUT(name, json_number_value(value)));
     }
 }
 

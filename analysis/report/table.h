@@ -24,6 +24,7 @@
 #include <stdint.h>
 
 #include "analysis/core/counts.h"
+#include "analysis/core/json.h"
 #include "analysis/metrics/statistics.h"
 #include "common/number.h"
 
@@ -94,6 +95,9 @@ void table_drop_column(table_t *table, const char *name); /* only before the fir
 void table_hide_column(table_t *table, const char *name);
 void table_set_heading(table_t *table, const char *name, const char *heading);
 
+/* Hides each column of numbers that would be n/a all the way down. */
+void table_hide_unknown(table_t *table);
+
 /* A value on its way into a column. */
 typedef struct {
     const char *column;
@@ -134,8 +138,20 @@ void table_row(table_t *table, source_t source);
 void table_set(table_t *table, const put_t *puts);
 #define TABLE_SET(table, ...) table_set(table, (const put_t[]){__VA_ARGS__, {0}})
 
-/* Add a row with the source of one in `from`, and its cells in the columns that both tables have.
+/* The same, for code that fills several kinds of table: what has no column here is left out. */
+void table_offer(table_t *table, const put_t *puts);
+#define TABLE_OFFER(table, ...) table_offer(table, (const put_t[]){__VA_ARGS__, {0}})
+
+/*
+ * Offers each count under its name in counts_t (`accesses` also as l1_accesses), and cpi, mem_pct,
+ * branch_pct, uncond_pct, l1_miss_pct, l2_miss_pct and misprediction_pct.
  */
+void table_offer_counts(table_t *table, const counts_t *counts);
+
+/* Offers an object's numbers to the columns of numbers, and its strings to those of text. */
+void table_offer_json(table_t *table, const json_t *object);
+
+/* Add a row with the source of one in `from`, and its cells in the columns that both have. */
 void table_copy_row(table_t *table, const table_t *from, size_t row);
 
 /* Say what data all rows so far are from, where that is not the study's own. */
@@ -146,6 +162,10 @@ cell_t table_cell(const table_t *table, size_t row, size_t column);
 
 /* The index of a column, or `column_count` if there is none of that name. */
 size_t table_find_column(const table_t *table, const char *name);
+bool table_has_column(const table_t *table, const char *name);
+
+/* Whether any row has a known number there. */
+bool table_has_values(const table_t *table, const char *column);
 
 /* By column name. Text is "" for a number. */
 double table_number(const table_t *table, size_t row, const char *column);
