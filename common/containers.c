@@ -11,6 +11,7 @@ typedef struct {
 struct arena {
     GMutex lock;
     GArray *kept; /* of kept_t */
+    GStringChunk *interned;
 };
 
 arena_t *arena_new(void)
@@ -18,6 +19,7 @@ arena_t *arena_new(void)
     arena_t *const arena = g_new0(arena_t, 1);
     g_mutex_init(&arena->lock);
     arena->kept = g_array_new(false, false, sizeof(kept_t));
+    arena->interned = g_string_chunk_new(4096);
     return arena;
 }
 
@@ -30,6 +32,7 @@ void arena_free(arena_t *arena)
         kept->release(kept->object);
     }
     g_array_unref(arena->kept);
+    g_string_chunk_free(arena->interned);
     g_mutex_clear(&arena->lock);
     g_free(arena);
 }
@@ -88,6 +91,19 @@ GArray *arena_array(arena_t *arena, size_t element_size)
 GPtrArray *arena_pointers(arena_t *arena)
 {
     return arena_keep(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+GHashTable *arena_hashed(arena_t *arena, GHashFunc hash, GEqualFunc equal)
+{
+    return arena_keep(arena, g_hash_table_new(hash, equal), (GDestroyNotify)g_hash_table_unref);
+}
+
+const char *arena_intern(arena_t *arena, const char *text)
+{
+    g_mutex_lock(&arena->lock);
+    const char *const copy = g_string_chunk_insert_const(arena->interned, text);
+    g_mutex_unlock(&arena->lock);
+    return copy;
 }
 
 void *array_item(const GArray *array, guint index)

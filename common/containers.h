@@ -27,6 +27,10 @@ char *arena_vformat(arena_t *arena, const char *format, va_list arguments) G_GNU
 GString *arena_string(arena_t *arena);
 GArray *arena_array(arena_t *arena, size_t element_size);
 GPtrArray *arena_pointers(arena_t *arena);
+GHashTable *arena_hashed(arena_t *arena, GHashFunc hash, GEqualFunc equal);
+
+/* For many short texts. Equal ones share one copy, so they can be compared by address. */
+const char *arena_intern(arena_t *arena, const char *text);
 
 /*
  * `EACH (const point_t, point, points)` runs its body with `const point_t *point` set to each

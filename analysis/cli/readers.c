@@ -14,7 +14,7 @@
 
 enum { ROWS_SHOWN = 20 };
 
-static gprof_t *parse_bytes(const char *data, size_t size, GError **error)
+static gprof_t *parse_bytes(arena_t *arena, const char *data, size_t size, GError **error)
 {
     if (size > sizeof "gmon" &&
         (memcmp(data, "gmon\1", 5) == 0 || memcmp(data, "\177ELF", 4) == 0)) {
@@ -25,10 +25,10 @@ static gprof_t *parse_bytes(const char *data, size_t size, GError **error)
     if (!pasted)
         return NULL;
     g_autofree char *text = text_unpaste(pasted);
-    return gprof_parse(text, error);
+    return gprof_parse(arena, text, error);
 }
 
-static gprof_t *load(const char *path, bool merge, GError **error)
+static gprof_t *load(arena_t *arena, const char *path, bool merge, GError **error)
 {
     g_autoptr(GBytes) bytes = file_read(path, GPROF_FILE_LIMIT, error);
     if (!bytes)
@@ -36,7 +36,7 @@ static gprof_t *load(const char *path, bool merge, GError **error)
     size_t size = 0;
     const char *const data = g_bytes_get_data(bytes, &size);
     g_autoptr(GError) cause = NULL;
-    gprof_t *const gprof = parse_bytes(data, size, &cause);
+    gprof_t *const gprof = parse_bytes(arena, data, size, &cause);
     if (cause)
         set_input_error(error, "%s: %s; make it with `LC_ALL=C gprof PROGRAM gmon.out > FILE`",
                         path, cause->message);
@@ -47,7 +47,8 @@ static gprof_t *load(const char *path, bool merge, GError **error)
 
 int command_gprof(const call_t *call, GError **error)
 {
-    g_autoptr(gprof_t) gprof = load(call->arguments[0], call_has(call, "merge"), error);
+    const gprof_t *const gprof =
+        load(call->arena, call->arguments[0], call_has(call, "merge"), error);
     if (!gprof)
         return EXIT_BAD_INPUT;
     if (call_has(call, "arcs") && gprof->nodes->len == 0) {

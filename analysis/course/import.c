@@ -97,12 +97,11 @@ static char *shown_name(const char *name)
 
 static bool add_profile(inputs_t *inputs, const char *name, char *text, GError **error)
 {
-    gprof_t *const profile = gprof_parse(text, error);
+    gprof_t *const profile = gprof_parse(inputs->arena, text, error);
     if (!profile)
         return false;
     gprof_merge_names(profile);
-    const input_profile_t input = {arena_take(inputs->arena, shown_name(name)),
-                                   arena_keep(inputs->arena, profile, (GDestroyNotify)gprof_free)};
+    const input_profile_t input = {arena_take(inputs->arena, shown_name(name)), profile};
     g_array_append_val(inputs->profiles, input);
     return true;
 }

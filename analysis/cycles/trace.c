@@ -221,7 +221,8 @@ GByteArray *trace_code(const trace_t *trace)
 
 bool trace_decode(trace_t *trace, arch_t arch, char *disassembly, GError **error)
 {
-    g_autoptr(disassembly_t) parsed = objdump_parse(disassembly, error);
+    g_autoptr(arena_t) arena = arena_new();
+    const disassembly_t *const parsed = objdump_parse(arena, disassembly, error);
     if (!parsed || parsed->instructions->len == 0)
         return parsed != NULL;
     const char *const object = g_array_index(parsed->instructions, instruction_t, 0).object;

@@ -15,28 +15,16 @@ enum {
     LONGEST_LINE_SEARCHED = 4096, /* for a row behind other text */
 };
 
-/* With no rows. The caller owns it. */
-static gprof_t *gprof_new(void)
+static gprof_t *gprof_new(arena_t *arena)
 {
-    const gprof_t gprof = {
-        .functions = g_array_new(false, false, sizeof(gprof_function_t)),
-        .nodes = g_array_new(false, false, sizeof(gprof_node_t)),
-        .arcs = g_array_new(false, false, sizeof(gprof_arc_t)),
+    gprof_t *const gprof = ARENA_NEW(arena, gprof_t, 1);
+    *gprof = (gprof_t){
+        .functions = arena_array(arena, sizeof(gprof_function_t)),
+        .nodes = arena_array(arena, sizeof(gprof_node_t)),
+        .arcs = arena_array(arena, sizeof(gprof_arc_t)),
         .sample_s = NAN,
-        .names = g_string_chunk_new(4096),
     };
-    return g_memdup2(&gprof, sizeof gprof);
-}
-
-void gprof_free(gprof_t *gprof)
-{
-    if (!gprof)
-        return;
-    g_array_unref(gprof->functions);
-    g_array_unref(gprof->nodes);
-    g_array_unref(gprof->arcs);
-    g_string_chunk_free(gprof->names);
-    g_free(gprof);
+    return gprof;
 }
 
 /* Sets the total and the shares from the rows' seconds, and puts the hottest first. */
@@ -82,15 +70,15 @@ void gprof_merge_names(gprof_t *gprof)
         gprof_share_out(gprof);
 }
 
-gprof_t *gprof_sum(const gprof_t *const *profiles, size_t count)
+gprof_t *gprof_sum(arena_t *arena, const gprof_t *const *profiles, size_t count)
 {
-    gprof_t *const sum = gprof_new();
+    gprof_t *const sum = gprof_new(arena);
     for (size_t p = 0; p < count; p++) {
         sum->sample_s = profiles[p]->sample_s;
         sum->total_s += profiles[p]->total_s;
         for (guint i = 0; i < profiles[p]->functions->len; i++) {
             gprof_function_t row = g_array_index(profiles[p]->functions, gprof_function_t, i);
-            row.name = g_string_chunk_insert_const(sum->names, row.name);
+            row.name = arena_intern(arena, row.name);
             g_array_append_val(sum->functions, row);
         }
     }
@@ -130,6 +118,7 @@ bool gprof_is_misfiled(const gprof_function_t *row)
 /* ---- The parser ---- */
 
 typedef struct {
+    arena_t *arena;
     gprof_t *gprof;
     enum {
         BEFORE_TABLES,
@@ -218,7 +207,7 @@ static bool read_flat_row(parser_t *parser, char *line, GError **error)
         !*g_strstrip(line) || g_ascii_isdigit(*line))
         return fail_input(error, "this row of the flat profile " DAMAGED);
     cut_index(line); /* as `gprof -T` and BSD's gprof print it */
-    row.name = g_string_chunk_insert(parser->gprof->names, line);
+    row.name = arena_intern(parser->arena, line);
     g_array_append_val(parser->gprof->functions, row);
     parser->gprof->total_s = fmax(parser->gprof->total_s, cumulative_s);
     return true;
@@ -227,7 +216,7 @@ static bool read_flat_row(parser_t *parser, char *line, GError **error)
 /* NULL without the index, which ends every such line. */
 static const char *take_graph_name(parser_t *parser, char *text)
 {
-    return cut_index(text) ? g_string_chunk_insert_const(parser->gprof->names, text) : NULL;
+    return cut_index(text) ? arena_intern(parser->arena, text) : NULL;
 }
 
 /* [index] % time, self s, children s, [calls[+recursive calls]], name */
@@ -359,10 +348,10 @@ static void flatten_graph(gprof_t *gprof)
     gprof_share_out(gprof);
 }
 
-gprof_t *gprof_parse(char *text, GError **error)
+gprof_t *gprof_parse(arena_t *arena, char *text, GError **error)
 {
-    g_autoptr(gprof_t) gprof = gprof_new();
-    parser_t parser = {.gprof = gprof, .width = wrapping_width(text)};
+    gprof_t *const gprof = gprof_new(arena);
+    parser_t parser = {.arena = arena, .gprof = gprof, .width = wrapping_width(text)};
     lines_t lines = {0};
     for (lines.rest = text; lines_next(&lines);) {
         if (!check_wrapping(&parser, lines.line, error) || !read_line(&parser, lines.line, error)) {
@@ -378,5 +367,5 @@ gprof_t *gprof_parse(char *text, GError **error)
         flatten_graph(gprof);
     for (guint i = 0; gprof->total_s == 0.0 && i < gprof->functions->len; i++)
         g_array_index(gprof->functions, gprof_function_t, i).self_pct = NAN;
-    return g_steal_pointer(&gprof);
+    return gprof;
 }

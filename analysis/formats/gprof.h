@@ -1,6 +1,7 @@
 /* gprof.h: gprof's text output: the flat profile, the call graph, or both. */
 #pragma once
 
+#include "common/containers.h"
 #include "common/text.h"
 
 #define GPROF_FILE_LIMIT (64 * MIB)
@@ -35,16 +36,13 @@ typedef struct {
     GArray *arcs;      /* of gprof_arc_t */
     double sample_s;   /* the sampling period; NAN if the text does not state it */
     double total_s;
-    GStringChunk *names;
 } gprof_t;
 
-/* Cuts `text` up. A profile with no rows is not an error. The caller owns the result. */
-gprof_t *gprof_parse(char *text, GError **error);
-void gprof_free(gprof_t *gprof);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(gprof_t, gprof_free)
+/* Cuts `text` up. A profile with no rows is not an error. The arena owns the result. */
+gprof_t *gprof_parse(arena_t *arena, char *text, GError **error);
 
-/* Flat profiles added up, one row a name; one alone keeps its shares. The caller owns it. */
-gprof_t *gprof_sum(const gprof_t *const *profiles, size_t count);
+/* Flat profiles added up, one row a name; one alone keeps its shares. The arena owns it. */
+gprof_t *gprof_sum(arena_t *arena, const gprof_t *const *profiles, size_t count);
 
 /* The same for one profile, in place; its call graph stays. */
 void gprof_merge_names(gprof_t *gprof);

@@ -25,7 +25,7 @@ const char *objdump_line_symbol(const char *line)
 }
 
 /* The bytes come as "48 89 e5  \t" or "d65f03c0 \t"; a long instruction's go on alone. */
-static const char *after_bytes(const char *text)
+static char *after_bytes(char *text)
 {
     const size_t length = strspn(text, "0123456789abcdef ");
     const size_t first = strspn(text, hex_digits);
@@ -42,33 +42,27 @@ static int compare_instructions(const void *a, const void *b)
     return order ? order : (left->address > right->address) - (left->address < right->address);
 }
 
-disassembly_t *objdump_parse(char *text, GError **error)
+disassembly_t *objdump_parse(arena_t *arena, char *text, GError **error)
 {
-    g_autoptr(disassembly_t) disassembly = g_new(disassembly_t, 1);
-    disassembly->instructions = g_array_new(FALSE, FALSE, sizeof(instruction_t));
-    disassembly->strings = g_string_chunk_new(4096);
-    disassembly->format = "";
+    disassembly_t *const disassembly = ARENA_NEW(arena, disassembly_t, 1);
+    *disassembly = (disassembly_t){arena_array(arena, sizeof(instruction_t)), .format = ""};
     instruction_t instruction = {0};
     arch_t arch = ARCH_OTHER;
-    lines_t lines = {0};
-    for (lines.rest = text; lines_next(&lines);) {
+    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
         if (!objdump_line_address(lines.line, &instruction.address)) {
-            const char *const symbol = objdump_line_symbol(lines.line);
+            char *symbol = (char *)objdump_line_symbol(lines.line);
             char *const format = g_strrstr(lines.line, OBJDUMP_FORMAT_MARK);
             if (symbol) {
-                instruction.symbol = g_string_chunk_insert_len(disassembly->strings, symbol,
-                                                               (gssize)strcspn(symbol, "+>"));
+                instruction.symbol = arena_intern(arena, strsep(&symbol, "+>"));
             } else if (format) {
-                instruction.symbol = NULL;
-                disassembly->format = g_string_chunk_insert_const(
-                    disassembly->strings, format + strlen(OBJDUMP_FORMAT_MARK));
+                disassembly->format = arena_intern(arena, format + strlen(OBJDUMP_FORMAT_MARK));
                 arch = arch_of_format(format);
                 *format = '\0';
-                instruction.object = g_string_chunk_insert_const(disassembly->strings, lines.line);
+                instruction = (instruction_t){.object = arena_intern(arena, lines.line)};
             }
             continue;
         }
-        const char *const code = after_bytes(strchr(lines.line, '\t') + 1);
+        char *const code = after_bytes(strchr(lines.line, '\t') + 1);
         if (!*code)
             continue;
         if (!instruction.object) {
@@ -81,21 +75,12 @@ disassembly_t *objdump_parse(char *text, GError **error)
                             OBJDUMP_INSTRUCTION_LIMIT);
             return NULL;
         }
-        instruction.text = g_strchomp(g_string_chunk_insert(disassembly->strings, code));
+        instruction.text = arena_intern(arena, g_strchomp(code));
         instruction.opcode = opcode_classify(arch, instruction.text);
         g_array_append_val(disassembly->instructions, instruction);
     }
     g_array_sort(disassembly->instructions, compare_instructions);
-    return g_steal_pointer(&disassembly);
-}
-
-void disassembly_free(disassembly_t *disassembly)
-{
-    if (!disassembly)
-        return;
-    g_array_unref(disassembly->instructions);
-    g_string_chunk_free(disassembly->strings);
-    g_free(disassembly);
+    return disassembly;
 }
 
 const instruction_t *disassembly_find(const disassembly_t *disassembly, const char *object,

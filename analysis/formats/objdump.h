@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/formats/opcodes.h"
+#include "common/containers.h"
 #include "common/error.h"
 
 #define OBJDUMP_FORMAT_MARK ":     file format "
@@ -19,13 +20,10 @@ typedef struct {
 typedef struct {
     GArray *instructions; /* of instruction_t, by object and address */
     const char *format;   /* of the last object: "elf64-x86-64" */
-    GStringChunk *strings;
 } disassembly_t;
 
-/* Cuts `text` up. Lines that hold no instruction are passed over. The caller owns the result. */
-disassembly_t *objdump_parse(char *text, GError **error);
-void disassembly_free(disassembly_t *disassembly);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(disassembly_t, disassembly_free)
+/* Cuts `text` up. Lines that hold no instruction are passed over. The arena owns the result. */
+disassembly_t *objdump_parse(arena_t *arena, char *text, GError **error);
 
 /* NULL if no instruction starts there. */
 const instruction_t *disassembly_find(const disassembly_t *disassembly, const char *object,

@@ -203,7 +203,8 @@ static bool save(const sampling_t *sampling, size_t index, GError **error)
     if (!text || !collector_save_text(sampling->collector, name, text, error))
         return false;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(gprof_t) profile = gprof_parse(text, &cause);
+    g_autoptr(arena_t) arena = arena_new();
+    const gprof_t *const profile = gprof_parse(arena, text, &cause);
     if (!profile)
         return fail_machine(error, "gprof's output cannot be read (%s); use GNU binutils' gprof",
                             cause->message);

@@ -6,62 +6,47 @@
 #include "analysis/metrics/perf_counts.h"
 #include "analysis/metrics/rounds.h"
 
-static char *read_file(const raw_t *raw, const char *name, const char *ending, GError **error)
+/* Gives `parsed` back. If that is NULL, the parser's error is made to name the file. */
+static void *from_file(const raw_t *raw, const char *file, void *parsed, GError **error)
 {
-    return raw_text(raw, arena_format(raw->arena, "%s%s", name, ending), error);
-}
-
-static void *keep(const raw_t *raw, const char *name, const char *ending, void *parsed,
-                  GDestroyNotify release, GError **error)
-{
-    if (parsed)
-        return raw_keep(raw, parsed, release);
-    g_prefix_error(error, "%s/raw/%s/%s%s: ", raw->results_dir, raw->study, name, ending);
-    return NULL;
+    if (!parsed)
+        g_prefix_error(error, "%s/raw/%s/%s: ", raw->results_dir, raw->study, file);
+    return parsed;
 }
 
 callgrind_t *callgrind_load(const raw_t *raw, const char *name, GError **error)
 {
-    g_autofree char *text = read_file(raw, name, ".callgrind", error);
-    if (!text)
-        return NULL;
-    return keep(raw, name, ".callgrind", callgrind_parse(text, error),
-                (GDestroyNotify)callgrind_free, error);
+    const char *const file = arena_format(raw->arena, "%s.callgrind", name);
+    g_autofree char *text = raw_text(raw, file, error);
+    return text ? from_file(raw, file, callgrind_parse(raw->arena, text, error), error) : NULL;
 }
 
 static disassembly_t *objdump_load(const raw_t *raw, const char *name, GError **error)
 {
-    g_autofree char *text = read_file(raw, name, ".objdump", error);
-    if (!text)
-        return NULL;
-    return keep(raw, name, ".objdump", objdump_parse(text, error), (GDestroyNotify)disassembly_free,
-                error);
+    const char *const file = arena_format(raw->arena, "%s.objdump", name);
+    g_autofree char *text = raw_text(raw, file, error);
+    return text ? from_file(raw, file, objdump_parse(raw->arena, text, error), error) : NULL;
 }
 
 gprof_t *gprof_load(const raw_t *raw, const char *name, GError **error)
 {
-    g_autofree char *text = read_file(raw, name, ".gprof", error);
-    if (!text)
-        return NULL;
-    return keep(raw, name, ".gprof", gprof_parse(text, error), (GDestroyNotify)gprof_free, error);
+    const char *const file = arena_format(raw->arena, "%s.gprof", name);
+    g_autofree char *text = raw_text(raw, file, error);
+    return text ? from_file(raw, file, gprof_parse(raw->arena, text, error), error) : NULL;
 }
 
 massif_t *massif_load(const raw_t *raw, const char *name, GError **error)
 {
-    g_autofree char *text = read_file(raw, name, ".massif", error);
-    if (!text)
-        return NULL;
-    return keep(raw, name, ".massif", massif_parse(text, error), (GDestroyNotify)massif_free,
-                error);
+    const char *const file = arena_format(raw->arena, "%s.massif", name);
+    g_autofree char *text = raw_text(raw, file, error);
+    return text ? from_file(raw, file, massif_parse(raw->arena, text, error), error) : NULL;
 }
 
 memcheck_t *memcheck_load(const raw_t *raw, const char *name, GError **error)
 {
-    g_autofree char *text = read_file(raw, name, ".memcheck.xml", error);
-    if (!text)
-        return NULL;
-    return keep(raw, name, ".memcheck.xml", memcheck_parse(text, error),
-                (GDestroyNotify)memcheck_free, error);
+    const char *const file = arena_format(raw->arena, "%s.memcheck.xml", name);
+    g_autofree char *text = raw_text(raw, file, error);
+    return text ? from_file(raw, file, memcheck_parse(raw->arena, text, error), error) : NULL;
 }
 
 #define SIMULATED_KINDS                                                                            \

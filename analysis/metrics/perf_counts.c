@@ -48,7 +48,8 @@ static bool load_run(const raw_t *raw, const char *name, const json_t *quantitie
     g_autofree char *text = raw_text(raw, name, error);
     if (!text)
         return false;
-    g_autoptr(perf_stat_t) stat = perf_stat_parse(text, NULL, error);
+    g_autoptr(arena_t) arena = arena_new();
+    const perf_stat_t *const stat = perf_stat_parse(arena, text, NULL, error);
     if (!stat) {
         g_prefix_error(error, "%s: ", name);
         return false;

@@ -130,7 +130,8 @@ static void show_rows(view_t *view, const perf_stat_t *stat, char *text)
     view->table = table_declared("perf_rows");
     if (!stat->has_reruns)
         table_drop_column(view->table, "run");
-    perf_stat_free(perf_stat_parse(text, &(perf_visitor_t){add_row, view}, NULL));
+    g_autoptr(arena_t) arena = arena_new();
+    perf_stat_parse(arena, text, &(perf_visitor_t){add_row, view}, NULL);
     show_table(view);
 }
 
@@ -254,7 +255,8 @@ static bool show_text(view_t *view, char *text, GError **error)
 {
     const perf_request_t *const request = view->request;
     g_autofree char *uncut = request->show == PERF_SHOW_ROWS ? g_strdup(text) : NULL;
-    g_autoptr(perf_stat_t) stat = perf_stat_parse(text, NULL, error);
+    g_autoptr(arena_t) arena = arena_new();
+    const perf_stat_t *const stat = perf_stat_parse(arena, text, NULL, error);
     if (!stat)
         return false;
     if (request->run > stat->runs)

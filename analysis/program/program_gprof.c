@@ -105,7 +105,7 @@ void program_present_gprof(const program_t *program, section_t *section)
 
 static void add_doubts(report_t *report, const gprof_t *gprof)
 {
-    g_autoptr(gprof_t) merged = gprof_sum(&gprof, 1);
+    const gprof_t *const merged = gprof_sum(report->arena, &gprof, 1);
     double listed_pct = 0.0;
     EACH (const gprof_function_t, row, gprof->functions)
         listed_pct += row->self_pct;

@@ -165,11 +165,11 @@ static const char *pg_executable(arena_t *arena, const plan_t *plan, const char 
     }
     g_autofree char *text = text_read(
         collector_raw_path(plan->collector, PROGRAM_FILES ".callgrind"), RAW_FILE_LIMIT, NULL);
-    g_autoptr(callgrind_t) callgrind = text ? callgrind_parse(text, NULL) : NULL;
+    const callgrind_t *const callgrind = text ? callgrind_parse(arena, text, NULL) : NULL;
     const GPtrArray *const counted = callgrind ? callgrind->functions : NULL;
     EACH (const callgrind_function_t, function, counted) {
         if (is_pg_executable(function->object))
-            return arena_text(arena, function->object);
+            return function->object;
     }
     return NULL;
 }

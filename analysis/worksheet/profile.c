@@ -31,7 +31,7 @@ typedef struct {
 
 static void add_level(context_t *context, level_t *level, const GArray *runs)
 {
-    const gprof_run_t all = gprof_runs_sum(runs, level->build);
+    const gprof_run_t all = gprof_runs_sum(context->report->arena, runs, level->build);
     level->first = table_rows(context->table);
     profile_table_add(context->table, &all, context->source);
     level->count = table_rows(context->table) - level->first;
@@ -39,7 +39,6 @@ static void add_level(context_t *context, level_t *level, const GArray *runs)
     level->passes = all.passes;
     level->cpu_s = all.cpu_s;
     level->unseen_pct = profile_unseen_pct(&all);
-    gprof_free(all.profile);
 
     EACH (const gprof_run_t, run, runs) {
         if (strcmp(run->build, level->build) == 0 && strcmp(run->dataset, "all") != 0)

@@ -145,7 +145,7 @@ static bool has_calls(const gprof_t *profile)
     return false;
 }
 
-gprof_run_t gprof_runs_sum(const GArray *runs, const char *build)
+gprof_run_t gprof_runs_sum(arena_t *arena, const GArray *runs, const char *build)
 {
     gprof_run_t sum = {.build = build, .dataset = "all", .passes = NAN};
     g_autoptr(GPtrArray) profiles = g_ptr_array_new();
@@ -158,7 +158,7 @@ gprof_run_t gprof_runs_sum(const GArray *runs, const char *build)
         sum.cpu_s += run->cpu_s;
         all_have_calls &= has_calls(run->profile);
     }
-    sum.profile = gprof_sum((const gprof_t *const *)profiles->pdata, profiles->len);
+    sum.profile = gprof_sum(arena, (const gprof_t *const *)profiles->pdata, profiles->len);
     for (guint i = 0; !all_have_calls && i < sum.profile->functions->len; i++)
         g_array_index(sum.profile->functions, gprof_function_t, i).calls = NAN;
     return sum;
@@ -244,7 +244,7 @@ char *dvfs_work_describe(const raw_t *raw)
 void profile_table_add(table_t *table, const gprof_run_t *run, source_t source)
 {
     g_autoptr(arena_t) arena = arena_new();
-    g_autoptr(gprof_t) merged = gprof_sum((const gprof_t *const[]){run->profile}, 1);
+    const gprof_t *const merged = gprof_sum(arena, (const gprof_t *const[]){run->profile}, 1);
     const profile_t *const profile = profile_of_gprof(arena, merged, source);
     EACH (const profile_row_t, row, profile->rows[BY_FUNCTION]) {
         profile_put_row(table, profile, row);

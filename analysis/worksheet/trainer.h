@@ -43,8 +43,8 @@ bool profile_load(const raw_t *raw, build_t build, const char *dataset, GArray *
                   GError **error);
 bool profile_load_workloads(const raw_t *raw, build_t build, GArray *runs, GError **error);
 
-/* All runs of one build as one, with the dataset `all`. The caller owns its profile. */
-gprof_run_t gprof_runs_sum(const GArray *runs, const char *build);
+/* All runs of one build as one, with the dataset `all`. The arena owns its profile. */
+gprof_run_t gprof_runs_sum(arena_t *arena, const GArray *runs, const char *build);
 
 /* For the `profile` table: a row a function, hottest first, each share with its 95% interval and
  * Amdahl bound. */

@@ -195,7 +195,8 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
         !profile_load_workloads(raw, BUILD_O3_PG, profiles, error) ||
         !find_disagreement(raw, &disagreement, error))
         return false;
-    g_autoptr(gprof_t) profile = gprof_runs_sum(profiles, build_names[BUILD_O3_PG]).profile;
+    const gprof_t *const profile =
+        gprof_runs_sum(report->arena, profiles, build_names[BUILD_O3_PG]).profile;
     experiment.profile = profile;
     experiment.is_same_work = !disagreement;
     table_t *const table = report_add_table(report, "amdahl_experiment");

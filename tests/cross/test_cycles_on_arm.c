@@ -18,7 +18,7 @@ static disassembly_t *disassemble(const char *program, const char *option)
 {
     g_autofree char *text =
         g_strdup(RUN("aarch64-linux-gnu-objdump", option, "--no-show-raw-insn", program).out);
-    disassembly_t *const disassembly = objdump_parse(text, NULL);
+    disassembly_t *const disassembly = objdump_parse(test_arena(), text, NULL);
     require(disassembly && disassembly->instructions->len > 0);
     return disassembly;
 }
@@ -27,7 +27,7 @@ static disassembly_t *disassemble(const char *program, const char *option)
 static void a_whole_program_decodes(void **state)
 {
     (void)state;
-    g_autoptr(disassembly_t) code = disassemble(
+    disassembly_t *const code = disassemble(
         cross_compile("-O3", "bench/model/programs.c", "analysis/probe/region.c"), "-d");
     double unknown = 0.0;
     EACH (const instruction_t, instruction, code->instructions) {
@@ -46,7 +46,7 @@ static void a_whole_program_decodes(void **state)
 
 static double frame_share(const char *level)
 {
-    g_autoptr(disassembly_t) code =
+    disassembly_t *const code =
         disassemble(cross_compile(level, "bench/model/programs.c", "analysis/probe/region.c"),
                     "--disassemble=sum");
     double share = 0.0;

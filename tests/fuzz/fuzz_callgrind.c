@@ -7,9 +7,10 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
 {
+    g_autoptr(arena_t) arena = arena_new();
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
     g_autoptr(GError) error = NULL;
-    g_autoptr(callgrind_t) profile = callgrind_parse(text, &error);
+    const callgrind_t *const profile = callgrind_parse(arena, text, &error);
     g_assert(!profile != !error);
     if (!profile)
         return 0;

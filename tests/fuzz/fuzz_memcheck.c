@@ -7,8 +7,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    g_autoptr(arena_t) arena = arena_new();
     g_autofree char *text = text_from_bytes(data, size, NULL);
-    g_autoptr(memcheck_t) log = text ? memcheck_parse(text, NULL) : NULL;
+    const memcheck_t *const log = text ? memcheck_parse(arena, text, NULL) : NULL;
     if (!log)
         return 0;
     g_autoptr(report_t) report = report_new();

@@ -5,9 +5,10 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
 {
+    g_autoptr(arena_t) arena = arena_new();
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
     g_autoptr(GError) error = NULL;
-    g_autoptr(disassembly_t) disassembly = objdump_parse(text, &error);
+    const disassembly_t *const disassembly = objdump_parse(arena, text, &error);
     g_assert(!disassembly != !error);
     for (guint i = 0; disassembly && i < disassembly->instructions->len; i++) {
         const instruction_t *const one =

@@ -7,10 +7,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    g_autoptr(arena_t) arena = arena_new();
     g_autofree char *pasted = text_from_bytes(data, size, NULL);
     g_autofree char *text = pasted ? text_unpaste(pasted) : NULL;
     g_autoptr(GError) error = NULL;
-    g_autoptr(perf_stat_t) stat = text ? perf_stat_parse(text, NULL, &error) : NULL;
+    const perf_stat_t *const stat = text ? perf_stat_parse(arena, text, NULL, &error) : NULL;
     g_assert(!text || !stat != !error);
     for (guint i = 0; stat && i < stat->events->len; i++) {
         const perf_event_t *const event = stat->events->pdata[i];

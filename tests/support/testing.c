@@ -8,16 +8,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static GPtrArray *kept;
 static const char *scratch_root;
 static pid_t scratch_owner;
 
+arena_t *test_arena(void)
+{
+    static arena_t *arena;
+    if (!arena)
+        arena = arena_new();
+    return arena;
+}
+
 static const char *keep(char *text)
 {
-    if (!kept)
-        kept = g_ptr_array_new();
-    g_ptr_array_add(kept, text);
-    return text;
+    return arena_take(test_arena(), text);
 }
 
 void test_fail(const char *file, int line, const char *format, ...)

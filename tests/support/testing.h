@@ -9,6 +9,7 @@
 #include <cmocka.h>
 #include <math.h>
 
+#include "common/containers.h"
 #include "common/error.h"
 
 /* Unlike cmocka's own, these fail on NAN, and tell the analyser that they do not return. */
@@ -28,7 +29,8 @@ void check_error(const GError *error, plab_error_t code, const char *part, const
 #define assert_no_error(error) check_no_error(error, __FILE__, __LINE__)
 #define assert_error(error, code, part) check_error(error, code, part, __FILE__, __LINE__)
 
-/* Strings from the functions below live until the test program ends. */
+/* This arena, and strings from the functions below, live until the test program ends. */
+arena_t *test_arena(void);
 
 /* A new empty folder, removed at exit. */
 const char *scratch_dir(void);

@@ -267,7 +267,8 @@ static bool read_counts(char *text, perf_runs_t *runs, GArray *unread_lines, GEr
                              "stderr: save them with `perf stat -o FILE COMMAND`");
 }
 
-perf_stat_t *perf_stat_parse(char *text, const perf_visitor_t *visitor, GError **error)
+perf_stat_t *perf_stat_parse(arena_t *arena, char *text, const perf_visitor_t *visitor,
+                             GError **error)
 {
     size_t lines = 0;
     for (const char *at = text; (at = strchr(at, '\n')); at++)
@@ -279,24 +280,22 @@ perf_stat_t *perf_stat_parse(char *text, const perf_visitor_t *visitor, GError *
                         PERF_LINE_COUNT_LIMIT);
         return NULL;
     }
-    g_autoptr(arena_t) arena = arena_new();
     perf_runs_t *const runs = perf_runs_new(arena, visitor);
     GArray *const unread_lines = arena_array(arena, sizeof(size_t));
     perf_stat_t *const stat =
         read_counts(text, runs, unread_lines, error) ? perf_runs_finish(runs, error) : NULL;
     if (stat) {
         stat->unread_lines = unread_lines;
-        stat->arena = g_steal_pointer(&arena);
     }
     return stat;
 }
 
-perf_stat_t *perf_stat_read(const char *path, const perf_visitor_t *visitor, GError **error)
+perf_stat_t *perf_stat_read(arena_t *arena, const char *path, GError **error)
 {
     g_autofree char *text = text_read(path, PERF_FILE_LIMIT, error);
     if (!text)
         return NULL;
-    perf_stat_t *const stat = perf_stat_parse(text, visitor, error);
+    perf_stat_t *const stat = perf_stat_parse(arena, text, NULL, error);
     if (!stat)
         g_prefix_error(error, "%s: ", path);
     return stat;

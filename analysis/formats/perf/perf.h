@@ -73,14 +73,12 @@ typedef struct {
     double elapsed_s;     /* NAN unless the text form of one run states it */
     size_t summary_line;  /* where totals start that repeat the intervals, and are left out; or 0 */
     GArray *unread_lines; /* of size_t: like counts, but no rows of perf's; NULL in `each_run` */
-    arena_t *arena;       /* of the whole file */
 } perf_stat_t;
 
-/* `text` is UTF-8 and is cut up in place. `visitor` may be NULL. The caller owns the result. */
-perf_stat_t *perf_stat_parse(char *text, const perf_visitor_t *visitor, GError **error);
-perf_stat_t *perf_stat_read(const char *path, const perf_visitor_t *visitor, GError **error);
-void perf_stat_free(perf_stat_t *stat);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(perf_stat_t, perf_stat_free)
+/* `text` is UTF-8 and is cut up in place. `visitor` may be NULL. The arena owns the result. */
+perf_stat_t *perf_stat_parse(arena_t *arena, char *text, const perf_visitor_t *visitor,
+                             GError **error);
+perf_stat_t *perf_stat_read(arena_t *arena, const char *path, GError **error);
 
 /* "cpu_core/cycles:u/" and "cpu_core/cycles/u" taken apart, in lower case. Long parts are cut. */
 typedef struct {

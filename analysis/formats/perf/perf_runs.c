@@ -7,18 +7,9 @@
 static perf_stat_t *perf_stat_new(arena_t *arena)
 {
     perf_stat_t *const stat = ARENA_NEW(arena, perf_stat_t, 1);
-    *stat = (perf_stat_t){.events = arena_pointers(arena),
-                          .runs = 1,
-                          .command = "",
-                          .elapsed_s = NAN,
-                          .arena = arena};
+    *stat =
+        (perf_stat_t){.events = arena_pointers(arena), .runs = 1, .command = "", .elapsed_s = NAN};
     return stat;
-}
-
-void perf_stat_free(perf_stat_t *stat)
-{
-    if (stat)
-        arena_free(stat->arena);
 }
 
 /* To the six decimals that perf prints at most; any more are the rounding of a sum. */
@@ -48,6 +39,7 @@ typedef struct {
 } series_t;
 
 typedef struct {
+    arena_t *arena;
     perf_stat_t *stat;
     GHashTable *by_event;
     GHashTable *by_series;
@@ -68,6 +60,7 @@ static perf_totals_t *perf_totals_new(arena_t *arena)
 {
     perf_totals_t *const totals = g_new(perf_totals_t, 1);
     *totals = (perf_totals_t){
+        .arena = arena,
         .stat = perf_stat_new(arena),
         .by_event = g_hash_table_new(g_str_hash, g_str_equal),
         .by_series = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -153,10 +146,10 @@ static total_t *total_of(perf_totals_t *totals, const perf_row_t *row)
     total_t *total = g_hash_table_lookup(totals->by_event, row->event);
     if (total)
         return total;
-    char *const name = arena_text(totals->stat->arena, row->event);
-    total = ARENA_NEW(totals->stat->arena, total_t, 1);
+    char *const name = arena_text(totals->arena, row->event);
+    total = ARENA_NEW(totals->arena, total_t, 1);
     *total = (total_t){
-        .event = {.name = name, .unit = arena_text(totals->stat->arena, row->unit)},
+        .event = {.name = name, .unit = arena_text(totals->arena, row->unit)},
     };
     g_hash_table_insert(totals->by_event, name, total);
     g_ptr_array_add(totals->stat->events, total);
@@ -261,7 +254,7 @@ static void add_reading(mean_t *mean, const perf_event_t *reading)
     event->is_repeated |= reading->is_repeated;
 }
 
-static void add_run(perf_stat_t *stat, GHashTable *by_name, const perf_stat_t *run)
+static void add_run(arena_t *arena, perf_stat_t *stat, GHashTable *by_name, const perf_stat_t *run)
 {
     stat->intervals = MAX(stat->intervals, run->intervals);
     stat->places = MAX(stat->places, run->places);
@@ -273,7 +266,7 @@ static void add_run(perf_stat_t *stat, GHashTable *by_name, const perf_stat_t *r
             add_reading(mean, reading);
             continue;
         }
-        mean = ARENA_NEW(stat->arena, mean_t, 1);
+        mean = ARENA_NEW(arena, mean_t, 1);
         *mean = (mean_t){.event = *reading, .command = run->command};
         g_hash_table_insert(by_name, (void *)reading->name, mean);
         g_ptr_array_add(stat->events, mean);
@@ -287,7 +280,7 @@ static perf_stat_t *perf_mean(arena_t *arena, GPtrArray *runs)
     stat->each_run = runs;
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (const perf_stat_t, run, runs)
-        add_run(stat, by_name, run);
+        add_run(arena, stat, by_name, run);
     EACH (perf_event_t, event, stat->events) {
         if (event->runs > 1)
             event->value = perf_round(event->value);

@@ -80,17 +80,6 @@ void callgrind_finish(callgrind_t *callgrind)
     merge_sites(callgrind->sites);
 }
 
-void callgrind_free(callgrind_t *callgrind)
-{
-    if (!callgrind)
-        return;
-    g_ptr_array_unref(callgrind->functions);
-    g_ptr_array_unref(callgrind->calls);
-    g_array_unref(callgrind->sites);
-    g_string_chunk_free(callgrind->strings);
-    g_free(callgrind);
-}
-
 double callgrind_cost(const callgrind_t *callgrind, const double *cost, const char *event)
 {
     for (size_t i = 0; i < callgrind->event_count; i++) {

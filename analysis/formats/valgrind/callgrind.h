@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "common/containers.h"
 #include "common/error.h"
 
 enum {
@@ -53,13 +54,10 @@ typedef struct {
     GPtrArray *functions;                 /* of callgrind_function_t, most of event 0 first */
     GPtrArray *calls;                     /* of callgrind_call_t, in order of appearance */
     GArray *sites; /* of callgrind_site_t, by object and address; needs --dump-instr=yes */
-    GStringChunk *strings;
 } callgrind_t;
 
-/* Cuts `text` up. A file that was cut short is refused. The caller owns the result. */
-callgrind_t *callgrind_parse(char *text, GError **error);
-void callgrind_free(callgrind_t *callgrind);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(callgrind_t, callgrind_free)
+/* Cuts `text` up. A file that was cut short is refused. The arena owns the result. */
+callgrind_t *callgrind_parse(arena_t *arena, char *text, GError **error);
 
 /* callgrind_cost(callgrind, callgrind->totals, "Ir"). NAN if the file lacks the event. */
 double callgrind_cost(const callgrind_t *callgrind, const double *cost, const char *event);

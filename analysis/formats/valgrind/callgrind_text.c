@@ -32,6 +32,7 @@ typedef enum {
 } name_kind_t;
 
 typedef struct {
+    arena_t *arena;
     callgrind_t *callgrind;
     GHashTable *functions; /* sets over its own */
     GHashTable *calls_seen;
@@ -82,12 +83,6 @@ static gboolean same_call(const void *a, const void *b)
     return left->caller == right->caller && left->callee == right->callee;
 }
 
-/* Names are compared by address, so all come from here. */
-static const char *interned(parser_t *parser, const char *text)
-{
-    return g_string_chunk_insert_const(parser->callgrind->strings, text);
-}
-
 static bool has_room(size_t count, int limit, const char *things, GError **error)
 {
     return count < (size_t)limit ||
@@ -106,7 +101,8 @@ static callgrind_function_t *function_for(parser_t *parser, const char *object, 
         return function;
 
     /* Its two costs follow it in the same block. */
-    function = g_malloc0(sizeof key + 2 * callgrind->event_count * sizeof(double));
+    function = arena_take(parser->arena,
+                          g_malloc0(sizeof key + 2 * callgrind->event_count * sizeof(double)));
     *function = key;
     function->self = (double *)(function + 1);
     function->inclusive = function->self + callgrind->event_count;
@@ -124,7 +120,8 @@ static callgrind_call_t *call_for(parser_t *parser, const callgrind_function_t *
     if (call || !has_room(callgrind->calls->len, CALLGRIND_CALL_LIMIT, "call edges", error))
         return call;
 
-    call = g_malloc0(sizeof key + callgrind->event_count * sizeof(double));
+    call =
+        arena_take(parser->arena, g_malloc0(sizeof key + callgrind->event_count * sizeof(double)));
     *call = key;
     call->inclusive = (double *)(call + 1);
     g_ptr_array_add(callgrind->calls, call);
@@ -174,7 +171,7 @@ static const char *parse_name(parser_t *parser, name_kind_t kind, char *text, GE
             set_input_error(error, "the name %.20s was never defined", text);
         return name;
     }
-    const char *const name = interned(parser, given);
+    const char *const name = arena_intern(parser->arena, given);
     /* A name with no number is entered too, so that the limit bounds memory for both. */
     g_hash_table_insert(names, has_id ? GSIZE_TO_POINTER(id) : (void *)name, (void *)name);
     if (g_hash_table_size(names) <= CALLGRIND_FUNCTION_LIMIT)
@@ -257,7 +254,7 @@ static bool parse_events(parser_t *parser, char *text, GError **error)
     for (const char *word; (word = next_word(&text)); count++) {
         if (count == CALLGRIND_EVENT_LIMIT)
             return fail_input(error, "over the limit of %d events", CALLGRIND_EVENT_LIMIT);
-        events[count] = interned(parser, word);
+        events[count] = arena_intern(parser->arena, word);
     }
     if (callgrind->event_count && memcmp(events, callgrind->events, sizeof events) != 0)
         return fail_input(error, "this part counts other events than the first");
@@ -306,7 +303,7 @@ static bool parse_header(parser_t *parser, const char *key, char *value, GError 
         return parse_totals(parser, value, error);
     if (strcmp(key, "cmd") == 0) {
         if (!*parser->callgrind->command)
-            parser->callgrind->command = interned(parser, value);
+            parser->callgrind->command = arena_intern(parser->arena, value);
         parser->in_command = true;
     }
     return true;
@@ -415,24 +412,23 @@ static bool parse_line(parser_t *parser, char *line, GError **error)
     return parse_specification(parser, line, g_strchug(end + 1), error);
 }
 
-callgrind_t *callgrind_parse(char *text, GError **error)
+callgrind_t *callgrind_parse(arena_t *arena, char *text, GError **error)
 {
-    g_autoptr(callgrind_t) callgrind = g_new(callgrind_t, 1);
+    callgrind_t *const callgrind = ARENA_NEW(arena, callgrind_t, 1);
     *callgrind = (callgrind_t){
         .command = "",
-        .functions = g_ptr_array_new_with_free_func(g_free),
-        .calls = g_ptr_array_new_with_free_func(g_free),
-        .sites = g_array_new(false, false, sizeof(callgrind_site_t)),
-        .strings = g_string_chunk_new(4096),
+        .functions = arena_pointers(arena),
+        .calls = arena_pointers(arena),
+        .sites = arena_array(arena, sizeof(callgrind_site_t)),
     };
     g_autoptr(GHashTable) functions = g_hash_table_new(hash_function, same_function);
     g_autoptr(GHashTable) calls = g_hash_table_new(hash_call, same_call);
     g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    parser_t parser = {callgrind,    functions,          calls, {objects, files, names},
+    parser_t parser = {arena,        callgrind,          functions, calls, {objects, files, names},
                        .calls = NAN, .position_count = 1};
-    parser.object = parser.file = interned(&parser, "???");
+    parser.object = parser.file = arena_intern(arena, "???");
 
     lines_t lines = {0};
     for (lines.rest = text; lines_next(&lines);) {
@@ -448,5 +444,5 @@ callgrind_t *callgrind_parse(char *text, GError **error)
         return NULL;
     }
     callgrind_finish(callgrind);
-    return g_steal_pointer(&callgrind);
+    return callgrind;
 }

@@ -44,7 +44,7 @@ static bool end_snapshot(massif_t *massif, massif_snapshot_t *snapshot, const ch
 }
 
 /* "1: 4096 0x4011F6: name (file.c:12)", or "0: 96 in 3 places, all below massif's threshold". */
-static bool read_site(massif_t *massif, char *node, size_t line, GError **error)
+static bool read_site(arena_t *arena, massif_t *massif, char *node, size_t line, GError **error)
 {
     massif_site_t site = {.function = "", .place = ""};
     strsep(&node, " ");
@@ -59,16 +59,16 @@ static bool read_site(massif_t *massif, char *node, size_t line, GError **error)
         if (place) {
             place[strlen(place) - 1] = '\0';
             *place = '\0';
-            site.place = g_string_chunk_insert_const(massif->strings, place + 2);
+            site.place = arena_intern(arena, place + 2);
         }
-        site.function = g_string_chunk_insert_const(massif->strings, name + 2);
+        site.function = arena_intern(arena, name + 2);
     }
     g_array_append_val(massif->peak_sites, site);
     return true;
 }
 
-static bool read_line(massif_t *massif, massif_snapshot_t *snapshot, const lines_t *lines,
-                      GError **error)
+static bool read_line(arena_t *arena, massif_t *massif, massif_snapshot_t *snapshot,
+                      const lines_t *lines, GError **error)
 {
     char *rest = NULL;
     if ((rest = after(lines->line, "time=")))
@@ -81,22 +81,21 @@ static bool read_line(massif_t *massif, massif_snapshot_t *snapshot, const lines
         return end_snapshot(massif, snapshot, rest, lines->number, error);
     /* A tree is indented by one space a level. */
     if ((rest = after(lines->line, " n")) && massif->peak + 1 == massif->snapshots->len)
-        return read_site(massif, rest, lines->number, error);
+        return read_site(arena, massif, rest, lines->number, error);
     if ((rest = after(lines->line, "time_unit: ")))
-        massif->time_unit = g_string_chunk_insert_const(massif->strings, rest);
+        massif->time_unit = arena_intern(arena, rest);
     return true;
 }
 
-massif_t *massif_parse(char *text, GError **error)
+massif_t *massif_parse(arena_t *arena, char *text, GError **error)
 {
-    g_autoptr(massif_t) massif = g_new(massif_t, 1);
-    *massif = (massif_t){.snapshots = g_array_new(false, false, sizeof(massif_snapshot_t)),
-                         .peak_sites = g_array_new(false, false, sizeof(massif_site_t)),
-                         .strings = g_string_chunk_new(1024)};
+    massif_t *const massif = ARENA_NEW(arena, massif_t, 1);
+    *massif = (massif_t){.snapshots = arena_array(arena, sizeof(massif_snapshot_t)),
+                         .peak_sites = arena_array(arena, sizeof(massif_site_t))};
     const bool ends_in_newline = g_str_has_suffix(text, "\n");
     massif_snapshot_t snapshot = unread;
     for (lines_t lines = {.rest = text}; lines_next(&lines);) {
-        if (!read_line(massif, &snapshot, &lines, error))
+        if (!read_line(arena, massif, &snapshot, &lines, error))
             return NULL;
     }
     if (!massif->time_unit || massif->snapshots->len == 0) {
@@ -107,22 +106,13 @@ massif_t *massif_parse(char *text, GError **error)
         set_input_error(error, "massif's output is cut short");
         return NULL;
     }
-    return g_steal_pointer(&massif);
-}
-
-void massif_free(massif_t *massif)
-{
-    if (!massif)
-        return;
-    g_array_unref(massif->snapshots);
-    g_array_unref(massif->peak_sites);
-    g_string_chunk_free(massif->strings);
-    g_free(massif);
+    return massif;
 }
 
 /* ---- memcheck ---- */
 
 typedef struct {
+    arena_t *arena;
     memcheck_t *log;
     size_t depth;
     bool is_memcheck;
@@ -199,7 +189,7 @@ static void on_text(GMarkupParseContext *context, const char *bytes, gsize lengt
     double number = NAN;
     /* An error can have several explanations; the first is the one that matters. */
     if (field && !**field)
-        *field = g_string_chunk_insert_const(reader->log->strings, text);
+        *field = arena_intern(reader->arena, text);
     else if (strcmp(name, "protocoltool") == 0)
         reader->is_memcheck = strcmp(text, "memcheck") == 0;
     else if (!number_parse(text, &number) || number < 0.0)
@@ -250,17 +240,17 @@ static void on_end(GMarkupParseContext *context G_GNUC_UNUSED, const char *name,
     }
 }
 
-memcheck_t *memcheck_parse(const char *text, GError **error)
+memcheck_t *memcheck_parse(arena_t *arena, const char *text, GError **error)
 {
     static const GMarkupParser handlers = {
         .start_element = on_start, .end_element = on_end, .text = on_text};
-    g_autoptr(memcheck_t) log = g_new(memcheck_t, 1);
-    *log = (memcheck_t){.errors = g_array_new(false, false, sizeof(memcheck_error_t)),
+    memcheck_t *const log = ARENA_NEW(arena, memcheck_t, 1);
+    *log = (memcheck_t){.errors = arena_array(arena, sizeof(memcheck_error_t)),
                         .signal = "",
-                        .signal_place = nowhere,
-                        .strings = g_string_chunk_new(4096)};
+                        .signal_place = nowhere};
     g_autoptr(GHashTable) by_unique = g_hash_table_new(g_str_hash, g_str_equal);
-    reader_t reader = {.log = log, .by_unique = by_unique, .frame = nowhere, .best = nowhere};
+    reader_t reader = {
+        .arena = arena, .log = log, .by_unique = by_unique, .frame = nowhere, .best = nowhere};
     g_autoptr(GMarkupParseContext) context =
         g_markup_parse_context_new(&handlers, G_MARKUP_PREFIX_ERROR_POSITION, &reader, NULL);
 
@@ -274,14 +264,5 @@ memcheck_t *memcheck_parse(const char *text, GError **error)
         set_input_error(error, "this is not memcheck's XML: its protocoltool is not memcheck");
         return NULL;
     }
-    return g_steal_pointer(&log);
-}
-
-void memcheck_free(memcheck_t *log)
-{
-    if (!log)
-        return;
-    g_array_unref(log->errors);
-    g_string_chunk_free(log->strings);
-    g_free(log);
+    return log;
 }

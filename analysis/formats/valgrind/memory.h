@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "common/containers.h"
 #include "common/error.h"
 
 enum {
@@ -28,13 +29,10 @@ typedef struct {
     size_t peak;           /* the index of the largest */
     bool is_peak_exact;    /* massif sees a peak only when memory is freed after it */
     GArray *peak_sites;    /* of massif_site_t, largest first; empty if the peak has no tree */
-    GStringChunk *strings;
 } massif_t;
 
-/* Cuts `text` up. The caller owns the result. Errors give the line. */
-massif_t *massif_parse(char *text, GError **error);
-void massif_free(massif_t *massif);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(massif_t, massif_free)
+/* Cuts `text` up. The arena owns the result. Errors give the line. */
+massif_t *massif_parse(arena_t *arena, char *text, GError **error);
 
 enum {
     MEMCHECK_DEPTH_LIMIT = 32,
@@ -64,10 +62,7 @@ typedef struct {
     bool is_complete;   /* false if valgrind was killed before it closed the log */
     const char *signal; /* "SIGSEGV" if one ended the program, else "" */
     memcheck_place_t signal_place;
-    GStringChunk *strings;
 } memcheck_t;
 
-/* The caller owns the result. */
-memcheck_t *memcheck_parse(const char *text, GError **error);
-void memcheck_free(memcheck_t *log);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(memcheck_t, memcheck_free)
+/* The arena owns the result. */
+memcheck_t *memcheck_parse(arena_t *arena, const char *text, GError **error);

@@ -306,7 +306,8 @@ static bool count_events(tally_t *tally, GError **error)
         if (!run_batch(tally, first, count, output, error))
             return false;
         g_autoptr(GError) cause = NULL;
-        g_autoptr(perf_stat_t) stat = perf_stat_read(output, NULL, &cause);
+        g_autoptr(arena_t) arena = arena_new();
+        const perf_stat_t *const stat = perf_stat_read(arena, output, &cause);
         if (!stat)
             return fail_machine(error, "perf left no usable counts: %s", cause->message);
         if (!has_run(stat))

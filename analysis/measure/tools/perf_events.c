@@ -84,8 +84,9 @@ static bool probe(const perf_t *perf, const char *event, bool with_control, doub
     };
     if (!collector_run(perf->collector, &process, result, error))
         return false;
-    g_autoptr(perf_stat_t) stat =
-        result->exit_status == 0 ? perf_stat_read(output, NULL, NULL) : NULL;
+    g_autoptr(arena_t) arena = arena_new();
+    const perf_stat_t *const stat =
+        result->exit_status == 0 ? perf_stat_read(arena, output, NULL) : NULL;
     *count = stat ? perf_whole_count(stat, event) : NAN;
     return true;
 }
@@ -260,7 +261,8 @@ static double count_routine(const perf_t *perf, const char *event, routine_t rou
     g_autofree char *out = NULL;
     if (!perf_run(perf, &job, ARGS(event), output, &out, NULL))
         return NAN;
-    g_autoptr(perf_stat_t) stat = perf_stat_read(output, NULL, NULL);
+    g_autoptr(arena_t) arena = arena_new();
+    const perf_stat_t *const stat = perf_stat_read(arena, output, NULL);
     return stat ? perf_whole_count(stat, event) : NAN;
 }
 

@@ -369,7 +369,7 @@ static bool add_code(collector_t *collector, places_t *places, const profile_t *
                                           MIN(symbol->end, start + CODE_BYTES), error);
     if (!text)
         return false;
-    g_autoptr(disassembly_t) disassembly = objdump_parse(text, error);
+    const disassembly_t *const disassembly = objdump_parse(places->arena, text, error);
     if (!disassembly)
         return false;
 

@@ -142,7 +142,7 @@ static char *wrap(const char *text, size_t width, bool is_between_words)
 static char *readings_of(char *text)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(perf_stat_t) stat = perf_stat_parse(text, NULL, &error);
+    perf_stat_t *const stat = perf_stat_parse(test_arena(), text, NULL, &error);
     if (!stat)
         assert_error(error, PLAB_ERROR_INPUT, "wrapped");
     GString *const readings = g_string_new(NULL);

@@ -12,7 +12,7 @@ static const char *sample(const char *name)
 static callgrind_t *parse(const char *text, GError **error)
 {
     g_autofree char *copy = g_strdup(text);
-    return callgrind_parse(copy, error);
+    return callgrind_parse(test_arena(), copy, error);
 }
 
 static callgrind_t *parsed(const char *text)
@@ -27,7 +27,7 @@ static callgrind_t *parsed(const char *text)
 static void a_call_is_not_the_callers_own_cost(void **state)
 {
     (void)state;
-    g_autoptr(callgrind_t) profile = parsed(sample("calls"));
+    callgrind_t *const profile = parsed(sample("calls"));
     assert_string_equal(profile->command, "./demo two");
     assert_near(callgrind_cost(profile, profile->totals, "Ir"), 377, 0);
     assert_near(callgrind_cost(profile, profile->totals, "Dw"), 13, 0);
@@ -50,7 +50,7 @@ static void a_call_is_not_the_callers_own_cost(void **state)
 static void recursion_is_counted_once(void **state)
 {
     (void)state;
-    g_autoptr(callgrind_t) profile = parsed(sample("calls"));
+    callgrind_t *const profile = parsed(sample("calls"));
     const callgrind_function_t *const walk = callgrind_find(profile, "(below main)::walk(int)");
     require(walk);
     assert_string_equal(walk->object, "/bin/demo"); /* cob= holds for one call only */
@@ -65,7 +65,7 @@ static void sites_are_merged_and_ordered(void **state)
         {0x1000, 5, 1, 0},  {0x1004, 20, 20, 10}, {0x1009, 2, 2, 2},
         {0x1100, 50, 0, 8}, {0x500, 300, 40, 0},
     };
-    g_autoptr(callgrind_t) profile = parsed(sample("calls"));
+    callgrind_t *const profile = parsed(sample("calls"));
     assert_int_equal(profile->sites->len, G_N_ELEMENTS(expected));
     for (guint i = 0; i < profile->sites->len; i++) {
         const callgrind_site_t *const site = &g_array_index(profile->sites, callgrind_site_t, i);
@@ -79,7 +79,7 @@ static void sites_are_merged_and_ordered(void **state)
 static void cachegrind_has_its_own_order(void **state)
 {
     (void)state;
-    g_autoptr(callgrind_t) profile = parsed(sample("cachegrind"));
+    callgrind_t *const profile = parsed(sample("cachegrind"));
     assert_near(callgrind_cost(profile, callgrind_find(profile, "sum")->self, "Dr"), 55, 0);
     assert_int_equal(profile->sites->len, 0);
 }
@@ -88,7 +88,7 @@ static void parts_add_up(void **state)
 {
     (void)state;
     g_autofree char *twice = g_strconcat(sample("calls"), sample("calls"), NULL);
-    g_autoptr(callgrind_t) profile = parsed(twice);
+    callgrind_t *const profile = parsed(twice);
     assert_near(profile->totals[0], 754, 0);
     assert_near(callgrind_find(profile, "exp")->calls, 20, 0);
 }
@@ -99,7 +99,7 @@ static void no_cut_gives_other_totals(void **state)
     const char *const whole = sample("calls");
     for (size_t length = 0; length < strlen(whole); length++) {
         g_autofree char *text = g_strndup(whole, length);
-        g_autoptr(callgrind_t) profile = callgrind_parse(text, NULL);
+        callgrind_t *const profile = callgrind_parse(test_arena(), text, NULL);
         assert_true(!profile || profile->totals[0] == 377);
     }
 }
@@ -137,7 +137,7 @@ static void too_many_functions_are_refused(void **state)
     for (int i = 0; i <= CALLGRIND_FUNCTION_LIMIT; i++)
         g_string_append_printf(text, "fn=f%d\n", i);
     g_autoptr(GError) error = NULL;
-    assert_null(callgrind_parse(text->str, &error));
+    assert_null(callgrind_parse(test_arena(), text->str, &error));
     assert_error(error, PLAB_ERROR_INPUT, "over the limit of 250000");
 }
 

@@ -33,7 +33,7 @@
 static gprof_t *parse(const char *text, GError **error)
 {
     g_autofree char *copy = g_strdup(text);
-    return gprof_parse(copy, error);
+    return gprof_parse(test_arena(), copy, error);
 }
 
 static gprof_function_t row_at(const gprof_t *profile, guint index)
@@ -56,7 +56,7 @@ static void a_flat_profile_reads_the_same_however_it_was_saved(void **state G_GN
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
         g_autoptr(GRegex) regex = g_regex_new(changes[i][0], G_REGEX_MULTILINE, 0, NULL);
         g_autofree char *text = g_regex_replace_literal(regex, FLAT, -1, 0, changes[i][1], 0, NULL);
-        g_autoptr(gprof_t) profile = parse(text, NULL);
+        gprof_t *const profile = parse(text, NULL);
         assert_near(row_at(profile, 0).self_pct, 60.0, 0.0);
         assert_int_equal(profile->functions->len, 4);
         assert_true(isnan(row_at(profile, 1).calls));
@@ -67,8 +67,8 @@ static void a_flat_profile_reads_the_same_however_it_was_saved(void **state G_GN
 
 static void rows_of_one_name_add_up_on_request(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(gprof_t) profile = parse(FLAT, NULL);
-    g_autoptr(gprof_t) twice = gprof_sum((const gprof_t *const[]){profile, profile}, 2);
+    gprof_t *const profile = parse(FLAT, NULL);
+    gprof_t *const twice = gprof_sum(test_arena(), (const gprof_t *const[]){profile, profile}, 2);
     assert_int_equal(twice->functions->len, 3);
     assert_near(gprof_find(twice, "step")->self_s, 0.6, 0.0);
     assert_near(gprof_find(twice, "step")->self_pct, 15.0, 1e-12);
@@ -89,15 +89,15 @@ static void one_profile_keeps_its_own_shares(void **state G_GNUC_UNUSED)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *text = g_strconcat(
             "Flat profile:\n time seconds seconds calls s/call s/call name\n", cases[i].rows, NULL);
-        g_autoptr(gprof_t) profile = parse(text, NULL);
-        g_autoptr(gprof_t) merged = gprof_sum((const gprof_t *const[]){profile}, 1);
+        gprof_t *const profile = parse(text, NULL);
+        gprof_t *const merged = gprof_sum(test_arena(), (const gprof_t *const[]){profile}, 1);
         assert_near(row_at(merged, 0).self_pct, cases[i].top_pct, 0.0);
     }
 }
 
 static void a_call_graph_alone_gives_arcs_and_a_flat_profile(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(gprof_t) profile = parse(GRAPH, NULL);
+    gprof_t *const profile = parse(GRAPH, NULL);
     assert_string_equal(row_at(profile, 0).name, "operator[](int)");
     assert_near(row_at(profile, 0).self_pct, 60.0, 1e-12);
     assert_int_equal(profile->functions->len, 3);
@@ -172,7 +172,7 @@ static void other_peoples_profiles_read_right(void **state G_GNUC_UNUSED)
     const char *const samples = real_file("samples");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(gprof_t) profile = parse(read_text(samples, cases[i].file), &error);
+        gprof_t *const profile = parse(read_text(samples, cases[i].file), &error);
         assert_no_error(error);
         const gprof_function_t top = row_at(profile, 0);
         assert_true(g_str_has_prefix(top.name, cases[i].start_of_name));

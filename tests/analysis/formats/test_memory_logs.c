@@ -11,7 +11,7 @@ static const char *seed(const char *name)
 static void memcheck_blames_the_programs_own_frame(void **state)
 {
     (void)state;
-    g_autoptr(memcheck_t) log = memcheck_parse(seed("memcheck/errors.xml"), NULL);
+    memcheck_t *const log = memcheck_parse(test_arena(), seed("memcheck/errors.xml"), NULL);
     require(log && log->is_complete && log->errors->len == 2);
     const memcheck_error_t *const errors = &g_array_index(log->errors, memcheck_error_t, 0);
     assert_string_equal(errors[0].kind, "InvalidRead");
@@ -37,7 +37,7 @@ static void a_log_cut_anywhere_is_never_complete(void **state)
     guint most_errors = 0;
     for (size_t length = 0; length < strlen(whole) - 1; length++) {
         g_autofree char *start = g_strndup(whole, length);
-        g_autoptr(memcheck_t) log = memcheck_parse(start, NULL);
+        memcheck_t *const log = memcheck_parse(test_arena(), start, NULL);
         require(!log || !log->is_complete);
         most_errors = log ? log->errors->len : most_errors;
     }
@@ -58,7 +58,7 @@ static void other_xml_is_refused(void **state)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        assert_null(memcheck_parse(cases[i][0], &error));
+        assert_null(memcheck_parse(test_arena(), cases[i][0], &error));
         assert_error(error, PLAB_ERROR_INPUT, cases[i][1]);
     }
 }
@@ -67,13 +67,13 @@ static massif_t *parse_changed(const char *from, const char *to, GError **error)
 {
     g_autoptr(GString) text = g_string_new(seed("massif/peak.out"));
     require(g_string_replace(text, from, to, 1) == 1);
-    return massif_parse(text->str, error);
+    return massif_parse(test_arena(), text->str, error);
 }
 
 static void massif_gives_the_curve_and_the_peaks_direct_callers(void **state)
 {
     (void)state;
-    g_autoptr(massif_t) profile = parse_changed("", "", NULL);
+    massif_t *const profile = parse_changed("", "", NULL);
     require(profile && profile->snapshots->len == 4 && profile->peak_sites->len == 3);
     assert_int_equal(profile->peak, 2);
     assert_true(profile->is_peak_exact);
@@ -85,7 +85,7 @@ static void massif_gives_the_curve_and_the_peaks_direct_callers(void **state)
     assert_string_equal(sites[1].place, "in /usr/lib/libc.so.6");
     assert_string_equal(sites[2].function, "");
 
-    g_autoptr(massif_t) growing = parse_changed("mem_heap_B=96", "mem_heap_B=9000", NULL);
+    massif_t *const growing = parse_changed("mem_heap_B=96", "mem_heap_B=9000", NULL);
     require(growing && growing->peak == 3 && !growing->is_peak_exact &&
             growing->peak_sites->len == 0);
 }

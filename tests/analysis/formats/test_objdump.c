@@ -122,7 +122,7 @@ static disassembly_t *parsed(const char *text)
 {
     g_autofree char *copy = g_strdup(text);
     g_autoptr(GError) error = NULL;
-    disassembly_t *const disassembly = objdump_parse(copy, &error);
+    disassembly_t *const disassembly = objdump_parse(test_arena(), copy, &error);
     assert_no_error(error);
     require(disassembly);
     return disassembly;
@@ -144,7 +144,7 @@ static void round_trip(const char *as, const char *objdump, const char *first_li
 
     for (int bytes = 0; bytes < 2; bytes++) {
         const char *const flag = bytes ? "--show-raw-insn" : "--no-show-raw-insn";
-        g_autoptr(disassembly_t) disassembly =
+        disassembly_t *const disassembly =
             parsed(run_program(STRINGS("LC_ALL=C"), STRINGS(objdump, "-d", flag, object)).out);
         assert_int_equal(disassembly->instructions->len, count);
         for (guint i = 0; i < count; i++)
@@ -172,7 +172,7 @@ static void addresses_belong_to_their_object(void **state)
     const char *const folder = source_file("tests/fuzz/seeds/objdump");
     g_autofree char *both =
         g_strconcat(read_text(folder, "aarch64"), read_text(folder, "x86-64"), NULL);
-    g_autoptr(disassembly_t) disassembly = parsed(both);
+    disassembly_t *const disassembly = parsed(both);
     assert_int_equal(disassembly->instructions->len, 10);
     assert_string_equal(disassembly_find(disassembly, "/bin/demo", 0x1000)->text, "push   %rbp");
     assert_string_equal(disassembly_find(disassembly, "/lib/a b.so", 0x50c)->text,
@@ -187,7 +187,7 @@ static void an_instruction_needs_an_object(void **state)
     (void)state;
     char text[] = "\n  10:\tret\n";
     g_autoptr(GError) error = NULL;
-    assert_null(objdump_parse(text, &error));
+    assert_null(objdump_parse(test_arena(), text, &error));
     assert_error(error, PLAB_ERROR_INPUT, "line 2");
 }
 

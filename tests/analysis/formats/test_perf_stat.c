@@ -8,7 +8,7 @@
 static perf_stat_t *try_parse(const char *text, GError **error)
 {
     g_autofree char *copy = text_unpaste(text);
-    return perf_stat_parse(copy, NULL, error);
+    return perf_stat_parse(test_arena(), copy, NULL, error);
 }
 
 static perf_stat_t *parse(const char *text)
@@ -68,7 +68,7 @@ static void one_reading_is_the_same_in_every_form(void **state)
         "I ran it 3 times:\n  1,234,567 cycles (67.64%)\n 3 times\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
-        g_autoptr(perf_stat_t) stat = parse(forms[i]);
+        perf_stat_t *const stat = parse(forms[i]);
         if (stat->events->len != 1 || event(stat, "cycles")->value != 1234567 ||
             event(stat, "cycles")->running_pct != 67.64 ||
             event(stat, "cycles")->status != PERF_MULTIPLEXED)
@@ -90,7 +90,7 @@ static void task_clock_is_always_in_milliseconds(void **state)
         HEADING "  1,209,140,000      task-clock\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
-        g_autoptr(perf_stat_t) stat = parse(forms[i]);
+        perf_stat_t *const stat = parse(forms[i]);
         assert_near(event(stat, "task-clock")->value, 1209.14, 1e-9);
         assert_string_equal(event(stat, "task-clock")->unit, "msec");
     }
@@ -99,13 +99,13 @@ static void task_clock_is_always_in_milliseconds(void **state)
 static void what_was_not_counted_is_never_zero(void **state)
 {
     (void)state;
-    g_autoptr(perf_stat_t) stat = parse("0.1,<not supported>,,cycles,0,100.00,,\n"
-                                        "0.1,<not counted>,,branches,0,0.00,,\n"
-                                        "0.1,<not counted>,,faults,0,100.00,,\n"
-                                        "0.1,<not counted>,,instructions,0,0.00,,\n"
-                                        "0.2,5,,faults,9,100.00,,\n"
-                                        "0.2,7,,instructions,9,50.00,,\n"
-                                        "summary,5,,faults,9,100.00,,\n");
+    perf_stat_t *const stat = parse("0.1,<not supported>,,cycles,0,100.00,,\n"
+                                    "0.1,<not counted>,,branches,0,0.00,,\n"
+                                    "0.1,<not counted>,,faults,0,100.00,,\n"
+                                    "0.1,<not counted>,,instructions,0,0.00,,\n"
+                                    "0.2,5,,faults,9,100.00,,\n"
+                                    "0.2,7,,instructions,9,50.00,,\n"
+                                    "summary,5,,faults,9,100.00,,\n");
     assert_int_equal(event(stat, "cycles")->status, PERF_NOT_SUPPORTED);
     assert_int_equal(event(stat, "branches")->status, PERF_NOT_COUNTED);
     require(isnan(event(stat, "cycles")->value) && isnan(event(stat, "branches")->value));
@@ -147,7 +147,7 @@ static void what_is_ambiguous_is_refused_with_its_line(void **state)
 static void repeats_and_core_types_are_not_added(void **state)
 {
     (void)state;
-    g_autoptr(perf_stat_t) stat =
+    perf_stat_t *const stat =
         parse("90,,cycles,9,30.00\n100,,cycles,9,60.00\n95,,cycles,9,10.00\n"
               "7,,cpu_core/slots/,9,99.00\n8,,cpu_atom/slots/,9,1.00\n"
               "# started on later\n3,,cpu/event=0xd0,umask=0x81/u,9,100.00\n");
@@ -183,7 +183,7 @@ static void random_files_give_their_sums(void **state)
                                    round % 2 ? "0.10%~" : "");
         }
         g_string_replace(text, "~", separator, 0);
-        g_autoptr(perf_stat_t) stat = parse(text->str);
+        perf_stat_t *const stat = parse(text->str);
         assert_near(event(stat, name)->value, sum, 0);
         assert_int_equal(stat->intervals, intervals);
         assert_int_equal(stat->places, cpus);
@@ -204,7 +204,7 @@ static double rate(const perf_stat_t *stat, const char *scope, const char *name)
 static void rates_join_only_events_that_belong_together(void **state)
 {
     (void)state;
-    g_autoptr(perf_stat_t) stat =
+    perf_stat_t *const stat =
         parse(HEADING "  2.00 msec task-clock\n"
                       "  6,000,000  cycles\n  9,000,000  instructions\n"
                       "  900,000  branches\n  9,000  branch-misses\n"
@@ -225,8 +225,8 @@ static void rates_join_only_events_that_belong_together(void **state)
     require(isnan(rate(stat, "", "llc_miss_pct")) && isnan(rate(stat, "cpu_atom:u", "ipc")) &&
             isnan(rate(stat, "cpu_core:k", "ipc")));
 
-    g_autoptr(perf_stat_t) cut = parse("0.1,4,,cycles,9,100.00\n0.1,8,,instructions,9,100.00\n"
-                                       "0.2,4,,cycles,9,100.00\n");
+    perf_stat_t *const cut = parse("0.1,4,,cycles,9,100.00\n0.1,8,,instructions,9,100.00\n"
+                                   "0.2,4,,cycles,9,100.00\n");
     require(isnan(rate(cut, "", "ipc")));
 }
 
@@ -257,7 +257,7 @@ static void recorded_files_give_their_published_values(void **state)
     };
     const char *const folder = real_file("samples/perf-stat");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(perf_stat_t) stat = parse(read_text(folder, cases[i].file));
+        perf_stat_t *const stat = parse(read_text(folder, cases[i].file));
         const perf_event_t *const found = event(stat, cases[i].event);
         assert_int_equal(stat->events->len, cases[i].events);
         assert_near(found->value, cases[i].value, 1e-9);
@@ -265,10 +265,10 @@ static void recorded_files_give_their_published_values(void **state)
                     ? isnan(found->running_pct)
                     : fabs(found->running_pct - cases[i].running_pct) < 0.011);
     }
-    g_autoptr(perf_stat_t) repeated = parse(read_text(folder, "human-repeat-decimal-comma.txt"));
+    perf_stat_t *const repeated = parse(read_text(folder, "human-repeat-decimal-comma.txt"));
     assert_near(repeated->elapsed_s, 27.768986678, 0);
     assert_near(event(repeated, "instructions")->variance_pct, 0.10, 0);
-    g_autoptr(perf_stat_t) old = parse(read_text(folder, "interval-energy-old.csv"));
+    perf_stat_t *const old = parse(read_text(folder, "interval-energy-old.csv"));
     assert_int_equal(old->intervals, 128);
 }
 
@@ -304,7 +304,7 @@ static void the_command_prints_events_rates_and_rows(void **state)
 static void a_metric_group_s_coverage_is_not_the_last_event_s(void **state)
 {
     (void)state;
-    g_autoptr(perf_stat_t) stat =
+    perf_stat_t *const stat =
         parse(HEADING "   900,000      cpu_core/branches/   #  897.894 M/sec\n"
                       "     TopdownL1 (cpu_core)   #  24.5 %  tma_backend_bound\n"
                       "                            #   0.2 %  tma_bad_speculation   (50.00%)\n"

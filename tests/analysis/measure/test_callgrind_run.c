@@ -142,10 +142,10 @@ static void code_filed_under_another_object_is_found_in_the_program(void **state
     g_autofree char *text = g_strdup_printf("positions: instr\nevents: Ir\nob=%s\nfn=f\n0x%.16s 3\n"
                                             "ob=???\nfn=g\n0x%.16s 4\ntotals: 7\n",
                                             built_file("stand_ins/marked"), address, address);
-    g_autoptr(callgrind_t) profile = callgrind_parse(text, NULL);
+    callgrind_t *const profile = callgrind_parse(test_arena(), text, NULL);
     require(profile);
     g_autofree char *kept = objdump_executed(bench->collector, profile, trainer, NULL);
-    g_autoptr(disassembly_t) disassembly = objdump_parse(kept, NULL);
+    disassembly_t *const disassembly = objdump_parse(test_arena(), kept, NULL);
     assert_near(own_instructions(profile, disassembly, "fc_activate"), 7, 0);
 }
 

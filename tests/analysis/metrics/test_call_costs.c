@@ -8,7 +8,7 @@ static callgrind_t *parsed(const char *text)
 {
     g_autofree char *copy = g_strdup(text);
     g_autoptr(GError) error = NULL;
-    callgrind_t *const profile = callgrind_parse(copy, &error);
+    callgrind_t *const profile = callgrind_parse(test_arena(), copy, &error);
     assert_no_error(error);
     return profile;
 }
@@ -22,12 +22,12 @@ static const callgrind_function_t *function(const callgrind_t *profile, const ch
 
 static void functions_that_call_each_other_stay_under_their_caller(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(callgrind_t) profile = parsed("events: Ir\n"
-                                            "fn=main\n1 50\ncfn=even\ncalls=1 1\n1 50\n"
-                                            "fn=even\n1 20\ncfn=odd\ncalls=9 1\n1 900\n"
-                                            "fn=odd\n1 20\ncfn=even\ncalls=9 1\n1 800\n"
-                                            "cfn=leaf\ncalls=1 1\n1 10\n"
-                                            "fn=leaf\n1 10\ntotals: 100\n");
+    callgrind_t *const profile = parsed("events: Ir\n"
+                                        "fn=main\n1 50\ncfn=even\ncalls=1 1\n1 50\n"
+                                        "fn=even\n1 20\ncfn=odd\ncalls=9 1\n1 900\n"
+                                        "fn=odd\n1 20\ncfn=even\ncalls=9 1\n1 800\n"
+                                        "cfn=leaf\ncalls=1 1\n1 10\n"
+                                        "fn=leaf\n1 10\ntotals: 100\n");
     call_costs_settle(profile, NULL);
     assert_near(function(profile, "main")->inclusive[0], 100, 0);
     assert_near(function(profile, "even")->inclusive[0], 50, 0);
@@ -39,14 +39,14 @@ static void functions_that_call_each_other_stay_under_their_caller(void **state 
 
 static void a_rep_counts_once_in_its_function_and_its_callers(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(callgrind_t) profile =
+    callgrind_t *const profile =
         parsed("positions: instr\nevents: Ir\nob=/a\n"
                "fn=main\n0x10 96\n0x14 2\ncfn=fill\ncalls=2 0x20\n0x14 2002\n"
                "fn=fill\n0x20 2000\n0x22 2\ntotals: 2100\n");
     g_autofree char *text =
         g_strdup("/a:     file format elf64-x86-64\n  10:\tnop\n  14:\tcall 20\n"
                  "  20:\trep stos %al,%es:(%rdi)\n  22:\tret\n");
-    g_autoptr(disassembly_t) disassembly = objdump_parse(text, NULL);
+    disassembly_t *const disassembly = objdump_parse(test_arena(), text, NULL);
     call_costs_settle(profile, disassembly);
     assert_ptr_equal(profile->functions->pdata[0], function(profile, "main"));
     assert_near(function(profile, "fill")->self[0], 4, 0);
@@ -69,7 +69,7 @@ static void processes_join_into_one_part_whatever_their_numbering(void **state G
     g_autofree char *joined = callgrind_join(texts);
     assert_contains(joined, "summary: 100 9\n");
     assert_lacks(joined, "part: 2");
-    g_autoptr(callgrind_t) profile = parsed(joined);
+    callgrind_t *const profile = parsed(joined);
     assert_string_equal(profile->command, "child");
     assert_near(function(profile, "prepare")->self[0], 49, 0);
     assert_near(function(profile, "work")->self[0], 50, 0);

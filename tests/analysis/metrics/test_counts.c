@@ -18,8 +18,8 @@ static counts_t count(const char *more_code, const char *function)
 {
     g_autofree char *text = g_strdup(profile_text);
     g_autofree char *code = g_strconcat(demo_code, more_code, NULL);
-    g_autoptr(callgrind_t) profile = callgrind_parse(text, NULL);
-    g_autoptr(disassembly_t) disassembly = objdump_parse(code, NULL);
+    callgrind_t *const profile = callgrind_parse(test_arena(), text, NULL);
+    disassembly_t *const disassembly = objdump_parse(test_arena(), code, NULL);
     require(profile && disassembly);
     return counts_of(profile, disassembly, function ? callgrind_find(profile, function) : NULL);
 }
@@ -62,8 +62,8 @@ static void a_missed_return_does_not_move_instructions(void **state)
                   "/lib:     file format elf64-littleaarch64\n0000000000400014 <get+0x4>:\n"
                   "  400014:\tldp\tx29, x30, [sp], #16\n  400018:\tret\n"
                   "0000000000400020 <get_all>:\n  400024:\tret\n";
-    g_autoptr(callgrind_t) profile = callgrind_parse(text, NULL);
-    g_autoptr(disassembly_t) disassembly = objdump_parse(code, NULL);
+    callgrind_t *const profile = callgrind_parse(test_arena(), text, NULL);
+    disassembly_t *const disassembly = objdump_parse(test_arena(), code, NULL);
     require(profile && disassembly);
     assert_near(own_instructions(profile, disassembly, "get"), 15, 0);
     assert_near(own_instructions(profile, disassembly, "count"), 5, 0);

@@ -270,7 +270,7 @@ static void names_stay_text_in_the_call_graph(void **state)
 {
     (void)state;
     g_autofree char *text = g_strdup("events: Ir\nfn=a\"];x[image=\"\\N&lt;\n1 5\ntotals: 5\n");
-    g_autoptr(callgrind_t) parsed = callgrind_parse(text, NULL);
+    callgrind_t *const parsed = callgrind_parse(test_arena(), text, NULL);
     require(parsed);
     g_autoptr(report_t) report = report_new();
     const call_facts_t facts = {.profile = parsed, .bottleneck = parsed->functions->pdata[0]};
@@ -307,7 +307,7 @@ static void long_cpp_names_keep_their_method_in_the_call_graph(void **state G_GN
 {
     g_autofree char *text = g_strdup("events: Ir\nfn=std::map<std::basic_string<char>, "
                                      "std::vector<int> >::operator<<(int)\n1 5\ntotals: 5\n");
-    g_autoptr(callgrind_t) parsed = callgrind_parse(text, NULL);
+    callgrind_t *const parsed = callgrind_parse(test_arena(), text, NULL);
     require(parsed);
     g_autoptr(report_t) report = report_new();
     const call_facts_t facts = {.profile = parsed, .bottleneck = parsed->functions->pdata[0]};

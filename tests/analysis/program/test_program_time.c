@@ -123,7 +123,7 @@ static void counts_stand_beside_the_time_and_name_no_cause(void **state G_GNUC_U
     g_autofree char *text =
         g_strdup("positions: instr\nevents: Ir D1mr DLmr Bcm D1mw DLmw Bim\nob=/a\nfn=chase()\n"
                  "35 20000000 5000000 4000000\nfn=hash\n64 980000000\ntotals: 1000000000\n");
-    g_autoptr(callgrind_t) counted = callgrind_parse(text, NULL);
+    callgrind_t *const counted = callgrind_parse(test_arena(), text, NULL);
     require(counted);
     g_autoptr(report_t) report = report_new();
     profile_t *const profile = profile_with(report->arena, NULL);

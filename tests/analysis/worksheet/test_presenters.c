@@ -2,31 +2,19 @@
 #include "analysis/worksheet/worksheet.h"
 #include "tests/support/tables.h"
 
-static void run_clear(void *run)
-{
-    gprof_free(((gprof_run_t *)run)->profile);
-}
-
-static GArray *gprof_runs_new(void)
-{
-    GArray *const runs = g_array_new(false, false, sizeof(gprof_run_t));
-    g_array_set_clear_func(runs, run_clear);
-    return runs;
-}
-
 static void add_run(GArray *runs, const char *build, const char *dataset, const char *rows,
                     double cpu_s)
 {
     g_autofree char *text =
         g_strconcat("Each sample counts as 0.01 seconds.\ntime seconds seconds\n", rows, NULL);
-    const gprof_run_t run = {build, dataset, gprof_parse(text, NULL), 1.0, cpu_s};
+    const gprof_run_t run = {build, dataset, gprof_parse(test_arena(), text, NULL), 1.0, cpu_s};
     require(run.profile);
     g_array_append_val(runs, run);
 }
 
 static void workloads_add_up_by_time_and_each_share_has_its_own_bound(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(GArray) runs = gprof_runs_new();
+    GArray *const runs = arena_array(test_arena(), sizeof(gprof_run_t));
     add_run(runs, "O0-pg", "mnist",
             "60.00 4.00 4.00 get\n30.00 6.00 2.00 at\n10.00 6.67 0.67 get\n", 15.0);
     add_run(runs, "O0-pg", "emnist", "99.00 3.33 3.33 fix\n", 10.0);
@@ -48,7 +36,7 @@ static void workloads_add_up_by_time_and_each_share_has_its_own_bound(void **sta
 
 static void a_profile_with_no_time_gives_no_answer(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(GArray) runs = gprof_runs_new();
+    GArray *const runs = arena_array(test_arena(), sizeof(gprof_run_t));
     add_run(runs, "O0-pg", "all", "0.00 0.00 0.00 3 0.00 0.00 get\n", NAN);
     g_autoptr(config_t) config = config_load(NULL, NULL);
     g_autoptr(report_t) report = report_new();
