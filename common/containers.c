@@ -10,8 +10,8 @@ typedef struct {
 
 struct arena {
     GMutex lock;
-    GArray *kept; /* of kept_t */
-    GStringChunk *interned;
+    GArray *kept;           /* of kept_t */
+    GStringChunk *interned; /* NULL until it is needed */
 };
 
 arena_t *arena_new(void)
@@ -19,7 +19,6 @@ arena_t *arena_new(void)
     arena_t *const arena = g_new0(arena_t, 1);
     g_mutex_init(&arena->lock);
     arena->kept = g_array_new(false, false, sizeof(kept_t));
-    arena->interned = g_string_chunk_new(4096);
     return arena;
 }
 
@@ -32,7 +31,7 @@ void arena_free(arena_t *arena)
         kept->release(kept->object);
     }
     g_array_unref(arena->kept);
-    g_string_chunk_free(arena->interned);
+    g_clear_pointer(&arena->interned, g_string_chunk_free);
     g_mutex_clear(&arena->lock);
     g_free(arena);
 }
@@ -53,9 +52,29 @@ void *arena_take(arena_t *arena, void *object)
     return arena_keep(arena, object, g_free);
 }
 
+GStrv arena_strv(arena_t *arena, GStrv texts)
+{
+    return arena_keep(arena, texts, (GDestroyNotify)g_strfreev);
+}
+
 char *arena_text(arena_t *arena, const char *text)
 {
     return arena_take(arena, g_strdup(text));
+}
+
+char *arena_prefix(arena_t *arena, const char *text, size_t bytes)
+{
+    return arena_take(arena, g_strndup(text, bytes));
+}
+
+char *arena_basename(arena_t *arena, const char *path)
+{
+    return arena_take(arena, g_path_get_basename(path));
+}
+
+char *arena_dirname(arena_t *arena, const char *path)
+{
+    return arena_take(arena, g_path_get_dirname(path));
 }
 
 char *arena_vformat(arena_t *arena, const char *format, va_list arguments)
@@ -98,22 +117,98 @@ GHashTable *arena_hashed(arena_t *arena, GHashFunc hash, GEqualFunc equal)
     return arena_keep(arena, g_hash_table_new(hash, equal), (GDestroyNotify)g_hash_table_unref);
 }
 
+GHashTable *arena_table(arena_t *arena)
+{
+    return arena_hashed(arena, g_str_hash, g_str_equal);
+}
+
 const char *arena_intern(arena_t *arena, const char *text)
 {
     g_mutex_lock(&arena->lock);
+    if (!arena->interned)
+        arena->interned = g_string_chunk_new(1 << 12);
     const char *const copy = g_string_chunk_insert_const(arena->interned, text);
     g_mutex_unlock(&arena->lock);
     return copy;
 }
 
-void *array_item(const GArray *array, guint index)
+/* Lists */
+
+bool pointers_have(const GPtrArray *array, size_t index)
 {
-    return array->data + (size_t)index * g_array_get_element_size((GArray *)array);
+    return array && index < array->len;
 }
 
-void *pointers_item(const GPtrArray *array, guint index)
+bool array_has(const GArray *array, size_t index)
+{
+    return array && index < array->len;
+}
+
+bool rows_have(const rows_t *rows, size_t index)
+{
+    return index < rows->count;
+}
+
+bool texts_have(const void *texts, size_t index)
+{
+    return texts && texts_item(texts, index);
+}
+
+void *pointers_item(const GPtrArray *array, size_t index)
 {
     return array->pdata[index];
+}
+
+void *array_item(const GArray *array, size_t index)
+{
+    return array->data + index * g_array_get_element_size((GArray *)array);
+}
+
+void *rows_item(const rows_t *rows, size_t index)
+{
+    return (char *)rows->first + index * rows->row_bytes;
+}
+
+char *texts_item(const void *texts, size_t index)
+{
+    return ((char *const *)texts)[index];
+}
+
+static bool has_text(const void *item, size_t offset, const char *text)
+{
+    return text && g_strcmp0(G_STRUCT_MEMBER(const char *, item, offset), text) == 0;
+}
+
+void *pointers_find(const GPtrArray *array, size_t offset, const char *text)
+{
+    EACH (void, item, array) {
+        if (has_text(item, offset, text))
+            return item;
+    }
+    return NULL;
+}
+
+void *rows_find(const rows_t *rows, size_t offset, const char *text)
+{
+    EACH (void, item, rows) {
+        if (has_text(item, offset, text))
+            return item;
+    }
+    return NULL;
+}
+
+void *array_find(const GArray *array, size_t offset, const char *text)
+{
+    if (!array)
+        return NULL;
+    const rows_t rows = {array->data, array->len, g_array_get_element_size((GArray *)array)};
+    return rows_find(&rows, offset, text);
+}
+
+void *array_append(GArray *array, const void *element)
+{
+    g_array_append_vals(array, element, 1);
+    return array_item(array, array->len - 1);
 }
 
 typedef struct {
@@ -152,9 +247,21 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+bool texts_contain(const GPtrArray *texts, const char *text)
+{
+    return texts && g_ptr_array_find_with_equal_func((GPtrArray *)texts, text, g_str_equal, NULL);
+}
+
 void texts_sort(GPtrArray *texts)
 {
     g_ptr_array_sort(texts, compare_texts);
+}
+
+const char *const *texts_ended(GPtrArray *texts)
+{
+    g_ptr_array_add(texts, NULL);
+    texts->len--;
+    return (const char *const *)texts->pdata;
 }
 
 char *texts_join(const GPtrArray *texts, const char *separator, const char *last_separator)

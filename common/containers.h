@@ -1,7 +1,8 @@
-/* containers.h: an arena that owns things, and loops, sorts and joins over GLib's arrays. */
+/* containers.h: an arena that owns things, and one way to walk, search and sort any list. */
 #pragma once
 
 #include <glib.h>
+#include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -18,62 +19,115 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(arena_t, arena_free)
 /* Each gives `object` back, which may be NULL. arena_take is for what g_free releases. */
 void *arena_keep(arena_t *arena, void *object, GDestroyNotify release);
 void *arena_take(arena_t *arena, void *object);
+GStrv arena_strv(arena_t *arena, GStrv texts);
 
 /* The arena owns what these give. Memory and new elements of an array start as zeros. */
 #define ARENA_NEW(arena, type, count) ((type *)arena_take(arena, g_new0(type, count)))
+#define ARENA_MAKE(arena, type, ...)                                                               \
+    ((type *)arena_take(arena, g_memdup2(&(type){__VA_ARGS__}, sizeof(type))))
+#define arena_path(arena, ...) ((char *)arena_take(arena, g_build_filename(__VA_ARGS__, NULL)))
+char *arena_basename(arena_t *arena, const char *path);
+char *arena_dirname(arena_t *arena, const char *path);
+char *arena_prefix(arena_t *arena, const char *text, size_t bytes);
 char *arena_text(arena_t *arena, const char *text);
 char *arena_format(arena_t *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 char *arena_vformat(arena_t *arena, const char *format, va_list arguments) G_GNUC_PRINTF(2, 0);
 GString *arena_string(arena_t *arena);
 GArray *arena_array(arena_t *arena, size_t element_size);
 GPtrArray *arena_pointers(arena_t *arena);
+
+/* Hash tables that own neither keys nor values. The keys of arena_table are texts. */
+GHashTable *arena_table(arena_t *arena);
 GHashTable *arena_hashed(arena_t *arena, GHashFunc hash, GEqualFunc equal);
 
-/* For many short texts. Equal ones share one copy, so they can be compared by address. */
+/* One copy for all equal texts, so that they can be compared by address. */
 const char *arena_intern(arena_t *arena, const char *text);
 
 /*
- * `EACH (const point_t, point, points)` runs its body with `const point_t *point` set to each
- * pointer of a GPtrArray, or to the address of each element of a GArray; `point_index` counts
- * from 0. NULL is an empty array. `array` is evaluated for every element. The inner loop only
- * declares the item: `break` leaves `goes_on` false, which ends the outer loop too.
+ * A list is any of these, and NULL is an empty one:
+ *
+ *     GPtrArray                   its items are its pointers
+ *     GArray, ROWS, FIRST_ROWS    its items are the addresses of its elements
+ *     GStrv, ARGS                 its items are the texts before the NULL
+ *     json_t                      its items are those of a JSON array; any other value has none
  */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define EACH(type, item, array)                                                                    \
-    for (guint item##_index = 0, item##_goes_on = 1;                                               \
-         item##_goes_on && (array) && item##_index < (array)->len; item##_index++)                 \
-        for (type *item = (item##_goes_on = 0, (type *)ITEM_AT(array, item##_index));              \
-             !item##_goes_on; item##_goes_on = 1)
+typedef struct {
+    const void *first;
+    size_t count;
+    size_t row_bytes;
+} rows_t;
 
-#define ITEM_AT(array, index)                                                                      \
-    _Generic(*(array), GArray : array_item, GPtrArray : pointers_item)(array, index)
+/* These last as long as the enclosing block. ROWS is all of a C array. */
+#define ARGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define ROWS(array) FIRST_ROWS(array, G_N_ELEMENTS(array))
+#define FIRST_ROWS(first, count) (&(const rows_t){first, count, sizeof *(first)})
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+/* clang-format off */
+#define HAS_ITEM(list, index) _Generic(*(list),                                                    \
+    GPtrArray: pointers_have, GArray: array_has, rows_t: rows_have, json_t: json_has_item,         \
+    char *: texts_have, const char *: texts_have)(list, index)
+#define ITEM_AT(list, index) _Generic(*(list),                                                     \
+    GPtrArray: pointers_item, GArray: array_item, rows_t: rows_item, json_t: json_array_get,       \
+    char *: texts_item, const char *: texts_item)(list, index)
 
 /*
- * `SORT_BY(rows, row_t, seconds, SORT_FALLING)` sorts either kind of array by a member that is a
- * double. Equal items keep their order, and NAN comes last.
+ * `EACH (const point_t, point, points)` runs its body with `const point_t *point` set to each item
+ * of a list, which may grow meanwhile; `point_index` counts from 0. Only the middle loop repeats.
+ * The others declare a name, and `break` leaves `goes_on` false, which ends all three.
  */
-#define SORT_BY(array, type, member, order)                                                        \
-    _Generic(*(array), GArray                                                                      \
-             : array_sort_by, GPtrArray                                                            \
-             : pointers_sort_by)(array,                                                            \
-                                 _Generic(((type *)NULL)->member, double                           \
-                                          : offsetof(type, member)),                               \
-                                 order)
+#define EACH(type, item, list)                                                                     \
+    for (guint item##_index = 0, item##_goes_on = 1; item##_goes_on; item##_goes_on = 0)           \
+        for (const __auto_type item##_list = (list);                                               \
+             item##_goes_on && HAS_ITEM(item##_list, item##_index); item##_index++)                \
+            for (type *item = (item##_goes_on = 0, (type *)ITEM_AT(item##_list, item##_index));    \
+                 !item##_goes_on; item##_goes_on = 1)
+
+/* `FIND_BY(ROWS(kernels), const kernel_t, name, "tiled")`: the first with that text, or NULL. */
+#define FIND_BY(list, type, member, text) ((type *)_Generic(*(list),                               \
+    GPtrArray: pointers_find, GArray: array_find, rows_t: rows_find)(list,                         \
+    _Generic(((type *)NULL)->member, char *: 0, const char *: 0) + offsetof(type, member), text))
+
+/*
+ * `SORT_BY(rows, row_t, seconds, SORT_FALLING)` sorts either of GLib's arrays by a member that is
+ * a double. Equal items keep their order, and NAN comes last.
+ */
+#define SORT_BY(array, type, member, order) _Generic(*(array),                                     \
+    GPtrArray: pointers_sort_by, GArray: array_sort_by)(array,                                     \
+    _Generic(((type *)NULL)->member, double: offsetof(type, member)), order)
+/* clang-format on */
+
+/* `APPEND(points, point_t, .x = 1)` adds to a GArray, and gives the new element's address. */
+#define APPEND(array, type, ...) ((type *)array_append(array, &(type){__VA_ARGS__}))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-typedef enum {
-    SORT_RISING,
-    SORT_FALLING,
-} sort_order_t;
+typedef enum { SORT_RISING, SORT_FALLING } sort_order_t;
 
 /* What the macros above choose between. */
-void *array_item(const GArray *array, guint index);
-void *pointers_item(const GPtrArray *array, guint index);
-void array_sort_by(GArray *array, size_t offset, sort_order_t order);
+bool pointers_have(const GPtrArray *array, size_t index);
+bool array_has(const GArray *array, size_t index);
+bool rows_have(const rows_t *rows, size_t index);
+bool texts_have(const void *texts, size_t index);
+bool json_has_item(const json_t *array, size_t index); /* in analysis/core/json.c */
+void *pointers_item(const GPtrArray *array, size_t index);
+void *array_item(const GArray *array, size_t index);
+void *rows_item(const rows_t *rows, size_t index);
+char *texts_item(const void *texts, size_t index);
+void *pointers_find(const GPtrArray *array, size_t offset, const char *text);
+void *array_find(const GArray *array, size_t offset, const char *text);
+void *rows_find(const rows_t *rows, size_t offset, const char *text);
 void pointers_sort_by(GPtrArray *array, size_t offset, sort_order_t order);
+void array_sort_by(GArray *array, size_t offset, sort_order_t order);
+void *array_append(GArray *array, const void *element);
+
+#define IS_ONE_OF(text, ...) g_strv_contains(ARGS(__VA_ARGS__), text)
 
 /* By strcmp. */
+bool texts_contain(const GPtrArray *texts, const char *text);
 void texts_sort(GPtrArray *texts);
+
+/* The same texts with a NULL after them, as for an argv, until the array is changed. */
+const char *const *texts_ended(GPtrArray *texts);
 
 /* "a, b and c" from (texts, ", ", " and "). The caller owns it. */
 char *texts_join(const GPtrArray *texts, const char *separator, const char *last_separator);

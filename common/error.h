@@ -37,7 +37,18 @@ enum {
 #define fail_machine(error, ...) fail_with(error, PLAB_ERROR_MACHINE, __VA_ARGS__)
 #define fail_unavailable(error, ...) fail_with(error, PLAB_ERROR_UNAVAILABLE, __VA_ARGS__)
 
-/* For functions that return a pointer: the same, as a statement. */
+/* Pass on a copy of an error that was caught; or put its place before the one that is set. */
+#define fail_from(error, cause) (g_propagate_error(error, g_error_copy(cause)), false)
+#define fail_at(error, ...) (g_prefix_error(error, __VA_ARGS__), false)
+
+/* The same for a function that returns a pointer: `return null_input(error, ...)`. */
+#define null_input(error, ...) ((void)fail_input(error, __VA_ARGS__), NULL)
+#define null_machine(error, ...) ((void)fail_machine(error, __VA_ARGS__), NULL)
+#define null_unavailable(error, ...) ((void)fail_unavailable(error, __VA_ARGS__), NULL)
+#define null_from(error, cause) ((void)fail_from(error, cause), NULL)
+#define null_at(error, ...) ((void)fail_at(error, __VA_ARGS__), NULL)
+
+/* The same as a statement. */
 #define set_input_error(error, ...) g_set_error(error, PLAB_ERROR, PLAB_ERROR_INPUT, __VA_ARGS__)
 #define set_machine_error(error, ...)                                                              \
     g_set_error(error, PLAB_ERROR, PLAB_ERROR_MACHINE, __VA_ARGS__)

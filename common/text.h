@@ -1,6 +1,7 @@
 /* text.h: text files in, with a size limit; their lines; patterns; and standard output. */
 #pragma once
 
+#include "common/containers.h"
 #include "common/error.h"
 
 #define MIB ((size_t)1 << 20)
@@ -55,9 +56,11 @@ bool pattern_matches(pattern_t *pattern, const char *text);
 
 /* The first match and then every group, "" if unused; NULL without a match. The caller owns it. */
 GStrv pattern_groups(pattern_t *pattern, const char *text);
+#define arena_groups(arena, pattern, text) arena_strv(arena, pattern_groups(pattern, text))
 
 /* With every match replaced by literal text. The caller owns it. */
 char *pattern_replace(pattern_t *pattern, const char *text, const char *replacement);
+#define arena_replace(arena, ...) ((char *)arena_take(arena, pattern_replace(__VA_ARGS__)))
 
 /* Standard output, for the start and the end of main. */
 

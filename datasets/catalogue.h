@@ -1,9 +1,7 @@
 /* catalogue.h: what is known of each public dataset: shape, files, addresses and checksums. */
 #pragma once
 
-#include <stdint.h>
-
-#include "common/error.h"
+#include "common/common.h"
 
 typedef enum {
     PART_TRAIN,

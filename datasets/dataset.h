@@ -1,9 +1,7 @@
 /* dataset.h: labelled images by name, from the official files or a synthetic stand-in. */
 #pragma once
 
-#include <stdint.h>
-
-#include "common/error.h"
+#include "common/common.h"
 
 #define DATASET_ALL SIZE_MAX
 

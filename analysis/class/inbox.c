@@ -29,12 +29,6 @@ void inbox_free(inbox_t *inbox)
     arena_free(inbox->arena);
 }
 
-GHashTable *arena_table(arena_t *arena)
-{
-    return arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                      (GDestroyNotify)g_hash_table_unref);
-}
-
 static handin_t *handin_new(arena_t *arena, origin_t origin, const char *submission)
 {
     handin_t *const handin = ARENA_NEW(arena, handin_t, 1);

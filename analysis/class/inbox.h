@@ -66,9 +66,6 @@ bool inbox_repeats_file(inbox_t *inbox, const GPtrArray *entries, const void *na
 #define inbox_notice(inbox, ...)                                                                   \
     g_ptr_array_add((inbox)->notices, arena_format((inbox)->arena, __VA_ARGS__))
 
-/* A table from texts, which lasts as long as the arena and owns nothing. */
-GHashTable *arena_table(arena_t *arena);
-
 /* Add somebody, with no files yet. Text is copied. */
 handin_t *inbox_add(inbox_t *inbox, origin_t origin, const char *submission);
 

@@ -16,9 +16,7 @@
  */
 #pragma once
 
-#include <jansson.h>
-
-#include "common/error.h"
+#include "common/common.h"
 
 typedef struct config config_t;
 

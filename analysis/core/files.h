@@ -1,8 +1,7 @@
 /* files.h: where plab's own files are, whole folders, and the scratch folder. */
 #pragma once
 
-#include "common/containers.h"
-#include "common/text.h"
+#include "common/common.h"
 
 /* For a file that is read whole: a tool's output, or one that is copied or hashed. */
 #define RAW_FILE_LIMIT ((size_t)256 << 20)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/error.h"
+#include "common/common.h"
 
 enum {
     INI_VALUE_BYTES_LIMIT = 4000,
@@ -48,3 +48,4 @@ const char *ini_value(const ini_section_t *section, const char *key);
 
 /* Cut at every `separator`, stripped, and without empty items. The caller owns the result. */
 GStrv ini_split(const char *value, const char *separators);
+#define arena_split(arena, text, separators) arena_strv(arena, ini_split(text, separators))

@@ -1,11 +1,5 @@
 #include "analysis/core/json.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "common/text.h"
-
 static void release(void *json)
 {
     json_decref(json);
@@ -20,9 +14,16 @@ json_t *json_parse(const char *text, GError **error)
 {
     json_error_t cause;
     json_t *const json = json_loads(text, 0, &cause);
-    if (!json)
-        set_input_error(error, "line %d is not valid JSON: %s", cause.line, cause.text);
-    return json;
+    return json ? json : null_input(error, "line %d is not valid JSON: %s", cause.line, cause.text);
+}
+
+json_t *json_read(const char *path, size_t max_bytes, GError **error)
+{
+    g_autofree char *text = text_read(path, max_bytes, error);
+    if (!text)
+        return NULL;
+    json_t *const json = json_parse(text, error);
+    return json ? json : null_at(error, "%s: ", path);
 }
 
 char *json_print(const json_t *json)
@@ -50,41 +51,51 @@ json_t *json_text(const char *text)
     return valid ? json_string(valid) : json_null();
 }
 
-static double number_or_nan(const json_t *json)
+json_t *json_texts(const char *const *texts)
+{
+    json_t *const array = json_array();
+    EACH (const char, text, texts)
+        json_array_append_new(array, json_text(text));
+    return array;
+}
+
+void json_set_number(json_t *object, const char *key, double value)
+{
+    json_object_set_new(object, key, json_measure(value));
+}
+
+void json_set_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, json_text(text));
+}
+
+void json_set_flag(json_t *object, const char *key, bool flag)
+{
+    json_object_set_new(object, key, json_boolean(flag));
+}
+
+json_t *json_follow(const json_t *object, const char *const *keys)
+{
+    if (!*keys)
+        return NULL;
+    EACH (const char, key, keys)
+        object = json_object_get(object, key);
+    return (json_t *)object;
+}
+
+double json_as_number(const json_t *json)
 {
     return json_is_number(json) ? json_number_value(json) : NAN;
 }
 
-double json_get_number(const json_t *object, const char *key)
+const char *json_as_text(const json_t *json)
 {
-    return number_or_nan(json_object_get(object, key));
+    return json_is_string(json) ? json_string_value(json) : "";
 }
 
-const char *json_get_text(const json_t *object, const char *key)
+bool json_as_flag(const json_t *json)
 {
-    const char *const text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-GArray *json_numbers(const json_t *array)
-{
-    GArray *const numbers = g_array_new(false, false, sizeof(double));
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        const double value = number_or_nan(json_array_get(array, i));
-        g_array_append_val(numbers, value);
-    }
-    return numbers;
-}
-
-json_t *json_read(const char *path, size_t max_bytes, GError **error)
-{
-    g_autofree char *text = text_read(path, max_bytes, error);
-    if (!text)
-        return NULL;
-    json_t *const json = json_parse(text, error);
-    if (!json)
-        g_prefix_error(error, "%s: ", path);
-    return json;
+    return json_is_true(json);
 }
 
 json_t *json_member(json_t *object, const char *key)
@@ -92,4 +103,68 @@ json_t *json_member(json_t *object, const char *key)
     if (!json_object_get(object, key))
         json_object_set_new(object, key, json_object());
     return json_object_get(object, key);
+}
+
+void json_push(json_t *object, const char *key, json_t *item)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    json_array_append_new(json_object_get(object, key), item);
+}
+
+bool json_has_item(const json_t *array, size_t index)
+{
+    return index < json_array_size(array);
+}
+
+GArray *json_numbers(const json_t *array)
+{
+    GArray *const numbers = g_array_new(false, false, sizeof(double));
+    EACH (const json_t, item, array)
+        APPEND(numbers, double, json_as_number(item));
+    return numbers;
+}
+
+bool members_next(members_t *members)
+{
+    json_t *const object = (json_t *)members->object;
+    void *const next = members->key
+                           ? json_object_iter_next(object, json_object_key_to_iter(members->key))
+                           : json_object_iter(object);
+    members->key = json_object_iter_key(next);
+    members->value = json_object_iter_value(next);
+    return next != NULL;
+}
+
+json_t *json_set_fields(json_t *object, const rows_t *fields, const void *from)
+{
+    EACH (const json_field_t, field, fields) {
+        const void *const at = (const char *)from + field->offset;
+        if (field->kind == JSON_FIELD_NUMBER)
+            json_set_number(object, field->key, *(const double *)at);
+        else if (field->kind == JSON_FIELD_COUNT)
+            json_object_set_new(object, field->key,
+                                json_integer((json_int_t)(*(const size_t *)at)));
+        else if (field->kind == JSON_FIELD_FLAG)
+            json_set_flag(object, field->key, *(const bool *)at);
+        else
+            json_set_text(object, field->key, *(const char *const *)at);
+    }
+    return object;
+}
+
+void json_get_fields(const json_t *object, const rows_t *fields, void *into)
+{
+    EACH (const json_field_t, field, fields) {
+        const json_t *const value = json_object_get(object, field->key);
+        void *const at = (char *)into + field->offset;
+        if (field->kind == JSON_FIELD_NUMBER)
+            *(double *)at = json_as_number(value);
+        else if (field->kind == JSON_FIELD_COUNT)
+            *(size_t *)at = (size_t)CLAMP(json_number_value(value), 0.0, 0x1p53);
+        else if (field->kind == JSON_FIELD_FLAG)
+            *(bool *)at = json_as_flag(value);
+        else
+            *(const char **)at = json_as_text(value);
+    }
 }

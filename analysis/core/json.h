@@ -1,10 +1,7 @@
 /* json.h: jansson, with "unknown" as NAN and nothing that trusts a file's shape. */
 #pragma once
 
-#include <jansson.h>
-
-#include "common/containers.h"
-#include "common/error.h"
+#include "common/common.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
@@ -23,12 +20,60 @@ bool json_save(const json_t *json, const char *path, GError **error);
 json_t *json_measure(double value);
 json_t *json_text(const char *text);
 
-/* NAN, or "", when `object` is NULL or the member is missing or of another type. */
-double json_get_number(const json_t *object, const char *key);
-const char *json_get_text(const json_t *object, const char *key);
+/* An array of such strings. */
+json_t *json_texts(const char *const *texts);
+
+/* Set a member to one of those, or to a boolean. */
+void json_set_number(json_t *object, const char *key, double value);
+void json_set_text(json_t *object, const char *key, const char *text);
+void json_set_flag(json_t *object, const char *key, bool flag);
+
+/* `json_at(record, "machine", "flags")` is a member of a member, or NULL. */
+#define json_at(object, ...) json_follow(object, ARGS(__VA_ARGS__))
+json_t *json_follow(const json_t *object, const char *const *keys);
+
+/* The same as a value: NAN, "" or false if it is missing or of another type. */
+#define json_get_number(object, ...) json_as_number(json_at(object, __VA_ARGS__))
+#define json_get_text(object, ...) json_as_text(json_at(object, __VA_ARGS__))
+#define json_get_flag(object, ...) json_as_flag(json_at(object, __VA_ARGS__))
+double json_as_number(const json_t *json);
+const char *json_as_text(const json_t *json);
+bool json_as_flag(const json_t *json);
 
 /* The object under `key`, which is added if it is not there. */
 json_t *json_member(json_t *object, const char *key);
 
+/* Add `item`, and its reference, to the array under `key`, which is added if it is not there. */
+void json_push(json_t *object, const char *key, json_t *item);
+
 /* An array as doubles, NAN for what is not a number; empty if it is no array. Caller owns it. */
 GArray *json_numbers(const json_t *array);
+
+/* `for (members_t at = {.object = json}; members_next(&at);)` visits an object in its order. */
+typedef struct {
+    const json_t *object;
+    const char *key;
+    json_t *value;
+} members_t;
+
+bool members_next(members_t *members);
+
+/*
+ * A struct as an object, by a table with a row for each member: `JSON_FIELD(run_t, cpu_s)`. The
+ * key is the member's name. A value that is missing reads as by json_get_*, and a count as 0.
+ */
+typedef struct {
+    const char *key;
+    size_t offset;
+    enum { JSON_FIELD_NUMBER, JSON_FIELD_COUNT, JSON_FIELD_FLAG, JSON_FIELD_TEXT } kind;
+} json_field_t;
+
+/* clang-format off */
+#define JSON_FIELD(type, member) {#member, offsetof(type, member), _Generic(((type *)NULL)->member, \
+    double: JSON_FIELD_NUMBER, size_t: JSON_FIELD_COUNT, bool: JSON_FIELD_FLAG,                    \
+    const char *: JSON_FIELD_TEXT)}
+/* clang-format on */
+
+/* `fields` is ROWS(table). The first gives `object` back; the second borrows its texts. */
+json_t *json_set_fields(json_t *object, const rows_t *fields, const void *from);
+void json_get_fields(const json_t *object, const rows_t *fields, void *into);

@@ -1,8 +1,7 @@
 /* machine.h: what this computer is, how busy it is, and how fast its clock runs. */
 #pragma once
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "common/common.h"
 
 /* {cpu, cpus, architecture, kernel, compiler, flags: {build: text}}. The caller owns it. */
 json_t *machine_describe(void);

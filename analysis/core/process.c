@@ -371,11 +371,12 @@ static bool run_child(const process_t *process, process_result_t *result, GError
 
 static bool check_outcome(const process_t *process, const process_result_t *result, GError **error)
 {
-    const char *const name = process->argv[0];
+    const wrapper_t *const wrapper = process->wrapper;
+    const char *const name = wrapper && wrapper->name ? wrapper->name : process->argv[0];
     if (result->timed_out)
-        return fail_machine(
-            error, "%s was stopped after %g s; if it needs longer, raise [limits] timeout_s", name,
-            process->timeout_s);
+        return fail_machine(error, "%s was stopped after %g s; if it needs longer, raise %s", name,
+                            process->timeout_s,
+                            wrapper && wrapper->limit ? wrapper->limit : "[limits] timeout_s");
     if (result->is_unfinished)
         return fail_machine(error,
                             "%s ended, but left work running that had not finished %.2g s later; "

@@ -1,12 +1,9 @@
 /* process.h: running programs and jobs, and being told to stop. */
 #pragma once
 
-#include "common/error.h"
+#include "common/common.h"
 
 /* One child program, from an argument vector, that cannot outlive its time or us. */
-
-/* A NULL-terminated list of strings, for the length of the enclosing block. */
-#define ARGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 typedef struct process process_t;
 
@@ -17,8 +14,9 @@ typedef struct process process_t;
 typedef struct wrapper wrapper_t;
 struct wrapper {
     GStrv (*command)(const wrapper_t *wrapper, const process_t *process); /* the caller owns it */
-    bool is_alone; /* the command can start no process or thread, so callgrind's counts are checked
-                    */
+    bool is_alone;     /* the command can start no process or thread, so its counts are checked */
+    const char *name;  /* what a message calls the program; NULL: argv[0] */
+    const char *limit; /* the setting that gives it longer; NULL: "[limits] timeout_s" */
 };
 
 struct process {

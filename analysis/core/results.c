@@ -368,6 +368,7 @@ raw_t *raw_open(const char *results_dir, const char *study, GError **error)
     arena_t *const arena = arena_new();
     g_autoptr(raw_t) raw = ARENA_NEW(arena, raw_t, 1);
     *raw = (raw_t){arena_text(arena, results_dir), arena_text(arena, study), .arena = arena};
+    raw->damage = ARENA_NEW(arena, GError *, 1);
     raw->record = raw_json(raw, RAW_RECORD, error);
     if (!raw->record || !check_files(raw, error))
         return NULL;
@@ -393,7 +394,13 @@ void raw_free(raw_t *raw)
     json_decref(raw->record);
     json_decref(raw->measured);
     config_free(raw->config);
+    g_clear_error(raw->damage);
     arena_free(raw->arena);
+}
+
+GError **raw_error(const raw_t *raw)
+{
+    return *raw->damage ? NULL : raw->damage;
 }
 
 const char *raw_problem(const raw_t *raw)

@@ -80,6 +80,7 @@ typedef struct {
     json_t *measured; /* empty in format 1, until raw_upgrade has filled it */
     config_t *config; /* as it was when the study was collected */
     arena_t *arena;   /* for whatever is loaded from the study */
+    GError **damage;  /* holds the first thing that was found wrong with it; see raw_error */
 } raw_t;
 
 /* Whether the folder holds this study, collected or with the reason why not. */
@@ -89,6 +90,9 @@ bool raw_study_exists(const char *results_dir, const char *study);
 raw_t *raw_open(const char *results_dir, const char *study, GError **error);
 void raw_free(raw_t *raw);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(raw_t, raw_free)
+
+/* Where a render function puts what is wrong with the study. The first error stays. */
+GError **raw_error(const raw_t *raw);
 
 /* Why the study could not be collected, with the fix; NULL if it was. */
 const char *raw_problem(const raw_t *raw);

@@ -213,8 +213,6 @@ static bool parse_calls(parser_t *parser, char *text, GError **error)
     return true;
 }
 
-#define IS_ONE_OF(key, ...) g_strv_contains((const char *const[]){__VA_ARGS__, NULL}, key)
-
 /* key=value */
 static bool parse_specification(parser_t *parser, const char *key, char *value, GError **error)
 {
