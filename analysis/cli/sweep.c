@@ -12,17 +12,14 @@
 #include <unistd.h>
 
 #include "analysis/cli/cli.h"
-#include "analysis/core/process.h"
-#include "analysis/measure/study.h"
-#include "analysis/sweep/cpufreq_settings.h"
 #include "analysis/sweep/sweep.h"
 
 static void append_word(GString *line, const char *flag, const char *word)
 {
+    static pattern_t plain = {.source = "^[A-Za-z0-9_./+-]+\\z"};
     if (!word || !*word)
         return;
-    const bool is_plain = g_regex_match_simple("^[A-Za-z0-9_./+-]+\\z", word, 0, 0);
-    g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+    g_autofree char *quoted = pattern_matches(&plain, word) ? g_strdup(word) : g_shell_quote(word);
     g_string_append_printf(line, " %s%s", flag, quoted);
 }
 
@@ -52,19 +49,6 @@ static bool can_create(const char *path)
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *parent = g_path_get_dirname(absolute);
     return access(absolute, F_OK) == 0 ? access(absolute, W_OK | X_OK) == 0 : can_create(parent);
-}
-
-static bool check_out(const char *out_dir, GError **error)
-{
-    if (can_create(out_dir))
-        return true;
-    return fail_machine(error,
-                        "cannot write the results to %s%s. Nothing was measured; name a folder of "
-                        "your own with --out",
-                        out_dir,
-                        getuid() != 0 && g_getenv("SUDO_UID")
-                            ? ": under sudo they are still written as the user who typed it"
-                            : "");
 }
 
 /* Put back what is saved, if anything. *is_certain: all of it then read back as it was saved. */
@@ -100,8 +84,15 @@ static bool measure(const call_t *call, const sysfs_t *sysfs, GError **error)
     const collector_options_t options = call_measuring(call, &request);
     GPtrArray *const studies = arena_pointers(call->arena);
     g_ptr_array_add(studies, (void *)&study_sweep);
-    if (!check_out(out_dir, error) || !sweep_check(sysfs, error) ||
-        !pipeline_run(out_dir, studies, &options, error))
+    if (!can_create(out_dir))
+        return fail_machine(error,
+                            "cannot write the results to %s%s. Nothing was measured; name a folder "
+                            "of your own with --out",
+                            out_dir,
+                            getuid() != 0 && g_getenv("SUDO_UID")
+                                ? ": under sudo they are still written as the user who typed it"
+                                : "");
+    if (!sweep_check(sysfs, error) || !pipeline_run(out_dir, studies, &options, error))
         return false;
     cli_print_results(out_dir);
     return true;

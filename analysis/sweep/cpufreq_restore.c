@@ -1,5 +1,5 @@
 /* Puts a snapshot back, and then reads all of it back. */
-#include "analysis/sweep/cpufreq_settings.h"
+#include "analysis/sweep/cpufreq.h"
 
 #include <string.h>
 
@@ -12,49 +12,35 @@ typedef struct {
     const GArray *settings;
 } restore_t;
 
-static const setting_t *setting_at(const restore_t *restore, guint index)
-{
-    return &g_array_index(restore->settings, setting_t, index);
-}
-
 /*
  * From Linux 6.6 on, several drivers start with a policy's switch at 0 although it boosts, and
  * writing that 0 back would really switch turbo off. So a 0 under a global 1 needs evidence.
  */
 static bool is_suspect_zero(const restore_t *restore, const setting_t *setting)
 {
-    if (setting->kind != SETTING_POLICY_BOOST || strcmp(setting->value, "0") != 0)
+    if (setting->kind != SETTING_POLICY_BOOST || !g_str_equal(setting->value, "0"))
         return false;
     const setting_t *const global = setting_find(restore->settings, SETTING_BOOST, 0);
-    return global && strcmp(global->value, "1") == 0;
+    return global && g_str_equal(global->value, "1");
 }
 
-/* Above 0 if the policy's range ends higher now than it did, below 0 if lower. */
-static int compare_top(const restore_t *restore, unsigned policy)
+/* How much higher the policy's range ends now than it did. */
+static double top_rise_khz(const restore_t *restore, unsigned policy)
 {
     const setting_t *const top = setting_find(restore->settings, SETTING_TOP, policy);
-    if (!top)
-        return 0;
-    const guint64 now_khz = setting_read_khz(restore->sysfs, top);
-    return (now_khz > setting_khz(top)) - (now_khz < setting_khz(top));
-}
-
-static bool had_any_policy_boost(const restore_t *restore)
-{
-    EACH (const setting_t, setting, restore->settings) {
-        if (setting->kind == SETTING_POLICY_BOOST && strcmp(setting->value, "1") == 0)
-            return true;
-    }
-    return false;
+    return top ? setting_read_khz(restore->sysfs, top) - top->khz : 0.0;
 }
 
 /* The range tells, where turbo moves it. Elsewhere a 0 is believed only beside another's 1. */
 static bool restore_suspect_zero(const restore_t *restore, const setting_t *setting, GError **error)
 {
-    if (compare_top(restore, setting->policy) <= 0 && !had_any_policy_boost(restore))
+    bool is_believed = top_rise_khz(restore, setting->policy) > 0.0;
+    EACH (const setting_t, other, restore->settings)
+        is_believed |= other->kind == SETTING_POLICY_BOOST && g_str_equal(other->value, "1");
+    if (!is_believed)
         return true;
     return setting_write(restore->sysfs, setting, "0", error) &&
-           (compare_top(restore, setting->policy) >= 0 ||
+           (top_rise_khz(restore, setting->policy) >= 0.0 ||
             setting_write(restore->sysfs, setting, "1", error));
 }
 
@@ -76,27 +62,27 @@ static bool restore_setting(const restore_t *restore, const setting_t *setting, 
 
 static bool is_false_zero(const restore_t *restore, const setting_t *setting)
 {
-    return is_suspect_zero(restore, setting) && setting_reads_as(restore->sysfs, setting, "1") &&
-           compare_top(restore, setting->policy) == 0;
+    return is_suspect_zero(restore, setting) &&
+           g_str_equal(setting_read(restore->sysfs, setting).text, "1") &&
+           top_rise_khz(restore, setting->policy) == 0.0;
 }
 
 static bool is_in_place(const restore_t *restore, const setting_t *setting)
 {
     if (setting->origin != LIMIT_IMPOSED)
-        return setting_reads_as(restore->sysfs, setting, setting->value) ||
+        return g_str_equal(setting_read(restore->sysfs, setting).text, setting->value) ||
                is_false_zero(restore, setting);
     /* What imposed it may have let go. */
-    const guint64 khz = setting_read_khz(restore->sysfs, setting);
-    return setting->kind == SETTING_MAX ? khz >= setting_khz(setting)
-                                        : khz > 0 && khz <= setting_khz(setting);
+    const double khz = setting_read_khz(restore->sysfs, setting);
+    return setting->kind == SETTING_MAX ? khz >= setting->khz : khz > 0.0 && khz <= setting->khz;
 }
 
-/* For up to a second, until the first `count` settings read as saved. */
-static void await_settings(const restore_t *restore, guint count)
+/* For up to a second, until the settings of the kinds before `end` read as saved. */
+static void await_settings(const restore_t *restore, setting_kind_t end)
 {
     int polls = 0;
-    for (guint i = 0; i < count; i++) {
-        while (!is_in_place(restore, setting_at(restore, i))) {
+    EACH (const setting_t, setting, restore->settings) {
+        while (setting->kind < end && !is_in_place(restore, setting)) {
             if (!cpufreq_wait(restore->sysfs, &polls))
                 return;
         }
@@ -108,10 +94,10 @@ static bool restore_once(const restore_t *restore, bool is_last, GError **error)
 {
     bool restored = true;
     EACH (const setting_t, setting, restore->settings) {
-        /* The limits clamp setspeed, so they must have arrived. */
+        /* The limits clamp setspeed, so they must have arrived before the first. */
         if (setting->kind == SETTING_SETSPEED && setting_index > 0 &&
-            setting_at(restore, setting_index - 1)->kind != setting->kind)
-            await_settings(restore, setting_index);
+            setting[-1].kind != SETTING_SETSPEED)
+            await_settings(restore, SETTING_SETSPEED);
         g_autoptr(GError) cause = NULL;
         if (restore_setting(restore, setting, &cause) || (is_last && is_in_place(restore, setting)))
             continue;
@@ -122,54 +108,52 @@ static bool restore_once(const restore_t *restore, bool is_last, GError **error)
     return restored;
 }
 
-static char *describe_difference(const sysfs_t *sysfs, const setting_t *setting)
+/* Of a setting that is in place: a limit's saved value may have been a passing one. */
+static void doubt_origin(const sysfs_t *sysfs, const setting_t *setting, GPtrArray *doubts)
 {
-    char text[SYSFS_TEXT_SIZE];
-    g_autofree char *path = setting_path(sysfs, setting);
-    const int cause = setting_read(sysfs, setting, text);
-    if (cause)
-        return g_strdup_printf("%s was %s, and cannot be read now (%s)", path, setting->value,
-                               g_strerror(cause));
-    return g_strdup_printf("%s was %s, and now reads %.40s", path, setting->value, text);
+    const bool is_maximum = setting->kind == SETTING_MAX;
+    if ((!is_maximum && setting->kind != SETTING_MIN) || setting->origin == LIMIT_OWN)
+        return;
+    const double end_khz = is_maximum ? policy_top_khz(sysfs, setting->policy)
+                                      : policy_khz(sysfs, setting->policy, "cpuinfo_min_freq");
+    if (is_maximum ? setting->khz >= end_khz : setting->khz <= end_khz)
+        return;
+    const char *const path = setting_path(sysfs, setting);
+    g_ptr_array_add(
+        doubts,
+        setting->origin == LIMIT_IMPOSED
+            ? g_strdup_printf("%s was held at %s by heat, firmware or turbo being off, which hid "
+                              "its own setting. It is left open, so that this passes with its "
+                              "cause. If you had set a limit, run `echo KHZ | sudo tee %s`",
+                              path, setting->value, path)
+            : g_strdup_printf("%s is set back to %s, which may have been only a passing limit. If "
+                              "you did not set it, run `echo %.0f | sudo tee %s`",
+                              path, setting->value, end_khz, path));
 }
 
-/* The kernel took the write, so only what else limits the clock can be in the way. */
-static char *doubt_about_clock(const sysfs_t *sysfs, const setting_t *setting)
+/* The kernel took the write. For a clock, only what else limits it can then be in the way. */
+static void note_difference(const sysfs_t *sysfs, const setting_t *setting, GPtrArray *doubts,
+                            GString *wrong)
 {
-    g_autofree char *difference = describe_difference(sysfs, setting);
-    g_autofree char *path = setting_path(sysfs, setting);
-    if (setting->kind == SETTING_TOP)
-        return g_strdup_printf("%s, so turbo is not as it was. Firmware does that when hot or on "
-                               "battery; if it lasts, reboot",
-                               difference);
-    return g_strdup_printf("%s, although it was set back: heat or a power daemon is overriding it. "
-                           "If that lasts, run `echo %s | sudo tee %s`",
-                           difference, setting->value, path);
-}
-
-/* NULL unless the saved value may have been a passing one. */
-static char *doubt_about_origin(const sysfs_t *sysfs, const setting_t *setting)
-{
-    if ((setting->kind != SETTING_MAX && setting->kind != SETTING_MIN) ||
-        setting->origin == LIMIT_OWN)
-        return NULL;
-    guint64 end_khz = 0;
-    if (setting->kind == SETTING_MAX)
-        end_khz = policy_top_khz(sysfs, setting->policy);
+    const setting_kind_t kind = setting->kind;
+    const char *const path = setting_path(sysfs, setting);
+    const attribute_t now = setting_read(sysfs, setting);
+    g_autofree char *difference =
+        now.cause
+            ? g_strdup_printf("%s was %s, and cannot be read now (%s)", path, setting->value,
+                              g_strerror(now.cause))
+            : g_strdup_printf("%s was %s, and now reads %.40s", path, setting->value, now.text);
+    if (kind == SETTING_TOP)
+        g_ptr_array_add(doubts, g_strdup_printf("%s, so turbo is not as it was. Firmware does that "
+                                                "when hot or on battery; if it lasts, reboot",
+                                                difference));
+    else if (kind == SETTING_MAX || kind == SETTING_MIN || kind == SETTING_SETSPEED)
+        g_ptr_array_add(doubts,
+                        g_strdup_printf("%s, although it was set back: heat or a power daemon is "
+                                        "overriding it. If that lasts, run `echo %s | sudo tee %s`",
+                                        difference, setting->value, path));
     else
-        sysfs_read_count(sysfs, policy_folder(setting->policy).text, "cpuinfo_min_freq", &end_khz);
-    if (setting->kind == SETTING_MAX ? setting_khz(setting) >= end_khz
-                                     : setting_khz(setting) <= end_khz)
-        return NULL;
-    g_autofree char *path = setting_path(sysfs, setting);
-    if (setting->origin == LIMIT_IMPOSED)
-        return g_strdup_printf("%s was held at %s by heat, firmware or turbo being off, which hid "
-                               "its own setting. It is left open, so that this passes with its "
-                               "cause. If you had set a limit, run `echo KHZ | sudo tee %s`",
-                               path, setting->value, path);
-    return g_strdup_printf("%s is set back to %s, which may have been only a passing limit. If you "
-                           "did not set it, run `echo %" G_GUINT64_FORMAT " | sudo tee %s`",
-                           path, setting->value, end_khz, path);
+        g_string_append_printf(wrong, "%s; ", difference);
 }
 
 static void doubt_false_zeros(const restore_t *restore, GPtrArray *doubts)
@@ -192,29 +176,15 @@ static void doubt_false_zeros(const restore_t *restore, GPtrArray *doubts)
                                     files, files));
 }
 
-static bool is_clock(setting_kind_t kind)
-{
-    return kind == SETTING_TOP || kind == SETTING_MAX || kind == SETTING_MIN ||
-           kind == SETTING_SETSPEED;
-}
-
 static bool read_back(const restore_t *restore, GPtrArray *doubts, GError **error)
 {
-    const sysfs_t *const sysfs = restore->sysfs;
     g_autoptr(GString) wrong = g_string_new(NULL);
-    await_settings(restore, restore->settings->len);
+    await_settings(restore, SETTING_KINDS);
     EACH (const setting_t, setting, restore->settings) {
-        char *doubt = NULL;
-        if (is_in_place(restore, setting)) {
-            doubt = doubt_about_origin(sysfs, setting);
-        } else if (is_clock(setting->kind)) {
-            doubt = doubt_about_clock(sysfs, setting);
-        } else {
-            g_autofree char *difference = describe_difference(sysfs, setting);
-            g_string_append_printf(wrong, "%s; ", difference);
-        }
-        if (doubt)
-            g_ptr_array_add(doubts, doubt);
+        if (is_in_place(restore, setting))
+            doubt_origin(restore->sysfs, setting, doubts);
+        else
+            note_difference(restore->sysfs, setting, doubts, wrong);
     }
     doubt_false_zeros(restore, doubts);
     return wrong->len == 0 ||

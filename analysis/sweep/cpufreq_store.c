@@ -1,5 +1,5 @@
 /* Keeps a snapshot on disk while a sweep runs. */
-#include "analysis/sweep/cpufreq_settings.h"
+#include "analysis/sweep/cpufreq.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,27 +18,29 @@
 /* Files are reached through the folder's descriptor, so the folder checked is the folder used. */
 typedef struct {
     const sysfs_t *sysfs;
-    char *path;
+    const char *path;
     int folder;
 } store_t;
+
+static const char *store_folder(const sysfs_t *sysfs)
+{
+    const bool is_real =
+        sysfs_is_own(sysfs) || sysfs_source(sysfs, CPUFREQ_CPUS) == SOURCE_HARDWARE;
+    return is_real ? "/run/perceptron-lab" : sysfs_path(sysfs, ".plab-saved", NULL);
+}
 
 /* Root, for the machine's own tree, from here until the store is cleared. */
 static store_t store_begin(const sysfs_t *sysfs)
 {
-    const bool is_real =
-        sysfs_is_own(sysfs) || sysfs_source(sysfs, CPUFREQ_CPUS) == SOURCE_HARDWARE;
+    const store_t store = {sysfs, store_folder(sysfs), .folder = -1};
     sysfs_raise(sysfs);
-    return (store_t){.sysfs = sysfs,
-                     .path = is_real ? g_strdup("/run/perceptron-lab")
-                                     : g_build_filename(sysfs->root, ".plab-saved", NULL),
-                     .folder = -1};
+    return store;
 }
 
 static void store_clear(store_t *store)
 {
     if (store->folder >= 0)
         close(store->folder);
-    g_free(store->path);
     sysfs_release(store->sysfs);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(store_t, store_clear)
@@ -74,27 +76,16 @@ static bool store_open(store_t *store, GError **error)
                               : fail_errno(store, "open", error);
 }
 
-char *cpufreq_store_path(const sysfs_t *sysfs)
+const char *cpufreq_store_path(const sysfs_t *sysfs)
 {
-    g_auto(store_t) store = store_begin(sysfs);
-    return g_build_filename(store.path, SAVED, NULL);
+    g_autofree char *path = g_build_filename(store_folder(sysfs), SAVED, NULL);
+    return g_intern_string(path);
 }
 
 bool cpufreq_store_exists(const sysfs_t *sysfs)
 {
-    g_autofree char *path = cpufreq_store_path(sysfs);
     struct stat info;
-    return lstat(path, &info) == 0;
-}
-
-char *cpufreq_store_remedy(const sysfs_t *sysfs)
-{
-    g_autofree char *path = home_path("plab");
-    g_autofree char *program = g_shell_quote(path);
-    g_autofree char *root = g_shell_quote(sysfs->root);
-    const bool is_own = sysfs_is_own(sysfs);
-    return g_strdup_printf("sudo %s sweep --restore%s%s", program, is_own ? "" : " --sysfs ",
-                           is_own ? "" : root);
+    return lstat(cpufreq_store_path(sysfs), &info) == 0;
 }
 
 static bool write_draft(const store_t *store, const char *text)
@@ -149,9 +140,7 @@ static char *read_saved(const store_t *store, GError **error)
 GArray *cpufreq_store_load(const sysfs_t *sysfs, GError **error)
 {
     g_auto(store_t) store = store_begin(sysfs);
-    if (!store_open(&store, error))
-        return NULL;
-    g_autofree char *text = read_saved(&store, error);
+    g_autofree char *text = store_open(&store, error) ? read_saved(&store, error) : NULL;
     if (!text)
         return NULL;
     g_autoptr(GError) cause = NULL;
@@ -175,8 +164,7 @@ bool cpufreq_store_remove(const sysfs_t *sysfs, GError **error)
     return true;
 }
 
-/* On the tree itself: that needs no file, and is the same lock for every user and results folder.
- */
+/* On the tree itself, so it needs no file, and is the same for every user and results folder. */
 int cpufreq_store_lock(const sysfs_t *sysfs, GError **error)
 {
     const int root = open(sysfs->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

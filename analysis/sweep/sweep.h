@@ -1,9 +1,8 @@
 /* sweep.h: trains at each clock speed in turn, and leaves the machine as it found it. */
 #pragma once
 
-#include "analysis/measure/collector.h"
 #include "analysis/measure/study.h"
-#include "analysis/measure/tools/sysfs.h"
+#include "analysis/sweep/cpufreq.h"
 
 extern const study_t study_sweep;
 

@@ -3,7 +3,6 @@
 
 #include "analysis/core/machine.h"
 #include "analysis/measure/measure.h"
-#include "analysis/measure/study.h"
 #include "analysis/metrics/dvfs.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/statistics.h"
@@ -121,14 +120,13 @@ static bool is_simulated(const json_t *record)
     return !json_is_false(json_object_get(record, "is_simulated"));
 }
 
-static const char *describe_method(report_t *report, const raw_t *raw, const json_t *record)
+static const char *describe_method(const raw_t *raw, const json_t *record)
 {
     g_autofree char *load = dvfs_work_describe(raw);
     const char *const driver = json_get_text(record, "driver");
     const char *const zones = json_get_text(record, "zones");
     const size_t repeats = config_size(raw->config, "sweep", "repeats");
-    return report_format(
-        report,
+    return phrase(
         "%sTime and energy are for one pass over %s, %s. Each is the median of %zu run%s of %s "
         "passes. The achieved clock is estimated from a chain of dependent additions, before and "
         "after each run.%s",
@@ -136,20 +134,17 @@ static const char *describe_method(report_t *report, const raw_t *raw, const jso
                                "it set no real clock and read no real energy. "
                              : "",
         load,
-        *driver ? report_format(report, "with every CPU pinned through %s, without turbo",
-                                report_code(report, driver))
+        *driver ? phrase("with every CPU pinned through %s, without turbo", phrase_code(driver))
                 : "at the clock that the machine chose",
         repeats, plural(repeats), number_grouped(json_get_number(record, "passes")).text,
-        *zones ? report_format(report,
-                               " Energy and power are RAPL's for whole packages, idle power and "
-                               "other programs included; DRAM is apart. Zones read: %s.",
-                               report_escape(report, zones))
+        *zones ? phrase(" Energy and power are RAPL's for whole packages, idle power and "
+                        "other programs included; DRAM is apart. Zones read: %s.",
+                        phrase_text(zones))
                : "");
 }
 
 static void explain_gaps(section_t *section, const json_t *record, const GArray *points)
 {
-    report_t *const report = section->report;
     const char *const no_cpufreq = json_get_text(record, "cpufreq_problem");
     const char *const no_rapl = json_get_text(record, "rapl_problem");
     guint unmetered = 0;
@@ -162,10 +157,10 @@ static void explain_gaps(section_t *section, const json_t *record, const GArray 
         section_warning(section,
                         "Only the present clock was measured: %s. To see the modelled curves "
                         "instead, remove `raw/sweep` from this folder and run `make report`.",
-                        report_message(report, no_cpufreq));
+                        phrase_message(no_cpufreq));
     if (*no_rapl)
         section_warning(section, "Energy and power are unknown, and have no graph: %s.",
-                        report_message(report, no_rapl));
+                        phrase_message(no_rapl));
     else if (unmetered > 0)
         section_warning(
             section,
@@ -192,7 +187,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
         .source = (is_simulated(record) ? SOURCE_SIMULATED : SOURCE_HARDWARE) | SOURCE_TIMED |
                   SOURCE_ESTIMATED,
         .dataset = dvfs_work_dataset(raw),
-        .method = describe_method(report, raw, record),
+        .method = describe_method(raw, record),
         .tolerance_pct = config_number(raw->config, "sweep", "tolerance_pct"),
     };
     explain_gaps(dvfs_present(report, &sweep), record, points);

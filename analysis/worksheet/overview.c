@@ -226,7 +226,7 @@ report_t *overview_run(const collector_options_t *options, GError **error)
     show_training(section, json_object_get(measured_notes(raw), "tuned"),
                   !g_str_equal(request->samples, "all"));
     show_accuracy(section, measured_notes(raw), disagreement);
-    if (!show_kernels(section, raw, rapl_source(meter), error) ||
+    if (!show_kernels(section, raw, meter ? meter->source : 0, error) ||
         !show_profiles(section, raw, workload->name, error))
         return NULL;
     return g_steal_pointer(&report);

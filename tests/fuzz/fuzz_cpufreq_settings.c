@@ -2,7 +2,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "analysis/sweep/cpufreq_settings.h"
+#include "analysis/sweep/cpufreq.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/core/files.h"
-#include "analysis/sweep/cpufreq_settings.h"
+#include "analysis/sweep/cpufreq.h"
 
 #define MIN_FREQ "scaling_min_freq"
 #define MAX_FREQ "scaling_max_freq"

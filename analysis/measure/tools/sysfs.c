@@ -99,6 +99,12 @@ bool sysfs_was_tried_as_root(const sysfs_t *sysfs)
 
 /* Attributes */
 
+const char *sysfs_path(const sysfs_t *sysfs, const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(sysfs->root, folder, name, NULL);
+    return g_intern_string(path);
+}
+
 /* No attribute is a link or a pipe, so one in a stand-in tree is neither followed nor awaited. */
 static int open_attribute(const sysfs_t *sysfs, const char *path, int flags)
 {
@@ -113,16 +119,38 @@ static int read_file(const sysfs_t *sysfs, const char *path, char text[SYSFS_TEX
     const int file = open_attribute(sysfs, path, O_RDONLY);
     if (file < 0)
         return errno;
-    const ssize_t size = read(file, text, SYSFS_TEXT_SIZE - 1);
-    const int cause = size < 0 ? errno : 0;
-    text[MAX(size, 0)] = '\0';
+    const int cause = read(file, text, SYSFS_TEXT_SIZE - 1) < 0 ? errno : 0;
     close(file);
     return cause;
 }
 
-/* One write(), because the kernel takes each as a whole value and reports its refusal there. */
-static int write_file(const sysfs_t *sysfs, const char *path, const char *text)
+attribute_t sysfs_read(const sysfs_t *sysfs, const char *folder, const char *name)
 {
+    const char *const path = sysfs_path(sysfs, folder, name);
+    attribute_t attribute = {0}; /* so the text ends wherever the read does */
+    attribute.cause = sysfs->ops ? sysfs->ops->read(sysfs->context, path, attribute.text)
+                                 : read_file(sysfs, path, attribute.text);
+    g_strstrip(attribute.text);
+    return attribute;
+}
+
+attribute_t sysfs_read_count(const sysfs_t *sysfs, const char *folder, const char *name)
+{
+    attribute_t attribute = sysfs_read(sysfs, folder, name);
+    guint64 count = 0;
+    if (!attribute.cause &&
+        !g_ascii_string_to_unsigned(attribute.text, 10, 0, G_MAXUINT64, &count, NULL))
+        attribute.cause = EBADMSG;
+    attribute.count = (double)count;
+    return attribute;
+}
+
+/* One write(), because the kernel takes each as a whole value and reports its refusal there. */
+int sysfs_write(const sysfs_t *sysfs, const char *folder, const char *name, const char *text)
+{
+    const char *const path = sysfs_path(sysfs, folder, name);
+    if (sysfs->ops)
+        return sysfs->ops->write(sysfs->context, path, text);
     g_autofree char *line = g_strconcat(text, "\n", NULL);
     const int file = open_attribute(sysfs, path, O_WRONLY | O_TRUNC);
     if (file < 0)
@@ -133,37 +161,9 @@ static int write_file(const sysfs_t *sysfs, const char *path, const char *text)
     return cause;
 }
 
-int sysfs_read(const sysfs_t *sysfs, const char *folder, const char *name,
-               char text[SYSFS_TEXT_SIZE])
-{
-    g_autofree char *path = g_build_filename(sysfs->root, folder, name, NULL);
-    text[0] = '\0';
-    const int cause =
-        sysfs->ops ? sysfs->ops->read(sysfs->context, path, text) : read_file(sysfs, path, text);
-    g_strstrip(text);
-    return cause;
-}
-
-int sysfs_read_count(const sysfs_t *sysfs, const char *folder, const char *name, guint64 *count)
-{
-    char text[SYSFS_TEXT_SIZE];
-    const int cause = sysfs_read(sysfs, folder, name, text);
-    if (cause)
-        return cause;
-    return g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT64, count, NULL) ? 0 : EBADMSG;
-}
-
-int sysfs_write(const sysfs_t *sysfs, const char *folder, const char *name, const char *text)
-{
-    g_autofree char *path = g_build_filename(sysfs->root, folder, name, NULL);
-    return sysfs->ops ? sysfs->ops->write(sysfs->context, path, text)
-                      : write_file(sysfs, path, text);
-}
-
 int sysfs_check_writable(const sysfs_t *sysfs, const char *folder, const char *name)
 {
-    g_autofree char *path = g_build_filename(sysfs->root, folder, name, NULL);
-    const int file = open_attribute(sysfs, path, O_WRONLY);
+    const int file = open_attribute(sysfs, sysfs_path(sysfs, folder, name), O_WRONLY);
     if (file < 0)
         return errno;
     close(file);
@@ -172,24 +172,22 @@ int sysfs_check_writable(const sysfs_t *sysfs, const char *folder, const char *n
 
 bool sysfs_is_setting(const sysfs_t *sysfs, const char *folder, const char *name)
 {
-    g_autofree char *path = g_build_filename(sysfs->root, folder, name, NULL);
-    const mode_t wanted = S_IFREG | S_IRUSR | S_IWUSR;
     struct stat info;
-    return lstat(path, &info) == 0 && (info.st_mode & (S_IFMT | S_IRUSR | S_IWUSR)) == wanted;
+    return lstat(sysfs_path(sysfs, folder, name), &info) == 0 && S_ISREG(info.st_mode) &&
+           info.st_mode & S_IRUSR && info.st_mode & S_IWUSR;
 }
 
 GStrv sysfs_list(const sysfs_t *sysfs, const char *folder)
 {
-    g_autofree char *path = g_build_filename(sysfs->root, folder, NULL);
-    GStrv names = folder_list(path, NULL);
+    GStrv names = folder_list(sysfs_path(sysfs, folder, NULL), NULL);
     return names ? names : g_new0(char *, 1);
 }
 
 source_t sysfs_source(const sysfs_t *sysfs, const char *folder)
 {
-    g_autofree char *path = g_build_filename(sysfs->root, folder, NULL);
     struct statfs info;
-    const bool is_real = statfs(path, &info) == 0 && info.f_type == SYSFS_MAGIC;
+    const bool is_real =
+        statfs(sysfs_path(sysfs, folder, NULL), &info) == 0 && info.f_type == SYSFS_MAGIC;
     return is_real && !sysfs->ops ? SOURCE_HARDWARE : SOURCE_SIMULATED;
 }
 

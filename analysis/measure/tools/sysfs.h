@@ -5,7 +5,12 @@
 #include "common/containers.h"
 #include "common/error.h"
 
+#define SYSFS_OWN "/sys"
 enum { SYSFS_TEXT_SIZE = 4096 }; /* a page, which is the most that an attribute holds */
+
+/* The kind of error that sudo would cure; the command layer adds the command line. */
+#define NEEDS_ROOT g_quark_from_static_string("plab-needs-root")
+#define fail_forbidden(error, ...) (g_set_error(error, NEEDS_ROOT, 0, __VA_ARGS__), false)
 
 /* What plain files cannot imitate, so tests replace it. An int is 0 or an errno. */
 typedef struct {
@@ -15,14 +20,12 @@ typedef struct {
     void (*sleep)(void *context, double seconds);
 } sysfs_ops_t;
 
-/* The machine's own is `(sysfs_t){.root = "/sys"}`. */
+/* The machine's own is `(sysfs_t){.root = SYSFS_OWN}`. */
 typedef struct {
     const char *root;
     const sysfs_ops_t *ops; /* NULL: the files themselves, and the real clock */
     void *context;
 } sysfs_t;
-
-#define SYSFS_OWN "/sys"
 
 bool sysfs_is_own(const sysfs_t *sysfs);
 
@@ -46,10 +49,19 @@ void privilege_abandon(void);
 /* Whether this tree's files are opened as root, so that sudo would cure no refusal. */
 bool sysfs_was_tried_as_root(const sysfs_t *sysfs);
 
-/* Attributes are named by a folder under the root and a file in it. Each gives 0 or an errno. */
-int sysfs_read(const sysfs_t *sysfs, const char *folder, const char *name,
-               char text[SYSFS_TEXT_SIZE]);
-int sysfs_read_count(const sysfs_t *sysfs, const char *folder, const char *name, guint64 *count);
+/* A file is named by a folder under the root and a name in it. Paths last as the program does. */
+const char *sysfs_path(const sysfs_t *sysfs, const char *folder, const char *name);
+
+typedef struct {
+    int cause; /* 0 or an errno */
+    char text[SYSFS_TEXT_SIZE];
+    double count; /* from sysfs_read_count; 0 after a failure */
+} attribute_t;
+
+attribute_t sysfs_read(const sysfs_t *sysfs, const char *folder, const char *name);
+attribute_t sysfs_read_count(const sysfs_t *sysfs, const char *folder, const char *name);
+
+/* Each gives 0 or an errno. */
 int sysfs_write(const sysfs_t *sysfs, const char *folder, const char *name, const char *text);
 int sysfs_check_writable(const sysfs_t *sysfs, const char *folder, const char *name);
 
@@ -69,16 +81,17 @@ void sysfs_sleep(const sysfs_t *sysfs, double seconds);
 /*
  * An energy meter on the RAPL counters under class/powercap (rapl.c).
  *
- *     g_autoptr(rapl_t) meter = rapl_open(&(sysfs_t){.root = "/sys"}, &why_not);
- *     rapl_start(meter);
- *     process_run(&(process_t){..., .tick = rapl_tick, .context = meter}, ...);
- *     const rapl_energy_t energy = rapl_stop(meter);
- *
  * The counters cover whole sockets, other programs and idle power included, and advance about
  * once a millisecond: measure 0.1 s or more. A NULL meter is allowed, and measures NAN.
  */
-
-typedef struct rapl rapl_t;
+typedef struct {
+    sysfs_t sysfs;
+    GArray *zones;
+    GString *names;  /* of the zones that are summed: "package-0, package-1, dram, dram" */
+    source_t source; /* SOURCE_SIMULATED for a tree that is not a real sysfs */
+    double start_s;
+    arena_t *arena;
+} rapl_t;
 
 /* NAN where there is no such zone, a counter could not be read, or it did not advance. */
 typedef struct {
@@ -87,7 +100,7 @@ typedef struct {
     double elapsed_s;
 } rapl_energy_t;
 
-/* NULL, with PLAB_ERROR_UNAVAILABLE and the fix, unless every package can be read. */
+/* NULL, with the fix, unless every package can be read: NEEDS_ROOT or PLAB_ERROR_UNAVAILABLE. */
 rapl_t *rapl_open(const sysfs_t *sysfs, GError **error);
 void rapl_free(rapl_t *meter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rapl_t, rapl_free)
@@ -97,14 +110,5 @@ void rapl_start(rapl_t *meter);
 /* Two wraps look like one, so call this at least every 30 s. It fits process_t's `tick`. */
 void rapl_tick(void *meter);
 
-/* Since rapl_start. */
+/* Since rapl_start. The meter can go on counting. */
 rapl_energy_t rapl_stop(rapl_t *meter);
-
-/* SOURCE_HARDWARE, SOURCE_SIMULATED for a tree that is not a real sysfs, or 0 for NULL. */
-source_t rapl_source(const rapl_t *meter);
-
-/* The zones that are summed, as "package-0, package-1, dram, dram". The caller owns it. */
-char *rapl_zone_names(const rapl_t *meter);
-
-/* Whether rapl_open fails only for lack of permission. */
-bool rapl_is_forbidden(const sysfs_t *sysfs);

@@ -32,13 +32,12 @@ static void packages_are_summed_and_dram_kept_apart(void **state G_GNUC_UNUSED)
         rapl_start(meter);
         fake_kernel_advance(kernel, 2, 15);
         const rapl_energy_t energy = rapl_stop(meter);
-        g_autofree char *zones = rapl_zone_names(meter);
-        assert_string_equal(zones, cases[i].zones);
+        assert_string_equal(meter->names->str, cases[i].zones);
         assert_near(energy.package_j, cases[i].package_j, 1e-6);
         assert_near(energy.elapsed_s, 2, 1e-9);
         require(isnan(cases[i].dram_j) ? isnan(energy.dram_j)
                                        : fabs(energy.dram_j - cases[i].dram_j) < 1e-6);
-        assert_int_equal(rapl_source(meter), SOURCE_SIMULATED);
+        assert_int_equal(meter->source, SOURCE_SIMULATED);
     }
 }
 
@@ -79,8 +78,7 @@ static void dies_that_mirror_one_counter_count_once(void **state G_GNUC_UNUSED)
     fake_zone(root, "intel-rapl:2", "package-1-die-0", "7000000000", "65532610987");
     fake_zone(root, "intel-rapl:3", "package-1-die-1", "9000000000", "65532610987");
     g_autoptr(rapl_t) meter = open_meter(&(sysfs_t){.root = root});
-    g_autofree char *zones = rapl_zone_names(meter);
-    assert_string_equal(zones, "package-0-die-0, package-1-die-0, package-1-die-1");
+    assert_string_equal(meter->names->str, "package-0-die-0, package-1-die-0, package-1-die-1");
 }
 
 static void break_reads(fake_kernel_t *kernel, const char *path_part, int cause, size_t reads)
@@ -110,8 +108,9 @@ static void assert_unavailable(const sysfs_t *sysfs, const char *remedy, bool is
 {
     g_autoptr(GError) error = NULL;
     assert_null(rapl_open(sysfs, &error));
-    assert_error(error, PLAB_ERROR_UNAVAILABLE, remedy);
-    assert_int_equal(rapl_is_forbidden(sysfs), is_forbidden);
+    assert_contains(error->message, remedy);
+    require(is_forbidden ? g_error_matches(error, NEEDS_ROOT, 0)
+                         : error_is(error, PLAB_ERROR_UNAVAILABLE));
 }
 
 static void each_reason_for_no_meter_has_its_remedy(void **state G_GNUC_UNUSED)
@@ -134,7 +133,6 @@ static void no_meter_measures_unknown(void **state G_GNUC_UNUSED)
     rapl_start(NULL);
     rapl_tick(NULL);
     require(isnan(rapl_stop(NULL).package_j));
-    assert_int_equal(rapl_source(NULL), 0);
 }
 
 static void the_doctor_names_the_zones_or_the_fix(void **state G_GNUC_UNUSED)
@@ -143,8 +141,9 @@ static void the_doctor_names_the_zones_or_the_fix(void **state G_GNUC_UNUSED)
     rapl_doctor(
         &(doctor_t){.sysfs = fake_sysfs(CPU_NONE, RAPL_INTEL_CLIENT), .findings = findings});
     rapl_doctor(&(doctor_t){.sysfs = fake_sysfs(CPU_NONE, RAPL_NONE), .findings = findings});
-    assert_true(g_regex_match_simple("^ok .*package-0, dram \\(simulated.*\nno .*intel_rapl_msr",
-                                     findings->str, 0, 0));
+    assert_true(g_regex_match_simple(
+        "^ok .*package-0, dram \\(simulated: not a real sysfs\\)\nno .*intel_rapl_msr",
+        findings->str, 0, 0));
 }
 
 int main(void)

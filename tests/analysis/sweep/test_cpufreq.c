@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/core/files.h"
-#include "analysis/sweep/cpufreq_settings.h"
+#include "analysis/sweep/cpufreq.h"
 #include "tests/support/fake_kernel.h"
 
 /* The plan in MHz, or the error's message. The caller owns it. */
@@ -14,12 +14,12 @@ static char *plan_for(const char *root, unsigned cpu, double step_mhz, double wa
     g_autoptr(GArray) wanted = g_array_new(false, false, sizeof(double));
     if (wanted_mhz > 0)
         g_array_append_val(wanted, wanted_mhz);
-    g_autoptr(cpufreq_t) cpufreq = cpufreq_open(&sysfs, cpu, &error);
-    g_autoptr(GArray) plan = cpufreq ? cpufreq_plan(cpufreq, wanted, step_mhz, &error) : NULL;
+    g_autoptr(arena_t) arena = arena_new();
+    const cpufreq_t *const cpufreq = cpufreq_open(arena, &sysfs, cpu, &error);
+    const GArray *const plan = cpufreq ? cpufreq_plan(cpufreq, wanted, step_mhz, &error) : NULL;
     GString *const text = g_string_new(plan ? "" : error->message);
     for (guint i = 0; plan && i < plan->len; i++)
-        g_string_append_printf(text, "%s%g", i ? " " : "",
-                               (double)g_array_index(plan, guint64, i) / 1e3);
+        g_string_append_printf(text, "%s%g", i ? " " : "", g_array_index(plan, double, i) / 1e3);
     return g_string_free(text, false);
 }
 
@@ -72,11 +72,13 @@ static void each_cluster_is_pinned_to_a_step_of_its_own(void **state G_GNUC_UNUS
     assert_plan(root, 1, 100, 2200, "offers 600 700");
 
     const sysfs_t sysfs = {.root = root};
-    g_autoptr(cpufreq_t) cpufreq = cpufreq_open(&sysfs, 5, NULL);
+    g_autoptr(arena_t) arena = arena_new();
+    const cpufreq_t *const cpufreq = cpufreq_open(arena, &sysfs, 5, NULL);
     require(cpufreq_pin(cpufreq, 1416000, 5, NULL));
     assert_string_equal(read_text(root, FAKE_POLICY(0) "scaling_min_freq"), "1400000\n");
     assert_string_equal(read_text(root, FAKE_POLICY(4) "scaling_max_freq"), "1416000\n");
-    require(cpufreq_is_pinned(cpufreq, 1416000, 5) && !cpufreq_is_pinned(cpufreq, 816000, 5));
+    require(policy_is_pinned(&sysfs, cpufreq->timed, 1416000, 5) &&
+            !policy_is_pinned(&sysfs, cpufreq->timed, 816000, 5));
 
     fake_set(root, FAKE_CPUS "online", "0-3,6");
     assert_plan(root, 5, 100, 2200, "offers 600 700");
@@ -96,8 +98,9 @@ static void a_write_neither_creates_a_file_nor_follows_a_link(void **state G_GNU
 static sysfs_t abandoned_tree(void)
 {
     const sysfs_t sysfs = {.root = fake_sysfs(CPU_RASPBERRY_PI, RAPL_NONE)};
-    g_autoptr(cpufreq_t) cpufreq = cpufreq_open(&sysfs, 0, NULL);
-    g_autoptr(GArray) settings = cpufreq_snapshot(cpufreq, NULL);
+    g_autoptr(arena_t) arena = arena_new();
+    const cpufreq_t *const cpufreq = cpufreq_open(arena, &sysfs, 0, NULL);
+    const GArray *const settings = cpufreq_snapshot(cpufreq, NULL);
     require(cpufreq_store_save(&sysfs, settings, NULL) && cpufreq_take_over(cpufreq, NULL));
     return sysfs;
 }

@@ -1,4 +1,4 @@
-#include "analysis/sweep/cpufreq_settings.h"
+#include "analysis/sweep/cpufreq.h"
 #include "tests/support/testing.h"
 
 static GArray *parse_entries(const char *entries, GError **error)
@@ -28,7 +28,15 @@ static void the_order_of_restoring_is_ours_and_not_the_file_s(void **state G_GNU
         {.kind = SETTING_EPP, .policy = 4, .value = "power"},
     };
     assert_int_equal(settings->len, G_N_ELEMENTS(expected));
-    assert_memory_equal(settings->data, expected, sizeof expected);
+    EACH (const setting_t, setting, settings) {
+        const setting_t *const wanted = &expected[setting_index];
+        require(setting->kind == wanted->kind && setting->policy == wanted->policy &&
+                setting->origin == wanted->origin);
+        assert_string_equal(setting->value, wanted->value);
+        assert_string_equal(setting->governor, wanted->governor);
+        assert_string_equal(setting->tunable, wanted->tunable);
+    }
+    assert_near(setting_find(settings, SETTING_MAX, 1)->khz, 900000, 0);
 }
 
 static void only_known_settings_with_plain_values_are_accepted(void **state G_GNUC_UNUSED)
