@@ -1,12 +1,7 @@
 #include "analysis/sweep/cpufreq.h"
 
-#include <errno.h>
-#include <math.h>
-#include <string.h>
-
 #include "analysis/core/machine.h"
 #include "analysis/metrics/formulas.h"
-#include "common/number.h"
 
 enum {
     TURBO_MARK_KHZ = 1000, /* acpi-cpufreq lists all of turbo as one step, this far above the top */
@@ -46,10 +41,10 @@ static GArray *read_list(arena_t *arena, const sysfs_t *sysfs, unsigned policy, 
                          double low, double high)
 {
     GArray *const numbers = arena_array(arena, sizeof(double));
-    g_auto(GStrv) words = g_strsplit(sysfs_read(sysfs, policy_folder(policy), name).text, " ", -1);
-    for (char **word = words; *word; word++) {
+    const attribute_t list = sysfs_read(sysfs, policy_folder(policy), name);
+    EACH (const char, word, arena_strv(arena, g_strsplit(list.text, " ", -1))) {
         double number = 0.0;
-        if (number_parse(*word, &number) && number >= low && number <= high)
+        if (number_parse(word, &number) && number >= low && number <= high)
             insert_number(numbers, number);
     }
     return numbers;
@@ -151,13 +146,12 @@ static const policy_t *policy_of(const cpufreq_t *cpufreq, unsigned cpu)
 
 cpufreq_t *cpufreq_open(arena_t *arena, const sysfs_t *sysfs, unsigned timed_cpu, GError **error)
 {
-    cpufreq_t *const cpufreq = ARENA_NEW(arena, cpufreq_t, 1);
-    *cpufreq = (cpufreq_t){sysfs, arena_array(arena, sizeof(policy_t)), .arena = arena};
-    g_auto(GStrv) names = sysfs_list(sysfs, CPUFREQ_CPUS "/cpufreq");
-    for (char **name = names; *name; name++) {
+    cpufreq_t *const cpufreq =
+        ARENA_MAKE(arena, cpufreq_t, sysfs, arena_array(arena, sizeof(policy_t)), .arena = arena);
+    EACH (const char, name, arena_strv(arena, sysfs_list(sysfs, CPUFREQ_CPUS "/cpufreq"))) {
         guint64 number = 0;
-        if (g_str_has_prefix(*name, "policy") &&
-            g_ascii_string_to_unsigned(*name + strlen("policy"), 10, 0, POLICY_LIMIT - 1, &number,
+        if (g_str_has_prefix(name, "policy") &&
+            g_ascii_string_to_unsigned(name + strlen("policy"), 10, 0, POLICY_LIMIT - 1, &number,
                                        NULL) &&
             !add_policy(cpufreq, (unsigned)number, error))
             return NULL;
@@ -165,10 +159,9 @@ cpufreq_t *cpufreq_open(arena_t *arena, const sysfs_t *sysfs, unsigned timed_cpu
     cpufreq->timed = policy_of(cpufreq, timed_cpu);
     if (cpufreq->timed)
         return cpufreq;
-    g_set_error(error, PLAB_ERROR, PLAB_ERROR_UNAVAILABLE,
-                "there is no cpufreq driver, as in most virtual machines, so the clock cannot "
-                "be set; use Linux on real hardware, with frequency scaling on in its firmware");
-    return NULL;
+    return null_unavailable(
+        error, "there is no cpufreq driver, as in most virtual machines, so the clock cannot "
+               "be set; use Linux on real hardware, with frequency scaling on in its firmware");
 }
 
 /* The clocks to visit */

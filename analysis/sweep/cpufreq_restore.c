@@ -1,8 +1,6 @@
 /* Puts a snapshot back, and then reads all of it back. */
 #include "analysis/sweep/cpufreq.h"
 
-#include <string.h>
-
 enum { RESTORE_ATTEMPTS = 3 }; /* one tunable can refuse its value until another has its own */
 
 static const double retry_s = 0.2;

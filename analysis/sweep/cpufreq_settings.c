@@ -1,9 +1,6 @@
 /* Each setting's file; the snapshot of them all; and that as JSON. */
 #include "analysis/sweep/cpufreq.h"
 
-#include <errno.h>
-#include <string.h>
-
 #include "analysis/core/json.h"
 
 #define FORMAT "perceptron-lab cpufreq settings 1"
@@ -154,11 +151,11 @@ static bool save_tunables(const snapshot_t *snapshot, setting_t place, unsigned 
     const setting_t governor = *setting_find(snapshot->settings, SETTING_GOVERNOR, policy);
     g_autofree char *folder = g_build_filename(folder_of(&place), governor.value, NULL);
     g_auto(GStrv) names = sysfs_list(snapshot->sysfs, folder);
-    for (char **name = names; *name; name++) {
-        if (!sysfs_is_setting(snapshot->sysfs, folder, *name))
+    EACH (const char, name, names) {
+        if (!sysfs_is_setting(snapshot->sysfs, folder, name))
             continue;
-        if (!name_tunable(&place, governor.value, *name))
-            return fail_to_save(sysfs_path(snapshot->sysfs, folder, *name),
+        if (!name_tunable(&place, governor.value, name))
+            return fail_to_save(sysfs_path(snapshot->sysfs, folder, name),
                                 "its name is of an unknown form", error);
         if (!save_setting(snapshot, place, error))
             return false;
@@ -181,9 +178,8 @@ static bool check_writable(const sysfs_t *sysfs, const setting_t *setting, GErro
 
 GArray *cpufreq_snapshot(const cpufreq_t *cpufreq, GError **error)
 {
-    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
     const snapshot_t snapshot = {cpufreq->sysfs, arena_array(cpufreq->arena, sizeof(setting_t)),
-                                 paths};
+                                 arena_table(cpufreq->arena)};
     for (setting_kind_t kind = 0; kind < SETTING_KINDS; kind++) {
         EACH (const policy_t, policy, cpufreq->policies) {
             const setting_t place = {kind, .policy = kinds[kind].global ? 0 : policy->number};
@@ -260,18 +256,12 @@ GArray *cpufreq_settings_parse(const char *text, GError **error)
     if (!file)
         return NULL;
     const json_t *const entries = json_object_get(file, "settings");
-    if (!g_str_equal(json_get_text(file, "format"), FORMAT) || !json_is_array(entries)) {
-        set_input_error(error, "it is not a file of settings that this version saved");
-        return NULL;
-    }
+    if (!g_str_equal(json_get_text(file, "format"), FORMAT) || !json_is_array(entries))
+        return null_input(error, "it is not a file of settings that this version saved");
     g_autoptr(GArray) settings = g_array_new(false, false, sizeof(setting_t));
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        setting_t setting;
-        if (!parse_entry(json_array_get(entries, i), &setting)) {
-            set_input_error(error, "setting %zu is not one that a sweep saves", i + 1);
-            return NULL;
-        }
-        g_array_append_val(settings, setting);
+    EACH (const json_t, entry, entries) {
+        if (!parse_entry(entry, APPEND(settings, setting_t, 0)))
+            return null_input(error, "setting %u is not one that a sweep saves", entry_index + 1);
     }
     g_array_sort(settings, compare_settings);
     return g_steal_pointer(&settings);

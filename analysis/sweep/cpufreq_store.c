@@ -1,13 +1,9 @@
 /* Keeps a snapshot on disk while a sweep runs. */
 #include "analysis/sweep/cpufreq.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/core/files.h"
 

@@ -1,8 +1,5 @@
 #include "analysis/sweep/sweep.h"
 
-#include <math.h>
-#include <unistd.h>
-
 #include "analysis/core/machine.h"
 #include "analysis/measure/tools/doctor.h"
 

@@ -1,5 +1,4 @@
 /* The `sweep` study: W10 from runs of the trainer at each clock speed. */
-#include <math.h>
 
 #include "analysis/core/machine.h"
 #include "analysis/measure/measure.h"
@@ -31,7 +30,7 @@ static bool train(void *context, size_t passes, rapl_t *meter, double *seconds, 
     const trainer_t *const trainer = context;
     g_autoptr(json_t) output = measure_turn(trainer->collector, &trainer->subject,
                                             passes * trainer->subject.work.whole, meter, error);
-    *seconds = json_get_number(json_object_get(output, "region"), "elapsed_s");
+    *seconds = json_get_number(output, "region", "elapsed_s");
     return output != NULL;
 }
 
@@ -54,9 +53,8 @@ static bool sweep_step(plan_t *plan, void *trainer, GError **error)
 /* Planning loads the data, so that no sweep starts and then lacks it. */
 static void plan_sweep(plan_t *plan)
 {
-    trainer_t *const trainer = ARENA_NEW(plan->arena, trainer_t, 1);
-    *trainer = (trainer_t){plan->collector, dvfs_work_subject(plan)};
-    plan_call(plan, sweep_step, trainer);
+    plan_call(plan, sweep_step,
+              ARENA_MAKE(plan->arena, trainer_t, plan->collector, dvfs_work_subject(plan)));
 }
 
 /* Over the runs that have it. `per` is the member to divide by, or NULL. */
@@ -64,8 +62,7 @@ static estimate_t median_of(const json_t *runs, const char *key, const char *per
 {
     g_autofree double *values = g_new(double, json_array_size(runs));
     size_t count = 0;
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *const run = json_array_get(runs, i);
+    EACH (const json_t, run, runs) {
         values[count] = ratio(json_get_number(run, key), per ? json_get_number(run, per) : 1.0);
         if (!isnan(values[count]))
             count++;
@@ -88,28 +85,19 @@ static dvfs_point_t point_from(const json_t *runs, double passes)
         .time_low_s = ratio(train_s.low, passes),
         .time_high_s = ratio(train_s.high, passes),
     };
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        point.was_overridden |=
-            json_is_true(json_object_get(json_array_get(runs, i), "was_overridden"));
+    EACH (const json_t, run, runs)
+        point.was_overridden |= json_get_flag(run, "was_overridden");
     return point;
 }
 
-static GArray *points_from(const json_t *record)
+static GArray *points_from(arena_t *arena, const json_t *record)
 {
-    const json_t *const runs = json_object_get(record, "runs");
     g_autoptr(json_t) by_clock = json_object();
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        json_t *const run = json_array_get(runs, i);
-        const number_text_t clock = number_exact(json_get_number(run, "mhz"));
-        if (!json_object_get(by_clock, clock.text))
-            json_object_set_new(by_clock, clock.text, json_array());
-        json_array_append(json_object_get(by_clock, clock.text), run);
-    }
-    GArray *const points = g_array_new(false, false, sizeof(dvfs_point_t));
-    const char *clock;
-    json_t *repeats;
-    json_object_foreach (by_clock, clock, repeats) {
-        const dvfs_point_t point = point_from(repeats, json_get_number(record, "passes"));
+    EACH (json_t, run, json_object_get(record, "runs"))
+        json_push(by_clock, number_exact(json_get_number(run, "mhz")).text, json_incref(run));
+    GArray *const points = arena_array(arena, sizeof(dvfs_point_t));
+    for (members_t clock = {.object = by_clock}; members_next(&clock);) {
+        const dvfs_point_t point = point_from(clock.value, json_get_number(record, "passes"));
         g_array_append_val(points, point);
     }
     return points;
@@ -177,7 +165,7 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     g_autoptr(json_t) record = raw_json(raw, "sweep.json", error);
     if (!record)
         return false;
-    g_autoptr(GArray) points = points_from(record);
+    const GArray *const points = points_from(raw->arena, record);
     if (points->len == 0)
         return fail_input(error,
                           "raw/sweep/sweep.json has no runs; sweep again, or remove raw/sweep");

@@ -1,9 +1,5 @@
 #include "analysis/measure/tools/sysfs.h"
 
-#include <errno.h>
-#include <math.h>
-#include <string.h>
-
 #include "analysis/measure/tools/doctor.h"
 
 #define POWERCAP "class/powercap"
@@ -106,9 +102,8 @@ rapl_t *rapl_open(const sysfs_t *sysfs, GError **error)
     g_autoptr(rapl_t) meter = ARENA_NEW(arena, rapl_t, 1);
     *meter =
         (rapl_t){*sysfs, arena_array(arena, sizeof(zone_t)), arena_string(arena), .arena = arena};
-    g_auto(GStrv) entries = sysfs_list(sysfs, POWERCAP);
-    for (char **entry = entries; *entry; entry++) {
-        if (g_str_has_prefix(*entry, "intel-rapl:") && !add_zone(meter, *entry, error))
+    EACH (const char, entry, arena_strv(arena, sysfs_list(sysfs, POWERCAP))) {
+        if (g_str_has_prefix(entry, "intel-rapl:") && !add_zone(meter, entry, error))
             return NULL;
     }
     if (!check_packages(meter, error))

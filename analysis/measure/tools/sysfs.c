@@ -1,14 +1,11 @@
 #include "analysis/measure/tools/sysfs.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/magic.h>
 #include <pwd.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 #include "analysis/core/files.h"
 #include "analysis/probe/region.h"

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "analysis/core/counts.h"
-#include "common/containers.h"
-#include "common/error.h"
+#include "common/common.h"
 
 #define SYSFS_OWN "/sys"
 enum { SYSFS_TEXT_SIZE = 4096 }; /* a page, which is the most that an attribute holds */
