@@ -55,8 +55,14 @@ static void label_rows(table_t *table, const raw_t *raw)
 static bool render_measured(const study_t *study, const raw_t *raw, report_t *report,
                             report_mark_t start, GError **error)
 {
-    if (!raw_upgrade(raw, error) || !study->render(raw, report, error))
+    if (!raw_upgrade(raw, error))
         return false;
+    if (study->present)
+        study->present(raw, report);
+    else
+        study->render(raw, report, raw_error(raw));
+    if (*raw->damage)
+        return fail_from(error, *raw->damage);
     const char *const kind = data_kind(raw, "");
     for (guint i = start.sections; i < report->sections->len; i++)
         ((section_t *)report->sections->pdata[i])->data = kind;

@@ -21,12 +21,19 @@ typedef struct {
     /* A command's study finds what it is asked in plan->request. */
     void (*plan)(plan_t *plan);
 
-    /* A pure function of raw/. If it fails, the study counts as damaged. */
+    /*
+     * A pure function of raw/. It need not check each load: an error that goes to raw_error makes
+     * the study count as damaged, and all that it added is then taken out again.
+     */
+    void (*present)(const raw_t *raw, report_t *report);
     bool (*render)(const raw_t *raw, report_t *report, GError **error);
 
     /* While the folder holds this other study, that one is rendered instead. May be NULL. */
     const char *superseded_by;
 } study_t;
+
+/* For damage that `present` finds itself. */
+#define raw_fail(raw, ...) g_set_error(raw_error(raw), PLAB_ERROR, PLAB_ERROR_INPUT, __VA_ARGS__)
 
 /* All studies in the order that they run, then NULL. The list is analysis/catalogue/studies.c. */
 const study_t *study_at(size_t index);

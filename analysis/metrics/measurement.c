@@ -265,6 +265,12 @@ static void choose_counts(measurement_t *measurement)
     }
 }
 
+static measurement_t *unknown(const raw_t *raw)
+{
+    return ARENA_MAKE(raw->arena, measurement_t, .raw = raw, .counts = counts_unknown(),
+                      .hardware = counts_unknown(), .simulated = counts_unknown());
+}
+
 const measurement_t *measurement_load(const raw_t *raw, GError **error, const char *name_format,
                                       ...)
 {
@@ -273,14 +279,8 @@ const measurement_t *measurement_load(const raw_t *raw, GError **error, const ch
     g_autofree char *name = g_strdup_vprintf(name_format, arguments);
     va_end(arguments);
 
-    measurement_t *const measurement = raw_keep(raw, g_new(measurement_t, 1), g_free);
-    *measurement = (measurement_t){
-        .raw = raw,
-        .entry = json_object_get(json_object_get(raw->measured, "subjects"), name),
-        .counts = counts_unknown(),
-        .hardware = counts_unknown(),
-        .simulated = counts_unknown(),
-    };
+    measurement_t *const measurement = unknown(raw);
+    measurement->entry = json_at(raw->measured, "subjects", name);
     if (!json_is_object(measurement->entry)) {
         set_input_error(error, "%s/raw/%s has no measurement of %s", raw->results_dir, raw->study,
                         name);
@@ -291,4 +291,14 @@ const measurement_t *measurement_load(const raw_t *raw, GError **error, const ch
         return NULL;
     choose_counts(measurement);
     return measurement;
+}
+
+const measurement_t *measurement_of(const raw_t *raw, const char *name_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, name_format);
+    g_autofree char *name = g_strdup_vprintf(name_format, arguments);
+    va_end(arguments);
+    const measurement_t *const loaded = measurement_load(raw, raw_error(raw), "%s", name);
+    return loaded ? loaded : unknown(raw);
 }

@@ -48,6 +48,11 @@ G_GNUC_PRINTF(3, 4)
 const measurement_t *measurement_load(const raw_t *raw, GError **error, const char *name_format,
                                       ...);
 
+/* The same for a study's `present`. Never NULL: after an error, which goes to raw_error, all is
+ * unknown. */
+const measurement_t *measurement_of(const raw_t *raw, const char *name_format, ...)
+    G_GNUC_PRINTF(2, 3);
+
 /* "elapsed_s", "cpu_s", "clock_hz" and so on. Those in seconds are scaled. */
 series_t measurement_series(const measurement_t *measurement, const char *reading);
 
