@@ -82,9 +82,6 @@ const diagnosis_t *diagnosis_load(const raw_t *raw, const char *name);
 /* The same from findings in memory, of which `runs` make the whole of the work. */
 const diagnosis_t *diagnosis_of(arena_t *arena, const json_t *findings, double runs);
 
-/* Among the modelled limits, by the "cpi" of a loop's findings. */
-limit_t limit_with_most_gain(const json_t *cpi);
-
 /* A loop's limit, evidence and advice, in two sentences. The caller owns it. */
 char *hot_loop_finding(const hot_loop_t *loop);
 
@@ -93,3 +90,22 @@ char *diagnosis_answer(const diagnosis_t *diagnosis);
 
 /* Which limit a change removed, and what limits it now; NULL if either was declined. */
 char *diagnosis_change(const diagnosis_t *before, const diagnosis_t *after);
+
+/* ---- causes.c ---- */
+
+/* Among the modelled limits, by the "cpi" of a loop's findings. */
+limit_t limit_with_most_gain(const json_t *cpi);
+
+/* One loop, while it is diagnosed. */
+typedef struct {
+    arena_t *arena;
+    const json_t *run;   /* the findings of the whole */
+    const json_t *found; /* and its own */
+    hot_loop_t *loop;
+    bool is_stopped;  /* the trace was, at the deadline */
+    double explained; /* the modelled share of its time outside the kernel; NAN without samples */
+    double multipliers_pct; /* how busy they are, by the clock */
+} loop_case_t;
+
+/* Gives a loop that has all its other numbers its limit, its words and its `max_speedup`. */
+void loop_name_limit(const loop_case_t *c);

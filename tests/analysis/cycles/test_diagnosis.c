@@ -183,6 +183,8 @@ static void each_cause_has_its_test(void **state)
         {"{'seconds': 10, 'mix': {'system_calls': 0.02}}", "{'system_s': 3}", LIMIT_SYSTEM,
          "system calls"},
         {"{" MEMORY "}, 'seconds': 4}", "{}", LIMIT_UNEXPLAINED, "far from the clock"},
+        {"{'cpi': {'branches': 1}, 'seconds': 4}", "{}", LIMIT_UNEXPLAINED, "far from the clock"},
+        {"{'cpi': {'dependencies': 1}, 'seconds': 4, 'chain': [{'instruction': 'addsd'}]}", "{}", LIMIT_UNEXPLAINED, "far from the clock"},
         {"{" MEMORY "}, 'seconds': 1}", "{}", LIMIT_UNEXPLAINED, "far from the clock"},
         {"{" MEMORY "}, 'seconds': 4}", "{'threads': 2}", LIMIT_UNEXPLAINED, "threads"},
         {"{" MEMORY "}, 'mix': {'unknown': 0.5}}", "{}", LIMIT_UNEXPLAINED, "unknown instructions"},
