@@ -2,8 +2,6 @@
  * An out-of-order core, in one pass. Each instruction in turn is given the times at which it is
  * dispatched, issued, done and retired. All times are in cycles.
  */
-#include <math.h>
-#include <string.h>
 
 #include "analysis/cycles/model.h"
 
@@ -57,10 +55,11 @@ typedef struct {
     double number; /* among the fills of its set */
 } fill_t;
 
-/* When the instructions in a scheduler will leave it: a heap, the earliest first. */
+/* When the instructions in a scheduler will leave it: a ring, the earliest first. */
 typedef struct {
-    double leaves[DEEPEST_QUEUE + 1];
-    size_t count;
+    double leaves[DEEPEST_QUEUE];
+    size_t first;
+    size_t end;
 } scheduler_t;
 
 /* Cycles in which the last claim of these units found no room. Units only fill, so none will. */
@@ -98,8 +97,11 @@ struct core {
     unsigned without;
     double side_gap[2]; /* of any integer instruction, and of any on the vector side */
     double access_gap;  /* of any load or store */
+    double slot_gap;    /* of dispatching any instruction */
+    unsigned window[QUEUES];
     int64_t epoch; /* each replay starts after the last one, so the calendar is never cleared */
-    slot_t calendar[UNITS][CALENDAR_CYCLES];
+    /* The rows are padded, or one cycle of every unit would fall into one set of our own L1. */
+    slot_t calendar[UNITS][CALENDAR_CYCLES + 12];
     state_t now;
 };
 
@@ -115,21 +117,34 @@ static inline double chained(const core_t *core, double latency)
 
 static inline double *used(core_t *core, int unit, int64_t cycle)
 {
-    slot_t *const slot = &core->calendar[unit][cycle % CALENDAR_CYCLES];
+    slot_t *const slot = &core->calendar[unit][(uint64_t)cycle % CALENDAR_CYCLES];
     if (slot->cycle != cycle + core->epoch)
         *slot = (slot_t){cycle + core->epoch, 0.0};
     return &slot->used;
 }
 
-/* So much of a unit's time. Four adders are one unit, of which an add takes a quarter of a cycle.
- */
+/* So much of a unit's time. Four adders are one unit, and an add takes a quarter of its cycle. */
 typedef struct {
     int unit;
     double cycles;
 } claim_t;
 
-/* The first time from `ready` at which all the units have room. What does not fit runs over. */
-static inline double claim(core_t *core, double ready, const claim_t *claims, size_t count)
+static inline bool have_room(core_t *core, int64_t cycle, const claim_t *claims, size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        if (*used(core, claims[i].unit, cycle) > nearly_full)
+            return false;
+    }
+    return true;
+}
+
+/*
+ * The first time from `ready` at which all the units have room. What does not fit runs over. Most
+ * of a replay's time is spent here, hence the inlining and the unrolling.
+ */
+__attribute__((always_inline)) static inline double claim(core_t *core, double ready,
+                                                          const claim_t *claims, size_t count)
 {
     if (core->without & WITHOUT_THROUGHPUT)
         return ready;
@@ -139,12 +154,10 @@ static inline double claim(core_t *core, double ready, const claim_t *claims, si
         crowded->units != count)
         *crowded = (crowded_t){cycle, cycle, claims[1].unit, count};
     cycle = crowded->to;
-    for (size_t i = 0; i < count;) {
-        const bool is_full = *used(core, claims[i].unit, cycle) > nearly_full;
-        cycle += is_full;
-        i = is_full ? 0 : i + 1;
-    }
+    while (!have_room(core, cycle, claims, count))
+        cycle++;
     crowded->to = cycle;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         double left = claims[i].cycles;
         for (int64_t next = cycle; left > 0.0; next++) {
@@ -189,7 +202,6 @@ static double hold(core_t *core, int unit, double at_once, double ready, double 
 /* Prefetches and write-backs may run ahead of the core by about one miss. */
 static double cross_bus(core_t *core, size_t level, double gap)
 {
-
     double *const bus = &core->now.bus[level];
     return *bus = later(*bus, core->now.dispatched - core->cpu.miss_latency[level]) + gap;
 }
@@ -324,34 +336,20 @@ static void run_store(core_t *core, const event_t *event, double pointers, ready
 
 /* ---- The pipeline ---- */
 
-static double take_earliest(scheduler_t *scheduler)
-{
-    double *const heap = scheduler->leaves;
-    const double earliest = heap[1];
-    const double moved = heap[scheduler->count--];
-    size_t hole = 1;
-    for (size_t child = 2; child <= scheduler->count; hole = child, child *= 2) {
-        child += child < scheduler->count && heap[child + 1] < heap[child];
-        if (moved <= heap[child])
-            break;
-        heap[hole] = heap[child];
-    }
-    heap[hole] = moved;
-    return earliest;
-}
-
 /* A full scheduler holds up the dispatch of what follows. */
-static void wait_in_scheduler(core_t *core, size_t side, double until)
+static inline void wait_in_scheduler(core_t *core, size_t side, double until)
 {
     scheduler_t *const scheduler = &core->now.schedulers[side];
+    double *const leaves = scheduler->leaves;
     if (until < core->now.dispatched + 2)
         return;
-    size_t hole = ++scheduler->count;
-    for (; hole > 1 && scheduler->leaves[hole / 2] > until; hole /= 2)
-        scheduler->leaves[hole] = scheduler->leaves[hole / 2];
-    scheduler->leaves[hole] = until;
-    if ((double)scheduler->count >= core->cpu.scheduler[side])
-        core->now.dispatched = later(core->now.dispatched, take_earliest(scheduler));
+    size_t hole = scheduler->end++;
+    for (; hole > scheduler->first && leaves[(hole - 1) % DEEPEST_QUEUE] > until; hole--)
+        leaves[hole % DEEPEST_QUEUE] = leaves[(hole - 1) % DEEPEST_QUEUE];
+    leaves[hole % DEEPEST_QUEUE] = until;
+    if ((int)(scheduler->end - scheduler->first) >= core->cpu.scheduler[side])
+        core->now.dispatched =
+            later(core->now.dispatched, leaves[scheduler->first++ % DEEPEST_QUEUE]);
 }
 
 static inline ready_t all_ready(const core_t *core, const registers_t *set)
@@ -413,10 +411,11 @@ static timeline_t run(core_t *core, const event_t *event, int number, bool is_fu
     const bool needs[QUEUES] = {!is_fused, result < FIRST_VECTOR_REGISTER,
                                 result >= FIRST_VECTOR_REGISTER && result < FLAGS_REGISTER,
                                 event->load.bytes, event->store.bytes};
-    const double slot = is_fused || core->without & WITHOUT_THROUGHPUT ? 0.0 : 1 / core->cpu.width;
+    const double slot = is_fused || core->without & WITHOUT_THROUGHPUT ? 0.0 : core->slot_gap;
     now->dispatched += slot;
+#pragma GCC unroll 5
     for (size_t q = 0; q < QUEUES; q++) {
-        const unsigned oldest = (now->entered[q] - (unsigned)core->cpu.window[q]) % DEEPEST_QUEUE;
+        const unsigned oldest = (now->entered[q] - core->window[q]) % DEEPEST_QUEUE;
         if (needs[q])
             now->dispatched = later(now->dispatched, now->freed[q][oldest]);
     }
@@ -446,6 +445,7 @@ static timeline_t run(core_t *core, const event_t *event, int number, bool is_fu
     if (event->store.bytes)
         run_store(core, event, pointers.time,
                   operation->jump ? (ready_t){.time = now->dispatched} : done);
+#pragma GCC unroll 5
     for (size_t q = 0; q < QUEUES; q++) {
         if (needs[q])
             now->freed[q][now->entered[q]++ % DEEPEST_QUEUE] =
@@ -481,23 +481,21 @@ core_t *core_new(const cpu_t *cpu)
     core->side_gap[1] = fmin(cpu->gap[KIND_VECTOR_ALU], cpu->float_gap);
     core->access_gap = fmin(cpu->gap[KIND_LOAD],
                             1 / (1 / cpu->gap[KIND_VECTOR_LOAD] + 1 / cpu->gap[KIND_VECTOR_STORE]));
+    core->slot_gap = 1 / cpu->width;
+    for (size_t q = 0; q < QUEUES; q++)
+        core->window[q] = (unsigned)cpu->window[q];
     return core;
-}
-
-void core_free(core_t *core)
-{
-    g_free(core);
 }
 
 bool cpu_from_json(cpu_t *cpu, const json_t *json, GError **error)
 {
     static const cpu_field_t fields[] = {CPU_FIELDS};
-    for (const cpu_field_t *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
+    EACH (const cpu_field_t, field, ROWS(fields)) {
         for (size_t i = 0; i < field->count; i++) {
-            const json_t *const value = json_array_get(json_object_get(json, field->name), i);
-            if (!json_is_number(value) || json_number_value(value) < 0.0)
+            const double value = json_as_number(json_array_get(json_at(json, field->name), i));
+            if (!(value >= 0.0))
                 return fail_machine(error, "the calibration has no proper %s", field->name);
-            ((double *)cpu)[field->first + i] = json_number_value(value);
+            ((double *)cpu)[field->first + i] = value;
         }
     }
     return (cpu->width > 0.0 && fmax(cpu->scheduler[0], cpu->scheduler[1]) < DEEPEST_QUEUE) ||

@@ -1,12 +1,8 @@
 /* From an instruction's text to its kind, and the registers that it reads and writes. */
-#include <stdlib.h>
-#include <string.h>
 
 #include "analysis/cycles/model.h"
-#include "common/text.h"
 
-/* Unless a rule says otherwise, x86 reads and writes its destination, and aarch64 only writes it.
- */
+/* Unless a rule says otherwise, x86 reads and writes its destination; aarch64 only writes it. */
 enum {
     NO_RESULT = 1U << 0,
     OVERWRITES = 1U << 1,
@@ -370,11 +366,11 @@ static int arm_register(const char *word)
 static void arm_add_registers(registers_t *set, const char *text)
 {
     g_auto(GStrv) words = g_strsplit_set(text, " ,{}[]!", -1);
-    for (char **word = words; *word; word++) {
-        const char *const dash = strchr(*word, '-');
-        const int first = arm_register(*word);
-        for (int id = first; first >= 0 && id <= MAX(first, dash ? arm_register(dash + 1) : 0);
-             id++)
+    EACH (const char, word, words) {
+        const char *const dash = strchr(word, '-');
+        const int first = arm_register(word);
+        const int last = dash ? MAX(first, arm_register(dash + 1)) : first;
+        for (int id = first; first >= 0 && id <= last; id++)
             add_register(set, id);
     }
 }

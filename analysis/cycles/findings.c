@@ -3,9 +3,6 @@
  * evidence for their cause. A loop's CPI comes from its windows, the number of its instructions
  * from the tracer's samples, and its time from the sampler's.
  */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "analysis/cycles/model.h"
 
@@ -62,8 +59,9 @@ typedef struct {
     site_t *key;
     site_t *frame;     /* where its own code mostly is */
     double frame_lead; /* for the majority vote on that */
-    GHashTable *uses;  /* site_t to use_t */
-    double executed;   /* instructions, by the tracer's samples */
+    GPtrArray *uses;
+    GHashTable *by_site; /* the same */
+    double executed;     /* instructions, by the tracer's samples */
     double seconds;
     double own_seconds; /* in the program's own file, where no system call is made */
     double samples;
@@ -81,26 +79,21 @@ typedef struct {
     const cpu_t *cpu;
     const locator_t *locator;
     core_t *core;
-    GHashTable *rows; /* by key */
-    GPtrArray *row_list;
+    GPtrArray *rows;
+    GHashTable *by_key; /* the same */
     row_t all;
 } analysis_t;
 
-static GHashTable *table_new(const analysis_t *analysis)
-{
-    return arena_keep(analysis->trace->arena, g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                      (GDestroyNotify)g_hash_table_unref);
-}
-
 static row_t *row_of(const analysis_t *analysis, const GPtrArray *frames, double votes)
 {
+    arena_t *const arena = analysis->trace->arena;
     const owner_t owner = loops_owner(analysis->trace, analysis->locator, frames);
-    row_t *row = g_hash_table_lookup(analysis->rows, owner.key);
+    row_t *row = g_hash_table_lookup(analysis->by_key, owner.key);
     if (!row) {
-        row = g_new0(row_t, 1);
-        *row = (row_t){.key = owner.key, .frame = owner.frame, .uses = table_new(analysis)};
-        g_hash_table_insert(analysis->rows, owner.key, row);
-        g_ptr_array_add(analysis->row_list, row);
+        row = ARENA_MAKE(arena, row_t, owner.key, owner.frame, .uses = arena_pointers(arena),
+                         .by_site = arena_hashed(arena, NULL, NULL));
+        g_hash_table_insert(analysis->by_key, owner.key, row);
+        g_ptr_array_add(analysis->rows, row);
     }
     row->frame_lead += row->frame == owner.frame ? votes : -votes;
     if (row->frame_lead < 0.0) {
@@ -110,36 +103,42 @@ static row_t *row_of(const analysis_t *analysis, const GPtrArray *frames, double
     return row;
 }
 
-static use_t *use_of(const row_t *row, site_t *site)
+static use_t *use_of(const analysis_t *analysis, const row_t *row, site_t *site)
 {
-    use_t *use = g_hash_table_lookup(row->uses, site);
+    use_t *use = g_hash_table_lookup(row->by_site, site);
     if (!use) {
-        use = g_new0(use_t, 1);
-        use->site = site;
-        g_hash_table_insert(row->uses, site, use);
+        use = ARENA_MAKE(analysis->trace->arena, use_t, .site = site);
+        g_hash_table_insert(row->by_site, site, use);
+        g_ptr_array_add(row->uses, use);
     }
     return use;
 }
 
-/* The row of each event, by following the calls and returns from the window's first stack. */
-static row_t **rows_of_events(const analysis_t *analysis, const snapshot_t *window,
-                              const GArray *events)
+/* A window while it is replayed. */
+typedef struct {
+    const snapshot_t *snapshot;
+    const event_t *events;
+    row_t **rows; /* of each event */
+    guint count;
+    guint first;                    /* that is counted, once the pipeline is full */
+    timeline_t *timelines[REPLAYS]; /* replays that would be the same share one */
+} window_t;
+
+/* Follows the calls and returns from the window's first stack. */
+static void find_rows(const analysis_t *analysis, const window_t *window)
 {
-    row_t **const rows = g_new(row_t *, events->len);
+    const event_t *const events = window->events;
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
-    g_ptr_array_extend(frames, window->frames, NULL, NULL);
-    const event_t *const event = (const event_t *)(void *)events->data;
-    for (guint i = 0; i < events->len; i++) {
-        const site_t *const last = i ? event[i - 1].site : NULL;
-        const jump_t jump = last ? last->operation.jump : JUMP_ALWAYS;
+    g_ptr_array_extend(frames, window->snapshot->frames, NULL, NULL);
+    for (guint i = 0; i < window->count; i++) {
+        const jump_t jump = i ? events[i - 1].site->operation.jump : JUMP_ALWAYS;
         if (jump == JUMP_CALL || (jump == JUMP_RETURN && frames->len > 1))
             g_ptr_array_set_size(frames, (int)frames->len + (jump == JUMP_CALL ? 1 : -1));
-        frames->pdata[frames->len - 1] = event[i].site;
+        frames->pdata[frames->len - 1] = events[i].site;
         const bool may_differ =
-            jump >= JUMP_ALWAYS || loop_of(event[i].site) != loop_of(event[i - 1].site);
-        rows[i] = may_differ ? row_of(analysis, frames, 0.0) : rows[i - 1];
+            jump >= JUMP_ALWAYS || loop_of(events[i].site) != loop_of(events[i - 1].site);
+        window->rows[i] = may_differ ? row_of(analysis, frames, 0.0) : window->rows[i - 1];
     }
-    return rows;
 }
 
 static const memory_use_t *main_access(const event_t *event)
@@ -147,10 +146,9 @@ static const memory_use_t *main_access(const event_t *event)
     return event->load.bytes ? &event->load : &event->store;
 }
 
-static void note_access(const analysis_t *analysis, row_t *row, use_t *use,
-                        const memory_use_t *access, const snapshot_t *window)
+static void note_access(const cpu_t *cpu, row_t *row, use_t *use, const memory_use_t *access,
+                        const snapshot_t *window)
 {
-    const cpu_t *const cpu = analysis->cpu;
     const lookup_t *const lookup = &access->lookup;
     const int64_t stride = (int64_t)(access->address - use->address);
     if (stride == use->stride) {
@@ -174,53 +172,52 @@ static void note_access(const analysis_t *analysis, row_t *row, use_t *use,
 }
 
 /* Walks back along the results that were waited for, each time from the last one to be done. */
-static void note_chain(const cpu_t *cpu, const snapshot_t *window, const GArray *events,
-                       row_t *const *rows, const timeline_t *timeline, int first)
+static void note_chain(const analysis_t *analysis, const window_t *window)
 {
-    g_autofree int *last_done = g_new0(int, events->len);
-    for (int i = 0; i < (int)events->len; i++)
-        last_done[i] =
-            i > 0 && timeline[last_done[i - 1]].done > timeline[i].done ? last_done[i - 1] : i;
+    const timeline_t *const timeline = window->timelines[0];
+    const double weight = window->snapshot->weight;
+    g_autofree int *last_done = g_new0(int, window->count);
+    for (int i = 1; i < (int)window->count; i++)
+        last_done[i] = timeline[last_done[i - 1]].done > timeline[i].done ? last_done[i - 1] : i;
     row_t *waiting = NULL; /* that of a later miss on this stretch of the chain */
-    for (int i = last_done[events->len - 1]; i >= first;) {
+    for (int i = last_done[window->count - 1]; i >= (int)window->first;) {
         const int producer = timeline[i].producer;
         if (producer < 0) {
             waiting = NULL;
             i = last_done[i - 1];
             continue;
         }
-        const event_t *const event = &g_array_index(events, event_t, i);
-        use_t *const use = use_of(rows[i], event->site);
-        const double cycles = window->weight * (timeline[i].done - timeline[producer].done);
+        const event_t *const event = &window->events[i];
+        use_t *const use = use_of(analysis, window->rows[i], event->site);
+        const double cycles = weight * (timeline[i].done - timeline[producer].done);
         use->chain_cycles += cycles;
         use->forwarded_cycles += timeline[i].is_through_memory ? cycles : 0.0;
         /* By its time, since a hit on a line that is still on its way waits like the miss. */
-        if (event->load.bytes && cycles > window->weight * 2 * cpu->miss_latency[LEVEL_L1]) {
+        if (event->load.bytes && cycles > weight * 2 * analysis->cpu->miss_latency[LEVEL_L1]) {
             if (waiting)
-                waiting->chained_misses += window->weight;
-            waiting = rows[i];
+                waiting->chained_misses += weight;
+            waiting = window->rows[i];
         }
         i = producer;
     }
 }
 
 /* What a replay could leave out of these events to any effect. */
-static unsigned note_events(analysis_t *analysis, const snapshot_t *window, const GArray *events,
-                            row_t *const *rows, guint first)
+static unsigned note_events(analysis_t *analysis, const window_t *window)
 {
     unsigned present = WITHOUT_CHAINS | WITHOUT_THROUGHPUT;
-    for (guint i = first; i < events->len; i++) {
-        const event_t *const event = &g_array_index(events, event_t, i);
+    for (guint i = window->first; i < window->count; i++) {
+        const event_t *const event = &window->events[i];
         const memory_use_t *const access = main_access(event);
-        const double weight = event->is_counted ? window->weight : 0.0;
-        use_t *const use = use_of(rows[i], event->site);
-        rows[i]->instructions += weight;
+        const double weight = event->is_counted ? window->snapshot->weight : 0.0;
+        row_t *const row = window->rows[i];
+        use_t *const use = use_of(analysis, row, event->site);
+        row->instructions += weight;
         analysis->all.instructions += weight;
         use->runs += weight;
         use->mispredictions += event->is_mispredicted ? weight : 0.0;
-
         if (access->bytes)
-            note_access(analysis, rows[i], use, access, window);
+            note_access(analysis->cpu, row, use, access, window->snapshot);
         const unsigned level = MAX(event->load.lookup.level, event->store.lookup.level);
         present |= (level ? WITHOUT_MEMORY : 0) | (level == LEVEL_DRAM ? WITHOUT_HALF_OF_DRAM : 0) |
                    (access->lookup.tlb_misses ? WITHOUT_MEMORY | WITHOUT_TLB : 0) |
@@ -229,38 +226,52 @@ static unsigned note_events(analysis_t *analysis, const snapshot_t *window, cons
     return present;
 }
 
-static bool is_negligible(const snapshot_t *window, row_t *const *rows, guint count)
+/* Events take the cycles from the retirement of the one before them to that of their last. */
+static void note_cycles(row_t *row, const window_t *window, guint first, guint last)
 {
-    guint needed = 0;
-    for (guint i = 0; i < count; i++)
-        needed += window->weight * count > negligible_weight * rows[i]->instructions;
-    return needed < count / 10;
+    for (size_t r = 0; r < REPLAYS; r++)
+        row->cycles[r] += window->snapshot->weight * (window->timelines[r][last].retired -
+                                                      window->timelines[r][first - 1].retired);
 }
 
-static void replay_window(analysis_t *analysis, const snapshot_t *window)
+static bool is_negligible(const window_t *window)
 {
-    g_autoptr(GArray) events = window_events(analysis->trace, window);
-    g_autofree row_t **rows = rows_of_events(analysis, window, events);
+    guint needed = 0;
+    for (guint i = 0; i < window->count; i++)
+        needed += window->snapshot->weight * window->count >
+                  negligible_weight * window->rows[i]->instructions;
+    return needed < window->count / 10;
+}
+
+static void replay_window(analysis_t *analysis, const snapshot_t *snapshot)
+{
+    g_autoptr(GArray) events = window_events(analysis->trace, snapshot);
     const guint count = events->len;
-    if (count < 8 || is_negligible(window, rows, count))
+    g_autofree row_t **rows = g_new(row_t *, count);
+    window_t window = {snapshot, (const event_t *)(void *)events->data, rows, count,
+                       .first = MIN(FILLING_EVENTS, count / 4)};
+    find_rows(analysis, &window);
+    if (count < 8 || is_negligible(&window))
         return;
-    const guint first = MIN(FILLING_EVENTS, count / 4);
-    const unsigned present = note_events(analysis, window, events, rows, first);
+    const unsigned present = note_events(analysis, &window);
     g_autofree timeline_t *timelines = g_new(timeline_t, (size_t)REPLAYS * count);
     for (size_t r = 0; r < REPLAYS; r++) {
         size_t same = 0;
         while ((replays[same].without & present) != (replays[r].without & present))
             same++;
-        timeline_t *const timeline = timelines + same * count;
+        window.timelines[r] = timelines + same * count;
         if (same == r)
-            core_replay(analysis->core, (const event_t *)(void *)events->data, count,
-                        replays[r].without, timeline);
-        for (guint i = first; i < count; i++)
-            rows[i]->cycles[r] += window->weight * (timeline[i].retired - timeline[i - 1].retired);
-        analysis->all.cycles[r] +=
-            window->weight * (timeline[count - 1].retired - timeline[first - 1].retired);
+            core_replay(analysis->core, window.events, count, replays[r].without,
+                        window.timelines[r]);
     }
-    note_chain(analysis->cpu, window, events, rows, timelines, (int)first);
+    note_cycles(&analysis->all, &window, window.first, count - 1);
+    for (guint i = window.first, from = i; i < count; i++) {
+        if (i + 1 == count || rows[i + 1] != rows[i]) {
+            note_cycles(rows[i], &window, from, i);
+            from = i + 1;
+        }
+    }
+    note_chain(analysis, &window);
 }
 
 static void add_time(const analysis_t *analysis, const recording_t *samples, double scale)
@@ -287,15 +298,9 @@ static void add_time(const analysis_t *analysis, const recording_t *samples, dou
 static json_t *describe(const analysis_t *analysis, const site_t *site)
 {
     const locator_t *const locator = analysis->locator;
-    json_t *const place =
-        locator->describe(locator->context, site_object(analysis->trace, site), site_address(site));
-    json_object_set_new(place, "instruction", json_text(site->text));
+    json_t *const place = locator->describe(locator->context, site->object, site_address(site));
+    json_set_text(place, "instruction", site->text);
     return place;
-}
-
-static void put(json_t *object, const char *key, double value)
-{
-    json_object_set_new(object, key, json_measure(value));
 }
 
 static double miss_cycles(const use_t *use)
@@ -358,18 +363,19 @@ static bool fills_its_stride(const use_t *use, const GPtrArray *uses)
     return stride > 0 && bytes >= (uint64_t)stride;
 }
 
-static json_t *access_json(const analysis_t *analysis, const row_t *row, const use_t *use,
-                           const GPtrArray *uses)
+static json_t *access_json(const analysis_t *analysis, const row_t *row, const use_t *use)
 {
     size_t level = LEVEL_L1;
     for (size_t i = LEVEL_L2; i < LEVELS; i++)
         level = use->miss_cycles[i] > use->miss_cycles[level] ? i : level;
     json_t *const json = describe(analysis, use->site);
-    put(json, "level", (double)level);
-    put(json, "miss_share", fmin(1.0, use->misses / use->runs));
-    put(json, "streamed_share", fills_its_stride(use, uses) ? 1.0 : use->streamed / use->misses);
-    put(json, "chained_share", row->chained_misses / use->misses);
-    put(json, "stride_bytes", use->regular > 0.6 * use->runs ? (double)use->usual_stride : NAN);
+    json_set_number(json, "level", (double)level);
+    json_set_number(json, "miss_share", fmin(1.0, use->misses / use->runs));
+    json_set_number(json, "streamed_share",
+                    fills_its_stride(use, row->uses) ? 1.0 : use->streamed / use->misses);
+    json_set_number(json, "chained_share", row->chained_misses / use->misses);
+    json_set_number(json, "stride_bytes",
+                    use->regular > 0.6 * use->runs ? (double)use->usual_stride : NAN);
     /* Only a loop that may turn out to wait for memory is drawn. */
     if (row->cycles[1] < 0.9 * row->cycles[0]) {
         json_object_set_new(json, "addresses", addresses_json(analysis, use));
@@ -379,17 +385,17 @@ static json_t *access_json(const analysis_t *analysis, const row_t *row, const u
 }
 
 /* The instructions that the chain spends most cycles in, longest first. */
-static json_t *chain_json(const analysis_t *analysis, const row_t *row, GPtrArray *uses)
+static json_t *chain_json(const analysis_t *analysis, const row_t *row)
 {
     json_t *const chain = json_array();
-    SORT_BY(uses, use_t, chain_cycles, SORT_FALLING);
-    EACH (const use_t, use, uses) {
-        if (use_index == CHAIN_LISTED ||
-            !(use->chain_cycles > 0.05 * ((const use_t *)uses->pdata[0])->chain_cycles))
+    SORT_BY(row->uses, use_t, chain_cycles, SORT_FALLING);
+    EACH (const use_t, use, row->uses) {
+        const use_t *const longest = row->uses->pdata[0];
+        if (use_index == CHAIN_LISTED || !(use->chain_cycles > 0.05 * longest->chain_cycles))
             break;
         json_t *const link = describe(analysis, use->site);
-        put(link, "share", use->chain_cycles / row->cycles[0]);
-        put(link, "forwarded_share", use->forwarded_cycles / row->cycles[0]);
+        json_set_number(link, "share", use->chain_cycles / row->cycles[0]);
+        json_set_number(link, "forwarded_share", use->forwarded_cycles / row->cycles[0]);
         json_array_append_new(chain, link);
     }
     return chain;
@@ -397,14 +403,15 @@ static json_t *chain_json(const analysis_t *analysis, const row_t *row, GPtrArra
 
 static void add_share(json_t *mix, const char *key, bool applies, double share)
 {
-    put(mix, key, json_number_value(json_object_get(mix, key)) + (applies ? share : 0.0));
+    json_set_number(mix, key,
+                    json_number_value(json_object_get(mix, key)) + (applies ? share : 0.0));
 }
 
 /* Shares of its instructions; and for some units, of its cycles. */
-static json_t *mix_json(const cpu_t *cpu, const row_t *row, const GPtrArray *uses)
+static json_t *mix_json(const cpu_t *cpu, const row_t *row)
 {
     json_t *const mix = json_object();
-    EACH (const use_t, use, uses) {
+    EACH (const use_t, use, row->uses) {
         const operation_t *const operation = &use->site->operation;
         const kind_t kind = operation->kind;
         const double share = use->runs / row->instructions;
@@ -435,7 +442,7 @@ static json_t *cpi_json(const row_t *row)
 {
     json_t *const cpi = json_object();
     for (size_t r = 0; r < REPLAYS; r++)
-        put(cpi, replays[r].name, row->cycles[r] / row->instructions);
+        json_set_number(cpi, replays[r].name, row->cycles[r] / row->instructions);
     return cpi;
 }
 
@@ -446,69 +453,77 @@ static gint by_code(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
-static json_t *row_json(const analysis_t *analysis, const row_t *row)
+/* The loop's closing jump, if it has one; and how often the loop came round. */
+static const use_t *find_end(const row_t *row, double *iterations)
 {
-    g_autoptr(GPtrArray) uses = g_ptr_array_new();
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, row->uses);
-    for (void *use = NULL; g_hash_table_iter_next(&iterator, NULL, &use);)
-        g_ptr_array_add(uses, use);
-    g_ptr_array_sort(uses, by_code);
-
-    static const use_t none;
-    const use_t *end = &none;
-    const use_t *branch = &none;
-    const use_t *access = &none;
-    const use_t *callee = &none;
-    double in_library = 0.0;
-    double iterations = 0.0;
-    double mispredictions = 0.0;
-    EACH (const use_t, use, uses) {
-        const bool is_own = loop_of(use->site) == row->key;
-        iterations = fmax(iterations, is_own ? use->runs : 0.0);
-        mispredictions += use->mispredictions;
-        const bool is_called = *site_object(analysis->trace, use->site) &&
-                               site_is_library(analysis->trace, use->site) &&
-                               !site_is_library(analysis->trace, row->frame);
-        in_library += is_called ? use->runs : 0.0;
-        callee = is_called && use->runs > callee->runs ? use : callee;
-        end = is_own && use->site->jumps_back && use->runs > end->runs ? use : end;
-        branch = use->mispredictions > branch->mispredictions ? use : branch;
-        access = miss_cycles(use) > miss_cycles(access) ? use : access;
+    const use_t *end = NULL;
+    double most_runs = 0.0;
+    EACH (const use_t, use, row->uses) {
+        if (loop_of(use->site) != row->key)
+            continue;
+        most_runs = fmax(most_runs, use->runs);
+        end = use->site->jumps_back && use->runs > (end ? end->runs : 0.0) ? use : end;
     }
-
     double ends = 0.0; /* of all the copies that the compiler made of it */
-    EACH (const use_t, use, uses)
-        ends += end->site && end->site->line > 0.0 && use->site->line == end->site->line &&
-                        loop_of(use->site) == row->key
-                    ? use->runs
-                    : 0.0;
+    EACH (const use_t, use, row->uses) {
+        if (end && end->site->line > 0.0 && use->site->line == end->site->line &&
+            loop_of(use->site) == row->key)
+            ends += use->runs;
+    }
+    *iterations = fmax(most_runs, ends);
+    return end;
+}
 
-    json_t *const json = describe(analysis, end->site ? end->site : row->frame);
-    put(json, "instructions", row->executed);
-    put(json, "seconds", row->seconds);
-    put(json, "own_seconds", row->own_seconds);
-    put(json, "samples", row->samples);
-    if (row->instructions == 0.0)
-        return json;
-    put(json, "iteration_instructions", row->instructions / fmax(iterations, ends));
-    json_object_set_new(json, "cpi", cpi_json(row));
-    json_object_set_new(json, "mix", mix_json(analysis->cpu, row, uses));
-    json_object_set_new(json, "chain", chain_json(analysis, row, uses));
+/* The busiest place in a library that it calls, its costliest access and its worst branch. */
+static void add_culprits(const analysis_t *analysis, const row_t *row, json_t *json)
+{
+    static const use_t none;
+    const use_t *callee = &none;
+    const use_t *access = &none;
+    const use_t *branch = &none;
+    double in_library = 0.0;
+    double mispredictions = 0.0;
+    EACH (const use_t, use, row->uses) {
+        const bool is_called =
+            *use->site->object && use->site->is_library && !row->frame->is_library;
+        in_library += is_called ? use->runs : 0.0;
+        mispredictions += use->mispredictions;
+        callee = is_called && use->runs > callee->runs ? use : callee;
+        access = miss_cycles(use) > miss_cycles(access) ? use : access;
+        branch = use->mispredictions > branch->mispredictions ? use : branch;
+    }
     if (callee->site) {
         json_object_set_new(json, "library", describe(analysis, callee->site));
-        put(json_object_get(json, "library"), "share", in_library / row->instructions);
+        json_set_number(json_object_get(json, "library"), "share", in_library / row->instructions);
     }
     if (access->site)
-        json_object_set_new(json, "access", access_json(analysis, row, access, uses));
+        json_object_set_new(json, "access", access_json(analysis, row, access));
     if (branch->site) {
         json_t *const place = describe(analysis, branch->site);
-        put(place, "miss_share", branch->mispredictions / branch->runs);
-        put(place, "share", branch->mispredictions / mispredictions);
-        json_object_set_new(place, "is_indirect",
-                            json_boolean(branch->site->operation.jump != JUMP_CONDITIONAL));
+        json_set_number(place, "miss_share", branch->mispredictions / branch->runs);
+        json_set_number(place, "share", branch->mispredictions / mispredictions);
+        json_set_flag(place, "is_indirect", branch->site->operation.jump != JUMP_CONDITIONAL);
         json_object_set_new(json, "branch", place);
     }
+}
+
+static json_t *row_json(const analysis_t *analysis, const row_t *row)
+{
+    g_ptr_array_sort(row->uses, by_code);
+    double iterations = 0.0;
+    const use_t *const end = find_end(row, &iterations);
+    json_t *const json = describe(analysis, end ? end->site : row->frame);
+    json_set_number(json, "instructions", row->executed);
+    json_set_number(json, "seconds", row->seconds);
+    json_set_number(json, "own_seconds", row->own_seconds);
+    json_set_number(json, "samples", row->samples);
+    if (row->instructions == 0.0)
+        return json;
+    json_set_number(json, "iteration_instructions", row->instructions / iterations);
+    json_object_set_new(json, "cpi", cpi_json(row));
+    json_object_set_new(json, "mix", mix_json(analysis->cpu, row));
+    add_culprits(analysis, row, json);
+    json_object_set_new(json, "chain", chain_json(analysis, row));
     return json;
 }
 
@@ -530,16 +545,20 @@ static void replay_all(analysis_t *analysis)
 json_t *model_findings(trace_t *trace, const cpu_t *cpu, const locator_t *locator,
                        const recording_t *samples, double scale)
 {
-    g_autoptr(core_t) core = core_new(cpu);
-    analysis_t analysis = {trace, cpu, locator, core, .row_list = arena_pointers(trace->arena)};
-    analysis.rows = table_new(&analysis);
+    g_autofree core_t *core = core_new(cpu);
+    analysis_t analysis = {trace,
+                           cpu,
+                           locator,
+                           core,
+                           arena_pointers(trace->arena),
+                           .by_key = arena_hashed(trace->arena, NULL, NULL)};
     replay_all(&analysis);
     if (samples)
         add_time(&analysis, samples, scale);
 
     /* Code that no window saw is taken to run like all the rest. */
     row_t whole = {0};
-    EACH (row_t, row, analysis.row_list) {
+    EACH (row_t, row, analysis.rows) {
         const row_t *const like = row->instructions > 0.0 ? row : &analysis.all;
         whole.instructions += row->executed;
         for (size_t r = 0; r < REPLAYS; r++)
@@ -547,9 +566,9 @@ json_t *model_findings(trace_t *trace, const cpu_t *cpu, const locator_t *locato
         row->rank = row->seconds +
                     1e-6 * row->executed * like->cycles[0] / like->instructions / cpu->clock_hz;
     }
-    SORT_BY(analysis.row_list, row_t, rank, SORT_FALLING);
+    SORT_BY(analysis.rows, row_t, rank, SORT_FALLING);
     json_t *const loops = json_array();
-    EACH (const row_t, row, analysis.row_list) {
+    EACH (const row_t, row, analysis.rows) {
         if (row_index < MOST_LOOPS)
             json_array_append_new(loops, row_json(&analysis, row));
     }

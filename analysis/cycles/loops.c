@@ -84,10 +84,10 @@ static void follow_window(const GArray *events)
 
 static site_t *function_of(trace_t *trace, const locator_t *locator, site_t *site)
 {
-    const char *const object = site_object(trace, site);
     if (!site->function)
-        site->function = trace_site(
-            trace, object, locator->function_start(locator->context, object, site_address(site)));
+        site->function =
+            trace_site(trace, site->object,
+                       locator->function_start(locator->context, site->object, site_address(site)));
     return site->function;
 }
 
@@ -97,14 +97,13 @@ void loops_find(trace_t *trace, const locator_t *locator)
         g_autoptr(GArray) events = window_events(trace, window);
         follow_window(events);
     }
-    /* A compiler makes several loops of one, when it vectorises or inlines. They end on one line.
-     */
+    /* A compiler that vectorises or inlines makes several loops of one. They end on one line. */
     g_autoptr(GPtrArray) ends = g_ptr_array_new();
     EACH (site_t, site, trace->sites) {
         if (!site->jumps_back || !site->group[SHORT])
             continue;
         g_autoptr(json_t) place =
-            locator->describe(locator->context, site_object(trace, site), site_address(site));
+            locator->describe(locator->context, site->object, site_address(site));
         site->line = json_get_number(place, "line");
         EACH (site_t, end, ends) {
             if (site->line > 0.0 && end->line == site->line &&
@@ -116,23 +115,14 @@ void loops_find(trace_t *trace, const locator_t *locator)
 }
 
 /* A caller's frame is the last byte of its call. */
-static site_t *instruction_around(trace_t *trace, site_t *frame)
+static site_t *instruction_around(const trace_t *trace, site_t *frame)
 {
     for (uint64_t back = 1; !frame->length && back < CALL_BYTES; back++) {
-        const uint64_t code = frame->code - back;
-        void *index = NULL;
-        if (g_hash_table_lookup_extended(trace->indices, &code, NULL, &index) &&
-            ((site_t *)trace->sites->pdata[GPOINTER_TO_UINT(index)])->length > back)
-            return trace->sites->pdata[GPOINTER_TO_UINT(index)];
+        site_t *const site = g_hash_table_lookup(trace->by_code, &(uint64_t){frame->code - back});
+        if (site && site->length > back)
+            return site;
     }
     return frame;
-}
-
-bool site_is_library(const trace_t *trace, const site_t *site)
-{
-    const char *const object = site_object(trace, site);
-    return *object != '/' || g_str_has_prefix(object, "/usr/lib") ||
-           g_str_has_prefix(object, "/lib");
 }
 
 owner_t loops_owner(trace_t *trace, const locator_t *locator, const GPtrArray *frames)
@@ -141,7 +131,9 @@ owner_t loops_owner(trace_t *trace, const locator_t *locator, const GPtrArray *f
     site_t **const frame = (site_t **)frames->pdata;
     guint chosen = frames->len - 1;
     for (guint i = 0; i < frames->len; i++) {
-        frame[i] = instruction_around(trace, frame[i]);
+        if (!frame[i]->instruction)
+            frame[i]->instruction = instruction_around(trace, frame[i]);
+        frame[i] = frame[i]->instruction;
         if (frame[i]->group[SHORT] || frame[i]->group[LONG])
             chosen = i;
         if (frame[i]->group[SHORT])
@@ -149,9 +141,9 @@ owner_t loops_owner(trace_t *trace, const locator_t *locator, const GPtrArray *f
     }
     /* A library's time belongs to the call that asked for it. */
     guint caller = chosen;
-    while (caller > 0 && site_is_library(trace, frame[caller]))
+    while (caller > 0 && frame[caller]->is_library)
         caller--;
-    site_t *const site = frame[site_is_library(trace, frame[caller]) ? chosen : caller];
+    site_t *const site = frame[frame[caller]->is_library ? chosen : caller];
     if (loop_of(site) || site != frame[chosen])
         return (owner_t){loop_of(site) ? loop_of(site) : site, site};
     return (owner_t){function_of(trace, locator, site), site};

@@ -53,15 +53,19 @@ operation_t decode_operation(arch_t arch, const char *text);
 /* One instruction of the program; or only an address, in a stack. */
 typedef struct site site_t;
 struct site {
-    uint64_t code;  /* as in trace.h, with the object's number in this trace */
-    uint8_t length; /* 0 if it is in no window */
+    uint64_t code; /* as in trace.h, with the object's number in this trace */
+    const char *object;
+    bool is_library; /* it is in one of the system's, or in no file at all */
+    guint index;     /* among the trace's */
+    uint8_t length;  /* 0 if it is in no window */
     uint8_t bytes[23];
     const char *text;
     operation_t operation;
 
     /* For loops.c. */
-    site_t *group[2]; /* towards the root of its short loop, and of its long one; or NULL */
-    site_t *function; /* stands for the function that it is in */
+    site_t *group[2];    /* towards the root of its short loop, and of its long one; or NULL */
+    site_t *function;    /* stands for the function that it is in */
+    site_t *instruction; /* that its address lies in; itself if none is known */
     guint path_index;
     bool jumps_back; /* on a condition, as at the end of a loop */
     double line;     /* of such a jump, or 0 */
@@ -82,8 +86,8 @@ typedef struct {
     double instructions;
     double threads; /* the most in one process */
     double regions;
-    bool is_cut_short; /* a process did not come to its end */
-    GHashTable *indices;
+    bool is_cut_short;   /* a process did not come to its end */
+    GHashTable *by_code; /* the sites */
     arena_t *arena;
 } trace_t;
 
@@ -96,7 +100,6 @@ bool trace_read(trace_t *trace, const void *bytes, size_t size, GError **error);
 
 /* The site at an address of objdump's, which is added if it is new. */
 site_t *trace_site(trace_t *trace, const char *object, uint64_t address);
-const char *site_object(const trace_t *trace, const site_t *site);
 uint64_t site_address(const site_t *site);
 
 /* The bytes of all sites, end to end; and their meaning, from objdump's output for those. */
@@ -141,9 +144,7 @@ typedef struct {
 } timeline_t;
 
 typedef struct core core_t;
-core_t *core_new(const cpu_t *cpu);
-void core_free(core_t *core);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(core_t, core_free)
+core_t *core_new(const cpu_t *cpu); /* for g_free */
 
 /* Runs the events on an empty core, and fills in a timeline_t for each. */
 void core_replay(core_t *core, const event_t *events, size_t count, unsigned without,
@@ -164,9 +165,6 @@ typedef struct {
 
 /* Groups the sites into loops, by how they recur in the windows. */
 void loops_find(trace_t *trace, const locator_t *locator);
-
-/* Whether it is in one of the system's libraries, or in no file at all. */
-bool site_is_library(const trace_t *trace, const site_t *site);
 
 /* What stands for a site's loop; NULL if it is in none. */
 site_t *loop_of(site_t *site);

@@ -1,6 +1,4 @@
 /* Reads the tracer's files. The traced program could have written them, so nothing is trusted. */
-#include <math.h>
-#include <string.h>
 
 #include "analysis/cycles/model.h"
 #include "analysis/formats/objdump.h"
@@ -23,8 +21,7 @@ trace_t *trace_new(void)
         .samples = arena_pointers(arena),
         .windows = arena_pointers(arena),
         .accesses = arena_array(arena, sizeof(traced_access_t)),
-        .indices = arena_keep(arena, g_hash_table_new(g_int64_hash, g_int64_equal),
-                              (GDestroyNotify)g_hash_table_unref),
+        .by_code = arena_hashed(arena, g_int64_hash, g_int64_equal),
         .arena = arena,
     };
     g_ptr_array_add(trace->objects, arena_text(arena, ""));
@@ -47,33 +44,31 @@ static uint64_t object_number(trace_t *trace, const char *path)
     return trace->objects->len - 1;
 }
 
-static guint site_index(trace_t *trace, uint64_t code)
-{
-    void *index = NULL;
-    if (g_hash_table_lookup_extended(trace->indices, &code, NULL, &index))
-        return GPOINTER_TO_UINT(index);
-    site_t *const site = ARENA_NEW(trace->arena, site_t, 1);
-    *site = (site_t){.code = code, .text = "", .operation = {.kind = KIND_ALU, .is_unknown = true}};
-    g_hash_table_insert(trace->indices, &site->code, GUINT_TO_POINTER(trace->sites->len));
-    g_ptr_array_add(trace->sites, site);
-    return trace->sites->len - 1;
-}
-
 static site_t *site_at(trace_t *trace, uint64_t code)
 {
-    const guint index = site_index(trace, code);
-    return trace->sites->pdata[index];
+    site_t *site = g_hash_table_lookup(trace->by_code, &code);
+    if (site)
+        return site;
+    const char *const object = trace->objects->pdata[code >> TRACE_OBJECT_SHIFT];
+    site = ARENA_NEW(trace->arena, site_t, 1);
+    *site = (site_t){
+        .code = code,
+        .object = object,
+        .is_library = *object != '/' || g_str_has_prefix(object, "/usr/lib") ||
+                      g_str_has_prefix(object, "/lib"),
+        .index = trace->sites->len,
+        .text = "",
+        .operation = {.kind = KIND_ALU, .is_unknown = true},
+    };
+    g_hash_table_insert(trace->by_code, &site->code, site);
+    g_ptr_array_add(trace->sites, site);
+    return site;
 }
 
 site_t *trace_site(trace_t *trace, const char *object, uint64_t address)
 {
     return site_at(trace,
                    object_number(trace, object) << TRACE_OBJECT_SHIFT | (address & address_mask));
-}
-
-const char *site_object(const trace_t *trace, const site_t *site)
-{
-    return trace->objects->pdata[site->code >> TRACE_OBJECT_SHIFT];
 }
 
 uint64_t site_address(const site_t *site)
@@ -101,8 +96,7 @@ static bool renumber(const reader_t *reader, uint64_t *code)
 static bool read_object(const reader_t *reader, const char *payload, size_t bytes)
 {
     g_autofree char *path = g_strndup(payload, bytes);
-    const uint64_t number = object_number(reader->trace, path);
-    g_array_append_val(reader->objects, number);
+    APPEND(reader->objects, uint64_t, object_number(reader->trace, path));
     return true;
 }
 
@@ -113,11 +107,10 @@ static bool read_sites(const reader_t *reader, const char *payload, size_t bytes
         memcpy(&traced, payload, sizeof traced);
         if (!renumber(reader, &traced.code) || traced.length > sizeof traced.bytes)
             return false;
-        const guint index = site_index(reader->trace, traced.code);
-        site_t *const site = reader->trace->sites->pdata[index];
+        site_t *const site = site_at(reader->trace, traced.code);
         site->length = traced.length;
         memcpy(site->bytes, traced.bytes, traced.length);
-        g_array_append_val(reader->sites, index);
+        g_array_append_val(reader->sites, site->index);
     }
     return bytes == 0;
 }
@@ -221,8 +214,7 @@ GByteArray *trace_code(const trace_t *trace)
 
 bool trace_decode(trace_t *trace, arch_t arch, char *disassembly, GError **error)
 {
-    g_autoptr(arena_t) arena = arena_new();
-    const disassembly_t *const parsed = objdump_parse(arena, disassembly, error);
+    const disassembly_t *const parsed = objdump_parse(trace->arena, disassembly, error);
     if (!parsed || parsed->instructions->len == 0)
         return parsed != NULL;
     const char *const object = g_array_index(parsed->instructions, instruction_t, 0).object;
@@ -231,7 +223,7 @@ bool trace_decode(trace_t *trace, arch_t arch, char *disassembly, GError **error
         const instruction_t *const found = disassembly_find(parsed, object, offset);
         offset += site->length;
         if (found && site->length) {
-            site->text = arena_text(trace->arena, found->text);
+            site->text = found->text;
             site->operation = decode_operation(arch, site->text);
         }
     }
@@ -261,8 +253,8 @@ static bool is_folded(const event_t *event)
 
 GArray *window_events(const trace_t *trace, const snapshot_t *window)
 {
-    GArray *const events = g_array_new(false, true, sizeof(event_t));
-    g_array_set_size(events, window->steps->len);
+    GArray *const events =
+        g_array_set_size(g_array_new(false, false, sizeof(event_t)), window->steps->len);
     guint count = 0;
     event_t *event = NULL;
     for (guint i = 0; i < window->steps->len; i++) {

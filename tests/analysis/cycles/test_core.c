@@ -32,7 +32,7 @@ static double cycles(const cpu_t *cpu, unsigned without, const line_t *lines, si
                               .is_mispredicted = line->is_mispredicted};
     }
     const cpu_t usual = made_up_cpu();
-    g_autoptr(core_t) core = core_new(cpu ? cpu : &usual);
+    g_autofree core_t *core = core_new(cpu ? cpu : &usual);
     core_replay(core, events, TURNS * count, without, timeline);
     return (timeline[TURNS * count - 1].retired - timeline[TURNS / 2 * count - 1].retired) /
            (TURNS / 2.0);
