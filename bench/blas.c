@@ -1,9 +1,6 @@
-#include "bench/blas.h"
-
 #include <cblas.h>
-#include <math.h>
-#include <string.h>
 
+#include "bench/bench.h"
 #include "perceptron/tuned/aligned.h"
 
 /* The peer gets what the tuned kernel has: vector code for the pixels, and aligned arrays. */
@@ -56,14 +53,4 @@ void blas_train(const fc_layer_t *layer, const samples_t *samples)
     free(weights);
     free(x);
     free(sums);
-}
-
-const char *blas_core(void)
-{
-    return openblas_get_corename();
-}
-
-const char *blas_version(void)
-{
-    return openblas_get_config();
 }

@@ -1,13 +1,7 @@
-#include "bench/trial.h"
+#include <cblas.h>
 
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "analysis/core/json.h"
 #include "analysis/probe/region.h"
-#include "bench/blas.h"
-#include "common/text.h"
+#include "bench/bench.h"
 #include "perceptron/cli/inspect.h"
 #include "perceptron/tuned/isa.h"
 
@@ -50,7 +44,7 @@ static region_time_t run(const trial_t *trial, const dataset_t *dataset, size_t 
 static double difference_from_reference(const dataset_t *dataset, const fc_layer_t *layer)
 {
     fc_layer_t reference;
-    run(&(const trial_t){.trainer = (char[]){"reference"}}, dataset, DATASET_ALL, &reference);
+    run(&(const trial_t){.trainer = "reference"}, dataset, DATASET_ALL, &reference);
     const double difference =
         largest_difference(&layer->weights, &reference.weights, dataset->inputs * dataset->outputs);
     fc_layer_release(&reference);
@@ -109,7 +103,8 @@ bool trial_run(const trial_t *trial, GError **error)
                             json_measure(peak_fma_gflops(trial->trainer, 0.003)));
     fc_layer_release(&layer);
 
-    g_autoptr(json_t) output = json_pack("{s:o, s:s}", "region", region, "blas_core", blas_core());
+    g_autoptr(json_t) output =
+        json_pack("{s:o, s:s}", "region", region, "blas_core", openblas_get_corename());
     g_autofree char *text = json_print(output);
     fputs(text, stdout);
     return true;

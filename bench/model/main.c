@@ -6,22 +6,20 @@
  * With a name, each hot loop is shown too. FOLDER has `programs`, and those of tests/cases/causes/.
  * The status is 1 if a target is missed.
  */
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "analysis/cycles/diagnosis.h"
 #include "analysis/measure/measure.h"
 #include "analysis/measure/tools/tracer.h"
 #include "analysis/metrics/statistics.h"
 
-/* The limit of a function, or of the hottest loop. With no limit, any answer in time will do. */
-static const struct {
+typedef struct {
     const char *program;
     const char *argument;
-    const char *function;
-    const char *limit;
-} causes[] = {
+    const char *function; /* NULL: the hottest loop */
+    const char *limit;    /* NULL: any answer in time will do */
+} known_t;
+
+static const known_t causes[] = {
     {"grade-branches", "1", NULL, "branches"},
     {"indirect-calls", "1", "replay", "branches"},
     {"divide-stream", "262143", "slow", "dependencies"},
@@ -35,7 +33,6 @@ static const struct {
 };
 
 typedef struct {
-    collector_t *collector;
     plan_t *plan;
     const char *folder;
     const char *only;
@@ -61,14 +58,12 @@ static double time_region(const bench_t *bench, const subject_t *subject)
     for (size_t i = 0; i < G_N_ELEMENTS(seconds); i++) {
         GError *error = NULL;
         g_autoptr(json_t) output =
-            measure_turn(bench->collector, subject, subject->work.timed, NULL, &error);
+            measure_turn(bench->plan->collector, subject, subject->work.timed, NULL, &error);
         if (!output)
             give_up(error->message);
-        const json_t *const region = json_object_get(output, "region");
-        seconds[i] =
-            json_get_number(region, "cpu_s") *
-            (subject->work.flag ? (double)subject->work.whole / json_get_number(region, "units")
-                                : 1.0);
+        const double runs =
+            (double)subject->work.whole / json_get_number(output, "region", "units");
+        seconds[i] = json_get_number(output, "region", "cpu_s") * (subject->work.flag ? runs : 1.0);
     }
     return stats_median(seconds, G_N_ELEMENTS(seconds)).value;
 }
@@ -76,8 +71,8 @@ static double time_region(const bench_t *bench, const subject_t *subject)
 static trial_t try(const bench_t *bench, subject_t subject)
 {
     GError *error = NULL;
-    raw_t *const raw = measure_model(bench->collector, &subject, 1, &error)
-                           ? collector_open_raw(bench->collector, &error)
+    raw_t *const raw = measure_model(bench->plan->collector, &subject, 1, &error)
+                           ? collector_open_raw(bench->plan->collector, &error)
                            : NULL;
     if (!raw)
         give_up(error->message);
@@ -104,9 +99,15 @@ static trial_t try(const bench_t *bench, subject_t subject)
 static subject_t command(const bench_t *bench, const char *name, const char *const *argv)
 {
     const char *const path = plan_format(bench->plan, "%s/%s", bench->folder, argv[0]);
-    return (subject_t){.name = name,
-                       .argv =
-                           plan_list(bench->plan, ARGS(path, argv[1], argv[1] ? argv[2] : NULL))};
+    argv = plan_list(bench->plan, ARGS(path, argv[1], argv[1] ? argv[2] : NULL));
+    return (subject_t){.name = name, .argv = argv};
+}
+
+/* How far the modelled speedup of the second trial over the first is from the timed one. */
+static double speedup_error_pct(const trial_t pair[2])
+{
+    const double modelled = pair[0].diagnosis->modelled_s / pair[1].diagnosis->modelled_s;
+    return 100.0 * fabs(modelled * pair[1].timed_s / pair[0].timed_s - 1.0);
 }
 
 static void judge(bench_t *bench, const char *figure, double value, double low, double high)
@@ -131,15 +132,13 @@ static void add_pair(tally_t *tally, const char *limit, const trial_t pair[2])
 {
     const limit_t named = pair[0].diagnosis->limit;
     const bool is_right = strcmp(limit_names[named], limit) == 0;
-    const double speedup = pair[0].diagnosis->modelled_s / pair[1].diagnosis->modelled_s;
     tally->right += is_right;
     tally->wrong += !is_right && named <= LIMIT_SYSTEM;
     for (size_t i = 0; i < 2; i++) {
         tally->time_errors[2 * tally->programs + i] = fmin(fabs(pair[i].error_pct), 1e9);
         tally->close += fabs(pair[i].error_pct) <= 25.0;
     }
-    tally->speedup_errors[tally->programs++] =
-        fmin(100.0 * fabs(speedup * pair[1].timed_s / pair[0].timed_s - 1.0), 1e9);
+    tally->speedup_errors[tally->programs++] = fmin(speedup_error_pct(pair), 1e9);
 }
 
 static void judge_tally(bench_t *bench, const char *title, const tally_t *tally)
@@ -190,19 +189,18 @@ static void run_programs(bench_t *bench)
 static void run_causes(bench_t *bench)
 {
     double right = 0.0;
-    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
-        const diagnosis_t *const diagnosis =
-            try(bench,
-                command(bench, causes[i].program, ARGS(causes[i].program, causes[i].argument)))
-                .diagnosis;
+    EACH (const known_t, known, ROWS(causes)) {
+        const subject_t subject =
+            command(bench, known->program, ARGS(known->program, known->argument));
+        const diagnosis_t *const diagnosis = try(bench, subject).diagnosis;
         const hot_loop_t *loop = diagnosis->loops;
-        while (causes[i].function && loop + 1 < diagnosis->loops + diagnosis->loop_count &&
-               strcmp(loop->function, causes[i].function) != 0)
+        while (known->function && loop + 1 < diagnosis->loops + diagnosis->loop_count &&
+               strcmp(loop->function, known->function) != 0)
             loop++;
-        if (!causes[i].limit || strcmp(limit_names[loop->limit], causes[i].limit) == 0)
+        if (!known->limit || strcmp(limit_names[loop->limit], known->limit) == 0)
             right++;
         else
-            printf("    but the limit of %s is %s\n", loop->function, causes[i].limit);
+            printf("    but the limit of %s is %s\n", loop->function, known->limit);
     }
     printf("\nThe cases of tests/cases/causes/\n");
     judge(bench, "right", right, (double)G_N_ELEMENTS(causes), INFINITY);
@@ -224,8 +222,7 @@ static void run_trainer(bench_t *bench)
             close += fabs(pair[i].error_pct) <= 25.0;
         }
         const double modelled = pair[0].diagnosis->modelled_s / pair[1].diagnosis->modelled_s;
-        const double accuracy_pct =
-            100.0 - 100.0 * fabs(modelled * pair[1].timed_s / pair[0].timed_s - 1.0);
+        const double accuracy_pct = 100.0 - speedup_error_pct(pair);
         printf("    the speedup is %.1f, and %.1f modelled: %.0f%% accurate\n",
                pair[0].timed_s / pair[1].timed_s, modelled, accuracy_pct);
         mnist_accuracy_pct = w == 0 ? accuracy_pct : mnist_accuracy_pct;
@@ -245,7 +242,7 @@ int main(int argc, char **argv)
         give_up(error ? error->message : "give it the folder of the programs");
     g_autoptr(plan_t) plan = plan_new(collector);
     g_autofree char *folder = g_canonicalize_filename(argv[1], NULL);
-    bench_t bench = {collector, plan, folder, argc > 2 ? argv[2] : "", false};
+    bench_t bench = {plan, folder, argc > 2 ? argv[2] : "", false};
     printf("%-24s %8s %6s %8s %7s  %s\n", "Program", "ms", "CPI", "modelled", "error", "limit");
     run_programs(&bench);
     if (strstr("causes", bench.only))

@@ -1,5 +1,5 @@
 /* The benchmark's arithmetic, on fixed timings. */
-#include "bench/targets.h"
+#include "bench/bench.h"
 #include "tests/support/testing.h"
 
 #define ROUNDS(...) ((series_t){(const double[]){__VA_ARGS__}, 3})
@@ -21,9 +21,7 @@ static match_t good_match(void)
     static const double bare[] = {2, 2, 2};
     match_t match = {0};
     for (size_t i = 0; i < WORKLOAD_COUNT; i++)
-        match.contests[i] = (contest_t){.name = workload_names[i],
-                                        .isa = "avx2",
-                                        .flops = 90000,
+        match.contests[i] = (contest_t){.flops = 90000,
                                         .blas_s = {blas_s, 3},
                                         .tuned_s = {{tuned_s, 3}},
                                         .tenth_s = {tenth_s, 3},
@@ -40,7 +38,7 @@ static void figures_follow_from_the_timings(void **state)
 {
     (void)state;
     match_t match = good_match();
-    assert_int_equal(targets_judge(match.contests, match.targets), 0);
+    assert_int_equal(targets_judge(match.contests, "avx2", match.targets), 0);
     assert_near(match.targets[TARGET_MEAN_SPEEDUP].value, 4.0, 1e-12);
     assert_near(match.targets[TARGET_CIFAR100_PEAK].value, 90.0, 1e-9);
     assert_near(match.targets[TARGET_SECOND_CORE].value, 0.95, 1e-12);
@@ -53,15 +51,14 @@ static void one_slow_workload_misses_its_own_targets(void **state)
     (void)state;
     match_t match = good_match();
     match.contests[2].tuned_s[0] = match.contests[2].tenth_s = ROUNDS(4e-6, 4e-6, 4e-6);
-    assert_int_equal(targets_judge(match.contests, match.targets), 2);
+    assert_int_equal(targets_judge(match.contests, "avx2", match.targets), 2);
     assert_near(match.targets[TARGET_MEAN_SPEEDUP].value, 3.3636, 1e-4); /* (4^3 2)^(1/4) */
     assert_near(match.targets[TARGET_LEAST_SPEEDUP].value, 2.0, 1e-12);
     assert_int_equal(match.targets[TARGET_LEAST_SPEEDUP].outcome, TARGET_MISSED);
     assert_near(match.targets[TARGET_CIFAR10_PEAK].value, 45.0, 1e-9);
     assert_int_equal(match.targets[TARGET_CIFAR10_PEAK].outcome, TARGET_MISSED);
 
-    match.contests[0].isa = "portable";
-    assert_int_equal(targets_judge(match.contests, match.targets), 0);
+    assert_int_equal(targets_judge(match.contests, "portable", match.targets), 0);
     assert_int_equal(match.targets[TARGET_CIFAR10_PEAK].outcome, TARGET_NO_FLOOR);
 }
 
@@ -72,7 +69,7 @@ static void threads_are_held_to_the_same_round_s_bare_gain(void **state)
     /* The rounds' shares are 0.7, 1 and 0.75, although the medians' ratio is 0.83. */
     match.contests[3].one_thread_s = ROUNDS(1.05, 1.8, 1.5);
     match.contests[3].two_core_gain = ROUNDS(1.5, 1.8, 2.0);
-    assert_int_equal(targets_judge(match.contests, match.targets), 1);
+    assert_int_equal(targets_judge(match.contests, "avx2", match.targets), 1);
     assert_near(match.targets[TARGET_SECOND_CORE].value, 0.75, 1e-12);
 }
 
@@ -81,7 +78,7 @@ static void threads_are_not_judged_on_one_free_core(void **state)
     (void)state;
     match_t match = good_match();
     match.contests[3].one_thread_s = match.contests[3].two_core_gain = ROUNDS(1, 1, 1);
-    assert_int_equal(targets_judge(match.contests, match.targets), 0);
+    assert_int_equal(targets_judge(match.contests, "avx2", match.targets), 0);
     assert_int_equal(match.targets[TARGET_SECOND_CORE].outcome, TARGET_NOT_JUDGED);
 }
 
@@ -91,7 +88,7 @@ static void what_is_unknown_is_missed(void **state)
     match_t match = good_match();
     match.contests[0].tuned_difference[1] = NAN;
     match.contests[0].blas_s = (series_t){0};
-    assert_int_equal(targets_judge(match.contests, match.targets), 3);
+    assert_int_equal(targets_judge(match.contests, "avx2", match.targets), 3);
     assert_int_equal(match.targets[TARGET_AGREEMENT].outcome, TARGET_MISSED);
     assert_int_equal(match.targets[TARGET_MEAN_SPEEDUP].outcome, TARGET_MISSED);
 }
