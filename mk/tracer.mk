@@ -6,9 +6,11 @@ VALGRIND_ARCHIVES := $(if $(VALGRIND_ARCH),$(wildcard $(foreach name,coregrind v
     $(call valgrind_variable,libdir)/valgrind/lib$(name)-$(VALGRIND_ARCH)-linux.a)))
 
 ifneq ($(VALGRIND_ARCHIVES),)
-FILE_FLAGS_analysis/probe/tracer/tool.c := -std=gnu11 -Wno-unused-parameter \
+TOOL_FLAGS := -std=gnu11 -Wno-unused-parameter \
     $(call package_flags,valgrind) -DVGO_linux=1 -DVGA_$(VALGRIND_ARCH)=1 \
     -DVGP_$(VALGRIND_ARCH)_linux=1 -DVGPV_$(VALGRIND_ARCH)_linux_vanilla=1
+FILE_FLAGS_analysis/probe/tracer/tool.c := $(TOOL_FLAGS)
+FILE_FLAGS_analysis/probe/tracer/instrument.c := $(TOOL_FLAGS)
 $(eval $(call tree,tool,$$(CC),-O2 -fno-stack-protector -fno-builtin -fno-strict-aliasing \
                                -fno-pie -U_FORTIFY_SOURCE))
 # valgrind adds the platform to the name of a tool.

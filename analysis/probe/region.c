@@ -30,8 +30,7 @@ static double clock_s(clockid_t clock)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/* Once gprof's timer has run, the process's clock moves only at ticks, or when a thread's is read.
- */
+/* Once gprof's timer has run, the process's clock moves only at ticks or if a thread's is read. */
 static double process_cpu_s(void)
 {
     clock_s(CLOCK_THREAD_CPUTIME_ID);
@@ -44,7 +43,6 @@ double region_now_s(void)
 }
 
 static struct sigaction gprof_action;
-
 static double tick_s;
 static double due_cpu_s; /* the CPU time from which the next tick counts */
 

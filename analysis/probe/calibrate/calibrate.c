@@ -1,9 +1,9 @@
 /*
  * Measures this CPU by timing, for the cycle model, and prints JSON. Plain C on libc.
  *
- *     calibrate [ROUNDS]    a cpu_t, and the cycles of the loops that the model must prove itself
- * on calibrate proof       only runs those loops, for the tracer calibrate ladder      latency and
- * bandwidth against size
+ *     calibrate [ROUNDS]    a cpu_t, and the cycles of the loops of the model's proof
+ *     calibrate proof       only runs those loops, for the tracer
+ *     calibrate ladder      latency and bandwidth against size
  */
 #include <math.h>
 #include <sched.h>
@@ -354,9 +354,7 @@ __attribute__((noinline)) static void proves_instructions(void)
 /* In the order of the limits. */
 static void (*const proofs[])(void) = {proves_memory, proves_branches, proves_dependencies,
                                        proves_instructions};
-enum {
-    PROOFS = sizeof proofs / sizeof *proofs,
-};
+enum { PROOFS = sizeof proofs / sizeof *proofs };
 
 static void prepare_proofs(void)
 {

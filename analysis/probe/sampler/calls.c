@@ -190,8 +190,7 @@ bool calls_resume(ucontext_t *context)
     return RESULT(context) != -EINTR || go_on_waiting(context, call[1]) || is_transferring;
 }
 
-/* Serves for every function below: both CPUs pass integers and pointers alike, and ignore extras.
- */
+/* Fits every function below: both CPUs pass integers and pointers alike, and ignore extras. */
 typedef long (*function_t)(long, long, long, long, long, long, long);
 
 typedef enum {
@@ -221,8 +220,7 @@ static long call_blocked(function_t function, const long *given, set_role_t role
     return result;
 }
 
-/* hidden_NAME() is the library's. It is looked up at the start, as dlsym is not safe in a handler.
- */
+/* hidden_NAME() is the library's. It is found at the start, as dlsym is not safe in a handler. */
 #define HOOK(name, call)                                                                           \
     __attribute__((constructor)) static function_t hidden_##name(void)                             \
     {                                                                                              \

@@ -69,8 +69,7 @@ uintptr_t context_address(const ucontext_t *context);
 bool signal_block(void);
 void signal_unblock(void);
 
-/* In the handler: finishes any system call that the signal broke off. False if that is impossible.
- */
+/* In the handler: finishes any system call that the signal broke off. False if it cannot. */
 bool calls_resume(ucontext_t *context);
 
 /* Whether the signal came during that, in which case the handler must do nothing. */

@@ -184,8 +184,7 @@ lookup_t hardware_access(uint64_t pc, uint64_t address, unsigned bytes, bool is_
     return lookup;
 }
 
-/* ---- Branches: a small TAGE for directions, tables by path for targets, and a return stack ----
- */
+/* ---- Branches: a small TAGE for directions, tables by path for targets, a return stack ---- */
 
 enum {
     TABLES = 6,
@@ -230,6 +229,7 @@ static uint64_t rotate(uint64_t x, unsigned by)
 static void remember_taken(uint64_t pc, uint64_t target)
 {
     const uint64_t step = predictor.history[++predictor.head % HISTORY] = mix(pc ^ target << 20);
+#pragma GCC unroll 6
     for (size_t t = 0; t < TABLES; t++) {
         const uint64_t oldest = predictor.history[(predictor.head - history_lengths[t]) % HISTORY];
         predictor.folded[t] =
@@ -251,6 +251,7 @@ static bool direction_is_wrong(uint64_t pc, bool is_taken)
     int longest = -1;
     bool guess = *bias >= 0;
     bool second = guess;
+#pragma GCC unroll 6
     for (int t = 0; t < TABLES; t++) {
         const uint64_t hash = mix(predictor.folded[t] + pc);
         entries[t] = &predictor.tables[t][hash % TABLE_ENTRIES];
