@@ -73,6 +73,7 @@ enum {
     STREAM_COUNT = 2,
     TICK_MS = 100,
     QUOTED_STDERR_BYTES = 600,
+    STATUS_NOT_STARTED = 127,
     STATUS_SIGNALLED = 128, /* plus the signal, from a wrapper */
 };
 
@@ -81,7 +82,7 @@ static const double left_work_s = 2.0;
 static const double left_work_factor = 10.0;
 
 typedef struct {
-    GPid pid;
+    pid_t pid;
     double start_s;
     /* stdout and stderr, with fd -1 once closed; then the child itself, which wakes us as it ends.
      */
@@ -105,22 +106,57 @@ static void mute_gprof_timer(void)
     sigaction(SIGPROF, &(const struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
 
-/* Between fork and exec. A group of its own lets us stop all that the child starts. */
-static void prepare_child(void *data)
+/* What a child is made from. It shares our memory until it starts, and leaves its failure here. */
+typedef struct {
+    const process_t *process;
+    char **argv;
+    char **environment;
+    bool is_pinned;
+    int streams[1 + STREAM_COUNT]; /* its stdin, stdout and stderr */
+    const char *volatile failed_step;
+    volatile int failure;
+} birth_t;
+
+/* In the child; it returns only the step that failed. Its own group lets us stop all it starts. */
+static const char *become_program(const birth_t *birth)
 {
-    const process_t *const process = data;
+    const process_t *const process = birth->process;
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (process->mutes_gprof)
         mute_gprof_timer();
-    if (process->pin && machine_can_pin()) {
-        cpu_set_t cpus;
-        CPU_ZERO(&cpus);
-        CPU_SET(process->cpu, &cpus);
-        static const char refusal[] = "it could not be pinned to its CPU, which may be offline\n";
-        if (sched_setaffinity(0, sizeof cpus, &cpus) != 0)
-            _exit(write(STDERR_FILENO, refusal, sizeof refusal - 1) < 0 ? 125 : 126);
+    for (int i = 0; i <= STREAM_COUNT; i++)
+        dup2(birth->streams[i], i);
+    closefrom(STREAM_COUNT + 1);
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(process->cpu, &cpus);
+    if (birth->is_pinned && sched_setaffinity(0, sizeof cpus, &cpus) != 0)
+        return "it could not be pinned to its CPU, which may be offline: ";
+    if (process->cwd && chdir(process->cwd) != 0)
+        return "its folder cannot be entered: ";
+    execvpe(birth->argv[0], birth->argv, birth->environment);
+    return "";
+}
+
+/*
+ * fork copies our page tables, which adds up to 4 ms to every run once a model has been made.
+ * posix_spawn cannot pin the child, or tie its life to ours.
+ */
+static pid_t give_birth(birth_t *birth)
+{
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    const pid_t pid = vfork();
+    if (pid <= 0) {
+        birth->failed_step = pid == 0 ? become_program(birth) : "";
+        birth->failure = errno;
     }
+    if (pid == 0)
+        _exit(STATUS_NOT_STARTED);
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    if (pid > 0 && birth->failure)
+        waitpid(pid, NULL, 0);
+    return pid;
 }
 
 static GStrv child_environment(const process_t *process)
@@ -168,39 +204,53 @@ static GStrv child_arguments(const process_t *process)
     return argv;
 }
 
+static bool fail_to_start(const birth_t *birth, GError **error)
+{
+    const char *const name = birth->process->argv[0];
+    if (birth->failure == ENOENT && !*birth->failed_step)
+        return process_require(name, error) &&
+               fail_machine(error,
+                            "cannot start %s: its interpreter is missing; if it is a script, check "
+                            "its #! line, and that it has Unix line ends",
+                            name);
+    return fail_machine(error, "cannot start %s: %s%s", name, birth->failed_step,
+                        g_strerror(birth->failure));
+}
+
 static bool child_start(child_t *child, const process_t *process, GError **error)
 {
     const char *const input_path = process->input ? process->input : "/dev/null";
-    const int input = open(input_path, O_RDONLY | O_CLOEXEC);
+    const int input = open(input_path, O_RDONLY);
     if (input < 0)
         return fail_input(error, "cannot open %s: %s", input_path, g_strerror(errno));
 
     g_auto(GStrv) argv = child_arguments(process);
     g_auto(GStrv) environment = child_environment(process);
-    g_autoptr(GError) cause = NULL;
-    for (size_t i = 0; i <= STREAM_COUNT; i++)
-        child->pipes[i] = (struct pollfd){.fd = -1, .events = POLLIN};
-    const size_t limit = process->wrapper ? PROCESS_WRAPPED_OUTPUT_LIMIT : PROCESS_OUTPUT_LIMIT;
-    child->kept_bytes = process->kept_bytes ? process->kept_bytes : limit;
+    birth_t birth = {
+        process,          argv, environment, process->pin && machine_can_pin(), .streams = {input},
+        .failed_step = ""};
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        int ends[2] = {-1, -1};
+        if (pipe(ends) != 0)
+            birth.failure = errno;
+        child->pipes[i] = (struct pollfd){.fd = ends[0], .events = POLLIN};
+        birth.streams[1 + i] = ends[1];
+    }
     child->start_s = region_now_s();
-    const bool started = g_spawn_async_with_pipes_and_fds(
-        process->cwd, (const char *const *)argv, (const char *const *)environment,
-        G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES, prepare_child,
-        (void *)process, input, -1, -1, NULL, NULL, 0, &child->pid, NULL, &child->pipes[0].fd,
-        process->show_stderr ? NULL : &child->pipes[1].fd, &cause);
-    close(input);
-    if (g_error_matches(cause, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
-        return process_require(process->argv[0], error) &&
-               fail_machine(
-                   error,
-                   "cannot start %s: its interpreter is missing; if it is a script, check its #! "
-                   "line, and that it has Unix line ends",
-                   process->argv[0]);
-    if (!started)
-        return fail_machine(error, "cannot start %s: %s", process->argv[0], cause->message);
+    child->pid = birth.failure ? -1 : give_birth(&birth);
+    for (size_t i = 0; i <= STREAM_COUNT; i++)
+        close(birth.streams[i]);
+    if (birth.failure) {
+        for (size_t i = 0; i < STREAM_COUNT; i++)
+            close(child->pipes[i].fd);
+        return fail_to_start(&birth, error);
+    }
     for (size_t i = 0; i < STREAM_COUNT; i++)
         child->output[i] = g_string_new(NULL);
-    child->pipes[STREAM_COUNT].fd = (int)syscall(SYS_pidfd_open, child->pid, 0);
+    const size_t limit = process->wrapper ? PROCESS_WRAPPED_OUTPUT_LIMIT : PROCESS_OUTPUT_LIMIT;
+    child->kept_bytes = process->kept_bytes ? process->kept_bytes : limit;
+    child->pipes[STREAM_COUNT] =
+        (struct pollfd){.fd = (int)syscall(SYS_pidfd_open, child->pid, 0), .events = POLLIN};
     return true;
 }
 

@@ -27,7 +27,6 @@ struct process {
     bool pin;               /* run on `cpu` alone, if machine_can_pin */
     unsigned cpu;
     bool keep_locale;  /* otherwise LC_ALL=C, so that tools print what the parsers expect */
-    bool show_stderr;  /* pass its stderr through instead of capturing it */
     bool mutes_gprof;  /* no tick of the timer of a -pg program reaches it */
     bool may_fail;     /* a bad exit status, a signal or a timeout is a result, not an error */
     const char *input; /* a file for its standard input; NULL: /dev/null */
@@ -56,7 +55,7 @@ typedef struct {
     double cpu_s; /* user + system */
     double user_s;
     double system_s;
-    double peak_bytes;    /* resident; never less than ours was when it started */
+    double peak_bytes;    /* resident; never less than our own peak when it started */
     size_t out_bytes;     /* in `out` */
     size_t printed_bytes; /* more than that, if some were dropped */
     double left_s;        /* with awaits_all: of `elapsed_s`, how long after its own end */
