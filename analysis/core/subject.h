@@ -93,6 +93,10 @@ typedef struct {
     const wrapper_t *wrapper; /* outside every tool; or NULL */
     referee_t *referee;       /* its timings also get outside_s and outside_cpu_s; or NULL */
 
+    /* For STEP_BUILD, where one command cannot make the program: is called in place of `build`. */
+    bool (*make)(void *maker, GError **error);
+    void *maker;
+
     /* Of a command. */
     const process_t *prepare; /* is run before each run, under no tool and untimed; or NULL */
     bool has_region;          /* it marks one, so that is all that is counted */

@@ -172,7 +172,9 @@ void plan_fail(const plan_t *plan, const char *subject, const char *step, const 
 
 static bool has_failed(const plan_t *plan, const subject_t *subject, const char *step)
 {
-    return json_object_get(json_object_get(plan_entry(plan, subject->name), "failures"), step);
+    COLLECTOR_LOCKED(plan->collector);
+    return json_at(collector_measured(plan->collector, "subjects"), subject->name, "failures",
+                   step);
 }
 
 bool task_excuse(const task_t *task, const subject_t *subject, const GError *cause, GError **error)
@@ -192,26 +194,29 @@ typedef struct {
     void *context;
 } jobs_t;
 
-static double timed_median(const task_t *task, const subject_t *subject, const char *reading)
+/* The median of its timed runs; or, if it was not timed, that of its plain run. */
+static double usual_s(const task_t *task, const subject_t *subject, const char *reading)
 {
-    const json_t *const timed = json_object_get(plan_entry(task->plan, subject->name), "timed");
-    g_autoptr(GArray) values =
-        json_numbers(json_object_get(json_object_get(timed, "rounds"), reading));
-    return stats_median((const double *)(void *)values->data, values->len).value;
+    const json_t *const entry = plan_entry(task->plan, subject->name);
+    g_autoptr(GArray) values = json_numbers(json_at(entry, "timed", "rounds", reading));
+    return values->len ? stats_median((const double *)(void *)values->data, values->len).value
+                       : json_get_number(entry, "runs", "plain", reading);
 }
 
 static bool do_within_limit(const jobs_t *jobs, subject_t subject, GError **error)
 {
     const step_t *const step = jobs->task->step;
-    const double expected_s = step->slowdown * timed_median(jobs->task, &subject, "user_s");
+    const double expected_s = step->slowdown * usual_s(jobs->task, &subject, "user_s");
     if (expected_s > step->limit_s)
         return fail_unavailable(
             error,
             "that takes about %g times a run's CPU time, which is past the limit of %g s; %s",
             step->slowdown, step->limit_s, step->remedy);
+    if (subject.timeout_s > 0.0)
+        return jobs->job(jobs->task, &subject, jobs->context, error);
     /* Some code is slowed many times more than most. A run's own waiting comes on top. */
     subject.timeout_s = CLAMP(20 * expected_s, step->limit_s, 3 * step->limit_s) +
-                        3 * timed_median(jobs->task, &subject, "elapsed_s");
+                        3 * usual_s(jobs->task, &subject, "elapsed_s");
     const double start_s = region_now_s();
     if (jobs->job(jobs->task, &subject, jobs->context, error))
         return true;
@@ -256,6 +261,8 @@ static bool build(const task_t *task, const subject_t *subject, void *context G_
                   GError **error)
 {
     collector_progress(task->collector, "building %s", subject->name);
+    if (subject->make)
+        return subject->make(subject->maker, error);
     const process_t process = {.argv = subject->build, .cwd = subject->cwd};
     return !subject->build || collector_run(task->collector, &process, NULL, error);
 }

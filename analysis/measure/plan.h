@@ -16,7 +16,7 @@
 typedef struct plan plan_t;
 
 typedef enum {
-    STEP_BUILD, /* each subject's `build`, side by side */
+    STEP_BUILD, /* each subject's `build` or `make`, side by side */
     STEP_PLAIN, /* one run under no tool, to learn how it ends */
     STEP_TIME,
     STEP_PEAK_MEMORY,
@@ -44,10 +44,10 @@ typedef struct {
     const char *name; /* NULL: its kind's: build, plain, time, memory, counts, functions... */
 
     /*
-     * Of a step under valgrind, for subjects that were timed. One is not started if `slowdown`
-     * times its CPU time is over `limit_s`; counters are still read. As that is a rough guess, a
-     * run that did start is stopped only at one to three times the limit. Either way it is a
-     * failure, which ends with the `remedy`.
+     * Of a step under valgrind, for subjects that were timed or run plainly. One is not started if
+     * `slowdown` times its CPU time is over `limit_s`; counters are still read. As that is a rough
+     * guess, a run that did start, and has no `timeout_s` of its own, is stopped only at one to
+     * three times the limit. Either way it is a failure, which ends with the `remedy`.
      */
     double limit_s; /* 0: none */
     double slowdown;
