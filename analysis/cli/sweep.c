@@ -6,13 +6,9 @@
  *  2. sysfs_raise is root again for single files under /sys and for the saved settings.
  *  3. privilege_abandon ends that for good: at once for a --sysfs tree, else when all is restored.
  */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "analysis/cli/cli.h"
 #include "analysis/sweep/sweep.h"
+#include "analysis/cli/cli.h"
 
 static void append_word(GString *line, const char *flag, const char *word)
 {
@@ -33,9 +29,9 @@ static void suggest_sudo(const call_t *call, const sysfs_t *sysfs, GError **erro
         g_string_append(line, " /usr/bin/env -u SUDO_UID");
     append_word(line, "", program ? program : "plab");
     g_string_append(line, call_has(call, "restore") ? " sweep --restore" : " sweep");
-    for (const char *const *flag = ARGS("sysfs", "out", "config", "data-dir"); *flag; flag++) {
-        if (call_has(call, *flag))
-            append_word(line, arena_format(call->arena, "--%s ", *flag), call_text(call, *flag));
+    EACH (const char, flag, ARGS("sysfs", "out", "config", "data-dir")) {
+        if (call_has(call, flag))
+            append_word(line, arena_format(call->arena, "--%s ", flag), call_text(call, flag));
     }
     if (!call_has(call, "data-dir"))
         append_word(line, "--data-dir ", g_getenv("PLAB_DATA_DIR"));
@@ -116,9 +112,7 @@ static bool sweep(const call_t *call, const sysfs_t *sysfs, GError **error)
             cli_notice(problem->message);
         return false;
     }
-    if (!is_measured)
-        g_propagate_error(error, g_steal_pointer(&problem));
-    return is_measured;
+    return is_measured || fail_from(error, problem);
 }
 
 int command_sweep(const call_t *call, GError **error)
