@@ -45,41 +45,48 @@ KERNEL vec_t vec_totals(const vec_t v[LANES])
 
 #include "perceptron/tuned/kernels.h"
 
-KERNEL int32_t total_of_ints(__m256i v)
+typedef int32_t ints_t __attribute__((vector_size(sizeof(__m256i))));
+
+/* Adds the total of each of four vectors to `totals`. */
+KERNEL void add_totals(int64_t *totals, const ints_t v[4])
 {
-    __m128i sum = _mm_add_epi32(_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1));
-    sum = _mm_add_epi32(sum, _mm_srli_si128(sum, 8));
-    return _mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_srli_si128(sum, 4)));
+    const __m256i halves = _mm256_hadd_epi32(_mm256_hadd_epi32((__m256i)v[0], (__m256i)v[1]),
+                                             _mm256_hadd_epi32((__m256i)v[2], (__m256i)v[3]));
+    const __m128i four =
+        _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
+    __m256i *const place = (__m256i *)totals;
+    _mm256_storeu_si256(place, _mm256_loadu_si256(place) + _mm256_cvtepi32_epi64(four));
+}
+
+KERNEL __m256i sixteen_pixels(const uint8_t *pixels)
+{
+    return _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)pixels));
 }
 
 /* Rows [from, to) of the Gram matrix. One vpmaddwd multiplies 16 pairs of pixels. */
 KERNEL void add_gram_rows(block_t *block, size_t first, size_t length, size_t from, size_t to)
 {
-    __m256i sums[BLOCK][BLOCK];
-    UNROLLED
-    for (size_t b = from; b < to; b++) {
-        UNROLLED
-        for (size_t a = 0; a < b; a++)
-            sums[b][a] = _mm256_setzero_si256();
-    }
+    ints_t sums[BLOCK][BLOCK] = {0};
+    const uint8_t *const pixels = block->pixels;
+    const size_t stride = block->stride;
     for (size_t i = first; i < first + length; i += 16) {
         __m256i rows[BLOCK];
         UNROLLED
-        for (size_t b = 0; b < to; b++)
-            rows[b] = _mm256_cvtepu8_epi16(
-                _mm_loadu_si128((const __m128i *)(block->pixels + b * block->stride + i)));
-        UNROLLED
-        for (size_t b = from; b < to; b++) {
+        for (size_t a = to; a-- > 0;) {
+            rows[a] = sixteen_pixels(pixels + a * stride + i);
             UNROLLED
-            for (size_t a = 0; a < b; a++)
-                sums[b][a] = _mm256_add_epi32(sums[b][a], _mm256_madd_epi16(rows[b], rows[a]));
+            for (size_t b = a < from ? from : a + 1; b < to; b++) {
+                sums[b][a] += (ints_t)_mm256_madd_epi16(rows[b], rows[a]);
+                /* Added now, or gcc would make all the products first, and run out of registers. */
+                __asm__ volatile("" : "+v"(sums[b][a]));
+            }
         }
     }
     UNROLLED
     for (size_t b = from; b < to; b++) {
         UNROLLED
-        for (size_t a = 0; a < b; a++)
-            block->gram[b][a] += total_of_ints(sums[b][a]);
+        for (size_t a = 0; a < b; a += 4)
+            add_totals(&block->gram[b][a], &sums[b][a]);
     }
 }
 

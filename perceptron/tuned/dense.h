@@ -18,7 +18,6 @@ enum {
     CHUNK = 12288 / (BLOCK * sizeof(vec_t)),
     TILE_SAMPLES = 4,
     PATCH_NEURONS = SUMS / TILE_SAMPLES,
-    TILE_GROUPS = 4, /* at most, in the update; every chunk has a multiple of these */
 };
 
 typedef struct {
@@ -129,57 +128,41 @@ KERNEL void forward_patch(const slice_t *slice, patch_t patch, bool converts)
         forward_tile(slice, patch, sample, converts);
 }
 
-/* The weights of a few groups stay in registers while they take every sample's step. */
-KERNEL void update_tile(patch_t patch, size_t groups, vec_t *weights, const vec_t *values,
-                        const double *steps)
+/* The same tile the other way round: the steps stay in registers, and the weights pass by. */
+KERNEL void update_tile(const slice_t *slice, patch_t patch, size_t sample)
 {
-    FORGET(steps);
-    FORGET(weights);
-    vec_t w[TILE_GROUPS][PATCH_NEURONS];
+    vec_t *weights = patch_weights(slice, patch);
+    const vec_t *values = patch_values(slice, patch, sample);
+    vec_t steps[PATCH_NEURONS][TILE_SAMPLES];
     UNROLLED
-    for (size_t g = 0; g < groups; g++) {
+    for (size_t n = 0; n < patch.neurons; n++) {
+        UNROLLED
+        for (size_t b = 0; b < TILE_SAMPLES; b++)
+            steps[n][b] = vec_all(slice->steps[(sample + b) * slice->padded + patch.neuron + n]);
+    }
+    for (size_t g = 0; g < patch.groups; g++, weights += patch.neurons, values += TILE_SAMPLES) {
+        vec_t w[PATCH_NEURONS];
         UNROLLED
         for (size_t n = 0; n < patch.neurons; n++)
-            w[g][n] = weights[g * patch.neurons + n];
-    }
-    UNROLLED
-    for (size_t b = 0; b < BLOCK; b++) {
-        if (b == TILE_SAMPLES)
-            values += TILE_SAMPLES * patch.groups;
-        if (b % TILE_SAMPLES == 0)
-            FORGET(values);
-        vec_t x[TILE_GROUPS];
+            w[n] = weights[n];
         UNROLLED
-        for (size_t g = 0; g < groups; g++)
-            x[g] = vec_in_register(values[g * TILE_SAMPLES + b % TILE_SAMPLES]);
-        UNROLLED
-        for (size_t n = 0; n < patch.neurons; n++) {
-            const vec_t step = vec_all(steps[n * BLOCK + b]);
+        for (size_t b = 0; b < TILE_SAMPLES; b++) {
+            const vec_t x = vec_in_register(values[b]);
             UNROLLED
-            for (size_t g = 0; g < groups; g++)
-                w[g][n] = vec_fma(step, x[g], w[g][n]);
+            for (size_t n = 0; n < patch.neurons; n++)
+                w[n] = vec_fma(steps[n][b], x, w[n]);
         }
-    }
-    UNROLLED
-    for (size_t g = 0; g < groups; g++) {
         UNROLLED
         for (size_t n = 0; n < patch.neurons; n++)
-            weights[g * patch.neurons + n] = w[g][n];
+            weights[n] = w[n];
     }
 }
-_Static_assert(BLOCK == 2 * TILE_SAMPLES, "update_tile moves on to the second half once");
 
 KERNEL void update_patch(const slice_t *slice, patch_t patch)
 {
-    vec_t *const weights = patch_weights(slice, patch);
-    const vec_t *const values = patch_values(slice, patch, 0);
-    const double *const steps = slice->neuron_steps + patch.neuron * BLOCK;
-    const size_t groups = smaller(TILE_GROUPS, UPDATED / patch.neurons);
-    size_t g = 0;
-    for (; g + groups <= patch.groups; g += groups)
-        update_tile(patch, groups, weights + g * patch.neurons, values + g * TILE_SAMPLES, steps);
-    for (; groups < TILE_GROUPS && g < patch.groups; g++)
-        update_tile(patch, 1, weights + g * patch.neurons, values + g * TILE_SAMPLES, steps);
+    UNROLLED
+    for (size_t sample = 0; sample < BLOCK; sample += TILE_SAMPLES)
+        update_tile(slice, patch, sample);
 }
 
 KERNEL patch_t with_neurons(patch_t patch, size_t neurons)
@@ -224,11 +207,6 @@ KERNEL void total_partial_sums(const slice_t *slice)
 /* A chunk that has just been updated is still in the cache when the new block needs it. */
 KERNEL void dense_pass(slice_t *slice)
 {
-    for (size_t n = 0; slice->has_steps && n < slice->count; n++) {
-        UNROLLED
-        for (size_t b = 0; b < BLOCK; b++)
-            slice->neuron_steps[n * BLOCK + b] = slice->steps[b * slice->padded + n];
-    }
     for (size_t group = 0; group * LANES < slice->block.stride; group += CHUNK) {
         if (slice->has_steps)
             update_chunk(slice, group);

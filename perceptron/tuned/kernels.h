@@ -15,14 +15,6 @@
  */
 #pragma once
 
-enum {
-    /*
-     * Weights in the registers of an update, which stores them all at its end. With sixteen
-     * registers, nine run nearer the peak than twelve.
-     */
-    UPDATED = SUMS == 12 ? 9 : SUMS,
-};
-
 #include "perceptron/tuned/dense.h"
 #include "perceptron/tuned/sigmoid.h"
 #include "perceptron/tuned/sparse.h"

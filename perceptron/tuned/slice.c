@@ -28,7 +28,6 @@ bool slice_init(slice_t *slice, const tuned_model_t *model, method_t method, siz
         .history = aligned_zeros(padded, BLOCK * sizeof(double)),
         .steps = aligned_zeros(padded, BLOCK * sizeof(double)),
         .values = aligned_array(stride + LIVE_PADDING, BLOCK * sizeof(double)),
-        .neuron_steps = aligned_array(count, BLOCK * sizeof(double)),
         .transposed = aligned_zeros(stride + 1, BLOCK),
         .live = aligned_array(stride + LIVE_PADDING, sizeof(uint32_t)),
         .inked = aligned_array(stride, 1),
@@ -41,8 +40,7 @@ bool slice_init(slice_t *slice, const tuned_model_t *model, method_t method, siz
     /* Left for its own thread to touch first, which shares out the page faults. */
     slice->weights = aligned_array(method.kernel->size(slice), sizeof(double));
     return slice->weights && slice->velocity && slice->partial && slice->sums && slice->history &&
-           slice->steps && slice->values && slice->neuron_steps && slice->transposed &&
-           slice->inked && slice->live;
+           slice->steps && slice->values && slice->transposed && slice->inked && slice->live;
 }
 
 void slice_release(slice_t *slice)
@@ -54,7 +52,6 @@ void slice_release(slice_t *slice)
     free(slice->history);
     free(slice->steps);
     free(slice->values);
-    free(slice->neuron_steps);
     free(slice->transposed);
     free(slice->inked);
     free(slice->live);

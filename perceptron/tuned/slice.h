@@ -56,9 +56,6 @@ typedef struct {
     block_t block;
     double *values; /* its pixels as doubles, as the kernel lays them out */
 
-    /* For the dense kernel. */
-    double *neuron_steps; /* (count, BLOCK) */
-
     /* For the sparse kernel. */
     uint8_t *transposed; /* (stride + 1, BLOCK): P^T, and a blank pixel */
     uint8_t *inked;      /* (stride): 1 where a pixel is not zero in every sample, else 0 */

@@ -16,6 +16,8 @@ enum {
     PIXEL_VECTORS = BLOCK / LANES, /* hold one pixel of every sample */
     /* Twelve sums keep the FMA units busy, and each further number of neurons is more code. */
     TILE_NEURONS = SUMS / PIXEL_VECTORS < 12 ? SUMS / PIXEL_VECTORS : 12,
+    /* Weights in an update's registers. With sixteen of those, nine run faster than twelve. */
+    UPDATED = SUMS == 12 ? 9 : SUMS,
 };
 _Static_assert((int)SUMS <= (int)LIVE_PADDING, "the last tile's blank pixels must fit");
 

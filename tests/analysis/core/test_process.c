@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "analysis/core/process.h"
 #include "tests/support/testing.h"
@@ -40,6 +41,23 @@ static void each_way_of_failing_is_told_apart(void **state G_GNUC_UNUSED)
         assert_false(process_run(&(process_t){.argv = cases[i].argv}, NULL, &error));
         assert_error(error, cases[i].code, cases[i].message);
     }
+}
+
+static void a_child_that_cannot_start_names_the_step(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GError) error = NULL;
+    assert_false(process_run(&(process_t){.argv = ARGS("true"), .cwd = "/nowhere"}, NULL, &error));
+    assert_error(error, PLAB_ERROR_MACHINE, "its folder cannot be entered");
+    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+}
+
+static void a_child_gets_none_of_our_open_files(void **state G_GNUC_UNUSED)
+{
+    const int ours = dup2(STDERR_FILENO, 50);
+    g_auto(process_result_t) result = {0};
+    assert_true(process_run(&(process_t){.argv = ARGS("ls", "/proc/self/fd")}, &result, NULL));
+    assert_string_equal(result.out, "0\n1\n2\n3\n"); /* the last is the folder that it lists */
+    close(ours);
 }
 
 static void a_hung_child_is_stopped_with_all_that_it_started(void **state G_GNUC_UNUSED)
@@ -137,6 +155,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arguments_stay_text),
         cmocka_unit_test(each_way_of_failing_is_told_apart),
+        cmocka_unit_test(a_child_that_cannot_start_names_the_step),
+        cmocka_unit_test(a_child_gets_none_of_our_open_files),
         cmocka_unit_test(a_hung_child_is_stopped_with_all_that_it_started),
         cmocka_unit_test(much_output_on_both_streams_does_not_block),
         cmocka_unit_test(parallel_jobs_run_once_each_and_report_a_failure),
