@@ -1,12 +1,9 @@
 /* Somebody else's archive as plain files, and zips of our own. */
 #include <archive.h>
 #include <archive_entry.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
-#include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "analysis/class/documents.h"
 #include "analysis/core/process.h"
@@ -76,18 +73,6 @@ static bool abandon(const unpacking_t *unpacking, int file, const char *name, co
     return ftruncate(file, 0) == 0 || note_write_failure(unpacking, name, error);
 }
 
-static bool write_all(int file, const char *bytes, size_t size)
-{
-    while (size > 0) {
-        const ssize_t written = write(file, bytes, size);
-        if (written < 0)
-            return false;
-        bytes += written;
-        size -= (size_t)written;
-    }
-    return true;
-}
-
 static bool copy_data(const unpacking_t *unpacking, struct archive_entry *entry, int file,
                       const char *name, GError **error)
 {
@@ -115,20 +100,21 @@ static bool copy_data(const unpacking_t *unpacking, struct archive_entry *entry,
         total += (size_t)size;
         if (total > UNPACK_FILE_LIMIT)
             return abandon(unpacking, file, name, too_large, error);
-        if (!write_all(file, block, (size_t)size))
-            return note_write_failure(unpacking, name, error);
+        for (ssize_t done = 0, written; done < size; done += written) {
+            written = write(file, block + done, (size_t)(size - done));
+            if (written < 0)
+                return note_write_failure(unpacking, name, error);
+        }
     }
     return false;
 }
 
 static int create_file(const char *path)
 {
-    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC;
-    const int file = open(path, flags, 0600);
-    if (file >= 0 || errno != ENOENT)
-        return file;
     g_autofree char *parent = g_path_get_dirname(path);
-    return g_mkdir_with_parents(parent, 0700) == 0 ? open(path, flags, 0600) : -1;
+    if (g_mkdir_with_parents(parent, 0700) != 0)
+        return -1;
+    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, 0600);
 }
 
 static bool unpack_entry(const unpacking_t *unpacking, struct archive_entry *entry, GError **error)
@@ -139,11 +125,11 @@ static bool unpack_entry(const unpacking_t *unpacking, struct archive_entry *ent
     g_auto(GStrv) parts = g_strsplit_set(name, "/\\", -1);
     g_autoptr(GString) path = g_string_new(NULL);
     bool has_clutter = false;
-    for (char **part = parts; *part; part++) {
-        if (!**part || strcmp(*part, ".") == 0)
+    EACH (const char, part, parts) {
+        if (IS_ONE_OF(part, "", "."))
             continue;
-        has_clutter |= is_clutter(*part);
-        g_string_append_printf(path, "/%s", *part);
+        has_clutter |= is_clutter(part);
+        g_string_append_printf(path, "/%s", part);
     }
 
     const char *refusal = NULL;
@@ -172,6 +158,13 @@ static bool unpack_entry(const unpacking_t *unpacking, struct archive_entry *ent
 
 static bool unpack_entries(const unpacking_t *unpacking, GError **error)
 {
+    /* Not "all": for some other filters, libarchive starts a program. */
+    archive_read_support_format_zip(unpacking->reader);
+    archive_read_support_format_tar(unpacking->reader);
+    archive_read_support_format_7zip(unpacking->reader);
+    archive_read_support_filter_gzip(unpacking->reader);
+    archive_read_support_filter_bzip2(unpacking->reader);
+    archive_read_support_filter_xz(unpacking->reader);
     if (archive_read_open_filename(unpacking->reader, unpacking->archive.path, BLOCK_BYTES) !=
         ARCHIVE_OK)
         return fail_unreadable(unpacking, error);
@@ -191,29 +184,16 @@ static bool unpack_entries(const unpacking_t *unpacking, GError **error)
     return false;
 }
 
-/* Not "all": for some other filters, libarchive starts a program. */
-static struct archive *reader_new(void)
-{
-    struct archive *const reader = archive_read_new();
-    archive_read_support_format_zip(reader);
-    archive_read_support_format_tar(reader);
-    archive_read_support_format_7zip(reader);
-    archive_read_support_filter_gzip(reader);
-    archive_read_support_filter_bzip2(reader);
-    archive_read_support_filter_xz(reader);
-    return reader;
-}
-
 bool unpack(shown_path_t archive, const char *folder, allowance_t *allowance, GPtrArray *left_out,
             GError **error)
 {
     /* libarchive converts names to the locale's encoding, and C's has no letter but ASCII. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(utf8);
-    const unpacking_t unpacking = {.archive = archive,
-                                   .folder = folder,
-                                   .reader = reader_new(),
-                                   .allowance = allowance,
+    const unpacking_t unpacking = {archive,
+                                   folder,
+                                   archive_read_new(),
+                                   allowance,
                                    .granted = *allowance,
                                    .left_out = left_out};
     const bool is_unpacked = unpack_entries(&unpacking, error);
@@ -231,7 +211,7 @@ static la_ssize_t collect(struct archive *writer G_GNUC_UNUSED, void *all, const
     return (la_ssize_t)size;
 }
 
-GBytes *zip_of(const zip_entry_t *entries, size_t count)
+GBytes *zip_of(arena_t *arena, const zip_entry_t *entries, size_t count)
 {
     GByteArray *const zip = g_byte_array_new();
     struct archive *const writer = archive_write_new();
@@ -249,5 +229,5 @@ GBytes *zip_of(const zip_entry_t *entries, size_t count)
         archive_entry_free(entry);
     }
     archive_write_free(writer);
-    return g_byte_array_free_to_bytes(zip);
+    return arena_bytes(arena, g_byte_array_free_to_bytes(zip));
 }

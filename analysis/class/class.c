@@ -1,13 +1,5 @@
 #include "analysis/class/class.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "analysis/core/process.h"
-#include "analysis/lab/exercises.h"
-#include "common/number.h"
-#include "common/text.h"
-
 /* One student */
 
 bool students_are_partners(const student_t *one, const student_t *other)
@@ -48,22 +40,19 @@ double student_open_points(const student_t *student)
     return points_tidy(sum);
 }
 
+const char *student_obstacle(const student_t *student)
+{
+    return student->grade->problem ? student->grade->problem : student->grade->withheld;
+}
+
 double student_total(const student_t *student)
 {
-    const grade_t *const grade = student->grade;
-    const bool is_open = grade->problem || grade->withheld || student->is_disputed ||
-                         student_open_points(student) > 0;
+    const bool is_open =
+        student_obstacle(student) || student->is_disputed || student_open_points(student) > 0;
     return is_open && !student->total.is_awarded ? NAN : student_earned(student);
 }
 
 /* One maximum */
-
-static GStrv left_out_words(const marking_t *marking)
-{
-    g_autofree char *lower =
-        g_ascii_strdown(config_text(marking->rubric, "gradebook", "left_out"), -1);
-    return ini_split(lower, ", ;");
-}
 
 /* "graphs" and "clock_graphs" both name "clock_graphs.time". `cell` is NULL for an exercise. */
 static bool word_names(const char *word, const char *item, const lab_cell_t *cell)
@@ -76,57 +65,62 @@ static bool word_names(const char *word, const char *item, const lab_cell_t *cel
 
 bool class_check_rubric(const marking_t *marking, GError **error)
 {
-    g_auto(GStrv) words = left_out_words(marking);
-    for (char **word = words; *word; word++) {
-        bool is_known =
-            g_strv_contains((const char *const[]){"prose", "graphs", "exercise", NULL}, *word);
-        const lab_t *const layouts[] = {marking->lab, marking->lab->other};
-        for (size_t i = 0; i < G_N_ELEMENTS(layouts) && layouts[i]; i++) {
-            EACH (const lab_cell_t, cell, layouts[i]->cells)
-                is_known |= !cell->row && word_names(*word, cell->id, cell);
-        }
-        EACH (const lab_exercise_t, exercise, marking->lab->exercises)
-            is_known |= g_str_has_prefix(*word, ITEM_EXERCISE) &&
-                        strcmp(*word + strlen(ITEM_EXERCISE), exercise->name) == 0;
+    const lab_t *const lab = marking->lab;
+    g_auto(GStrv) words = rubric_words(marking->rubric, "gradebook", "left_out");
+    EACH (const char, word, words) {
+        bool is_known = IS_ONE_OF(word, "prose", "graphs", "exercise");
+        EACH (const lab_cell_t, cell, lab->cells)
+            is_known |= !cell->row && word_names(word, cell->id, cell);
+        EACH (const lab_cell_t, cell, lab->other ? lab->other->cells : NULL)
+            is_known |= !cell->row && word_names(word, cell->id, cell);
+        if (g_str_has_prefix(word, ITEM_EXERCISE) &&
+            FIND_BY(lab->exercises, const lab_exercise_t, name, word + strlen(ITEM_EXERCISE)))
+            is_known = true;
         if (!is_known)
             return fail_input(error,
                               "[gradebook] left_out names \"%.80s\", which nobody marks in the lab "
                               "%s; give prose, graphs, exercise, or an item of its marks file",
-                              *word, marking->lab->name);
+                              word, lab->name);
     }
     return marking_check_rubric(marking, error);
 }
 
-/* The maximum holds all that can ever be earned, whether or not anybody has marked it yet. */
-static double settle_maximum(const marking_t *marking, grade_t *grade)
+void class_complete_grade(const marking_t *marking, grade_t *grade)
 {
-    const bool is_known = grade->marks->len > 0 || marking->lab->cells->len == 0;
     EACH (const lab_exercise_t, exercise, marking->lab->exercises)
-        grade_add(grade, (mark_t){.kind = MARK_FOR_PERSON,
-                                  .part = PART_CODE,
-                                  .id = g_strconcat(ITEM_EXERCISE, exercise->name, NULL),
-                                  .name = g_strconcat("Code: ", exercise->name, NULL),
-                                  .verdict = VERDICT_NOT_CHECKABLE,
-                                  .points = exercise->max_points,
-                                  .detail = g_strdup("`plab race --marks` gives its points"),
-                                  .value = NAN});
-    g_auto(GStrv) left_out = left_out_words(marking);
-    double maximum = 0;
-    EACH (mark_t, mark, grade->marks) {
-        for (char **word = left_out; *word && mark->kind != MARK_SCORED; word++) {
-            if (word_names(*word, mark->id, mark->cell))
+        grade_add(grade,
+                  (mark_t){.kind = MARK_FOR_PERSON,
+                           .part = PART_CODE,
+                           .id = arena_format(grade->arena, ITEM_EXERCISE "%s", exercise->name),
+                           .name = arena_format(grade->arena, "Code: %s", exercise->name),
+                           .verdict = VERDICT_NOT_CHECKABLE,
+                           .points = exercise->max_points,
+                           .detail = "`plab race --marks` gives its points"});
+    g_auto(GStrv) left_out = rubric_words(marking->rubric, "gradebook", "left_out");
+    EACH (const char, word, left_out) {
+        EACH (mark_t, mark, grade->marks) {
+            if (mark->kind != MARK_SCORED && word_names(word, mark->id, mark->cell))
                 mark->points = 0;
         }
-        maximum += mark->points;
     }
-    return is_known ? points_tidy(maximum) : NAN;
 }
 
-grade_t *class_empty_grade(const marking_t *marking, const char *submission)
+grade_t *class_empty_grade(arena_t *arena, const marking_t *marking)
 {
-    grade_t *const grade = grade_new(submission);
-    marking_grade(marking, NULL, NULL, grade);
+    grade_t *const grade = grade_new(arena);
+    marking_judge(marking, NULL, NULL, grade);
+    class_complete_grade(marking, grade);
     return grade;
+}
+
+/* All that can ever be earned, marked yet or not. NAN if no sheet or results say what that is. */
+static double maximum_of(const lab_t *lab, const grade_t *grade)
+{
+    double maximum = 0;
+    EACH (const mark_t, mark, grade->marks)
+        maximum += mark->points;
+    const bool is_known = grade->marks->len > lab->exercises->len || lab->cells->len == 0;
+    return is_known ? points_tidy(maximum) : NAN;
 }
 
 static double commonest_maximum(const class_t *class)
@@ -135,10 +129,8 @@ static double commonest_maximum(const class_t *class)
     guint most = 0;
     EACH (const student_t, one, class->students) {
         guint count = 0;
-        for (guint i = 0; i < class->students->len && one->total.points != commonest; i++) {
-            if (((const student_t *)class->students->pdata[i])->total.points == one->total.points)
-                count++;
-        }
+        EACH (const student_t, other, one->total.points == commonest ? NULL : class->students)
+            count += other->total.points == one->total.points;
         if (count > most || (count == most && one->total.points > commonest)) {
             commonest = one->total.points;
             most = count;
@@ -157,8 +149,7 @@ static void compare_maxima(class_t *class)
             student_flag(student,
                          "this is out of %s, and the class's commonest maximum is %s; with --lab, "
                          "everybody has the same",
-                         number_exact(student->total.points).text,
-                         number_exact(class->max_total).text);
+                         EXACT(student->total.points), EXACT(class->max_total));
     }
 }
 
@@ -167,48 +158,25 @@ static void compare_maxima(class_t *class)
 class_t *class_new(const marking_t *marking, inbox_t *inbox)
 {
     arena_t *const arena = inbox->arena;
-    class_t *const class = ARENA_NEW(arena, class_t, 1);
-    *class = (class_t){.arena = arena,
-                       .marking = *marking,
-                       .inbox = inbox,
-                       .students = arena_pointers(arena),
-                       .pairs = arena_array(arena, sizeof(similar_pair_t)),
-                       .max_total = NAN};
-    return class;
+    return ARENA_MAKE(arena, class_t, arena, *marking, inbox, .students = arena_pointers(arena),
+                      .pairs = arena_array(arena, sizeof(similar_pair_t)), .max_total = NAN);
 }
 
-void class_free(class_t *class)
-{
-    if (class)
-        inbox_free(class->inbox);
-}
-
-static void student_clear(void *pointer)
-{
-    student_t *const student = pointer;
-    grade_free(student->grade);
-    g_free(student->total.comment);
-    g_free(student->adjustment.comment);
-    json_decref(student->views);
-}
-
-student_t *class_add_student(class_t *class, handin_t *handin, grade_t *grade)
+student_t *class_add_student(class_t *class, handin_t *handin, const grade_t *grade)
 {
     arena_t *const arena = class->arena;
     const bool is_by_sheet = handin->origin == ORIGIN_PATH && !handin->id;
-    student_t *const student = arena_keep(arena, ARENA_NEW(arena, student_t, 1), student_clear);
-    *student = (student_t){
-        .arena = arena,
-        .handin = handin,
-        .name = is_by_sheet ? grade->student_name : handin->name,
+    student_t *const student = ARENA_MAKE(
+        arena, student_t, handin, .name = is_by_sheet ? grade->student_name : handin->name,
         .id = is_by_sheet ? grade->student_id : handin->id,
-        .grade = grade,
-        .total = {.id = arena_text(arena, ITEM_TOTAL),
-                  .name = arena_text(arena, "The whole submission"),
-                  .points = settle_maximum(&class->marking, grade)},
-        .adjustment = {.id = arena_text(arena, ITEM_ADJUSTMENT)},
-        .flags = handin->notes,
-    };
+        .grade = arena_take(arena, g_memdup2(grade, sizeof *grade)),
+        .total = {.id = ITEM_TOTAL,
+                  .name = "The whole submission",
+                  .points = maximum_of(class->marking.lab, grade),
+                  .view = grade->view},
+        .flags = handin->notes);
+    student->grade->marks =
+        arena_keep(arena, g_array_copy(grade->marks), (GDestroyNotify)g_array_unref);
     student->label = student->name ? student->name : student->id ? student->id : handin->submission;
     if (student->name && student->id)
         student->label = arena_format(arena, "%s (%s)", student->name, student->id);
@@ -293,54 +261,36 @@ static void flag_foreign_ids(const class_t *class)
                      "the gradebook's sheet_id with your roster");
         return;
     }
-    EACH (student_t, student, foreign) {
-        g_autofree char *quoted = grade_quote(student->grade->student_id);
+    EACH (student_t, student, foreign)
         student_flag(student,
                      "the ID on the sheet, %s, could not be matched to %s, who handed it in",
-                     quoted, student->label);
-    }
+                     QUOTED(student->grade->student_id), student->label);
 }
 
 /* Grading everybody */
 
-typedef struct {
-    const class_t *class;
-    graded_t *graded; /* by the handin's place */
-} grading_t;
-
 /* A group's work is graded once, for its first member. */
 static bool grade_one(size_t index, void *context, GError **error)
 {
-    const grading_t *const work = context;
-    handin_t *const handin = work->class->inbox->handins->pdata[index];
-    return handin->group->pdata[0] != handin ||
-           submission_grade(work->class, handin, &work->graded[index], error);
-}
-
-static void enrol(class_t *class, handin_t *handin, graded_t graded)
-{
-    if (handin->is_stray)
-        inbox_notice(class->inbox, "%s belongs to no student of this download, and %s",
-                     handin->submission, graded.grade ? "has a row of its own" : "was not graded");
-    if (!graded.grade)
-        return;
-    EACH (handin_t, member, handin->group)
-        class_add_student(class, member, grade_copy(graded.grade))->views =
-            json_incref(graded.views);
+    const class_t *const class = context;
+    handin_t *const handin = class->inbox->handins->pdata[index];
+    const bool is_graded = !handin_leads(handin) || submission_grade(class, handin, error);
+    handin_release(handin);
+    return is_graded;
 }
 
 bool class_grade(class_t *class, GError **error)
 {
-    const GPtrArray *const handins = class->inbox->handins;
-    grading_t work = {class, ARENA_NEW(class->arena, graded_t, handins->len)};
-    const bool is_graded = parallel_run(handins->len, grade_one, &work, error);
-    EACH (handin_t, handin, handins) {
-        enrol(class, handin, work.graded[handin_index]);
-        grade_free(work.graded[handin_index].grade);
-        json_decref(work.graded[handin_index].views);
-    }
-    if (!is_graded)
+    if (!parallel_run(class->inbox->handins->len, grade_one, class, error))
         return false;
+    EACH (const handin_t, handin, class->inbox->handins) {
+        if (handin->is_stray)
+            inbox_notice(class->inbox, "%s belongs to no student of this download, and %s",
+                         handin->submission,
+                         handin->grade ? "has a row of its own" : "was not graded");
+        EACH (handin_t, member, handin->grade ? handin->group : NULL)
+            class_add_student(class, member, handin->grade);
+    }
     /* ada.md and ada.png may be one student's, or two Adas'. */
     flag_sharers(class, stem_of, "",
                  " has a row of its own; if it is this student's too, put both in one folder");

@@ -3,28 +3,24 @@
  *
  * class_grade lists the download, grades each submission (submission.c) and flags what only shows
  * side by side (similarity.c). marks_apply then adds what people gave. The rest writes it all out.
+ * The inbox's arena owns all that is made here.
  */
 #pragma once
 
 #include "analysis/class/inbox.h"
-#include "analysis/marking/marking.h"
 
 /* Items of a marks file, beside the answers' own IDs and names. */
 #define ITEM_TOTAL "total"
 #define ITEM_ADJUSTMENT "adjustment"
 #define ITEM_EXERCISE "exercise." /* and its name */
 
-#define NOTE_MEASURED "measured" /* in the rows that `plab race` writes */
-
 #define PART_CODE "code" /* of the marks for a lab's exercises */
 
-enum {
-    PARTNER_LIMIT = 3, /* similar students who are named for each one; the others are counted */
-};
+/* Similar students who are named for each one; the others are counted. */
+enum { PARTNER_LIMIT = 3 };
 
 /* One row of the gradebook. */
 typedef struct {
-    arena_t *arena; /* the class's */
     handin_t *handin;
     const char *name; /* the LMS's, or without one the sheet's; either may be NULL */
     const char *id;
@@ -35,7 +31,6 @@ typedef struct {
     mark_t adjustment; /* what a person adds to the total */
     bool is_disputed;  /* two marks files disagree */
     GPtrArray *flags;  /* for the grader's eyes only */
-    json_t *views;     /* what the marking page shows, by the item; may be NULL */
 } student_t;
 
 typedef struct {
@@ -45,7 +40,7 @@ typedef struct {
 } similar_pair_t;
 
 typedef struct {
-    arena_t *arena; /* the inbox's */
+    arena_t *arena;
     marking_t marking;
     inbox_t *inbox;
     const char *files_folder; /* where pictures and documents are put for the page; may be NULL */
@@ -54,19 +49,14 @@ typedef struct {
     double max_total;         /* the commonest; NAN if nobody has one */
 } class_t;
 
-/* With nobody in it. Takes over `inbox`. The caller owns the result. */
+/* With nobody in it. */
 class_t *class_new(const marking_t *marking, inbox_t *inbox);
-void class_free(class_t *class);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(class_t, class_free)
-
-/* For inbox_rules_t, with the marking_t as its context. */
-bool class_is_in_entries(inbox_t *inbox, const GPtrArray *entries, const void *marking);
 
 /* Grade the download's students, on all CPUs. */
 bool class_grade(class_t *class, GError **error);
 
-/* Takes over `grade`. */
-student_t *class_add_student(class_t *class, handin_t *handin, grade_t *grade);
+/* With a copy of `grade`, which the student's partners have too. */
+student_t *class_add_student(class_t *class, handin_t *handin, const grade_t *grade);
 
 /* Flag similar work. `spread` is the least relative spread of honest readings. */
 void class_flag_similar(class_t *class, double spread);
@@ -74,32 +64,29 @@ void class_flag_similar(class_t *class, double spread);
 /* False if the rubric names something that the lab lacks. */
 bool class_check_rubric(const marking_t *marking, GError **error);
 
-/* The grade of one who handed in nothing, which has the lab's maximum if that is known. */
-grade_t *class_empty_grade(const marking_t *marking, const char *submission);
+/* Add a mark for each exercise, and take the points off what the rubric leaves out. */
+void class_complete_grade(const marking_t *marking, grade_t *grade);
 
-/* What cannot be read is the grade's `problem`; false means that the machine failed. */
-typedef struct {
-    grade_t *grade; /* NULL for a stray that holds no work */
-    json_t *views;
-} graded_t;
-bool submission_grade(const class_t *class, handin_t *handin, graded_t *graded, GError **error);
+/* The complete grade of one who handed in nothing, which has the lab's maximum if that is known. */
+grade_t *class_empty_grade(arena_t *arena, const marking_t *marking);
 
-/*
- * The ID that a student's givens are drawn from: that on the sheet, unless the LMS knows better; or
- * else the LMS's, or the key. It lasts until handin_release.
- */
-const char *submission_student_id(const marking_t *marking, inbox_t *inbox, handin_t *handin);
+/* Sets handin->grade. What cannot be read is its `problem`; false means that the machine failed. */
+bool submission_grade(const class_t *class, handin_t *handin, GError **error);
 
 #define student_flag(student, ...)                                                                 \
-    g_ptr_array_add((student)->flags, arena_format((student)->arena, __VA_ARGS__))
+    g_ptr_array_add((student)->flags, arena_format((student)->grade->arena, __VA_ARGS__))
 bool students_are_partners(const student_t *one, const student_t *other);
 
 /* Points are sums of short decimals, and should print as such. */
 double points_tidy(double points);
+#define EXACT(value) (number_exact(value).text)
 
 /* All that has been earned so far, and what is still open. */
 double student_earned(const student_t *student);
 double student_open_points(const student_t *student);
+
+/* Why only a person can give the total; or NULL. */
+const char *student_obstacle(const student_t *student);
 
 /* NAN until it is final. */
 double student_total(const student_t *student);
@@ -124,7 +111,7 @@ typedef enum {
     COLUMN_FINGERPRINT, /* of the answer that was marked */
     COLUMN_COUNT,
 } marks_column_t;
-extern const char *const marks_headings[COLUMN_COUNT];
+extern const char *const marks_headings[COLUMN_COUNT + 1];
 
 typedef struct marks_file marks_file_t;
 
@@ -135,8 +122,7 @@ typedef struct {
     double points;                   /* NAN if its cell is empty */
     student_t *student;              /* set by marks_apply, if the student is in the class */
     bool is_repeated;                /* an earlier file, or a row of `sheet`, says the same */
-    const mark_t *mark;              /* these two for the rows of `sheet` */
-    json_t *view;
+    const mark_t *mark;              /* for the rows of `sheet` */
 } marks_row_t;
 
 struct marks_file {
@@ -159,13 +145,13 @@ typedef struct {
     bool is_partial;    /* one student is checked with the marks of a class */
 } marks_t;
 
-/* The caller owns the result. */
-marks_t *marks_read(const char *const *paths, GError **error);
-void marks_free(marks_t *marks);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(marks_t, marks_free)
+marks_t *marks_read(arena_t *arena, const char *const *paths, GError **error);
 
 /* Fill in file->separator, columns and rows from text as a spreadsheet saves it. */
 bool marks_parse(arena_t *arena, const char *text, marks_file_t *file, GError **error);
+
+/* With neither points nor a comment. */
+bool marks_row_is_blank(const marks_row_t *row);
 
 /* Whether a race gave it, in a file of its own. Such points yield to a person's. */
 bool marks_row_is_measured(const marks_row_t *row);
@@ -176,23 +162,28 @@ bool marks_apply(marks_t *marks, class_t *class, GError **error);
 /* Write the missing rows: a new file, or more lines at the end of the main one. */
 bool marks_save(const marks_t *marks, GError **error);
 
+/* A race's ranking as a marks file. `files`, of race_file_t, are those that it raced. */
+bool marks_save_race(const table_t *ranking, const GArray *files, const char *path, GError **error);
+
 /* The marking page (page.c) */
 
-/* What a person needs to mark `grade`, by the item. `sheet` may be NULL. NULL if a copy failed. */
-json_t *page_views(const class_t *class, const grade_t *grade, const contents_t *contents,
-                   const found_t *sheet, GError **error);
+/* Give the handin's grade the views that a person needs. `sheet` may be NULL. False if a copy
+ * failed. */
+bool page_add_views(const class_t *class, handin_t *handin, const found_t *sheet, GError **error);
 
-/* One of those, or one made of the mark's text. It has a "fingerprint", and the class owns it. */
-json_t *page_view(student_t *student, const mark_t *mark);
+/* The mark's view, which is made of its text if it has none. It has a "fingerprint". */
+json_t *page_view(arena_t *arena, mark_t *mark);
+
+/* That of an exercise, from its file, which may be NULL. */
+json_t *page_code_view(arena_t *arena, const char *path);
 
 #define PAGE_NAME "marks.html"
 #define PAGE_FILES "marks_files"
 #define MARKS_FIRST_SEEN ".plab-marked"
 
-/* The caller owns the result. */
 char *page_html(const marks_t *marks, const class_t *class, GError **error);
 
-/* For the teachers (gradebook.c). From here on, the caller owns each result. */
+/* For the teachers (gradebook.c) */
 
 char *gradebook_csv(const class_t *class);
 
@@ -202,6 +193,7 @@ char *gradebook_for_canvas(const class_t *class);
 
 /* Anybody's text (or NULL) as one harmless field on one line, and the separator after it. */
 void gradebook_field(GString *csv, const char *text, char separator);
+void gradebook_end_row(GString *csv);
 
 /* Markdown: the worst questions and answers, the commonest slips, and what awaits a person. */
 #define SUMMARY_TITLE "# Class summary"
@@ -219,7 +211,7 @@ char *feedback_text(const class_t *class, const student_t *student);
 char *feedback_summary(const student_t *student);
 
 /* A mark's detail, with a person's points and comment. */
-char *feedback_detail(const mark_t *mark);
+char *feedback_detail(arena_t *arena, const mark_t *mark);
 
 /* Markdown: the score, then only what lost points. It holds nothing about any other student. */
 char *feedback_page(const student_t *student);
@@ -229,11 +221,11 @@ bool feedback_write_pages(const class_t *class, const char *folder, GError **err
 
 /* For Gradescope (autograder.c) */
 
-/* Gradescope's results.json. */
+/* Gradescope's results.json. The caller owns it. */
 json_t *autograder_results(const class_t *class, const student_t *student);
 
 /* The most that those results can score. */
-double autograder_max_score(const marking_t *marking);
+double autograder_max_score(arena_t *arena, const marking_t *marking);
 
 /* Two scripts, the sources, the lab and the rubric, whose path may be NULL. */
-GBytes *autograder_zip(const lab_t *lab, const char *rubric_path, GError **error);
+GBytes *autograder_zip(arena_t *arena, const lab_t *lab, const char *rubric_path, GError **error);

@@ -1,14 +1,10 @@
 /* The files that one student handed in, inside their folders and archives. */
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "analysis/class/inbox.h"
 #include "analysis/core/process.h"
 #include "analysis/core/results.h"
-#include "analysis/lab/exercises.h"
 #include "analysis/lab/handout.h"
-#include "common/text.h"
 
 typedef struct {
     contents_t *contents;
@@ -22,16 +18,10 @@ static bool add_entry(search_t search, shown_path_t at, GError **error);
 static contents_t *contents_new(void)
 {
     arena_t *const arena = arena_new();
-    contents_t *const contents = ARENA_NEW(arena, contents_t, 1);
-    *contents = (contents_t){
-        .arena = arena,
-        .files = arena_pointers(arena),
-        .results = arena_pointers(arena),
-        .unread = arena_pointers(arena),
-        .passed_over = arena_pointers(arena),
-        .allowance = {.bytes = SUBMISSION_UNPACKED_LIMIT, .entries = SUBMISSION_ENTRY_LIMIT},
-    };
-    return contents;
+    return ARENA_MAKE(arena, contents_t, arena, .files = arena_pointers(arena),
+                      .results = arena_array(arena, sizeof(shown_path_t)),
+                      .unread = arena_pointers(arena), .passed_over = arena_pointers(arena),
+                      .allowance = {SUBMISSION_UNPACKED_LIMIT, SUBMISSION_ENTRY_LIMIT});
 }
 
 void handin_release(handin_t *handin)
@@ -46,7 +36,7 @@ void handin_absorb(handin_t *whole, handin_t *part)
     contents_t *const to = whole->contents = whole->contents ? whole->contents : contents_new();
     arena_keep(to->arena, from->arena, (GDestroyNotify)arena_free);
     g_ptr_array_extend(to->files, from->files, NULL, NULL);
-    g_ptr_array_extend(to->results, from->results, NULL, NULL);
+    g_array_append_vals(to->results, from->results->data, from->results->len);
     g_ptr_array_extend(to->unread, from->unread, NULL, NULL);
     g_ptr_array_extend(to->passed_over, from->passed_over, NULL, NULL);
     to->problem = to->problem ? to->problem : from->problem;
@@ -66,13 +56,10 @@ bool leads_outside(const char *path)
     g_autofree char *parent = g_path_get_dirname(whole);
     if (!g_file_test(whole, G_FILE_TEST_IS_SYMLINK))
         return false;
-    char *const home = realpath(parent, NULL);
-    char *const target = realpath(whole, NULL);
+    g_autofree char *home = realpath(parent, NULL);
+    g_autofree char *target = realpath(whole, NULL);
     g_autofree char *prefix = g_strconcat(home ? home : parent, "/", NULL);
-    const bool is_inside = target && g_str_has_prefix(target, prefix);
-    free(home);
-    free(target);
-    return !is_inside;
+    return !target || !g_str_has_prefix(target, prefix);
 }
 
 static void pass_over(contents_t *contents, shown_path_t at, const char *reason)
@@ -84,10 +71,8 @@ static void pass_over(contents_t *contents, shown_path_t at, const char *reason)
 /* The student's fault goes on the list. The machine's ends the run, and so costs nobody points. */
 static bool note_unread(contents_t *contents, const GError *problem, GError **error)
 {
-    if (error_is(problem, PLAB_ERROR_MACHINE) || error_is(problem, PLAB_ERROR_INTERRUPTED)) {
-        g_propagate_error(error, g_error_copy(problem));
-        return false;
-    }
+    if (error_is(problem, PLAB_ERROR_MACHINE) || error_is(problem, PLAB_ERROR_INTERRUPTED))
+        return fail_from(error, problem);
     g_ptr_array_add(contents->unread, arena_text(contents->arena, problem->message));
     return true;
 }
@@ -101,31 +86,23 @@ typedef struct {
 
 static folder_kind_t note_folder(search_t search, shown_path_t at)
 {
-    contents_t *const contents = search.contents;
     const folder_kind_t kind = {results_is_folder(at.path), is_checkout(at.path), search.is_plabs};
-    if (kind.is_results) {
-        const results_folder_t folder = {(char *)at.path, (char *)at.shown};
-        g_ptr_array_add(contents->results,
-                        arena_take(contents->arena, g_memdup2(&folder, sizeof folder)));
-    }
+    if (kind.is_results)
+        g_array_append_val(search.contents->results, at);
     return kind;
 }
 
 static bool is_unsearched(folder_kind_t parent, const char *name)
 {
-    static pattern_t of_results = {.source =
-                                       "^(report\\.(md|html)|manifest\\.json|raw|tables|earlier)$"};
-    static pattern_t of_checkout = {.source = "^(tests|build|data)$"};
-    return is_clutter(name) || (parent.is_results && pattern_matches(&of_results, name)) ||
-           (parent.is_checkout && pattern_matches(&of_checkout, name));
+    return is_clutter(name) || (parent.is_checkout && IS_ONE_OF(name, "tests", "build", "data")) ||
+           (parent.is_results && IS_ONE_OF(name, "report.md", "report.html", "manifest.json", "raw",
+                                           "tables", "earlier"));
 }
 
 static bool is_plabs(folder_kind_t parent, const char *name)
 {
-    static pattern_t of_results = {.source = "^(plots|readings)$"};
-    static pattern_t of_checkout = {.source = "^(docs|labs)$"};
-    return parent.is_plabs || (parent.is_results && pattern_matches(&of_results, name)) ||
-           (parent.is_checkout && pattern_matches(&of_checkout, name));
+    return parent.is_plabs || (parent.is_results && IS_ONE_OF(name, "plots", "readings")) ||
+           (parent.is_checkout && IS_ONE_OF(name, "docs", "labs"));
 }
 
 static bool add_folder(search_t search, shown_path_t folder, GError **error)
@@ -142,9 +119,8 @@ static bool add_folder(search_t search, shown_path_t folder, GError **error)
         walk.skips = is_unsearched(kinds[walk.depth], walk.name);
         if (walk.skips)
             continue;
-        const shown_path_t at = {
-            arena_text(contents->arena, walk.path),
-            arena_take(contents->arena, g_build_filename(folder.shown, walk.relative, NULL))};
+        const shown_path_t at = {arena_text(contents->arena, walk.path),
+                                 arena_path(contents->arena, folder.shown, walk.relative)};
         search.is_plabs = is_plabs(kinds[walk.depth], walk.name);
         if (walk.is_folder && walk.depth == SUBMISSION_DEPTH_LIMIT) {
             pass_over(contents, at, "is too many folders deep, and was not searched");
@@ -159,12 +135,6 @@ static bool add_folder(search_t search, shown_path_t folder, GError **error)
     return folder_walked(&walk, &problem) || note_unread(contents, problem, error);
 }
 
-static void remove_unpacked(void *folder)
-{
-    folder_remove(folder);
-    g_free(folder);
-}
-
 static bool add_archive(search_t search, shown_path_t at, GError **error)
 {
     contents_t *const contents = search.contents;
@@ -175,11 +145,12 @@ static bool add_archive(search_t search, shown_path_t at, GError **error)
                                      at.shown, SUBMISSION_NESTING_LIMIT));
         return true;
     }
-    g_autofree char *name = g_path_get_basename(at.path);
-    char *const folder = scratch_folder(search.scratch, name, error);
+    char *const folder =
+        arena_take(contents->arena,
+                   scratch_folder(search.scratch, arena_basename(contents->arena, at.path), error));
     if (!folder)
         return false;
-    arena_keep(contents->arena, folder, remove_unpacked);
+    arena_keep(contents->arena, folder, (GDestroyNotify)folder_remove);
     g_autoptr(GError) problem = NULL;
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
     const bool is_unpacked = unpack(at, folder, &contents->allowance, left_out, &problem);
@@ -194,12 +165,9 @@ static bool add_file(search_t search, shown_path_t at, const file_kind_t *kind, 
     if (kind->role == FILE_ARCHIVE)
         return add_archive(search, at, error);
     arena_t *const arena = search.contents->arena;
-    found_t *const found = ARENA_NEW(arena, found_t, 1);
-    *found = (found_t){.at = at,
-                       .name = lms_own_name(arena_take(arena, g_path_get_basename(at.path))),
-                       .kind = kind,
-                       .is_plabs = search.is_plabs};
-    g_ptr_array_add(search.contents->files, found);
+    const char *const name = lms_own_name(arena_basename(arena, at.path));
+    g_ptr_array_add(search.contents->files,
+                    ARENA_MAKE(arena, found_t, at, name, kind, .is_plabs = search.is_plabs));
     return true;
 }
 
@@ -268,13 +236,27 @@ contents_t *handin_search(inbox_t *inbox, handin_t *handin, GError **error)
 }
 
 /* A handout keeps a copy of the starting code, and a checkout has the labs' own. */
-static bool is_named(const found_t *found, const char *name)
+static bool is_the_labs(const found_t *found)
 {
     static pattern_t of_the_lab = {.source =
                                        "/(" EXERCISE_START_FOLDER "|" HANDOUT_PRIVATE ")/[^/]*$"};
+    return found->is_plabs || pattern_matches(&of_the_lab, found->at.path);
+}
+
+static bool is_named(const found_t *found, const char *name)
+{
     g_autofree char *bare = name_without_copy_number(found->name);
-    return !found->is_plabs && !pattern_matches(&of_the_lab, found->at.path) &&
+    return !is_the_labs(found) &&
            (g_ascii_strcasecmp(found->name, name) == 0 || g_ascii_strcasecmp(bare, name) == 0);
+}
+
+/* Somebody who sends one file may call it anything, but for the name of another exercise's. */
+static bool may_stand_alone(const found_t *found, const lab_t *lab, const char *name)
+{
+    const char *const ending = strrchr(name, '.');
+    g_autofree char *own = g_path_get_basename(found->at.path);
+    return ending && g_str_has_suffix(found->name, ending) && !is_the_labs(found) &&
+           !FIND_BY(lab->exercises, const lab_exercise_t, edit, own);
 }
 
 static bool have_same_bytes(const found_t *one, const found_t *other)
@@ -284,50 +266,45 @@ static bool have_same_bytes(const found_t *one, const found_t *other)
     return first && g_strcmp0(first, second) == 0;
 }
 
-const char *handin_find_file(inbox_t *inbox, handin_t *handin, const char *name, GError **error)
+const char *handin_find_code(inbox_t *inbox, handin_t *handin, const lab_t *lab, const char *name,
+                             GError **error)
 {
     const contents_t *const contents = handin_search(inbox, handin, error);
     if (!contents)
         return NULL;
-    g_autofree char *wanted = g_path_get_basename(name);
-    const char *const ending = strrchr(wanted, '.');
     const found_t *chosen = NULL;
     EACH (const found_t, found, contents->files) {
-        /* Somebody who sends one file may call it anything. */
-        const bool is_alone =
-            contents->files->len == 1 && ending && g_str_has_suffix(found->name, ending);
-        if (!is_alone && !is_named(found, wanted))
+        if (!is_named(found, name) &&
+            !(contents->files->len == 1 && may_stand_alone(found, lab, name)))
             continue;
-        if (chosen && !have_same_bytes(chosen, found)) {
-            set_input_error(error, "%s and %s differ; hand in only one of them", chosen->at.shown,
-                            found->at.shown);
-            return NULL;
-        }
+        if (chosen && !have_same_bytes(chosen, found))
+            return null_input(error, "%s and %s differ; hand in only one of them", chosen->at.shown,
+                              found->at.shown);
         chosen = found;
     }
     if (chosen)
         return chosen->at.path;
     const char *const reason =
         contents->unread->len ? contents->unread->pdata[0] : contents->problem;
-    set_input_error(error, "no file %s was handed in%s%s", wanted, reason ? "; " : "",
-                    reason ? reason : "");
-    return NULL;
+    return null_input(error, "no file %s was handed in%s%s", name, reason ? "; " : "",
+                      reason ? reason : "");
 }
 
-bool inbox_repeats_file(inbox_t *inbox, const GPtrArray *entries, const void *name)
+bool entries_repeat_code(inbox_t *inbox, const GPtrArray *entries, const lab_t *lab)
 {
-    g_autofree char *wanted = g_path_get_basename(name);
-    size_t holders = 0;
-    EACH (handin_t, entry, entries) {
+    const handin_t **const holders = ARENA_NEW(inbox->arena, const handin_t *, lab->exercises->len);
+    EACH (handin_t, entry, lab->exercises->len ? entries : NULL) {
         const contents_t *const contents = handin_search(inbox, entry, NULL);
         /* A file that lies loose is in nobody's folder or archive. */
-        if (!contents || contents->entry_count == 0)
-            continue;
-        bool holds_it = false;
-        EACH (const found_t, found, contents->files)
-            holds_it = holds_it || is_named(found, wanted);
-        if (holds_it && ++holders == 2)
-            return true;
+        EACH (const found_t, found, contents && contents->entry_count ? contents->files : NULL) {
+            EACH (const lab_exercise_t, exercise, lab->exercises) {
+                if (!is_named(found, exercise->edit))
+                    continue;
+                if (holders[exercise_index] && holders[exercise_index] != entry)
+                    return true;
+                holders[exercise_index] = entry;
+            }
+        }
     }
     return false;
 }

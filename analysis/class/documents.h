@@ -4,7 +4,10 @@
  */
 #pragma once
 
-#include "common/text.h"
+#include "analysis/marking/marking.h"
+
+#define arena_bytes(arena, bytes)                                                                  \
+    ((GBytes *)arena_keep(arena, bytes, (GDestroyNotify)g_bytes_unref))
 
 /* Archives */
 
@@ -13,12 +16,6 @@ enum {
     UNPACK_LEFT_OUT_LIMIT = 1000, /* entries that are named; the rest are left out all the same */
 };
 #define UNPACK_FILE_LIMIT (1024 * MIB)
-
-/* A file or folder that may lie in the scratch folder, whose name means nothing to anybody. */
-typedef struct {
-    const char *path;
-    const char *shown; /* what sentences call it: "class.zip/ada/sheet.md" */
-} shown_path_t;
 
 /* What may still be unpacked. The archives of one student draw on one allowance. */
 typedef struct {
@@ -44,8 +41,7 @@ typedef struct {
     bool is_program;
 } zip_entry_t;
 
-/* The caller owns the result. */
-GBytes *zip_of(const zip_entry_t *entries, size_t count);
+GBytes *zip_of(arena_t *arena, const zip_entry_t *entries, size_t count);
 
 /* Documents */
 
@@ -74,13 +70,11 @@ const file_kind_t *file_kind(const char *path);
 /* Canvas and browsers number a second file of one name: "lab.tar-1.gz", "lab (2).md". */
 char *name_without_copy_number(const char *name);
 
-/* The caller owns what each of these gives. */
-
 /*
  * A FILE_CONVERTIBLE's text; of a notebook, its Markdown and raw cells and its saved Markdown
  * outputs. pandoc is kept from files and the network, and no cell is run.
  */
-char *document_markdown(const char *path, const file_kind_t *kind, GError **error);
+char *document_markdown(arena_t *arena, const char *path, const file_kind_t *kind, GError **error);
 
 /* A page of ours as a file that opens under a name with this ending; NULL if none can be made. */
-GBytes *document_from_markdown(const char *markdown, const char *ending);
+GBytes *document_from_markdown(arena_t *arena, const char *markdown, const char *ending);

@@ -1,11 +1,8 @@
 /* One student's grade in words: on a terminal, and as the page that is handed back. */
-#include <math.h>
-#include <string.h>
 
 #include "analysis/class/class.h"
 #include "analysis/core/writer.h"
 #include "analysis/report/writers.h"
-#include "common/text.h"
 
 #define PAGE_TITLE "# Feedback for "
 enum {
@@ -43,12 +40,11 @@ static empties_t empties_of(const grade_t *grade, const char *part)
 
 static void append_tally(GString *text, const char *title, tally_t tally)
 {
-    g_string_append_printf(text, "%s: %s of %s", title, number_exact(tally.score).text,
-                           number_exact(tally.max_score).text);
+    g_string_append_printf(text, "%s: %s of %s", title, EXACT(tally.score), EXACT(tally.max_score));
     for (verdict_t verdict = 0; tally.count && verdict < VERDICT_COUNT; verdict++)
-        g_string_append_printf(text, "%s%zu %s%s", verdict ? ", " : " (", tally.verdicts[verdict],
-                               verdict_name(verdict), verdict + 1 == VERDICT_COUNT ? ")" : "");
-    g_string_append(text, ".\n");
+        g_string_append_printf(text, "%s%zu %s", verdict ? ", " : " (", tally.verdicts[verdict],
+                               verdict_name(verdict));
+    g_string_append(text, tally.count ? ").\n" : ".\n");
 }
 
 static void append_note(GString *text, const char *note)
@@ -60,35 +56,35 @@ static void append_note(GString *text, const char *note)
 char *feedback_summary(const student_t *student)
 {
     const grade_t *const grade = student->grade;
-    GString *const text = g_string_new(NULL);
+    GString *const text = arena_string(grade->arena);
     EACH (const char, notice, grade->notices)
         append_note(text, notice);
-    if (grade_tally_kind(grade, MARK_SHORT).count)
-        append_tally(text, "Short answers, apart from the score",
-                     grade_tally_kind(grade, MARK_SHORT));
-    append_tally(text, "Score", grade_tally(grade, NULL));
+    const tally_t brief = grade_tally_kind(grade, MARK_SHORT);
+    if (brief.count)
+        append_tally(text, "Short answers, apart from the score", brief);
+    const tally_t tally = grade_tally(grade, NULL);
+    append_tally(text, "Score", tally);
     const double total = student_total(student);
     if (isnan(total) && grade->withheld)
         g_string_append_printf(text, "No total: %s.\n", grade->withheld);
-    else if (!isnan(total) && (total != grade_tally(grade, NULL).score ||
-                               student->total.points != grade_tally(grade, NULL).max_score))
-        g_string_append_printf(text, "Total, with a person's marks: %s of %s.\n",
-                               number_exact(total).text,
-                               number_rounded(student->total.points).text);
-    return g_string_free(text, false);
+    else if (!isnan(total) && (total != tally.score || student->total.points != tally.max_score))
+        g_string_append_printf(text, "Total, with a person's marks: %s of %s.\n", EXACT(total),
+                               ROUNDED(student->total.points));
+    return text->str;
 }
 
-char *feedback_detail(const mark_t *mark)
+char *feedback_detail(arena_t *arena, const mark_t *mark)
 {
-    GString *const detail =
-        g_string_new(mark_is_code(mark) && mark->is_awarded ? NULL : mark->detail);
+    GString *const detail = arena_string(arena);
+    if (!mark_is_code(mark) || !mark->is_awarded)
+        g_string_append(detail, mark->detail);
     if (mark->is_awarded)
         list_append(detail, "; ", "%s %s of %s",
-                    mark_is_code(mark) ? "it earns" : "a person gave it",
-                    number_exact(mark->awarded).text, number_exact(mark->points).text);
+                    mark_is_code(mark) ? "it earns" : "a person gave it", EXACT(mark->awarded),
+                    EXACT(mark->points));
     if (mark->comment)
         list_append(detail, "; ", "%s", mark->comment);
-    return g_string_free(detail, false);
+    return detail->str;
 }
 
 /* In the order of the screen. */
@@ -117,8 +113,7 @@ static void append_mark(GString *text, const grade_t *grade, const mark_t *mark)
     const empties_t empties = is_just_empty(mark) ? empties_of(grade, mark->part) : (empties_t){0};
     if (empties.count > NAMED_EMPTY_LIMIT && mark != empties.first)
         return;
-    g_autofree char *plain = feedback_detail(mark);
-    g_autoptr(GString) detail = g_string_new(plain);
+    g_autoptr(GString) detail = g_string_new(feedback_detail(grade->arena, mark));
     g_string_replace(detail, "\n", "\n                 ", 0);
     const char *verdict =
         shelf_of(mark) == SHELF_FOR_PERSON ? "for a person" : verdict_name(mark->verdict);
@@ -160,13 +155,11 @@ char *feedback_text(const class_t *class, const student_t *student)
     }
     EACH (const char, flag, student->flags)
         append_note(text, flag);
-    if (is_own) {
+    if (is_own)
         append_own_check(text, grade);
-    } else {
-        g_autofree char *summary = feedback_summary(student);
-        g_string_append(text, summary);
-    }
-    return terminal_escape(text->str);
+    else
+        g_string_append(text, feedback_summary(student));
+    return arena_take(class->arena, terminal_escape(text->str));
 }
 
 /* The page */
@@ -185,20 +178,20 @@ static void append_score(GString *page, const student_t *student)
     const number_text_t maximum = number_exact(student->total.points);
     const bool is_final = !isnan(student_total(student));
     if (is_final)
-        g_string_append_printf(page, "**Score: %s%s%s**", number_exact(student_total(student)).text,
+        g_string_append_printf(page, "**Score: %s%s%s**", EXACT(student_total(student)),
                                *maximum.text ? " of " : "", maximum.text);
-    else if (grade->problem || grade->withheld || student->is_disputed)
+    else if (student_obstacle(student) || student->is_disputed)
         g_string_append(page, "**Not final:** a person has still to mark some or all of it.");
     else
         g_string_append_printf(page, "**Not final:** %s of %s so far, with %s still to be marked.",
-                               number_exact(student_earned(student)).text, maximum.text,
-                               number_exact(student_open_points(student)).text);
+                               EXACT(student_earned(student)), maximum.text,
+                               EXACT(student_open_points(student)));
     append_text(page, "\n\n", student->total.comment);
     append_text(page, "\n\nWhat could not be read: ", is_final ? NULL : grade->problem);
     append_text(page, "\n\nWhy there is no total: ", is_final ? NULL : grade->withheld);
     if (student->adjustment.is_awarded)
         g_string_append_printf(page, "\n\nThis includes an adjustment of %s.",
-                               number_exact(student->adjustment.awarded).text);
+                               EXACT(student->adjustment.awarded));
     append_text(page, "\n\n", student->adjustment.comment);
     g_string_append_c(page, '\n');
 }
@@ -211,12 +204,11 @@ static bool has_lost(const mark_t *mark)
 static void append_loss(GString *list, const mark_t *mark)
 {
     append_text(list, "- **", mark->name);
-    g_string_append_printf(list, "**, %s of %s", number_exact(mark_earned(mark)).text,
-                           number_exact(mark->points).text);
+    g_string_append_printf(list, "**, %s of %s", EXACT(mark_earned(mark)), EXACT(mark->points));
     const bool explains = mark->is_awarded ? mark->verdict == VERDICT_WRONG && !mark->comment
                                            : !verdict_earns(mark->verdict);
     if (explains) {
-        g_autofree char *detail = g_utf8_make_valid(mark->detail ? mark->detail : "", -1);
+        g_autofree char *detail = g_utf8_make_valid(mark->detail, -1);
         if (g_utf8_strlen(detail, -1) > DETAIL_LETTERS)
             g_strlcpy(g_utf8_offset_to_pointer(detail, DETAIL_LETTERS - 3), "...", sizeof "...");
         g_string_append_printf(list, ", %s", verdict_name(mark->verdict));
@@ -243,19 +235,19 @@ static void append_part(GString *list, const grade_t *grade, const char *part)
     g_autofree char *title = g_ascii_strup(part, -1);
     append_text(list, "- **", title);
     g_string_append_printf(list, "**, 0 of %s: %zu answers are missing%s\n",
-                           number_rounded(empties.points).text, empties.count,
+                           ROUNDED(empties.points), empties.count,
                            empties.count > NAMED_EMPTY_LIMIT ? "" : names->str);
 }
 
 char *feedback_page(const student_t *student)
 {
     const grade_t *const grade = student->grade;
-    GString *const page = g_string_new(NULL);
+    GString *const page = arena_string(grade->arena);
     append_text(page, PAGE_TITLE, student->label);
     g_string_append(page, "\n\n");
     append_score(page, student);
     if ((grade->problem && !grade->contents->len) || student->total.is_awarded)
-        return g_string_free(page, false);
+        return page->str;
 
     g_autoptr(GString) losses = g_string_new(NULL);
     g_autoptr(GString) comments = g_string_new(NULL);
@@ -273,7 +265,7 @@ char *feedback_page(const student_t *student)
         g_string_append_printf(page, "\n## What lost points\n\n%s", losses->str);
     if (comments->len)
         g_string_append_printf(page, "\n## Other comments\n\n%s", comments->str);
-    return g_string_free(page, false);
+    return page->str;
 }
 
 /* The pages' files */
@@ -284,14 +276,14 @@ static const char *fit_for_a_name(arena_t *arena, const char *text)
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     if (g_utf8_strlen(valid, -1) > FILE_NAME_LETTERS)
         *g_utf8_offset_to_pointer(valid, FILE_NAME_LETTERS) = '\0';
-    return arena_take(arena, pattern_replace(&unfit, valid, "-"));
+    return arena_replace(arena, &unfit, valid, "-");
 }
 
 static const char *stem_of(arena_t *arena, const handin_t *handin)
 {
     static pattern_t suffix = {.source = "\\.[A-Za-z]+$"};
     if (handin->origin == ORIGIN_PATH)
-        return fit_for_a_name(arena, arena_take(arena, pattern_replace(&suffix, handin->key, "")));
+        return fit_for_a_name(arena, arena_replace(arena, &suffix, handin->key, ""));
     const char *const name = fit_for_a_name(arena, handin->name ? handin->name : "");
     const char *const key = handin->origin == ORIGIN_CANVAS && handin->paths->len
                                 ? handin->id
@@ -313,18 +305,16 @@ static GBytes *page_for_canvas(arena_t *arena, const handin_t *handin, const cha
     /* Plain text first, since it needs no converting. */
     for (int pass = 0; pass < 2; pass++) {
         EACH (const shown_path_t, at, handin->paths) {
-            const char *const upload = arena_take(arena, g_path_get_basename(at->shown));
-            const char *const id = arena_take(arena, lms_canvas_file_id(handin, upload));
+            const char *const upload = arena_basename(arena, at->shown);
+            const char *const id = lms_canvas_file_id(arena, handin, upload);
             const char *const dot = strrchr(upload, '.');
             if (!id || !dot || pattern_matches(&plain, upload) != (pass == 0))
                 continue;
-            const char *const ending = arena_take(arena, g_ascii_strdown(dot + 1, -1));
-            GBytes *const page = document_from_markdown(markdown, ending);
-            if (!page)
-                continue;
-            *name = arena_format(arena, "%s_%.20s_feedback.%s", stem_of(arena, handin), id,
-                                 pass == 0 ? "md" : ending);
-            return page;
+            g_autofree char *ending = g_ascii_strdown(pass == 0 ? "md" : dot + 1, -1);
+            *name = arena_format(arena, "%s_%.20s_feedback.%s", stem_of(arena, handin), id, ending);
+            GBytes *const page = document_from_markdown(arena, markdown, ending);
+            if (page)
+                return page;
         }
     }
     return NULL;
@@ -337,22 +327,20 @@ static GBytes *page_for_canvas(arena_t *arena, const handin_t *handin, const cha
 static void replace_earlier_pages(writer_t *writer, const class_t *class, const char *folder)
 {
     static pattern_t usual = {.source = "_feedback(-[0-9]+)?\\.md$"};
-    g_autoptr(arena_t) arena = arena_new();
+    arena_t *const arena = class->arena;
     GPtrArray *const starts = arena_pointers(arena);
     EACH (const student_t, student, class->students) {
         if (student->handin->origin == ORIGIN_CANVAS)
             g_ptr_array_add(starts, arena_format(arena, "%s_", stem_of(arena, student->handin)));
     }
-    g_auto(GStrv) names = folder_list(folder, NULL);
-    for (char **name = names; name && *name; name++) {
-        g_autofree char *path =
-            strstr(*name, "_feedback") ? path_inside(folder, *name, NULL) : NULL;
+    EACH (const char, name, arena_strv(arena, folder_list(folder, NULL))) {
+        g_autofree char *path = strstr(name, "_feedback") ? path_inside(folder, name, NULL) : NULL;
         g_autofree char *text = path ? text_read(path, MIB, NULL) : NULL;
-        if (text && g_str_has_prefix(text, PAGE_TITLE) && pattern_matches(&usual, *name))
-            writer_claim(writer, *name, NULL);
+        if (text && g_str_has_prefix(text, PAGE_TITLE) && pattern_matches(&usual, name))
+            writer_claim(writer, name, NULL);
         EACH (const char, start, starts) {
-            if (path && g_str_has_prefix(*name, start))
-                writer_prune(writer, *name);
+            if (path && g_str_has_prefix(name, start))
+                writer_prune(writer, name);
         }
     }
 }
@@ -362,24 +350,23 @@ bool feedback_write_pages(const class_t *class, const char *folder, GError **err
     g_autoptr(writer_t) writer = writer_open(folder, error);
     if (!writer)
         return false;
-    g_autoptr(arena_t) arena = arena_new();
-    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    arena_t *const arena = class->arena;
+    GHashTable *const taken = arena_table(arena);
     GPtrArray *const unattached = arena_pointers(arena);
     EACH (const student_t, student, class->students) {
-        const handin_t *const handin = student->handin;
-        g_autofree char *markdown = feedback_page(student);
+        const bool is_canvas = student->handin->origin == ORIGIN_CANVAS;
+        const char *const markdown = feedback_page(student);
         const char *name = NULL;
-        g_autoptr(GBytes) page = handin->origin == ORIGIN_CANVAS
-                                     ? page_for_canvas(arena, handin, markdown, &name)
-                                     : NULL;
+        GBytes *page = is_canvas ? page_for_canvas(arena, student->handin, markdown, &name) : NULL;
         if (!page) {
-            page = g_bytes_new(markdown, strlen(markdown));
-            const char *const stem = stem_of(arena, handin);
+            page = document_from_markdown(arena, markdown, "md");
+            const char *const stem = stem_of(arena, student->handin);
             /* Some file systems ignore letter case. */
-            const bool is_free = g_hash_table_add(taken, g_ascii_strdown(stem, -1));
+            const bool is_free =
+                g_hash_table_add(taken, arena_take(arena, g_ascii_strdown(stem, -1)));
             name = is_free ? arena_format(arena, "%s_feedback.md", stem)
                            : arena_format(arena, "%s_feedback-%u.md", stem, student_index + 1);
-            if (handin->origin == ORIGIN_CANVAS)
+            if (is_canvas)
                 g_ptr_array_add(unattached, (char *)name);
         }
         if (!folder_put(writer_draft(writer), name, g_bytes_get_data(page, NULL),

@@ -1,9 +1,6 @@
 /* A class for its teachers: the gradebook, Canvas's file of totals, and the summary. */
-#include <math.h>
-#include <string.h>
 
 #include "analysis/class/class.h"
-#include "analysis/metrics/statistics.h"
 #include "analysis/report/gradescope.h"
 #include "analysis/report/writers.h"
 
@@ -21,22 +18,30 @@ void gradebook_field(GString *csv, const char *text, char separator)
     g_string_append_c(csv, separator);
 }
 
-static void append_text(GString *csv, const char *text)
-{
-    gradebook_field(csv, text, ',');
-}
-
-static void append_number(GString *csv, double number)
-{
-    g_string_append_printf(csv, "%s,", number_exact(number).text);
-}
-
-static void end_row(GString *csv)
+void gradebook_end_row(GString *csv)
 {
     g_string_append(g_string_truncate(csv, csv->len - 1), "\r\n");
 }
 
 /* The gradebook */
+
+/* One row, with the header that goes with it. */
+typedef struct {
+    GString *header;
+    GString *cells;
+} row_t;
+
+static void put_words(row_t row, const char *column, const char *text)
+{
+    gradebook_field(row.header, column, ',');
+    gradebook_field(row.cells, text, ',');
+}
+
+static void put_points(row_t row, const char *column, double points)
+{
+    gradebook_field(row.header, column, ',');
+    g_string_append_printf(row.cells, "%s,", EXACT(points));
+}
 
 /* The points from marks files for a part, or with NULL for all but code. NAN until all are there.
  */
@@ -54,34 +59,26 @@ static double given_points(const grade_t *grade, const char *part)
     return points_tidy(sum);
 }
 
-static void append_parts(GString *csv, const grade_t *grade, const char *const *parts)
+static void put_part(row_t row, const grade_t *grade, const char *part)
 {
-    for (; *parts; parts++) {
-        const tally_t tally = grade_tally(grade, *parts);
-        append_number(csv, tally.max_score > 0 ? tally.score : given_points(grade, *parts));
-    }
+    const tally_t tally = grade_tally(grade, part);
+    put_points(row, part, tally.max_score > 0 ? tally.score : given_points(grade, part));
 }
 
-/* Why there is no total, apart from what could not be read; "" if there is one. */
-static char *what_is_awaited(const student_t *student)
+static void append_awaited(GString *review, const grade_t *grade)
 {
-    const grade_t *const grade = student->grade;
-    GString *const text = g_string_new(NULL);
-    if (!isnan(student_total(student)) || grade->problem)
-        return g_string_free(text, false);
     if (grade->withheld)
-        list_append(text, " | ", "no total: %s", grade->withheld);
+        list_append(review, " | ", "no total: %s", grade->withheld);
     guint count = 0;
     EACH (const mark_t, mark, grade->marks) {
         if (mark_is_awaited(mark) && ++count <= BRIEF_LIMIT)
-            list_append(text, " | ", "%s awaits its points", mark->name);
+            list_append(review, " | ", "%s awaits its points", mark->name);
     }
     if (count > BRIEF_LIMIT)
-        list_append(text, " | ", "%u more await their points", count - BRIEF_LIMIT);
-    return g_string_free(text, false);
+        list_append(review, " | ", "%u more await their points", count - BRIEF_LIMIT);
 }
 
-static void append_remarks(GString *csv, const student_t *student)
+static void put_remarks(row_t row, const student_t *student)
 {
     const grade_t *const grade = student->grade;
     g_autoptr(GString) wrong = g_string_new(NULL);
@@ -90,9 +87,8 @@ static void append_remarks(GString *csv, const student_t *student)
         list_append(review, " | ", "%s", flag);
     EACH (const char, notice, grade->notices)
         list_append(review, " | ", "%s", notice);
-    g_autofree char *awaited = what_is_awaited(student);
-    if (*awaited)
-        list_append(review, " | ", "%s", awaited);
+    if (isnan(student_total(student)) && !grade->problem)
+        append_awaited(review, grade);
     EACH (const mark_t, mark, grade->marks) {
         /* An empty cell speaks for itself; a file may be there, but linked or misnamed. */
         if (mark->kind == MARK_FOR_PERSON ||
@@ -100,76 +96,70 @@ static void append_remarks(GString *csv, const student_t *student)
             continue;
         if (mark->is_awarded)
             list_append(review, " | ", "%s (%s; a person gave it %s of %s)", mark->name,
-                        verdict_name(mark->verdict), number_exact(mark->awarded).text,
-                        number_exact(mark->points).text);
+                        verdict_name(mark->verdict), EXACT(mark->awarded), EXACT(mark->points));
         else if (!verdict_earns(mark->verdict))
             list_append(mark->verdict == VERDICT_WRONG ? wrong : review, " | ", "%s (%s)",
                         mark->name, mark->detail);
     }
-    append_text(csv, wrong->str);
-    append_text(csv, review->str);
+    put_words(row, "wrong_cells", wrong->str);
+    put_words(row, "review", review->str);
 }
 
-static void append_row(GString *csv, const lab_t *lab, const student_t *student)
+static void put_student(row_t row, const lab_t *lab, const student_t *student)
 {
     const grade_t *const grade = student->grade;
-    append_text(csv, grade->submission);
-    append_text(csv, grade->contents->len ? grade->contents->str
-                     : grade->problem     ? "unreadable"
-                                          : "");
+    const handin_t *const handin = student->handin;
+    put_words(row, "submission", handin->submission);
+    put_words(row, "contents",
+              grade->problem && !grade->contents->len ? "unreadable" : grade->contents->str);
     const tally_t tally = grade_tally(grade, NULL);
-    append_number(csv, tally.score);
-    append_number(csv, tally.count ? tally.max_score : NAN);
-    for (verdict_t verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        append_number(csv, (double)tally.verdicts[verdict]);
-    append_parts(csv, grade, (const char *const *)lab->parts);
-    append_parts(csv, grade, (const char *[]){PART_TABLES, PART_GRAPHS, NULL});
-    append_remarks(csv, student);
+    put_points(row, "score", tally.score);
+    put_points(row, "max_score", tally.count ? tally.max_score : NAN);
+    EACH (const char, verdict, ARGS("right", "plausible", "wrong", "missing", "not_checkable"))
+        put_points(row, verdict, (double)tally.verdicts[verdict_index]);
+    EACH (const char, part, lab->parts)
+        put_part(row, grade, part);
+    put_part(row, grade, PART_TABLES);
+    put_part(row, grade, PART_GRAPHS);
+    put_remarks(row, student);
 
-    append_text(csv, student->name);
-    append_text(csv, student->id);
-    const char *const lateness = student->handin->is_late ? "yes" : "no";
-    append_text(csv, student->handin->origin == ORIGIN_CANVAS && student->handin->paths->len
-                         ? lateness
-                         : NULL);
+    put_words(row, "name", student->name);
+    put_words(row, "id", student->id);
+    const char *const lateness = handin->is_late ? "yes" : "no";
+    put_words(row, "late", handin->origin == ORIGIN_CANVAS && handin->paths->len ? lateness : NULL);
     const tally_t brief = grade_tally_kind(grade, MARK_SHORT);
-    append_number(csv, brief.count ? brief.score : NAN);
-    append_number(csv, brief.count ? brief.max_score : NAN);
-    append_number(csv, given_points(grade, NULL));
-    append_number(csv, student->adjustment.is_awarded ? student->adjustment.awarded : NAN);
-    append_number(csv, student_total(student));
-    append_number(csv, student->total.points);
-    append_parts(csv, grade, (const char *const *)lab->optional_parts);
-    append_text(csv, grade->student_id);
-    append_number(csv, given_points(grade, PART_CODE));
-    end_row(csv);
+    put_points(row, "short_answers", brief.count ? brief.score : NAN);
+    put_points(row, "max_short_answers", brief.count ? brief.max_score : NAN);
+    put_points(row, "by_person", given_points(grade, NULL));
+    put_points(row, "adjustment",
+               student->adjustment.is_awarded ? student->adjustment.awarded : NAN);
+    put_points(row, "total", student_total(student));
+    put_points(row, "max_total", student->total.points);
+    EACH (const char, part, lab->optional_parts)
+        put_part(row, grade, part);
+    put_words(row, "sheet_id", grade->student_id);
+    put_points(row, PART_CODE, given_points(grade, PART_CODE));
 }
 
 char *gradebook_csv(const class_t *class)
 {
-    const lab_t *const lab = class->marking.lab;
-    GString *const csv = g_string_new(
-        "submission,contents,score,max_score,right,plausible,wrong,missing,not_checkable,");
-    for (char *const *part = lab->parts; *part; part++)
-        append_text(csv, *part);
-    g_string_append(csv,
-                    "tables,graphs,wrong_cells,review,name,id,late,short_answers,max_short_answers,"
-                    "by_person,adjustment,total,max_total,");
-    for (char *const *part = lab->optional_parts; *part; part++)
-        append_text(csv, *part);
-    g_string_append(csv, "sheet_id,code\r\n");
-    EACH (const student_t, student, class->students)
-        append_row(csv, lab, student);
-    return g_string_free(csv, false);
+    const row_t row = {arena_string(class->arena), arena_string(class->arena)};
+    EACH (const student_t, student, class->students) {
+        g_string_truncate(row.header, 0);
+        put_student(row, class->marking.lab, student);
+        gradebook_end_row(row.header);
+        gradebook_end_row(row.cells);
+    }
+    return g_string_append(row.header, row.cells->str)->str;
 }
 
 char *gradebook_for_canvas(const class_t *class)
 {
     const char *const title = config_text(class->marking.rubric, "canvas", "assignment");
-    GString *const csv = g_string_new(CANVAS_COLUMNS);
-    append_text(csv, *title ? title : class->marking.lab->name);
-    end_row(csv);
-    g_string_append_printf(csv, "Points Possible,,,,,%s\r\n", number_exact(class->max_total).text);
+    GString *const csv = g_string_append(arena_string(class->arena), CANVAS_COLUMNS);
+    gradebook_field(csv, *title ? title : class->marking.lab->name, ',');
+    gradebook_end_row(csv);
+    g_string_append_printf(csv, "Points Possible,,,,,%s\r\n", EXACT(class->max_total));
     EACH (const student_t, student, class->students) {
         if (isnan(student_total(student)))
             continue;
@@ -177,15 +167,13 @@ char *gradebook_for_canvas(const class_t *class)
         const origin_t origin = student->handin->origin;
         const char *const school_id =
             origin == ORIGIN_MOODLE ? student->grade->student_id : student->id;
-        append_text(csv, student->name ? student->name : student->handin->key);
-        append_text(csv, origin == ORIGIN_CANVAS ? student->id : NULL);
-        append_text(csv, origin == ORIGIN_CANVAS ? NULL : school_id);
-        append_text(csv, student->handin->email);
-        append_text(csv, NULL);
-        append_number(csv, student_total(student));
-        end_row(csv);
+        gradebook_field(csv, student->name ? student->name : student->handin->key, ',');
+        gradebook_field(csv, origin == ORIGIN_CANVAS ? student->id : NULL, ',');
+        gradebook_field(csv, origin == ORIGIN_CANVAS ? NULL : school_id, ',');
+        gradebook_field(csv, student->handin->email, ',');
+        g_string_append_printf(csv, ",%s\r\n", EXACT(student_total(student)));
     }
-    return g_string_free(csv, false);
+    return csv->str;
 }
 
 /* The summary */
@@ -203,60 +191,46 @@ typedef struct {
     const student_t *last_loser;
 } topic_t;
 
-typedef enum {
-    TOPIC_QUESTION,
-    TOPIC_ANSWER,
-    TOPIC_SLIP,
-} topic_kind_t;
+typedef enum { TOPIC_QUESTION, TOPIC_ANSWER, TOPIC_SLIP } topic_kind_t;
 
-static const char *topic_name(const mark_t *mark, topic_kind_t kind)
+static void count_mark(topic_t *topic, topic_kind_t kind, const mark_t *mark,
+                       const student_t *student)
 {
-    if (kind == TOPIC_SLIP)
-        return mark->slip;
-    return kind == TOPIC_QUESTION ? mark->part : mark->name;
-}
-
-static void count_mark(topic_t *topic, const mark_t *mark, const student_t *student)
-{
-    const double lost = mark->points - mark_earned(mark);
     topic->points += mark->points;
-    if (lost <= 0)
-        return;
-    topic->lost += lost;
-    topic->wrong += mark->verdict == VERDICT_WRONG;
-    topic->missing += mark->verdict == VERDICT_MISSING;
-    topic->losers += topic->last_loser != student;
-    topic->last_loser = student;
-}
-
-static double badness(const topic_t *topic, topic_kind_t kind)
-{
-    if (kind == TOPIC_QUESTION)
-        return topic->lost / topic->points;
-    return (double)(kind == TOPIC_ANSWER ? topic->wrong : topic->losers);
+    if (mark_earned(mark) < mark->points) {
+        topic->lost += mark->points - mark_earned(mark);
+        topic->wrong += mark->verdict == VERDICT_WRONG;
+        topic->missing += mark->verdict == VERDICT_MISSING;
+        topic->losers += topic->last_loser != student;
+        topic->last_loser = student;
+    }
+    const double badness[] = {[TOPIC_QUESTION] = topic->lost / topic->points,
+                              [TOPIC_ANSWER] = (double)topic->wrong,
+                              [TOPIC_SLIP] = (double)topic->losers};
+    topic->badness = badness[kind];
 }
 
 /* Of topic_t, the worst first. What could not be read says nothing about the questions. */
 static GPtrArray *topics_of(const class_t *class, topic_kind_t kind)
 {
-    GPtrArray *const topics = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *const topics = arena_pointers(class->arena);
+    GHashTable *const by_name = arena_table(class->arena);
     EACH (const student_t, student, class->students) {
         if (student->grade->problem || student->handin->paths->len == 0)
             continue;
         EACH (const mark_t, mark, student->grade->marks) {
-            const char *const name = topic_name(mark, kind);
-            if (!name || mark->points <= 0 || mark_is_awaited(mark))
+            const char *const names[] = {[TOPIC_QUESTION] = mark->part,
+                                         [TOPIC_ANSWER] = mark->name,
+                                         [TOPIC_SLIP] = mark->slip};
+            if (!names[kind] || mark->points <= 0 || mark_is_awaited(mark))
                 continue;
-            topic_t *topic = g_hash_table_lookup(by_name, name);
+            topic_t *topic = g_hash_table_lookup(by_name, names[kind]);
             if (!topic) {
-                topic = g_new(topic_t, 1);
-                *topic = (topic_t){.name = name, .example = mark->name};
-                g_hash_table_insert(by_name, (char *)name, topic);
+                topic = ARENA_MAKE(class->arena, topic_t, names[kind], .example = mark->name);
+                g_hash_table_insert(by_name, (char *)topic->name, topic);
                 g_ptr_array_add(topics, topic);
             }
-            count_mark(topic, mark, student);
-            topic->badness = badness(topic, kind);
+            count_mark(topic, kind, mark, student);
         }
     }
     SORT_BY(topics, topic_t, badness, SORT_FALLING);
@@ -290,19 +264,16 @@ static void append_totals(GString *text, const class_t *class)
 
 char *summary_brief(const class_t *class)
 {
-    GString *const text = g_string_new(NULL);
+    GString *const text = arena_string(class->arena);
     append_totals(text, class);
-    g_autoptr(GPtrArray) questions = topics_of(class, TOPIC_QUESTION);
-    guint named = 0;
-    for (; named < MIN(questions->len, BRIEF_LIMIT); named++) {
-        const topic_t *const question = questions->pdata[named];
-        if (question->lost <= 0)
-            break;
-        g_string_append_printf(text, "%s%s (%.1f%% earned)",
-                               named ? ", " : " Worst questions: ", question->name,
-                               earned_pct(question));
+    GString *const worst = arena_string(class->arena);
+    EACH (const topic_t, question, topics_of(class, TOPIC_QUESTION)) {
+        if (question_index < BRIEF_LIMIT && question->lost > 0)
+            list_append(worst, ", ", "%s (%.1f%% earned)", question->name, earned_pct(question));
     }
-    return g_string_free(g_string_append(text, named ? "." : ""), false);
+    if (worst->len)
+        g_string_append_printf(text, " Worst questions: %s.", worst->str);
+    return text->str;
 }
 
 static void append_table(GString *page, const char *heading, const table_t *table)
@@ -313,45 +284,31 @@ static void append_table(GString *page, const char *heading, const table_t *tabl
     markdown_append_table(page, table, 0, table_rows(table));
 }
 
-static void append_topics(GString *page, const class_t *class)
+static void append_topics(GString *page, const class_t *class, topic_kind_t kind,
+                          const char *declaration, const char *heading)
 {
-    g_autoptr(table_t) questions = table_declared("class_questions");
-    g_autoptr(GPtrArray) by_question = topics_of(class, TOPIC_QUESTION);
-    EACH (const topic_t, topic, by_question)
-        TABLE_ROW(questions, 0, PUT("question", topic->name), PUT("earned_pct", earned_pct(topic)),
-                  PUT("losers", topic->losers), PUT("wrong", topic->wrong),
-                  PUT("missing", topic->missing));
-    append_table(page, "Questions, the worst first", questions);
-
-    g_autoptr(table_t) slips = table_declared("class_slips");
-    g_autoptr(GPtrArray) by_slip = topics_of(class, TOPIC_SLIP);
-    EACH (const topic_t, topic, by_slip) {
-        if (topic_index < LISTED_LIMIT && topic->losers > 0)
-            TABLE_ROW(slips, 0, PUT("slip", topic->name), PUT("students", topic->losers),
-                      PUT("example", topic->example));
+    g_autoptr(table_t) table = table_declared(declaration);
+    EACH (const topic_t, topic, topics_of(class, kind)) {
+        if (kind != TOPIC_QUESTION && (topic_index == LISTED_LIMIT || topic->badness == 0))
+            break;
+        table_row(table, 0);
+        TABLE_OFFER(table, PUT("name", topic->name), PUT("example", topic->example),
+                    PUT("earned_pct", earned_pct(topic)), PUT("losers", topic->losers),
+                    PUT("wrong", topic->wrong), PUT("missing", topic->missing));
     }
-    append_table(page, "The commonest slips", slips);
-
-    g_autoptr(table_t) answers = table_declared("class_answers");
-    g_autoptr(GPtrArray) by_answer = topics_of(class, TOPIC_ANSWER);
-    EACH (const topic_t, topic, by_answer) {
-        if (topic_index < LISTED_LIMIT && topic->wrong > 0)
-            TABLE_ROW(answers, 0, PUT("answer", topic->name), PUT("wrong", topic->wrong),
-                      PUT("missing", topic->missing));
-    }
-    append_table(page, "The answers most often wrong", answers);
+    append_table(page, heading, table);
 }
 
 static void append_students(GString *page, const class_t *class)
 {
     g_autoptr(table_t) awaited = table_declared("class_awaited");
     EACH (const student_t, student, class->students) {
-        const grade_t *const grade = student->grade;
-        g_autofree char *open = g_strdup_printf("points still to be given: %s",
-                                                number_exact(student_open_points(student)).text);
-        const char *why = student->is_disputed ? "the marks disagree" : open;
-        if (grade->problem || grade->withheld)
-            why = grade->problem ? grade->problem : grade->withheld;
+        const char *why = student_obstacle(student);
+        if (!why && student->is_disputed)
+            why = "the marks disagree";
+        if (!why)
+            why = arena_format(class->arena, "points still to be given: %s",
+                               EXACT(student_open_points(student)));
         if (isnan(student_total(student)))
             TABLE_ROW(awaited, 0, PUT("student", student->label), PUT("why", why));
     }
@@ -369,14 +326,16 @@ static void append_students(GString *page, const class_t *class)
 
 char *summary_page(const class_t *class)
 {
-    GString *const page = g_string_new(SUMMARY_TITLE "\n\n");
+    GString *const page = g_string_append(arena_string(class->arena), SUMMARY_TITLE "\n\n");
     append_totals(page, class);
     g_string_append(page, "\n\n");
     EACH (const char, notice, class->inbox->notices) {
         g_autofree char *safe = markdown_escape(notice);
         g_string_append_printf(page, "%s.\n\n", safe);
     }
-    append_topics(page, class);
+    append_topics(page, class, TOPIC_QUESTION, "class_questions", "Questions, the worst first");
+    append_topics(page, class, TOPIC_SLIP, "class_slips", "The commonest slips");
+    append_topics(page, class, TOPIC_ANSWER, "class_answers", "The answers most often wrong");
     append_students(page, class);
-    return g_string_free(g_string_truncate(page, page->len - 1), false);
+    return g_string_truncate(page, page->len - 1)->str;
 }

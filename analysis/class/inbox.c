@@ -1,7 +1,6 @@
 /* From the paths that were named to a list of students. */
 #include "analysis/class/inbox.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 #include "analysis/core/results.h"
@@ -12,33 +11,27 @@
 #define DOWNLOAD_BYTES_LIMIT (65536 * MIB)
 #define DOWNLOAD_ENTRY_LIMIT ((size_t)1000000)
 
-inbox_t *inbox_new(void)
+inbox_t *inbox_new(arena_t *arena)
 {
-    arena_t *const arena = arena_new();
-    inbox_t *const inbox = ARENA_NEW(arena, inbox_t, 1);
-    *inbox = (inbox_t){
-        .arena = arena, .handins = arena_pointers(arena), .notices = arena_pointers(arena)};
+    inbox_t *const inbox = ARENA_MAKE(arena, inbox_t, arena, .handins = arena_pointers(arena),
+                                      .notices = arena_pointers(arena));
+    arena_keep(arena, &inbox->scratch, (GDestroyNotify)scratch_close);
     return inbox;
-}
-
-void inbox_free(inbox_t *inbox)
-{
-    if (!inbox)
-        return;
-    g_auto(scratch_t) scratch G_GNUC_UNUSED = inbox->scratch;
-    arena_free(inbox->arena);
 }
 
 static handin_t *handin_new(arena_t *arena, origin_t origin, const char *submission)
 {
-    handin_t *const handin = ARENA_NEW(arena, handin_t, 1);
-    *handin = (handin_t){.origin = origin,
-                         .submission = arena_text(arena, submission),
-                         .paths = arena_array(arena, sizeof(shown_path_t)),
-                         .group = arena_pointers(arena),
-                         .notes = arena_pointers(arena)};
+    handin_t *const handin =
+        ARENA_MAKE(arena, handin_t, origin, .submission = arena_text(arena, submission),
+                   .paths = arena_array(arena, sizeof(shown_path_t)),
+                   .group = arena_pointers(arena), .notes = arena_pointers(arena));
     g_ptr_array_add(handin->group, handin);
     return arena_keep(arena, handin, (GDestroyNotify)handin_release);
+}
+
+bool handin_leads(const handin_t *handin)
+{
+    return handin->group->pdata[0] == handin;
 }
 
 handin_t *inbox_add(inbox_t *inbox, origin_t origin, const char *submission)
@@ -58,8 +51,8 @@ static void add_typed(inbox_t *inbox, shown_path_t at, const char *submission)
 static bool is_output(const inbox_rules_t *rules, const char *path)
 {
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
-    for (const char *const *output = rules->outputs; output && *output; output++) {
-        g_autofree char *other = g_canonicalize_filename(*output, NULL);
+    EACH (const char, output, rules->outputs) {
+        g_autofree char *other = g_canonicalize_filename(output, NULL);
         if (strcmp(whole, other) == 0)
             return true;
     }
@@ -71,12 +64,10 @@ static GArray *entries_of(inbox_t *inbox, const inbox_rules_t *rules, shown_path
 {
     arena_t *const arena = inbox->arena;
     GArray *const entries = arena_array(arena, sizeof(shown_path_t));
-    g_auto(GStrv) names = folder_list(folder.path, NULL);
-    for (char **name = names; name && *name; name++) {
-        const shown_path_t at = {arena_take(arena, g_build_filename(folder.path, *name, NULL)),
-                                 arena_take(arena, g_build_filename(folder.shown, *name, NULL))};
-        if (!is_clutter(*name) && !is_output(rules, at.path))
-            g_array_append_val(entries, at);
+    EACH (const char, name, arena_strv(arena, folder_list(folder.path, NULL))) {
+        const char *const path = arena_path(arena, folder.path, name);
+        if (!is_clutter(name) && !is_output(rules, path))
+            APPEND(entries, shown_path_t, path, arena_path(arena, folder.shown, name));
     }
     return entries;
 }
@@ -98,7 +89,7 @@ static void add_unnamed(inbox_t *inbox, const inbox_rules_t *rules, const GArray
         g_array_append_val(part->paths, *at);
         g_ptr_array_add(parts, part);
     }
-    inbox->is_class = rules->is_class && rules->is_class(inbox, parts, rules->context);
+    inbox->is_class = rules->marking && entries_are_class(inbox, parts, rules->marking);
     if (inbox->is_class) {
         g_ptr_array_extend(inbox->handins, parts, NULL, NULL);
         inbox_notice(inbox,
@@ -162,7 +153,7 @@ static bool add_archive(inbox_t *inbox, const inbox_rules_t *rules, const char *
     allowance_t allowance = {.bytes = CLAMP((size_t)info.st_size * DOWNLOAD_RATIO_LIMIT,
                                             DOWNLOAD_LEAST_BYTES, DOWNLOAD_BYTES_LIMIT),
                              .entries = DOWNLOAD_ENTRY_LIMIT};
-    const char *const name = arena_take(inbox->arena, g_path_get_basename(path));
+    const char *const name = arena_basename(inbox->arena, path);
     const shown_path_t folder = {
         arena_take(inbox->arena, scratch_folder(&inbox->scratch, name, error)), name};
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
@@ -208,8 +199,7 @@ static bool add_lone(inbox_t *inbox, const inbox_rules_t *rules, shown_path_t at
     /* One student's broken archive still gets its grade, which says what is wrong. */
     if ((is_named || rules->is_one_student) && error_is(problem, PLAB_ERROR_INPUT))
         return lms_add_lone(inbox, at, error);
-    g_propagate_error(error, g_steal_pointer(&problem));
-    return false;
+    return fail_from(error, problem);
 }
 
 /* Never what a sheet says of itself, which a student could set to another's. */
@@ -217,7 +207,7 @@ static const char *short_key(arena_t *arena, const handin_t *handin)
 {
     if (handin->id || handin->email || handin->name)
         return handin->id ? handin->id : handin->email ? handin->email : handin->name;
-    return arena_take(arena, g_path_get_basename(handin->submission));
+    return arena_basename(arena, handin->submission);
 }
 
 static guint count_one_more(GHashTable *counts, const char *text)
@@ -242,7 +232,8 @@ static void assign_keys(inbox_t *inbox)
     }
 }
 
-inbox_t *inbox_open(const char *const *paths, const inbox_rules_t *rules, GError **error)
+inbox_t *inbox_open(arena_t *arena, const char *const *paths, const inbox_rules_t *rules,
+                    GError **error)
 {
     /* Opening one removes the students' work that a killed run left, even if this run needs none.
      */
@@ -250,13 +241,10 @@ inbox_t *inbox_open(const char *const *paths, const inbox_rules_t *rules, GError
     scratch_open(&unused, NULL);
     scratch_close(&unused);
 
-    g_autoptr(inbox_t) inbox = inbox_new();
-    arena_t *const arena = inbox->arena;
+    inbox_t *const inbox = inbox_new(arena);
     GArray *const entries = arena_array(arena, sizeof(shown_path_t));
-    for (const char *const *path = paths; *path; path++) {
-        const char *const copy = arena_text(arena, *path);
-        g_array_append_val(entries, ((shown_path_t){copy, copy}));
-    }
+    EACH (const char, path, paths)
+        APPEND(entries, shown_path_t, arena_text(arena, path), arena_text(arena, path));
     if (!(entries->len == 1 ? add_lone(inbox, rules, g_array_index(entries, shown_path_t, 0), error)
                             : lms_add_students(inbox, entries, error)))
         return NULL;
@@ -266,5 +254,5 @@ inbox_t *inbox_open(const char *const *paths, const inbox_rules_t *rules, GError
             add_typed(inbox, *at, at->shown);
     }
     assign_keys(inbox);
-    return g_steal_pointer(&inbox);
+    return inbox;
 }

@@ -1,13 +1,13 @@
 /*
  * inbox.h: who handed in which files: an LMS's download, a folder or archive of submissions, or
- * a list of paths. Nothing here reads a sheet. inbox.c lists, lms.c knows the LMSs' names, and
- * contents.c searches what one student sent.
+ * a list of paths. inbox.c lists, lms.c knows the LMSs' names, contents.c searches what one student
+ * sent, and submission.c reads the sheets among that.
  */
 #pragma once
 
 #include "analysis/class/documents.h"
 #include "analysis/core/files.h"
-#include "analysis/marking/marking.h"
+#include "analysis/lab/exercises.h"
 
 typedef enum {
     ORIGIN_PATH, /* whoever the sheet says */
@@ -35,6 +35,7 @@ struct handin {
     GPtrArray *group;     /* of handin_t: all who handed it in, with this one; they share `paths` */
     GPtrArray *notes;     /* for the grader */
     contents_t *contents; /* NULL until handin_search */
+    grade_t *grade;       /* only a group's first member gets one, and no stray without work */
 };
 
 typedef struct {
@@ -46,28 +47,24 @@ typedef struct {
 } inbox_t;
 
 typedef struct {
-    /* Whether a folder whose names say nothing is a class, from a handin_t for each of its entries.
-     * NULL: never. */
-    bool (*is_class)(inbox_t *inbox, const GPtrArray *entries, const void *context);
-    const void *context;
+    const marking_t *marking;   /* tells a class by the work in it; NULL: only by an LMS's names */
     bool is_one_student;        /* a lone folder is one submission, whatever it holds */
     const char *const *outputs; /* of this run, which are nobody's work; may be NULL */
 } inbox_rules_t;
 
-/* The caller owns each result. A new one lists nobody. */
-inbox_t *inbox_new(void);
-inbox_t *inbox_open(const char *const *paths, const inbox_rules_t *rules, GError **error);
-void inbox_free(inbox_t *inbox);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(inbox_t, inbox_free)
-
-/* For `is_class`: whether two entries hold a file called `name`, which is a string. */
-bool inbox_repeats_file(inbox_t *inbox, const GPtrArray *entries, const void *name);
+/* `arena` owns the result, and the scratch folder with it. A new one lists nobody. */
+inbox_t *inbox_new(arena_t *arena);
+inbox_t *inbox_open(arena_t *arena, const char *const *paths, const inbox_rules_t *rules,
+                    GError **error);
 
 #define inbox_notice(inbox, ...)                                                                   \
     g_ptr_array_add((inbox)->notices, arena_format((inbox)->arena, __VA_ARGS__))
 
 /* Add somebody, with no files yet. Text is copied. */
 handin_t *inbox_add(inbox_t *inbox, origin_t origin, const char *submission);
+
+/* Whether it is the one of its group whose files are looked at. */
+bool handin_leads(const handin_t *handin);
 
 /* One student's files */
 
@@ -94,7 +91,7 @@ typedef struct {
 struct contents {
     arena_t *arena;         /* freeing it removes what was unpacked */
     GPtrArray *files;       /* of found_t; an archive is replaced by what it holds */
-    GPtrArray *results;     /* of results_folder_t */
+    GArray *results;        /* of shown_path_t */
     GPtrArray *unread;      /* sentences on archives and folders, which may hold the answers */
     GPtrArray *passed_over; /* sentences on links and the like */
     const char *problem;    /* why the search stopped; or NULL */
@@ -115,10 +112,23 @@ void handin_release(handin_t *handin);
 void handin_absorb(handin_t *whole, handin_t *part);
 
 /*
- * The path of the student's file of this name, which lasts until handin_release. An input error
- * says why there is none, in words for the student.
+ * The path of the student's file for one of the lab's exercises, which lasts until handin_release.
+ * An input error says why there is none, in words for the student.
  */
-const char *handin_find_file(inbox_t *inbox, handin_t *handin, const char *name, GError **error);
+const char *handin_find_code(inbox_t *inbox, handin_t *handin, const lab_t *lab, const char *name,
+                             GError **error);
+
+/* Whether two of `entries`, each a handin_t for a folder or archive, hold one exercise's file. */
+bool entries_repeat_code(inbox_t *inbox, const GPtrArray *entries, const lab_t *lab);
+
+/* Whether a folder whose names say nothing is a class, from a handin_t for each of its entries. */
+bool entries_are_class(inbox_t *inbox, const GPtrArray *entries, const marking_t *marking);
+
+/*
+ * The ID that a student's givens are drawn from: that on the sheet, unless the LMS knows better; or
+ * else the LMS's, or the key. It lasts until handin_release.
+ */
+const char *handin_student_id(inbox_t *inbox, handin_t *handin, const marking_t *marking);
 
 /* Whether it is a copy of this project, which students hand in whole. */
 bool is_checkout(const char *folder);
@@ -140,8 +150,8 @@ bool lms_add_lone(inbox_t *inbox, shown_path_t entry, GError **error);
 /* A file's name without what Canvas or Moodle put in front of it. It points into `name`. */
 const char *lms_own_name(const char *name);
 
-/* The ID of the upload in the name of a file of this Canvas user; or NULL. The caller owns it. */
-char *lms_canvas_file_id(const handin_t *handin, const char *name);
+/* The ID of the upload in the name of a file of this Canvas user; or NULL. */
+const char *lms_canvas_file_id(arena_t *arena, const handin_t *handin, const char *name);
 
 /* Whether the LMS gives the school's own ID of everybody who handed it in. */
 bool handin_has_school_ids(const handin_t *handin);

@@ -10,13 +10,10 @@
  * Gradescope says so in a file: submission_metadata.yml in an export, and
  * submission_metadata.json beside an autograder's submission/.
  */
-#include <stdlib.h>
-#include <string.h>
 #include <yaml.h>
 
 #include "analysis/class/inbox.h"
 #include "analysis/core/json.h"
-#include "common/text.h"
 
 #define EXPORT_METADATA "submission_metadata.yml"
 #define AUTOGRADER_METADATA "submission_metadata.json"
@@ -28,9 +25,6 @@ enum {
     GRADESCOPE_SUBMITTER_LIMIT = 100000,
     LEAST_FILE_ID_DIGITS = 4, /* nothing else tells Canvas's names from lab_2_1_notes.md */
 };
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 
 /* Canvas and Moodle */
 
@@ -63,21 +57,16 @@ typedef struct {
     GStrv other_parts; /* NULL unless there is a second way to read it */
 } named_t;
 
-static GStrv parts_of(arena_t *arena, pattern_t *pattern, const char *name)
-{
-    return arena_keep(arena, pattern_groups(pattern, name), (GDestroyNotify)g_strfreev);
-}
-
 static named_t read_name(arena_t *arena, shown_path_t at, bool may_be_moodles)
 {
-    g_autofree char *name = g_path_get_basename(at.path);
-    named_t named = {at, ORIGIN_MOODLE, may_be_moodles ? parts_of(arena, &moodle_name, name) : NULL,
-                     NULL};
+    const char *const name = arena_basename(arena, at.path);
+    named_t named = {at, ORIGIN_MOODLE,
+                     .parts = may_be_moodles ? arena_groups(arena, &moodle_name, name) : NULL};
     if (named.parts)
         return named;
-    named.parts = parts_of(arena, &canvas_name, name);
+    named.parts = arena_groups(arena, &canvas_name, name);
     named.origin = named.parts ? ORIGIN_CANVAS : ORIGIN_PATH;
-    GStrv other = named.parts ? parts_of(arena, &canvas_numbered_name, name) : NULL;
+    GStrv other = named.parts ? arena_groups(arena, &canvas_numbered_name, name) : NULL;
     /* A Canvas site has more files than users, so their IDs are no shorter. */
     if (other && strcmp(other[PART_USER], named.parts[PART_FILE]) == 0 &&
         (!*other[PART_FILE] || strlen(other[PART_FILE]) >= strlen(other[PART_USER])))
@@ -138,16 +127,13 @@ const char *lms_own_name(const char *name)
                : name;
 }
 
-char *lms_canvas_file_id(const handin_t *handin, const char *name)
+const char *lms_canvas_file_id(arena_t *arena, const handin_t *handin, const char *name)
 {
-    g_autoptr(arena_t) arena = arena_new();
     const named_t named = read_name(arena, (shown_path_t){name, name}, false);
-    if (named.origin != ORIGIN_CANVAS)
-        return NULL;
     const bool is_other =
         named.other_parts && g_strcmp0(named.other_parts[PART_USER], handin->id) == 0;
-    const char *const id = (is_other ? named.other_parts : named.parts)[PART_FILE];
-    return *id ? g_strdup(id) : NULL;
+    GStrv parts = is_other ? named.other_parts : named.parts;
+    return parts && *parts[PART_FILE] ? parts[PART_FILE] : NULL;
 }
 
 /* Whether this name alone shows its LMS. A program's walk_1024_2048_plot.png does not. */
@@ -188,8 +174,18 @@ static bool is_download(inbox_t *inbox, const GArray *names)
     return has_telling_name || (matching * 2 > names->len && g_hash_table_size(students) > 1);
 }
 
-static void add_named(inbox_t *inbox, const GArray *names)
+/* NULL if it is empty. */
+static const char *valid_text(arena_t *arena, const char *text)
 {
+    return *text ? arena_take(arena, g_utf8_make_valid(text, -1)) : NULL;
+}
+
+/* False, with nobody added, unless the entries are Canvas's or Moodle's. */
+static bool add_named(inbox_t *inbox, const GArray *entries)
+{
+    const GArray *const names = read_names(inbox->arena, entries);
+    if (!is_download(inbox, names))
+        return false;
     g_autoptr(GHashTable) by_user = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (const named_t, named, names) {
         char *const *const parts = named->parts;
@@ -201,9 +197,7 @@ static void add_named(inbox_t *inbox, const GArray *names)
         if (!parts)
             continue;
         g_hash_table_insert(by_user, parts[PART_USER], handin);
-        handin->name = *parts[PART_STUDENT]
-                           ? arena_take(inbox->arena, g_utf8_make_valid(parts[PART_STUDENT], -1))
-                           : NULL;
+        handin->name = valid_text(inbox->arena, parts[PART_STUDENT]);
         handin->id = *parts[PART_USER] ? parts[PART_USER] : NULL;
         handin->is_late |= *parts[PART_LATE] != '\0';
         if (named->other_parts)
@@ -213,133 +207,90 @@ static void add_named(inbox_t *inbox, const GArray *names)
                              "%s was taken for Canvas's user %s; its name could also mean user %s",
                              named->at.shown, handin->id, named->other_parts[PART_USER]));
     }
+    return true;
 }
 
 /* Gradescope */
 
 /* The collections that lead to a submitter, from the outside in. */
-enum {
-    IN_EXPORT = 1,
-    IN_SUBMISSION,
-    IN_SUBMITTERS,
-    IN_SUBMITTER,
-};
-
-typedef struct {
-    bool is_mapping;
-    bool has_key; /* so what comes next is its value */
-    char key[256];
-} level_t;
+enum { IN_EXPORT = 1, IN_SUBMISSION, IN_SUBMITTERS, IN_SUBMITTER };
 
 /* Events are read one at a time: the whole document of a large class would fill the memory. */
 typedef struct {
-    level_t levels[GRADESCOPE_DEPTH_LIMIT + 1];
-    size_t depth;
     inbox_t *inbox;
-    handin_t *submitter; /* the latest */
+    yaml_parser_t parser;
+    yaml_event_t event;
+    char keys[GRADESCOPE_DEPTH_LIMIT + 1][256]; /* of what is being read, in each collection */
 } reader_t;
 
+static bool next_event(reader_t *reader, GError **error)
+{
+    yaml_event_delete(&reader->event);
+    return yaml_parser_parse(&reader->parser, &reader->event) ||
+           fail_input(error, "line %zu is not YAML (%s); export the submissions again",
+                      reader->parser.problem_mark.line + 1,
+                      reader->parser.problem ? reader->parser.problem : "");
+}
+
 /* Ruby writes its symbols with a colon in front. */
-static bool key_is(const level_t *level, const char *key)
+static bool key_is(const char *key, const char *wanted)
 {
-    return strcmp(level->key + (level->key[0] == ':'), key) == 0;
+    return strcmp(key + (*key == ':'), wanted) == 0;
 }
 
-static bool is_in_submitter(const reader_t *reader)
+static void keep_value(const reader_t *reader, handin_t *submitter, const char *text)
 {
-    return reader->depth == IN_SUBMITTER && reader->levels[IN_SUBMITTER].is_mapping &&
-           reader->levels[IN_SUBMISSION].has_key &&
-           key_is(&reader->levels[IN_SUBMISSION], "submitters");
+    const char *const key = reader->keys[IN_SUBMITTER];
+    if (reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && IS_ONE_OF(text, "~", "null"))
+        return;
+    if (key_is(key, "name") && !submitter->name)
+        submitter->name = valid_text(reader->inbox->arena, text);
+    if (key_is(key, "sid") && !submitter->id)
+        submitter->id = valid_text(reader->inbox->arena, text);
+    if (key_is(key, "email") && !submitter->email)
+        submitter->email = valid_text(reader->inbox->arena, text);
 }
 
-static void finish_node(reader_t *reader)
+/* The rest of a collection that has just started; at depth 0, the whole file. */
+static bool read_collection(reader_t *reader, size_t depth, GError **error)
 {
-    level_t *const level = &reader->levels[reader->depth];
-    level->has_key = level->is_mapping && !level->has_key;
-}
-
-static void keep_value(reader_t *reader, const yaml_event_t *event)
-{
-    const level_t *const level = &reader->levels[IN_SUBMITTER];
-    handin_t *const submitter = reader->submitter;
-    const char **field = NULL;
-    if (key_is(level, "name"))
-        field = &submitter->name;
-    else if (key_is(level, "sid"))
-        field = &submitter->id;
-    else if (key_is(level, "email"))
-        field = &submitter->email;
-    const char *const text = (const char *)event->data.scalar.value;
-    const bool is_null = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-                         (strcmp(text, "~") == 0 || strcmp(text, "null") == 0);
-    if (field && !*field && *text && !is_null)
-        *field = arena_take(reader->inbox->arena, g_utf8_make_valid(text, -1));
-}
-
-static void read_scalar(reader_t *reader, const yaml_event_t *event)
-{
-    level_t *const level = &reader->levels[reader->depth];
-    if (level->is_mapping && !level->has_key)
-        g_strlcpy(level->key, (const char *)event->data.scalar.value, sizeof level->key);
-    else if (is_in_submitter(reader))
-        keep_value(reader, event);
-    finish_node(reader);
-}
-
-static bool open_collection(reader_t *reader, const yaml_event_t *event, GError **error)
-{
-    if (reader->depth == GRADESCOPE_DEPTH_LIMIT ||
-        reader->inbox->handins->len == GRADESCOPE_SUBMITTER_LIMIT)
+    const yaml_event_t *const event = &reader->event;
+    if (depth > GRADESCOPE_DEPTH_LIMIT || reader->inbox->handins->len == GRADESCOPE_SUBMITTER_LIMIT)
         return fail_input(error, "line %zu is over the limit of %d levels or %d students",
                           event->start_mark.line + 1, GRADESCOPE_DEPTH_LIMIT,
                           GRADESCOPE_SUBMITTER_LIMIT);
-    reader->levels[++reader->depth] =
-        (level_t){.is_mapping = event->type == YAML_MAPPING_START_EVENT};
-    if (is_in_submitter(reader))
-        reader->submitter =
-            inbox_add(reader->inbox, ORIGIN_GRADESCOPE, reader->levels[IN_EXPORT].key);
-    return true;
-}
-
-static bool read_event(reader_t *reader, const yaml_event_t *event, GError **error)
-{
-    switch (event->type) {
-    case YAML_MAPPING_START_EVENT:
-    case YAML_SEQUENCE_START_EVENT:
-        return open_collection(reader, event, error);
-    case YAML_MAPPING_END_EVENT:
-    case YAML_SEQUENCE_END_EVENT:
-        reader->depth--;
-        finish_node(reader);
-        return true;
-    case YAML_ALIAS_EVENT:
-        finish_node(reader);
-        return true;
-    case YAML_SCALAR_EVENT:
-        read_scalar(reader, event);
-        return true;
-    default:
-        return true;
+    const bool is_mapping = event->type == YAML_MAPPING_START_EVENT;
+    handin_t *submitter = NULL;
+    if (depth == IN_SUBMITTER && is_mapping && key_is(reader->keys[IN_SUBMISSION], "submitters"))
+        submitter = inbox_add(reader->inbox, ORIGIN_GRADESCOPE, reader->keys[IN_EXPORT]);
+    *reader->keys[depth] = '\0';
+    for (size_t place = 0; next_event(reader, error); place++) {
+        const yaml_event_type_t type = event->type;
+        if (type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT ||
+            type == YAML_STREAM_END_EVENT)
+            return true;
+        const char *const text = type == YAML_SCALAR_EVENT ? (char *)event->data.scalar.value : "";
+        if (is_mapping && place % 2 == 0)
+            g_strlcpy(reader->keys[depth], text, sizeof *reader->keys);
+        else if (submitter && *text)
+            keep_value(reader, submitter, text);
+        if ((type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT) &&
+            !read_collection(reader, depth + 1, error))
+            return false;
     }
+    return false;
 }
 
 bool lms_parse_gradescope(inbox_t *inbox, const char *yaml, size_t size, GError **error)
 {
-    g_auto(yaml_parser_t) parser = {0};
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)(size ? yaml : ""), size);
     reader_t reader = {.inbox = inbox};
-    for (bool is_at_end = false; !is_at_end;) {
-        g_auto(yaml_event_t) event = {0};
-        if (!yaml_parser_parse(&parser, &event))
-            return fail_input(error, "line %zu is not YAML (%s); export the submissions again",
-                              parser.problem_mark.line + 1, parser.problem ? parser.problem : "");
-        if (!read_event(&reader, &event, error))
-            return false;
-        is_at_end = event.type == YAML_STREAM_END_EVENT;
-    }
-    return reader.submitter ||
-           fail_input(error, "it names no submitters; export the submissions again");
+    yaml_parser_initialize(&reader.parser);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)(size ? yaml : ""), size);
+    const bool is_read = read_collection(&reader, 0, error);
+    yaml_event_delete(&reader.event);
+    yaml_parser_delete(&reader.parser);
+    return is_read && (inbox->handins->len > 0 ||
+                       fail_input(error, "it names no submitters; export the submissions again"));
 }
 
 static void join_group(handin_t *member, handin_t *first)
@@ -359,10 +310,8 @@ static bool add_export(inbox_t *inbox, const GArray *entries, const char *path, 
         return fail_input(error, "cannot read %s: %s", shown,
                           cause ? cause->message : "it is over the limit of 1 GiB");
     if (!lms_parse_gradescope(inbox, g_mapped_file_get_contents(file),
-                              g_mapped_file_get_length(file), error)) {
-        g_prefix_error(error, "%s: ", shown);
-        return false;
-    }
+                              g_mapped_file_get_length(file), error))
+        return fail_at(error, "%s: ", shown);
     g_autoptr(GHashTable) firsts = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (handin_t, handin, inbox->handins) {
         handin_t *const first = g_hash_table_lookup(firsts, handin->submission);
@@ -387,24 +336,22 @@ static bool add_export(inbox_t *inbox, const GArray *entries, const char *path, 
     return true;
 }
 
-static const char *text_or_null(arena_t *arena, const json_t *user, const char *key)
+static const char *text_or_null(arena_t *arena, const json_t *value)
 {
-    const json_t *const value = json_object_get(user, key);
     if (json_is_integer(value))
         return arena_format(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-    return json_string_length(value) ? arena_text(arena, json_string_value(value)) : NULL;
+    return valid_text(arena, json_as_text(value));
 }
 
 static bool add_autograded(inbox_t *inbox, shown_path_t entry, const char *path, GError **error)
 {
     g_autoptr(json_t) metadata = json_read(path, METADATA_BYTES_LIMIT, error);
-    const json_t *const users = json_object_get(metadata, "users");
-    for (size_t i = 0; i < json_array_size(users); i++) {
+    EACH (const json_t, user, json_at(metadata, "users")) {
         handin_t *const handin = inbox_add(inbox, ORIGIN_GRADESCOPE, entry.shown);
-        handin->name = text_or_null(inbox->arena, json_array_get(users, i), "name");
-        handin->id = text_or_null(inbox->arena, json_array_get(users, i), "sid");
-        handin->email = text_or_null(inbox->arena, json_array_get(users, i), "email");
-        if (i == 0)
+        handin->name = text_or_null(inbox->arena, json_at(user, "name"));
+        handin->id = text_or_null(inbox->arena, json_at(user, "sid"));
+        handin->email = text_or_null(inbox->arena, json_at(user, "email"));
+        if (user_index == 0)
             g_array_append_val(handin->paths, entry);
         else
             join_group(handin, inbox->handins->pdata[0]);
@@ -432,10 +379,7 @@ bool lms_add_students(inbox_t *inbox, const GArray *entries, GError **error)
             return add_export(inbox, entries, at->path, at->shown, error);
         }
     }
-    const GArray *const names = read_names(inbox->arena, entries);
-    inbox->is_class = is_download(inbox, names);
-    if (inbox->is_class)
-        add_named(inbox, names);
+    inbox->is_class = add_named(inbox, entries);
     return true;
 }
 
@@ -453,9 +397,7 @@ bool lms_add_lone(inbox_t *inbox, shown_path_t entry, GError **error)
     GArray *const entries = arena_array(inbox->arena, sizeof entry);
     g_array_append_val(entries, entry);
     if (!yaml || !pattern_matches(&exported, name)) {
-        const GArray *const names = read_names(inbox->arena, entries);
-        if (is_download(inbox, names))
-            add_named(inbox, names);
+        add_named(inbox, entries);
         return true;
     }
     if (!add_export(inbox, entries, yaml, yaml, error))

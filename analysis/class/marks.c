@@ -1,11 +1,7 @@
 /* From the rows of marks files to points, and to a row for all that a person marks. */
-#include <math.h>
-#include <string.h>
 
 #include "analysis/class/class.h"
 #include "analysis/report/gradescope.h"
-#include "common/number.h"
-#include "common/text.h"
 
 enum { ANSWER_CELL_LETTERS = 500 };
 
@@ -22,16 +18,11 @@ typedef struct {
     /* Students, as a written file calls them; and by all else, folded, with NULL for two. */
     GHashTable *by_key;
     GHashTable *by_name;
-    GHashTable *claims; /* slot_of() to an array of claim_t */
+    GHashTable *claims; /* see claims_on */
     GHashTable *seen;   /* what a row says, to the first file that says it */
     bool is_alone;      /* there is one submission */
     guint strangers;    /* rows for students who are not here */
 } applying_t;
-
-static bool is_blank(const marks_row_t *row)
-{
-    return isnan(row->points) && !*row->cells[COLUMN_COMMENT];
-}
 
 static bool has_item(const marks_row_t *row, const char *item)
 {
@@ -107,10 +98,9 @@ static void add_absent(applying_t *applying, const marks_row_t *row)
     handin_t *const handin = inbox_add(class->inbox, first->handin->origin, key);
     handin->key = handin->submission;
     *(strchr(key, '@') ? &handin->email : &handin->id) = handin->key;
-    handin->name =
-        *row->cells[COLUMN_NAME] ? arena_text(class->arena, row->cells[COLUMN_NAME]) : NULL;
+    handin->name = *row->cells[COLUMN_NAME] ? row->cells[COLUMN_NAME] : NULL;
     student_t *const student =
-        class_add_student(class, handin, class_empty_grade(&class->marking, key));
+        class_add_student(class, handin, class_empty_grade(class->arena, &class->marking));
     g_string_assign(student->grade->contents, "nothing");
     student->total.points = class->max_total;
     student_flag(student, "no work of this student's is here, and the total is from %s",
@@ -123,20 +113,20 @@ static void add_absent(applying_t *applying, const marks_row_t *row)
 
 /* What a row is for */
 
-/* The same for the members of a group. */
-static char *slot_of(const student_t *student, const mark_t *mark)
+/* Of claim_t: all for this answer, from the rows of any member of the student's group. */
+static GArray *claims_on(const applying_t *applying, const student_t *student, const mark_t *mark)
 {
-    return g_strconcat(mark->id, " ", student->handin->submission, NULL);
+    char *const slot =
+        arena_format(applying->arena, "%s %s", mark->id, student->handin->submission);
+    if (!g_hash_table_contains(applying->claims, slot))
+        g_hash_table_insert(applying->claims, slot, arena_array(applying->arena, sizeof(claim_t)));
+    return g_hash_table_lookup(applying->claims, slot);
 }
 
 static bool add_claim(const applying_t *applying, const mark_t *mark, claim_t claim, GError **error)
 {
     const marks_row_t *const row = claim.row;
-    const char *const slot = arena_take(applying->arena, slot_of(row->student, mark));
-    GArray *claims = g_hash_table_lookup(applying->claims, slot);
-    if (!claims)
-        g_hash_table_insert(applying->claims, (char *)slot,
-                            claims = arena_array(applying->arena, sizeof claim));
+    GArray *const claims = claims_on(applying, row->student, mark);
     EACH (const claim_t, other, claims) {
         if (other->row->file == row->file && other->row->student == row->student &&
             !isnan(other->points) && !isnan(claim.points))
@@ -182,7 +172,7 @@ static bool claim_item(const applying_t *applying, marks_row_t *row, GError **er
     const char *const item = row->cells[COLUMN_ITEM];
     /* An item may be from before the student's new files, which are unreadable. */
     if (named->len == 0)
-        return is_blank(row) || row->student->grade->problem ||
+        return marks_row_is_blank(row) || row->student->grade->problem ||
                fail_input(error,
                           "%.80s has no item \"%.80s\"; give an answer's name as `plab check` "
                           "prints it, \"" ITEM_TOTAL "\" or \"" ITEM_ADJUSTMENT "\"",
@@ -196,7 +186,7 @@ static bool claim_item(const applying_t *applying, marks_row_t *row, GError **er
         return fail_input(error,
                           "%s points are outside 0 to %s for %.80s; for a bonus or a penalty, use "
                           "the item \"" ITEM_ADJUSTMENT "\"",
-                          number_exact(row->points).text, number_exact(most).text, item);
+                          EXACT(row->points), EXACT(most), item);
     EACH (const mark_t, mark, named) {
         const double share = named->len > 1 && most > 0 ? mark->points / most : 1;
         if (!add_claim(applying, mark, (claim_t){row, row->points * share}, error))
@@ -205,12 +195,11 @@ static bool claim_item(const applying_t *applying, marks_row_t *row, GError **er
     return true;
 }
 
-static void add_comment(mark_t *mark, const char *comment)
+static void add_comment(arena_t *arena, mark_t *mark, const char *comment)
 {
-    if (!*comment || (mark->comment && strstr(mark->comment, comment)))
-        return;
-    g_autofree char *before = mark->comment;
-    mark->comment = before ? g_strconcat(before, " ", comment, NULL) : g_strdup(comment);
+    if (*comment && !(mark->comment && strstr(mark->comment, comment)))
+        mark->comment =
+            mark->comment ? arena_format(arena, "%s %s", mark->comment, comment) : comment;
 }
 
 /* Graders start from copies of one file, so what an earlier file says too is not said twice. */
@@ -224,12 +213,12 @@ static void adjust(const applying_t *applying, marks_row_t *row)
     if (row->is_repeated)
         return;
     g_hash_table_insert(applying->seen, (char *)said, (void *)row->file);
-    add_comment(&student->adjustment, row->cells[COLUMN_COMMENT]);
+    add_comment(applying->class->arena, &student->adjustment, row->cells[COLUMN_COMMENT]);
     if (isnan(row->points))
         return;
     if (student->adjustment.is_awarded && applying->marks->files->len > 1)
         student_flag(student, "the adjustment of %s in %s was added to an earlier one",
-                     number_exact(row->points).text, row->file->path);
+                     EXACT(row->points), row->file->path);
     student->adjustment.is_awarded = true;
     student->adjustment.awarded += row->points;
 }
@@ -244,7 +233,7 @@ static bool use_row(applying_t *applying, marks_row_t *row, GError **error)
     if (row->student)
         return claim_item(applying, row, error);
     applying->marks->is_partial |= applying->is_alone && *row->cells[COLUMN_STUDENT];
-    if (is_blank(row))
+    if (marks_row_is_blank(row))
         return true;
     if (is_ambiguous(applying, row))
         return fail_input(error, "\"%.80s\" fits several students; give the ID or the submission",
@@ -262,26 +251,27 @@ static bool use_row(applying_t *applying, marks_row_t *row, GError **error)
 
 /* What the rows come to */
 
-typedef struct {
-    const char *dispute;    /* NULL unless they disagree */
-    const char *marked_for; /* the fingerprint of another answer than the present one; or NULL */
-} outcome_t;
+static const char *present_fingerprint(const applying_t *applying, mark_t *mark)
+{
+    return json_get_text(page_view(applying->class->arena, mark), "fingerprint");
+}
 
 /* A row that was typed by hand has no fingerprint, and is for the answer that it first met. */
-static const char *fingerprint_of(const applying_t *applying, const claim_t *claim,
-                                  const mark_t *mark, const char *present)
+static const char *fingerprint_of(const applying_t *applying, const claim_t *claim, mark_t *mark)
 {
     const marks_row_t *const row = claim->row;
+    const char *const present = present_fingerprint(applying, mark);
+    const char *const own = row->cells[COLUMN_FINGERPRINT];
+    /* Only a race can renew a mark for code, so only its own can be out of date. */
     if (mark_is_code(mark))
-        return present;
-    if (*row->cells[COLUMN_FINGERPRINT])
-        return row->cells[COLUMN_FINGERPRINT];
-    const char *const key =
-        arena_format(applying->arena, "%s %s %s %s", applying->class->marking.lab->name,
-                     folded(applying->arena, row->student->handin->key), mark->id,
-                     number_exact(claim->points).text);
+        return *own && marks_row_is_measured(row) ? own : present;
+    if (*own)
+        return own;
+    const char *const key = arena_format(
+        applying->arena, "%s %s %s %s", applying->class->marking.lab->name,
+        folded(applying->arena, row->student->handin->key), mark->id, EXACT(claim->points));
     if (!json_is_string(json_object_get(applying->marks->first_seen, key)))
-        json_object_set_new(applying->marks->first_seen, key, json_string(present));
+        json_set_text(applying->marks->first_seen, key, present);
     return json_get_text(applying->marks->first_seen, key);
 }
 
@@ -291,80 +281,75 @@ static int rank_of(const claim_t *claim, const student_t *student)
     return (marks_row_is_measured(claim->row) ? 0 : 2) + (claim->row->student == student);
 }
 
+typedef struct {
+    const char *doubt;      /* for the grader; NULL if the mark is in none */
+    bool is_disputed;       /* the rows disagree */
+    const char *marked_for; /* or else the fingerprint of another answer than this; may be NULL */
+} outcome_t;
+
 static outcome_t decide(const applying_t *applying, student_t *student, mark_t *mark,
                         const GArray *claims)
 {
+    arena_t *const arena = applying->class->arena;
     int best = 0;
     EACH (const claim_t, claim, claims)
         best = isnan(claim->points) ? best : MAX(best, rank_of(claim, student));
-    outcome_t outcome = {0};
-    GString *const given = arena_string(applying->arena);
+    g_autoptr(GString) given = g_string_new(NULL);
+    const char *marked_for = NULL;
     bool is_disputed = false;
     bool is_present = false;
     EACH (const claim_t, claim, claims) {
         const bool is_outranked = rank_of(claim, student) < best;
         if (is_outranked && claim->row->student != student)
             continue;
-        add_comment(mark, claim->row->cells[COLUMN_COMMENT]);
+        add_comment(arena, mark, claim->row->cells[COLUMN_COMMENT]);
         if (isnan(claim->points))
             continue;
         if (is_outranked) {
             student_flag(student, "%s: a person's mark replaces the %s measured in %s", mark->name,
-                         number_exact(claim->points).text, claim->row->file->path);
+                         EXACT(claim->points), claim->row->file->path);
             continue;
         }
-        list_append(given, ", ", "%s in %s, line %zu", number_exact(claim->points).text,
-                    claim->row->file->path, claim->row->line);
+        list_append(given, ", ", "%s in %s, line %zu", EXACT(claim->points), claim->row->file->path,
+                    claim->row->line);
         is_disputed |= mark->is_awarded && fabs(mark->awarded - claim->points) > 1e-9;
         mark->is_awarded = true;
         mark->awarded = claim->points;
-        const char *const present = json_get_text(page_view(student, mark), "fingerprint");
-        outcome.marked_for = fingerprint_of(applying, claim, mark, present);
-        is_present |= strcmp(outcome.marked_for, present) == 0;
+        marked_for = fingerprint_of(applying, claim, mark);
+        is_present |= strcmp(marked_for, present_fingerprint(applying, mark)) == 0;
     }
-    if (is_present || is_disputed)
-        outcome.marked_for = NULL;
-    if (is_disputed) {
-        mark->is_awarded = false;
-        outcome.dispute = arena_format(applying->class->arena, "the marks disagree on %s: %s",
-                                       mark->name, given->str);
-    }
-    return outcome;
-}
-
-static void report_outcome(class_t *class, student_t *student, const mark_t *mark,
-                           outcome_t outcome)
-{
-    const char *sentence = outcome.dispute;
-    student->is_disputed |= sentence != NULL;
-    if (outcome.marked_for)
-        sentence = arena_format(class->arena,
-                                "%s has changed since it was marked; confirm the mark in " PAGE_NAME
-                                ", or set its fingerprint to %s",
-                                mark->name, json_get_text(page_view(student, mark), "fingerprint"));
-    if (!sentence)
-        return;
-    student_flag(student, "%s", sentence);
-    inbox_notice(class->inbox, "%s: %s", student->label, sentence);
+    mark->is_awarded &= !is_disputed;
+    if (is_disputed)
+        return (outcome_t){
+            arena_format(arena, "the marks disagree on %s: %s", mark->name, given->str),
+            .is_disputed = true};
+    if (is_present || !marked_for)
+        return (outcome_t){0};
+    const char *const remedy =
+        mark_is_code(mark)
+            ? "race it again"
+            : arena_format(arena, "confirm the mark in " PAGE_NAME ", or set its fingerprint to %s",
+                           present_fingerprint(applying, mark));
+    return (outcome_t){
+        arena_format(arena, "%s has changed since it was marked; %s", mark->name, remedy),
+        .marked_for = marked_for};
 }
 
 static bool needs_person(const student_t *student, const mark_t *mark)
 {
-    const grade_t *const grade = student->grade;
     if (mark == &student->total)
-        return grade->problem || grade->withheld;
-    if (grade->problem || mark->points == 0 || mark_is_code(mark))
+        return student_obstacle(student);
+    if (student->grade->problem || mark->points == 0)
         return false;
     return mark->verdict == VERDICT_NOT_CHECKABLE ||
            (mark->kind == MARK_FOR_PERSON && mark->is_awarded);
 }
 
-static marks_row_t row_for(arena_t *arena, student_t *student, const mark_t *mark,
-                           outcome_t outcome)
+static marks_row_t row_for(arena_t *arena, student_t *student, mark_t *mark, outcome_t outcome)
 {
-    json_t *const view = page_view(student, mark);
-    if (outcome.dispute)
-        json_object_set_new(view, "dispute", json_text(outcome.dispute));
+    json_t *const view = page_view(arena, mark);
+    if (outcome.is_disputed)
+        json_set_text(view, "dispute", outcome.doubt);
     GString *const names = arena_string(arena);
     EACH (const handin_t, member, student->handin->group) {
         const char *const name = member == student->handin ? student->name : member->name;
@@ -372,27 +357,22 @@ static marks_row_t row_for(arena_t *arena, student_t *student, const mark_t *mar
             list_append(names, "; ", "%s", name);
     }
     const char *const text = json_get_text(view, "text");
-    const char *const why =
-        student->grade->problem ? student->grade->problem : student->grade->withheld;
-    const char *note = mark == &student->total ? why : mark->detail;
+    const glong letters = MIN(g_utf8_strlen(text, -1), ANSWER_CELL_LETTERS);
+    const char *note = mark == &student->total ? student_obstacle(student) : mark->detail;
     if (mark->cell && mark->cell->answer->kind == ANSWER_PROSE)
         note = mark->cell->answer->is_graph ? "graph" : "prose";
     return (marks_row_t){
         .student = student,
         .mark = mark,
-        .view = view,
         .cells = {[COLUMN_STUDENT] = student->handin->key,
                   [COLUMN_NAME] = names->str,
                   [COLUMN_ITEM] = mark->id,
                   [COLUMN_QUESTION] = mark->name,
                   [COLUMN_NOTE] = note ? note : "",
-                  [COLUMN_MAX_POINTS] = arena_text(arena, number_exact(mark->points).text),
-                  [COLUMN_POINTS] =
-                      arena_text(arena, number_exact(mark->is_awarded ? mark->awarded : NAN).text),
+                  [COLUMN_MAX_POINTS] = arena_text(arena, EXACT(mark->points)),
+                  [COLUMN_POINTS] = mark->is_awarded ? arena_text(arena, EXACT(mark->awarded)) : "",
                   [COLUMN_COMMENT] = mark->comment ? mark->comment : "",
-                  [COLUMN_ANSWER] = arena_take(
-                      arena,
-                      g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), ANSWER_CELL_LETTERS))),
+                  [COLUMN_ANSWER] = arena_take(arena, g_utf8_substring(text, 0, letters)),
                   [COLUMN_SUBMISSION] = student->handin->submission,
                   [COLUMN_FINGERPRINT] =
                       outcome.marked_for ? outcome.marked_for : json_get_text(view, "fingerprint")},
@@ -401,17 +381,19 @@ static marks_row_t row_for(arena_t *arena, student_t *student, const mark_t *mar
 
 static void settle(const applying_t *applying, student_t *student, mark_t *mark)
 {
-    g_autofree char *slot = slot_of(student, mark);
-    const GArray *const claims = g_hash_table_lookup(applying->claims, slot);
-    const outcome_t outcome = claims ? decide(applying, student, mark, claims) : (outcome_t){0};
-    report_outcome(applying->class, student, mark, outcome);
-    const bool is_in_doubt = (outcome.dispute || outcome.marked_for) && !mark_is_code(mark);
-    if (student->handin->group->pdata[0] != student->handin ||
-        !(is_in_doubt || needs_person(student, mark)))
+    const GArray *const claims = claims_on(applying, student, mark);
+    const outcome_t outcome = decide(applying, student, mark, claims);
+    student->is_disputed |= outcome.is_disputed;
+    if (outcome.doubt) {
+        student_flag(student, "%s", outcome.doubt);
+        inbox_notice(applying->class->inbox, "%s: %s", student->label, outcome.doubt);
+    }
+    if (!handin_leads(student->handin) || mark_is_code(mark) ||
+        !(outcome.doubt || needs_person(student, mark)))
         return;
-    const marks_row_t row = row_for(applying->marks->arena, student, mark, outcome);
+    const marks_row_t row = row_for(applying->class->arena, student, mark, outcome);
     g_array_append_val(applying->marks->sheet, row);
-    if (!claims)
+    if (claims->len == 0)
         g_array_append_val(applying->marks->missing, row);
     /* A member who was given other points than the group keeps a row. */
     EACH (const claim_t, claim, claims)
@@ -425,10 +407,10 @@ bool marks_apply(marks_t *marks, class_t *class, GError **error)
     applying_t applying = {marks,
                            class,
                            arena,
-                           arena_table(arena),
-                           arena_table(arena),
-                           arena_table(arena),
-                           arena_table(arena),
+                           .by_key = arena_table(arena),
+                           .by_name = arena_table(arena),
+                           .claims = arena_table(arena),
+                           .seen = arena_table(arena),
                            .is_alone = true};
     EACH (student_t, student, class->students) {
         index_student(&applying, student);
@@ -440,17 +422,14 @@ bool marks_apply(marks_t *marks, class_t *class, GError **error)
     }
     EACH (const marks_file_t, file, marks->files) {
         EACH (marks_row_t, row, file->rows) {
-            if (!use_row(&applying, row, error)) {
-                g_prefix_error(error, "%s: line %zu: ", file->path, row->line);
-                return false;
-            }
+            if (!use_row(&applying, row, error))
+                return fail_at(error, "%s: line %zu: ", file->path, row->line);
         }
     }
     EACH (student_t, student, class->students) {
         settle(&applying, student, &student->total);
-        const bool has_work = student->handin->paths->len > 0;
-        for (guint i = 0; has_work && i < student->grade->marks->len; i++)
-            settle(&applying, student, student->grade->marks->pdata[i]);
+        EACH (mark_t, mark, student->handin->paths->len > 0 ? student->grade->marks : NULL)
+            settle(&applying, student, mark);
     }
     if (applying.strangers > 0)
         inbox_notice(class->inbox, "not used: %u row%s of the marks, for students who are not here",

@@ -1,19 +1,16 @@
 /* The files in which people give points and comments, as spreadsheets save them. */
-#include <errno.h>
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "analysis/class/class.h"
+#include "analysis/core/writer.h"
+#include "analysis/exercise/race.h"
 #include "analysis/formats/cells.h"
-#include "common/number.h"
-#include "common/text.h"
+#include "analysis/report/writers.h"
 
+#define NOTE_MEASURED "measured" /* in the rows that `plab race` writes */
 #define MARKS_BYTES_LIMIT (64 * MIB)
 enum { HEADER_LINE_LIMIT = 20 };
 
-const char *const marks_headings[COLUMN_COUNT] = {
+const char *const marks_headings[COLUMN_COUNT + 1] = {
     "student", "name",    "item",   "question",   "note",        "max_points",
     "points",  "comment", "answer", "submission", "fingerprint",
 };
@@ -56,19 +53,15 @@ static bool fail_one_column(size_t line, GError **error)
 
 static bool read_header(const cell_row_t *row, marks_file_t *file, GError **error)
 {
-    static const marks_column_t decisive[] = {COLUMN_STUDENT, COLUMN_ITEM, COLUMN_POINTS,
-                                              COLUMN_COMMENT};
-    for (size_t i = 0; i < G_N_ELEMENTS(decisive); i++) {
-        if (count_column(row, decisive[i]) > 1)
+    EACH (const char, decisive, ARGS("student", "item", "points", "comment")) {
+        if (count_column(row, column_of(decisive)) > 1)
             return fail_input(error, "line %zu has two columns \"%s\"; rename one", row->line,
-                              marks_headings[decisive[i]]);
+                              decisive);
     }
     if (file->separator == ',' && strpbrk(row->cells[row->count - 1], ";\t"))
         return fail_one_column(row->line, error);
-    for (size_t i = 0; i < row->count; i++) {
-        const marks_column_t column = column_of(cell_at(row, i));
-        g_array_append_val(file->columns, column);
-    }
+    for (size_t i = 0; i < row->count; i++)
+        APPEND(file->columns, marks_column_t, column_of(cell_at(row, i)));
     return true;
 }
 
@@ -92,8 +85,7 @@ static size_t find_header(const char *text, marks_file_t *file, GError **error)
 static const char *unguarded(arena_t *arena, const char *cell)
 {
     static pattern_t guard = {.source = "(?<=^|[,;|\\t\\n \"])'(?=[=+@-])"};
-    return arena_take(arena,
-                      strchr(cell, '\'') ? pattern_replace(&guard, cell, "") : g_strdup(cell));
+    return strchr(cell, '\'') ? arena_replace(arena, &guard, cell, "") : arena_text(arena, cell);
 }
 
 static bool read_row(arena_t *arena, const cell_row_t *cells, size_t line, marks_file_t *file,
@@ -155,12 +147,9 @@ bool marks_parse(arena_t *arena, const char *text, marks_file_t *file, GError **
     return true;
 }
 
-static char *header_text(void)
+static const char *header_text(arena_t *arena)
 {
-    GString *const text = g_string_new(NULL);
-    for (marks_column_t column = 0; column < COLUMN_COUNT; column++)
-        list_append(text, ",", "%s", marks_headings[column]);
-    return g_string_free(g_string_append(text, "\r\n"), false);
+    return arena_take(arena, g_strjoinv(",", (char **)marks_headings));
 }
 
 static bool read_file(arena_t *arena, marks_file_t *file, GError **error)
@@ -168,7 +157,7 @@ static bool read_file(arena_t *arena, marks_file_t *file, GError **error)
     file->is_new = !g_file_test(file->path, G_FILE_TEST_EXISTS);
     if (file->is_new)
         return file_check_target(file->path, error) &&
-               marks_parse(arena, arena_take(arena, header_text()), file, error);
+               marks_parse(arena, header_text(arena), file, error);
     g_autoptr(GBytes) bytes = file_read(file->path, MARKS_BYTES_LIMIT, error);
     if (!bytes)
         return false;
@@ -177,10 +166,7 @@ static bool read_file(arena_t *arena, marks_file_t *file, GError **error)
     if (!text)
         return fail_input(error, "%s is not UTF-8 text; in Excel, save it as \"CSV UTF-8\"",
                           file->path);
-    if (marks_parse(arena, text, file, error))
-        return true;
-    g_prefix_error(error, "%s: ", file->path);
-    return false;
+    return marks_parse(arena, text, file, error) || fail_at(error, "%s: ", file->path);
 }
 
 static bool is_for_code(const marks_file_t *file)
@@ -192,6 +178,11 @@ static bool is_for_code(const marks_file_t *file)
     return file->rows->len > 0;
 }
 
+bool marks_row_is_blank(const marks_row_t *row)
+{
+    return isnan(row->points) && !*row->cells[COLUMN_COMMENT];
+}
+
 bool marks_row_is_measured(const marks_row_t *row)
 {
     return row->file->is_for_code && strcmp(row->cells[COLUMN_NOTE], NOTE_MEASURED) == 0;
@@ -199,8 +190,7 @@ bool marks_row_is_measured(const marks_row_t *row)
 
 static bool add_file(marks_t *marks, const char *path, GError **error)
 {
-    marks_file_t *const file = ARENA_NEW(marks->arena, marks_file_t, 1);
-    file->path = arena_text(marks->arena, path);
+    marks_file_t *const file = ARENA_MAKE(marks->arena, marks_file_t, .path = path);
     g_ptr_array_add(marks->files, file);
     if (!read_file(marks->arena, file, error))
         return false;
@@ -216,33 +206,23 @@ static bool add_file(marks_t *marks, const char *path, GError **error)
     return true;
 }
 
-marks_t *marks_read(const char *const *paths, GError **error)
+marks_t *marks_read(arena_t *arena, const char *const *paths, GError **error)
 {
-    arena_t *const arena = arena_new();
-    g_autoptr(marks_t) marks = ARENA_NEW(arena, marks_t, 1);
-    *marks = (marks_t){.arena = arena,
-                       .files = arena_pointers(arena),
-                       .sheet = arena_array(arena, sizeof(marks_row_t)),
-                       .missing = arena_array(arena, sizeof(marks_row_t))};
-    for (const char *const *path = paths; *path; path++) {
-        if (!add_file(marks, *path, error))
+    marks_t *const marks = ARENA_MAKE(arena, marks_t, arena, .files = arena_pointers(arena),
+                                      .sheet = arena_array(arena, sizeof(marks_row_t)),
+                                      .missing = arena_array(arena, sizeof(marks_row_t)));
+    EACH (const char, path, paths) {
+        if (!add_file(marks, path, error))
             return NULL;
     }
-    marks->folder =
-        arena_take(arena, g_path_get_dirname(marks->main ? marks->main->path : paths[0]));
+    marks->folder = arena_dirname(arena, marks->main ? marks->main->path : paths[0]);
     const char *const seen = arena_take(arena, path_inside(marks->folder, MARKS_FIRST_SEEN, NULL));
     marks->first_seen = json_keep(arena, seen ? json_read(seen, MARKS_BYTES_LIMIT, NULL) : NULL);
     if (!json_is_object(marks->first_seen))
         marks->first_seen = json_keep(arena, json_object());
     if (g_str_has_prefix(marks->folder, "/dev") || access(marks->folder, W_OK) != 0)
         marks->folder = NULL;
-    return g_steal_pointer(&marks);
-}
-
-void marks_free(marks_t *marks)
-{
-    if (marks)
-        arena_free(marks->arena);
+    return marks;
 }
 
 /* Not through the writer, since the file is a person's. Every byte that it has stays. */
@@ -261,20 +241,20 @@ bool marks_save(const marks_t *marks, GError **error)
 {
     const marks_file_t *const file = marks->main;
     if (marks->folder && json_object_size(marks->first_seen) > 0 &&
-        !json_save(marks->first_seen,
-                   arena_format(marks->arena, "%s/" MARKS_FIRST_SEEN, marks->folder), error))
+        !json_save(marks->first_seen, arena_path(marks->arena, marks->folder, MARKS_FIRST_SEEN),
+                   error))
         return false;
     if (!file || (!file->is_new && (marks->is_partial || marks->missing->len == 0)))
         return true;
     /* Without the byte-order mark, Excel reads and saves the file in the system's old encoding. */
     g_autoptr(GString) csv = g_string_new(NULL);
     if (file->is_new)
-        g_string_printf(csv, "\uFEFF%s", (char *)arena_take(marks->arena, header_text()));
+        g_string_printf(csv, "\uFEFF%s\r\n", header_text(marks->arena));
     EACH (const marks_row_t, row, marks->missing) {
         EACH (const marks_column_t, column, file->columns)
             gradebook_field(csv, *column < COLUMN_COUNT ? row->cells[*column] : NULL,
                             file->separator);
-        g_string_append(g_string_truncate(csv, csv->len - 1), "\r\n");
+        gradebook_end_row(csv);
     }
     if (file->is_new)
         g_message("%s is new: fill in its points and comments, or use " PAGE_NAME
@@ -285,4 +265,27 @@ bool marks_save(const marks_t *marks, GError **error)
                   plural(marks->missing->len));
     return file->is_new ? file_write(file->path, csv->str, csv->len, error)
                         : append_lines(file->path, csv->str, error);
+}
+
+bool marks_save_race(const table_t *ranking, const GArray *files, const char *path, GError **error)
+{
+    g_autoptr(arena_t) arena = arena_new();
+    g_autoptr(GString) csv = g_string_new("\uFEFFstudent,item,points,comment,note,fingerprint\r\n");
+    for (size_t row = 0; row < table_rows(ranking); row++) {
+        const char *const student = table_text(ranking, row, "student");
+        const char *const exercise = table_text(ranking, row, "exercise");
+        const json_t *view = NULL;
+        EACH (const race_file_t, file, files) {
+            if (g_strcmp0(file->student, student) == 0 &&
+                g_str_equal(file->exercise->name, exercise))
+                view = page_code_view(arena, file->path);
+        }
+        csv_append_text(csv, student);
+        g_string_append_printf(csv, "," ITEM_EXERCISE "%s,%s,", exercise,
+                               EXACT(table_number(ranking, row, "points")));
+        csv_append_text(csv, table_text(ranking, row, "comment"));
+        g_string_append_printf(csv, "," NOTE_MEASURED ",%s\r\n",
+                               json_get_text(view, "fingerprint"));
+    }
+    return writer_save(path, csv->str, csv->len, error);
 }

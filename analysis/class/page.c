@@ -4,15 +4,11 @@
  * Pictures and documents lie in a folder beside it, named by their checksums. Inside the page, a
  * class's graphs would take the browser many seconds to load.
  */
-#include <math.h>
-#include <string.h>
 
 #include "analysis/class/class.h"
-#include "common/text.h"
 
 #define SHOWN_FILE_LIMIT (64 * MIB)
 #define ASSET_LIMIT MIB
-#define SHEET_KEY "the sheet" /* among a student's views; no item has a space */
 enum {
     SHOWN_FILE_COUNT = 24, /* of one student's, and for one answer */
     SHOWN_TEXT_BYTES = 40000,
@@ -84,9 +80,8 @@ static void attach(viewer_t *viewer, json_t *files, const found_t *found)
 static bool names_file(const char *text, const char *name)
 {
     g_autofree char *bare = name_without_copy_number(name);
-    const char *const names[] = {name, bare};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        for (const char *at = text; (at = strcasestr(at, names[i])) && *at; at++) {
+    EACH (const char, wanted, ARGS(name, bare)) {
+        for (const char *at = text; (at = strcasestr(at, wanted)) && *at; at++) {
             if (at == text || !(g_ascii_isalnum(at[-1]) || strchr("_-", at[-1])))
                 return true;
         }
@@ -98,9 +93,9 @@ static bool names_file(const char *text, const char *name)
 static json_t *named_files(viewer_t *viewer, const char *text, const json_t *own)
 {
     json_t *const files = json_array();
-    for (size_t i = 0; i < json_array_size(own); i++) {
-        if (names_file(text, json_get_text(json_array_get(own, i), "name")))
-            json_array_append(files, json_array_get(own, i));
+    EACH (json_t, file, own) {
+        if (names_file(text, json_get_text(file, "name")))
+            json_array_append(files, file);
     }
     const bool has_own = json_array_size(files) > 0;
     EACH (const found_t, found, viewer->contents->files) {
@@ -148,34 +143,40 @@ static json_t *loose_files(viewer_t *viewer, bool with_pictures)
 /* One answer */
 
 /* For answers that have no place of their own: the sheet without the lab's words, name and ID. */
-static char *own_words(const found_t *found)
+static char *own_words(arena_t *arena, const found_t *found)
 {
     static pattern_t identity = {.source = "(?i)^\\W*(name|student\\W*id)\\W*:"};
-    g_auto(GStrv) lines = g_strsplit(found->markdown, "\n", SHOWN_TEXT_BYTES);
-    GString *const text = g_string_new(NULL);
-    for (char **line = lines; *line; line++) {
-        g_autofree char *whole_line = g_strconcat("\n", *line, "\n", NULL);
-        const bool is_labs = !strchr("#|", **line) && strstr(found->sheet->lab->sheet, whole_line);
-        if (**line && !is_labs && !pattern_matches(&identity, *line))
+    GString *const text = arena_string(arena);
+    EACH (const char, line,
+          arena_strv(arena, g_strsplit(found->markdown, "\n", SHOWN_TEXT_BYTES))) {
+        g_autofree char *whole_line = g_strconcat("\n", line, "\n", NULL);
+        const bool is_labs = !strchr("#|", *line) && strstr(found->sheet->lab->sheet, whole_line);
+        if (*line && !is_labs && !pattern_matches(&identity, line))
             g_string_append(text, whole_line + 1);
     }
-    return g_string_free(text, false);
+    return text->str;
 }
 
 /*
  * Takes over `files`. The fingerprint is of those, `text` and `more`, each of which may be NULL. It
  * starts with a letter, so that no spreadsheet takes it for a number.
  */
-static json_t *view_new(const char *text, json_t *files, const char *more)
+static json_t *view_new(arena_t *arena, const char *text, json_t *files, const char *more)
 {
     g_autoptr(GString) shown = g_string_new(text);
     g_string_append_printf(shown, "\n%s", more ? more : "");
-    for (size_t i = 0; i < json_array_size(files); i++)
-        g_string_append(shown, json_get_text(json_array_get(files, i), "stored"));
+    EACH (const json_t, file, files)
+        g_string_append(shown, json_get_text(file, "stored"));
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA1, shown->str, -1);
-    return json_pack("{s:o, s:o, s:o}", "text", json_text(text ? text : ""), "files",
-                     files ? files : json_array(), "fingerprint",
-                     json_sprintf("f%.*s", FINGERPRINT_DIGITS, sum));
+    return json_keep(arena, json_pack("{s:o, s:o, s:o}", "text", json_text(text ? text : ""),
+                                      "files", files ? files : json_array(), "fingerprint",
+                                      json_sprintf("f%.*s", FINGERPRINT_DIGITS, sum)));
+}
+
+json_t *page_code_view(arena_t *arena, const char *path)
+{
+    g_autofree char *sum = path ? file_sha256(path, NULL) : NULL;
+    return view_new(arena, NULL, NULL, sum);
 }
 
 /* An answer that was not found may be anywhere in what the student wrote or sent. */
@@ -189,44 +190,47 @@ static json_t *view_of(viewer_t *viewer, const mark_t *mark, json_t *all_files, 
         files = is_graph ? json_incref(all_files) : loose_files(viewer, false);
     }
     const bool shows_sheet = !mark->typed && !(is_graph && json_array_size(files) > 0);
-    json_t *const view = view_new(mark->typed, files, shows_sheet ? prose : NULL);
+    json_t *const view =
+        view_new(viewer->class->arena, mark->typed, files, shows_sheet ? prose : NULL);
     json_object_set(view, "plot", mark->plot);
-    json_object_set_new(view, "is_found", json_boolean(is_found));
-    json_object_set_new(view, "shows_sheet", json_boolean(shows_sheet));
+    json_set_flag(view, "is_found", is_found);
+    json_set_flag(view, "shows_sheet", shows_sheet);
     return view;
 }
 
-json_t *page_views(const class_t *class, const grade_t *grade, const contents_t *contents,
-                   const found_t *sheet, GError **error)
+bool page_add_views(const class_t *class, handin_t *handin, const found_t *sheet, GError **error)
 {
     static pattern_t table_row = {.source = "(?m)^\\|.*\\n"};
+    const lab_t *const lab = class->marking.lab;
+    grade_t *const grade = handin->grade;
     g_autoptr(json_t) stored = json_object();
-    viewer_t viewer = {class, contents, sheet, stored, NULL};
-    g_autofree char *words = sheet ? own_words(sheet) : g_strdup("");
+    viewer_t viewer = {class, handin->contents, sheet, stored, NULL};
+    const char *const words = sheet ? own_words(handin->contents->arena, sheet) : "";
     g_autofree char *prose = pattern_replace(&table_row, words, "");
     g_autofree char *everything = g_strconcat(words, grade->timings, NULL);
-    g_autofree char *shown = g_strndup(words, SHOWN_TEXT_BYTES);
     json_t *const files = loose_files(&viewer, true);
-    g_autoptr(json_t) views = json_pack("{s:o, s:o}", ITEM_TOTAL, view_new(NULL, files, everything),
-                                        SHEET_KEY, json_text(shown));
-    EACH (const mark_t, mark, grade->marks) {
+    grade->view = view_new(class->arena, NULL, files, everything);
+    grade->own_words =
+        arena_take(class->arena, g_strndup(words, MIN(strlen(words), SHOWN_TEXT_BYTES)));
+    EACH (mark_t, mark, grade->marks) {
         if (sheet && mark->kind == MARK_FOR_PERSON && mark->cell && mark->points > 0)
-            json_object_set_new(views, mark->id, view_of(&viewer, mark, files, prose));
+            mark->view = view_of(&viewer, mark, files, prose);
     }
-    if (!viewer.failure)
-        return g_steal_pointer(&views);
-    set_machine_error(error, "%s; check free space", viewer.failure->message);
-    g_error_free(viewer.failure);
-    return NULL;
+    EACH (const lab_exercise_t, exercise, lab->exercises) {
+        g_autofree char *item = g_strconcat(ITEM_EXERCISE, exercise->name, NULL);
+        mark_t *const mark = FIND_BY(grade->marks, mark_t, id, item);
+        mark->view = page_code_view(
+            class->arena, handin_find_code(class->inbox, handin, lab, exercise->edit, NULL));
+    }
+    g_autoptr(GError) failure = viewer.failure;
+    return !failure || fail_machine(error, "%s; check free space", failure->message);
 }
 
-json_t *page_view(student_t *student, const mark_t *mark)
+json_t *page_view(arena_t *arena, mark_t *mark)
 {
-    if (!student->views)
-        student->views = json_object();
-    if (!json_object_get(student->views, mark->id))
-        json_object_set_new(student->views, mark->id, view_new(mark->typed, NULL, NULL));
-    return json_object_get(student->views, mark->id);
+    if (!mark->view)
+        mark->view = view_new(arena, mark->typed, NULL, NULL);
+    return mark->view;
 }
 
 /* The page */
@@ -235,7 +239,7 @@ static json_t *row_json(const marks_row_t *row)
 {
     json_t *const cells = json_object();
     for (marks_column_t column = 0; column < COLUMN_COUNT; column++)
-        json_object_set_new(cells, marks_headings[column], json_text(row->cells[column]));
+        json_set_text(cells, marks_headings[column], row->cells[column]);
     return cells;
 }
 
@@ -245,8 +249,7 @@ static json_t *question_json(const mark_t *mark)
     json_t *const deductions = json_array();
     /* The rubric's weight of a question goes for its deductions too. */
     const double weight = answer && answer->points > 0 ? mark->points / answer->points : 1;
-    const GPtrArray *const usual = answer ? answer->deductions : NULL;
-    EACH (const lab_deduction_t, deduction, usual)
+    EACH (const lab_deduction_t, deduction, answer ? answer->deductions : NULL)
         json_array_append_new(deductions,
                               json_pack("{s:f, s:o}", "points", deduction->points * weight, "text",
                                         json_text(deduction->text)));
@@ -266,49 +269,41 @@ static char *data_of(const marks_t *marks, const class_t *class)
     json_t *const sheets = json_object();
     EACH (const marks_row_t, row, marks->sheet) {
         json_t *const cells = row_json(row);
-        json_object_set(cells, "view", row->view);
-        if (row->mark == &row->student->total ||
-            json_is_true(json_object_get(row->view, "shows_sheet")))
-            json_object_set(sheets, json_get_text(cells, "student"),
-                            json_object_get(row->student->views, SHEET_KEY));
+        json_object_set(cells, "view", row->mark->view);
+        if (row->mark == &row->student->total || json_get_flag(row->mark->view, "shows_sheet"))
+            json_set_text(sheets, json_get_text(cells, "student"), row->student->grade->own_words);
         json_array_append_new(rows, cells);
         if (!json_object_get(questions, row->cells[COLUMN_ITEM]))
             json_object_set_new(questions, row->cells[COLUMN_ITEM], question_json(row->mark));
     }
     EACH (const marks_file_t, file, marks->files) {
         EACH (const marks_row_t, row, file->rows) {
-            if (!row->is_repeated && !marks_row_is_measured(row) &&
-                (!isnan(row->points) || *row->cells[COLUMN_COMMENT]))
+            if (!row->is_repeated && !marks_row_is_measured(row) && !marks_row_is_blank(row))
                 json_array_append_new(rows, row_json(row));
         }
     }
-    json_t *const columns = json_array();
-    for (marks_column_t column = 0; column < COLUMN_COUNT; column++)
-        json_array_append_new(columns, json_string(marks_headings[column]));
     g_autofree char *file = g_path_get_basename(marks->main ? marks->main->path : "marks.csv");
-    g_autoptr(json_t) data =
-        json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:o}", "lab", json_text(class->marking.lab->name),
-                  "file", json_text(file), "folder", PAGE_FILES, "columns", columns, "rows", rows,
-                  "questions", questions, "sheets", sheets);
+    g_autoptr(json_t) data = json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:o}", "lab",
+                                       json_text(class->marking.lab->name), "file", json_text(file),
+                                       "folder", PAGE_FILES, "columns", json_texts(marks_headings),
+                                       "rows", rows, "questions", questions, "sheets", sheets);
     /* With no "<" in it, nothing can end the <script> that holds it. */
-    char *const dumped = json_dumps(data, JSON_COMPACT);
+    g_autofree char *dumped = json_dumps(data, JSON_COMPACT);
     g_auto(GStrv) pieces = g_strsplit(dumped, "<", -1);
-    free(dumped);
     return g_strjoinv("\\u003c", pieces);
 }
 
 static char *asset(const char *name, GError **error)
 {
-    g_autofree char *folder = home_path("configs/marks-page");
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *path = home_path(name);
     return text_read(path, ASSET_LIMIT, error);
 }
 
 char *page_html(const marks_t *marks, const class_t *class, GError **error)
 {
-    g_autofree char *frame = asset("page.html", error);
-    g_autofree char *style = frame ? asset("page.css", error) : NULL;
-    g_autofree char *script = style ? asset("page.js", error) : NULL;
+    g_autofree char *frame = asset("configs/marks-page/page.html", error);
+    g_autofree char *style = frame ? asset("configs/marks-page/page.css", error) : NULL;
+    g_autofree char *script = style ? asset("configs/marks-page/page.js", error) : NULL;
     if (!script)
         return NULL;
     /* The page's policy lets only the script with this checksum run. */
@@ -320,11 +315,11 @@ char *page_html(const marks_t *marks, const class_t *class, GError **error)
     g_autofree char *hash = g_base64_encode(digest, size);
     g_autofree char *data = data_of(marks, class);
 
-    GString *const page = g_string_new(frame);
+    GString *const page = g_string_append(arena_string(class->arena), frame);
     g_string_replace(page, "{{script hash}}", hash, 1);
     g_string_replace(page, "{{style}}", style, 1);
     g_string_replace(page, "{{script}}", script, 1);
     /* Last, since students' text may hold any of the others. */
     g_string_replace(page, "{{data}}", data, 1);
-    return g_string_free(page, false);
+    return page->str;
 }

@@ -7,8 +7,6 @@
  * of what the typed digits allow and how much of the class has the same value, so round numbers,
  * counts and common mistakes weigh nothing.
  */
-#include <math.h>
-#include <string.h>
 
 #include "analysis/class/class.h"
 
@@ -60,7 +58,7 @@ static void number_cells(const comparison_t *comparison, const class_t *class)
 {
     EACH (const student_t, student, class->students) {
         EACH (mark_t, mark, student->grade->marks) {
-            if (!mark->cell || !g_hash_table_add(comparison->places, mark->id))
+            if (!mark->cell || !g_hash_table_add(comparison->places, (char *)mark->id))
                 continue;
             gint place = -1; /* the end */
             EACH (const mark_t, other, comparison->cells) {
@@ -71,7 +69,7 @@ static void number_cells(const comparison_t *comparison, const class_t *class)
         }
     }
     EACH (const mark_t, mark, comparison->cells)
-        g_hash_table_insert(comparison->places, mark->id, GUINT_TO_POINTER(mark_index));
+        g_hash_table_insert(comparison->places, (char *)mark->id, GUINT_TO_POINTER(mark_index));
 }
 
 /* A sheet asks for some readings twice. */
@@ -185,12 +183,11 @@ static void quote_agreement(agreements_t *agreements, const mark_t *one, const m
 {
     if (agreements->quoted++ >= QUOTED_LIMIT)
         return;
-    g_autofree char *first = grade_quote(one->typed);
-    g_autofree char *second = grade_quote(other->typed);
     g_string_append_printf(agreements->quotes, "%s%s %s",
-                           agreements->quotes->len ? ", " : ", such as ", one->name, first);
-    if (strcmp(first, second) != 0)
-        g_string_append_printf(agreements->quotes, " and %s", second);
+                           agreements->quotes->len ? ", " : ", such as ", one->name,
+                           QUOTED(one->typed));
+    if (strcmp(QUOTED(one->typed), QUOTED(other->typed)) != 0)
+        g_string_append_printf(agreements->quotes, " and %s", QUOTED(other->typed));
 }
 
 static const char *evidence_of(const comparison_t *comparison, const suspect_t *one,
@@ -283,21 +280,18 @@ static void flag_suspect(const comparison_t *comparison, const suspect_t *suspec
 void class_flag_similar(class_t *class, double spread)
 {
     g_autoptr(arena_t) arena = arena_new();
-    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
     comparison_t comparison = {.arena = arena,
                                .cells = arena_pointers(arena),
-                               .places = places,
+                               .places = arena_table(arena),
                                .spread = spread,
                                .suspects = arena_array(arena, sizeof(suspect_t)),
                                .distinct = arena_pointers(arena)};
     number_cells(&comparison, class);
-    g_autoptr(GHashTable) by_values = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH (student_t, student, class->students) {
-        const suspect_t suspect = {.student = student,
-                                   .traces = traces_of(&comparison, student->grade, by_values),
-                                   .partners = arena_array(arena, sizeof(partner_t))};
-        g_array_append_val(comparison.suspects, suspect);
-    }
+    GHashTable *const by_values = arena_table(arena);
+    EACH (student_t, student, class->students)
+        APPEND(comparison.suspects, suspect_t, student,
+               traces_of(&comparison, student->grade, by_values),
+               .partners = arena_array(arena, sizeof(partner_t)));
     EACH (trace_t, traces, comparison.distinct) {
         for (guint i = traces_index + 1; i < comparison.distinct->len; i++)
             count_sharers(&comparison, traces, comparison.distinct->pdata[i]);

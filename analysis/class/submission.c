@@ -1,10 +1,7 @@
 /* From the files that one student handed in to a grade, with a word on all that was not graded. */
-#include <string.h>
 #include <sys/stat.h>
 
 #include "analysis/class/class.h"
-#include "analysis/lab/exercises.h"
-#include "common/text.h"
 
 enum {
     DOCUMENT_LIMIT = 10, /* that need converting */
@@ -30,23 +27,19 @@ static char *markdown_of(const found_t *found, GError **error)
     const size_t limit = is_converted ? DOCUMENT_BYTES_LIMIT : SHEET_BYTES_LIMIT;
     struct stat info = {0};
     stat(found->at.path, &info);
-    if ((size_t)info.st_size > limit) {
-        set_input_error(error, "it is over the limit of %zu MiB for this kind of file",
-                        limit / MIB);
-        return NULL;
-    }
-    g_autofree char *text = NULL;
-    if (is_converted) {
-        text = document_markdown(found->at.path, found->kind, error);
-    } else {
-        g_autoptr(GBytes) bytes = file_read(found->at.path, limit, error);
-        if (bytes)
-            text = text_from_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
-    }
-    if (text && strlen(text) > SHEET_BYTES_LIMIT) {
-        set_input_error(error, "its text is over the limit of %zu MiB", SHEET_BYTES_LIMIT / MIB);
-        return NULL;
-    }
+    if ((size_t)info.st_size > limit)
+        return null_input(error, "it is over the limit of %zu MiB for this kind of file",
+                          limit / MIB);
+    g_autoptr(arena_t) arena = arena_new();
+    const char *text = NULL;
+    g_autoptr(GBytes) bytes = is_converted ? NULL : file_read(found->at.path, limit, error);
+    if (is_converted)
+        text = document_markdown(arena, found->at.path, found->kind, error);
+    else if (bytes)
+        text = arena_take(
+            arena, text_from_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error));
+    if (text && strlen(text) > SHEET_BYTES_LIMIT)
+        return null_input(error, "its text is over the limit of %zu MiB", SHEET_BYTES_LIMIT / MIB);
     return text ? text_unpaste(text) : NULL;
 }
 
@@ -64,10 +57,8 @@ static bool read_document(const marking_t *marking, arena_t *arena, found_t *fou
     g_autofree char *markdown = problem ? NULL : markdown_of(found, &problem);
     g_autoptr(sheet_t) sheet =
         markdown ? marking_read(marking, markdown, found->at.shown, is_converted, &problem) : NULL;
-    if (error_is(problem, PLAB_ERROR_MACHINE) || error_is(problem, PLAB_ERROR_INTERRUPTED)) {
-        g_propagate_error(error, g_steal_pointer(&problem));
-        return false;
-    }
+    if (error_is(problem, PLAB_ERROR_MACHINE) || error_is(problem, PLAB_ERROR_INTERRUPTED))
+        return fail_from(error, problem);
     found->is_read = true;
     if (sheet && sheet_has_forms(sheet)) {
         found->markdown = arena_take(arena, g_steal_pointer(&markdown));
@@ -111,12 +102,12 @@ static bool sort_files(const marking_t *marking, inbox_t *inbox, handin_t *handi
         return false;
     arena_t *const arena = contents->arena;
     *sorted = (sorted_t){contents,
-                         arena_pointers(arena),
-                         arena_pointers(arena),
-                         arena_pointers(arena),
-                         arena_pointers(arena),
-                         arena_pointers(arena),
-                         arena_pointers(arena)};
+                         .filled = arena_pointers(arena),
+                         .blank = arena_pointers(arena),
+                         .unread = arena_pointers(arena),
+                         .tableless = arena_pointers(arena),
+                         .images = arena_pointers(arena),
+                         .others = arena_pointers(arena)};
     g_ptr_array_extend(sorted->unread, contents->unread, NULL, NULL);
     size_t conversions = 0;
     EACH (found_t, found, contents->files) {
@@ -144,72 +135,78 @@ static bool is_usual_document(const char *path)
 }
 
 /* Two entries with a filled sheet each; or, with no sheet beside them, two with a lab's results. */
-bool class_is_in_entries(inbox_t *inbox, const GPtrArray *entries, const void *marking)
+static bool entries_repeat_work(inbox_t *inbox, const GPtrArray *entries, const marking_t *marking,
+                                bool *has_loose_sheet)
 {
-    const lab_t *const lab = ((const marking_t *)marking)->lab;
-    if (lab->cells->len == 0 && lab->exercises->len > 0)
-        return inbox_repeats_file(inbox, entries,
-                                  ((const lab_exercise_t *)lab->exercises->pdata[0])->edit);
     /* sheet.md and sheet.docx are one student's, and so are results/ and results.zip. */
     static pattern_t ending = {.source = "\\.[^./]*$"};
-    g_autoptr(GHashTable) with_sheet = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) with_results =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bool has_loose_sheet = false;
+    GHashTable *const with_sheet = arena_table(inbox->arena);
+    GHashTable *const with_results = arena_table(inbox->arena);
     EACH (handin_t, entry, entries) {
         sorted_t sorted;
         if (!sort_files(marking, inbox, entry, &sorted, NULL))
             continue;
-        const bool is_folder =
-            g_file_test(g_array_index(entry->paths, shown_path_t, 0).path, G_FILE_TEST_IS_DIR);
-        g_autofree char *stem = is_folder ? g_strdup(entry->submission)
-                                          : pattern_replace(&ending, entry->submission, "");
+        const shown_path_t *const at = array_item(entry->paths, 0);
+        char *const stem = g_file_test(at->path, G_FILE_TEST_IS_DIR)
+                               ? (char *)at->shown
+                               : arena_replace(inbox->arena, &ending, at->shown, "");
         if (sorted.filled->len > 0 && !is_usual_document(stem))
-            g_hash_table_add(with_sheet, g_strdup(stem));
-        EACH (const results_folder_t, folder, sorted.contents->results) {
-            if (marking_is_labs_folder(marking, folder))
-                g_hash_table_add(with_results, g_strdup(stem));
+            g_hash_table_add(with_sheet, stem);
+        EACH (const shown_path_t, folder, sorted.contents->results) {
+            if (marking_is_labs_folder(marking, folder->path))
+                g_hash_table_add(with_results, stem);
         }
-        has_loose_sheet |= sorted.filled->len > 0 && sorted.contents->entry_count == 0;
+        *has_loose_sheet |= sorted.filled->len > 0 && sorted.contents->entry_count == 0;
         if (g_hash_table_size(with_sheet) > 1 ||
             g_hash_table_size(with_results) > RESULTS_FOLDER_LIMIT)
             return true;
     }
-    return g_hash_table_size(with_results) > 1 && !has_loose_sheet;
+    return g_hash_table_size(with_results) > 1 && !*has_loose_sheet;
 }
 
-static char *listed(const GPtrArray *items, const char *separator)
+/* What lies loose shows one student at work, with old code or drafts of the sheet beside it. */
+bool entries_are_class(inbox_t *inbox, const GPtrArray *entries, const marking_t *marking)
 {
-    GString *const list = g_string_new(NULL);
+    const lab_t *const lab = marking->lab;
+    bool has_loose_sheet = false;
+    bool has_loose_code = false;
+    EACH (const handin_t, entry, entries)
+        has_loose_code |= FIND_BY(lab->exercises, const lab_exercise_t, edit,
+                                  arena_basename(inbox->arena, entry->submission)) != NULL;
+    if ((lab->cells->len > 0 || !lab->exercises->len) &&
+        entries_repeat_work(inbox, entries, marking, &has_loose_sheet))
+        return !has_loose_code || entries_repeat_code(inbox, entries, lab);
+    return !has_loose_sheet && entries_repeat_code(inbox, entries, lab);
+}
+
+static const char *listed(arena_t *arena, const GPtrArray *items, const char *separator)
+{
+    GString *const list = arena_string(arena);
     for (guint i = 0; i < MIN(items->len, LISTED_LIMIT); i++)
         list_append(list, separator, "%s", (const char *)items->pdata[i]);
     if (items->len > LISTED_LIMIT)
         list_append(list, separator, "and %u more", items->len - LISTED_LIMIT);
-    return g_string_free(list, false);
+    return list->str;
 }
 
 static void note_list(grade_t *grade, const GPtrArray *paths, const char *one, const char *many)
 {
-    g_autofree char *list = listed(paths, ", ");
     if (paths->len > 0)
-        grade_notice(grade, "%s %s", list, paths->len == 1 ? one : many);
-}
-
-static void note_sentences(grade_t *grade, const GPtrArray *sentences, bool is_problem)
-{
-    g_autofree char *list = listed(sentences, "; ");
-    if (*list && is_problem)
-        grade_add_problem(grade, list);
-    else if (*list)
-        grade_notice(grade, "%s", list);
+        grade_notice(grade, "%s %s", listed(grade->arena, paths, ", "),
+                     paths->len == 1 ? one : many);
 }
 
 /* Whatever was not graded, and may yet hold answers. */
 static void note_the_rest(const sorted_t *sorted, grade_t *grade)
 {
     const bool has_sheet = sorted->filled->len > 0;
-    note_sentences(grade, sorted->unread, !has_sheet);
-    note_sentences(grade, sorted->contents->passed_over, grade->problem != NULL);
+    const GPtrArray *const passed_over = sorted->contents->passed_over;
+    if (sorted->unread->len > 0)
+        (has_sheet ? grade_notice : grade_add_problem)(grade, "%s",
+                                                       listed(grade->arena, sorted->unread, "; "));
+    if (passed_over->len > 0)
+        (grade->problem ? grade_add_problem
+                        : grade_notice)(grade, "%s", listed(grade->arena, passed_over, "; "));
     g_autoptr(GPtrArray) tableless = g_ptr_array_new();
     EACH (char, path, sorted->tableless) {
         if (!has_sheet || !is_usual_document(path))
@@ -224,7 +221,7 @@ static void note_the_rest(const sorted_t *sorted, grade_t *grade)
 }
 
 /* Why a submission with no sheet and no results has nothing to grade. */
-static void explain_emptiness(const sorted_t *sorted, grade_t *grade)
+static void explain_emptiness(const handin_t *handin, const sorted_t *sorted, grade_t *grade)
 {
     const bool is_one_file =
         sorted->contents->files->len == 1 && sorted->contents->entry_count == 0;
@@ -234,20 +231,9 @@ static void explain_emptiness(const sorted_t *sorted, grade_t *grade)
     if (is_one_file && sorted->tableless->len == 1)
         reason = "has none of the worksheet's tables; they must be tables with the labels that "
                  "`plab worksheet` prints";
-    grade_add_problem(grade,
-                      arena_format(sorted->contents->arena, "%s %s", grade->submission, reason));
+    grade_add_problem(grade, "%s %s", handin->submission, reason);
     if (!is_one_file || sorted->others->len == 1)
         note_the_rest(sorted, grade);
-}
-
-/* A folder with one sheet is one student's, but a class that sent PDFs looks the same. */
-static void note_possible_class(const handin_t *handin, const sorted_t *sorted, grade_t *grade)
-{
-    if (handin->origin == ORIGIN_PATH && handin->paths->len > 1 && sorted->unread->len > 0)
-        grade_notice(grade,
-                     "%s was read as one student's; if it is a class's, name each of its entries, "
-                     "as in FOLDER/*",
-                     handin->submission);
 }
 
 static const char *const *submitters_of(arena_t *arena, const handin_t *handin)
@@ -260,11 +246,10 @@ static const char *const *submitters_of(arena_t *arena, const handin_t *handin)
         if (member->email)
             g_ptr_array_add(names, (char *)member->email);
     }
-    g_ptr_array_add(names, NULL);
-    return (const char *const *)names->pdata;
+    return texts_ended(names);
 }
 
-const char *submission_student_id(const marking_t *marking, inbox_t *inbox, handin_t *handin)
+const char *handin_student_id(inbox_t *inbox, handin_t *handin, const marking_t *marking)
 {
     sorted_t sorted = {0};
     const char *typed = NULL;
@@ -286,7 +271,7 @@ static const found_t *grade_sorted(marking_t marking, const handin_t *handin,
                                    const sorted_t *sorted, grade_t *grade)
 {
     const contents_t *const contents = sorted->contents;
-    const GPtrArray *const folders = contents->results;
+    const GArray *const folders = contents->results;
     const bool has_work = sorted->filled->len + folders->len + sorted->unread->len > 0;
     marking.submitters = submitters_of(contents->arena, handin);
     /* A template beside the real work is not the submission. With results alone it is, if that
@@ -305,8 +290,13 @@ static const found_t *grade_sorted(marking_t marking, const handin_t *handin,
     if (has_work || sorted->blank->len > 0)
         note_the_rest(sorted, grade);
     else
-        explain_emptiness(sorted, grade);
-    note_possible_class(handin, sorted, grade);
+        explain_emptiness(handin, sorted, grade);
+    /* A folder with one sheet is one student's, but a class that sent PDFs looks the same. */
+    if (handin->origin == ORIGIN_PATH && handin->paths->len > 1 && sorted->unread->len > 0)
+        grade_notice(grade,
+                     "%s was read as one student's; if it is a class's, name each of its entries, "
+                     "as in FOLDER/*",
+                     handin->submission);
     EACH (const found_t, found, contents->files) {
         if (sheet && found->sheet == sheet)
             return found;
@@ -314,7 +304,7 @@ static const found_t *grade_sorted(marking_t marking, const handin_t *handin,
     return NULL;
 }
 
-static bool grade_files(const class_t *class, handin_t *handin, graded_t *graded, GError **error)
+bool submission_grade(const class_t *class, handin_t *handin, GError **error)
 {
     sorted_t sorted;
     if (!sort_files(&class->marking, class->inbox, handin, &sorted, error))
@@ -324,19 +314,12 @@ static bool grade_files(const class_t *class, handin_t *handin, graded_t *graded
         return true;
     const found_t *sheet = NULL;
     if (contents->problem) {
-        graded->grade = class_empty_grade(&class->marking, handin->submission);
-        grade_add_problem(graded->grade, contents->problem);
+        handin->grade = class_empty_grade(class->arena, &class->marking);
+        grade_add_problem(handin->grade, "%s", contents->problem);
     } else {
-        graded->grade = grade_new(handin->submission);
-        sheet = grade_sorted(class->marking, handin, &sorted, graded->grade);
+        handin->grade = grade_new(class->arena);
+        sheet = grade_sorted(class->marking, handin, &sorted, handin->grade);
+        class_complete_grade(&class->marking, handin->grade);
     }
-    return !class->files_folder ||
-           (graded->views = page_views(class, graded->grade, contents, sheet, error));
-}
-
-bool submission_grade(const class_t *class, handin_t *handin, graded_t *graded, GError **error)
-{
-    const bool is_graded = grade_files(class, handin, graded, error);
-    handin_release(handin);
-    return is_graded;
+    return !class->files_folder || page_add_views(class, handin, sheet, error);
 }

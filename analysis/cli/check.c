@@ -1,9 +1,5 @@
 /* The commands that grade. A check lists the download, grades it, adds people's marks, and writes.
  */
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "analysis/class/class.h"
 #include "analysis/cli/cli.h"
@@ -16,19 +12,17 @@
 /* The files that this run writes or adds to, up to a NULL. */
 static const char *const *outputs_of(const call_t *call)
 {
-    static const char *const flags[] = {"marks", "summary", "canvas", "feedback"};
     GPtrArray *const paths = arena_pointers(call->arena);
-    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
-        for (const char *const *path = call_texts(call, flags[i]); path && *path; path++)
-            g_ptr_array_add(paths, arena_take(call->arena, g_canonicalize_filename(*path, NULL)));
+    EACH (const char, flag, ARGS("marks", "summary", "canvas", "feedback")) {
+        EACH (const char, path, call_texts(call, flag))
+            g_ptr_array_add(paths, arena_take(call->arena, g_canonicalize_filename(path, NULL)));
     }
     if (call_has(call, "marks")) {
-        const char *const folder = arena_take(call->arena, g_path_get_dirname(paths->pdata[0]));
-        g_ptr_array_add(paths, arena_take(call->arena, g_build_filename(folder, PAGE_NAME, NULL)));
-        g_ptr_array_add(paths, arena_take(call->arena, g_build_filename(folder, PAGE_FILES, NULL)));
+        const char *const folder = arena_dirname(call->arena, paths->pdata[0]);
+        g_ptr_array_add(paths, arena_path(call->arena, folder, PAGE_NAME));
+        g_ptr_array_add(paths, arena_path(call->arena, folder, PAGE_FILES));
     }
-    g_ptr_array_add(paths, NULL);
-    return (const char *const *)paths->pdata;
+    return texts_ended(paths);
 }
 
 /*
@@ -65,18 +59,16 @@ static bool check_flags(const call_t *call, const char *const *outputs, GError *
                         error);
 }
 
-static bool save_and_free(const char *path, char *text, GError **error)
+static bool save(const char *path, const char *text, GError **error)
 {
-    const bool is_saved = text && writer_save(path, text, strlen(text), error);
-    g_free(text);
-    return is_saved;
+    return text && writer_save(path, text, strlen(text), error);
 }
 
 /* When one student is regraded, the class's page stays as it is. */
 static bool grade_with_marks(class_t *class, marks_t *marks, GError **error)
 {
-    g_autofree char *folder =
-        marks->folder ? g_build_filename(marks->folder, PAGE_FILES, NULL) : NULL;
+    const char *const folder =
+        marks->folder ? arena_path(class->arena, marks->folder, PAGE_FILES) : NULL;
     g_autoptr(writer_t) files = folder ? writer_open(folder, error) : NULL;
     if (folder && !files)
         return false;
@@ -88,10 +80,9 @@ static bool grade_with_marks(class_t *class, marks_t *marks, GError **error)
         return false;
     if (!files || marks->is_partial)
         return true;
-    g_autofree char *page = g_build_filename(marks->folder, PAGE_NAME, NULL);
+    const char *const page = arena_path(class->arena, marks->folder, PAGE_NAME);
     writer_prune(files, "");
-    return writer_commit(files, error) &&
-           save_and_free(page, page_html(marks, class, error), error);
+    return writer_commit(files, error) && save(page, page_html(marks, class, error), error);
 }
 
 static bool write_files(const call_t *call, const class_t *class, GError **error)
@@ -106,8 +97,8 @@ static bool write_files(const call_t *call, const class_t *class, GError **error
                   canvas, awaited, plural(awaited));
     return (!call_has(call, "feedback") ||
             feedback_write_pages(class, call_text(call, "feedback"), error)) &&
-           (!summary || save_and_free(summary, summary_page(class), error)) &&
-           (!canvas || save_and_free(canvas, gradebook_for_canvas(class), error));
+           (!summary || save(summary, summary_page(class), error)) &&
+           (!canvas || save(canvas, gradebook_for_canvas(class), error));
 }
 
 static char *results_text(const class_t *class)
@@ -121,14 +112,14 @@ static char *results_text(const class_t *class)
 static void print_grades(const call_t *call, const class_t *class)
 {
     const student_t *const first = class->students->pdata[0];
-    g_autofree char *text = NULL;
+    const char *text = "";
     if (call_has(call, "json"))
-        text = results_text(class);
+        text = arena_take(class->arena, results_text(class));
     else if (call_has(call, "csv") || class->inbox->is_class)
         text = gradebook_csv(class);
     else if (first->grade->marks->len + first->grade->notices->len + first->flags->len > 0)
         text = feedback_text(class, first);
-    fputs(text ? text : "", stdout);
+    fputs(text, stdout);
     fflush(stdout);
 }
 
@@ -149,7 +140,7 @@ static int print_notices(const class_t *class)
     EACH (const char, notice, class->inbox->notices)
         cli_notice(notice);
     if (class->inbox->is_class)
-        cli_notice(arena_take(class->arena, summary_brief(class)));
+        cli_notice(summary_brief(class));
     return status;
 }
 
@@ -159,21 +150,18 @@ static int check(const call_t *call, const marking_t *marking, GError **error)
     const bool is_for_grader = *outputs || call_has(call, "json") || call_has(call, "csv");
     if ((is_for_grader && !lab_can_mark(marking->lab, error)) || !check_flags(call, outputs, error))
         return EXIT_BAD_INPUT;
-    g_autoptr(marks_t) marks =
-        call_has(call, "marks") ? marks_read(call_texts(call, "marks"), error) : NULL;
+    marks_t *const marks =
+        call_has(call, "marks") ? marks_read(call->arena, call_texts(call, "marks"), error) : NULL;
     if (call_has(call, "marks") && !marks)
         return EXIT_BAD_INPUT;
     /* A student who works in the handout may have several runs and drafts there. */
     const bool is_own_copy =
         marking->lab->is_handout && folder_has(call->arguments[0], LAB_SETTINGS_FILE);
-    const inbox_rules_t rules = {.is_class = class_is_in_entries,
-                                 .context = marking,
-                                 .is_one_student = is_own_copy || call_has(call, "json"),
-                                 .outputs = outputs};
-    inbox_t *const inbox = inbox_open(call->arguments, &rules, error);
+    const inbox_rules_t rules = {marking, is_own_copy || call_has(call, "json"), outputs};
+    inbox_t *const inbox = inbox_open(call->arena, call->arguments, &rules, error);
     if (!inbox)
         return EXIT_BAD_INPUT;
-    g_autoptr(class_t) class = class_new(marking, inbox);
+    class_t *const class = class_new(marking, inbox);
     if ((inbox->is_class && !lab_can_mark(marking->lab, error)) ||
         !(marks ? grade_with_marks(class, marks, error) : class_grade(class, error)) ||
         !write_files(call, class, error))
@@ -202,14 +190,13 @@ int command_check(const call_t *call, GError **error)
 /* An earlier release kept no record of its zip, which ends in a list of these entries. */
 static bool adopt_earlier_zip(const char *path, GError **error)
 {
-    static const char *const entries[] = {"run_autograder", "source.tar.gz", "rubric.ini"};
     g_autoptr(GBytes) old =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_read(path, RAW_FILE_LIMIT, NULL) : NULL;
     size_t size = 0;
     const char *const bytes = old ? g_bytes_get_data(old, &size) : NULL;
     bool is_ours = size > 4 && memcmp(bytes, "PK\3\4", 4) == 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
-        is_ours = is_ours && memmem(bytes, size, entries[i], strlen(entries[i]));
+    EACH (const char, entry, ARGS("run_autograder", "source.tar.gz", "rubric.ini"))
+        is_ours = is_ours && memmem(bytes, size, entry, strlen(entry));
     return !is_ours || writer_adopt(path, error);
 }
 
@@ -223,12 +210,12 @@ int command_autograder(const call_t *call, GError **error)
     if (!lab || !lab_can_mark(lab, error) || !class_check_rubric(&marking, error) ||
         !lab_check_doubts(lab, error) || !lab_prove_copy(lab, FILES_FOR_GRADING, error))
         return EXIT_BAD_INPUT;
-    g_autoptr(GBytes) zip = autograder_zip(lab, call_text(call, "config"), error);
+    GBytes *const zip = autograder_zip(call->arena, lab, call_text(call, "config"), error);
     if (!zip || !writer_save(path, g_bytes_get_data(zip, NULL), g_bytes_get_size(zip), error))
         return EXIT_BAD_INPUT;
 
     printf("Upload %s to Gradescope, and set the autograder's points to %s.\n", path,
-           number_exact(autograder_max_score(&marking)).text);
+           EXACT(autograder_max_score(call->arena, &marking)));
     if (strcmp(config_text(call->config, "gradescope", "visibility"), GRADESCOPE_AT_ONCE) == 0)
         cli_notice("with [gradescope] visibility = visible, students see the expected values and "
                    "formulas as soon as they submit");

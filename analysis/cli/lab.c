@@ -72,7 +72,7 @@ static int check(const char *name, GError **error)
     g_autoptr(config_t) rubric = config_load(NULL, error);
     if (!rubric)
         return EXIT_BAD_INPUT;
-    g_autoptr(grade_t) blank = grade_new(name);
+    grade_t *const blank = grade_new(lab->arena);
     marking_judge(&(marking_t){.lab = lab, .rubric = rubric, .is_named = true}, NULL, NULL, blank);
     g_autoptr(GString) parts = g_string_new(NULL);
     if (lab->questions->len > 0)

@@ -127,15 +127,6 @@ static bool list_files(const call_t *call, race_request_t *request, GError **err
     return true;
 }
 
-static bool repeats_a_file(inbox_t *inbox, const GPtrArray *entries, const void *lab)
-{
-    EACH (const lab_exercise_t, exercise, ((const lab_t *)lab)->exercises) {
-        if (inbox_repeats_file(inbox, entries, exercise->edit))
-            return true;
-    }
-    return false;
-}
-
 /* A file for each exercise, or why there is none. One's own folder may lack some. */
 static bool list_handin(const call_t *call, race_request_t *request, inbox_t *inbox,
                         handin_t *handin, bool is_own, GError **error)
@@ -146,27 +137,20 @@ static bool list_handin(const call_t *call, race_request_t *request, inbox_t *in
         return false;
     const char *id = call_text(call, "student");
     if (!id && !is_own && request->lab->has_givens)
-        id = submission_student_id(&(marking_t){request->lab, call->config, .is_named = true},
-                                   inbox, handin);
+        id = handin_student_id(inbox, handin,
+                               &(marking_t){request->lab, call->config, .is_named = true});
     EACH (const lab_exercise_t, exercise, request->lab->exercises) {
         if (only && exercise != only)
             continue;
         g_autoptr(GError) problem = NULL;
         race_file_t file = {exercise, is_own ? exercise->edit : handin->key,
-                            handin_find_file(inbox, handin, exercise->edit, &problem),
+                            handin_find_code(inbox, handin, request->lab, exercise->edit, &problem),
                             .student = is_own ? NULL : handin->key, .id = id};
         if (problem && !error_is(problem, PLAB_ERROR_INPUT)) {
             g_propagate_error(error, g_steal_pointer(&problem));
             return false;
         }
         file.problem = problem ? arena_text(call->arena, problem->message) : NULL;
-        /* A lone file may have any name, but not that of another exercise. */
-        const lab_exercise_t *const named =
-            file.path ? exercise_editing(request->lab, file.path) : NULL;
-        if (named && named != exercise && !g_str_equal(named->edit, exercise->edit)) {
-            file.path = NULL;
-            file.problem = arena_format(call->arena, "no file %s was handed in", exercise->edit);
-        }
         if (file.path || (!is_own && !handin->is_stray))
             g_array_append_val(request->files, file);
     }
@@ -175,10 +159,9 @@ static bool list_handin(const call_t *call, race_request_t *request, inbox_t *in
 
 static bool list_download(const call_t *call, race_request_t *request, GError **error)
 {
-    const inbox_rules_t rules = {repeats_a_file, request->lab,
+    const inbox_rules_t rules = {&(marking_t){request->lab, call->config, .is_named = true},
                                  .outputs = ARGS(request->out_dir, call_text(call, "marks"))};
-    inbox_t *const inbox = arena_keep(call->arena, inbox_open(request->paths, &rules, error),
-                                      (GDestroyNotify)inbox_free);
+    inbox_t *const inbox = inbox_open(call->arena, request->paths, &rules, error);
     if (!inbox)
         return false;
     const bool is_one = !inbox->is_class;
@@ -190,8 +173,7 @@ static bool list_download(const call_t *call, race_request_t *request, GError **
         g_message("%s", notice);
     EACH (handin_t, handin, inbox->handins) {
         /* plab check gives the first member's marks to the whole group. */
-        if (handin->group->pdata[0] == handin &&
-            !list_handin(call, request, inbox, handin, is_own, error))
+        if (handin_leads(handin) && !list_handin(call, request, inbox, handin, is_own, error))
             return false;
     }
     return request->files->len > 0 ||
@@ -223,20 +205,6 @@ static bool apply_settings(const lab_t *lab, config_t *config, GError **error)
     return true;
 }
 
-static bool write_marks(const table_t *ranking, const char *path, GError **error)
-{
-    /* With the byte-order mark, a spreadsheet keeps it UTF-8. */
-    g_autoptr(GString) csv = g_string_new("\xEF\xBB\xBFstudent,item,points,comment,note\r\n");
-    for (size_t row = 0; row < table_rows(ranking); row++) {
-        csv_append_text(csv, table_text(ranking, row, "student"));
-        g_string_append_printf(csv, ",exercise.%s,%s,", table_text(ranking, row, "exercise"),
-                               number_exact(table_number(ranking, row, "points")).text);
-        csv_append_text(csv, table_text(ranking, row, "comment"));
-        g_string_append(csv, "," NOTE_MEASURED "\r\n");
-    }
-    return writer_save(path, csv->str, csv->len, error);
-}
-
 /* A student who has run `plab measure` here has readings in the usual folder, and keeps them. */
 static const char *out_dir_of(const call_t *call)
 {
@@ -244,7 +212,7 @@ static const char *out_dir_of(const call_t *call)
     return !call_has(call, "out") && results_holds_readings(usual) ? "race-results" : usual;
 }
 
-static int tell_outcome(const call_t *call, const char *out_dir, const report_t *report,
+static int tell_outcome(const call_t *call, const race_request_t *request, const report_t *report,
                         GError **error)
 {
     const table_t *const ranking = report_find_table(report, "race_ranking");
@@ -258,10 +226,11 @@ static int tell_outcome(const call_t *call, const char *out_dir, const report_t 
     if (!is_scored) {
         set_machine_error(
             error, "a score could not be measured, so no points are given; see %s/report.html",
-            out_dir);
+            request->out_dir);
         return EXIT_MACHINE;
     }
-    if (call_has(call, "marks") && !write_marks(ranking, call_text(call, "marks"), error))
+    if (call_has(call, "marks") &&
+        !marks_save_race(ranking, request->files, call_text(call, "marks"), error))
         return EXIT_MACHINE;
     cli_progress_end();
     g_autofree char *screen = terminal_from_report(report, study_race.name, terminal_width());
@@ -269,7 +238,7 @@ static int tell_outcome(const call_t *call, const char *out_dir, const report_t 
                                  : screen,
           stdout);
     if (!call_has(call, "json"))
-        cli_print_results(out_dir);
+        cli_print_results(request->out_dir);
     return status;
 }
 
@@ -301,5 +270,5 @@ int command_race(const call_t *call, GError **error)
     const collector_options_t options = call_measuring(call, &request);
     g_autoptr(pipeline_t) pipeline = pipeline_start(request.out_dir, &study_race, &options, error);
     const report_t *const report = pipeline ? pipeline_finish(pipeline, error) : NULL;
-    return report ? tell_outcome(call, request.out_dir, report, error) : EXIT_MACHINE;
+    return report ? tell_outcome(call, &request, report, error) : EXIT_MACHINE;
 }

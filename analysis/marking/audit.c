@@ -1,7 +1,4 @@
 /* Whether a results folder's tables follow from its raw/, and its graphs exist. */
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "analysis/core/files.h"
 #include "analysis/core/results.h"
@@ -11,6 +8,7 @@
 #include "analysis/metrics/upgrade.h"
 #include "analysis/report/writers.h"
 
+#define TABLE_BYTES_LIMIT (32 * MIB)
 enum {
     LONGEST_RESAVE = 4, /* times as long as it was written: quotes and more digits add less */
     NAMED_GAP_LIMIT = 12,
@@ -69,10 +67,9 @@ static void compare_header(diff_t *diff)
     }
     for (size_t i = 0; i < diff->header->count && diff->count <= DIFFERENCE_LIMIT; i++) {
         const char *const name = cell_at(diff->header, i);
-        g_autofree char *quoted = grade_quote(name);
         if (*name && (column_of(diff->columns, name) == diff->columns->count ||
                       column_of(diff->header, name) != i))
-            differ(diff, "the column %s does not come from raw/", quoted);
+            differ(diff, "the column %s does not come from raw/", QUOTED(name));
     }
 }
 
@@ -109,9 +106,8 @@ static void compare_row(diff_t *diff, const cell_row_t *found, const cell_row_t 
             upgrade_is_revised(diff->format, diff->name, column))
             continue;
         g_autofree char *row = row_name(rebuilt, number);
-        g_autofree char *one = grade_quote(cell_at(found, at));
-        g_autofree char *other = grade_quote(cell_at(rebuilt, i));
-        differ(diff, "%s, %s: %s in the file, %s from raw/", row, column, one, other);
+        differ(diff, "%s, %s: %s in the file, %s from raw/", row, column,
+               QUOTED(cell_at(found, at)), QUOTED(cell_at(rebuilt, i)));
     }
     if (found->count > diff->header->count)
         differ(diff, "row %zu has more cells than the header", number);
@@ -169,33 +165,31 @@ char *table_diff(const table_t *rebuilt, const char *csv, double format, double 
 
 typedef struct {
     const evidence_t *evidence;
-    const lab_t *lab;
-    const config_t *rubric;
-    bool is_fixed;
+    const marking_t *marking;
+    grade_t *grade;
     GPtrArray *required;    /* "tables/NAME.csv", until it has its mark */
     const json_t *manifest; /* may be NULL */
     double format;          /* of its tables */
     bool is_later_version;  /* of the program, which may have corrected a result */
-    grade_t *grade;
 } audit_t;
 
 /* What a folder holds differs from student to student, so one maximum counts only what is required.
  */
-static void add_mark(const audit_t *audit, const char *part, const char *name, verdict_t verdict,
-                     const char *detail)
+static void add_mark(const audit_t *audit, const char *name, verdict_t verdict, const char *detail)
 {
     guint at = 0;
     const bool is_required =
         g_ptr_array_find_with_equal_func(audit->required, name, g_str_equal, &at);
-    const double points =
-        config_number(audit->rubric, "points", strcmp(part, PART_TABLES) == 0 ? "table" : "graph");
-    grade_add(audit->grade, (mark_t){.part = part,
-                                     .id = g_strdup(name),
-                                     .name = g_strdup(name),
-                                     .verdict = verdict,
-                                     .points = is_required || !audit->is_fixed ? points : 0,
-                                     .detail = g_strdup(detail),
-                                     .value = NAN});
+    const bool is_graph = g_str_has_prefix(name, "plots/");
+    const char *const id = arena_text(audit->grade->arena, name);
+    mark_t mark = {.part = is_graph ? PART_GRAPHS : PART_TABLES,
+                   .id = id,
+                   .name = id,
+                   .verdict = verdict,
+                   .detail = arena_text(audit->grade->arena, detail)};
+    if (is_required || !marking_fixed_lab(audit->marking))
+        mark.points = config_number(audit->marking->rubric, "points", is_graph ? "graph" : "table");
+    grade_add(audit->grade, mark);
     if (is_required)
         g_ptr_array_remove_index(audit->required, at);
 }
@@ -227,34 +221,28 @@ static void check_table(const audit_t *audit, const table_t *table)
     g_autofree char *path = path_inside(evidence->folder, name, &problem);
     g_autofree char *csv = path ? text_read(path, TABLE_BYTES_LIMIT, &problem) : NULL;
     if (!csv) {
-        add_mark(audit, PART_TABLES, name, path ? VERDICT_NOT_CHECKABLE : VERDICT_MISSING,
+        add_mark(audit, name, path ? VERDICT_NOT_CHECKABLE : VERDICT_MISSING,
                  evidence_message(evidence, problem));
         return;
     }
-    g_autofree char *differences = table_diff(
-        table, csv, audit->format, config_number(audit->rubric, "rubric", "table_tolerance"));
-    g_autofree char *detail =
-        g_strdup_printf("it differs from raw/, %s:\n%s",
-                        audit->is_later_version ? "but a later version of the program made it"
-                                                : "as if edited by hand",
-                        differences);
+    const double tolerance = config_number(audit->marking->rubric, "rubric", "table_tolerance");
+    g_autofree char *differences = table_diff(table, csv, audit->format, tolerance);
+    const char *const cause = audit->is_later_version ? "but a later version of the program made it"
+                                                      : "as if edited by hand";
     if (*differences)
-        add_mark(audit, PART_TABLES, name,
-                 audit->is_later_version ? VERDICT_NOT_CHECKABLE : VERDICT_WRONG, detail);
+        add_mark(
+            audit, name, audit->is_later_version ? VERDICT_NOT_CHECKABLE : VERDICT_WRONG,
+            arena_format(evidence->arena, "it differs from raw/, %s:\n%s", cause, differences));
     else
-        add_mark(audit, PART_TABLES, name, VERDICT_RIGHT, "every cell follows from raw/");
+        add_mark(audit, name, VERDICT_RIGHT, "every cell follows from raw/");
 }
 
 static bool is_png(const char *path)
 {
     static const char signature[] = "\x89PNG\r\n\x1A\n";
-    char start[sizeof signature] = "";
-    FILE *const file = fopen(path, "rbe");
-    if (!file)
-        return false;
-    const bool is_read = fread(start, strlen(signature), 1, file) == 1;
-    fclose(file);
-    return is_read && strcmp(start, signature) == 0;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    return file && g_mapped_file_get_length(file) >= strlen(signature) &&
+           memcmp(g_mapped_file_get_contents(file), signature, strlen(signature)) == 0;
 }
 
 static void check_graph(const audit_t *audit, const plot_t *plot)
@@ -265,13 +253,11 @@ static void check_graph(const audit_t *audit, const plot_t *plot)
     g_autoptr(GError) problem = NULL;
     g_autofree char *path = path_inside(audit->evidence->folder, name, &problem);
     if (!path)
-        add_mark(audit, PART_GRAPHS, name, VERDICT_MISSING,
-                 evidence_message(audit->evidence, problem));
+        add_mark(audit, name, VERDICT_MISSING, evidence_message(audit->evidence, problem));
     else if (!is_png(path))
-        add_mark(audit, PART_GRAPHS, name, VERDICT_WRONG, "it is not a PNG image");
+        add_mark(audit, name, VERDICT_WRONG, "it is not a PNG image");
     else
-        add_mark(audit, PART_GRAPHS, name, VERDICT_RIGHT,
-                 "it is there; what it shows is not checked");
+        add_mark(audit, name, VERDICT_RIGHT, "it is there; what it shows is not checked");
 }
 
 static void check_graphs(const audit_t *audit)
@@ -304,8 +290,7 @@ static void check_other_tables(const audit_t *audit)
                                name);
     }
     if (was_written_by_us)
-        add_mark(audit, PART_TABLES, "tables without raw data", VERDICT_NOT_CHECKABLE,
-                 unfounded->str);
+        add_mark(audit, "tables without raw data", VERDICT_NOT_CHECKABLE, unfounded->str);
     else if (unfounded->len)
         grade_notice(audit->grade, "%s", unfounded->str);
 }
@@ -329,12 +314,12 @@ static void check_studies(const audit_t *audit)
     for (size_t i = 0; (study = study_at(i)); i++) {
         const char *const damage = g_hash_table_lookup(evidence->report->damage, study->name);
         if (damage)
-            add_mark(audit, PART_TABLES, arena_format(evidence->arena, "raw/%s", study->name),
+            add_mark(audit, arena_format(evidence->arena, "raw/%s", study->name),
                      VERDICT_NOT_CHECKABLE, damage);
         const bool is_superseded =
             study->superseded_by && raw_study_exists(evidence->folder, study->superseded_by);
         const bool is_wanted =
-            g_strv_contains((const char *const *)audit->lab->studies, study->name);
+            g_strv_contains((const char *const *)audit->marking->lab->studies, study->name);
         if (is_wanted && !study->is_optional && !damage && !has_tables(evidence->report, study) &&
             !is_superseded)
             list_append(absent, ", ", "%s", study->name);
@@ -369,17 +354,14 @@ static void note_import_gaps(const report_t *report, grade_t *grade)
 static void check_report(audit_t *audit)
 {
     const evidence_t *const evidence = audit->evidence;
-    g_autofree char *path = path_inside(evidence->folder, "manifest.json", NULL);
-    audit->manifest =
-        path ? json_keep(evidence->arena, json_read(path, RAW_JSON_LIMIT, NULL)) : NULL;
+    audit->manifest = evidence_json(evidence, "manifest.json");
     const char *const version = json_get_text(audit->manifest, "program_version");
     audit->is_later_version = strverscmp(version, PLAB_VERSION) > 0;
-    g_autofree char *quoted = grade_quote(version);
     if (audit->is_later_version)
         grade_notice(audit->grade,
                      "a later version of the program made the results (%s; this is " PLAB_VERSION
                      "), so tables may differ with nobody at fault",
-                     quoted);
+                     QUOTED(version));
     audit->format = results_published_version(evidence->folder);
     EACH (const table_t, table, evidence->report->tables)
         check_table(audit, table);
@@ -391,26 +373,24 @@ static void check_report(audit_t *audit)
 
 void audit_results(const evidence_t *evidence, const marking_t *marking, grade_t *grade)
 {
-    const config_t *const rubric = marking->rubric;
-    const bool is_fixed = marking_fixed_lab(marking) != NULL;
-    g_autoptr(GPtrArray) required = g_ptr_array_new_with_free_func(g_free);
-    g_auto(GStrv) tables = ini_split(config_text(rubric, "rubric", "required_tables"), " \t,;");
+    audit_t audit = {evidence, marking, grade, .required = arena_pointers(grade->arena)};
+    g_auto(GStrv) tables =
+        ini_split(config_text(marking->rubric, "rubric", "required_tables"), " \t,;");
     for (char **table = tables; *table; table++)
-        g_ptr_array_add(required, g_strdup_printf("tables/%s.csv", *table));
-    audit_t audit = {evidence, marking->lab, rubric, is_fixed, required, .grade = grade};
+        g_ptr_array_add(audit.required, arena_format(grade->arena, "tables/%s.csv", *table));
     const bool is_report = evidence && !evidence->is_readings;
     if (evidence)
-        grade_add_contents(grade, "results");
+        list_append(grade->contents, "+", "results");
     if (is_report)
         check_report(&audit);
-    for (char **table = tables; *table && (is_fixed || is_report); table++) {
-        g_autofree char *name = g_strdup_printf("tables/%s.csv", *table);
-        if (!g_ptr_array_find_with_equal_func(required, name, g_str_equal, NULL))
-            continue;
-        if (evidence && report_find_table(evidence->report, *table))
-            add_mark(&audit, PART_TABLES, name, VERDICT_RIGHT, "raw/ holds its measurements");
+    while (audit.required->len > 0 && (is_report || marking_fixed_lab(marking))) {
+        const char *const name = audit.required->pdata[0];
+        g_autofree char *table =
+            g_strndup(name + strlen("tables/"), strlen(name) - strlen("tables/.csv"));
+        if (evidence && report_find_table(evidence->report, table))
+            add_mark(&audit, name, VERDICT_RIGHT, "raw/ holds its measurements");
         else
-            add_mark(&audit, PART_TABLES, name, VERDICT_MISSING,
+            add_mark(&audit, name, VERDICT_MISSING,
                      is_report ? "the rubric requires it, and nothing in raw/ gives it"
                                : "the rubric requires it, and no results folder gives it");
     }

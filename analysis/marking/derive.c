@@ -1,8 +1,5 @@
 /* Formulas, worked from the sheet's own numbers, and how near a typed number must come. */
-#include <math.h>
-#include <string.h>
 
-#include "analysis/lab/lab.h"
 #include "analysis/marking/ledger.h"
 
 enum { COMBINATION_LIMIT = 1024 };
@@ -27,69 +24,82 @@ static double noise(double value)
     return 1e-12 * fabs(value);
 }
 
-bool derive_agrees(quantity_t typed, double expected, tolerance_t tolerance)
+static bool agrees(const fact_t *fact, int k_way, double expected, double last_digits)
 {
-    const double digits =
-        fmin(tolerance.last_digits * typed.step, most_digit_share * fabs(expected));
-    const double allowed = fmax(digits, tolerance.share * fabs(expected));
-    return isfinite(expected) && fabs(typed.value - expected) <= allowed + noise(expected);
+    const quantity_t typed = fact->typed->quantity;
+    const double scale = k_way == K_BINARY ? typed.binary : 1;
+    const double digits = fmin(last_digits * typed.step * scale, most_digit_share * fabs(expected));
+    const double allowed = fmax(digits, fact->ledger->tolerance * fabs(expected));
+    return isfinite(expected) && fabs(typed.value * scale - expected) <= allowed + noise(expected);
 }
 
-bool derive_agrees_inverted(quantity_t typed, const values_t *expected, tolerance_t tolerance)
+double derive_match(const fact_t *fact, int k_way, const values_t *expected)
 {
     for (size_t i = 0; i < expected->count; i++) {
-        if (typed.value > 0 && derive_agrees(typed, 1 / expected->at[i], tolerance))
+        if (fact->answer->kind == ANSWER_NUMBER
+                ? agrees(fact, k_way, expected->at[i], fact->ledger->last_digits)
+                : fact->written == expected->at[i])
+            return expected->at[i];
+    }
+    return NAN;
+}
+
+bool derive_matches_inverted(const fact_t *fact, const values_t *expected)
+{
+    for (size_t i = 0; i < expected->count && fact->typed->quantity.value > 0; i++) {
+        if (agrees(fact, K_DECIMAL, 1 / expected->at[i], fact->ledger->last_digits))
             return true;
     }
     return false;
 }
 
-bool derive_is_nearest(quantity_t typed, double value)
+bool derive_is_close(const fact_t *fact, double value)
 {
+    return agrees(fact, K_DECIMAL, value, 0);
+}
+
+bool derive_is_nearest(const fact_t *fact, double value)
+{
+    const quantity_t typed = fact->typed->quantity;
     return fabs(typed.value - value) <= rounding_steps * typed.step + noise(value);
 }
 
-int derive_unit_slip(quantity_t typed, double value, tolerance_t tolerance)
+int derive_unit_slip(const fact_t *fact, double value)
 {
-    const tolerance_t strict = {.share = tolerance.share};
-    for (int power = -3; power <= 3 && typed.value > 0; power++) {
-        if (power != 0 && derive_agrees(typed, value * pow(1000, power), strict))
+    for (int power = -UNIT_STEPS; power <= UNIT_STEPS && fact->typed->quantity.value > 0; power++) {
+        if (power != 0 && derive_is_close(fact, value * pow(1000, power)))
             return power;
     }
     return 0;
 }
 
-/* The zeros of 127,000,000 are not digits that were read: its step is a million. */
-static double step_without_zeros(double typed, double last_step)
+static bool is_rounded_from(quantity_t typed, double value)
 {
-    double step = last_step;
-    while (last_step > 0 && step < coarsest_zero_share * fabs(typed) &&
-           fabs(remainder(typed, 10 * step)) < last_step / 2)
+    /* The zeros of 127,000,000 are not digits that were read: its step is a million. */
+    double step = typed.step;
+    while (typed.step > 0 && step < coarsest_zero_share * fabs(typed.value) &&
+           fabs(remainder(typed.value, 10 * step)) < typed.step / 2)
         step *= 10;
-    return step;
-}
-
-static bool is_rounded_from(double typed, double last_step, double value)
-{
-    const double step = step_without_zeros(typed, last_step);
-    const double cut_off = fabs(value) - fabs(typed);
+    const double cut_off = fabs(value) - fabs(typed.value);
     const bool is_rounded_or_cut =
         cut_off >= -rounding_steps * step - noise(value) && cut_off < step - noise(value);
-    return typed * value >= 0 && is_rounded_or_cut &&
+    return typed.value * value >= 0 && is_rounded_or_cut &&
            fabs(cut_off) <= most_digit_share * fabs(value);
 }
 
-bool derive_is_rounded_from(quantity_t typed, double value, dimension_t dimension)
+bool derive_is_copy_of(const fact_t *fact, double value)
 {
+    if (fact->answer->kind != ANSWER_NUMBER || isnan(fact->written))
+        return fact->written == value;
+    const quantity_t typed = fact->typed->quantity;
     if (typed.value == value || fabs(typed.value - value) <= noise(value))
         return isfinite(value) || typed.value == value;
-    if (dimension == DIMENSION_PERCENT && typed.step < tenth_of_a_percent &&
-        derive_is_nearest(typed, value))
+    if (fact->answer->dimension == DIMENSION_PERCENT && typed.step < tenth_of_a_percent &&
+        derive_is_nearest(fact, value))
         return true;
     if (fabs(typed.value - value) <= table_precision * fabs(value) && value != floor(value))
         return true;
-    return is_rounded_from(typed.value, typed.step, value) ||
-           is_rounded_from(typed.value, typed.step, value / typed.binary);
+    return is_rounded_from(typed, value) || is_rounded_from(typed, value / typed.binary);
 }
 
 void values_add(values_t *values, double value)
@@ -100,17 +110,6 @@ void values_add(values_t *values, double value)
     }
     if (!isnan(value) && values->count < VALUE_LIMIT)
         values->at[values->count++] = value;
-}
-
-/* A ratio that may be given upside down may not be used so. */
-static bool is_upside_down(const ledger_t *ledger, const lab_cell_t *cell, const values_t *expected)
-{
-    const quantity_t typed = ledger_typed(ledger, cell)->quantity;
-    for (size_t i = 0; i < expected->count; i++) {
-        if (derive_agrees(typed, expected->at[i], ledger->tolerance))
-            return false;
-    }
-    return derive_agrees_inverted(typed, expected, ledger->tolerance);
 }
 
 /* The value of a given or a setting. */
@@ -131,13 +130,14 @@ static values_t operand_values(const ledger_t *ledger, const lab_operand_t *oper
     }
     const fact_t *const fact = ledger_fact(ledger, operand->cell);
     const values_t *const recomputed = &fact->expected[k_way];
-    if (fact->flaw.reason || fact->flaw.cause)
-        return fact->flaw.cause ? values : fact->flaw.stand_ins;
-    double typed = fact->written.value;
-    if (k_way == K_BINARY && operand->cell->answer->dimension == DIMENSION_BYTES)
-        typed *= ledger_typed(ledger, operand->cell)->quantity.binary;
-    if (operand->cell->answer->may_be_reciprocal &&
-        is_upside_down(ledger, operand->cell, recomputed))
+    if (fact->flaw || fact->cause)
+        return fact->cause ? values : fact->stand_ins;
+    double typed = fact->written;
+    if (k_way == K_BINARY && fact->answer->dimension == DIMENSION_BYTES)
+        typed *= fact->typed->quantity.binary;
+    /* A ratio that may be given upside down may not be used so. */
+    if (fact->answer->may_be_reciprocal && isnan(derive_match(fact, K_DECIMAL, recomputed)) &&
+        derive_matches_inverted(fact, recomputed))
         typed = 1 / typed;
     if (isfinite(typed))
         values_add(&values, typed);
@@ -187,59 +187,70 @@ values_t derive_rule(const ledger_t *ledger, const lab_rule_t *rule)
     return values;
 }
 
-values_t derive_cell(const ledger_t *ledger, const lab_cell_t *cell, int k_way)
+values_t derive_cell(const fact_t *fact, int k_way)
 {
     values_t values = {0};
-    EACH (const lab_rule_t, rule, cell->formulas)
-        apply(ledger, rule, k_way, &values);
+    EACH (const lab_rule_t, rule, fact->cell->formulas)
+        apply(fact->ledger, rule, k_way, &values);
     return values;
 }
 
-double derive_from(const ledger_t *ledger, const lab_rule_t *rule, const double *values)
+const GPtrArray *derive_inputs(const lab_cell_t *cell)
+{
+    const lab_rule_t *const usual = cell->formulas->len > 0 ? cell->formulas->pdata[0] : NULL;
+    return usual ? usual->operands : NULL;
+}
+
+double derive_from(const fact_t *fact, const lab_rule_t *rule, basis_t basis)
 {
     double x[LAB_OPERAND_LIMIT] = {0};
-    EACH (const lab_operand_t, operand, rule->operands)
-        x[operand->index] =
-            operand->cell ? values[operand->cell->index] : constant_of(ledger, operand);
+    EACH (const lab_operand_t, operand, rule->operands) {
+        const fact_t *const input = ledger_fact(fact->ledger, operand->cell);
+        if (!input)
+            x[operand_index] = constant_of(fact->ledger, operand);
+        else if (basis == BASIS_ACTUAL && !isnan(input->actual))
+            x[operand_index] = input->actual;
+        else if (basis != BASIS_WRITTEN && input != fact && input->is_discredited)
+            x[operand_index] = NAN;
+        else
+            x[operand_index] = input->written;
+    }
     return rule_evaluate(rule, x);
 }
 
 /* With its row, unless every cell in the formula is of the row that is being worked out. */
-static const char *operand_name(const ledger_t *ledger, const lab_operand_t *operand,
-                                bool needs_row)
+static const char *operand_name(arena_t *arena, const lab_operand_t *operand, bool needs_row)
 {
     const lab_cell_t *const cell = operand->cell;
     if (!cell)
         return operand->given ? operand->given->name : operand->setting;
     if (!needs_row || !cell->row_label)
         return cell->answer->label;
-    return arena_format(ledger->arena, "%s [%s]", cell->answer->label, cell->row_label);
+    return arena_format(arena, "%s [%s]", cell->answer->label, cell->row_label);
 }
 
-const char *derive_working(const ledger_t *ledger, const lab_cell_t *cell)
+const char *derive_working(const fact_t *fact)
 {
-    const lab_rule_t *const rule = cell->formulas->pdata[0];
-    if (rule->expression->kind != EXPRESSION_CALL && rule->operands->len == 0)
-        return "";
+    const ledger_t *const ledger = fact->ledger;
+    const lab_rule_t *const rule = fact->cell->formulas->pdata[0];
     bool needs_rows = false;
     EACH (const lab_operand_t, operand, rule->operands)
-        needs_rows |= operand->cell && operand->cell->row != cell->row;
+        needs_rows |= operand->cell && operand->cell->row != fact->cell->row;
     const char *names[LAB_OPERAND_LIMIT] = {0};
     const char *numbers[LAB_OPERAND_LIMIT] = {0};
     EACH (const lab_operand_t, operand, rule->operands) {
         const values_t values = operand_values(ledger, operand, K_DECIMAL);
-        names[operand->index] = operand_name(ledger, operand, needs_rows);
+        names[operand_index] = operand_name(ledger->arena, operand, needs_rows);
         if (values.count == 0)
-            numbers[operand->index] = "?";
+            numbers[operand_index] = "?";
         else if (operand->cell)
-            numbers[operand->index] = ledger_value_text(ledger, operand->cell, values.at[0]);
+            numbers[operand_index] = fact_show(ledger_fact(ledger, operand->cell), values.at[0]);
         else
-            numbers[operand->index] =
-                arena_format(ledger->arena, "%s", number_exact(values.at[0]).text);
+            numbers[operand_index] = arena_text(ledger->arena, number_exact(values.at[0]).text);
     }
-    g_autofree char *in_words = rule_text(rule, names);
-    g_autofree char *in_numbers = rule_text(rule, numbers);
+    const char *const in_words = arena_take(ledger->arena, rule_text(rule, names));
     if (rule->operands->len == 0)
-        return arena_format(ledger->arena, "%s", in_numbers);
+        return rule->expression->kind == EXPRESSION_CALL ? in_words : "";
+    g_autofree char *in_numbers = rule_text(rule, numbers);
     return arena_format(ledger->arena, "%s = %s", in_words, in_numbers);
 }

@@ -1,6 +1,4 @@
 /* A results folder as evidence: whether it counts, and which runs it holds. */
-#include <math.h>
-#include <string.h>
 
 #include "analysis/core/files.h"
 #include "analysis/core/results.h"
@@ -38,17 +36,15 @@ evidence_t *evidence_open(arena_t *arena, const char *folder, const char *shown,
     return evidence;
 }
 
-static const char *quoted(const evidence_t *evidence, const char *text)
+const json_t *evidence_json(const evidence_t *evidence, const char *name)
 {
-    return arena_take(evidence->arena, grade_quote(text));
-}
-
-/* NULL if the folder lacks the study. */
-static const json_t *record_of(const evidence_t *evidence, const char *study)
-{
-    g_autofree char *name = g_strdup_printf("raw/%s/" RAW_RECORD, study);
     g_autofree char *path = path_inside(evidence->folder, name, NULL);
     return path ? json_keep(evidence->arena, json_read(path, RAW_JSON_LIMIT, NULL)) : NULL;
+}
+
+static const json_t *record_of(const evidence_t *evidence, const char *study)
+{
+    return evidence_json(evidence, arena_format(evidence->arena, "raw/%s/" RAW_RECORD, study));
 }
 
 static const char *find_damage(const evidence_t *evidence)
@@ -69,7 +65,7 @@ static const char *find_other_student(const evidence_t *evidence, const givens_t
     if (!givens->student || givens_same_student(givens->student, evidence->student))
         return NULL;
     return arena_format(evidence->arena, "they were measured for the student %s, not for %s",
-                        quoted(evidence, evidence->student), givens->student);
+                        QUOTED(evidence->student), givens->student);
 }
 
 /* The lab, or the student's copy of it, was changed after it was handed out. */
@@ -81,7 +77,7 @@ static const char *find_other_given(const evidence_t *evidence, const givens_t *
         if (*then && now && strcmp(then, now) != 0)
             return arena_format(evidence->arena,
                                 "they were measured with %s = %s, and the lab gives %s",
-                                given->name, quoted(evidence, then), now);
+                                given->name, QUOTED(then), now);
     }
     return NULL;
 }
@@ -92,13 +88,14 @@ static const char *find_other_setting(const evidence_t *evidence, const givens_t
                                       const char *study)
 {
     const json_t *const record = givens->lab->settings->len > 0 ? record_of(evidence, study) : NULL;
-    if (!record)
+    g_autoptr(config_t) config =
+        record ? config_from_json(json_object_get(record, "configuration"), NULL) : NULL;
+    if (!config)
         return NULL;
-    g_autoptr(config_t) config = config_from_json(json_object_get(record, "configuration"), NULL);
-    g_autoptr(json_t) then = config ? config_to_json(config) : NULL;
-    EACH (const ini_entry_t, line, config ? givens->lab->settings : NULL)
+    g_autoptr(json_t) then = config_to_json(config);
+    EACH (const ini_entry_t, line, givens->lab->settings)
         givens_apply_setting(givens, line->value, config, NULL);
-    g_autoptr(json_t) wanted = config ? config_to_json(config) : NULL;
+    g_autoptr(json_t) wanted = config_to_json(config);
     const char *group;
     const char *key;
     json_t *keys;
@@ -109,7 +106,7 @@ static const char *find_other_setting(const evidence_t *evidence, const givens_t
             if (g_strcmp0(was, json_string_value(value)) != 0)
                 return arena_format(evidence->arena,
                                     "they were measured with %s.%s = %s, and the lab sets %s",
-                                    group, key, quoted(evidence, was), json_string_value(value));
+                                    group, key, QUOTED(was), json_string_value(value));
         }
     }
     return NULL;
@@ -207,11 +204,12 @@ static size_t digest_times(const table_t *table, GChecksum *digest)
     return count;
 }
 
-char *evidence_timings(const evidence_t *evidence)
+const char *evidence_timings(const evidence_t *evidence)
 {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
     size_t count = 0;
     EACH (const table_t, table, evidence->report->tables)
         count += digest_times(table, digest);
-    return count >= LEAST_TIMINGS ? g_strdup(g_checksum_get_string(digest)) : NULL;
+    return count >= LEAST_TIMINGS ? arena_text(evidence->arena, g_checksum_get_string(digest))
+                                  : NULL;
 }

@@ -1,75 +1,21 @@
 #include "analysis/marking/grade.h"
 
-#include <math.h>
-#include <string.h>
-
-enum { QUOTED_LETTERS = 80 };
-
-static void mark_free(void *mark)
+grade_t *grade_new(arena_t *arena)
 {
-    g_free(((mark_t *)mark)->comment);
-    g_free(mark);
-}
-
-grade_t *grade_new(const char *submission)
-{
-    arena_t *const arena = arena_new();
-    grade_t *const grade = g_atomic_rc_box_new(grade_t);
+    grade_t *const grade = ARENA_NEW(arena, grade_t, 1);
     *grade = (grade_t){.arena = arena,
-                       .submission = arena_text(arena, submission),
                        .contents = arena_string(arena),
-                       .marks = arena_pointers(arena),
+                       .marks = arena_array(arena, sizeof(mark_t)),
                        .notices = arena_pointers(arena)};
     return grade;
 }
 
-static void grade_clear(void *grade)
-{
-    arena_free(((grade_t *)grade)->arena);
-}
-
-void grade_free(grade_t *grade)
-{
-    if (grade)
-        g_atomic_rc_box_release_full(grade, grade_clear);
-}
-
-static void insert_mark(const grade_t *grade, const mark_t *mark)
-{
-    guint at = grade->marks->len;
-    while (at > 0 && ((const mark_t *)grade->marks->pdata[at - 1])->kind > mark->kind)
-        at--;
-    g_ptr_array_insert(grade->marks, (int)at,
-                       arena_keep(grade->arena, g_memdup2(mark, sizeof *mark), mark_free));
-}
-
-grade_t *grade_copy(const grade_t *grade)
-{
-    grade_t *const copy = g_atomic_rc_box_new(grade_t);
-    *copy = *grade;
-    copy->arena = arena_new();
-    copy->marks = arena_pointers(copy->arena);
-    copy->notices = arena_pointers(copy->arena);
-    g_ptr_array_extend(copy->notices, grade->notices, NULL, NULL);
-    /* The texts stay the first one's, so that lasts as long as the copy. */
-    arena_keep(copy->arena, g_atomic_rc_box_acquire((void *)grade), (GDestroyNotify)grade_free);
-    EACH (const mark_t, mark, grade->marks)
-        insert_mark(copy, mark);
-    return copy;
-}
-
 void grade_add(grade_t *grade, mark_t mark)
 {
-    char *const texts[] = {mark.id, mark.name, mark.detail, mark.slip, mark.typed};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        arena_take(grade->arena, texts[i]);
-    json_keep(grade->arena, mark.plot);
-    insert_mark(grade, &mark);
-}
-
-void grade_add_contents(grade_t *grade, const char *kind)
-{
-    list_append(grade->contents, "+", "%s", kind);
+    guint at = grade->marks->len;
+    while (at > 0 && g_array_index(grade->marks, mark_t, at - 1).kind > mark.kind)
+        at--;
+    g_array_insert_val(grade->marks, at, mark);
 }
 
 void grade_notice(grade_t *grade, const char *format, ...)
@@ -82,10 +28,14 @@ void grade_notice(grade_t *grade, const char *format, ...)
         g_ptr_array_add(grade->notices, notice);
 }
 
-void grade_add_problem(grade_t *grade, const char *problem)
+void grade_add_problem(grade_t *grade, const char *format, ...)
 {
-    grade->problem = grade->problem ? arena_format(grade->arena, "%s; %s", grade->problem, problem)
-                                    : arena_text(grade->arena, problem);
+    va_list arguments;
+    va_start(arguments, format);
+    const char *const problem = arena_vformat(grade->arena, format, arguments);
+    va_end(arguments);
+    grade->problem =
+        grade->problem ? arena_format(grade->arena, "%s; %s", grade->problem, problem) : problem;
 }
 
 /* So that ten marks of 0.1 make 1. */
@@ -151,11 +101,13 @@ const char *verdict_name(verdict_t verdict)
     return names[verdict];
 }
 
-char *grade_quote(const char *text)
+quoted_t grade_quote(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     const bool is_long = g_utf8_strlen(valid, -1) > QUOTED_LETTERS;
     if (is_long)
         *g_utf8_offset_to_pointer(valid, QUOTED_LETTERS) = '\0';
-    return g_strdup_printf("\"%s%s\"", valid, is_long ? "…" : "");
+    quoted_t quoted;
+    g_snprintf(quoted.text, sizeof quoted.text, "\"%s%s\"", valid, is_long ? "…" : "");
+    return quoted;
 }

@@ -27,37 +27,40 @@ typedef enum {
 typedef struct {
     mark_kind_t kind;
     const lab_cell_t *cell; /* NULL for a file of the results */
-    const char *part;       /* its gradebook column; it must outlive the grade */
-    char *id;               /* the same on every sheet: "memory_ops.o3.mnist" */
-    char *name;
+    const char *part;       /* its gradebook column */
+    const char *id;         /* the same on every sheet: "memory_ops.o3.mnist" */
+    const char *name;
     verdict_t verdict;
-    double points;   /* that it is worth */
-    char *detail;    /* with the expected value and the working */
-    char *slip;      /* the known mistake that it shows, with no expected value; or NULL */
-    char *typed;     /* what the student wrote: for a graph, its file's name. Or NULL */
-    double value;    /* `typed` in its base unit; NAN if that is no number */
-    double step;     /* one unit of its last typed digit */
-    bool is_timed;   /* a reading that differs from run to run */
-    bool is_awarded; /* a person gave it `awarded` points, whatever the verdict */
+    double points;      /* that it is worth */
+    const char *detail; /* with the expected value and the working */
+    const char *slip;   /* the known mistake that it shows, with no expected value; or NULL */
+    const char *typed;  /* what the student wrote: for a graph, its file's name. Or NULL */
+    double value;       /* a cell's `typed` in its base unit; NAN if that is no number */
+    double step;        /* one unit of its last typed digit */
+    bool is_timed;      /* a reading that differs from run to run */
+    bool is_awarded;    /* a person gave it `awarded` points, whatever the verdict */
     double awarded;
-    json_t *plot;  /* for a graph, from the student's own readings; or NULL */
-    char *comment; /* that person's, which the mark owns; or NULL */
+    const char *comment; /* that person's; or NULL */
+    json_t *plot;        /* for a graph, from the student's own readings; or NULL */
+    json_t *view;        /* what the marking page shows; may be NULL */
 } mark_t;
 
+/* All that it holds is its arena's or its lab's. Any text may be NULL. */
 typedef struct {
     arena_t *arena;
-    char *submission;
-    char *student_name; /* from the sheet's own fields; either may be NULL */
-    char *student_id;
-    GString *contents;  /* what was found: "course sheet", "sheet+results" */
-    GPtrArray *marks;   /* of mark_t, in the order of their kinds */
-    GPtrArray *notices; /* for the grader */
-    char *problem;      /* why it, or a part of it, could not be read; or NULL */
-    char *refusal;      /* why its results count as not handed in; or NULL */
-    char *withheld;     /* why its score makes no total, in words for the student too; or NULL */
-    char *timings;      /* a digest of the times in its results folder; or NULL */
-    size_t confirmed;   /* readings that were typed as the results have them */
-    size_t unconfirmed; /* readings that were typed, and that no results show */
+    const char *student_name; /* these two from the sheet's own fields */
+    const char *student_id;
+    GString *contents;    /* what was found: "course sheet", "sheet+results" */
+    GArray *marks;        /* of mark_t, in the order of their kinds */
+    GPtrArray *notices;   /* for the grader */
+    const char *problem;  /* why it, or a part of it, could not be read */
+    const char *refusal;  /* why its results count as not handed in */
+    const char *withheld; /* why its score makes no total, in words for the student too */
+    const char *timings;  /* a digest of the times in its results folder */
+    size_t confirmed;     /* readings that were typed as the results have them */
+    size_t unconfirmed;   /* readings that were typed, and that no results show */
+    json_t *view;         /* these two are what the marking page shows of the whole */
+    const char *own_words;
 } grade_t;
 
 typedef struct {
@@ -67,19 +70,10 @@ typedef struct {
     size_t verdicts[VERDICT_COUNT];
 } tally_t;
 
-/* The caller owns the result. */
-grade_t *grade_new(const char *submission);
-void grade_free(grade_t *grade);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(grade_t, grade_free)
-
-/* For a partner, with marks of its own, before any has a comment. The caller owns it. */
-grade_t *grade_copy(const grade_t *grade);
-
-/* Takes over the mark's strings. */
+grade_t *grade_new(arena_t *arena);
 void grade_add(grade_t *grade, mark_t mark);
-void grade_add_contents(grade_t *grade, const char *kind);
 void grade_notice(grade_t *grade, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void grade_add_problem(grade_t *grade, const char *problem);
+void grade_add_problem(grade_t *grade, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 double mark_earned(const mark_t *mark);
 
@@ -94,5 +88,12 @@ bool grade_is_perfect(const grade_t *grade);
 bool verdict_earns(verdict_t verdict);
 const char *verdict_name(verdict_t verdict);
 
-/* Somebody's text in quotes, cut to a readable length. The caller owns it. */
-char *grade_quote(const char *text);
+enum { QUOTED_LETTERS = 80 };
+
+typedef struct {
+    char text[(QUOTED_LETTERS + 2) * 4];
+} quoted_t;
+
+/* For a "%s": somebody's text in quotes, cut to a readable length. */
+quoted_t grade_quote(const char *text);
+#define QUOTED(words) (grade_quote(words).text)

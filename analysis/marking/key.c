@@ -1,22 +1,18 @@
 /* The answer key: a ledger that is filled in from the results, cell by cell, as a student would. */
-#include <math.h>
-#include <string.h>
 
 #include "analysis/marking/ledger.h"
 #include "analysis/marking/marking.h"
 #include "analysis/report/writers.h"
 
-static char *shown(const ledger_t *ledger, const lab_cell_t *cell, double value)
+static char *shown(const fact_t *fact)
 {
-    const lab_answer_t *const answer = cell->answer;
-    const char *const text = ledger_value_text(ledger, cell, value);
+    const lab_answer_t *const answer = fact->answer;
+    const char *const text = fact_show(fact, fact->written);
     if (answer->kind == ANSWER_FUNCTION)
         return markdown_code(text);
-    if (answer->kind == ANSWER_CHOICE)
-        return markdown_escape(text);
     if (answer->dimension == DIMENSION_BYTES && answer->scale == 1)
-        return g_strdup(number_grouped(value).text);
-    return g_strdup(text);
+        return g_strdup(GROUPED(fact->written));
+    return answer->kind == ANSWER_CHOICE ? markdown_escape(text) : g_strdup(text);
 }
 
 /* Where formulas differ, as for a dataset that comes in two shapes, the report decides. */
@@ -28,25 +24,30 @@ static double nearest(const values_t *values, double reported)
     return best;
 }
 
-static void fill_cell(ledger_t *ledger, const lab_cell_t *cell)
+static void fill_cell(fact_t *fact, typed_t *typed)
 {
-    const measured_t measured = lookup_cell(ledger, cell);
-    const values_t derived = derive_cell(ledger, cell, K_DECIMAL);
-    const values_t chosen = cell->example ? derive_rule(ledger, cell->example) : (values_t){0};
+    const lab_cell_t *const cell = fact->cell;
+    const measured_t measured = lookup_cell(fact);
+    const values_t derived = derive_cell(fact, K_DECIMAL);
+    const values_t chosen =
+        cell->example ? derive_rule(fact->ledger, cell->example) : (values_t){0};
     double value = cell->is_baseline && cell->formulas->len == 0 ? 1 : NAN;
     if (derived.count > 0)
         value = nearest(&derived, measured.value);
     else if (!cell->is_derived)
         value = chosen.count > 0 ? chosen.at[0] : measured.value;
     /* What follows is to use this value alone. */
-    fact_t *const fact = &ledger->facts[cell->index];
-    *fact = (fact_t){.written = {isfinite(value) ? value : NAN, .name = measured.name},
+    *fact = (fact_t){fact->ledger,
+                     cell,
+                     cell->answer,
+                     typed,
+                     isfinite(value) ? value : NAN,
+                     measured.name,
                      .measured = measured};
     fact->measured.agreement = TABLES_SILENT;
     if (isfinite(value))
-        ledger->sheet->typed[cell->index] =
-            (typed_t){.text = arena_take(ledger->arena, shown(ledger, cell, value)),
-                      .quantity = {.value = value, .binary = 1}};
+        *typed = (typed_t){.text = arena_take(fact->ledger->arena, shown(fact)),
+                           .quantity = {.value = value, .binary = 1}};
 }
 
 static void append_section(GString *remarks, const section_t *section)
@@ -64,10 +65,11 @@ static void append_section(GString *remarks, const section_t *section)
     }
 }
 
-/* The report's own answers, where the question is one that its studies answer. */
-static const char *append_sections(GString *remarks, const report_t *report,
-                                   const lab_question_t *question)
+/* The report's own answers, where the question is one that its studies answer; and the sources. */
+static const char *remarks_on(arena_t *arena, const lab_question_t *question,
+                              const report_t *report, source_t source, bool is_unmeasured)
 {
+    GString *const remarks = arena_string(arena);
     const char *data = NULL;
     EACH (const section_t, section, report->sections) {
         if (strcmp(section->question, question->name) == 0) {
@@ -75,43 +77,42 @@ static const char *append_sections(GString *remarks, const report_t *report,
             data = data ? data : section->data;
         }
     }
-    return data;
-}
-
-/* A question with readings and no numbers for any stays empty, constants and all. */
-static char *finish_question(answer_key_t *key, const ledger_t *ledger,
-                             const lab_question_t *question)
-{
-    source_t source = 0;
-    bool has_readings = false;
-    bool has_numbers = false;
-    EACH (const lab_cell_t, cell, ledger->lab->cells) {
-        if (cell->answer->question != question || !cell->row)
-            continue;
-        has_readings |= cell->reading != NULL;
-        has_numbers |= !isnan(ledger_fact(ledger, cell)->measured.value);
-        source |= ledger_fact(ledger, cell)->measured.source;
-    }
-    const bool is_unmeasured = has_readings && !has_numbers;
-    EACH (const lab_cell_t, cell, ledger->lab->cells) {
-        typed_t *const typed = &key->sheet->typed[cell->index];
-        if (cell->answer->question != question || !cell->row)
-            continue;
-        if (is_unmeasured)
-            *typed = (typed_t){0};
-        key->empty_cells += !typed->text && !question->is_optional && !cell->answer->is_extra &&
-                            !cell->answer->is_prediction;
-        if (!typed->text && cell->reading && cell->formulas->len == 0)
-            g_ptr_array_add(key->gaps, (void *)cell);
-    }
-    GString *const remarks = g_string_new(NULL);
-    const char *const data = append_sections(remarks, ledger->runs->pdata[0], question);
     if (source)
         g_string_append_printf(remarks, "Source: %s%s%s.\n\n", source_name(source),
                                data ? "; data: " : "", data ? data : "");
     else if (is_unmeasured)
         g_string_append(remarks, "The results folder has no numbers for this question.\n\n");
-    return g_string_free(remarks, false);
+    return remarks->str;
+}
+
+/* A question with readings and no numbers for any stays empty, constants and all. */
+static void finish_question(answer_key_t *key, const ledger_t *ledger,
+                            const lab_question_t *question)
+{
+    GPtrArray *const facts = arena_pointers(ledger->arena);
+    source_t source = 0;
+    bool has_readings = false;
+    bool has_numbers = false;
+    EACH (fact_t, fact, ledger->facts) {
+        if (fact->answer->question != question || !fact->cell->row)
+            continue;
+        g_ptr_array_add(facts, fact);
+        has_readings |= fact->cell->reading != NULL;
+        has_numbers |= !isnan(fact->measured.value);
+        source |= fact->measured.source;
+    }
+    const bool is_unmeasured = has_readings && !has_numbers;
+    EACH (const fact_t, fact, facts) {
+        if (is_unmeasured)
+            key->sheet->typed[fact->cell->index] = (typed_t){0};
+        key->empty_cells += !fact->typed->text && !question->is_optional &&
+                            !fact->answer->is_extra && !fact->answer->is_prediction;
+        if (!fact->typed->text && fact->cell->reading && fact->cell->formulas->len == 0)
+            g_ptr_array_add(key->gaps, (void *)fact->cell);
+    }
+    g_ptr_array_add(
+        key->remarks,
+        (char *)remarks_on(ledger->arena, question, ledger->runs->pdata[0], source, is_unmeasured));
 }
 
 answer_key_t *answer_key_new(const givens_t *givens, const report_t *report, const config_t *config)
@@ -121,14 +122,14 @@ answer_key_t *answer_key_new(const givens_t *givens, const report_t *report, con
     answer_key_t *const key = ARENA_NEW(arena, answer_key_t, 1);
     *key = (answer_key_t){sheet, .remarks = arena_pointers(arena), .gaps = arena_pointers(arena)};
     GPtrArray *const runs = arena_pointers(arena);
-    ledger_t *const ledger = ledger_new(arena, sheet, givens, runs, config);
+    const ledger_t *const ledger = ledger_new(arena, sheet, givens, runs, config);
     g_ptr_array_add(runs, (void *)report);
     EACH (const lab_cell_t, cell, givens->lab->order) {
         if (cell->row)
-            fill_cell(ledger, cell);
+            fill_cell(ledger_fact(ledger, cell), &sheet->typed[cell->index]);
     }
     EACH (const lab_question_t, question, givens->lab->questions)
-        g_ptr_array_add(key->remarks, arena_take(arena, finish_question(key, ledger, question)));
+        finish_question(key, ledger, question);
     return key;
 }
 

@@ -1,192 +1,163 @@
 #include "analysis/marking/ledger.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "analysis/formats/sheet/words.h"
-#include "common/text.h"
 
-enum {
-    TABLE_NAME_LIMIT = 2000, /* functions of one table that a typed name is looked for among */
-    UNIT_STEPS = 3,          /* of 1000 each, from seconds to nanoseconds */
-};
+/* Functions of one table that a typed name is looked for among. */
+enum { TABLE_NAME_LIMIT = 2000 };
 
-const fact_t *ledger_fact(const ledger_t *ledger, const lab_cell_t *cell)
+fact_t *ledger_fact(const ledger_t *ledger, const lab_cell_t *cell)
 {
-    return &ledger->facts[cell->index];
+    return cell ? &g_array_index(ledger->facts, fact_t, cell->index) : NULL;
 }
 
-const typed_t *ledger_typed(const ledger_t *ledger, const lab_cell_t *cell)
+bool fact_has_fallen(const fact_t *fact)
 {
-    return &ledger->sheet->typed[cell->index];
+    return fact->cause || (fact->flaw && fact->stand_ins.count == 0);
 }
 
-bool ledger_has_fallen(const ledger_t *ledger, const lab_cell_t *cell)
-{
-    const flaw_t *const flaw = &ledger_fact(ledger, cell)->flaw;
-    return flaw->cause || (flaw->reason && flaw->stand_ins.count == 0);
-}
-
-const char *ledger_table_name(const ledger_t *ledger, const lab_answer_t *answer, const char *text)
+const char *fact_name_for(const fact_t *fact, const char *text)
 {
     g_autofree char *name =
-        answer->kind == ANSWER_COMPLEXITY ? complexity_read(text) : naming_function(text);
-    EACH (const spelling_t, spelling, answer->spellings) {
+        fact->answer->kind == ANSWER_COMPLEXITY ? complexity_read(text) : naming_function(text);
+    EACH (const spelling_t, spelling, fact->answer->spellings) {
         if (name && g_ascii_strcasecmp(spelling->spelling, name) == 0)
             return spelling->name;
     }
-    return arena_text(ledger->arena, name ? name : text);
+    return arena_text(fact->ledger->arena, name ? name : text);
 }
 
-static const char *name_of(const ledger_t *ledger, const lab_cell_t *cell, double value)
+static const char *name_of(const fact_t *fact, double value)
 {
-    EACH (const lab_rule_t, rule, cell->formulas) {
+    EACH (const lab_rule_t, rule, fact->cell->formulas) {
         EACH (const expression_t, quoted, rule->texts) {
             if (quoted->number == value)
                 return quoted->text;
         }
     }
-    for (guint i = 0; i < ledger->lab->cells->len; i++) {
-        const fact_t *const fact = &ledger->facts[i];
-        if (fact->measured.value == value || fact->written.value == value)
-            return fact->measured.value == value ? fact->measured.name : fact->written.name;
+    EACH (const fact_t, other, fact->ledger->facts) {
+        if (other->measured.value == value || other->written == value)
+            return other->measured.value == value ? other->measured.name : other->name;
     }
     return NULL;
 }
 
-const char *ledger_value_text(const ledger_t *ledger, const lab_cell_t *cell, double value)
+const char *fact_show(const fact_t *fact, double value)
 {
-    const lab_answer_t *const answer = cell->answer;
+    arena_t *const arena = fact->ledger->arena;
+    const lab_answer_t *const answer = fact->answer;
     if (answer->kind != ANSWER_NUMBER) {
-        const char *const name = name_of(ledger, cell, value);
+        const char *const name = name_of(fact, value);
         const bool is_bare = name && answer->kind == ANSWER_COMPLEXITY && !strchr(name, '(');
-        return arena_format(ledger->arena, is_bare ? "O(%s)" : "%s", name ? name : "?");
+        return arena_format(arena, is_bare ? "O(%s)" : "%s", name ? name : "?");
     }
     if (answer->scale != 1)
-        return arena_format(ledger->arena, "%s %s", number_rounded(value / answer->scale).text,
-                            answer->unit);
-    const bool is_whole =
-        answer->dimension == DIMENSION_COUNT || answer->dimension == DIMENSION_BYTES;
-    return arena_format(
-        ledger->arena, "%s%s",
-        (is_whole && isfinite(value) ? number_grouped(value) : number_rounded(value)).text,
-        unit_symbol(answer->dimension));
+        return arena_format(arena, "%s %s", ROUNDED(value / answer->scale), answer->unit);
+    const bool is_whole = isfinite(value) && (answer->dimension == DIMENSION_COUNT ||
+                                              answer->dimension == DIMENSION_BYTES);
+    return arena_format(arena, "%s%s", is_whole ? GROUPED(value) : ROUNDED(value),
+                        unit_symbol(answer->dimension));
 }
 
-/* 1. Written. */
-
-static void add_quoted(const ledger_t *ledger, const lab_cell_t *cell, const GPtrArray *rules,
-                       GArray *spellings)
+static void add_doubt(const fact_t *fact, const char *message)
 {
-    EACH (const lab_rule_t, rule, rules) {
-        EACH (const expression_t, quoted, rule->texts) {
-            const spelling_t spelling = {ledger_table_name(ledger, cell->answer, quoted->text),
-                                         quoted->text};
-            g_array_append_val(spellings, spelling);
-        }
-    }
-}
-
-static written_t named(const char *name)
-{
-    return (written_t){.value = lab_text_value(name), .name = name};
-}
-
-static written_t unclear(const char *problem)
-{
-    return (written_t){.value = NAN, .problem = problem};
-}
-
-/* It is looked for among the lab's names, those in the cell's rules, and those in the results. */
-static written_t read_name(const ledger_t *ledger, const lab_cell_t *cell, const char *text)
-{
-    static pattern_t identifier = {.source = "[A-Za-z_]{2}"};
-    const lab_answer_t *const answer = cell->answer;
-    g_autoptr(GArray) spellings = g_array_copy(answer->spellings);
-    add_quoted(ledger, cell, cell->formulas, spellings);
-    add_quoted(ledger, cell, cell->wrongs, spellings);
-    const GPtrArray *const measured = lookup_texts(ledger, cell->reading);
-    for (guint i = 0; i < MIN(measured->len, TABLE_NAME_LIMIT); i++) {
-        const char *const name = ledger_table_name(ledger, answer, measured->pdata[i]);
-        g_array_append_val(spellings, ((spelling_t){name, name}));
-    }
-    const named_t found = naming_find(text, spellings);
-    if (found.name)
-        return named(found.name);
-    if (found.is_doubtful)
-        return unclear("it does not give just one name");
-    /* A student's copy of the lab does not know the choices. */
-    if (answer->kind == ANSWER_CHOICE)
-        return unclear(ledger->lab->is_handout ? NULL : "it is none of the choices");
-    if (!pattern_matches(&identifier, text))
-        return unclear("it is not the name of a function");
-    if (measured->len == 0 && answer->spellings->len > 0 && strstr(text, "::"))
-        return unclear("the lab does not list this function, which may be a library's");
-    written_t written = named(ledger_table_name(ledger, answer, text));
-    written.is_unknown = measured->len > 0 || answer->spellings->len > 0;
-    return written;
-}
-
-static written_t read_cell(const ledger_t *ledger, const lab_cell_t *cell)
-{
-    const typed_t *const typed = ledger_typed(ledger, cell);
-    if (!typed->text || typed->problem)
-        return unclear(typed->problem);
-    if (cell->answer->kind == ANSWER_COMPLEXITY) {
-        const char *const name = arena_take(ledger->arena, complexity_read(typed->text));
-        return name ? named(name) : unclear("it does not give just one complexity, such as O(n^2)");
-    }
-    return cell->answer->spellings ? read_name(ledger, cell, typed->text)
-                                   : (written_t){.value = sheet_number(ledger->sheet, cell)};
-}
-
-/* The cells that one sentence is about, so that the grader reads it once. */
-typedef struct {
-    const char *message;
-    const lab_cell_t *first;
-    size_t count;
-} doubt_t;
-
-static void add_doubt(GArray *doubts, const lab_cell_t *cell, const char *message)
-{
-    EACH (doubt_t, doubt, doubts) {
+    EACH (doubt_t, doubt, fact->ledger->doubts) {
         if (g_str_equal(doubt->message, message)) {
             doubt->count++;
             return;
         }
     }
-    g_array_append_val(doubts, ((doubt_t){message, cell, 1}));
+    g_array_append_val(fact->ledger->doubts, ((doubt_t){message, fact->cell, 1}));
 }
 
-/* 2. Measured, and actual. `known` has the actual value of each cell, or else the written one. */
+/* 1. Written. */
 
-static void measure_cell(ledger_t *ledger, const lab_cell_t *cell, double *known, GArray *doubts)
+static void add_quoted(const fact_t *fact, const GPtrArray *rules, GArray *spellings)
 {
-    fact_t *const fact = &ledger->facts[cell->index];
-    const measured_t found = lookup_cell(ledger, cell);
+    EACH (const lab_rule_t, rule, rules) {
+        EACH (const expression_t, quoted, rule->texts)
+            g_array_append_val(spellings,
+                               ((spelling_t){fact_name_for(fact, quoted->text), quoted->text}));
+    }
+}
+
+/*
+ * It is looked for among the lab's names, those in the cell's rules, and those in the results.
+ * Gives why it is not one clear name, or NULL.
+ */
+static const char *read_name(fact_t *fact, const char *text)
+{
+    static pattern_t identifier = {.source = "[A-Za-z_]{2}"};
+    const lab_answer_t *const answer = fact->answer;
+    g_autoptr(GArray) spellings = g_array_copy(answer->spellings);
+    add_quoted(fact, fact->cell->formulas, spellings);
+    add_quoted(fact, fact->cell->wrongs, spellings);
+    const GPtrArray *const measured = lookup_texts(fact);
+    for (guint i = 0; i < MIN(measured->len, TABLE_NAME_LIMIT); i++) {
+        const char *const name = fact_name_for(fact, measured->pdata[i]);
+        g_array_append_val(spellings, ((spelling_t){name, name}));
+    }
+    const named_t found = naming_find(text, spellings);
+    fact->name = found.name;
+    if (found.name || found.is_doubtful)
+        return found.name ? NULL : "it does not give just one name";
+    /* A student's copy of the lab does not know the choices. */
+    if (answer->kind == ANSWER_CHOICE)
+        return fact->ledger->lab->is_handout ? NULL : "it is none of the choices";
+    if (!pattern_matches(&identifier, text))
+        return "it is not the name of a function";
+    if (measured->len == 0 && answer->spellings->len > 0 && strstr(text, "::"))
+        return "the lab does not list this function, which may be a library's";
+    fact->name = fact_name_for(fact, text);
+    fact->is_unknown = measured->len > 0 || answer->spellings->len > 0;
+    return NULL;
+}
+
+static void read_cell(fact_t *fact, const sheet_t *sheet)
+{
+    const char *const text = fact->typed->text;
+    if (!text || fact->typed->problem) {
+        fact->problem = fact->typed->problem;
+    } else if (fact->answer->kind == ANSWER_COMPLEXITY) {
+        fact->name = arena_take(fact->ledger->arena, complexity_read(text));
+        fact->problem = fact->name ? NULL : "it does not give just one complexity, such as O(n^2)";
+    } else if (fact->answer->spellings) {
+        fact->problem = read_name(fact, text);
+    } else {
+        fact->written = sheet_number(sheet, fact->cell);
+    }
+    if (fact->name)
+        fact->written = lab_text_value(fact->name);
+}
+
+/* 2. Measured, and actual. */
+
+static void measure_reading(fact_t *fact)
+{
+    const measured_t found = lookup_cell(fact);
     /* The sheet may come from other runs than the files that were imported. */
     const bool is_other_run = found.agreement == TABLES_DIFFER &&
                               (found.source & SOURCE_IMPORTED) &&
-                              ledger->results != RESULTS_REQUIRED;
-    if (cell->is_derived)
-        fact->is_printed = found.agreement == TABLES_AGREE || lookup_is_printed(ledger, cell);
-    else if (!is_other_run)
+                              fact->ledger->results != RESULTS_REQUIRED;
+    if (!is_other_run)
         fact->measured = found;
-    else if (!isnan(fact->written.value))
-        add_doubt(doubts, cell, "the imported results have another value");
-
+    else if (!isnan(fact->written))
+        add_doubt(fact, "the imported results have another value");
     fact->actual = fact->measured.value;
-    fact->lacks_results = !cell->is_derived && cell->reading && isnan(fact->actual);
+    fact->lacks_results = fact->cell->reading && isnan(fact->actual);
+}
+
+static void measure_derived(fact_t *fact)
+{
+    fact->is_printed = lookup_cell(fact).agreement == TABLES_AGREE || lookup_is_printed(fact);
     bool rests_on_results = false;
-    EACH (const lab_cell_t, input, cell->is_derived ? cell->needs : NULL) {
-        rests_on_results |= !isnan(ledger_fact(ledger, input)->actual);
-        fact->lacks_results |= ledger_fact(ledger, input)->lacks_results;
+    EACH (const lab_cell_t, input, fact->cell->needs) {
+        rests_on_results |= !isnan(ledger_fact(fact->ledger, input)->actual);
+        fact->lacks_results |= ledger_fact(fact->ledger, input)->lacks_results;
     }
-    EACH (const lab_rule_t, formula, cell->formulas) {
+    EACH (const lab_rule_t, formula, fact->cell->formulas) {
         if (rests_on_results && isnan(fact->actual))
-            fact->actual = derive_from(ledger, formula, known);
+            fact->actual = derive_from(fact, formula, BASIS_ACTUAL);
     }
-    known[cell->index] = isnan(fact->actual) ? fact->written.value : fact->actual;
 }
 
 /* 3. Flaws. */
@@ -196,162 +167,115 @@ static bool is_in_range(const lab_cell_t *cell, double value)
     return value <= cell->high && (cell->excludes_low ? value > cell->low : value >= cell->low);
 }
 
-static const char *range_flaw(const ledger_t *ledger, const lab_cell_t *cell)
+static const char *range_flaw(const fact_t *fact)
 {
-    const written_t written = ledger_fact(ledger, cell)->written;
-    if (written.is_unknown)
+    const lab_cell_t *const cell = fact->cell;
+    if (fact->is_unknown)
         return "the program has no such function";
     /* A student's copy of the lab cannot tell which cells are derived. */
-    const bool has_range = !cell->is_derived && (cell->reading || !ledger->lab->is_handout);
-    if (!has_range || cell->answer->kind != ANSWER_NUMBER || isnan(written.value) ||
-        is_in_range(cell, written.value))
+    const bool has_range = !cell->is_derived && (cell->reading || !fact->ledger->lab->is_handout);
+    if (!has_range || fact->answer->kind != ANSWER_NUMBER || isnan(fact->written) ||
+        is_in_range(cell, fact->written))
         return NULL;
-    const char *const low = ledger_value_text(ledger, cell, cell->low);
+    const char *const side = cell->excludes_low ? "above" : "at least";
     const char *const advice = cell->low > 0 ? ": check the unit" : "";
     if (cell->high >= G_MAXDOUBLE)
-        return arena_format(ledger->arena, "it must be finite and %s %s%s",
-                            cell->excludes_low ? "above" : "at least", low, advice);
-    return arena_format(ledger->arena, "it must be %s %s, and not over %s%s",
-                        cell->excludes_low ? "above" : "at least", low,
-                        ledger_value_text(ledger, cell, cell->high), advice);
+        return arena_format(fact->ledger->arena, "it must be finite and %s %s%s", side,
+                            fact_show(fact, cell->low), advice);
+    return arena_format(fact->ledger->arena, "it must be %s %s, and not over %s%s", side,
+                        fact_show(fact, cell->low), fact_show(fact, cell->high), advice);
 }
 
 /*
  * A slip costs once. So what follows from a miscopied reading may follow from the true one, and
  * what follows from a number in the wrong unit may follow from it in that unit or in the right one.
  */
-static values_t stand_ins_for(const ledger_t *ledger, const lab_cell_t *cell)
+static values_t stand_ins_for(const fact_t *fact)
 {
-    const fact_t *const fact = ledger_fact(ledger, cell);
-    const lab_answer_t *const answer = cell->answer;
-    const double typed = fact->written.value;
+    const dimension_t dimension = fact->answer->dimension;
     values_t values = {0};
-    if (answer->kind != ANSWER_NUMBER)
+    if (fact->answer->kind != ANSWER_NUMBER)
         return values;
     values_add(&values, fact->measured.value);
-    if (answer->dimension == DIMENSION_PERCENT || answer->dimension == DIMENSION_RATIO ||
-        cell->is_derived)
+    if (dimension == DIMENSION_PERCENT || dimension == DIMENSION_RATIO || fact->cell->is_derived)
         return values;
     const bool is_measured = values.count > 0;
-    for (int power = -UNIT_STEPS; !is_measured && !is_in_range(cell, typed) && power <= UNIT_STEPS;
-         power++) {
-        if (is_in_range(cell, typed * pow(1000, power)))
-            values_add(&values, typed * pow(1000, power));
+    const bool tries_units = !is_measured && !is_in_range(fact->cell, fact->written);
+    for (int power = -UNIT_STEPS; tries_units && power <= UNIT_STEPS; power++) {
+        if (is_in_range(fact->cell, fact->written * pow(1000, power)))
+            values_add(&values, fact->written * pow(1000, power));
     }
-    const quantity_t quantity = ledger_typed(ledger, cell)->quantity;
-    if (is_measured ? derive_unit_slip(quantity, values.at[0], ledger->tolerance) != 0
-                    : values.count > 0)
-        values_add(&values, typed);
+    if (is_measured ? derive_unit_slip(fact, values.at[0]) != 0 : values.count > 0)
+        values_add(&values, fact->written);
     return values;
 }
 
 /* For a check of what was typed. What was really measured can be, whatever the lab expected. */
-static void rule_out(ledger_t *ledger, const lab_cell_t *cell, const char *reason, GArray *doubts)
+static void rule_out(fact_t *fact, const char *reason)
 {
-    fact_t *const fact = &ledger->facts[cell->index];
     if (!reason)
         return;
-    if (fact->measured.agreement == TABLES_AGREE || fact->is_printed)
-        add_doubt(doubts, cell,
-                  arena_format(ledger->arena, "the results have it so, but %s", reason));
-    /* The lab's own words say more than its range does, but not more than an unknown name. */
-    else if (!(fact->flaw.reason && fact->written.is_unknown))
-        fact->flaw = (flaw_t){reason, .stand_ins = stand_ins_for(ledger, cell)};
-}
-
-/* What is already known to be false must not put another cell in the wrong. */
-static double *credible_values(const ledger_t *ledger)
-{
-    double *const values = ARENA_NEW(ledger->arena, double, ledger->lab->cells->len + 1);
-    for (guint i = 0; i < ledger->lab->cells->len; i++) {
-        const fact_t *const fact = &ledger->facts[i];
-        const bool is_false =
-            fact->flaw.reason || fact->flaw.cause || fact->measured.agreement == TABLES_DIFFER;
-        values[i] = is_false ? NAN : fact->written.value;
+    if (fact->measured.agreement == TABLES_AGREE || fact->is_printed) {
+        add_doubt(fact,
+                  arena_format(fact->ledger->arena, "the results have it so, but %s", reason));
+    } else if (!(fact->flaw && fact->is_unknown)) {
+        /* The lab's own words say more than its range does, but not more than an unknown name. */
+        fact->flaw = reason;
+        fact->stand_ins = stand_ins_for(fact);
     }
-    return values;
 }
 
-/* The message of the first rule that fails if the cell is `own` and the others have `values`. */
-static const char *broken_rule(const ledger_t *ledger, const lab_cell_t *cell,
-                               const GPtrArray *rules, double own, double *values)
+/* A step of its own, so that no verdict depends on the order of the cells. */
+static void discredit(const ledger_t *ledger)
 {
-    const double before = values[cell->index];
-    const char *message = NULL;
-    values[cell->index] = own;
+    EACH (fact_t, fact, ledger->facts)
+        fact->is_discredited =
+            fact->flaw || fact->cause || fact->measured.agreement == TABLES_DIFFER;
+}
+
+/* The message of the first rule that fails, provided that the cell has a value. */
+static const char *broken_rule(const fact_t *fact, const GPtrArray *rules, basis_t basis)
+{
+    const bool has_value = !isnan(fact->written) || (basis == BASIS_ACTUAL && !isnan(fact->actual));
     EACH (const lab_rule_t, rule, rules) {
-        if (!message && !isnan(own) && derive_from(ledger, rule, values) == 0)
-            message = rule->message;
+        if (has_value && derive_from(fact, rule, basis) == 0 && rule->message)
+            return rule->message;
     }
-    values[cell->index] = before;
-    return message;
+    return NULL;
 }
 
-static void find_flaws(ledger_t *ledger, const double *known, GArray *doubts)
+static void check_rules(fact_t *fact)
 {
-    EACH (const lab_cell_t, cell, ledger->lab->order)
-        rule_out(ledger, cell, range_flaw(ledger, cell), doubts);
-    double *const typed = credible_values(ledger);
-    double *const actual = credible_values(ledger);
-    for (guint i = 0; i < ledger->lab->cells->len; i++)
-        actual[i] = isnan(ledger->facts[i].actual) ? actual[i] : known[i];
-    EACH (const lab_cell_t, cell, ledger->lab->cells) {
-        fact_t *const fact = &ledger->facts[cell->index];
-        rule_out(ledger, cell,
-                 broken_rule(ledger, cell, cell->possibles, fact->written.value, typed), doubts);
+    rule_out(fact, broken_rule(fact, fact->cell->possibles, BASIS_CREDIBLE));
+    const char *const missed = broken_rule(fact, fact->cell->musts, BASIS_ACTUAL);
+    if (isnan(fact->actual)) {
+        rule_out(fact, missed);
+    } else if (missed) {
         /* What was typed can neither meet nor miss a `must` that the results decide. */
-        const char *const missed =
-            broken_rule(ledger, cell, cell->musts, known[cell->index], actual);
-        if (missed && isnan(fact->actual))
-            rule_out(ledger, cell, missed, doubts);
-        else if (missed)
-            fact->flaw = (flaw_t){.reason = missed};
+        fact->flaw = missed;
+        fact->stand_ins.count = 0;
     }
 }
 
-static const lab_cell_t *fallen_under(const ledger_t *ledger, const lab_cell_t *cell)
+/* Takes the first input that has fallen. `cell` may be NULL. */
+static void rest_on(fact_t *fact, const lab_cell_t *cell)
 {
-    if (!cell || !ledger_has_fallen(ledger, cell))
-        return NULL;
-    const flaw_t *const flaw = &ledger_fact(ledger, cell)->flaw;
-    return flaw->reason ? cell : flaw->cause;
+    const fact_t *const input = ledger_fact(fact->ledger, cell);
+    if (input && fact_has_fallen(input) && !fact->cause)
+        fact->cause = input->flaw ? cell : input->cause;
 }
 
-static const lab_cell_t *find_cause(const ledger_t *ledger, const lab_cell_t *cell)
+static void find_cause(fact_t *fact)
 {
-    if (ledger_fact(ledger, cell)->measured.agreement == TABLES_AGREE)
-        return NULL;
-    const lab_cell_t *cause = fallen_under(ledger, cell->about);
-    if (cell->formulas->len > 0) {
-        const lab_rule_t *const usual = cell->formulas->pdata[0];
-        EACH (const lab_operand_t, operand, usual->operands)
-            cause = cause ? cause : fallen_under(ledger, operand->cell);
-    } else if (cell->reading) {
+    const lab_cell_t *const cell = fact->cell;
+    if (fact->measured.agreement == TABLES_AGREE)
+        return;
+    rest_on(fact, cell->about);
+    EACH (const lab_operand_t, operand, derive_inputs(cell))
+        rest_on(fact, operand->cell);
+    if (cell->reading && cell->formulas->len == 0) {
         EACH (const lab_filter_t, filter, cell->reading->filters)
-            cause = cause ? cause : fallen_under(ledger, filter->cell);
-    }
-    return cause;
-}
-
-/* 5. Doubts. */
-
-static void list_doubts(ledger_t *ledger, GArray *doubts)
-{
-    double *const typed = credible_values(ledger);
-    EACH (const lab_cell_t, cell, ledger->lab->cells) {
-        const char *const broken =
-            broken_rule(ledger, cell, cell->shoulds, typed[cell->index], typed);
-        if (broken)
-            add_doubt(doubts, cell, broken);
-    }
-    EACH (const doubt_t, doubt, doubts) {
-        const char *const more =
-            doubt->count > 1
-                ? arena_format(ledger->arena, ", and %zu more like it,", doubt->count - 1)
-                : "";
-        g_ptr_array_add(ledger->doubts,
-                        arena_format(ledger->arena, "%s%s lost no points for this: %s",
-                                     doubt->first->name, more, doubt->message));
+            rest_on(fact, filter->cell);
     }
 }
 
@@ -369,32 +293,42 @@ ledger_t *ledger_new(arena_t *arena, const sheet_t *sheet, const givens_t *given
 {
     const lab_t *const lab = sheet->lab;
     ledger_t *const ledger = ARENA_NEW(arena, ledger_t, 1);
-    *ledger = (ledger_t){
-        .arena = arena,
-        .lab = lab,
-        .sheet = sheet,
-        .givens = givens,
-        .runs = runs,
-        .config = config,
-        .tolerance = {.share = config_number(config, "rubric", "tolerance_pct") / 100,
-                      .last_digits = config_number(config, "rubric", "last_digit_units")},
-        .results = results_rule(lab, config),
-        .facts = ARENA_NEW(arena, fact_t, lab->cells->len + 1),
-        .doubts = arena_pointers(arena),
-    };
-    GArray *const doubts = arena_array(arena, sizeof(doubt_t));
-    double *const known = ARENA_NEW(arena, double, lab->cells->len + 1);
-    EACH (const lab_cell_t, cell, lab->cells)
-        ledger->facts[cell->index] = (fact_t){read_cell(ledger, cell), .measured.value = NAN};
-    EACH (const lab_cell_t, cell, lab->order)
-        measure_cell(ledger, cell, known, doubts);
-    find_flaws(ledger, known, doubts);
-    EACH (const lab_cell_t, cell, lab->order) {
-        fact_t *const fact = &ledger->facts[cell->index];
-        fact->flaw.cause = find_cause(ledger, cell);
-        for (int k_way = 0; k_way < K_WAYS; k_way++)
-            fact->expected[k_way] = derive_cell(ledger, cell, k_way);
+    *ledger = (ledger_t){arena,
+                         lab,
+                         givens,
+                         runs,
+                         config,
+                         .tolerance = config_number(config, "rubric", "tolerance_pct") / 100,
+                         .last_digits = config_number(config, "rubric", "last_digit_units"),
+                         .results = results_rule(lab, config),
+                         .facts = arena_array(arena, sizeof(fact_t)),
+                         .doubts = arena_array(arena, sizeof(doubt_t))};
+    EACH (const lab_cell_t, cell, lab->cells) {
+        fact_t fact = {ledger,         cell,
+                       cell->answer,   &sheet->typed[cell->index],
+                       .written = NAN, .measured.value = NAN,
+                       .actual = NAN};
+        read_cell(&fact, sheet);
+        g_array_append_val(ledger->facts, fact);
     }
-    list_doubts(ledger, doubts);
+    EACH (const lab_cell_t, cell, lab->order)
+        (cell->is_derived ? measure_derived : measure_reading)(ledger_fact(ledger, cell));
+    EACH (const lab_cell_t, cell, lab->order)
+        rule_out(ledger_fact(ledger, cell), range_flaw(ledger_fact(ledger, cell)));
+    discredit(ledger);
+    EACH (fact_t, fact, ledger->facts)
+        check_rules(fact);
+    EACH (const lab_cell_t, cell, lab->order) {
+        fact_t *const fact = ledger_fact(ledger, cell);
+        find_cause(fact);
+        for (int k_way = 0; k_way < K_WAYS; k_way++)
+            fact->expected[k_way] = derive_cell(fact, k_way);
+    }
+    discredit(ledger);
+    EACH (const fact_t, fact, ledger->facts) {
+        const char *const broken = broken_rule(fact, fact->cell->shoulds, BASIS_CREDIBLE);
+        if (broken && !fact->is_discredited)
+            add_doubt(fact, broken);
+    }
     return ledger;
 }

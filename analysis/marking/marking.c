@@ -1,14 +1,18 @@
 /* Which layout a document has, and which of several sheets and results folders is marked. */
 #include "analysis/marking/marking.h"
 
-#include <string.h>
-
 #include "analysis/core/results.h"
 
 enum {
     FRAGMENT_RATIO = 4, /* a rival with this many times fewer answers is no attempt at the sheet */
     NAMED_FOLDER_LIMIT = 8,
 };
+
+GStrv rubric_words(const config_t *rubric, const char *group, const char *key)
+{
+    g_autofree char *lower = g_ascii_strdown(config_text(rubric, group, key), -1);
+    return ini_split(lower, ", ;");
+}
 
 bool marking_check_rubric(const marking_t *marking, GError **error)
 {
@@ -63,12 +67,10 @@ sheet_t *marking_read(const marking_t *marking, const char *markdown, const char
 /* Without spaces; NULL unless it is an answer in a table. A template's hints are unreadable. */
 static char *answer_in(const sheet_t *sheet, const lab_cell_t *cell)
 {
+    static pattern_t space = {.source = " "};
     const typed_t *const typed = cell && cell->row ? &sheet->typed[cell->index] : NULL;
-    if (!typed || !typed->text || typed->problem)
-        return NULL;
-    GString *const text = g_string_new(typed->text);
-    g_string_replace(text, " ", "", 0);
-    return g_string_free(text, false);
+    return typed && typed->text && !typed->problem ? pattern_replace(&space, typed->text, "")
+                                                   : NULL;
 }
 
 /* How many of its answers `other` lacks, or has otherwise. With no `other`, all. */
@@ -100,25 +102,24 @@ static const sheet_t *choose_sheet(const GPtrArray *sheets, grade_t *grade)
         }
     }
     EACH (const sheet_t, rival, sheets) {
-        const guint differing = rival == fullest ? 0 : count_answers(rival, fullest);
+        const guint differing = count_answers(rival, fullest);
         if (differing == 0 || count_answers(rival, NULL) * FRAGMENT_RATIO <= most)
             continue;
-        g_autofree char *problem =
-            g_strdup_printf("there are %u filled sheets, and %s and %s differ in %u of their "
-                            "answers; name the one to check",
-                            sheets->len, fullest->shown, rival->shown, differing);
-        grade_add_problem(grade, problem);
+        grade_add_problem(grade,
+                          "there are %u filled sheets, and %s and %s differ in %u of their "
+                          "answers; name the one to check",
+                          sheets->len, fullest->shown, rival->shown, differing);
         return NULL;
     }
     EACH (const sheet_t, rival, sheets) {
-        if (rival != fullest && count_answers(rival, fullest) > 0)
+        if (count_answers(rival, fullest) > 0)
             grade_notice(grade, "%s was graded; %s, which fills only %u cells, was not",
                          fullest->shown, rival->shown, count_answers(rival, NULL));
     }
     return fullest;
 }
 
-static evidence_t *open_folder(arena_t *arena, const results_folder_t *folder, GError **error)
+static evidence_t *open_folder(arena_t *arena, const shown_path_t *folder, GError **error)
 {
     evidence_t *const evidence = evidence_open(arena, folder->path, folder->shown, error);
     if (!evidence || evidence->report->tables->len > 0 ||
@@ -128,25 +129,23 @@ static evidence_t *open_folder(arena_t *arena, const results_folder_t *folder, G
     return NULL;
 }
 
-bool marking_is_labs_folder(const marking_t *marking, const results_folder_t *folder)
+bool marking_is_labs_folder(const marking_t *marking, const char *folder)
 {
-    bool has_study =
-        raw_study_exists(folder->path, "lab") || raw_study_exists(folder->path, "imported");
+    bool has_study = raw_study_exists(folder, "lab") || raw_study_exists(folder, "imported");
     for (char **study = marking->lab->studies; *study && !has_study; study++)
-        has_study = raw_study_exists(folder->path, *study);
+        has_study = raw_study_exists(folder, *study);
     return has_study;
 }
 
 /* Any other folder is looked at only if there is none of a lab's. */
-static const GPtrArray *candidates(arena_t *arena, const marking_t *marking,
-                                   const GPtrArray *folders)
+static const GArray *candidates(arena_t *arena, const marking_t *marking, const GArray *folders)
 {
-    GPtrArray *const of_lab = arena_pointers(arena);
-    EACH (results_folder_t, folder, folders) {
-        if (marking_is_labs_folder(marking, folder))
-            g_ptr_array_add(of_lab, folder);
+    GArray *const of_lab = arena_array(arena, sizeof(shown_path_t));
+    EACH (const shown_path_t, folder, folders) {
+        if (marking_is_labs_folder(marking, folder->path))
+            g_array_append_val(of_lab, *folder);
     }
-    return of_lab->len > 0 ? of_lab : folders;
+    return of_lab->len > 0 || !folders ? of_lab : folders;
 }
 
 /* A folder that lacks a reading leaves it plausible, which must not beat one that shows it false.
@@ -162,15 +161,14 @@ static bool confirms_more(const grade_t *one, const grade_t *other)
 
 /* People hand in a second run, or part of one, beside the run that they wrote up. */
 static const evidence_t *choose_folder(arena_t *arena, const marking_t *marking,
-                                       const sheet_t *sheet, const GPtrArray *folders,
-                                       grade_t *grade)
+                                       const sheet_t *sheet, const GArray *folders, grade_t *grade)
 {
     const evidence_t *best = NULL;
     const grade_t *most = NULL;
     g_autoptr(GError) problem = NULL;
-    EACH (const results_folder_t, folder, folders) {
+    EACH (const shown_path_t, folder, folders) {
         const evidence_t *const evidence = open_folder(arena, folder, problem ? NULL : &problem);
-        grade_t *const trial = arena_keep(arena, grade_new(""), (GDestroyNotify)grade_free);
+        grade_t *const trial = grade_new(arena);
         if (evidence && folders->len > 1)
             marking_judge(marking, sheet, evidence, trial);
         if (evidence && (!best || confirms_more(trial, most))) {
@@ -179,32 +177,32 @@ static const evidence_t *choose_folder(arena_t *arena, const marking_t *marking,
         }
     }
     if (problem && !best)
-        grade_add_problem(grade, problem->message);
+        grade_add_problem(grade, "%s", problem->message);
     return best;
 }
 
 const sheet_t *marking_grade(const marking_t *marking, const GPtrArray *sheets,
-                             const GPtrArray *folders, grade_t *grade)
+                             const GArray *folders, grade_t *grade)
 {
     g_autoptr(arena_t) arena = arena_new();
     const sheet_t *const sheet = choose_sheet(sheets, grade);
     folders = candidates(arena, marking, folders);
-    const guint count = folders ? folders->len : 0;
+    const bool are_too_many = folders->len > RESULTS_FOLDER_LIMIT;
     const evidence_t *const evidence =
-        count <= RESULTS_FOLDER_LIMIT ? choose_folder(arena, marking, sheet, folders, grade) : NULL;
+        are_too_many ? NULL : choose_folder(arena, marking, sheet, folders, grade);
     marking_judge(marking, sheet, evidence, grade);
     GString *const names = arena_string(arena);
-    EACH (const results_folder_t, folder, folders) {
+    EACH (const shown_path_t, folder, folders) {
         if (folder_index <= NAMED_FOLDER_LIMIT)
             list_append(names, ", ", "%s",
                         folder_index < NAMED_FOLDER_LIMIT ? folder->shown : "...");
     }
-    const char *const several =
-        arena_format(arena, "there are %u results folders (%s)", count, names->str);
-    if (count > RESULTS_FOLDER_LIMIT)
-        grade_add_problem(grade, arena_format(arena, "%s; name the one to check", several));
-    else if (count > 1 && evidence)
-        grade_notice(grade, "%s; the one that confirms most was used: %s", several,
-                     evidence->shown);
+    if (are_too_many)
+        grade_add_problem(grade, "there are %u results folders (%s); name the one to check",
+                          folders->len, names->str);
+    else if (folders->len > 1 && evidence)
+        grade_notice(grade,
+                     "there are %u results folders (%s); the one that confirms most was used: %s",
+                     folders->len, names->str, evidence->shown);
     return sheet;
 }

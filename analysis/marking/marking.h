@@ -5,8 +5,6 @@
 #include "analysis/marking/grade.h"
 #include "analysis/report/report.h"
 
-#define TABLE_BYTES_LIMIT (32 * MIB)
-
 enum {
     RESULTS_FOLDER_LIMIT = 4, /* of one student */
     DIFFERENCE_LIMIT = 1000,  /* that are named in a table; any more are counted */
@@ -20,10 +18,14 @@ typedef struct {
     const char *const *submitters;
 } marking_t;
 
+/* A file or folder that may lie in the scratch folder, whose name means nothing to anybody. */
 typedef struct {
-    char *path;
-    char *shown; /* what sentences call it */
-} results_folder_t;
+    const char *path;
+    const char *shown; /* what sentences call it: "class.zip/ada/sheet.md" */
+} shown_path_t;
+
+/* A list in the rubric, in lower case. The caller owns it. */
+GStrv rubric_words(const config_t *rubric, const char *group, const char *key);
 
 /* False if the rubric weighs a question that the lab does not have. */
 bool marking_check_rubric(const marking_t *marking, GError **error);
@@ -39,14 +41,14 @@ sheet_t *marking_read(const marking_t *marking, const char *markdown, const char
                       bool is_converted, GError **error);
 
 /* False for one that holds nothing of a lab's, as that of a race or of somebody's own profile. */
-bool marking_is_labs_folder(const marking_t *marking, const results_folder_t *folder);
+bool marking_is_labs_folder(const marking_t *marking, const char *folder);
 
 /*
- * Marks the fullest of `sheets` against whichever of `folders` (of results_folder_t) confirms most.
+ * Marks the fullest of `sheets` against whichever of `folders` (of shown_path_t) confirms most.
  * Either array may be NULL. Gives the sheet that was marked, or NULL. Safe across threads.
  */
 const sheet_t *marking_grade(const marking_t *marking, const GPtrArray *sheets,
-                             const GPtrArray *folders, grade_t *grade);
+                             const GArray *folders, grade_t *grade);
 
 /* evidence.c: a folder, rendered once for everything that is checked against it. */
 typedef struct {
@@ -69,8 +71,11 @@ const char *evidence_refusal(const evidence_t *evidence, const givens_t *givens)
 /* The reports that the student may have read from: its own, then the earlier ones that count. */
 GPtrArray *evidence_runs(const evidence_t *evidence, const givens_t *givens);
 
-/* A digest of the times that were measured, or NULL if there are too few. The caller owns it. */
-char *evidence_timings(const evidence_t *evidence);
+/* A digest of the times that were measured, or NULL if there are too few. */
+const char *evidence_timings(const evidence_t *evidence);
+
+/* One of its files; NULL if that is not there, or is no JSON. */
+const json_t *evidence_json(const evidence_t *evidence, const char *name);
 
 /* An error's message, with the folder as it is shown. */
 const char *evidence_message(const evidence_t *evidence, const GError *error);

@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_auto(memory_file_t) archive = memory_file_new(data, size);
-    g_free(document_markdown(archive.path, file_kind("fuzzed.ipynb"), NULL));
+    g_autoptr(arena_t) arena = arena_new();
+    document_markdown(arena, archive.path, file_kind("fuzzed.ipynb"), NULL);
 
     g_autofree char *parent = g_dir_make_tmp("plab-fuzz-XXXXXX", NULL);
     g_autofree char *folder = g_build_filename(parent, "inside", NULL);

@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         key->sheet->typed[cell->index].text = cell->index % 3 ? "2" : "rows";
     g_autofree char *filled = worksheet_markdown(givens, key);
     g_autoptr(sheet_t) sheet = sheet_parse(lab, filled, NULL);
-    g_autoptr(grade_t) grade = grade_new("fuzzed");
+    grade_t *const grade = grade_new(lab->arena);
     marking_judge(&(marking_t){.lab = lab, .rubric = rubric}, sheet, NULL, grade);
     g_assert(grade_tally(grade, NULL).score <= grade_tally(grade, NULL).max_score);
     return 0;

@@ -7,7 +7,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autoptr(inbox_t) inbox = inbox_new();
+    g_autoptr(arena_t) arena = arena_new();
+    inbox_t *const inbox = inbox_new(arena);
     lms_parse_gradescope(inbox, (const char *)data, size, NULL);
     EACH (const handin_t, handin, inbox->handins)
         g_assert(handin->submission && (!handin->name || g_utf8_validate(handin->name, -1, NULL)));

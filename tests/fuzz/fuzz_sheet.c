@@ -19,18 +19,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     g_autoptr(GPtrArray) sheets = g_ptr_array_new();
     g_ptr_array_add(sheets, sheet);
-    grade_t *const grade = grade_new("fuzzed");
+    g_autoptr(arena_t) arena = arena_new();
+    grade_t *const grade = grade_new(arena);
     marking_grade(&marking, sheets, NULL, grade);
     const tally_t tally = grade_tally(grade, NULL);
     g_assert(tally.score >= 0 && tally.score <= tally.max_score);
     g_assert(sheet_has_answers(sheet) || tally.score == 0);
 
-    g_autoptr(class_t) class = class_new(&marking, inbox_new());
+    class_t *const class = class_new(&marking, inbox_new(arena));
     const student_t *const student =
         class_add_student(class, inbox_add(class->inbox, ORIGIN_PATH, "fuzzed"), grade);
-    g_free(gradebook_csv(class));
-    g_free(feedback_text(class, student));
-    g_free(feedback_page(student));
+    g_assert(*gradebook_csv(class));
+    g_assert(*feedback_text(class, student));
+    g_assert(*feedback_page(student));
     g_autoptr(json_t) results = autograder_results(class, student);
     g_assert(json_get_number(results, "score") <= tally.score + 1e-6);
     return 0;

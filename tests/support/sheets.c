@@ -144,7 +144,7 @@ const grade_t *graded_with(const char *markdown, marking_t marking, const eviden
     g_autoptr(GError) error = NULL;
     g_autoptr(sheet_t) sheet = marking_read(&marking, markdown, "test", false, &error);
     assert_no_error(error);
-    grade_t *const grade = kept(grade_new("test"));
+    grade_t *const grade = grade_new(kept(arena_new()));
     marking_judge(&marking, sheet, evidence, grade);
     return grade;
 }

@@ -16,7 +16,8 @@ static const char *listing_of(const char *const *names)
     const char *const folder = scratch_dir();
     for (; *names; names++)
         write_text(folder, *names, "text");
-    g_autoptr(inbox_t) inbox = inbox_open(STRINGS(folder), &(inbox_rules_t){0}, NULL);
+    g_autoptr(arena_t) arena = arena_new();
+    inbox_t *const inbox = inbox_open(arena, STRINGS(folder), &(inbox_rules_t){0}, NULL);
     g_autoptr(GString) list = g_string_new(NULL);
     EACH (handin_t, handin, inbox->handins) {
         EACH (const found_t, found, handin_search(inbox, handin, NULL)->files)
@@ -179,13 +180,20 @@ static void a_students_code_is_found_under_the_name_that_the_lms_gave_it(void **
     write_archive(folder, "d_104_5005_all.zip",
                   STRINGS("new/sum.c", file_with("1"), "old/sum.c", file_with("2")));
     write_text(folder, "e_105_5006_a.md", "no code");
-    static const char *const expected[] = {"101", "102", "103", "hand in only one of them",
+    write_archive(folder, "f_106_5007_all.zip", STRINGS("lab/start/sum.c", file_with("no")));
+    static const char *const expected[] = {"101",
+                                           "102",
+                                           "103",
+                                           "hand in only one of them",
+                                           "no file sum.c was handed in",
                                            "no file sum.c was handed in"};
-    g_autoptr(inbox_t) inbox = inbox_open(STRINGS(folder), &(inbox_rules_t){0}, NULL);
+    const lab_t lab = {0};
+    g_autoptr(arena_t) arena = arena_new();
+    inbox_t *const inbox = inbox_open(arena, STRINGS(folder), &(inbox_rules_t){0}, NULL);
     assert_int_equal(inbox->handins->len, G_N_ELEMENTS(expected));
     EACH (handin_t, handin, inbox->handins) {
         g_autoptr(GError) error = NULL;
-        const char *const path = handin_find_file(inbox, handin, "sum.c", &error);
+        const char *const path = handin_find_code(inbox, handin, &lab, "sum.c", &error);
         assert_contains(path ? text_of(path) : error->message, expected[handin_index]);
     }
 }
@@ -245,7 +253,8 @@ static void broken_metadata_is_refused_with_its_line(void **state G_GNUC_UNUSED)
         {"a:\n  b: 'open\n", "line 3 is not YAML"}, {"", "no submitters"}, {deep, "limit of 64"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(inbox_t) inbox = inbox_new();
+        g_autoptr(arena_t) arena = arena_new();
+        inbox_t *const inbox = inbox_new(arena);
         assert_false(lms_parse_gradescope(inbox, cases[i][0], strlen(cases[i][0]), &error));
         assert_error(error, PLAB_ERROR_INPUT, cases[i][1]);
     }

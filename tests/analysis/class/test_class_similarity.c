@@ -7,16 +7,16 @@
 
 static const double default_spread = 0.02;
 
-static class_t *class_of_none(void)
+static class_t *class_of_none(arena_t *arena)
 {
-    return class_new(&(marking_t){.lab = default_lab(), .rubric = default_rubric()}, inbox_new());
+    return class_new(&(marking_t){.lab = default_lab(), .rubric = default_rubric()},
+                     inbox_new(arena));
 }
 
 static student_t *enrol(class_t *class, const char *markdown)
 {
     g_autofree char *name = g_strdup_printf("student-%02u", class->students->len);
-    return class_add_student(class, inbox_add(class->inbox, ORIGIN_PATH, name),
-                             grade_copy(graded(markdown)));
+    return class_add_student(class, inbox_add(class->inbox, ORIGIN_PATH, name), graded(markdown));
 }
 
 /* "03-07 " for each pair. */
@@ -35,7 +35,8 @@ static void honest_runs_on_one_quiet_machine_are_not_flagged(void **state G_GNUC
     /* The second is twice as quiet as the settings assume. */
     static const double spreads[] = {0.02, 0.01};
     for (size_t i = 0; i < G_N_ELEMENTS(spreads); i++) {
-        g_autoptr(class_t) class = class_of_none();
+        g_autoptr(arena_t) arena = arena_new();
+        class_t *const class = class_of_none(arena);
         for (unsigned seed = 0; seed < 90; seed++)
             enrol(class, invented_sheet(seed, spreads[i], 2 + (int)(seed % 3)));
         assert_string_equal(flagged(class), "");
@@ -44,7 +45,8 @@ static void honest_runs_on_one_quiet_machine_are_not_flagged(void **state G_GNUC
 
 static void the_same_counts_and_common_mistakes_prove_nothing(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(class_t) class = class_of_none();
+    g_autoptr(arena_t) arena = arena_new();
+    class_t *const class = class_of_none(arena);
     for (unsigned seed = 0; seed < 2; seed++)
         enrol(class,
               with_cell(with_cell(invented_sheet(seed, 0.05, 4), "Speedup due to IC", 1, "0.03004"),
@@ -54,7 +56,8 @@ static void the_same_counts_and_common_mistakes_prove_nothing(void **state G_GNU
 
 static void copies_are_flagged_though_rounded_or_retouched(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(class_t) class = class_of_none();
+    g_autoptr(arena_t) arena = arena_new();
+    class_t *const class = class_of_none(arena);
     for (unsigned seed = 0; seed < 30; seed++)
         enrol(class, invented_sheet(seed, 0.1, 6));
     const student_t *const exact = enrol(class, invented_sheet(3, 0.1, 6));
@@ -69,7 +72,8 @@ static void copies_are_flagged_though_rounded_or_retouched(void **state G_GNUC_U
 
 static void a_sheet_that_half_the_class_shares_is_still_flagged(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(class_t) class = class_of_none();
+    g_autoptr(arena_t) arena = arena_new();
+    class_t *const class = class_of_none(arena);
     for (unsigned i = 0; i < 20; i++)
         enrol(class, invented_sheet(i % 2 ? i : 0, 0.1, 4));
     flagged(class);
@@ -90,7 +94,8 @@ static void the_same_odd_slips_are_flagged_with_no_timed_reading(void **state G_
         "| One function is sped up | 40% | 3 | 1.634 |\n\n"
         "| dataset | measured ET | ET rel. to mnist | Big-O estimate rel. to mnist |\n|-|-|-|-|\n"
         "| cifar10 | | | 9.318 |\n";
-    g_autoptr(class_t) class = class_of_none();
+    g_autoptr(arena_t) arena = arena_new();
+    class_t *const class = class_of_none(arena);
     const student_t *const first = enrol(class, slips);
     enrol(class, slips);
     assert_string_equal(flagged(class), "00-01 ");

@@ -78,7 +78,8 @@ static void a_named_lab_has_one_maximum(void **state G_GNUC_UNUSED)
 {
     const marking_t named = {.lab = default_lab(), .rubric = default_rubric(), .is_named = true};
     assert_near(grade_tally(graded_by(course_sheet(), named), NULL).max_score, 210, 0);
-    g_autoptr(grade_t) nothing = grade_new("nothing");
+    g_autoptr(arena_t) arena = arena_new();
+    grade_t *const nothing = grade_new(arena);
     marking_judge(&named, NULL, NULL, nothing);
     assert_near(grade_tally(nothing, NULL).max_score, 210, 0);
     assert_near(grade_tally(nothing, NULL).score, 0, 0);
