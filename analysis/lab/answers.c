@@ -1,13 +1,8 @@
 /* [case], [answer] and [layout] sections, and which cell a name means. */
-#include <math.h>
-#include <string.h>
-
-#include "analysis/core/process.h"
-#include "analysis/formats/sheet/quantity.h"
 #include "analysis/formats/sheet/words.h"
 #include "analysis/lab/loader.h"
-#include "common/number.h"
-#include "common/text.h"
+
+static const double most_points = 1000;
 
 const lab_case_t *loader_case(const loader_t *loader, const char *label)
 {
@@ -31,71 +26,53 @@ const lab_case_t *loader_case_for(loader_t *loader, const char *label)
     const lab_case_t *const found = loader_case(loader, label);
     if (found)
         return found;
-    lab_case_t *const made = loader_new(loader, sizeof *made);
-    made->label = loader_text(loader, pattern_replace(&varying, label, ""));
-    g_autofree char *lower = g_ascii_strdown(made->label, -1);
-    g_autofree char *joined = pattern_replace(&gaps, lower, "_");
-    made->id = loader_text(loader, pattern_replace(&ends, joined, ""));
-    g_hash_table_insert(loader->case_keys, loader_text(loader, naming_key(made->label)), made);
+    arena_t *const arena = loader->arena;
+    const char *const fixed = arena_replace(arena, &varying, label, "");
+    g_autofree char *lower = g_ascii_strdown(fixed, -1);
+    const char *const id = arena_replace(arena, &ends, arena_replace(arena, &gaps, lower, "_"), "");
+    lab_case_t *const made = ARENA_MAKE(arena, lab_case_t, .id = id, .label = fixed);
+    g_hash_table_insert(loader->case_keys, arena_take(arena, naming_key(fixed)), made);
     return made;
 }
 
-static void add_key(loader_t *loader, lab_case_t *own, const char *label, size_t line)
+static void add_case_key(loader_t *loader, lab_case_t *own, const char *label)
 {
-    char *const key = loader_text(loader, naming_key(label));
+    char *const key = arena_take(loader->arena, naming_key(label));
     const lab_case_t *const other = g_hash_table_lookup(loader->case_keys, key);
     if (other && other != own)
-        loader_fault(loader, line, "\"%s\" also names [case %s]; keep it for one of the two", label,
+        loader_fault(loader, "\"%s\" also names [case %s]; keep it for one of the two", label,
                      other->id);
     g_hash_table_insert(loader->case_keys, key, own);
 }
 
-static void load_values(loader_t *loader, lab_case_t *own, const ini_entry_t *entry)
+void load_case(loader_t *loader)
 {
     static pattern_t pair = {.source = "^([a-z_]\\w*)\\s*=\\s*(.+)$"};
-    for (char **item = loader_split(loader, entry->value, ","); *item; item++) {
-        GStrv parts = arena_keep(loader->lab->arena, pattern_groups(&pair, *item),
-                                 (GDestroyNotify)g_strfreev);
-        if (!parts) {
-            loader_fault(loader, entry->line, "\"%s\" is no value; write values = m=784, n=10",
-                         *item);
-            continue;
-        }
-        loader_check_braces(loader, parts[2], NULL, entry->line);
-        g_hash_table_insert(own->values, parts[1], parts[2]);
-    }
-}
-
-static void load_case(loader_t *loader, const ini_section_t *section)
-{
-    lab_case_t *const own = loader_new(loader, sizeof *own);
+    arena_t *const arena = loader->arena;
+    const ini_section_t *const section = loader->section;
     const char *const label = ini_value(section, "label");
-    *own = (lab_case_t){
-        .id = section->name, .label = label ? label : section->name, .values = loader_map(loader)};
-    add_key(loader, own, own->id, section->line);
-    add_key(loader, own, own->label, section->line);
-    for (char **alias = loader_split(loader, ini_value(section, "aliases"), ","); *alias; alias++)
-        add_key(loader, own, *alias, section->line);
-    if (ini_find(section, "values"))
-        load_values(loader, own, ini_find(section, "values"));
-
-    const ini_entry_t *const titles = ini_find(section, "titles");
+    lab_case_t *const own = ARENA_MAKE(arena, lab_case_t, section->name,
+                                       label ? label : section->name, .values = arena_table(arena));
+    add_case_key(loader, own, own->id);
+    add_case_key(loader, own, own->label);
+    EACH (const char, alias, arena_split(arena, ini_value(section, "aliases"), ","))
+        add_case_key(loader, own, alias);
+    EACH (const char, item, loader_list(loader, "values", ",")) {
+        GStrv parts = arena_groups(arena, &pair, item);
+        if (parts) {
+            loader_check_braces(loader, parts[2], "");
+            g_hash_table_insert(own->values, parts[1], parts[2]);
+        } else {
+            loader_fault(loader, "\"%s\" is no value; write values = m=784, n=10", item);
+        }
+    }
+    const char *const titles = loader_value(loader, "titles");
     g_autoptr(GError) problem = NULL;
     if (titles)
-        own->titles = arena_keep(loader->lab->arena,
-                                 g_regex_new(titles->value, G_REGEX_CASELESS, 0, &problem),
+        own->titles = arena_keep(arena, g_regex_new(titles, G_REGEX_CASELESS, 0, &problem),
                                  (GDestroyNotify)g_regex_unref);
-    if (titles && problem)
-        loader_fault(loader, titles->line, "%s; write a regular expression", problem->message);
-}
-
-void load_cases(loader_t *loader)
-{
-    loader->case_keys = loader_map(loader);
-    EACH (const ini_section_t, section, loader->lab->sections) {
-        if (strcmp(section->kind, "case") == 0)
-            load_case(loader, section);
-    }
+    if (problem)
+        loader_fault(loader, "%s; write a regular expression", problem->message);
 }
 
 const char *loader_case_value(const lab_cell_t *cell, const char *name)
@@ -113,36 +90,37 @@ static bool is_in_case(const lab_cell_t *cell, const lab_case_t *one)
     return one && (cell->row == one || cell->copy == one);
 }
 
-static bool is_selected(const loader_t *loader, const lab_cell_t *cell, char *const *labels)
+bool loader_selects(const loader_t *loader, const char *selector, const lab_cell_t *cell)
 {
-    for (; *labels; labels++) {
-        if (!is_in_case(cell, loader_case(loader, *labels)))
+    g_auto(GStrv) labels = selector ? ini_split(selector, ",") : NULL;
+    EACH (const char, label, labels) {
+        if (!is_in_case(cell, loader_case(loader, label)))
             return false;
     }
     return true;
 }
 
-static const char *case_names(loader_t *loader, const lab_answer_t *answer)
+static const char *case_names(const loader_t *loader, const lab_form_t *form)
 {
-    GPtrArray *const cases = loader_list(loader);
-    if (answer->form) {
-        g_ptr_array_extend(cases, answer->form->copies, NULL, NULL);
-        g_ptr_array_extend(cases, answer->form->rows, NULL, NULL);
-        g_ptr_array_extend(cases, answer->form->columns, NULL, NULL);
+    g_autoptr(GPtrArray) cases = g_ptr_array_new();
+    if (form) {
+        g_ptr_array_extend(cases, form->copies, NULL, NULL);
+        g_ptr_array_extend(cases, form->rows, NULL, NULL);
+        g_ptr_array_extend(cases, form->columns, NULL, NULL);
     }
     return loader_names(loader, cases);
 }
 
-const lab_cell_t *loader_cell(loader_t *loader, const lab_cell_t *from, const lab_answer_t *answer,
-                              const char *selector, size_t line)
+/* Of those that the selector takes in, the one that shares most cases with the loader's cell. */
+const lab_cell_t *loader_cell(loader_t *loader, const lab_answer_t *answer, const char *selector)
 {
-    g_auto(GStrv) labels = ini_split(selector, ",");
     const lab_cell_t *best = NULL;
     int best_shared = -1;
     bool is_tied = false;
     EACH (const lab_cell_t, cell, answer->cells) {
-        const int shared = is_in_case(cell, from->row) + is_in_case(cell, from->copy);
-        if (shared < best_shared || !is_selected(loader, cell, labels))
+        const int shared =
+            is_in_case(cell, loader->cell->row) + is_in_case(cell, loader->cell->copy);
+        if (shared < best_shared || !loader_selects(loader, selector, cell))
             continue;
         is_tied = shared == best_shared;
         best = cell;
@@ -150,209 +128,167 @@ const lab_cell_t *loader_cell(loader_t *loader, const lab_cell_t *from, const la
     }
     /* An answer with no cell has a fault of its own. */
     if (!best && answer->cells->len > 0)
-        loader_fault(loader, line, "the sheet asks for no %s[%s]; its rows are %s", answer->id,
-                     selector, case_names(loader, answer));
+        return loader_fault(loader, "the sheet asks for no %s[%s]; its rows are %s", answer->id,
+                            selector, case_names(loader, answer->form));
     if (is_tied)
-        loader_fault(loader, line,
-                     "%s could be any of several cells; write %s[ROW], with one of %s", answer->id,
-                     answer->id, case_names(loader, answer));
-    return is_tied ? NULL : best;
+        return loader_fault(loader,
+                            "%s could be any of several cells; write %s[ROW], with one of %s",
+                            answer->id, answer->id, case_names(loader, answer->form));
+    return best;
 }
 
-const lab_cell_t *loader_cell_from(loader_t *loader, const lab_cell_t *from, const char *text,
-                                   size_t line)
+static void *unknown_answer(loader_t *loader, const char *name)
 {
-    const expression_t *const name = expression_parse(loader->lab->arena, text, NULL);
+    return loader_fault(loader, "unknown name %s; the answers are %s", name,
+                        loader_names(loader, loader->lab->answers));
+}
+
+const lab_cell_t *loader_cell_from(loader_t *loader, const char *text)
+{
+    const expression_t *const name = expression_parse(loader->arena, text, NULL);
     const lab_answer_t *const answer = name && name->kind == EXPRESSION_NAME
-                                           ? g_hash_table_lookup(loader->answers, name->text)
+                                           ? loader_find(loader->lab->answers, name->text)
                                            : NULL;
-    if (answer && answer->kind != ANSWER_PROSE)
-        return loader_cell(loader, from, answer, name->selector, line);
-    loader_fault(loader, line, "unknown name %s; the answers are %s", text,
-                 loader_names(loader, loader->lab->answers));
-    return NULL;
+    return answer && answer->kind != ANSWER_PROSE ? loader_cell(loader, answer, name->selector)
+                                                  : unknown_answer(loader, text);
 }
 
-static const double most_points = 1000;
-
-/* "name | other spelling, next name" */
-static GArray *load_spellings(loader_t *loader, const char *value)
+GArray *loader_spellings(const loader_t *loader, const char *value)
 {
-    GArray *const spellings = arena_array(loader->lab->arena, sizeof(spelling_t));
-    for (char **item = loader_split(loader, value, ","); *item; item++) {
-        GStrv names = loader_split(loader, *item, "|");
-        for (char **name = names; *name; name++)
-            g_array_append_val(spellings, ((spelling_t){names[0], *name}));
+    GArray *const spellings = arena_array(loader->arena, sizeof(spelling_t));
+    EACH (const char, item, arena_split(loader->arena, value, ",")) {
+        GStrv names = arena_split(loader->arena, item, "|");
+        EACH (const char, name, names)
+            APPEND(spellings, spelling_t, names[0], name);
     }
     return spellings;
 }
 
-static void load_unit(loader_t *loader, lab_answer_t *answer, const ini_entry_t *unit)
+static void load_unit(loader_t *loader, lab_answer_t *answer, const char *unit)
 {
-    g_autofree char *lower = g_ascii_strdown(unit->value, -1);
-    if (strcmp(lower, "function") == 0) {
+    g_autofree char *lower = g_ascii_strdown(unit, -1);
+    if (g_str_equal(lower, "function")) {
         answer->kind = ANSWER_FUNCTION;
         answer->spellings = loader->functions;
-    } else if (strcmp(lower, "complexity") == 0) {
+    } else if (g_str_equal(lower, "complexity")) {
         answer->kind = ANSWER_COMPLEXITY;
-    } else if (strcmp(lower, "count") == 0) {
+    } else if (g_str_equal(lower, "count")) {
         answer->dimension = DIMENSION_COUNT;
-    } else if (g_strv_contains(ARGS("number", "ratio"), lower)) {
-        answer->dimension = DIMENSION_RATIO;
-    } else {
-        answer->unit = unit->value;
-        answer->scale = unit_named(unit->value, &answer->dimension).scale;
+    } else if (!IS_ONE_OF(lower, "number", "ratio")) {
+        const double scale = unit_named(unit, &answer->dimension).scale;
+        answer->unit = unit;
+        answer->scale = scale > 0 ? scale : 1;
+        if (scale == 0)
+            loader_fault(loader,
+                         "there is no unit %s; use count, number, x, %%, s, ms, us, ns, B, KiB, "
+                         "MiB, MHz, J, W, function or complexity",
+                         unit);
     }
-    if (answer->scale > 0)
-        return;
-    loader_fault(loader, unit->line,
-                 "there is no unit %s; use count, number, x, %%, s, ms, us, ns, B, KiB, MiB, MHz, "
-                 "J, W, function or complexity",
-                 unit->value);
-    answer->dimension = DIMENSION_RATIO;
-    answer->scale = 1;
 }
 
 static void load_kind(loader_t *loader, lab_answer_t *answer)
 {
-    const ini_section_t *const section = answer->section;
-    const ini_entry_t *const person = ini_find(section, "person");
-    const ini_entry_t *const unit = ini_find(section, "unit");
-    const char *const choices = ini_value(section, "choices");
+    const char *const person = ini_value(answer->section, "person");
+    const char *const choices = ini_value(answer->section, "choices");
+    const char *const unit = ini_value(answer->section, "unit");
     if (!!person + !!unit + !!choices != 1)
-        loader_fault(loader, section->line,
+        loader_fault(loader,
                      "an answer needs just one of unit = ..., choices = ... and person = prose");
     if (person) {
         answer->kind = ANSWER_PROSE;
-        answer->is_graph = strcmp(person->value, "graph") == 0;
-        if (!g_strv_contains(ARGS("prose", "graph"), person->value))
-            loader_fault(loader, person->line, "person = %s is not allowed; use prose or graph",
-                         person->value);
+        answer->is_graph = loader_choice(loader, "person", ARGS("prose", "graph")) == 1;
     } else if (choices) {
         answer->kind = ANSWER_CHOICE;
         /* A student's copy lacks the other spellings, so its list is only for showing. */
-        answer->spellings = load_spellings(loader, loader->lab->is_handout ? NULL : choices);
+        answer->spellings = loader_spellings(loader, loader->lab->is_handout ? NULL : choices);
     } else if (unit) {
-        load_unit(loader, answer, unit);
-    } else {
-        answer->dimension = DIMENSION_RATIO;
+        load_unit(loader, answer, loader_value(loader, "unit"));
     }
+    if (answer->kind != ANSWER_NUMBER)
+        answer->dimension = DIMENSION_TEXT;
+}
+
+/* The groups: a label, and what stands in brackets after it. */
+static pattern_t bracketed = {.source = "^(.+?)[(\\[](.*)[)\\]]$"};
+
+bool answer_has_label(const lab_answer_t *answer, const char *text)
+{
+    g_autofree char *key = naming_key(text);
+    if (*key && texts_contain(answer->keys, key))
+        return true;
+    g_auto(GStrv) parts = strpbrk(text, "([") ? pattern_groups(&bracketed, text) : NULL;
+    const bool is_aside = parts && (strchr(parts[2], '{') ||
+                                    quantity_heading_unit(parts[2], answer->dimension).scale > 0);
+    return is_aside && answer_has_label(answer, parts[1]);
 }
 
 /* "Time (ms)" is also "Time". */
-static void add_keys(loader_t *loader, lab_answer_t *answer, const char *label)
+static void add_answer_keys(arena_t *arena, lab_answer_t *answer, const char *label)
 {
-    static pattern_t bracketed = {.source = "^(.+?)[(\\[](.*)[)\\]]$"};
-    g_ptr_array_add(answer->keys, loader_text(loader, naming_key(label)));
+    g_ptr_array_add(answer->keys, arena_take(arena, naming_key(label)));
     g_auto(GStrv) parts = pattern_groups(&bracketed, label);
     if (parts && quantity_heading_unit(parts[2], answer->dimension).scale > 0)
-        g_ptr_array_add(answer->keys, loader_text(loader, naming_key(parts[1])));
+        g_ptr_array_add(answer->keys, arena_take(arena, naming_key(parts[1])));
 }
 
 static void load_deduction(loader_t *loader, lab_answer_t *answer, const ini_entry_t *entry)
 {
-    g_auto(GStrv) parts = g_strsplit(entry->value, ":", 2);
-    lab_deduction_t *const deduction = loader_new(loader, sizeof *deduction);
-    if (!parts[0] || !parts[1] || !*g_strstrip(parts[1]) ||
-        !number_parse_typed(g_strstrip(parts[0]), &deduction->points) ||
-        !(deduction->points >= 0 && deduction->points <= answer->points)) {
-        loader_fault(loader, entry->line,
-                     "this is no deduction; give up to the answer's points and a reason, as in "
-                     "deduct = 1 : No axis labels");
-        return;
-    }
-    deduction->text = loader_text(loader, g_strdup(parts[1]));
-    g_ptr_array_add(answer->deductions, deduction);
+    GStrv parts = arena_strv(loader->arena, g_strsplit(entry->value, ":", 2));
+    double points = NAN;
+    loader->line = entry->line;
+    if (parts[1] && *g_strstrip(parts[1]) && number_parse_typed(g_strstrip(parts[0]), &points) &&
+        points >= 0 && points <= answer->points)
+        g_ptr_array_add(answer->deductions,
+                        ARENA_MAKE(loader->arena, lab_deduction_t, points, parts[1]));
+    else
+        loader_fault(loader, "this is no deduction; give up to the answer's points and a reason, "
+                             "as in deduct = 1 : No axis labels");
 }
 
-static void load_answer(loader_t *loader, const ini_section_t *section)
+void load_answer(loader_t *loader)
 {
-    lab_answer_t *const answer = loader_new(loader, sizeof *answer);
+    arena_t *const arena = loader->arena;
+    const ini_section_t *const section = loader->section;
     const char *const label = ini_value(section, "label");
-    char *const spelled = loader_text(loader, g_strdelimit(g_strdup(section->name), "_", ' '));
+    char *const spelled = g_strdelimit(arena_text(arena, section->name), "_", ' ');
     *spelled = g_ascii_toupper(*spelled);
-    *answer = (lab_answer_t){
-        .id = section->name,
-        .label = label ? label : spelled,
-        .section = section,
-        .scale = 1,
-        .points = NAN,
-        .keys = loader_list(loader),
-        .prompt = ini_value(section, "prompt"),
-        .cells = loader_list(loader),
-        .is_prediction = loader_yes(loader, section, "predict"),
-        .deductions = loader_list(loader),
-        .may_be_reciprocal = loader_yes(loader, section, "reciprocal"),
-    };
-    load_kind(loader, answer);
-    add_keys(loader, answer, answer->label);
-    for (char **alias = loader_split(loader, ini_value(section, "aliases"), ","); *alias; alias++)
-        add_keys(loader, answer, *alias);
-
-    const ini_entry_t *const points = ini_find(section, "points");
-    if (points && !(number_parse_typed(points->value, &answer->points) && answer->points >= 0 &&
-                    answer->points <= most_points))
-        loader_fault(loader, points->line, "points = %s is not allowed; use a number from 0 to %g",
-                     points->value, most_points);
-    if (!points && (answer->kind == ANSWER_PROSE || answer->is_prediction))
-        answer->points = 1;
-    EACH (const ini_entry_t, entry, section->entries) {
-        if (strcmp(entry->key, "deduct") == 0)
-            load_deduction(loader, answer, entry);
-    }
+    lab_answer_t *const answer =
+        ARENA_MAKE(arena, lab_answer_t, section->name, label ? label : spelled, section,
+                   .dimension = DIMENSION_RATIO, .scale = 1, .prompt = ini_value(section, "prompt"),
+                   .keys = arena_pointers(arena), .cells = arena_pointers(arena),
+                   .deductions = arena_pointers(arena));
+    g_ptr_array_add(loader->lab->answers, answer);
     /* A layout asks for what it lists and what has a prompt; the lab's own sheet for all else. */
     answer->is_extra = loader->lab->layout ? !answer->prompt : answer->prompt != NULL;
     if (answer->prompt && !loader->layout)
-        loader_fault(loader, section->line,
-                     "a prompt belongs to another [layout]; put this answer in a table");
-    g_ptr_array_add(loader->lab->answers, answer);
-    g_hash_table_insert(loader->answers, (void *)answer->id, answer);
+        loader_fault(loader, "a prompt belongs to another [layout]; put this answer in a table");
+    load_kind(loader, answer);
+    add_answer_keys(arena, answer, answer->label);
+    EACH (const char, alias, loader_list(loader, "aliases", ","))
+        add_answer_keys(arena, answer, alias);
+
+    answer->is_prediction = loader_yes(loader, "predict");
+    answer->may_be_reciprocal = loader_yes(loader, "reciprocal");
+    answer->points = loader_number(loader, "points", most_points);
+    if (isnan(answer->points) && (answer->kind == ANSWER_PROSE || answer->is_prediction))
+        answer->points = 1;
+    EACH (const ini_entry_t, entry, section->entries) {
+        if (g_str_equal(entry->key, "deduct"))
+            load_deduction(loader, answer, entry);
+    }
 }
 
-static void load_layout(loader_t *loader, const ini_section_t *section)
+void load_layout(loader_t *loader)
 {
-    EACH (const ini_entry_t, entry, section->entries) {
-        if (strcmp(entry->key, "of") == 0)
-            continue;
-        for (char **id = loader_split(loader, entry->value, ", "); *id; id++) {
-            lab_answer_t *const answer = g_hash_table_lookup(loader->answers, *id);
+    EACH (const char, key, ARGS("answers", "trusted")) {
+        EACH (const char, id, loader_list(loader, key, ", ")) {
+            lab_answer_t *const answer = loader_find(loader->lab->answers, id);
             if (!answer) {
-                loader_fault(loader, entry->line, "unknown name %s; the answers are %s", *id,
-                             loader_names(loader, loader->lab->answers));
+                unknown_answer(loader, id);
                 continue;
             }
             answer->is_extra = false;
-            answer->is_trusted |= strcmp(entry->key, "trusted") == 0;
+            answer->is_trusted |= g_str_equal(key, "trusted");
         }
     }
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-    return strcmp((*(const lab_answer_t *const *)a)->id, (*(const lab_answer_t *const *)b)->id);
-}
-
-void load_answers(loader_t *loader)
-{
-    lab_t *const lab = loader->lab;
-    const char *functions = NULL;
-    EACH (const ini_section_t, section, lab->sections) {
-        if (strcmp(section->kind, "lab") == 0)
-            functions = ini_value(section, "functions");
-    }
-    lab->answers = loader_list(loader);
-    loader->answers = loader_map(loader);
-    loader->functions = load_spellings(loader, functions);
-    EACH (const ini_section_t, section, lab->sections) {
-        if (strcmp(section->kind, "answer") == 0)
-            load_answer(loader, section);
-    }
-    g_ptr_array_sort(lab->answers, compare_ids);
-    if (lab->layout)
-        load_layout(loader, loader->layout);
-    /* Another's sheet comes with no results folder. */
-    if (lab->layout && lab->results == RESULTS_EXPECTED)
-        lab->results = RESULTS_OPTIONAL;
-    if (lab->answers->len == 0 && lab->exercises->len == 0)
-        loader_fault(loader, 1, "the lab asks nothing; add an [answer NAME] section");
 }

@@ -39,6 +39,7 @@ typedef struct {
 /* docs/exercises.md says what each key means. Lists are never NULL; texts are if not given. */
 typedef struct {
     const char *name;
+    const ini_section_t *section;
     const char *edit;
     double max_points;
 

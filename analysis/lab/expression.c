@@ -1,12 +1,118 @@
 /* A lab's formulas: parsed into trees, worked out, and shown as working. */
-#include <math.h>
-#include <string.h>
-
 #include "analysis/lab/loader.h"
 #include "analysis/metrics/dvfs.h"
 #include "analysis/metrics/formulas.h"
-#include "common/number.h"
-#include "common/text.h"
+
+enum {
+    PRECEDENCE_NOT = 3,
+    PRECEDENCE_COMPARISON = 4,
+    PRECEDENCE_POWER = 7,
+    PRECEDENCE_ANY = 100,    /* more tightly than every operator */
+    TEXT_BYTES_LIMIT = 2000, /* a working may repeat its argument, at every depth */
+};
+
+static double negate(double x)
+{
+    return -x;
+}
+
+static double opposite(double condition)
+{
+    return 1 - condition;
+}
+
+static double least(double a, double b)
+{
+    return isnan(b) || b < a ? b : a;
+}
+
+static double most(double a, double b)
+{
+    return isnan(b) || b > a ? b : a;
+}
+
+static double near(double a, double b, double pct)
+{
+    return isnan(a) || isnan(b) || isnan(pct) ? NAN : (double)(fabs(a - b) <= pct / 100 * fabs(b));
+}
+
+static double choose(double condition, double a, double b)
+{
+    if (isnan(condition))
+        return NAN;
+    return condition != 0 ? a : b;
+}
+
+/* The parser tries them in this order, so a sign stands before any that it starts with. */
+static const lab_function_t operators[] = {
+    {"or", 2, .units = UNITS_LOGIC, .precedence = 1},
+    {"and", 2, .units = UNITS_LOGIC, .precedence = 2},
+    {"<=", 2, .units = UNITS_COMPARISON, .precedence = PRECEDENCE_COMPARISON},
+    {">=", 2, .units = UNITS_COMPARISON, .precedence = PRECEDENCE_COMPARISON},
+    {"==", 2, .units = UNITS_COMPARISON, .precedence = PRECEDENCE_COMPARISON},
+    {"!=", 2, .units = UNITS_COMPARISON, .precedence = PRECEDENCE_COMPARISON},
+    {"<", 2, .units = UNITS_COMPARISON, .precedence = PRECEDENCE_COMPARISON},
+    {">", 2, .units = UNITS_COMPARISON, .precedence = PRECEDENCE_COMPARISON},
+    {"+", 2, .units = UNITS_ALIKE, {1}, .precedence = 5},
+    {"-", 2, .units = UNITS_ALIKE, {1}, .precedence = 5},
+    {"*", 2, .units = UNITS_PRODUCT, {1, 1}, .precedence = 6},
+    {"/", 2, .units = UNITS_PRODUCT, {1, -1}, .precedence = 6},
+    {"^", 2, .units = UNITS_PLAIN, .precedence = PRECEDENCE_POWER},
+    {"negate", 1, .one = negate, UNITS_PRODUCT, {1}, .working = "-$1"},
+    {"not", 1, .one = opposite, UNITS_LOGIC},
+};
+
+/* clang-format off */
+static const lab_function_t functions[] = {
+    {"ratio", 2, .two = ratio, UNITS_PRODUCT, {1, -1}, .working = "$1 / $2"},
+    {"percent", 2, .two = percent, UNITS_ALIKE, .gives_percent = true, .working = "100 x $1 / $2"},
+    {"speedup", 2, .two = speedup, UNITS_ALIKE, .working = "$1 / $2"},
+    {"error_pct", 2, .two = error_pct, UNITS_ALIKE, .gives_percent = true,
+     .working = "100 x ($1 - $2) / $2"},
+    {"accuracy_pct", 2, .two = accuracy_pct, UNITS_ALIKE, .gives_percent = true,
+     .working = "the smaller over the larger of $1 and $2"},
+    {"amdahl_bound", 1, .one = amdahl_bound, UNITS_PLAIN, .working = "1 / (1 - $1)"},
+    {"amdahl_speedup", 2, .two = amdahl_speedup, UNITS_PLAIN, .working = "1 / (1 - $1 + $1 / $2)"},
+    {"amdahl_serial_fraction", 2, .two = amdahl_serial_fraction, UNITS_PLAIN,
+     .working = "($2 / $1 - 1) / ($2 - 1)"},
+    {"equation_cpi", 2, .two = equation_cpi, UNITS_PLAIN, .working = "$1 / $2"},
+    {"equation_time_s", 2, .two = equation_time_s, UNITS_PRODUCT, {1, 1}, .working = "$1 x $2"},
+    {"equation_speedup", 2, .two = equation_speedup, UNITS_PLAIN, .working = "$1 x $2"},
+    {"model_bytes", 2, .two = model_bytes, UNITS_PLAIN, .working = "8 x $1 x $2"},
+    {"processed_bytes", 2, .two = processed_bytes, UNITS_PLAIN, .working = "$1 x $2"},
+    {"relative_mn", 4, .four = relative_mn, UNITS_PLAIN, .working = "($1 x $2) / ($3 x $4)"},
+    {"footprint_layer_bytes", 2, .two = footprint_layer_bytes, UNITS_PLAIN,
+     .working = "8 x ($1 x $2 + 2 x $1 + 5 x $2)"},
+    {"energy_j", 2, .two = energy_j, UNITS_PRODUCT, {1, 1}, .working = "$1 x $2"},
+    {"mean_power_w", 2, .two = mean_power_w, UNITS_PRODUCT, {1, -1}, .working = "$1 / $2"},
+    {"roofline_bound", 3, .three = roofline_bound, UNITS_PRODUCT, {0, 0, 1},
+     .working = "min($3, $1 x $2)"},
+    {"min", 2, .two = least, UNITS_ALIKE, {1}},
+    {"max", 2, .two = most, UNITS_ALIKE, {1}},
+    {"abs", 1, .one = fabs, UNITS_PRODUCT, {1}},
+    {"round", 1, .one = round, UNITS_PRODUCT, {1}},
+    {"floor", 1, .one = floor, UNITS_PRODUCT, {1}},
+    {"ceil", 1, .one = ceil, UNITS_PRODUCT, {1}},
+    {"sqrt", 1, .one = sqrt, UNITS_PLAIN},
+    {"ln", 1, .one = log, UNITS_PLAIN},
+    {"log2", 1, .one = log2, UNITS_PLAIN},
+    {"near", 3, .three = near, UNITS_COMPARISON},
+    {"if", 3, .three = choose, UNITS_CHOICE},
+    {"typed", 1, .units = UNITS_PRODUCT, {1}}, /* it only changes what the names in it mean */
+};
+/* clang-format on */
+
+const lab_function_t *loader_function(loader_t *loader, const char *name)
+{
+    const lab_function_t *const sign = FIND_BY(ROWS(operators), const lab_function_t, name, name);
+    const lab_function_t *const named = FIND_BY(ROWS(functions), const lab_function_t, name, name);
+    if (sign || named)
+        return sign ? sign : named;
+    g_autoptr(GString) names = g_string_new(NULL);
+    EACH (const lab_function_t, function, ROWS(functions))
+        list_append(names, ", ", "%s", function->name);
+    return loader_fault(loader, "unknown function %s; there are %s", name, names->str);
+}
 
 typedef struct {
     arena_t *arena;
@@ -15,48 +121,17 @@ typedef struct {
     GError **error;
 } parser_t;
 
-enum {
-    PRECEDENCE_NOT = 3,
-    PRECEDENCE_COMPARISON = 4,
-    PRECEDENCE_POWER = 7,
-};
-
-/* A sign stands before any that it starts with. */
-static const struct {
-    const char *sign;
-    int precedence;
-} operators[] = {
-    {"or", 1}, {"and", 2}, {"<=", 4}, {">=", 4}, {"==", 4}, {"!=", 4}, {"<", 4},
-    {">", 4},  {"+", 5},   {"-", 5},  {"*", 6},  {"/", 6},  {"^", 7},
-};
-
-/* How tightly an operator holds its operands, from 1; 0 for a name that is none. */
-static int expression_precedence(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(operators); i++) {
-        if (strcmp(operators[i].sign, name) == 0)
-            return operators[i].precedence;
-    }
-    return 0;
-}
-
 /* Takes over `text`. */
 static expression_t *node_new(const parser_t *parser, expression_kind_t kind, char *text)
 {
-    expression_t *const node = ARENA_NEW(parser->arena, expression_t, 1);
-    node->kind = kind;
-    node->text = arena_take(parser->arena, text);
-    return node;
+    return ARENA_MAKE(parser->arena, expression_t, kind, .text = arena_take(parser->arena, text));
 }
 
 static expression_t *expected(parser_t *parser, const char *what)
 {
     g_autofree char *rest = g_utf8_make_valid(parser->at, (gssize)MIN(strlen(parser->at), 30));
-    if (*rest)
-        set_input_error(parser->error, "expected %s at \"%s\"", what, rest);
-    else
-        set_input_error(parser->error, "expected %s at the end", what);
-    return NULL;
+    return *rest ? null_input(parser->error, "expected %s at \"%s\"", what, rest)
+                 : null_input(parser->error, "expected %s at the end", what);
 }
 
 static bool is_name_letter(char letter)
@@ -157,20 +232,16 @@ static expression_t *parse_prefixed(parser_t *parser, const char *name, int leas
 
 static expression_t *parse_operand(parser_t *parser)
 {
-    if (++parser->steps > EXPRESSION_NODE_LIMIT) {
-        set_input_error(parser->error, "over the limit of %d terms; split it between two answers",
-                        EXPRESSION_NODE_LIMIT);
-        return NULL;
-    }
+    if (++parser->steps > EXPRESSION_NODE_LIMIT)
+        return null_input(parser->error, "over the limit of %d terms; split it between two answers",
+                          EXPRESSION_NODE_LIMIT);
     if (take(parser, "-"))
         return parse_prefixed(parser, "negate", PRECEDENCE_POWER);
     if (take(parser, "not"))
         return parse_prefixed(parser, "not", PRECEDENCE_NOT);
     if (take(parser, "(")) {
         expression_t *const inner = parse_from(parser, 1);
-        if (inner && !take(parser, ")"))
-            return expected(parser, "a closing )");
-        return inner;
+        return !inner || take(parser, ")") ? inner : expected(parser, "a closing )");
     }
     if (*parser->at == '"') {
         char *const text = take_enclosed(parser, '"');
@@ -183,32 +254,29 @@ static expression_t *parse_operand(parser_t *parser)
     return expected(parser, *parser->at == '{' ? "a name without braces" : "a number or a name");
 }
 
-static const char *next_operator(const parser_t *parser)
+/* NULL unless it is at one that holds at least so tightly. */
+static const lab_function_t *next_operator(const parser_t *parser, int least_precedence)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(operators); i++) {
-        if (looks_at(parser, operators[i].sign))
-            return operators[i].sign;
+    EACH (const lab_function_t, sign, ROWS(operators)) {
+        if (looks_at(parser, sign->name))
+            return sign->precedence >= least_precedence ? sign : NULL;
     }
-    return "";
+    return NULL;
 }
 
 static expression_t *parse_from(parser_t *parser, int least_precedence)
 {
     expression_t *left = parse_operand(parser);
-    for (int before = 0; left;) {
-        const char *const sign = next_operator(parser);
-        const int precedence = expression_precedence(sign);
-        if (precedence < least_precedence)
-            break;
-        if (precedence == PRECEDENCE_COMPARISON && before == PRECEDENCE_COMPARISON)
+    const lab_function_t *sign = NULL;
+    for (int before = 0; left && (sign = next_operator(parser, least_precedence));
+         before = sign->precedence) {
+        if (sign->precedence == PRECEDENCE_COMPARISON && before == PRECEDENCE_COMPARISON)
             return expected(parser, "\"and\" between two comparisons");
-        advance(parser, strlen(sign));
-        expression_t *const call = node_new(parser, EXPRESSION_CALL, g_strdup(sign));
+        advance(parser, strlen(sign->name));
+        expression_t *const call = node_new(parser, EXPRESSION_CALL, g_strdup(sign->name));
         call->arguments[call->count++] = left;
-        left = call;
-        if (!add_argument(parser, call, precedence + (precedence != PRECEDENCE_POWER)))
-            return NULL;
-        before = precedence;
+        const int tighter = sign->precedence + (sign->precedence != PRECEDENCE_POWER);
+        left = add_argument(parser, call, tighter) ? call : NULL;
     }
     return left;
 }
@@ -218,155 +286,59 @@ expression_t *expression_parse(arena_t *arena, const char *text, GError **error)
     parser_t parser = {arena, .at = text, .error = error};
     advance(&parser, 0);
     expression_t *const whole = parse_from(&parser, 1);
-    if (whole && *parser.at)
-        return expected(&parser, "an operator such as *, / or ==");
-    return whole;
+    return whole && *parser.at ? expected(&parser, "an operator such as *, / or ==") : whole;
 }
 
-static double truth(const double *x, bool holds)
+static double operate(const char *sign, double a, double b)
 {
-    return isnan(x[0]) || isnan(x[1]) ? NAN : (double)holds;
-}
-
-/* One side settles it even if the other is unknown. */
-static double either_is(const double *x, double settling)
-{
-    return x[0] == settling || x[1] == settling ? settling : truth(x, settling == 0);
-}
-
-#define APPLY(name, value)                                                                         \
-    static double apply_##name(const double *x)                                                    \
-    {                                                                                              \
-        return value;                                                                              \
+    /* One side settles these even if the other is unknown. */
+    const double settling = g_str_equal(sign, "or");
+    if (g_ascii_isalpha(*sign) && (a == settling || b == settling))
+        return settling;
+    if (isnan(a) || isnan(b))
+        return NAN;
+    switch (*sign) {
+    case '+':
+        return a + b;
+    case '-':
+        return a - b;
+    case '*':
+        return a * b;
+    case '/':
+        return a / b;
+    case '^':
+        return isnan(a + b) ? NAN : pow(a, b);
+    case '<':
+        return sign[1] ? a <= b : a < b;
+    case '>':
+        return sign[1] ? a >= b : a > b;
+    case '=':
+        return a == b;
+    case '!':
+        return a != b;
+    default:
+        return 1 - settling;
     }
-
-/* clang-format off */
-APPLY(add, x[0] + x[1])
-APPLY(subtract, x[0] - x[1])
-APPLY(multiply, x[0] * x[1])
-APPLY(divide, x[0] / x[1])
-APPLY(raise, isnan(x[0] + x[1]) ? NAN : pow(x[0], x[1]))
-APPLY(negate, -x[0])
-APPLY(less, truth(x, x[0] < x[1]))
-APPLY(at_most, truth(x, x[0] <= x[1]))
-APPLY(more, truth(x, x[0] > x[1]))
-APPLY(at_least, truth(x, x[0] >= x[1]))
-APPLY(equal, truth(x, x[0] == x[1]))
-APPLY(unequal, truth(x, x[0] != x[1]))
-APPLY(near, isnan(x[2]) ? NAN : truth(x, fabs(x[0] - x[1]) <= x[2] / 100 * fabs(x[1])))
-APPLY(both, either_is(x, 0))
-APPLY(either, either_is(x, 1))
-APPLY(opposite, 1 - x[0])
-APPLY(choose, isnan(x[0]) ? NAN : x[0] != 0 ? x[1] : x[2])
-APPLY(least, isnan(x[1]) || x[1] < x[0] ? x[1] : x[0])
-APPLY(most, isnan(x[1]) || x[1] > x[0] ? x[1] : x[0])
-APPLY(same, x[0])
-APPLY(abs, fabs(x[0]))
-APPLY(round, round(x[0]))
-APPLY(floor, floor(x[0]))
-APPLY(ceil, ceil(x[0]))
-APPLY(sqrt, sqrt(x[0]))
-APPLY(ln, log(x[0]))
-APPLY(log2, log2(x[0]))
-APPLY(ratio, ratio(x[0], x[1]))
-APPLY(percent, percent(x[0], x[1]))
-APPLY(speedup, speedup(x[0], x[1]))
-APPLY(error_pct, error_pct(x[0], x[1]))
-APPLY(accuracy_pct, accuracy_pct(x[0], x[1]))
-APPLY(amdahl_bound, amdahl_bound(x[0]))
-APPLY(amdahl_speedup, amdahl_speedup(x[0], x[1]))
-APPLY(amdahl_serial_fraction, amdahl_serial_fraction(x[0], x[1]))
-APPLY(equation_cpi, equation_cpi(x[0], x[1]))
-APPLY(equation_time_s, equation_time_s(x[0], x[1]))
-APPLY(equation_speedup, equation_speedup(x[0], x[1]))
-APPLY(model_bytes, model_bytes(x[0], x[1]))
-APPLY(processed_bytes, processed_bytes(x[0], x[1]))
-APPLY(relative_mn, relative_mn(x[0], x[1], x[2], x[3]))
-APPLY(footprint_layer_bytes, footprint_layer_bytes(x[0], x[1]))
-APPLY(energy_j, energy_j(x[0], x[1]))
-APPLY(mean_power_w, mean_power_w(x[0], x[1]))
-APPLY(roofline_bound, roofline_bound(x[0], x[1], x[2]))
-
-#define NAMED(function, arguments) .name = #function, .count = (arguments), .apply = apply_##function
-
-static const lab_function_t functions[] = {
-    {"+", 2, apply_add, UNITS_ALIKE, .powers = {1}},
-    {"-", 2, apply_subtract, UNITS_ALIKE, .powers = {1}},
-    {"*", 2, apply_multiply, UNITS_PRODUCT, .powers = {1, 1}},
-    {"/", 2, apply_divide, UNITS_PRODUCT, .powers = {1, -1}},
-    {"^", 2, apply_raise, .units = UNITS_PLAIN},
-    {"negate", 1, apply_negate, UNITS_PRODUCT, {1}, .working = "-$1"},
-    {"<", 2, apply_less, .units = UNITS_COMPARISON},
-    {"<=", 2, apply_at_most, .units = UNITS_COMPARISON},
-    {">", 2, apply_more, .units = UNITS_COMPARISON},
-    {">=", 2, apply_at_least, .units = UNITS_COMPARISON},
-    {"==", 2, apply_equal, .units = UNITS_COMPARISON},
-    {"!=", 2, apply_unequal, .units = UNITS_COMPARISON},
-    {"and", 2, apply_both, .units = UNITS_LOGIC},
-    {"or", 2, apply_either, .units = UNITS_LOGIC},
-    {"not", 1, apply_opposite, .units = UNITS_LOGIC},
-    {NAMED(ratio, 2), UNITS_PRODUCT, {1, -1}, .working = "$1 / $2"},
-    {NAMED(percent, 2), UNITS_ALIKE, .gives_percent = true, .working = "100 x $1 / $2"},
-    {NAMED(speedup, 2), UNITS_ALIKE, .working = "$1 / $2"},
-    {NAMED(error_pct, 2), UNITS_ALIKE, .gives_percent = true, .working = "100 x ($1 - $2) / $2"},
-    {NAMED(accuracy_pct, 2), UNITS_ALIKE, .gives_percent = true,
-     .working = "the smaller over the larger of $1 and $2"},
-    {NAMED(amdahl_bound, 1), UNITS_PLAIN, .working = "1 / (1 - $1)"},
-    {NAMED(amdahl_speedup, 2), UNITS_PLAIN, .working = "1 / (1 - $1 + $1 / $2)"},
-    {NAMED(amdahl_serial_fraction, 2), UNITS_PLAIN, .working = "($2 / $1 - 1) / ($2 - 1)"},
-    {NAMED(equation_cpi, 2), UNITS_PLAIN, .working = "$1 / $2"},
-    {NAMED(equation_time_s, 2), UNITS_PRODUCT, {1, 1}, .working = "$1 x $2"},
-    {NAMED(equation_speedup, 2), UNITS_PLAIN, .working = "$1 x $2"},
-    {NAMED(model_bytes, 2), UNITS_PLAIN, .working = "8 x $1 x $2"},
-    {NAMED(processed_bytes, 2), UNITS_PLAIN, .working = "$1 x $2"},
-    {NAMED(relative_mn, 4), UNITS_PLAIN, .working = "($1 x $2) / ($3 x $4)"},
-    {NAMED(footprint_layer_bytes, 2), UNITS_PLAIN, .working = "8 x ($1 x $2 + 2 x $1 + 5 x $2)"},
-    {NAMED(energy_j, 2), UNITS_PRODUCT, {1, 1}, .working = "$1 x $2"},
-    {NAMED(mean_power_w, 2), UNITS_PRODUCT, {1, -1}, .working = "$1 / $2"},
-    {NAMED(roofline_bound, 3), UNITS_PRODUCT, {0, 0, 1}, .working = "min($3, $1 x $2)"},
-    {"min", 2, apply_least, UNITS_ALIKE, .powers = {1}},
-    {"max", 2, apply_most, UNITS_ALIKE, .powers = {1}},
-    {NAMED(abs, 1), UNITS_PRODUCT, .powers = {1}},
-    {NAMED(round, 1), UNITS_PRODUCT, .powers = {1}},
-    {NAMED(floor, 1), UNITS_PRODUCT, .powers = {1}},
-    {NAMED(ceil, 1), UNITS_PRODUCT, .powers = {1}},
-    {NAMED(sqrt, 1), .units = UNITS_PLAIN},
-    {NAMED(ln, 1), .units = UNITS_PLAIN},
-    {NAMED(log2, 1), .units = UNITS_PLAIN},
-    {NAMED(near, 3), .units = UNITS_COMPARISON},
-    {"if", 3, apply_choose, .units = UNITS_CHOICE},
-    {"typed", 1, apply_same, UNITS_PRODUCT, {1}, .working = "$1"},
-};
-/* clang-format on */
-
-const lab_function_t *functions_find(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
-        if (strcmp(functions[i].name, name) == 0)
-            return &functions[i];
-    }
-    return NULL;
-}
-
-char *functions_names(void)
-{
-    GString *const names = g_string_new(NULL);
-    for (const lab_function_t *at = functions_find("not") + 1;
-         at < functions + G_N_ELEMENTS(functions); at++)
-        list_append(names, ", ", "%s", at->name);
-    return g_string_free(names, false);
 }
 
 static double evaluate(const expression_t *node, const double *operands)
 {
     if (node->kind == EXPRESSION_NAME)
-        return operands[((const lab_operand_t *)node->meaning)->index];
+        return operands[node->operand->index];
     if (node->kind != EXPRESSION_CALL)
         return node->number;
     double x[EXPRESSION_ARGUMENT_LIMIT] = {0};
     for (size_t i = 0; i < node->count; i++)
         x[i] = evaluate(node->arguments[i], operands);
-    return ((const lab_function_t *)node->meaning)->apply(x);
+    const lab_function_t *const function = node->function;
+    if (function->precedence)
+        return operate(function->name, x[0], x[1]);
+    if (node->count == 1)
+        return function->one ? function->one(x[0]) : x[0];
+    if (node->count == 2)
+        return function->two(x[0], x[1]);
+    return node->count == 3 ? function->three(x[0], x[1], x[2])
+                            : function->four(x[0], x[1], x[2], x[3]);
 }
 
 double rule_evaluate(const lab_rule_t *rule, const double *operands)
@@ -379,23 +351,18 @@ static bool is_share_as_fraction(const expression_t *node)
 {
     if (strcmp(node->text, "/") != 0 || node->arguments[0]->kind != EXPRESSION_NAME)
         return false;
-    const lab_cell_t *const cell = ((const lab_operand_t *)node->arguments[0]->meaning)->cell;
+    const lab_cell_t *const cell = node->arguments[0]->operand->cell;
     return cell && cell->answer->dimension == DIMENSION_PERCENT &&
            node->arguments[1]->kind == EXPRESSION_NUMBER && node->arguments[1]->number == 100;
 }
-
-enum {
-    ANY_SIGN = 100,          /* more tightly than every operator */
-    TEXT_BYTES_LIMIT = 2000, /* a working may repeat its argument, at every depth */
-};
 
 static void append_node(GString *text, const expression_t *node, const char *const *operands,
                         int around);
 
 static void append_call(GString *text, const expression_t *node, const char *const *operands)
 {
-    const char *const working = ((const lab_function_t *)node->meaning)->working;
-    const int precedence = expression_precedence(node->text);
+    const char *const working = node->function->working;
+    const int precedence = node->function->precedence;
     if (precedence) {
         append_node(text, node->arguments[0], operands, precedence + (*node->text == '^'));
         g_string_append_printf(text, " %s ", *node->text == '*' ? "x" : node->text);
@@ -404,7 +371,7 @@ static void append_call(GString *text, const expression_t *node, const char *con
     }
     for (const char *at = working; at && *at; at++) {
         if (*at == '$')
-            append_node(text, node->arguments[*++at - '1'], operands, ANY_SIGN);
+            append_node(text, node->arguments[*++at - '1'], operands, PRECEDENCE_ANY);
         else
             g_string_append_c(text, *at);
     }
@@ -421,14 +388,14 @@ static void append_node(GString *text, const expression_t *node, const char *con
     if (text->len > TEXT_BYTES_LIMIT)
         return;
     if (node->kind == EXPRESSION_NAME) {
-        g_string_append(text, operands[((const lab_operand_t *)node->meaning)->index]);
+        g_string_append(text, operands[node->operand->index]);
     } else if (node->kind != EXPRESSION_CALL) {
         g_string_append(text, node->text);
-    } else if (is_share_as_fraction(node) || strcmp(node->text, "typed") == 0) {
+    } else if (is_share_as_fraction(node) || g_str_equal(node->text, "typed")) {
         append_node(text, node->arguments[0], operands, around);
     } else {
-        const int precedence = expression_precedence(node->text);
-        const bool is_open = precedence || ((const lab_function_t *)node->meaning)->working;
+        const int precedence = node->function->precedence;
+        const bool is_open = precedence || node->function->working;
         const bool needs_brackets = is_open && precedence < around;
         g_string_append(text, needs_brackets ? "(" : "");
         append_call(text, node, operands);
@@ -441,4 +408,13 @@ char *rule_text(const lab_rule_t *rule, const char *const *operands)
     GString *const text = g_string_new(NULL);
     append_node(text, rule->expression, operands, 0);
     return g_string_free(text, false);
+}
+
+double lab_text_value(const char *name)
+{
+    /* FNV-1a, cut to what a double holds exactly. */
+    guint64 hash = 0xCBF29CE484222325U;
+    for (; *name; name++)
+        hash = (hash ^ (guchar)*name) * 0x100000001B3U;
+    return (double)(hash >> 11);
 }

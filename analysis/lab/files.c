@@ -1,15 +1,11 @@
 /* Which of the files in a lab's folder lab.ini names, and whether those alone are enough. */
-#include <errno.h>
-#include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/core/process.h"
+#include "analysis/core/command_line.h"
 #include "analysis/core/results.h"
 #include "analysis/core/writer.h"
 #include "analysis/lab/exercises.h"
 #include "analysis/lab/handout.h"
-#include "analysis/lab/lab.h"
-#include "common/text.h"
 
 enum { BUILD_LIMIT_S = 300 };
 
@@ -20,43 +16,41 @@ typedef struct {
     GString *built; /* the same, for what a build writes: the folder's may be of the solution */
 } names_t;
 
-static bool has_commands(const ini_section_t *section)
+static GStrv list_of(arena_t *arena, const ini_section_t *section, const char *key)
 {
-    return g_strv_contains(ARGS("program", "exercise"), section->kind);
+    return arena_split(arena, ini_value(section, key), ", \t");
 }
 
-static GStrv list_of(const names_t *names, const ini_section_t *section, const char *key)
+static const char *escaped(arena_t *arena, const char *text)
 {
-    return arena_keep(names->arena, ini_split(ini_value(section, key), ", \t"),
-                      (GDestroyNotify)g_strfreev);
+    return arena_take(arena, g_regex_escape_string(text, -1));
 }
 
 /* "(a|b)", for a regular expression. A {given} stays, and is replaced afterwards. */
-static const char *any_of(const names_t *names, char *const *values)
+static const char *any_of(arena_t *arena, GStrv values)
 {
-    GString *const choices = arena_string(names->arena);
-    for (; *values; values++)
-        list_append(choices, "|", "%s",
-                    (char *)arena_take(names->arena, g_regex_escape_string(*values, -1)));
-    return arena_format(names->arena, "(%s)", choices->str);
+    GString *const choices = arena_string(arena);
+    EACH (const char, value, values)
+        list_append(choices, "|", "%s", escaped(arena, value));
+    return arena_format(arena, "(%s)", choices->str);
 }
 
 /* A path as a regular expression, in which a {placeholder} matches each of its values. */
 static GString *path_pattern(const names_t *names, const ini_section_t *section, const char *path)
 {
+    arena_t *const arena = names->arena;
     g_autofree char *whole = g_canonicalize_filename(path, "/lab");
-    GString *const pattern = arena_string(names->arena);
+    GString *const pattern = arena_string(arena);
     if (!g_str_has_prefix(whole, "/lab/"))
         return g_string_append(pattern, "/"); /* outside the folder, or all of it: no match */
-    g_string_append(pattern,
-                    arena_take(names->arena, g_regex_escape_string(whole + strlen("/lab/"), -1)));
-    g_string_replace(pattern, "\\{variant\\}", any_of(names, list_of(names, section, "variants")),
+    g_string_append(pattern, escaped(arena, whole + strlen("/lab/")));
+    g_string_replace(pattern, "\\{variant\\}", any_of(arena, list_of(arena, section, "variants")),
                      0);
-    g_string_replace(pattern, "\\{size\\}", any_of(names, list_of(names, section, "sizes")), 0);
+    g_string_replace(pattern, "\\{size\\}", any_of(arena, list_of(arena, section, "sizes")), 0);
     g_string_replace(pattern, "\\{threads\\}", "\\d+", 0);
     EACH (const lab_given_t, given, names->lab->givens)
-        g_string_replace(pattern, arena_format(names->arena, "\\{%s\\}", given->name),
-                         given->values ? any_of(names, given->values) : "[-.\\d]+", 0);
+        g_string_replace(pattern, arena_format(arena, "\\{%s\\}", given->name),
+                         given->values ? any_of(arena, given->values) : "[-.\\d]+", 0);
     return pattern;
 }
 
@@ -81,14 +75,13 @@ static void name_command(const names_t *names, const ini_section_t *section,
                          const ini_entry_t *entry)
 {
     g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(entry->value, NULL, &words, NULL))
-        return;
-    const bool is_build = strcmp(entry->key, "build") == 0;
-    if (strcmp(words[0], "make") == 0)
+    g_shell_parse_argv(entry->value, NULL, &words, NULL); /* loading has checked that it splits */
+    const bool is_build = g_str_equal(entry->key, "build");
+    if (g_str_equal(words[0], "make"))
         list_append(names->named, "|", "[Mm]akefile|GNUmakefile");
     for (size_t i = 0; words[i]; i++) {
         const bool is_output =
-            is_build ? i > 0 && strcmp(words[i - 1], "-o") == 0
+            is_build ? i > 0 && g_str_equal(words[i - 1], "-o")
                      : i == 0 && ini_value(section, "build") && is_binary(names->lab, words[i]);
         list_append(is_output ? names->built : names->named, "|", "%s",
                     path_pattern(names, section, path_in_word(words[i]))->str);
@@ -106,14 +99,12 @@ static const char *listed_pattern(const names_t *names, const char *item)
 
 static void name_section(const names_t *names, const ini_section_t *section)
 {
-    for (char **item = list_of(names, section, "files"); *item; item++)
-        list_append(names->named, "|", "%s", listed_pattern(names, *item));
-    if (!has_commands(section))
-        return;
+    EACH (const char, item, list_of(names->arena, section, "files"))
+        list_append(names->named, "|", "%s", listed_pattern(names, item));
     EACH (const ini_entry_t, entry, section->entries) {
-        if (g_strv_contains(ARGS("build", "run", "test", "check", "prepare", "rival"), entry->key))
+        if (IS_ONE_OF(entry->key, LAB_COMMAND_KEYS))
             name_command(names, section, entry);
-        if (g_strv_contains(ARGS("input", "edit"), entry->key))
+        if (IS_ONE_OF(entry->key, "input", "edit"))
             list_append(names->named, "|", "%s", path_pattern(names, section, entry->value)->str);
     }
 }
@@ -138,25 +129,17 @@ static bool never_leaves(const folder_walk_t *walk, lab_files_t which)
            (results_is_folder(walk->path) || folder_has(walk->path, LAB_SETTINGS_FILE));
 }
 
-/* The outermost folder above `path` that holds none of `taken`, or else the path itself. */
-static char *widest_left_out(const char *path, const GPtrArray *taken)
-{
-    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
-        const size_t length = (size_t)(slash - path) + 1;
-        bool holds_one = false;
-        EACH (const char, name, taken)
-            holds_one |= strncmp(name, path, length) == 0;
-        if (!holds_one)
-            return g_strndup(path, length - 1);
-    }
-    return g_strdup(path);
-}
-
+/* Each as the outermost folder above it that holds none of `taken`, or else as itself. */
 static void list_left_out(GPtrArray *left_out, const GPtrArray *others, const GPtrArray *taken)
 {
     EACH (const char, path, others) {
-        g_autofree char *widest = widest_left_out(path, taken);
-        if (left_out->len == 0 || strcmp(left_out->pdata[left_out->len - 1], widest) != 0)
+        size_t length = strcspn(path, "/");
+        EACH (const char, name, taken) {
+            while (path[length] && strncmp(name, path, length + 1) == 0)
+                length += 1 + strcspn(path + length + 1, "/");
+        }
+        g_autofree char *widest = g_strndup(path, length);
+        if (left_out->len == 0 || !g_str_equal(left_out->pdata[left_out->len - 1], widest))
             g_ptr_array_add(left_out, g_steal_pointer(&widest));
     }
 }
@@ -178,7 +161,7 @@ GPtrArray *lab_files(const lab_t *lab, lab_files_t which, GPtrArray *left_out, G
     GPtrArray *const others = arena_pointers(arena);
     g_auto(folder_walk_t) walk = folder_walk(lab->folder);
     while (folder_next(&walk)) {
-        if (g_strv_contains(ARGS(LAB_SETTINGS_FILE, LAB_SHEET_FILE), walk.relative) ||
+        if (IS_ONE_OF(walk.relative, LAB_SETTINGS_FILE, LAB_SHEET_FILE) ||
             g_str_has_prefix(walk.name, WRITER_PREFIX)) {
             walk.skips = true;
             continue;
@@ -214,69 +197,53 @@ bool lab_copy_files(const lab_t *lab, lab_files_t which, const char *folder, GEr
     return names != NULL;
 }
 
-/* One variant of a section, at its first size, as one student would have it. */
-typedef struct {
-    const names_t *names;
-    const ini_section_t *section;
-    const givens_t *givens;
-    const char *variant;
-    const char *folder;
-} trial_t;
-
-static GStrv trial_words(const trial_t *trial, const char *command)
+/* One variant of a section, built as one student would have it, and with what its run needs. */
+static bool try_variant(const givens_t *givens, const ini_section_t *section,
+                        const placeholders_t *values, const char *folder, GError **error)
 {
-    const char *const size = *list_of(trial->names, trial->section, "sizes");
-    const char *const edited = ini_value(trial->section, "edit");
-    GStrv words = NULL;
-    if (!command || !g_shell_parse_argv(command, NULL, &words, NULL))
-        return NULL;
-    for (char **word = words; *word; word++) {
-        g_autoptr(GString) text = g_string_new(*word);
-        g_string_replace(text, "{variant}", trial->variant ? trial->variant : "", 0);
-        g_string_replace(text, "{size}", size ? size : "", 0);
-        g_string_replace(text, "{file}", edited ? edited : "", 0);
-        g_string_replace(text, "{plab}", arena_take(trial->names->arena, home_path(".")), 0);
-        g_free(*word);
-        *word = givens_expand(trial->givens, text->str);
-    }
-    return arena_keep(trial->names->arena, words, (GDestroyNotify)g_strfreev);
-}
-
-static bool try_variant(const trial_t *trial, GError **error)
-{
-    /* As in a race, which finds plab_exercise.h for its builds. */
-    g_autofree char *kit = home_path("race");
-    const char *const headers =
-        arena_format(trial->names->arena, "CPATH=%s:%s/perceptron", kit, kit);
-    EACH (const ini_entry_t, entry, trial->section->entries) {
-        GStrv build = strcmp(entry->key, "build") == 0 ? trial_words(trial, entry->value) : NULL;
+    g_autofree char *headers = lab_headers();
+    EACH (const ini_entry_t, entry, section->entries) {
+        /* What `plab measure` would refuse, as only a shell could do it. */
+        const bool is_measured =
+            g_str_equal(section->kind, "program") && IS_ONE_OF(entry->key, LAB_COMMAND_KEYS);
+        g_auto(GStrv) written = is_measured ? command_line_split(entry->value, error) : NULL;
+        if (is_measured && !written)
+            return false;
+        g_auto(GStrv) build =
+            g_str_equal(entry->key, "build") ? givens_words(givens, entry->value, values) : NULL;
         const process_t process = {.argv = (const char *const *)build,
                                    .env = ARGS(headers),
-                                   .cwd = trial->folder,
+                                   .cwd = folder,
                                    .timeout_s = BUILD_LIMIT_S};
         if (build && !process_run(&process, NULL, error))
             return false;
     }
-    GStrv run = trial_words(trial, ini_value(trial->section, "run"));
-    GStrv input = trial_words(trial, ini_value(trial->section, "input"));
-    const char *const needed[] = {run && strchr(*run, '/') ? *run : NULL, input ? *input : NULL};
+    g_auto(GStrv) run = givens_words(givens, ini_value(section, "run"), values);
+    g_autofree char *input = givens_fill(givens, ini_value(section, "input"), values);
+    /* The input may be what `prepare` makes. */
+    const char *const needed[] = {strchr(*run, '/') ? *run : NULL,
+                                  ini_find(section, "prepare") ? NULL : input};
     for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
-        if (needed[i] && *needed[i] != '/' && !folder_has(trial->folder, needed[i]))
+        if (needed[i] && *needed[i] != '/' && !folder_has(folder, needed[i]))
             return fail_input(error, "there is no file %s after the build", needed[i]);
     }
     return true;
 }
 
-static bool try_section(trial_t trial, lab_files_t which, scratch_t *scratch, GError **error)
+/* Each of its variants, at its first size. */
+static bool try_section(const names_t *names, const ini_section_t *section, lab_files_t which,
+                        GError **error)
 {
-    g_autofree char *folder = scratch_folder(scratch, "lab", error);
-    if (!folder || !lab_copy_files(trial.names->lab, which, folder, error))
+    g_auto(scratch_t) scratch = {0};
+    g_autofree char *folder = scratch_folder(&scratch, "lab", error);
+    if (!folder || !lab_copy_files(names->lab, which, folder, error))
         return false;
-    trial.folder = folder;
-    char **variant = list_of(trial.names, trial.section, "variants");
+    g_autoptr(givens_t) givens = givens_draw(names->lab, "a1");
+    g_autofree char *size = givens_expand(givens, *list_of(names->arena, section, "sizes"));
+    char **variant = list_of(names->arena, section, "variants");
     do {
-        trial.variant = *variant;
-        if (!try_variant(&trial, error))
+        const placeholders_t values = {*variant, size, "1", .file = ini_value(section, "edit")};
+        if (!try_variant(givens, section, &values, folder, error))
             return false;
     } while (*variant && *++variant);
     return true;
@@ -286,9 +253,9 @@ static bool try_section(trial_t trial, lab_files_t which, scratch_t *scratch, GE
 static bool check_listed(const names_t *names, const ini_section_t *section, GError **error)
 {
     g_autoptr(GPtrArray) present = lab_files(names->lab, FILES_FOR_GRADING, NULL, error);
-    for (char **item = list_of(names, section, "files"); present && *item; item++) {
+    EACH (const char, item, present ? list_of(names->arena, section, "files") : NULL) {
         const char *const source =
-            arena_format(names->arena, "^%s(/|$)", listed_pattern(names, *item));
+            arena_format(names->arena, "^%s(/|$)", listed_pattern(names, item));
         bool is_there = false;
         EACH (const char, path, present)
             is_there |= g_regex_match_simple(source, path, G_REGEX_RAW, 0);
@@ -296,7 +263,7 @@ static bool check_listed(const names_t *names, const ini_section_t *section, GEr
             return fail_input(error,
                               "%s/" LAB_SETTINGS_FILE ":%zu: %s names no file of the lab that can "
                               "be copied; links, hidden files and results cannot",
-                              names->lab->folder, ini_find(section, "files")->line, *item);
+                              names->lab->folder, ini_find(section, "files")->line, item);
     }
     return present != NULL;
 }
@@ -304,22 +271,18 @@ static bool check_listed(const names_t *names, const ini_section_t *section, GEr
 bool lab_prove_copy(const lab_t *lab, lab_files_t which, GError **error)
 {
     g_autoptr(arena_t) arena = arena_new();
-    g_autoptr(givens_t) givens = givens_draw(lab, "a1");
-    g_auto(scratch_t) scratch = {0};
     const names_t names = {.lab = lab, .arena = arena};
     EACH (const ini_section_t, section, lab->sections) {
         if (ini_find(section, "files") && !check_listed(&names, section, error))
             return false;
         g_autoptr(GError) problem = NULL;
-        if (!has_commands(section) ||
-            try_section((trial_t){&names, section, givens, NULL, NULL}, which, &scratch, &problem))
-            continue;
-        return fail_input(
-            error,
-            "%s/" LAB_SETTINGS_FILE ":%zu: [%s %s] does not build from the files that "
-            "are named: %s\nIf it needs another file, list it under [lab], as in "
-            "files = walk.h, data/",
-            lab->folder, section->line, section->kind, section->name, problem->message);
+        if (ini_find(section, "run") && !try_section(&names, section, which, &problem))
+            return fail_input(
+                error,
+                "%s/" LAB_SETTINGS_FILE ":%zu: [%s %s] does not build from the files that "
+                "are named: %s\nIf it needs another file, list it under [lab], as in "
+                "files = walk.h, data/",
+                lab->folder, section->line, section->kind, section->name, problem->message);
     }
     return true;
 }

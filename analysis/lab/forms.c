@@ -1,32 +1,26 @@
 /* The questions and answer tables of sheet.md, and so the lab's cells. */
-#include <string.h>
-
 #include "analysis/formats/sheet/markdown.h"
-#include "analysis/formats/sheet/quantity.h"
 #include "analysis/formats/sheet/words.h"
 #include "analysis/lab/loader.h"
 #include "analysis/lab/sheet.h"
-#include "common/text.h"
 
 /* "3" is question q3, so that a gradebook's column has a name. */
-static char *id_of(const char *name)
+static char *id_of(arena_t *arena, const char *name)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
-    return g_strconcat(g_ascii_isdigit(*name) ? "q" : "", lower, NULL);
+    return arena_format(arena, "%s%s", g_ascii_isdigit(*name) ? "q" : "", lower);
 }
 
-static lab_question_t *add_question(loader_t *loader, const char *name, const lines_t *lines)
+static lab_question_t *add_question(loader_t *loader, const char *name, const lines_t *heading)
 {
     static pattern_t optional = {.source = "(?i)\\(optional\\)"};
-    lab_question_t *const question = loader_new(loader, sizeof *question);
-    question->id = loader_text(loader, id_of(name));
-    question->name = loader_text(loader, g_ascii_strup(question->id, -1));
-    question->first_line = lines->number;
-    question->end_line = G_MAXSIZE;
-    question->is_optional = pattern_matches(&optional, lines->line);
-    if (loader_find(loader->lab->questions, question->id))
-        loader_sheet_fault(loader, lines->number, "an earlier heading is also %s; renumber one",
-                           question->name);
+    const char *const id = id_of(loader->arena, name);
+    lab_question_t *const question = ARENA_MAKE(
+        loader->arena, lab_question_t, id, arena_take(loader->arena, g_ascii_strup(id, -1)),
+        heading->number, G_MAXSIZE, .is_optional = pattern_matches(&optional, heading->line));
+    if (loader_find(loader->lab->questions, id))
+        sheet_fault(loader, heading->number, "an earlier heading is also %s; renumber one",
+                    question->name);
     g_ptr_array_add(loader->lab->questions, question);
     return question;
 }
@@ -37,18 +31,17 @@ static void check_braces(loader_t *loader, const lines_t *lines)
     static pattern_t braces = {.source = "(?<![\\w}^$\\\\])\\{([a-z]\\w*)\\}(?!\\{)"};
     g_auto(GStrv) parts = strchr(lines->line, '$') ? NULL : pattern_groups(&braces, lines->line);
     if (parts && !loader_find(loader->lab->givens, parts[1]))
-        loader_sheet_fault(loader, lines->number,
-                           "unknown name {%s}; add [given %s] to " LAB_SETTINGS_FILE
-                           ", or write \\{%s} for the braces themselves",
-                           parts[1], parts[1], parts[1]);
+        sheet_fault(loader, lines->number,
+                    "unknown name {%s}; add [given %s] to " LAB_SETTINGS_FILE
+                    ", or write \\{%s} for the braces themselves",
+                    parts[1], parts[1], parts[1]);
 }
 
-static void questions_load(loader_t *loader)
+static void load_questions(loader_t *loader)
 {
     static pattern_t heading = {.source =
                                     "(?i)^(#+) +(?:[*_]*(?:question "
                                     "+)?([a-z]{0,4}\\d{1,3}[a-z]?)[*_]*(?:[.:)]?(?:[*_ ]|$)))?"};
-    loader->lab->questions = loader_list(loader);
     g_autofree char *visible = markdown_without_comments(loader->lab->sheet);
     lab_question_t *open = NULL;
     size_t open_depth = 0;
@@ -71,8 +64,7 @@ static void questions_load(loader_t *loader)
         open_depth = strlen(parts[1]);
     }
     if (loader->lab->questions->len == 0 && loader->lab->exercises->len == 0)
-        loader_sheet_fault(loader, 1,
-                           "there is no question; start each with a heading: ## Q1. Title");
+        sheet_fault(loader, 1, "there is no question; start each with a heading: ## Q1. Title");
 }
 
 const lab_question_t *lab_question_at(const lab_t *lab, size_t line)
@@ -84,23 +76,24 @@ const lab_question_t *lab_question_at(const lab_t *lab, size_t line)
     return NULL;
 }
 
+static bool stands_in_table(const lab_answer_t *answer)
+{
+    return !answer->prompt && answer->kind != ANSWER_PROSE;
+}
+
 /* Sets the question of each answer that names one. */
-static void questions_assign(loader_t *loader)
+static void assign_questions(loader_t *loader)
 {
     EACH (lab_answer_t, answer, loader->lab->answers) {
-        const ini_entry_t *const entry = ini_find(answer->section, "question");
-        if (!entry) {
-            if (answer->prompt || answer->kind == ANSWER_PROSE)
-                loader_fault(loader, answer->section->line,
-                             "no table shows where this belongs; add question = Q1");
-            continue;
-        }
-        g_autofree char *id = id_of(entry->value);
-        answer->question = loader_find(loader->lab->questions, id);
-        if (!answer->question)
-            loader_fault(loader, entry->line,
-                         LAB_SHEET_FILE " has no question %s; its headings give %s", entry->value,
+        loader_enter(loader, answer->section);
+        const char *const name = loader_value(loader, "question");
+        if (name)
+            answer->question = loader_find(loader->lab->questions, id_of(loader->arena, name));
+        if (name && !answer->question)
+            loader_fault(loader, LAB_SHEET_FILE " has no question %s; its headings give %s", name,
                          loader_names(loader, loader->lab->questions));
+        if (!name && !stands_in_table(answer))
+            loader_fault(loader, "no table shows where this belongs; add question = Q1");
     }
 }
 
@@ -111,7 +104,7 @@ static GStrv parts_of(loader_t *loader, bool is_optional)
         if (question->is_optional == is_optional)
             g_strv_builder_add(parts, question->id);
     }
-    return arena_keep(loader->lab->arena, g_strv_builder_end(parts), (GDestroyNotify)g_strfreev);
+    return arena_strv(loader->arena, g_strv_builder_end(parts));
 }
 
 /* A table of the sheet, turned if need be so that row 0 names answers and column 0 cases. */
@@ -138,23 +131,6 @@ static size_t sheet_line(const grid_t *grid, size_t row, size_t column)
     return markdown_table_row(grid->table, grid->is_turned ? column : row)->line;
 }
 
-static bool is_labelled(const lab_answer_t *answer, const char *text)
-{
-    static pattern_t bracketed = {.source = "^(.+?)[(\\[](.*)[)\\]]$"};
-    g_autofree char *key = naming_key(text);
-    if (*key && g_ptr_array_find_with_equal_func(answer->keys, key, g_str_equal, NULL))
-        return true;
-    g_auto(GStrv) parts = strpbrk(text, "([") ? pattern_groups(&bracketed, text) : NULL;
-    const bool is_aside = parts && (strchr(parts[2], '{') ||
-                                    quantity_heading_unit(parts[2], answer->dimension).scale > 0);
-    return is_aside && is_labelled(answer, parts[1]);
-}
-
-static bool stands_in_table(const lab_answer_t *answer)
-{
-    return !answer->prompt && answer->kind != ANSWER_PROSE;
-}
-
 static bool has_empty_body(const grid_t *grid)
 {
     for (size_t row = 1; row < grid->rows; row++) {
@@ -174,10 +150,11 @@ static size_t match_answers(loader_t *loader, grid_t *grid)
             const bool is_elsewhere =
                 ini_find(answer->section, "question") && answer->question != grid->question;
             if (!stands_in_table(answer) || is_elsewhere ||
-                !is_labelled(answer, text_at(grid, 0, grid->is_matrix ? 0 : column)))
+                !answer_has_label(answer, text_at(grid, 0, grid->is_matrix ? 0 : column)))
                 continue;
+            loader_enter(loader, answer->section);
             if (grid->answers[column])
-                loader_fault(loader, answer->section->line,
+                loader_fault(loader,
                              "[answer %s] has this label too; give each its question = ..., or "
                              "its own label",
                              grid->answers[column]->id);
@@ -204,7 +181,7 @@ static grid_t *grid_of(loader_t *loader, const markdown_table_t *table)
     upright.is_matrix = across + down == 0;
     if (upright.is_matrix && !(has_empty_body(&upright) && match_answers(loader, &upright) > 0))
         return NULL;
-    return arena_take(loader->lab->arena,
+    return arena_take(loader->arena,
                       g_memdup2(across >= down ? &upright : &turned, sizeof(grid_t)));
 }
 
@@ -220,10 +197,10 @@ static void add_case(loader_t *loader, GPtrArray *cases, GHashTable *keys, const
 {
     const lab_case_t *const row = loader_case_for(loader, label);
     if (!*row->id || strchr(row->label, '{') || g_ptr_array_find(cases, row, NULL))
-        loader_sheet_fault(loader, line,
-                           "\"%s\" will not do as a label; give each row and column a fixed one of "
-                           "its own, with any {given} in brackets after it",
-                           label);
+        sheet_fault(loader, line,
+                    "\"%s\" will not do as a label; give each row and column a fixed one of "
+                    "its own, with any {given} in brackets after it",
+                    label);
     g_ptr_array_add(cases, (void *)row);
     GHashTableIter all;
     g_hash_table_iter_init(&all, loader->case_keys);
@@ -235,18 +212,14 @@ static void add_case(loader_t *loader, GPtrArray *cases, GHashTable *keys, const
 
 static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
 {
-    lab_form_t *const form = loader_new(loader, sizeof *form);
-    *form = (lab_form_t){.index = loader->lab->forms->len,
-                         .question = grid->question,
-                         .answers = loader_list(loader),
-                         .rows = loader_list(loader),
-                         .columns = loader_list(loader),
-                         .copies = loader_list(loader),
-                         .answer_keys = loader_map(loader),
-                         .row_keys = loader_map(loader),
-                         .column_keys = loader_map(loader),
-                         .other_keys = loader_map(loader),
-                         .spans = arena_array(loader->lab->arena, sizeof(size_t))};
+    arena_t *const arena = loader->arena;
+    lab_form_t *const form =
+        ARENA_MAKE(arena, lab_form_t, loader->lab->forms->len, grid->question,
+                   .first_line = sheet_line(grid, 0, 0), .answers = arena_pointers(arena),
+                   .rows = arena_pointers(arena), .columns = arena_pointers(arena),
+                   .copies = arena_pointers(arena), .answer_keys = arena_table(arena),
+                   .row_keys = arena_table(arena), .column_keys = arena_table(arena),
+                   .other_keys = arena_table(arena));
     g_ptr_array_add(loader->lab->forms, form);
     for (size_t row = 1; row < grid->rows; row++)
         add_case(loader, form->rows, form->row_keys, text_at(grid, row, 0),
@@ -259,11 +232,12 @@ static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
         if (!answer) {
             const char *const text = text_at(grid, 0, column);
             g_autofree char *fixed = g_strndup(text, strcspn(text, "(["));
-            add_key(loader, form->other_keys, loader_text(loader, naming_key(fixed)), form);
+            add_key(loader, form->other_keys, arena_take(arena, naming_key(fixed)), form);
             continue;
         }
+        loader_enter(loader, answer->section);
         if (answer->form)
-            loader_fault(loader, answer->section->line,
+            loader_fault(loader,
                          "\"%s\" is a label in %s and again at line %zu of " LAB_SHEET_FILE
                          "; add question = ..., or change one label",
                          answer->label, answer->question->name, sheet_line(grid, 0, column));
@@ -298,41 +272,46 @@ static void name_copy(loader_t *loader, grid_t *grid)
     g_autofree char *label = markdown_inline_text(title ? title : "");
     grid->copy = loader_case_for(loader, label);
     if (!*grid->copy->id || g_ptr_array_find(grid->form->copies, grid->copy, NULL))
-        loader_sheet_fault(loader, sheet_line(grid, 0, 0),
-                           "this table stands twice; put a heading of its own above each copy");
+        sheet_fault(loader, sheet_line(grid, 0, 0),
+                    "this table stands twice; put a heading of its own above each copy");
     g_ptr_array_add(grid->form->copies, (void *)grid->copy);
 }
 
-static void add_cell(loader_t *loader, lab_answer_t *answer, lab_cell_t place)
+/* Gives it, for its place in a table to be set; NULL if there are too many. */
+static lab_cell_t *add_cell(loader_t *loader, const lab_answer_t *answer, const lab_case_t *copy,
+                            const lab_case_t *row, const char *row_label)
 {
-    if (loader->lab->cells->len == LAB_CELL_LIMIT) {
-        loader_sheet_fault(loader, 1, "over the limit of %d answer cells; split the lab",
+    arena_t *const arena = loader->arena;
+    GPtrArray *const cells = loader->lab->cells;
+    if (cells->len == LAB_CELL_LIMIT)
+        return sheet_fault(loader, 1, "over the limit of %d answer cells; split the lab",
                            LAB_CELL_LIMIT);
-        return;
+    const char *id = answer->id;
+    const char *name = answer->question->name;
+    if (copy) {
+        id = arena_format(arena, "%s.%s", id, copy->id);
+        name = arena_format(arena, "%s %s", name, copy->label);
     }
-    GString *const id = g_string_new(answer->id);
-    GString *const name = g_string_new(answer->question->name);
-    if (place.copy) {
-        g_string_append_printf(id, ".%s", place.copy->id);
-        g_string_append_printf(name, " %s", place.copy->label);
+    if (row_label) {
+        id = arena_format(arena, "%s.%s", id, row->id);
+        name = arena_format(arena, "%s %s", name, row_label);
     }
-    if (place.row_label) {
-        g_string_append_printf(id, ".%s", place.row->id);
-        g_string_append_printf(name, " %s", place.row_label);
-    }
-    g_string_append_printf(name, ": %s", answer->label);
-    place.index = loader->lab->cells->len;
-    place.id = loader_text(loader, g_string_free(id, false));
-    place.name = loader_text(loader, g_string_free(name, false));
-    place.answer = answer;
-    lab_cell_t *const cell = arena_take(loader->lab->arena, g_memdup2(&place, sizeof place));
+    lab_cell_t *const cell = ARENA_MAKE(
+        arena, lab_cell_t, cells->len, id, arena_format(arena, "%s: %s", name, answer->label),
+        answer, row, copy, row_label, .handed = arena_pointers(arena),
+        .formulas = arena_pointers(arena), .wrongs = arena_pointers(arena),
+        .musts = arena_pointers(arena), .possibles = arena_pointers(arena),
+        .shoulds = arena_pointers(arena), .needs = arena_pointers(arena));
     g_ptr_array_add(answer->cells, cell);
-    g_ptr_array_add(loader->lab->cells, cell);
+    g_ptr_array_add(cells, cell);
+    return cell;
 }
 
 static void add_cells(loader_t *loader, const grid_t *grid, size_t column)
 {
     static pattern_t unasked = {.source = "(?i)^(-+|—|–|n/a)$"};
+    const lab_case_t *const copy =
+        grid->is_matrix ? grid->form->columns->pdata[column - 1] : grid->copy;
     for (size_t row = 1; row < grid->rows; row++) {
         const char *const text = text_at(grid, row, column);
         const char *const label = text_at(grid, row, 0);
@@ -340,19 +319,17 @@ static void add_cells(loader_t *loader, const grid_t *grid, size_t column)
         if (pattern_matches(&unasked, text))
             continue;
         if (text[strspn(text, "_?. ")])
-            loader_sheet_fault(loader, sheet_line(grid, row, column),
-                               "an answer's cell holds \"%s\"; leave it empty, or write - where "
-                               "nothing is asked",
-                               text);
-        const char *const shown =
-            strchr(label, '{') ? one->label : loader_text(loader, g_strdup(label));
-        add_cell(loader, grid->answers[column],
-                 (lab_cell_t){.row = one,
-                              .copy = grid->is_matrix ? grid->form->columns->pdata[column - 1]
-                                                      : grid->copy,
-                              .row_label = grid->rows > 2 ? shown : NULL,
-                              .sheet_line = sheet_line(grid, row, column),
-                              .sheet_column = grid->is_turned ? row : column});
+            sheet_fault(loader, sheet_line(grid, row, column),
+                        "an answer's cell holds \"%s\"; leave it empty, or write - where "
+                        "nothing is asked",
+                        text);
+        const char *const shown = strchr(label, '{') ? one->label : label;
+        lab_cell_t *const cell =
+            add_cell(loader, grid->answers[column], copy, one, grid->rows > 2 ? shown : NULL);
+        if (!cell)
+            continue;
+        cell->sheet_line = sheet_line(grid, row, column);
+        cell->sheet_column = grid->is_turned ? row : column;
     }
 }
 
@@ -364,9 +341,8 @@ static void fill_form(loader_t *loader, lab_form_t *form, const GPtrArray *grids
             g_ptr_array_add(own, grid);
     }
     EACH (grid_t, grid, own) {
-        const size_t span[] = {sheet_line(grid, 0, 0),
-                               sheet_line(grid, grid->rows - 1, grid->columns - 1)};
-        g_array_append_vals(form->spans, span, G_N_ELEMENTS(span));
+        APPEND(loader->lab->spans, lab_span_t, form, sheet_line(grid, 0, 0),
+               sheet_line(grid, grid->rows - 1, grid->columns - 1));
         if (own->len > 1)
             name_copy(loader, grid);
     }
@@ -381,15 +357,15 @@ static void fill_form(loader_t *loader, lab_form_t *form, const GPtrArray *grids
 /* Each of several graphs is marked on its own. */
 static void add_cells_outside(loader_t *loader, lab_answer_t *answer)
 {
-    GStrv graphs = loader_split(loader, ini_value(answer->section, "graphs"), ",");
+    GStrv graphs = arena_split(loader->arena, ini_value(answer->section, "graphs"), ",");
+    loader_enter(loader, answer->section);
     if (!*graphs)
-        add_cell(loader, answer, (lab_cell_t){0});
-    for (char **graph = graphs; *graph; graph++) {
-        const lab_case_t *const one = loader_case_for(loader, *graph);
+        add_cell(loader, answer, NULL, NULL, NULL);
+    EACH (const char, graph, graphs) {
+        const lab_case_t *const one = loader_case_for(loader, graph);
         if (!*one->id || lab_cell_at(answer, one, NULL))
-            loader_fault(loader, answer->section->line,
-                         "\"%s\" will not do; give each graph a name of its own", *graph);
-        add_cell(loader, answer, (lab_cell_t){.copy = one});
+            loader_fault(loader, "\"%s\" will not do; give each graph a name of its own", graph);
+        add_cell(loader, answer, one, NULL, NULL);
     }
 }
 
@@ -402,34 +378,30 @@ static void add_other_cells(loader_t *loader)
         }
     }
     EACH (const lab_answer_t, answer, loader->lab->answers) {
-        const ini_entry_t *const label = ini_find(answer->section, "label");
+        loader_enter(loader, answer->section);
+        loader_value(loader, "label");
         if (stands_in_table(answer) && answer->cells->len == 0)
-            loader_fault(
-                loader, label ? label->line : answer->section->line,
-                LAB_SHEET_FILE
-                " lacks the label \"%s\"%s%s; put it at the head of a "
-                "table's column or row, with an empty cell, or in the corner of a table of its own",
-                answer->label, answer->question ? " in " : "",
-                answer->question ? answer->question->name : "");
+            loader_fault(loader,
+                         LAB_SHEET_FILE
+                         " lacks the label \"%s\"%s%s; put it at the head of a table's column or "
+                         "row, with an empty cell, or in the corner of a table of its own",
+                         answer->label, answer->question ? " in " : "",
+                         answer->question ? answer->question->name : "");
     }
 }
 
 void load_sheet(loader_t *loader)
 {
     lab_t *const lab = loader->lab;
-    lab->forms = loader_list(loader);
-    lab->cells = loader_list(loader);
-    lab->label_keys = loader_map(loader);
-    questions_load(loader);
-    questions_assign(loader);
+    load_questions(loader);
+    assign_questions(loader);
     lab->parts = parts_of(loader, false);
     lab->optional_parts = parts_of(loader, true);
     g_autoptr(GError) problem = NULL;
     const GPtrArray *const tables = markdown_tables_parse(lab->arena, lab->sheet, false, &problem);
     if (!tables || tables->len > ANSWER_TABLE_SIDE_LIMIT) {
-        loader_sheet_fault(loader, 1, "%s",
-                           tables ? "over the limit of 100 tables; split the lab"
-                                  : problem->message);
+        sheet_fault(loader, 1, "%s",
+                    tables ? "over the limit of 100 tables; split the lab" : problem->message);
         return;
     }
     g_autoptr(GPtrArray) grids = g_ptr_array_new();

@@ -1,12 +1,76 @@
-/* One student's values of a lab's givens. */
-#include <math.h>
-#include <string.h>
-
-#include "analysis/core/process.h"
+/* A lab's [given] sections, one student's values of them, and texts with those filled in. */
+#include "analysis/core/files.h"
 #include "analysis/formats/sheet/words.h"
-#include "analysis/lab/lab.h"
-#include "common/number.h"
-#include "common/text.h"
+#include "analysis/lab/loader.h"
+
+enum { DRAW_LIMIT = 1000000000 };
+
+static void load_range(loader_t *loader, lab_given_t *given)
+{
+    const char *const step = loader_value(loader, "step");
+    g_auto(GStrv) ends = g_strsplit(loader_value(loader, "range"), "..", -1);
+    double high = NAN;
+    const bool is_read =
+        g_strv_length(ends) == 2 && number_parse(g_strstrip(ends[0]), &given->low) &&
+        number_parse(g_strstrip(ends[1]), &high) && number_parse(step ? step : "1", &given->step);
+    const double steps = floor((high - given->low) / given->step + 1e-9);
+    if (is_read && given->step > 0 && steps >= 0 && steps < DRAW_LIMIT)
+        given->count = (size_t)steps + 1;
+    else
+        loader_fault(loader, "this range cannot be drawn from; write range = 100..200, with a step "
+                             "above 0");
+}
+
+static void load_values(loader_t *loader, lab_given_t *given)
+{
+    GStrv values = loader_list(loader, "values", ", \t");
+    EACH (const char, value, values) {
+        double number;
+        given->is_number &= number_parse(value, &number);
+        if (*value == '0' && g_ascii_isdigit(value[1]))
+            loader_fault(
+                loader, "%s looks like the tail of a number; write no thousands separators", value);
+    }
+    if (!*values)
+        loader_fault(loader, "there are no values; list some, as in 2, 3, 5");
+    given->values = *values ? values : NULL;
+    given->count = MAX(g_strv_length(values), 1);
+}
+
+void load_given(loader_t *loader)
+{
+    lab_t *const lab = loader->lab;
+    lab_given_t *const given = ARENA_MAKE(lab->arena, lab_given_t, loader->section->name,
+                                          lab->givens->len, .count = 1, .is_number = true);
+    g_ptr_array_add(lab->givens, given);
+    const bool has_range = ini_find(loader->section, "range");
+    if (has_range == (ini_find(loader->section, "values") != NULL))
+        loader_fault(loader, "a given needs one of values = 2, 3, 5 and range = 100..200");
+    else if (has_range)
+        load_range(loader, given);
+    else
+        load_values(loader, given);
+    lab->has_givens |= given->count > 1;
+}
+
+const lab_given_t *loader_given(const loader_t *loader, const char *text)
+{
+    g_autofree char *name = *text == '{' ? g_strndup(text + 1, strcspn(text + 1, "}")) : NULL;
+    return name ? loader_find(loader->lab->givens, name) : NULL;
+}
+
+void loader_check_braces(loader_t *loader, const char *text, const char *others)
+{
+    static pattern_t braces = {.source = "\\{\\w*\\}"};
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match(pattern_regex(&braces), text, 0, &match);
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 0);
+        if (!loader_given(loader, name) && !strstr(others, name))
+            loader_fault(loader, "unknown name %s; use %s%sa [given] (there are: %s)", name, others,
+                         *others ? " or " : "", loader_names(loader, loader->lab->givens));
+    }
+}
 
 static char *student_key(const char *student)
 {
@@ -59,11 +123,8 @@ givens_t *givens_draw(const lab_t *lab, const char *student)
     givens_t *const givens = g_new(givens_t, 1);
     *givens = (givens_t){lab, g_strdup(student), g_ptr_array_new_with_free_func(g_free)};
     EACH (const lab_given_t, given, lab->givens) {
-        if (given->count == 1)
-            g_ptr_array_add(givens->texts, text_at(given, 0));
-        else
-            g_ptr_array_add(givens->texts,
-                            student ? text_at(given, draw(lab, given, student)) : NULL);
+        const size_t index = student ? draw(lab, given, student) : 0;
+        g_ptr_array_add(givens->texts, student || given->count == 1 ? text_at(given, index) : NULL);
     }
     return givens;
 }
@@ -95,6 +156,46 @@ char *givens_expand(const givens_t *givens, const char *text)
     return g_string_free(expanded, false);
 }
 
+char *givens_fill(const givens_t *givens, const char *text, const placeholders_t *values)
+{
+    if (!text)
+        return NULL;
+    g_autofree char *home = home_path(".");
+    const char *const pairs[][2] = {
+        {"{variant}", values->variant},
+        {"{size}", values->size},
+        {"{threads}", values->threads},
+        {"{seed}", values->seed},
+        {"{steps}", values->steps},
+        {"{tolerance}", values->tolerance},
+        {"{file}", values->file},
+        {"{pack}", values->pack},
+        {"{plab}", home},
+    };
+    g_autofree char *given = givens_expand(givens, text);
+    GString *const filled = g_string_new(given);
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+        g_string_replace(filled, pairs[i][0], pairs[i][1] ? pairs[i][1] : "", 0);
+    return g_string_free(filled, false);
+}
+
+GStrv givens_words(const givens_t *givens, const char *command, const placeholders_t *values)
+{
+    GStrv words = NULL;
+    g_shell_parse_argv(command, NULL, &words, NULL); /* loading has checked that it splits */
+    for (char **word = words; *word; word++) {
+        g_autofree char *written = *word;
+        *word = givens_fill(givens, written, values);
+    }
+    return words;
+}
+
+char *lab_headers(void)
+{
+    g_autofree char *kit = home_path("race");
+    return g_strdup_printf("CPATH=%s:%s/perceptron", kit, kit);
+}
+
 bool givens_apply_setting(const givens_t *givens, const char *line, config_t *config,
                           GError **error)
 {
@@ -103,7 +204,7 @@ bool givens_apply_setting(const givens_t *givens, const char *line, config_t *co
     g_auto(GStrv) parts = pattern_groups(&setting, expanded);
     if (!parts)
         return fail_input(error, "this is no setting; write set = workloads.mnist = 100");
-    if (g_strv_contains(ARGS("rubric", "points", "weights"), parts[1]))
+    if (IS_ONE_OF(parts[1], "rubric", "points", "weights"))
         return fail_input(error, "set is for measuring; pass [%s] to `plab check --config`",
                           parts[1]);
     return config_set(config, parts[1], parts[2], parts[3], error);

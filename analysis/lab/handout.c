@@ -1,13 +1,9 @@
 /* The student's copy of a lab's two texts, and the doubts that keep a lab from being handed out. */
 #include "analysis/lab/handout.h"
 
-#include <string.h>
-
-#include "analysis/core/process.h"
 #include "analysis/core/writer.h"
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/lab/exercises.h"
-#include "common/text.h"
 
 static void add_doubt(GString *doubts, const lab_t *lab, const char *file, size_t line,
                       const char *text)
@@ -81,53 +77,39 @@ static bool has_doubtful_commas(const char *list)
            (pattern_matches(&other_separator, list) || pattern_matches(&thousands, list));
 }
 
-static void doubt_entry(GString *doubts, const lab_t *lab, const ini_section_t *section,
-                        const ini_entry_t *entry)
-{
-    const bool is_list_of_numbers =
-        g_strv_contains(ARGS("values", "sizes"), entry->key) && strcmp(section->kind, "case") != 0;
-    if (is_list_of_numbers && has_doubtful_commas(entry->value))
-        add_doubt(doubts, lab, LAB_SETTINGS_FILE, entry->line,
-                  "each comma here starts a new value; write numbers as 1500 or 1.5, with a comma "
-                  "and a space between them");
-    if (entry->doubtful_line)
-        add_doubt(doubts, lab, LAB_SETTINGS_FILE, entry->doubtful_line,
-                  "this looks like a key, but its indent makes it part of the line above; remove "
-                  "the indent, or join the two lines");
-}
-
 bool lab_check_doubts(const lab_t *lab, GError **error)
 {
     g_autoptr(GString) doubts = g_string_new(NULL);
     EACH (const ini_section_t, section, lab->sections) {
-        EACH (const ini_entry_t, entry, section->entries)
-            doubt_entry(doubts, lab, section, entry);
+        EACH (const ini_entry_t, entry, section->entries) {
+            const bool lists_numbers =
+                IS_ONE_OF(entry->key, "values", "sizes") && !g_str_equal(section->kind, "case");
+            if (lists_numbers && has_doubtful_commas(entry->value))
+                add_doubt(doubts, lab, LAB_SETTINGS_FILE, entry->line,
+                          "each comma here starts a new value; write numbers as 1500 or 1.5, with "
+                          "a comma and a space between them");
+            if (entry->doubtful_line)
+                add_doubt(doubts, lab, LAB_SETTINGS_FILE, entry->doubtful_line,
+                          "this looks like a key, but its indent makes it part of the line above; "
+                          "remove the indent, or join the two lines");
+        }
     }
     doubt_comments(doubts, lab);
     return doubts->len == 0 || fail_input(error, "%s", doubts->str);
 }
 
-static bool has_formula(const ini_section_t *section)
-{
-    EACH (const ini_entry_t, entry, section->entries) {
-        if (!entry->selector && g_strv_contains(ARGS("formula", "right"), entry->key))
-            return true;
-    }
-    return false;
-}
-
 /* What is not listed here stays back, so a new key cannot leak. */
 static bool is_for_students(const ini_section_t *section, const char *key)
 {
-    if (strcmp(section->kind, "lab") == 0)
-        return g_strv_contains(ARGS("studies", "set", "results", "files", "functions"), key);
+    if (g_str_equal(section->kind, "lab"))
+        return IS_ONE_OF(key, "studies", "set", "results", "files", "functions");
     if (strcmp(section->kind, "answer") != 0)
         return true;
-    if (g_strv_contains(ARGS("reading", "sort", "row", "range", "fraction"), key))
-        return !has_formula(section) && !ini_find(section, "predict");
-    return g_strv_contains(ARGS("question", "label", "aliases", "unit", "points", "person", "data",
-                                "graphs", "predict", "baseline"),
-                           key);
+    if (IS_ONE_OF(key, "reading", "sort", "row", "range", "fraction"))
+        return !ini_find(section, "formula") && !ini_find(section, "right") &&
+               !ini_find(section, "predict");
+    return IS_ONE_OF(key, "question", "label", "aliases", "unit", "points", "person", "data",
+                     "graphs", "predict", "baseline");
 }
 
 char *handout_choices(const char *choices)
@@ -136,21 +118,21 @@ char *handout_choices(const char *choices)
     g_autofree char *bare = pattern_replace(&spellings, choices, "");
     g_auto(GStrv) names = ini_split(bare, ",");
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    for (char **name = names; *name; name++)
-        g_ptr_array_add(sorted, *name);
+    EACH (char, name, names)
+        g_ptr_array_add(sorted, name);
     texts_sort(sorted);
     return texts_join(sorted, ", ", ", ");
 }
 
 static void append_section(GString *text, const ini_section_t *section)
 {
-    EACH (const ini_entry_t, entry, section->entries) {
+    EACH (const ini_entry_t, entry, section ? section->entries : NULL) {
         if (is_for_students(section, entry->key))
             g_string_append_printf(text, "%s%s%s%s = %s\n", entry->key, entry->selector ? "[" : "",
                                    entry->selector ? entry->selector : "",
                                    entry->selector ? "]" : "", entry->value);
         g_autofree char *choices =
-            strcmp(entry->key, "choices") == 0 ? handout_choices(entry->value) : NULL;
+            g_str_equal(entry->key, "choices") ? handout_choices(entry->value) : NULL;
         if (choices)
             g_string_append_printf(text, "choices = %s\n", choices);
     }
@@ -161,12 +143,9 @@ static char *settings_text(const lab_t *lab)
     GString *const text = g_string_new("# The student's copy: what to measure, and where each "
                                        "reading is.\n\n");
     g_string_append_printf(text, "[lab]\nname = %s\nhandout = yes\n", lab->name);
+    append_section(text, FIND_BY(lab->sections, const ini_section_t, kind, "lab"));
     EACH (const ini_section_t, section, lab->sections) {
-        if (strcmp(section->kind, "lab") == 0)
-            append_section(text, section);
-    }
-    EACH (const ini_section_t, section, lab->sections) {
-        if (g_strv_contains(ARGS("lab", "layout"), section->kind) || ini_find(section, "prompt"))
+        if (IS_ONE_OF(section->kind, "lab", "layout") || ini_find(section, "prompt"))
             continue;
         g_string_append_printf(text, "\n[%s %s]\n", section->kind, section->name);
         append_section(text, section);

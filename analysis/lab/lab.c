@@ -1,16 +1,13 @@
 /* Finding a lab, reading its files, and the steps that load it. */
-#include <string.h>
-
-#include "analysis/core/files.h"
-#include "analysis/core/process.h"
 #include "analysis/lab/loader.h"
-#include "common/text.h"
+#include "analysis/measure/study.h"
 
 #define LAB_FILE_LIMIT MIB
 
 enum {
     FAULT_LIMIT = 50,
     NAMES_LIMIT = 40,
+    TRIED_STUDENTS = 16, /* whose givens a `set` line is tried with */
 };
 
 typedef struct {
@@ -19,89 +16,21 @@ typedef struct {
     const char *text;
 } fault_t;
 
-void *loader_new(loader_t *loader, size_t size)
+void *fault_at(loader_t *loader, const char *file, size_t line, const char *format, ...)
 {
-    return arena_take(loader->lab->arena, g_malloc0(size));
-}
-
-GPtrArray *loader_list(loader_t *loader)
-{
-    return arena_pointers(loader->lab->arena);
-}
-
-GHashTable *loader_map(loader_t *loader)
-{
-    return arena_keep(loader->lab->arena, g_hash_table_new(g_str_hash, g_str_equal),
-                      (GDestroyNotify)g_hash_table_unref);
-}
-
-char *loader_text(loader_t *loader, char *text)
-{
-    return arena_keep(loader->lab->arena, text, g_free);
-}
-
-GStrv loader_split(loader_t *loader, const char *value, const char *separators)
-{
-    return arena_keep(loader->lab->arena, ini_split(value, separators), (GDestroyNotify)g_strfreev);
-}
-
-const char *loader_names(loader_t *loader, const GPtrArray *items)
-{
-    GString *const names = g_string_new(items->len ? "" : "none");
-    for (guint i = 0; i < items->len && i < NAMES_LIMIT; i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "", *(const char **)items->pdata[i]);
-    g_string_append(names, items->len > NAMES_LIMIT ? ", ..." : "");
-    return loader_text(loader, g_string_free(names, false));
-}
-
-void *loader_find(const GPtrArray *items, const char *name)
-{
-    for (guint i = 0; i < items->len; i++) {
-        if (g_ascii_strcasecmp(*(const char **)items->pdata[i], name) == 0)
-            return items->pdata[i];
-    }
-    return NULL;
-}
-
-static void add_fault(loader_t *loader, fault_t fault)
-{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
     EACH (const fault_t, other, loader->faults) {
         /* A line that serves many cells is at fault once. */
-        if (other->line == fault.line && fault.text && strcmp(other->file, fault.file) == 0 &&
-            strncmp(other->text, fault.text, strcspn(fault.text, ";")) == 0)
-            return;
+        if (other->line == line && g_str_equal(other->file, file) &&
+            strncmp(other->text, text, strcspn(text, ";")) == 0)
+            return NULL;
     }
     if (loader->faults->len < FAULT_LIMIT)
-        g_array_append_val(loader->faults, fault);
-}
-
-void loader_fault(loader_t *loader, size_t line, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *const text = arena_vformat(loader->lab->arena, format, arguments);
-    va_end(arguments);
-    add_fault(loader, (fault_t){LAB_SETTINGS_FILE, line, text});
-}
-
-void loader_sheet_fault(loader_t *loader, size_t line, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *const text = arena_vformat(loader->lab->arena, format, arguments);
-    va_end(arguments);
-    add_fault(loader, (fault_t){LAB_SHEET_FILE, line, text});
-}
-
-config_t *loader_config(loader_t *loader)
-{
-    g_autoptr(GError) problem = NULL;
-    if (!loader->config)
-        loader->config = arena_keep(loader->lab->arena, config_load(NULL, &problem),
-                                    (GDestroyNotify)config_free);
-    if (problem)
-        loader_fault(loader, 1, "%s", problem->message);
-    return loader->config;
+        APPEND(loader->faults, fault_t, file, line, arena_text(loader->arena, text));
+    return NULL;
 }
 
 static int compare_faults(const void *a, const void *b)
@@ -122,53 +51,83 @@ static bool report_faults(const loader_t *loader, GError **error)
     return text->len == 0 || fail_input(error, "%s", text->str);
 }
 
-char *lab_find(const char *name, GError **error)
+const char *loader_names(const loader_t *loader, const GPtrArray *items)
 {
-    g_autofree char *shipped = home_path("labs");
-    g_autofree char *folder = g_build_filename(shipped, name ? name : LAB_DEFAULT, NULL);
-    const bool is_shipped = !name || (!strchr(name, '/') && folder_has(folder, LAB_SETTINGS_FILE));
-    if (name && is_shipped && folder_has(name, LAB_SETTINGS_FILE)) {
-        set_input_error(error,
-                        "%s is both a shipped lab and a folder here; write ./%s for the folder, or "
-                        "%s for the other",
-                        name, name, folder);
-        return NULL;
+    GString *const names = arena_string(loader->arena);
+    for (guint i = 0; i < items->len && i <= NAMES_LIMIT; i++)
+        list_append(names, ", ", "%s", i < NAMES_LIMIT ? *(const char **)items->pdata[i] : "...");
+    return items->len > 0 ? names->str : "none";
+}
+
+void *loader_find(const GPtrArray *items, const char *name)
+{
+    EACH (const char *, item, items) {
+        if (g_ascii_strcasecmp(*item, name) == 0)
+            return item;
     }
-    if (is_shipped)
-        return g_steal_pointer(&folder);
-    if (folder_has(name, LAB_SETTINGS_FILE)) {
-        GString *const own = g_string_new(name);
-        while (own->len > 1 && own->str[own->len - 1] == '/')
-            g_string_truncate(own, own->len - 1);
-        return g_string_free(own, false);
-    }
-    g_auto(GStrv) entries = folder_list(shipped, NULL);
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (char **entry = entries; entry && *entry; entry++) {
-        g_autofree char *path = g_build_filename(shipped, *entry, NULL);
-        if (folder_has(path, LAB_SETTINGS_FILE))
-            g_string_append_printf(names, "%s, ", *entry);
-    }
-    set_input_error(error, "there is no lab %s; name %sor a folder that holds " LAB_SETTINGS_FILE,
-                    name, names->str);
     return NULL;
 }
 
-static char *read_file(const char *folder, const char *name, GError **error)
+void loader_enter(loader_t *loader, const ini_section_t *section)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return text_read(path, LAB_FILE_LIMIT, error);
-    set_input_error(error, "%s is missing, or no plain file; `plab lab new` writes one to copy",
-                    path);
-    return NULL;
+    loader->section = section;
+    loader->line = section ? section->line : 1;
+}
+
+const char *loader_value(loader_t *loader, const char *key)
+{
+    const ini_entry_t *found = ini_find(loader->section, key);
+    EACH (const ini_entry_t, entry, loader->cell ? loader->section->entries : NULL) {
+        if (entry->selector && g_str_equal(entry->key, key) &&
+            loader_selects(loader, entry->selector, loader->cell)) {
+            found = entry;
+            break;
+        }
+    }
+    loader_enter(loader, loader->section);
+    loader->line = found ? found->line : loader->line;
+    return found ? found->value : NULL;
+}
+
+GStrv loader_list(loader_t *loader, const char *key, const char *separators)
+{
+    return arena_split(loader->arena, loader_value(loader, key), separators);
+}
+
+int loader_choice(loader_t *loader, const char *key, const char *const *choices)
+{
+    const char *const value = loader_value(loader, key);
+    g_autoptr(GString) listed = g_string_new(NULL);
+    for (int i = 0; value && choices[i]; i++) {
+        if (g_ascii_strcasecmp(value, choices[i]) == 0)
+            return i;
+        list_append(listed, choices[i + 1] ? ", " : " or ", "%s", choices[i]);
+    }
+    if (value)
+        loader_fault(loader, "%s = %s is not allowed; use %s", key, value, listed->str);
+    return -1;
+}
+
+bool loader_yes(loader_t *loader, const char *key)
+{
+    /* A mistyped value counts as a yes, so that what it would allow is not at fault too. */
+    return loader_value(loader, key) && loader_choice(loader, key, ARGS("yes", "no")) != 1;
+}
+
+double loader_number(loader_t *loader, const char *key, double most)
+{
+    const char *const value = loader_value(loader, key);
+    double number = NAN;
+    if (value && !(number_parse_typed(value, &number) && number >= 0 && number <= most))
+        loader_fault(loader, "%s = %s is not allowed; use a number from 0 to %g", key, value, most);
+    return number;
 }
 
 /* Which sections and keys a lab.ini may have. */
 typedef struct {
-    const char *kind;
+    const char *name;
     const char *once;
-    const char *once_a_case; /* these two may have a [selector] */
+    const char *once_a_case; /* these may have a [selector], as may all the rest of an answer's */
     const char *many;
 } kind_t;
 
@@ -195,195 +154,288 @@ static bool is_listed(const char *list, const char *key)
     return g_strv_contains((const char *const *)keys, key);
 }
 
-static void check_entry(loader_t *loader, const kind_t *kind, const ini_entry_t *entry,
-                        GHashTable *seen)
+static void check_entries(loader_t *loader, const kind_t *kind)
 {
-    const bool is_once = is_listed(kind->once, entry->key);
-    const bool is_many = is_listed(kind->many, entry->key);
-    if (!is_once && !is_many && !is_listed(kind->once_a_case, entry->key)) {
-        loader_fault(loader, entry->line, "[%s] has no key %s; its keys are %s%s%s%s%s", kind->kind,
-                     entry->key, kind->once, *kind->once_a_case ? ", " : "", kind->once_a_case,
-                     *kind->many ? ", " : "", kind->many);
-        return;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (const ini_entry_t, entry, loader->section->entries) {
+        const bool is_many = is_listed(kind->many, entry->key);
+        const bool may_differ = is_listed(kind->once_a_case, entry->key) ||
+                                (is_many && g_str_equal(kind->name, "answer"));
+        loader->line = entry->line;
+        if (!is_many && !may_differ && !is_listed(kind->once, entry->key)) {
+            loader_fault(loader, "[%s] has no key %s; its keys are %s%s%s%s%s", kind->name,
+                         entry->key, kind->once, *kind->once_a_case ? ", " : "", kind->once_a_case,
+                         *kind->many ? ", " : "", kind->many);
+            continue;
+        }
+        if (entry->selector && !may_differ)
+            loader_fault(loader, "%s cannot differ from row to row; remove [%s]", entry->key,
+                         entry->selector);
+        if (!*entry->value)
+            loader_fault(loader, "%s has no value; give it one, or remove the line", entry->key);
+        if (!g_hash_table_add(seen, g_strconcat(entry->key, "[", entry->selector, NULL)) &&
+            !is_many)
+            loader_fault(loader, "%s is set twice in this section; remove one", entry->key);
     }
-    if (entry->selector && !is_listed(kind->once_a_case, entry->key) &&
-        !(is_many && strcmp(kind->kind, "answer") == 0))
-        loader_fault(loader, entry->line, "%s cannot differ from row to row; remove [%s]",
-                     entry->key, entry->selector);
-    if (!*entry->value)
-        loader_fault(loader, entry->line, "%s has no value; give it one, or remove the line",
-                     entry->key);
-    char *const whole = g_strconcat(entry->key, "[", entry->selector, NULL);
-    if (!g_hash_table_add(seen, whole) && !is_many)
-        loader_fault(loader, entry->line, "%s is set twice in this section; remove one",
-                     entry->key);
 }
 
-static const kind_t *check_header(loader_t *loader, const ini_section_t *section)
+/* `names` has those of the sections before. NULL if there is no such kind. */
+static const kind_t *check_header(loader_t *loader, GHashTable *names)
 {
-    static pattern_t name = {.source = "^[a-z][a-z0-9_]{0,39}$"};
-    const kind_t *kind = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        if (strcmp(kinds[i].kind, section->kind) == 0)
-            kind = &kinds[i];
-    }
+    static pattern_t plain = {.source = "^(?!(and|or|not)$)[a-z][a-z0-9_]{0,39}$"};
+    const ini_section_t *const section = loader->section;
+    const kind_t *const kind = FIND_BY(ROWS(kinds), const kind_t, name, section->kind);
     if (!kind)
-        loader_fault(loader, section->line,
-                     "there is no section [%s]; write [lab], [given NAME], [program NAME], "
-                     "[exercise NAME], [answer NAME], [case NAME] or [layout NAME]",
-                     section->kind);
-    else if (kind == kinds && *section->name)
-        loader_fault(loader, section->line, "[lab] takes no name; write name = ... under it");
-    else if (kind != kinds && (!pattern_matches(&name, section->name) ||
-                               g_strv_contains(ARGS("and", "or", "not"), section->name)))
-        loader_fault(loader, section->line,
+        return loader_fault(loader,
+                            "there is no section [%s]; write [lab], [given NAME], [program NAME], "
+                            "[exercise NAME], [answer NAME], [case NAME] or [layout NAME]",
+                            section->kind);
+    if (kind == kinds && *section->name)
+        loader_fault(loader, "[lab] takes no name; write name = ... under it");
+    if (kind != kinds && !pattern_matches(&plain, section->name))
+        loader_fault(loader,
                      "\"%s\" will not do as a name; use up to 40 letters, digits and _, as in "
                      "[%s my_name]",
                      section->name, section->kind);
+    /* A formula names givens and answers alike, and there is one other layout at most. */
+    const char *const space = g_str_equal(kind->name, "given") ? "answer" : kind->name;
+    const char *const name = g_str_equal(kind->name, "layout") ? "" : section->name;
+    if (!g_hash_table_add(names, arena_format(loader->arena, "%s %s", space, name)))
+        loader_fault(loader, "an earlier section is also [%s%s%s]; join the two, or rename one",
+                     kind->name, *name ? " " : "", name);
     return kind;
 }
 
-static void load_check_keys(loader_t *loader)
+static void check_keys(loader_t *loader)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *const names = arena_table(loader->arena);
     EACH (const ini_section_t, section, loader->lab->sections) {
-        const kind_t *const kind = check_header(loader, section);
-        if (!kind)
-            continue;
-        /* A formula names givens and answers alike, and there is one other layout at most. */
-        const char *const space = strcmp(kind->kind, "given") == 0 ? "answer" : kind->kind;
-        const char *const name = strcmp(kind->kind, "layout") == 0 ? "" : section->name;
-        if (!g_hash_table_add(names, g_strconcat(space, " ", name, NULL)))
-            loader_fault(loader, section->line,
-                         "an earlier section is also [%s%s%s]; join the two, or rename one",
-                         kind->kind, *name ? " " : "", name);
-        g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        EACH (const ini_entry_t, entry, section->entries)
-            check_entry(loader, kind, entry, seen);
+        loader_enter(loader, section);
+        const kind_t *const kind = check_header(loader, names);
+        if (kind)
+            check_entries(loader, kind);
     }
-}
-
-bool loader_yes(loader_t *loader, const ini_section_t *section, const char *key)
-{
-    const ini_entry_t *const entry = ini_find(section, key);
-    if (!entry || g_ascii_strcasecmp(entry->value, "no") == 0)
-        return false;
-    if (g_ascii_strcasecmp(entry->value, "yes") != 0)
-        loader_fault(loader, entry->line, "%s = %s is not allowed; use yes or no", key,
-                     entry->value);
-    return true;
 }
 
 static const ini_section_t *find_section(const lab_t *lab, const char *kind)
 {
-    EACH (const ini_section_t, section, lab->sections) {
-        if (strcmp(section->kind, kind) == 0)
-            return section;
+    return FIND_BY(lab->sections, const ini_section_t, kind, kind);
+}
+
+static void load_studies(loader_t *loader)
+{
+    GPtrArray *const known = arena_pointers(loader->arena);
+    for (size_t i = 0; study_at(i); i++) {
+        if (study_at(i)->group != STUDY_COMMAND)
+            g_ptr_array_add(known, (void *)study_at(i));
     }
-    return NULL;
+    loader->lab->studies = loader_list(loader, "studies", ", \t");
+    EACH (char, name, loader->lab->studies) {
+        for (char *at = name; *at; at++)
+            *at = g_ascii_tolower(*at);
+        if (!loader_find(known, name))
+            loader_fault(loader, "there is no study %s; choose from %s", name,
+                         loader_names(loader, known));
+    }
 }
 
-static const char *shipped_folder(loader_t *loader, const char *name)
+static void load_setting(loader_t *loader, const ini_entry_t *entry)
 {
-    g_autofree char *shipped = home_path("labs");
-    return loader_text(loader, g_build_filename(shipped, name, NULL));
+    g_ptr_array_add(loader->lab->settings, (void *)entry);
+    loader->line = entry->line;
+    loader_check_braces(loader, entry->value, "");
+    g_autoptr(GError) problem = NULL;
+    for (int i = 0; i < TRIED_STUDENTS && !problem; i++) {
+        g_autoptr(givens_t) givens = givens_draw(loader->lab, number_exact(i).text);
+        givens_apply_setting(givens, entry->value, loader->config, &problem);
+    }
+    if (problem)
+        loader_fault(loader, "%s", problem->message);
 }
 
-static bool add_sections(loader_t *loader, const char *folder, GError **error)
+static void load_lab_section(loader_t *loader)
 {
-    g_autofree char *settings = read_file(folder, LAB_SETTINGS_FILE, error);
-    GPtrArray *const sections = settings
-                                    ? arena_keep(loader->lab->arena, ini_parse(settings, error),
-                                                 (GDestroyNotify)g_ptr_array_unref)
-                                    : NULL;
-    if (settings && !sections)
-        g_prefix_error(error, "%s/" LAB_SETTINGS_FILE ":", folder);
-    if (!sections)
+    lab_t *const lab = loader->lab;
+    loader_enter(loader, find_section(lab, "lab"));
+    g_autofree char *whole = g_canonicalize_filename(lab->folder, NULL);
+    const char *const name = loader_value(loader, "name");
+    lab->name = arena_take(lab->arena, name ? g_strdup(name) : g_filename_display_basename(whole));
+    if (!name && lab->has_givens)
+        loader_fault(loader,
+                     "the givens are drawn from the lab's name; add name = ... under [lab]");
+    lab->is_handout = loader_yes(loader, "handout");
+    const int results = loader_choice(loader, "results", ARGS("required", "optional"));
+    if (results == 0)
+        lab->results = RESULTS_REQUIRED;
+    else if (results == 1 || lab->layout) /* another's sheet comes with no results folder */
+        lab->results = RESULTS_OPTIONAL;
+    loader->functions = loader_spellings(loader, loader_value(loader, "functions"));
+    load_studies(loader);
+    EACH (const ini_entry_t, entry, loader->section ? loader->section->entries : NULL) {
+        if (g_str_equal(entry->key, "set"))
+            load_setting(loader, entry);
+    }
+}
+
+static void load_each(loader_t *loader, const char *kind, void (*load_section)(loader_t *))
+{
+    EACH (const ini_section_t, section, loader->lab->sections) {
+        loader_enter(loader, section);
+        if (g_str_equal(section->kind, kind))
+            load_section(loader);
+    }
+    loader_enter(loader, NULL);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return strcmp((*(const lab_answer_t *const *)a)->id, (*(const lab_answer_t *const *)b)->id);
+}
+
+static void take_steps(loader_t *loader, const GPtrArray *declarations)
+{
+    lab_t *const lab = loader->lab;
+    load_each(loader, "given", load_given);
+    load_lab_section(loader);
+    load_each(loader, "program", load_program);
+    load_each(loader, "exercise", load_exercise);
+    load_each(loader, "case", load_case);
+    load_each(loader, "answer", load_answer);
+    g_ptr_array_sort(lab->answers, compare_ids);
+    if (lab->layout)
+        load_each(loader, "layout", load_layout);
+    load_tables(loader, declarations);
+    if (lab->answers->len == 0 && lab->exercises->len == 0)
+        loader_fault(loader, "the lab asks nothing; add an [answer NAME] section");
+    load_sheet(loader);
+    load_cells(loader);
+    if (loader->faults->len == 0)
+        load_check_sheet(loader);
+}
+
+static char *read_file(const lab_t *lab, const char *folder, const char *name, GError **error)
+{
+    const char *const path = arena_path(lab->arena, folder, name);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return arena_take(lab->arena, text_read(path, LAB_FILE_LIMIT, error));
+    return null_input(error, "%s is missing, or no plain file; `plab lab new` writes one to copy",
+                      path);
+}
+
+static bool add_sections(const lab_t *lab, const char *folder, GError **error)
+{
+    const char *const settings = read_file(lab, folder, LAB_SETTINGS_FILE, error);
+    if (!settings)
         return false;
-    g_ptr_array_extend(loader->lab->sections, sections, NULL, NULL);
-    return loader->lab->sections->len <= LAB_SECTION_LIMIT ||
+    GPtrArray *const sections =
+        arena_keep(lab->arena, ini_parse(settings, error), (GDestroyNotify)g_ptr_array_unref);
+    if (!sections)
+        return fail_at(error, "%s/" LAB_SETTINGS_FILE ":", folder);
+    g_ptr_array_extend(lab->sections, sections, NULL, NULL);
+    return lab->sections->len <= LAB_SECTION_LIMIT ||
            fail_input(error, "%s/" LAB_SETTINGS_FILE " is over the limit of %d sections", folder,
                       LAB_SECTION_LIMIT);
+}
+
+static const char *shipped_folder(arena_t *arena, const char *name)
+{
+    g_autofree char *shipped = home_path("labs");
+    return arena_path(arena, shipped, name);
 }
 
 /* A layout with a folder of its own takes the sections and the sheet of `base`, or of its `of`. */
 static bool read_files(loader_t *loader, const char *base, GError **error)
 {
     lab_t *const lab = loader->lab;
-    lab->sections = loader_list(loader);
-    if (!add_sections(loader, lab->folder, error))
+    if (!add_sections(lab, lab->folder, error))
         return false;
     loader->layout = find_section(lab, "layout");
-    const char *const of = loader->layout ? ini_value(loader->layout, "of") : NULL;
-    const char *const folder = !of ? lab->folder : base ? base : shipped_folder(loader, of);
-    if (of && !add_sections(loader, folder, error))
+    const char *const of = ini_value(loader->layout, "of");
+    const char *const folder = !of ? lab->folder : base ? base : shipped_folder(lab->arena, of);
+    if (of && !add_sections(lab, folder, error))
         return false;
     lab->layout = loader->layout && (of || base) ? loader->layout->name : NULL;
     /* A lab that only has code to change may do without a sheet. */
     const bool needs_sheet = find_section(lab, "answer") || !find_section(lab, "exercise") ||
                              folder_has(folder, LAB_SHEET_FILE);
-    lab->sheet =
-        loader_text(loader, needs_sheet ? read_file(folder, LAB_SHEET_FILE, error) : g_strdup(""));
+    lab->sheet = needs_sheet ? read_file(lab, folder, LAB_SHEET_FILE, error) : "";
     return lab->sheet != NULL;
 }
 
-static lab_t *load(const char *folder, const char *argument, const char *base, GError **error);
-
-/* Its own [layout] section, or the shipped one that it names. */
-static bool load_other_layout(loader_t *loader, GError **error)
+/* With `base`, as a layout of the lab in that folder. The arena owns it. */
+static lab_t *load(arena_t *arena, const char *folder, const char *argument, const char *base,
+                   GError **error)
 {
-    lab_t *const lab = loader->lab;
-    const char *const shipped = ini_value(find_section(lab, "lab"), "layout");
-    if (lab->layout || (!loader->layout && !shipped))
-        return true;
-    lab_t *const other = load(loader->layout ? lab->folder : shipped_folder(loader, shipped),
-                              lab->argument, lab->folder, error);
-    lab->other = arena_keep(loader->lab->arena, other, (GDestroyNotify)lab_free);
-    if (other && !other->layout)
-        return fail_input(error, "%s/" LAB_SETTINGS_FILE ": %s is a lab, and no layout of one",
-                          lab->folder, shipped);
-    if (!other && !loader->layout)
-        g_prefix_error(error,
-                       "%s/" LAB_SETTINGS_FILE
-                       ": the layout %s does not fit this lab; remove that line\n",
-                       lab->folder, shipped);
-    return other != NULL;
-}
-
-/* With `base`, as a layout of the lab in that folder. */
-static lab_t *load(const char *folder, const char *argument, const char *base, GError **error)
-{
-    arena_t *const arena = arena_new();
-    g_autoptr(lab_t) lab = ARENA_NEW(arena, lab_t, 1);
-    lab->arena = arena;
-    loader_t loader = {.lab = lab, .faults = arena_array(arena, sizeof(fault_t))};
-    lab->folder = loader_text(&loader, g_strdup(folder));
-    lab->argument = loader_text(&loader, g_strdup(argument));
-    if (!read_files(&loader, base, error))
+    lab_t *const lab =
+        ARENA_MAKE(arena, lab_t, .arena = arena, .folder = arena_text(arena, folder),
+                   .argument = arena_text(arena, argument), .sections = arena_pointers(arena),
+                   .settings = arena_pointers(arena), .givens = arena_pointers(arena),
+                   .programs = arena_pointers(arena), .exercises = arena_pointers(arena),
+                   .tables = arena_pointers(arena), .questions = arena_pointers(arena),
+                   .answers = arena_pointers(arena), .forms = arena_pointers(arena),
+                   .spans = arena_array(arena, sizeof(lab_span_t)), .cells = arena_pointers(arena),
+                   .order = arena_pointers(arena), .label_keys = arena_table(arena));
+    g_autoptr(config_t) config = config_load(NULL, error);
+    const GPtrArray *const declarations = config ? table_declarations(error) : NULL;
+    loader_t loader = {lab, arena, config, arena_array(arena, sizeof(fault_t)),
+                       .case_keys = arena_table(arena)};
+    if (!declarations || !read_files(&loader, base, error))
         return NULL;
-
+    check_keys(&loader);
     /* A misspelt key would also be reported as each thing that it fails to set. */
-    load_check_keys(&loader);
+    if (loader.faults->len == 0)
+        take_steps(&loader, declarations);
     if (!report_faults(&loader, error))
         return NULL;
-    load_plan(&loader);
-    load_tables(&loader);
-    load_cases(&loader);
-    load_answers(&loader);
-    load_sheet(&loader);
-    load_cells(&loader);
-    load_order(&loader);
-    if (loader.faults->len == 0)
-        load_check_sheet(&loader);
-    return report_faults(&loader, error) && load_other_layout(&loader, error)
-               ? g_steal_pointer(&lab)
-               : NULL;
+
+    /* Its other layout: its own [layout] section, or the shipped one that it names. */
+    const char *const shipped = ini_value(find_section(lab, "lab"), "layout");
+    if (lab->layout || (!loader.layout && !shipped))
+        return lab;
+    lab->other = load(arena, loader.layout ? folder : shipped_folder(arena, shipped), argument,
+                      folder, error);
+    if (lab->other && !lab->other->layout)
+        return null_input(error, "%s/" LAB_SETTINGS_FILE ": %s is a lab, and no layout of one",
+                          folder, shipped);
+    if (!lab->other && !loader.layout)
+        return null_at(error,
+                       "%s/" LAB_SETTINGS_FILE
+                       ": the layout %s does not fit this lab; remove that line\n",
+                       folder, shipped);
+    return lab->other ? lab : NULL;
+}
+
+char *lab_find(const char *name, GError **error)
+{
+    g_autoptr(arena_t) arena = arena_new();
+    const char *const shipped = shipped_folder(arena, name ? name : LAB_DEFAULT);
+    const bool is_shipped = !name || (!strchr(name, '/') && folder_has(shipped, LAB_SETTINGS_FILE));
+    const bool is_here = name && folder_has(name, LAB_SETTINGS_FILE);
+    if (is_shipped && is_here)
+        return null_input(error,
+                          "%s is both a shipped lab and a folder here; write ./%s for the folder, "
+                          "or %s for the other",
+                          name, name, shipped);
+    static pattern_t last_slashes = {.source = "(?<=.)/+\\z"};
+    if (is_shipped || is_here)
+        return is_here ? pattern_replace(&last_slashes, name, "") : g_strdup(shipped);
+    GString *const names = arena_string(arena);
+    EACH (const char, entry, arena_strv(arena, folder_list(shipped_folder(arena, ""), NULL))) {
+        if (folder_has(shipped_folder(arena, entry), LAB_SETTINGS_FILE))
+            g_string_append_printf(names, "%s, ", entry);
+    }
+    return null_input(error, "there is no lab %s; name %sor a folder that holds " LAB_SETTINGS_FILE,
+                      name, names->str);
 }
 
 lab_t *lab_load(const char *name, GError **error)
 {
     g_autofree char *folder = lab_find(name, error);
-    return folder ? load(folder, name, NULL, error) : NULL;
+    arena_t *const arena = arena_new();
+    lab_t *const lab = folder ? load(arena, folder, name, NULL, error) : NULL;
+    if (!lab)
+        arena_free(arena);
+    return lab;
 }
 
 void lab_free(lab_t *lab)
@@ -398,32 +450,4 @@ bool lab_can_mark(const lab_t *lab, GError **error)
            fail_input(error,
                       "%s is a student's copy, which has no formulas; name the instructor's folder",
                       lab->folder);
-}
-
-const lab_cell_t *lab_cell_at(const lab_answer_t *answer, const lab_case_t *copy,
-                              const lab_case_t *row)
-{
-    EACH (const lab_cell_t, cell, answer->cells) {
-        if (cell->copy == copy && cell->row == row)
-            return cell;
-    }
-    return NULL;
-}
-
-const lab_cell_t *lab_cell_named(const lab_t *lab, const char *id)
-{
-    EACH (const lab_cell_t, cell, lab->cells) {
-        if (strcmp(cell->id, id) == 0)
-            return cell;
-    }
-    return NULL;
-}
-
-double lab_text_value(const char *name)
-{
-    /* FNV-1a, cut to what a double holds exactly. */
-    guint64 hash = 0xCBF29CE484222325U;
-    for (; *name; name++)
-        hash = (hash ^ (guchar)*name) * 0x100000001B3U;
-    return (double)(hash >> 11);
 }

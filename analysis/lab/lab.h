@@ -9,12 +9,12 @@
 #include "analysis/core/config.h"
 #include "analysis/core/ini.h"
 #include "analysis/formats/sheet/quantity.h"
-#include "common/containers.h"
 
 #define LAB_DEFAULT "perceptron"
 #define LAB_PROGRAMS "programs" /* what --only calls a lab's own */
 #define LAB_SETTINGS_FILE "lab.ini"
 #define LAB_SHEET_FILE "sheet.md"
+#define LAB_COMMAND_KEYS "build", "run", "prepare", "test", "check", "rival"
 
 enum {
     LAB_CELL_LIMIT = 2000,
@@ -26,6 +26,7 @@ enum {
 
 typedef struct lab_cell lab_cell_t;
 typedef struct lab_form lab_form_t;
+typedef struct lab_function lab_function_t;
 
 /* A value that differs from student to student. */
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    const ini_section_t *section;
     const char *build; /* may be NULL */
     const char *run;
     const char *input;   /* may be NULL */
@@ -120,6 +122,15 @@ typedef struct {
     GPtrArray *deductions; /* of lab_deduction_t */
 } lab_answer_t;
 
+/* Exactly one of the three. */
+typedef struct {
+    const lab_cell_t *cell;
+    const lab_given_t *given;
+    const char *setting; /* "rubric.least_o3_gain" */
+    bool is_typed;       /* only what the student wrote in the cell will do */
+    size_t index;        /* in its rule */
+} lab_operand_t;
+
 typedef enum {
     EXPRESSION_NUMBER,
     EXPRESSION_TEXT,
@@ -137,20 +148,12 @@ struct expression {
     dimension_t dimension; /* of a number that has a unit; otherwise DIMENSION_TEXT */
     size_t count;
     expression_t *arguments[EXPRESSION_ARGUMENT_LIMIT];
-    const void *meaning; /* for whoever looks the names up */
+    const lab_operand_t *operand;   /* of a name */
+    const lab_function_t *function; /* of a call */
 };
 
-/* Exactly one of the three. */
 typedef struct {
-    const lab_cell_t *cell;
-    const lab_given_t *given;
-    const char *setting; /* "rubric.least_o3_gain" */
-    bool is_typed;       /* only what the student wrote in the cell will do */
-    size_t index;        /* in its rule */
-} lab_operand_t;
-
-typedef struct {
-    const expression_t *expression; /* a name means a lab_operand_t, a call a lab_function_t */
+    const expression_t *expression;
     GPtrArray *operands;
     GPtrArray *texts;    /* of expression_t: what it has in quotes */
     const char *message; /* may be NULL */
@@ -233,9 +236,16 @@ struct lab_form {
     GHashTable *row_keys;
     GHashTable *column_keys;
     GHashTable *other_keys; /* of labels that the sheet has there, and that ask for nothing */
-    GArray *spans;          /* of size_t: the first and the last line of each copy */
+    size_t first_line;      /* in sheet.md */
     bool is_asked;          /* not all of its answers are extra */
 };
+
+/* Where a form, or one copy of it, stands in sheet.md. */
+typedef struct {
+    const lab_form_t *form;
+    size_t first_line;
+    size_t last_line;
+} lab_span_t;
 
 /* What becomes of readings that no results folder shows. */
 typedef enum {
@@ -254,7 +264,7 @@ typedef struct lab {
     bool has_givens; /* that differ from student to student */
     bool is_handout; /* the student's copy, which can mark nothing */
 
-    char *sheet;             /* the text of sheet.md */
+    const char *sheet;       /* the text of sheet.md */
     const char *layout;      /* its name, if this lab is another sheet's layout of one; else NULL */
     const struct lab *other; /* such a layout of this lab, with the same forms; may be NULL */
     GPtrArray *sections;
@@ -267,6 +277,7 @@ typedef struct lab {
     GPtrArray *questions;
     GPtrArray *answers;
     GPtrArray *forms;
+    GArray *spans;
     GPtrArray *cells;       /* as the sheet orders them */
     GPtrArray *order;       /* the same, each after those that it needs */
     GHashTable *label_keys; /* every key of every form */
@@ -286,6 +297,9 @@ char *lab_find(const char *name, GError **error);
 
 /* False for a student's copy, with the remedy. */
 bool lab_can_mark(const lab_t *lab, GError **error);
+
+/* Whether its own studies or programs give that table. */
+bool lab_measures(const lab_t *lab, const lab_table_t *table);
 
 /* NULL outside every question. */
 const lab_question_t *lab_question_at(const lab_t *lab, size_t line);
@@ -327,6 +341,27 @@ double givens_number(const givens_t *givens, const lab_given_t *given);
 
 /* With the value in place of every {given} that is drawn. The caller owns it. */
 char *givens_expand(const givens_t *givens, const char *text);
+
+/* What each {name} in a command stands for, beside the givens and {plab}. NULL is "". */
+typedef struct {
+    const char *variant;
+    const char *size;
+    const char *threads;
+    const char *seed;
+    const char *steps;
+    const char *tolerance;
+    const char *file;
+    const char *pack;
+} placeholders_t;
+
+/* With those as well; NULL for NULL. The caller owns it. */
+char *givens_fill(const givens_t *givens, const char *text, const placeholders_t *values);
+
+/* A command of the lab, split and then filled in, so that a value stays in its word. The same. */
+GStrv givens_words(const givens_t *givens, const char *command, const placeholders_t *values);
+
+/* "CPATH=...", with which a lab's builds find plab's headers. The caller owns it. */
+char *lab_headers(void);
 
 /* One of the lab's lines "group.key = value". */
 bool givens_apply_setting(const givens_t *givens, const char *line, config_t *config,

@@ -1,9 +1,5 @@
 /* The plan for a lab's own programs. It builds and runs them in copies of the lab's folder. */
-#include <string.h>
-
-#include "analysis/core/files.h"
 #include "analysis/lab/handout.h"
-#include "analysis/lab/lab.h"
 #include "analysis/lab/lab_study.h"
 
 static const double tight_enough = 0.01;
@@ -13,27 +9,21 @@ static const double tight_enough = 0.01;
      COUNT_BIT(COUNT_BRANCH_MISSES))
 
 typedef struct {
-    const char *variant; /* each is NULL if the program has none */
-    const char *size;
-    const char *threads;
-    size_t group;
+    placeholders_t values; /* its variant and its size are NULL if the program has none */
     const char *subject;
+    size_t group;
     const char *folder;
 } run_t;
 
 /* A program's variants by its sizes; or those by its thread counts. */
 typedef struct {
+    plan_t *plan;
+    const givens_t *givens;
     const lab_program_t *program;
     const char *name; /* of its steps, for their errors */
     bool is_threaded;
     GArray *runs; /* of run_t */
-    json_t *notes;
 } batch_t;
-
-static const givens_t *givens_of(const plan_t *plan)
-{
-    return ((const lab_request_t *)plan->request)->context;
-}
 
 static bool wants(const batch_t *batch, const char *measure)
 {
@@ -42,108 +32,98 @@ static bool wants(const batch_t *batch, const char *measure)
 }
 
 /* NULL for NULL. */
-static const char *expand(plan_t *plan, const char *text, const run_t *run)
+static char *fill(const batch_t *batch, const char *text, const run_t *run)
 {
-    if (!text)
-        return NULL;
-    g_autofree char *given = givens_expand(givens_of(plan), text);
-    GString *const whole = g_string_append(arena_string(plan->arena), given);
-    g_string_replace(whole, "{variant}", run->variant ? run->variant : "", 0);
-    g_string_replace(whole, "{size}", run->size ? run->size : "", 0);
-    g_string_replace(whole, "{threads}", run->threads ? run->threads : "1", 0);
-    return whole->str;
+    return arena_take(batch->plan->arena, givens_fill(batch->givens, text, &run->values));
 }
 
-/* `first`, which may be NULL, and its words. It is split first, so that a value stays in its word.
- */
-static const char *const *words_of(plan_t *plan, const char *const *first, const char *command,
-                                   const run_t *run, GError **error)
+/* `first`, which may be NULL, and the words of a command, in each of which a value stays. */
+static const char *const *words_of(const batch_t *batch, const char *const *first,
+                                   const char *command, const run_t *run, GError **error)
 {
-    g_auto(GStrv) words = command_line_split(command, error);
-    GPtrArray *const filled = arena_pointers(plan->arena);
-    for (; first && *first; first++)
-        g_ptr_array_add(filled, arena_text(plan->arena, *first));
-    for (char **word = words; words && *word; word++)
-        g_ptr_array_add(filled, (void *)expand(plan, *word, run));
-    g_ptr_array_add(filled, NULL);
-    return words ? (const char *const *)filled->pdata : NULL;
+    g_auto(GStrv) own = command_line_split(command, error);
+    GPtrArray *const words = arena_pointers(batch->plan->arena);
+    EACH (const char, word, first)
+        g_ptr_array_add(words, fill(batch, word, run));
+    EACH (const char, word, own)
+        g_ptr_array_add(words, fill(batch, word, run));
+    return own ? texts_ended(words) : NULL;
 }
 
 /* Without repeats, as two givens may come out alike; one NULL if there are none. */
-static GPtrArray *values_of(plan_t *plan, char *const *texts)
+static GPtrArray *values_of(const batch_t *batch, GStrv texts)
 {
-    GPtrArray *const values = arena_pointers(plan->arena);
-    for (; texts && *texts; texts++) {
-        const char *const value = expand(plan, *texts, &(run_t){0});
-        if (!g_ptr_array_find_with_equal_func(values, value, g_str_equal, NULL))
-            g_ptr_array_add(values, (void *)value);
+    GPtrArray *const values = arena_pointers(batch->plan->arena);
+    EACH (const char, text, texts) {
+        char *const value = fill(batch, text, &(run_t){0});
+        if (!texts_contain(values, value))
+            g_ptr_array_add(values, value);
     }
     if (values->len == 0)
         g_ptr_array_add(values, NULL);
     return values;
 }
 
-static void add_run(plan_t *plan, const batch_t *batch, run_t run)
+static void add_run(const batch_t *batch, placeholders_t values, size_t group, json_t *notes)
 {
-    run.subject = plan_format(plan, "%s-%s%u", batch->program->name,
-                              batch->is_threaded ? "threads-" : "", batch->runs->len + 1);
-    g_array_append_val(batch->runs, run);
-    const double size = number_decimal(run.size ? run.size : "");
-    json_array_append_new(
-        batch->notes, json_pack("{s:s, s:s, s:o, s:o}", "subject", run.subject, "variant",
-                                run.variant ? run.variant : "", "size", json_measure(size), "value",
-                                json_measure(run.threads ? number_decimal(run.threads) : size)));
+    const char *const subject =
+        plan_format(batch->plan, "%s-%s%u", batch->program->name,
+                    batch->is_threaded ? "threads-" : "", batch->runs->len + 1);
+    APPEND(batch->runs, run_t, values, subject, .group = group);
+    const double size = number_decimal(values.size ? values.size : "");
+    json_push(notes, batch->is_threaded ? "thread_runs" : "runs",
+              json_pack("{s:s, s:s, s:o, s:o}", "subject", subject, "variant",
+                        values.variant ? values.variant : "", "size", json_measure(size), "value",
+                        json_measure(batch->is_threaded ? number_decimal(values.threads) : size)));
 }
 
 /* What is compared is in one group: the variants of a size, or the thread counts of a run. */
-static void add_runs(plan_t *plan, const batch_t *batch)
+static void add_runs(const batch_t *batch, json_t *notes)
 {
-    const GPtrArray *const variants = values_of(plan, batch->program->variants);
-    const GPtrArray *const sizes = values_of(plan, batch->program->sizes);
-    const GPtrArray *const threads =
-        values_of(plan, batch->is_threaded ? batch->program->threads : NULL);
-    EACH (const char, variant, variants) {
+    const GPtrArray *const sizes = values_of(batch, batch->program->sizes);
+    const char *const *const threads =
+        batch->is_threaded ? (const char *const *)batch->program->threads : ARGS("1");
+    EACH (const char, variant, values_of(batch, batch->program->variants)) {
         EACH (const char, size, sizes) {
             const size_t group = size_index + (batch->is_threaded ? variant_index * sizes->len : 0);
             EACH (const char, count, threads)
-                add_run(plan, batch, (run_t){variant, size, count, .group = group});
+                add_run(batch, (placeholders_t){variant, size, .threads = count}, group, notes);
         }
     }
 }
 
 /* `folders` holds one for each distinct build command, which has been planned. */
-static bool plan_builds(plan_t *plan, const batch_t *batch, GHashTable *folders, GError **error)
+static bool plan_builds(const batch_t *batch, GHashTable *folders, GError **error)
 {
+    plan_t *const plan = batch->plan;
     const char *const build = batch->program->build;
-    g_autofree char *headers = home_path("race");
-    const char *const *const with_headers = ARGS("env", plan_format(plan, "CPATH=%s", headers));
+    g_autofree char *headers = lab_headers();
     step_t *const step = plan_step(plan, (step_t){STEP_BUILD, .name = batch->name});
     EACH (run_t, run, batch->runs) {
-        const char *const key = expand(plan, build ? build : "", run);
+        char *const key = fill(batch, build ? build : "", run);
         run->folder = g_hash_table_lookup(folders, key);
         if (run->folder)
             continue;
         run->folder = collector_scratch_path(plan->collector, "lab-%u", g_hash_table_size(folders));
-        g_hash_table_insert(folders, (void *)key, (void *)run->folder);
+        g_hash_table_insert(folders, key, (void *)run->folder);
         const char *const *const words =
-            build ? words_of(plan, with_headers, build, run, error) : NULL;
+            build ? words_of(batch, ARGS("env", headers), build, run, error) : NULL;
         if ((build && !words) || !folder_make(run->folder, error) ||
-            !lab_copy_files(givens_of(plan)->lab, FILES_TO_MEASURE, run->folder, error))
+            !lab_copy_files(batch->givens->lab, FILES_TO_MEASURE, run->folder, error))
             return false;
         step_add(step, (subject_t){.name = run->subject, .build = words, .cwd = run->folder});
     }
     return true;
 }
 
-static bool add_subject(plan_t *plan, step_t *step, const batch_t *batch, const run_t *run,
-                        GError **error)
+static bool add_subject(step_t *step, const batch_t *batch, const run_t *run, GError **error)
 {
     const lab_program_t *const program = batch->program;
-    const char *const threads = expand(plan, "OMP_NUM_THREADS={threads}", run);
-    const char *const *const words =
-        words_of(plan, *program->threads ? ARGS(threads) : NULL, program->run, run, error);
-    const command_setting_t setting = {expand(plan, program->input, run),
-                                       expand(plan, program->prepare, run), run->folder};
+    plan_t *const plan = batch->plan;
+    const char *const *const env = *program->threads ? ARGS("OMP_NUM_THREADS={threads}") : NULL;
+    const char *const *const words = words_of(batch, env, program->run, run, error);
+    const command_setting_t setting = {fill(batch, program->input, run),
+                                       fill(batch, program->prepare, run), run->folder};
     command_line_t *const command = words ? command_line_from_words(words, setting, error) : NULL;
     if (!command)
         return false;
@@ -162,10 +142,8 @@ static bool plan_measures(plan_t *plan, void *context, GError **error)
     const batch_t *const batch = context;
     step_t all = {.subjects = arena_array(plan->arena, sizeof(subject_t))};
     EACH (const run_t, run, batch->runs) {
-        if (!add_subject(plan, &all, batch, run, error)) {
-            g_prefix_error(error, "%s, after its build: ", batch->name);
-            return false;
-        }
+        if (!add_subject(&all, batch, run, error))
+            return fail_at(error, "%s, after its build: ", batch->name);
     }
     const timing_t timing = {
         .rounds = config_size(plan->config, "lab_programs", "rounds"),
@@ -196,36 +174,33 @@ static bool plan_measures(plan_t *plan, void *context, GError **error)
     return true;
 }
 
-static void plan_batch(plan_t *plan, const lab_program_t *program, bool is_threaded, json_t *notes,
-                       GHashTable *folders)
+static void plan_batch(batch_t wanted, json_t *notes, GHashTable *folders)
 {
-    batch_t *const batch = ARENA_NEW(plan->arena, batch_t, 1);
-    *batch = (batch_t){program, plan_format(plan, "[program %s]", program->name), is_threaded,
-                       arena_array(plan->arena, sizeof(run_t)), json_array()};
-    json_object_set_new(notes, is_threaded ? "thread_runs" : "runs", batch->notes);
-    add_runs(plan, batch);
+    plan_t *const plan = wanted.plan;
+    batch_t *const batch = arena_take(plan->arena, g_memdup2(&wanted, sizeof wanted));
+    batch->name = plan_format(plan, "[program %s]", batch->program->name);
+    batch->runs = arena_array(plan->arena, sizeof(run_t));
+    add_runs(batch, notes);
     if (plan->error)
         return;
-    if (plan_builds(plan, batch, folders, &plan->error))
+    if (plan_builds(batch, folders, &plan->error))
         plan_call(plan, plan_measures, batch);
     g_prefix_error(&plan->error, "%s: ", batch->name);
 }
 
 void lab_programs_plan(plan_t *plan)
 {
-    g_autoptr(GHashTable) folders = g_hash_table_new(g_str_hash, g_str_equal);
-    json_t *const programs = json_array();
-    json_object_set_new(plan->notes, "programs", programs);
-    EACH (const lab_program_t, program, givens_of(plan)->lab->programs) {
-        json_t *const measures = json_object();
-        for (char **measure = program->measures; *measure; measure++)
-            json_object_set_new(measures, *measure, json_true());
-        json_t *const notes = json_pack("{s:s, s:o}", "name", program->name, "measures", measures);
-        json_array_append_new(programs, notes);
-        const bool has_threads = json_object_get(measures, "threads") != NULL;
-        if (json_object_size(measures) > (has_threads ? 1 : 0))
-            plan_batch(plan, program, false, notes, folders);
+    const givens_t *const givens = ((const lab_request_t *)plan->request)->givens;
+    GHashTable *const folders = arena_table(plan->arena);
+    EACH (const lab_program_t, program, givens->lab->programs) {
+        json_t *const notes = json_pack("{s:s, s:{}}", "name", program->name, "measures");
+        json_push(plan->notes, "programs", notes);
+        EACH (const char, measure, program->measures)
+            json_set_flag(json_at(notes, "measures"), measure, true);
+        const bool has_threads = *program->threads;
+        if (g_strv_length(program->measures) > (has_threads ? 1U : 0U))
+            plan_batch((batch_t){plan, givens, program, .is_threaded = false}, notes, folders);
         if (has_threads)
-            plan_batch(plan, program, true, notes, folders);
+            plan_batch((batch_t){plan, givens, program, .is_threaded = true}, notes, folders);
     }
 }

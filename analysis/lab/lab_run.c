@@ -1,14 +1,13 @@
 #include "analysis/lab/lab_run.h"
 
-#include <string.h>
-
-#include "analysis/core/results.h"
+#include "analysis/core/writer.h"
 #include "analysis/lab/handout.h"
 #include "analysis/lab/lab_study.h"
-#include "analysis/lab/readings.h"
 #include "analysis/lab/sheet.h"
 #include "analysis/report/publish.h"
-#include "common/text.h"
+#include "analysis/report/writers.h"
+
+#define LAB_RECORD "lab.json"
 
 typedef struct {
     const lab_run_t *run;
@@ -18,6 +17,42 @@ typedef struct {
     bool is_other_student; /* than the folder was measured for */
     char *source;          /* a checksum of the lab's programs */
 } handing_t;
+
+json_t *lab_record_read(const char *results_dir)
+{
+    g_autofree char *path = path_inside(results_dir, "raw/" LAB_STUDY "/" LAB_RECORD, NULL);
+    return path ? json_read(path, MIB, NULL) : NULL;
+}
+
+static void plan_record(plan_t *plan)
+{
+    const lab_request_t *const request = plan->request;
+    collector_save_json(plan->collector, LAB_RECORD, request->record, &plan->error);
+}
+
+static void present_record(const raw_t *raw, report_t *report)
+{
+    g_autoptr(json_t) record = raw_json(raw, LAB_RECORD, raw_error(raw));
+    const char *const student = json_get_text(record, "student");
+    section_t *const section = study_section(report);
+    section_headline(section, "%s%s%s.", phrase_code(json_get_text(record, "lab")),
+                     *student ? ", for " : "", *student ? phrase_code(student) : "");
+    g_autoptr(GString) givens = g_string_new(NULL);
+    for (members_t at = {.object = json_at(record, "givens")}; members_next(&at);)
+        list_append(givens, ", ", "%s = %s", phrase_text(at.key),
+                    phrase_text(json_as_text(at.value)));
+    section_text(section, "These are the results of the lab %s%s", section->headline,
+                 givens->len ? phrase(" The givens are %s.", givens->str) : "");
+}
+
+const study_t study_lab = {
+    .name = LAB_STUDY,
+    .question = "",
+    .title = "The lab",
+    .group = STUDY_COMMAND,
+    .plan = plan_record,
+    .present = present_record,
+};
 
 /* One folder is the work on one lab. Only readings keep what another ID's run would replace. */
 static bool check_folder(const handing_t *handing, GError **error)
@@ -35,56 +70,39 @@ static bool check_folder(const handing_t *handing, GError **error)
     return true;
 }
 
-/* What a makefile or an #include may use without lab.ini naming it. */
-static bool is_source_code(const char *name)
-{
-    static pattern_t ending = {.source = "(?i)\\.([ch](pp|xx)?|cc|hh|inc|s|mk|sh|py|rs|go|f90)$"};
-    return pattern_matches(&ending, name);
-}
-
-static void add_to_checksum(GChecksum *checksum, const char *name, const char *value)
-{
-    g_autofree char *line = g_strdup_printf("%s = %s\n", name, value ? value : "");
-    g_checksum_update(checksum, (const guchar *)line, -1);
-}
-
 /* Of the programs' sections and files, but not of a student's notes beside them. */
 static char *source_checksum(const givens_t *givens, GError **error)
 {
+    /* What a makefile or an #include may use without lab.ini naming it. */
+    static pattern_t code = {.source = "(?i)\\.([ch](pp|xx)?|cc|hh|inc|s|mk|sh|py|rs|go|f90)$"};
     const lab_t *const lab = givens->lab;
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    EACH (const ini_section_t, section, lab->sections) {
-        if (strcmp(section->kind, "program") != 0)
-            continue;
-        EACH (const ini_entry_t, entry, section->entries) {
-            g_autofree char *key = g_strconcat(section->name, ".", entry->key, NULL);
+    g_autoptr(GString) source = g_string_new(NULL);
+    EACH (const lab_program_t, program, lab->programs) {
+        EACH (const ini_entry_t, entry, program->section->entries) {
             g_autofree char *value = givens_expand(givens, entry->value);
-            add_to_checksum(checksum, key, value);
+            g_string_append_printf(source, "%s.%s = %s\n", program->name, entry->key, value);
         }
     }
     g_autoptr(GPtrArray) named = lab_files(lab, FILES_FOR_STUDENTS, NULL, error);
     g_autoptr(GPtrArray) all = named ? lab_files(lab, FILES_TO_MEASURE, NULL, error) : NULL;
     EACH (const char, name, all) {
-        if (!is_source_code(name) &&
-            !g_ptr_array_find_with_equal_func(named, name, g_str_equal, NULL))
+        if (!pattern_matches(&code, name) && !texts_contain(named, name))
             continue;
         g_autofree char *path = g_build_filename(lab->folder, name, NULL);
         g_autofree char *content = file_sha256(path, NULL);
-        add_to_checksum(checksum, name, content);
+        g_string_append_printf(source, "%s = %s\n", name, content ? content : "");
     }
-    return all ? g_strdup(g_checksum_get_string(checksum)) : NULL;
+    return all ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, source->str, -1) : NULL;
 }
 
 /* The trainer or a companion has been edited and built again. */
 static bool has_other_programs(const raw_t *raw)
 {
-    const char *name;
-    json_t *recorded;
-    json_object_foreach (json_object_get(raw->record, "programs"), name, recorded) {
-        g_autofree char *home = home_path(".");
-        g_autofree char *path = g_canonicalize_filename(name, home);
+    g_autofree char *home = home_path(".");
+    for (members_t at = {.object = json_at(raw->record, "programs")}; members_next(&at);) {
+        g_autofree char *path = g_canonicalize_filename(at.key, home);
         g_autofree char *now = g_str_has_prefix(path, home) ? file_sha256(path, NULL) : NULL;
-        if (g_strcmp0(now, json_string_value(recorded)) != 0)
+        if (g_strcmp0(now, json_string_value(at.value)) != 0)
             return true;
     }
     return false;
@@ -135,30 +153,30 @@ static bool drop_fresh(const handing_t *handing, GPtrArray *studies)
     return replaces;
 }
 
-static GPtrArray *choose_studies(const lab_run_t *run, const char *only, GError **error)
+static GPtrArray *choose_studies(const lab_t *lab, const char *only, GError **error)
 {
-    const char *const *const own = (const char *const *)run->lab->studies;
-    const bool has_programs = run->lab->programs->len > 0;
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    EACH (char, name, lab->studies)
+        g_ptr_array_add(own, name);
+    if (lab->programs->len > 0)
+        g_ptr_array_add(own, (void *)LAB_PROGRAMS);
     g_autofree char *lower = g_ascii_strdown(only ? only : "", -1);
     g_auto(GStrv) names = ini_split(lower, ",; ");
-    for (char **name = names; *name; name++) {
-        if (g_strv_contains(own, *name) || (has_programs && strcmp(*name, LAB_PROGRAMS) == 0))
-            continue;
-        g_autofree char *listed = g_strjoinv(", ", run->lab->studies);
-        set_input_error(error, "--only: the lab %s does not measure \"%s\"; choose from %s%s%s",
-                        run->lab->name, *name, listed, *listed && has_programs ? ", " : "",
-                        has_programs ? LAB_PROGRAMS : "");
-        return NULL;
+    EACH (const char, name, names) {
+        g_autofree char *listed = texts_join(own, ", ", ", ");
+        if (!texts_contain(own, name))
+            return null_input(error, "--only: the lab %s does not measure \"%s\"; choose from %s",
+                              lab->name, name, listed);
     }
+    const char *const *const wanted = *names ? (const char *const *)names : texts_ended(own);
     GPtrArray *const chosen = g_ptr_array_new();
     g_ptr_array_add(chosen, (void *)&study_lab);
     /* First, as a failure of theirs ends the run. */
-    if (has_programs && (!*names || g_strv_contains((const char *const *)names, LAB_PROGRAMS)))
+    if (g_strv_contains(wanted, LAB_PROGRAMS))
         g_ptr_array_add(chosen, (void *)&study_lab_programs);
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)); i++) {
-        if (g_strv_contains(*names ? (const char *const *)names : own, study->name))
-            g_ptr_array_add(chosen, (void *)study);
+    for (size_t i = 0; study_at(i); i++) {
+        if (g_strv_contains(wanted, study_at(i)->name))
+            g_ptr_array_add(chosen, (void *)study_at(i));
     }
     return chosen;
 }
@@ -169,13 +187,66 @@ static json_t *record_of(const handing_t *handing, bool measures_programs)
     const lab_t *const lab = handing->run->lab;
     json_t *const values = json_object();
     EACH (const lab_given_t, given, lab->givens)
-        json_object_set_new(values, given->name,
-                            json_text(handing->givens->texts->pdata[given->index]));
+        json_set_text(values, given->name, handing->givens->texts->pdata[given->index]);
     return json_pack("{s:o, s:o, s:o, s:b, s:s}", "lab", json_text(lab->name), "student",
                      json_text(handing->givens->student), "givens", values, "readings_only",
                      handing->run->is_readings_only, "source",
                      measures_programs ? handing->source
                                        : json_get_text(handing->earlier, "source"));
+}
+
+/* The names of those that some cell reads, or picks its row by. */
+static GHashTable *columns_read(arena_t *arena, const lab_t *lab, const lab_table_t *table)
+{
+    GHashTable *const columns = arena_table(arena);
+    EACH (const lab_cell_t, cell, lab->cells) {
+        EACH (const lab_reading_t, reading, cell->handed) {
+            if (reading->table != table)
+                continue;
+            g_hash_table_add(columns, (void *)reading->column->name);
+            if (reading->sort)
+                g_hash_table_add(columns, (void *)reading->sort->name);
+            EACH (const lab_filter_t, filter, reading->filters)
+                g_hash_table_add(columns, (void *)filter->column->name);
+        }
+    }
+    return columns;
+}
+
+/* Without these a row would not say what it is of. */
+static bool tells_rows_apart(const table_t *table, size_t column)
+{
+    const cell_t first = table_rows(table) ? table_cell(table, 0, column) : (cell_t){.text = ""};
+    return IS_ONE_OF(table->columns[column].name, "build", "dataset", "kernel", "variant", "size",
+                     "threads") &&
+           (first.text ? *first.text != '\0' : first.number > 0);
+}
+
+/* Six digits are more than a sheet needs, and easier to copy than seventeen. */
+static cell_t shortened(cell_t cell)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    if (cell.text || !(fabs(cell.number) < 1e6))
+        return cell;
+    cell.number = g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.6g", cell.number), NULL);
+    return cell;
+}
+
+static char *csv_of(const table_t *whole, GHashTable *wanted)
+{
+    g_autoptr(table_t) part = table_new(whole->name, NULL, 0);
+    for (size_t i = 0; i < whole->column_count; i++) {
+        if (g_hash_table_contains(wanted, whole->columns[i].name) || tells_rows_apart(whole, i))
+            table_add_column(part, whole->columns[i]);
+    }
+    for (size_t row = 0; row < table_rows(whole); row++) {
+        table_copy_row(part, whole, row);
+        for (size_t i = 0; i < part->column_count; i++)
+            TABLE_SET(part, {.column = part->columns[i].name,
+                             .cell = shortened(table_cell(part, row, i))});
+    }
+    g_ptr_array_extend(part->data, whole->data, NULL, NULL);
+    return csv_from_table(part);
 }
 
 /* A sheet that has been worked on needs no blank one beside it, unless its givens are another's. */
@@ -189,25 +260,34 @@ static bool write_sheet(const handing_t *handing, const char *draft, GError **er
     return folder_put(draft, LAB_SHEET_NAME, blank, strlen(blank), error);
 }
 
+/* The student's tables have only the columns that the lab's readings need. */
 static bool write_readings(report_t *report, const char *draft, const void *context, GError **error)
 {
     const handing_t *const handing = context;
+    const lab_t *const lab = handing->run->lab;
+    const char *const folder = phrase("%s/" READINGS_FOLDER, draft);
     g_autoptr(json_t) manifest = manifest_gather(draft);
     handing->run->tell_gaps(handing->givens, report, handing->config, handing->run->only != NULL);
-    return json_save(manifest, report_format(report, "%s/manifest.json", draft), error) &&
-           readings_write(handing->run->lab, report,
-                          report_format(report, "%s/" READINGS_FOLDER, draft), error) &&
-           write_sheet(handing, draft, error);
+    if (!json_save(manifest, phrase("%s/manifest.json", draft), error) ||
+        !folder_make(folder, error))
+        return false;
+    EACH (const lab_table_t, table, lab->tables) {
+        const table_t *const whole = report_find_table(report, table->name);
+        GHashTable *const wanted = columns_read(report->arena, lab, table);
+        g_autofree char *csv =
+            whole && g_hash_table_size(wanted) > 0 ? csv_of(whole, wanted) : NULL;
+        if (csv && !folder_put(folder, phrase("%s.csv", table->name), csv, strlen(csv), error))
+            return false;
+    }
+    return write_sheet(handing, draft, error);
 }
 
 static bool apply_settings(const givens_t *givens, config_t *config, GError **error)
 {
     EACH (const ini_entry_t, setting, givens->lab->settings) {
-        if (!givens_apply_setting(givens, setting->value, config, error)) {
-            g_prefix_error(error, "%s/" LAB_SETTINGS_FILE ":%zu: ", givens->lab->folder,
+        if (!givens_apply_setting(givens, setting->value, config, error))
+            return fail_at(error, "%s/" LAB_SETTINGS_FILE ":%zu: ", givens->lab->folder,
                            setting->line);
-            return false;
-        }
     }
     return true;
 }
@@ -217,7 +297,7 @@ static bool measure(const handing_t *handing, collector_options_t options, GErro
     const lab_run_t *const run = handing->run;
     /* No study of another ID may stay behind under this one. */
     const bool takes_all = run->is_readings_only && handing->is_other_student;
-    g_autoptr(GPtrArray) studies = choose_studies(run, takes_all ? NULL : run->only, error);
+    g_autoptr(GPtrArray) studies = choose_studies(run->lab, takes_all ? NULL : run->only, error);
     if (!studies)
         return false;
     const publisher_t publisher = {write_readings, handing,

@@ -10,12 +10,12 @@
  */
 #pragma once
 
+#include "analysis/lab/lab.h"
 #include "analysis/measure/study.h"
 
 extern const study_t study_lab, study_lab_programs;
 
 #define LAB_STUDY "lab"
-#define LAB_RECORD "lab.json"
 
 enum {
     LAB_PROGRAM_LIMIT = 50,
@@ -25,7 +25,7 @@ enum {
 /* The collector's request, for both studies. */
 typedef struct {
     const json_t *record;
-    const void *context; /* for whoever collects the programs */
+    const givens_t *givens;
 } lab_request_t;
 
 /* Builds and measures the lab's programs. Nothing else runs them. */

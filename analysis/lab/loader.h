@@ -1,84 +1,97 @@
 /* loader.h: what the steps of lab_load share. Each step reports its faults, and goes on. */
 #pragma once
 
-#include "analysis/core/config.h"
 #include "analysis/lab/lab.h"
-#include "common/text.h"
 
 typedef struct {
     lab_t *lab;
+    arena_t *arena;   /* the lab's */
+    config_t *config; /* the defaults, with the lab's `set` lines */
     GArray *faults;
     const ini_section_t *layout; /* may be NULL */
-    config_t *config;            /* see loader_config */
     GHashTable *case_keys;       /* to lab_case_t */
-    GHashTable *answers;         /* id to lab_answer_t */
     GArray *functions;           /* of spelling_t */
     size_t rule_bytes;           /* so far, counted once for each cell that a rule is for */
+
+    /* Where in lab.ini it has got to. */
+    const ini_section_t *section; /* may be NULL */
+    lab_cell_t *cell;             /* that an [answer] is being read for; may be NULL */
+    size_t line;
 } loader_t;
 
-/* A fault at a line of lab.ini, or of sheet.md. The same one is reported once. */
-void loader_fault(loader_t *loader, size_t line, const char *format, ...) G_GNUC_PRINTF(3, 4);
-void loader_sheet_fault(loader_t *loader, size_t line, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Go to a section's header, or with NULL to the top of the file. */
+void loader_enter(loader_t *loader, const ini_section_t *section);
 
-/* The lab frees what these give. */
-void *loader_new(loader_t *loader, size_t size);
-GPtrArray *loader_list(loader_t *loader);
-GHashTable *loader_map(loader_t *loader);
-char *loader_text(loader_t *loader, char *text);
-GStrv loader_split(loader_t *loader, const char *value, const char *separators);
+/*
+ * Go to a key of the section, and give its value. Without that key: go to the header, and give
+ * NULL. A key whose [selector] takes in the loader's cell comes before the same key without one.
+ */
+const char *loader_value(loader_t *loader, const char *key);
 
-/* "a, b, c", of structs that start with their name. The lab frees it. */
-const char *loader_names(loader_t *loader, const GPtrArray *items);
+/* The same as a list, which may be empty. */
+GStrv loader_list(loader_t *loader, const char *key, const char *separators);
 
-/* The item of that name among such structs, or NULL. */
+/* The same as its place among `choices`, in any letter case; or -1, with a fault if it is set. */
+int loader_choice(loader_t *loader, const char *key, const char *const *choices);
+bool loader_yes(loader_t *loader, const char *key);
+
+/* The same as a number from 0 to `most`; or NAN, with a fault if it is set. */
+double loader_number(loader_t *loader, const char *key, double most);
+
+/*
+ * A fault where the loader is, or at a line of sheet.md. The same one is reported once. It gives
+ * NULL, so that a check is one statement: `return loader_fault(...)`.
+ */
+#define loader_fault(loader, ...) fault_at(loader, LAB_SETTINGS_FILE, (loader)->line, __VA_ARGS__)
+#define sheet_fault(loader, line, ...) fault_at(loader, LAB_SHEET_FILE, line, __VA_ARGS__)
+G_GNUC_PRINTF(4, 5)
+void *fault_at(loader_t *loader, const char *file, size_t line, const char *format, ...);
+
+/* For structs that start with their name: "a, b, c"; and the one of that name, or NULL. */
+const char *loader_names(const loader_t *loader, const GPtrArray *items);
 void *loader_find(const GPtrArray *items, const char *name);
 
-/* The defaults, for the names of settings. NULL, with a fault, if they cannot be read. */
-config_t *loader_config(loader_t *loader);
+/* These load the section that the loader is at. */
+void load_given(loader_t *loader);
+void load_program(loader_t *loader);
+void load_exercise(loader_t *loader);
+void load_case(loader_t *loader);
+void load_answer(loader_t *loader);
+void load_layout(loader_t *loader);
 
-/* False if the section lacks the key. */
-bool loader_yes(loader_t *loader, const ini_section_t *section, const char *key);
-
-/* The items of a list, each of which must have this form. Empty if the section lacks the key. */
-GStrv loader_words(loader_t *loader, const ini_section_t *section, const char *key, pattern_t *form,
-                   const char *remedy);
-
-/* That it splits into words, needs no shell, and has only givens and these `names` in braces. */
-void loader_check_command(loader_t *loader, const ini_entry_t *entry, const char *const *names);
-
-/* The steps, in order. */
-void load_plan(loader_t *loader);
-void load_exercise(loader_t *loader, const ini_section_t *section);
-void load_tables(loader_t *loader);
-void load_cases(loader_t *loader);
-void load_answers(loader_t *loader);
+/* The steps after those, in order. */
+void load_tables(loader_t *loader, const GPtrArray *declarations);
 void load_sheet(loader_t *loader);
 void load_cells(loader_t *loader);
-void load_order(loader_t *loader);
 void load_check_sheet(loader_t *loader);
 
-/* The case that a label or selector names, or NULL. */
-const lab_case_t *loader_case(const loader_t *loader, const char *label);
+/* givens.c. Each {name} in `text` must be a given, or one of `others`: "{a}, {b}", or "". */
+void loader_check_braces(loader_t *loader, const char *text, const char *others);
 
-/* The same, made if there is none. */
+/* The given of the text "{name}", or NULL. */
+const lab_given_t *loader_given(const loader_t *loader, const char *text);
+
+/* answers.c. Of spelling_t, from "name | other spelling, next name". */
+GArray *loader_spellings(const loader_t *loader, const char *value);
+
+/* Whether a text of sheet.md names it, perhaps with its unit or a {given} in brackets. */
+bool answer_has_label(const lab_answer_t *answer, const char *text);
+
+/* The case that a label or selector names, or NULL; and the same, made if there is none. */
+const lab_case_t *loader_case(const loader_t *loader, const char *label);
 const lab_case_t *loader_case_for(loader_t *loader, const char *label);
+
+/* Whether the cell is in every case that a selector lists. NULL lists none. */
+bool loader_selects(const loader_t *loader, const char *selector, const lab_cell_t *cell);
 
 /* What a [case] of the cell gives this name, or NULL. */
 const char *loader_case_value(const lab_cell_t *cell, const char *name);
 
-/* The cell that `answer[selector]` means when `from` says it. NULL, with a fault, if none. */
-const lab_cell_t *loader_cell(loader_t *loader, const lab_cell_t *from, const lab_answer_t *answer,
-                              const char *selector, size_t line);
+/* The cell that `answer[selector]` means to the loader's cell. NULL, with a fault, if none. */
+const lab_cell_t *loader_cell(loader_t *loader, const lab_answer_t *answer, const char *selector);
+const lab_cell_t *loader_cell_from(loader_t *loader, const char *text);
 
-/* The same for the text "answer[selector]". */
-const lab_cell_t *loader_cell_from(loader_t *loader, const lab_cell_t *from, const char *text,
-                                   size_t line);
-
-/* Each {name} in `text` must be a given, or one of `others` (may be NULL). */
-void loader_check_braces(loader_t *loader, const char *text, const char *const *others,
-                         size_t line);
-
-/* The arena owns the result. */
+/* expression.c. The arena owns the result. */
 expression_t *expression_parse(arena_t *arena, const char *text, GError **error);
 
 /* What a function makes of its arguments' units. */
@@ -91,36 +104,32 @@ typedef enum {
     UNITS_CHOICE,     /* a condition, and two values with one unit */
 } units_rule_t;
 
-typedef struct {
+struct lab_function {
     const char *name;
     size_t count;
-    double (*apply)(const double *x); /* a condition is 1, 0 or, if unknown, NAN */
+    /* By `count`; an operator has none. A condition is 1, 0 or, if unknown, NAN. */
+    union {
+        double (*one)(double);
+        double (*two)(double, double);
+        double (*three)(double, double, double);
+        double (*four)(double, double, double, double);
+    };
     units_rule_t units;
     int powers[EXPRESSION_ARGUMENT_LIMIT];
     bool gives_percent;
+    int precedence;      /* how tightly an operator holds its two operands, from 1 */
     const char *working; /* with $1 for the first argument; NULL: as it was written */
-} lab_function_t;
+};
 
-/* NULL if there is none. */
-const lab_function_t *functions_find(const char *name);
+/* NULL, with a fault, if there is none. */
+const lab_function_t *loader_function(loader_t *loader, const char *name);
 
-/* "speedup, percent, ...". The caller owns it. */
-char *functions_names(void);
+typedef enum { RULE_VALUE, RULE_CONDITION, RULE_EITHER } rule_wanted_t;
 
-typedef enum {
-    RULE_VALUE,
-    RULE_CONDITION,
-    RULE_EITHER,
-} rule_wanted_t;
+/* Of the loader's cell, from "expression : message". NULL, with a fault, if it is not sound. */
+const lab_rule_t *load_rule(loader_t *loader, const char *text, rule_wanted_t wanted);
 
-/* From "expression : message". NULL, with a fault, if it is not sound. */
-const lab_rule_t *load_rule(loader_t *loader, const lab_cell_t *cell, const char *text, size_t line,
-                            rule_wanted_t wanted);
-
-/* `sort` and `row` may be NULL. */
-const lab_reading_t *load_reading(loader_t *loader, const lab_cell_t *cell,
-                                  const ini_entry_t *entry, const ini_entry_t *sort,
-                                  const ini_entry_t *row);
-
-/* data = TABLE.COLUMN, ...: more columns for the student, as for a graph. */
-void load_data(loader_t *loader, const lab_cell_t *cell, const ini_entry_t *entry);
+/* The same from "TABLE.COLUMN where ...", with its `sort` and `row`; and from a bare such column.
+ */
+const lab_reading_t *load_reading(loader_t *loader, const char *text);
+lab_reading_t *load_column(loader_t *loader, const char *text);

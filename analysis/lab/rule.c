@@ -1,18 +1,11 @@
 /* A formula or a check of one cell: whether its units fit, and what its names mean. */
-#include <math.h>
-#include <string.h>
-
 #include "analysis/core/json.h"
 #include "analysis/formats/sheet/words.h"
 #include "analysis/lab/loader.h"
-#include "common/number.h"
-#include "common/text.h"
 
-typedef enum {
-    SORT_NUMBER,
-    SORT_TEXT,
-    SORT_CONDITION,
-} sort_t;
+#define RULE_BYTES_LIMIT MIB
+
+typedef enum { SORT_NUMBER, SORT_TEXT, SORT_CONDITION } sort_t;
 
 /*
  * A value's unit, as powers of the second, the joule and the percent: a power in watts is
@@ -55,18 +48,15 @@ static bool agree(units_t a, units_t b)
 
 static const char *units_name(units_t units)
 {
-    static const struct {
-        dimension_t dimension;
-        const char *name;
-    } names[] = {
-        {DIMENSION_TEXT, "a name"},          {DIMENSION_RATIO, "a plain number"},
-        {DIMENSION_PERCENT, "a percentage"}, {DIMENSION_SECONDS, "a time"},
-        {DIMENSION_HERTZ, "a rate"},         {DIMENSION_JOULES, "an energy"},
-        {DIMENSION_WATTS, "a power"},
+    static const char *const names[] = {
+        [DIMENSION_TEXT] = "a name",          [DIMENSION_COUNT] = "a plain number",
+        [DIMENSION_PERCENT] = "a percentage", [DIMENSION_SECONDS] = "a time",
+        [DIMENSION_HERTZ] = "a rate",         [DIMENSION_JOULES] = "an energy",
+        [DIMENSION_WATTS] = "a power",
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (agree(units, units_of(names[i].dimension)))
-            return names[i].name;
+    for (dimension_t each = 0; each < G_N_ELEMENTS(names); each++) {
+        if (names[each] && agree(units, units_of(each)))
+            return names[each];
     }
     if (units.sort == SORT_CONDITION)
         return "a condition";
@@ -91,9 +81,8 @@ static units_t leaf_units(const expression_t *node)
 {
     if (node->kind == EXPRESSION_TEXT)
         return units_of(DIMENSION_TEXT);
-    const lab_operand_t *const operand = node->meaning;
-    if (node->kind == EXPRESSION_NAME && operand->cell)
-        return units_of(operand->cell->answer->dimension);
+    if (node->operand && node->operand->cell)
+        return units_of(node->operand->cell->answer->dimension);
     if (node->dimension != DIMENSION_TEXT)
         return units_of(node->dimension);
     if (node->kind == EXPRESSION_NUMBER && node->number == 100)
@@ -123,9 +112,9 @@ static units_t product_of(const lab_function_t *function, const units_t *argumen
 /* A number with no unit takes the other's, but the 1 of "1 - share" is a whole. */
 static bool unify(const expression_t *call, units_t *pair, GError **error)
 {
-    const bool is_from_whole = strcmp(call->text, "-") == 0 &&
+    const bool is_from_whole = g_str_equal(call->text, "-") &&
                                call->arguments[0]->kind == EXPRESSION_NUMBER &&
-                               strcmp(call->arguments[0]->text, "1") == 0;
+                               g_str_equal(call->arguments[0]->text, "1");
     if (is_from_whole && pair[1].percent.least > 0)
         pair[0].is_free = false;
     if (!agree(pair[0], pair[1]))
@@ -136,8 +125,8 @@ static bool unify(const expression_t *call, units_t *pair, GError **error)
 
 static bool check_arguments(const expression_t *call, const units_t *arguments, GError **error)
 {
-    const lab_function_t *const function = call->meaning;
-    const bool takes_names = strcmp(call->text, "==") == 0 || strcmp(call->text, "!=") == 0;
+    const lab_function_t *const function = call->function;
+    const bool takes_names = IS_ONE_OF(call->text, "==", "!=");
     for (size_t i = 0; i < call->count; i++) {
         const bool is_test = function->units == UNITS_CHOICE && i == 0;
         units_t wanted = {.is_free = function->units != UNITS_PLAIN};
@@ -151,13 +140,19 @@ static bool check_arguments(const expression_t *call, const units_t *arguments, 
     return true;
 }
 
+static bool is_condition(const expression_t *node)
+{
+    return node->function &&
+           (node->function->units == UNITS_COMPARISON || node->function->units == UNITS_LOGIC);
+}
+
 static bool find_units(const expression_t *node, units_t *units, GError **error)
 {
     if (node->kind != EXPRESSION_CALL) {
         *units = leaf_units(node);
         return true;
     }
-    const lab_function_t *const function = node->meaning;
+    const lab_function_t *const function = node->function;
     units_t arguments[EXPRESSION_ARGUMENT_LIMIT] = {0};
     for (size_t i = 0; i < node->count; i++) {
         if (!find_units(node->arguments[i], &arguments[i], error))
@@ -176,7 +171,7 @@ static bool find_units(const expression_t *node, units_t *units, GError **error)
     *units = product_of(function, arguments);
     /* Amdahl's law and the like give a plain number, whatever they are given. */
     units->is_free &= function->units != UNITS_PLAIN || !function->working;
-    if (function->units == UNITS_COMPARISON || function->units == UNITS_LOGIC)
+    if (is_condition(node))
         *units = (units_t){.sort = SORT_CONDITION};
     return true;
 }
@@ -197,19 +192,13 @@ static bool converts(const expression_t *node, double scale)
     return false;
 }
 
-/* For an expression whose names are looked up. Sets whether it is a condition or a value. */
-static bool units_check(const expression_t *expression, const lab_answer_t *answer,
-                        bool *is_condition, GError **error)
+/* For an expression whose names are looked up. */
+static bool check_units(const expression_t *expression, const lab_answer_t *answer, GError **error)
 {
-    *is_condition = false;
-    if (expression->kind == EXPRESSION_CALL) {
-        const lab_function_t *const top = expression->meaning;
-        *is_condition = top->units == UNITS_COMPARISON || top->units == UNITS_LOGIC;
-    }
     units_t units;
     if (!find_units(expression, &units, error))
         return false;
-    if (*is_condition)
+    if (is_condition(expression))
         return true;
     if (!agree(units, units_of(answer->dimension)))
         return mismatch(answer->id, units, units_of(answer->dimension), error);
@@ -222,208 +211,161 @@ static bool units_check(const expression_t *expression, const lab_answer_t *answ
     return true;
 }
 
-#define RULE_BYTES_LIMIT MIB
-
-typedef struct {
-    loader_t *loader;
-    const lab_cell_t *cell;
-    lab_rule_t *rule;
-    size_t line;
-} binder_t;
-
-static bool set_operand(const binder_t *binder, expression_t *node, lab_operand_t wanted)
+/* From here on, what gives false has reported a fault. */
+static bool bind_operand(loader_t *loader, const lab_rule_t *rule, expression_t *node,
+                         lab_operand_t wanted)
 {
-    GPtrArray *const operands = binder->rule->operands;
-    EACH (const lab_operand_t, operand, operands) {
+    EACH (const lab_operand_t, operand, rule->operands) {
         if (operand->cell == wanted.cell && operand->given == wanted.given &&
             g_strcmp0(operand->setting, wanted.setting) == 0 &&
-            operand->is_typed == wanted.is_typed)
-            node->meaning = operand;
+            operand->is_typed == wanted.is_typed) {
+            node->operand = operand;
+            return true;
+        }
     }
-    if (node->meaning)
-        return true;
-    if (operands->len == LAB_OPERAND_LIMIT) {
-        loader_fault(binder->loader, binder->line,
-                     "over the limit of %d names a formula; split it between two answers",
-                     LAB_OPERAND_LIMIT);
-        return false;
-    }
-    wanted.index = operands->len;
-    node->meaning = arena_take(binder->loader->lab->arena, g_memdup2(&wanted, sizeof wanted));
-    g_ptr_array_add(operands, (void *)node->meaning);
+    if (rule->operands->len == LAB_OPERAND_LIMIT)
+        return loader_fault(loader,
+                            "over the limit of %d names a formula; split it between two answers",
+                            LAB_OPERAND_LIMIT);
+    wanted.index = rule->operands->len;
+    node->operand = arena_take(loader->arena, g_memdup2(&wanted, sizeof wanted));
+    g_ptr_array_add(rule->operands, (void *)node->operand);
     return true;
 }
 
-static bool is_setting(loader_t *loader, const char *name)
+static bool is_setting(const loader_t *loader, const char *name)
 {
     g_auto(GStrv) parts = g_strsplit(name, ".", 2);
-    if (!parts[1] || !loader_config(loader))
-        return false;
-    g_autoptr(json_t) settings = config_to_json(loader->config);
+    g_autoptr(json_t) settings = parts[1] ? config_to_json(loader->config) : NULL;
     double value;
-    return number_parse(json_get_text(json_object_get(settings, parts[0]), parts[1]), &value);
+    return number_parse(json_get_text(settings, parts[0], parts[1]), &value);
 }
 
-/* What the cell's case, or the case in square brackets, gives the name. */
-static const char *case_value(const binder_t *binder, const expression_t *node)
+/* What the cell's case, or the case in square brackets, gives the name; or "{name}" for a given. */
+static const char *fixed_value(const loader_t *loader, const expression_t *node)
 {
-    if (!node->selector)
-        return loader_case_value(binder->cell, node->text);
-    const lab_cell_t in_case = {.row = loader_case(binder->loader, node->selector)};
-    return loader_case_value(&in_case, node->text);
+    if (node->selector)
+        return loader_case_value(&(lab_cell_t){.row = loader_case(loader, node->selector)},
+                                 node->text);
+    const char *const value = loader_case_value(loader->cell, node->text);
+    const bool is_given = !value && loader_find(loader->lab->givens, node->text);
+    return is_given ? arena_format(loader->arena, "{%s}", node->text) : value;
 }
 
-static bool bind_value(const binder_t *binder, expression_t *node, const char *value)
+static bool bind_name(loader_t *loader, const lab_rule_t *rule, expression_t *node, bool is_typed)
 {
-    g_autofree char *name = g_strndup(value + (*value == '{'), strcspn(value + 1, "}"));
-    const lab_given_t *const given =
-        *value == '{' ? loader_find(binder->loader->lab->givens, name) : NULL;
-    if (given && given->is_number)
-        return set_operand(binder, node, (lab_operand_t){.given = given});
-    if (!number_parse(value, &node->number)) {
-        loader_fault(binder->loader, binder->line, "%s is %s, which is no number; use another name",
-                     node->text, value);
-        return false;
-    }
-    node->kind = EXPRESSION_NUMBER;
-    node->text = arena_text(binder->loader->lab->arena, value);
-    return true;
-}
-
-static bool bind_name(const binder_t *binder, expression_t *node, bool is_typed)
-{
-    loader_t *const loader = binder->loader;
-    const lab_answer_t *const answer = g_hash_table_lookup(loader->answers, node->text);
+    const lab_answer_t *const answer = loader_find(loader->lab->answers, node->text);
     if (answer && answer->kind != ANSWER_PROSE) {
-        const lab_cell_t *const cell =
-            loader_cell(loader, binder->cell, answer, node->selector, binder->line);
+        const lab_cell_t *const cell = loader_cell(loader, answer, node->selector);
         return cell &&
-               set_operand(binder, node, (lab_operand_t){.cell = cell, .is_typed = is_typed});
+               bind_operand(loader, rule, node, (lab_operand_t){cell, .is_typed = is_typed});
     }
-    if (case_value(binder, node))
-        return bind_value(binder, node, case_value(binder, node));
-    if (loader_find(loader->lab->givens, node->text) && !node->selector) {
-        g_autofree char *braced = g_strconcat("{", node->text, "}", NULL);
-        return bind_value(binder, node, braced);
-    }
-    if (is_setting(loader, node->text))
-        return set_operand(binder, node, (lab_operand_t){.setting = node->text});
-    loader_fault(
-        loader, binder->line,
-        "unknown name %s; use an answer (%s), a given (%s) or a value of the row's [case], "
-        "and put a choice in quotes",
-        node->text, loader_names(loader, loader->lab->answers),
-        loader_names(loader, loader->lab->givens));
-    return false;
+    const char *const value = fixed_value(loader, node);
+    if (!value && is_setting(loader, node->text))
+        return bind_operand(loader, rule, node, (lab_operand_t){.setting = node->text});
+    if (!value)
+        return loader_fault(loader,
+                            "unknown name %s; use an answer (%s), a given (%s) or a value of the "
+                            "row's [case], and put a choice in quotes",
+                            node->text, loader_names(loader, loader->lab->answers),
+                            loader_names(loader, loader->lab->givens));
+    const lab_given_t *const given = loader_given(loader, value);
+    if (given && given->is_number)
+        return bind_operand(loader, rule, node, (lab_operand_t){.given = given});
+    if (!number_parse(value, &node->number))
+        return loader_fault(loader, "%s is %s, which is no number; use another name", node->text,
+                            value);
+    node->kind = EXPRESSION_NUMBER;
+    node->text = arena_text(loader->arena, value);
+    return true;
 }
 
 /* Quoted text is spelled as the answer that it stands for, or is compared with, spells it. */
-static bool bind_text(const binder_t *binder, expression_t *node, const lab_answer_t *answer)
+static bool bind_text(loader_t *loader, const lab_rule_t *rule, expression_t *node,
+                      const lab_answer_t *answer)
 {
     g_autofree char *name = NULL;
-    if (answer->kind == ANSWER_COMPLEXITY)
+    const char *remedy = answer->kind == ANSWER_CHOICE ? "use one of the answer's choices"
+                                                       : "add it to functions, under [lab]";
+    if (answer->kind == ANSWER_COMPLEXITY) {
         name = complexity_read(node->text);
-    else if (answer->spellings && answer->spellings->len > 0)
+        remedy = "write a complexity such as O(n log n)";
+    } else if (answer->spellings && answer->spellings->len > 0) {
         name = g_strdup(naming_find(node->text, answer->spellings).name);
-    else
+    } else {
         name = naming_function(node->text);
-    if (name) {
-        node->number = lab_text_value(name);
-        g_ptr_array_add(binder->rule->texts, node);
-        return true;
     }
-    loader_fault(binder->loader, binder->line, "unknown name \"%s\"; %s", node->text,
-                 answer->kind == ANSWER_COMPLEXITY ? "write a complexity such as O(n log n)"
-                 : answer->kind == ANSWER_CHOICE   ? "use one of the answer's choices"
-                                                   : "add it to functions, under [lab]");
-    return false;
+    if (!name)
+        return loader_fault(loader, "unknown name \"%s\"; %s", node->text, remedy);
+    node->number = lab_text_value(name);
+    g_ptr_array_add(rule->texts, node);
+    return true;
 }
 
-static const lab_answer_t *answer_compared(const binder_t *binder, const expression_t *call)
+static const lab_answer_t *answer_compared(const loader_t *loader, const expression_t *call)
 {
     for (size_t i = 0; i < call->count; i++) {
-        const expression_t *const side = call->arguments[i];
-        if (side->kind == EXPRESSION_NAME &&
-            g_hash_table_contains(binder->loader->answers, side->text))
-            return g_hash_table_lookup(binder->loader->answers, side->text);
+        const lab_answer_t *const answer =
+            loader_find(loader->lab->answers, call->arguments[i]->text);
+        if (answer && call->arguments[i]->kind == EXPRESSION_NAME)
+            return answer;
     }
-    return binder->cell->answer;
+    return loader->cell->answer;
 }
 
-static bool bind(const binder_t *binder, expression_t *node, const lab_answer_t *spelled_as,
-                 bool is_typed)
+static bool bind(loader_t *loader, const lab_rule_t *rule, expression_t *node,
+                 const lab_answer_t *spelled_as, bool is_typed)
 {
-    if (node->kind == EXPRESSION_NUMBER)
-        return true;
     if (node->kind == EXPRESSION_TEXT)
-        return bind_text(binder, node, spelled_as);
-    if (node->kind == EXPRESSION_NAME)
-        return bind_name(binder, node, is_typed);
-    const lab_function_t *const function = functions_find(node->text);
-    if (!function) {
-        g_autofree char *names = functions_names();
-        loader_fault(binder->loader, binder->line, "unknown function %s; there are %s", node->text,
-                     names);
+        return bind_text(loader, rule, node, spelled_as);
+    if (node->kind != EXPRESSION_CALL)
+        return node->kind == EXPRESSION_NUMBER || bind_name(loader, rule, node, is_typed);
+    node->function = loader_function(loader, node->text);
+    if (!node->function)
         return false;
-    }
-    if (function->count != node->count) {
-        loader_fault(binder->loader, binder->line, "%s takes %zu argument%s; give it so many",
-                     node->text, function->count, function->count == 1 ? "" : "s");
-        return false;
-    }
-    node->meaning = function;
-    if (function->units == UNITS_COMPARISON)
-        spelled_as = answer_compared(binder, node);
+    if (node->function->count != node->count)
+        return loader_fault(loader, "%s takes %zu argument%s; give it so many", node->text,
+                            node->function->count, plural(node->function->count));
+    if (node->function->units == UNITS_COMPARISON)
+        spelled_as = answer_compared(loader, node);
+    is_typed |= g_str_equal(node->text, "typed");
     bool is_bound = true;
     for (size_t i = 0; i < node->count; i++)
-        is_bound &= bind(binder, node->arguments[i], spelled_as,
-                         is_typed || strcmp(node->text, "typed") == 0);
+        is_bound &= bind(loader, rule, node->arguments[i], spelled_as, is_typed);
     return is_bound;
 }
 
-static const char *find_colon(const char *text)
+const lab_rule_t *load_rule(loader_t *loader, const char *text, rule_wanted_t wanted)
 {
-    for (bool is_quoted = false; *text && (is_quoted || *text != ':'); text++)
-        is_quoted ^= *text == '"';
-    return text;
-}
-
-const lab_rule_t *load_rule(loader_t *loader, const lab_cell_t *cell, const char *text, size_t line,
-                            rule_wanted_t wanted)
-{
+    arena_t *const arena = loader->arena;
     loader->rule_bytes += strlen(text);
-    if (loader->rule_bytes > RULE_BYTES_LIMIT) {
-        loader_fault(loader, 1,
-                     "over the limit of 1 MiB of formulas, counted for each cell; split the lab");
-        return NULL;
-    }
-    const char *const colon = find_colon(text);
-    g_autofree char *source = g_strndup(text, (size_t)(colon - text));
+    if (loader->rule_bytes > RULE_BYTES_LIMIT)
+        return fault_at(
+            loader, LAB_SETTINGS_FILE, 1,
+            "over the limit of 1 MiB of formulas, counted for each cell; split the lab");
+    const char *colon = text;
+    for (bool is_quoted = false; *colon && (is_quoted || *colon != ':'); colon++)
+        is_quoted ^= *colon == '"';
     g_autoptr(GError) problem = NULL;
-    expression_t *const expression = expression_parse(loader->lab->arena, source, &problem);
-    if (!expression) {
-        loader_fault(loader, line, "%s", problem->message);
+    expression_t *const expression =
+        expression_parse(arena, arena_prefix(arena, text, (size_t)(colon - text)), &problem);
+    if (!expression)
+        return loader_fault(loader, "%s", problem->message);
+    lab_rule_t *const rule =
+        ARENA_MAKE(arena, lab_rule_t, expression, .operands = arena_pointers(arena),
+                   .texts = arena_pointers(arena));
+    rule->message = *colon && colon[1] ? g_strstrip(arena_text(arena, colon + 1)) : NULL;
+    if (!bind(loader, rule, expression, loader->cell->answer, false))
         return NULL;
-    }
-    lab_rule_t *const rule = loader_new(loader, sizeof *rule);
-    *rule = (lab_rule_t){
-        .expression = expression, .operands = loader_list(loader), .texts = loader_list(loader)};
-    if (*colon && colon[1])
-        rule->message = loader_text(loader, g_strstrip(g_strdup(colon + 1)));
-    const binder_t binder = {loader, cell, rule, line};
-    if (!bind(&binder, expression, cell->answer, false))
-        return NULL;
+    rule->is_condition = is_condition(expression);
 
     /* A wrong formula may well have the wrong unit: that can be the mistake. */
-    if (!units_check(expression, cell->answer, &rule->is_condition, &problem) &&
-        (wanted != RULE_EITHER || rule->is_condition)) {
-        loader_fault(loader, line, "%s", problem->message);
-        return NULL;
-    }
-    if (wanted == RULE_EITHER || rule->is_condition == (wanted == RULE_CONDITION))
-        return rule;
-    loader_fault(loader, line, "%s",
-                 rule->is_condition ? "this is a condition, and a value is needed; use must = ..."
-                                    : "this is a value, and a condition is needed; compare it");
-    return NULL;
+    const bool may_mismatch = wanted == RULE_EITHER && !rule->is_condition;
+    if (!may_mismatch && !check_units(expression, loader->cell->answer, &problem))
+        return loader_fault(loader, "%s", problem->message);
+    if (wanted == RULE_VALUE && rule->is_condition)
+        return loader_fault(loader, "this is a condition, and a value is needed; use must = ...");
+    if (wanted == RULE_CONDITION && !rule->is_condition)
+        return loader_fault(loader, "this is a value, and a condition is needed; compare it");
+    return rule;
 }

@@ -1,11 +1,7 @@
 /* Reading a sheet: its prose, and what each typed text means. Its tables are in sheet_tables.c. */
-#include <math.h>
-#include <string.h>
-
+#include "analysis/lab/sheet.h"
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/formats/sheet/words.h"
-#include "analysis/lab/sheet.h"
-#include "common/text.h"
 
 enum {
     PASSAGE_BYTES_LIMIT = 4000, /* that a short answer is looked for in */
@@ -205,11 +201,10 @@ static void add_place(const reader_t *reader, const lab_cell_t *cell)
 {
     arena_t *const arena = reader->sheet->arena;
     g_autofree char *label = worksheet_place(cell);
-    const place_t place = {cell, arena_take(arena, letters_of(label)), .text = arena_string(arena)};
-    g_array_append_val(reader->places, place);
-    addition_t *const addition = ARENA_NEW(arena, addition_t, 1);
-    addition->text = arena_string(arena);
-    g_hash_table_insert(reader->additions, (void *)cell->answer->question, addition);
+    APPEND(reader->places, place_t, cell, arena_take(arena, letters_of(label)),
+           .text = arena_string(arena));
+    g_hash_table_insert(reader->additions, (void *)cell->answer->question,
+                        ARENA_MAKE(arena, addition_t, .text = arena_string(arena)));
 }
 
 static void read_prose(sheet_t *sheet, const char *visible)
@@ -246,13 +241,9 @@ static const double most_bare_ratio = 10;
 sheet_t *sheet_new(const lab_t *lab)
 {
     arena_t *const arena = arena_new();
-    sheet_t *const sheet = ARENA_NEW(arena, sheet_t, 1);
-    *sheet = (sheet_t){.arena = arena,
-                       .lab = lab,
-                       .typed = ARENA_NEW(arena, typed_t, lab->cells->len + 1),
-                       .has_form = ARENA_NEW(arena, bool, lab->forms->len + 1),
-                       .notices = arena_pointers(arena)};
-    return sheet;
+    return ARENA_MAKE(
+        arena, sheet_t, arena, lab, .typed = ARENA_NEW(arena, typed_t, lab->cells->len + 1),
+        .has_form = ARENA_NEW(arena, bool, lab->forms->len + 1), .notices = arena_pointers(arena));
 }
 
 void sheet_free(sheet_t *sheet)
@@ -318,7 +309,7 @@ static void supply_unit(const sheet_t *sheet, const lab_cell_t *cell)
     for (size_t i = G_N_ELEMENTS(scales); i-- > 0;)
         chosen = value * scales[i] >= cell->low && value * scales[i] <= cell->high ? i : chosen;
     const char *const unit = unit_name(scales[chosen], cell->answer->dimension);
-    rescale(typed, scales[chosen], arena_take(sheet->arena, g_strconcat("read as ", unit, NULL)));
+    rescale(typed, scales[chosen], arena_format(sheet->arena, "read as %s", unit));
 }
 
 /* Beside a 65 with no sign, 0.5 is a percentage too. */
@@ -356,8 +347,7 @@ static void read_passage(const sheet_t *sheet, const lab_cell_t *cell, const cha
     static pattern_t after_first_sentence = {.source = "(?s)(\\. |\\n).*"};
     typed_t *const typed = &sheet->typed[cell->index];
     const char *const last_line = strrchr(text, '\n');
-    const char *const first =
-        arena_take(sheet->arena, pattern_replace(&after_first_sentence, text, ""));
+    const char *const first = arena_replace(sheet->arena, &after_first_sentence, text, "");
     g_autofree char *rest = quantity_plain(text + strlen(first));
     const bool is_number = cell->answer->kind == ANSWER_NUMBER;
     const bool has_working = is_number && last_line && strchr(last_line, '=');
@@ -415,9 +405,8 @@ sheet_t *sheet_parse(const lab_t *lab, const char *markdown, GError **error)
     supply_percent_signs(sheet);
     if (pattern_matches(&keys_line, visible))
         g_ptr_array_add(sheet->notices,
-                        arena_text(sheet->arena,
-                                   "the sheet has the \"Source:\" lines of an answer key, as "
-                                   "`plab worksheet --from` prints it"));
+                        (void *)"the sheet has the \"Source:\" lines of an answer key, as "
+                                "`plab worksheet --from` prints it");
     return sheet;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/lab/lab.h"
-#include "common/text.h"
 
 #define READINGS_FOLDER "readings"
 #define SHEET_BYTES_LIMIT (16 * MIB)

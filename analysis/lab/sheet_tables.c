@@ -5,12 +5,9 @@
  *   2. choose: which tables count where several are the same form, and which copy each is;
  *   3. place: their texts go into the sheet.
  */
-#include <string.h>
-
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/formats/sheet/words.h"
 #include "analysis/lab/sheet.h"
-#include "common/text.h"
 
 enum {
     LABEL_BYTES_LIMIT = 120,
@@ -270,7 +267,7 @@ static bool announces(const char *title, const lab_case_t *copy)
         return g_regex_match(copy->titles, title, 0, NULL);
     g_autofree char *key = naming_key(title);
     g_autofree char *label = naming_key(copy->label);
-    return strcmp(key, label) == 0;
+    return g_str_equal(key, label);
 }
 
 /* NULL unless the title names just one. */

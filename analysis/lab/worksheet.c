@@ -1,18 +1,16 @@
 /* A lab's sheet as Markdown, for one student: blank, or as the answer key. */
-#include <string.h>
-
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/lab/exercises.h"
 #include "analysis/lab/handout.h"
 #include "analysis/lab/sheet.h"
-#include "common/text.h"
 
 typedef struct {
     const lab_t *lab;
     const givens_t *givens;
     const answer_key_t *key; /* may be NULL */
     const char *out_dir;     /* may be NULL */
-    char **lines;            /* of sheet.md, from 0 */
+    arena_t *arena;
+    char **lines; /* of sheet.md, from 0 */
     GString *page;
 } writer_t;
 
@@ -22,97 +20,74 @@ static void end_paragraph(GString *page)
         g_string_append_c(page, '\n');
 }
 
-static const char *cell_text(const writer_t *writer, const lab_form_t *form, size_t line,
-                             size_t column, const char *own)
+/* What a line of an answer table holds in each of its `columns`: an answer, or its own text. */
+static const char **row_at(const writer_t *writer, size_t line, size_t columns)
 {
-    EACH (const lab_answer_t, answer, form->answers) {
-        EACH (const lab_cell_t, cell, answer->cells) {
-            if (cell->sheet_line != line || cell->sheet_column != column)
-                continue;
-            const char *const text =
-                writer->key ? writer->key->sheet->typed[cell->index].text : NULL;
-            return text ? text : "";
-        }
+    g_autoptr(GPtrArray) own = markdown_row_split(writer->lines[line - 1]);
+    const char **const row = ARENA_NEW(writer->arena, const char *, columns + 1);
+    for (size_t i = 0; i < columns; i++)
+        row[i] = i < own->len ? g_strstrip(arena_text(writer->arena, own->pdata[i])) : "";
+    EACH (const lab_cell_t, cell, writer->lab->cells) {
+        const char *const text = writer->key ? writer->key->sheet->typed[cell->index].text : NULL;
+        if (cell->sheet_line == line && cell->sheet_column < columns)
+            row[cell->sheet_column] = text ? text : "";
     }
-    return own;
+    return row;
 }
 
-/* Rows of `columns` texts each, padded so that the table is also easy to fill in as plain text. */
-static void append_grid(GString *page, const GPtrArray *cells, size_t columns)
+/* Padded, so that it is also easy to fill in as plain text. */
+static void append_table(const writer_t *writer, const lab_span_t *span)
 {
-    if (columns == 0)
-        return;
-    g_autofree glong *widths = g_new0(glong, columns);
-    for (guint i = 0; i < cells->len; i++)
-        widths[i % columns] = MAX(widths[i % columns], g_utf8_strlen(cells->pdata[i], -1));
-    for (size_t first = 0; first < cells->len; first += columns) {
-        for (size_t column = 0; column < columns; column++) {
-            const char *const text = cells->pdata[first + column];
-            g_string_append_printf(page, "| %s%*s ", text,
-                                   (int)(widths[column] - g_utf8_strlen(text, -1)), "");
-        }
-        g_string_append(page, "|\n");
-        for (size_t column = 0; first == 0 && column < columns; column++) {
-            g_autofree char *rule = g_strnfill((size_t)widths[column] + 2, '-');
-            g_string_append_printf(page, "|%s%s", rule, column + 1 == columns ? "|\n" : "");
+    g_autoptr(GPtrArray) header = markdown_row_split(writer->lines[span->first_line - 1]);
+    GPtrArray *const rows = arena_pointers(writer->arena);
+    for (size_t line = span->first_line; line <= span->last_line; line++) {
+        if (strchr(writer->lines[line - 1], '|') && !markdown_is_rule(writer->lines[line - 1]))
+            g_ptr_array_add(rows, row_at(writer, line, header->len));
+    }
+    glong *const widths = ARENA_NEW(writer->arena, glong, header->len);
+    EACH (const char *, row, rows) {
+        EACH (const char, text, row)
+            widths[text_index] = MAX(widths[text_index], g_utf8_strlen(text, -1));
+    }
+    EACH (const char *, row, rows) {
+        EACH (const char, text, row)
+            g_string_append_printf(writer->page, "| %s%*s ", text,
+                                   (int)(widths[text_index] - g_utf8_strlen(text, -1)), "");
+        g_string_append(writer->page, "|\n");
+        for (size_t i = 0; row_index == 0 && i < header->len; i++) {
+            g_autofree char *rule = g_strnfill((size_t)widths[i] + 2, '-');
+            g_string_append_printf(writer->page, "|%s%s", rule, i + 1 == header->len ? "|\n" : "");
         }
     }
-}
-
-static void append_table(const writer_t *writer, const lab_form_t *form, size_t first, size_t last)
-{
-    g_auto(GStrv) header = markdown_row_split(writer->lines[first - 1]);
-    const size_t columns = g_strv_length(header);
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-    for (size_t line = first; line <= last; line++) {
-        const char *const text = writer->lines[line - 1];
-        if (!strchr(text, '|') || markdown_is_rule(text))
-            continue;
-        g_auto(GStrv) own = markdown_row_split(text);
-        const size_t count = g_strv_length(own);
-        for (size_t column = 0; column < columns; column++)
-            g_ptr_array_add(cells, g_strdup(cell_text(writer, form, line, column,
-                                                      column < count ? own[column] : "")));
-    }
-    append_grid(writer->page, cells, columns);
 }
 
 /* Gives the last line of the answer table that starts at `line`, or 0 if none does. */
 static size_t append_table_at(const writer_t *writer, size_t line)
 {
-    EACH (const lab_form_t, form, writer->lab->forms) {
-        const size_t *const spans = &g_array_index(form->spans, size_t, 0);
-        for (guint i = 0; i < form->spans->len; i += 2) {
-            if (spans[i] != line)
-                continue;
-            if (form->is_asked)
-                append_table(writer, form, line, spans[i + 1]);
-            return spans[i + 1];
-        }
+    EACH (const lab_span_t, span, writer->lab->spans) {
+        if (span->first_line == line && span->form->is_asked)
+            append_table(writer, span);
+        if (span->first_line == line)
+            return span->last_line;
     }
     return 0;
 }
 
 static void add_once(GPtrArray *texts, const char *text)
 {
-    if (!g_ptr_array_find_with_equal_func(texts, text, g_str_equal, NULL))
+    if (!texts_contain(texts, text))
         g_ptr_array_add(texts, (void *)text);
 }
 
-static void append_word(GString *page, const char *value)
+/* To a command, unless the value is NULL. `option` is "--lab " or the like, or "". */
+static void append_word(GString *page, const char *option, const char *value)
 {
     static pattern_t plain = {.source = "^[-+.@/\\w]+$"};
-    g_autofree char *valid = g_strdelimit(g_filename_display_name(value), "`|\n", '?');
-    g_autofree char *quoted = g_shell_quote(valid);
-    g_string_append_printf(page, " %s", pattern_matches(&plain, valid) ? valid : quoted);
-}
-
-static void append_option(GString *page, const char *option, const char *value)
-{
     if (!value)
         return;
-    g_string_append_printf(page, " --%s", option);
-    append_word(page, value);
+    g_autofree char *valid = g_strdelimit(g_filename_display_name(value), "`|\n", '?');
+    g_autofree char *quoted = g_shell_quote(valid);
+    g_string_append_printf(page, " %s%s", option, pattern_matches(&plain, valid) ? valid : quoted);
 }
 
 /* The tables are in seconds and bytes, so a number that is copied bare would be misread. */
@@ -156,17 +131,15 @@ static void append_sources(const writer_t *writer, const lab_question_t *questio
         return;
     GString *const page = writer->page;
     g_string_append(page, "Readings:");
-    for (guint i = 0; i < tables->len; i++)
-        g_string_append_printf(page, "%s `" READINGS_FOLDER "/%s.csv`", i ? "," : "",
-                               (const char *)tables->pdata[i]);
+    EACH (const char, table, tables)
+        g_string_append_printf(page, "%s `" READINGS_FOLDER "/%s.csv`", table_index ? "," : "",
+                               table);
     g_string_append(page, ", from\n`plab measure");
-    append_option(page, "lab", writer->lab->argument);
-    append_option(page, "student", writer->givens->student);
-    append_option(page, "out", writer->out_dir);
-    for (guint i = 0; i < measured->len; i++)
-        g_string_append_printf(page, "%s%s", i ? "," : " --only ",
-                               (const char *)measured->pdata[i]);
-    g_string_append(page, "`.\n\n");
+    append_word(page, "--lab ", writer->lab->argument);
+    append_word(page, "--student ", writer->givens->student);
+    append_word(page, "--out ", writer->out_dir);
+    g_autofree char *only = texts_join(measured, ",", ",");
+    g_string_append_printf(page, " --only %s`.\n\n", only);
 }
 
 char *worksheet_place(const lab_cell_t *cell)
@@ -221,13 +194,12 @@ static void append_exercises(const writer_t *writer)
     g_string_append(page, ",\nrace it as often as you like, and hand it in with the rest.\n\n");
     EACH (const lab_exercise_t, exercise, lab->exercises) {
         g_string_append(page, "- `plab race");
-        append_option(page, "lab", lab->argument);
-        append_option(page, "student", lab->has_givens ? writer->givens->student : NULL);
-        append_option(page, "exercise", lab->exercises->len > 1 ? exercise->name : NULL);
+        append_word(page, "--lab ", lab->argument);
+        append_word(page, "--student ", lab->has_givens ? writer->givens->student : NULL);
+        append_word(page, "--exercise ", lab->exercises->len > 1 ? exercise->name : NULL);
         const bool is_elsewhere = lab->is_handout && g_strcmp0(lab->argument, ".") != 0;
-        g_autofree char *file =
-            g_build_filename(is_elsewhere ? lab->folder : "", exercise->edit, NULL);
-        append_word(page, file);
+        append_word(page, "",
+                    arena_path(writer->arena, is_elsewhere ? lab->folder : "", exercise->edit));
         g_string_append(page, "`\n");
     }
     end_paragraph(page);
@@ -243,25 +215,24 @@ static void append_identity(const writer_t *writer)
 }
 
 /* With the same lines as sheet.md. The key shows what a comment that starts with "key:" says. */
-static char *visible_text(const writer_t *writer)
+static char *visible_text(const givens_t *givens, bool is_key)
 {
+    const char *const sheet = givens->lab->sheet;
     g_autoptr(GRegex) worked =
         g_regex_new("<!--[ ]*(\\s*)key:[ ]*((?:[^-]++|-(?!->))*+)-->", G_REGEX_CASELESS, 0, NULL);
     g_autofree char *revealed =
-        writer->key && writer->key->remarks
-            ? g_regex_replace(worked, writer->lab->sheet, -1, 0, "\\1\\2", 0, NULL)
-            : NULL;
-    g_autofree char *visible = markdown_without_comments(revealed ? revealed : writer->lab->sheet);
-    return givens_expand(writer->givens, visible);
+        is_key ? g_regex_replace(worked, sheet, -1, 0, "\\1\\2", 0, NULL) : NULL;
+    g_autofree char *visible = markdown_without_comments(revealed ? revealed : sheet);
+    return givens_expand(givens, visible);
 }
 
 static char *write_page(const givens_t *givens, const answer_key_t *key, const char *out_dir)
 {
     static pattern_t own_field = {.source = "(?i)^[*_]*(name|student id)[*_]*:[*_ ]*$"};
-    writer_t writer = {givens->lab, givens, key, out_dir, NULL, g_string_new(NULL)};
-    g_autofree char *visible = visible_text(&writer);
+    g_autoptr(arena_t) arena = arena_new();
+    g_autofree char *visible = visible_text(givens, key && key->remarks);
     g_auto(GStrv) lines = g_strsplit_set(visible, "\n", -1);
-    writer.lines = lines;
+    const writer_t writer = {givens->lab, givens, key, out_dir, arena, lines, g_string_new(NULL)};
     const bool has_title = g_str_has_prefix(visible, "# ") && !lab_question_at(writer.lab, 1);
     bool is_in_code = false;
     for (size_t line = 1; *visible && lines[line - 1]; line++) {

@@ -1,9 +1,6 @@
 #include "analysis/formats/sheet/markdown.h"
 
 #include <md4c.h>
-#include <string.h>
-
-#include "common/text.h"
 
 enum {
     SHORT_LINE_BYTES = 60,
@@ -18,7 +15,7 @@ typedef struct {
     bool is_product; /* the open emphasis began right after a digit */
 } plain_t;
 
-static const struct {
+static const struct replacement {
     const char *markup;
     const char *text;
 } replacements[] = {
@@ -57,9 +54,9 @@ static const char *markup_text(const char *markup)
 {
     static pattern_t styling = {
         .source = "(?i)^</?(b|i|u|em|strong|code|tt|p|span|font|mark|center|div)\\b"};
-    for (size_t i = 0; i < G_N_ELEMENTS(replacements); i++) {
-        if (g_ascii_strcasecmp(markup, replacements[i].markup) == 0)
-            return replacements[i].text;
+    EACH (const struct replacement, known, ROWS(replacements)) {
+        if (g_ascii_strcasecmp(markup, known->markup) == 0)
+            return known->text;
     }
     return pattern_matches(&styling, markup) ? " " : markup;
 }
@@ -135,32 +132,26 @@ static const char *find_bar(const char *text)
     return text;
 }
 
-GStrv markdown_row_split(const char *line)
+GPtrArray *markdown_row_split(const char *line)
 {
-    g_autoptr(GStrvBuilder) cells = g_strv_builder_new();
+    GPtrArray *const cells = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *whole = g_strstrip(g_strdup(line));
     const char *start = whole + (*whole == '|');
     do {
         const char *const end = find_bar(start);
-        g_autofree char *cell = g_strndup(start, (size_t)(end - start));
-        g_strv_builder_add(cells, g_strstrip(cell));
+        g_ptr_array_add(cells, g_strndup(start, (size_t)(end - start)));
         start = end + (*end == '|');
-    } while (*start);
-    return g_strv_builder_end(cells);
+    } while (cells->len <= MARKDOWN_CELL_COUNT_LIMIT && *start);
+    return cells;
 }
 
-static char *cell_text(const char *start, size_t size)
+/* Strips `typed` in place. The caller owns the result. */
+static char *cell_text(char *typed)
 {
-    for (; size > 0 && g_ascii_isspace(*start); size--)
-        start++;
-    while (size > 0 && g_ascii_isspace(start[size - 1]))
-        size--;
-    if (size > MARKDOWN_CELL_BYTES_LIMIT) {
-        g_autofree char *head = g_utf8_make_valid(start, SHORT_LINE_BYTES);
-        return g_strconcat(head, "…", NULL);
-    }
-    g_autofree char *markdown = g_strndup(start, size);
-    return markdown_inline_text(markdown);
+    if (strlen(g_strstrip(typed)) <= MARKDOWN_CELL_BYTES_LIMIT)
+        return markdown_inline_text(typed);
+    g_autofree char *head = g_utf8_make_valid(typed, SHORT_LINE_BYTES);
+    return g_strconcat(head, "…", NULL);
 }
 
 static GPtrArray *texts_new(arena_t *arena)
@@ -189,13 +180,10 @@ static bool is_open(const reader_t *reader, char separator)
 static void add_row(reader_t *reader, const char *line, size_t number)
 {
     const markdown_row_t row = {number, texts_new(reader->arena)};
-    const char *start = line + (*line == '|');
-    do {
-        const char *const end = find_bar(start);
-        g_ptr_array_add(row.cells, cell_text(start, (size_t)(end - start)));
-        start = end + (*end == '|');
-    } while (++reader->cell_count <= MARKDOWN_CELL_COUNT_LIMIT && *start);
-
+    g_autoptr(GPtrArray) typed = markdown_row_split(line);
+    EACH (char, cell, typed)
+        g_ptr_array_add(row.cells, cell_text(cell));
+    reader->cell_count += typed->len;
     const bool goes_on = reader->open && reader->has_rule &&
                          row.cells->len == markdown_table_row(reader->open, 0)->cells->len;
     if (!is_open(reader, '|') || (reader->is_after_gap && !goes_on))
@@ -264,7 +252,7 @@ static void add_plain_row(reader_t *reader, const char *line, size_t number)
     const markdown_row_t row = {number, texts_new(reader->arena)};
     for (char *rest = tabbed, *cell;
          reader->plain_cell_count++ <= MARKDOWN_CELL_COUNT_LIMIT && (cell = strsep(&rest, "\t"));)
-        g_ptr_array_add(row.cells, cell_text(cell, strlen(cell)));
+        g_ptr_array_add(row.cells, cell_text(cell));
     g_array_append_val(reader->open->rows, row);
 }
 
@@ -331,11 +319,10 @@ GPtrArray *markdown_tables_parse(arena_t *arena, const char *text, bool takes_pl
         if (table->separator != '|')
             even_out(table);
     }
-    if (reader.cell_count <= MARKDOWN_CELL_COUNT_LIMIT)
-        return tables;
-    set_input_error(error, "line %zu: over the limit of %d table cells; remove pasted output",
-                    lines.number, MARKDOWN_CELL_COUNT_LIMIT);
-    return NULL;
+    if (reader.cell_count > MARKDOWN_CELL_COUNT_LIMIT)
+        return null_input(error, "line %zu: over the limit of %d table cells; remove pasted output",
+                          lines.number, MARKDOWN_CELL_COUNT_LIMIT);
+    return tables;
 }
 
 const markdown_row_t *markdown_table_row(const markdown_table_t *table, size_t row)

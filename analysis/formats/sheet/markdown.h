@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include "common/containers.h"
-#include "common/error.h"
+#include "common/common.h"
 
 enum {
     MARKDOWN_CELL_COUNT_LIMIT = 100000,
@@ -50,8 +49,8 @@ char *markdown_inline_text(const char *markdown);
 /* Lines keep their numbers. A comment that never ends hides nothing. The caller owns it. */
 char *markdown_without_comments(const char *text);
 
-/* The cells of one line, with their markup. The caller owns them. */
-GStrv markdown_row_split(const char *line);
+/* The cells of one line, as they were typed; at most one past the limit. The caller owns them. */
+GPtrArray *markdown_row_split(const char *line);
 
 /* Whether it is a line such as |---|---|. */
 bool markdown_is_rule(const char *line);

@@ -1,8 +1,5 @@
 /* Tables whose columns are marked out by a rule: see markdown_with_bars. */
-#include <string.h>
-
 #include "analysis/formats/sheet/markdown.h"
-#include "common/text.h"
 
 enum {
     COLUMN_LIMIT = 100,
@@ -66,27 +63,24 @@ static void add_spaced(GString **cells, const columns_t *columns, const char *li
 
 static void add_barred(GString **cells, size_t count, const char *line)
 {
-    const char *at = strchr(line, '|');
-    for (size_t column = 0; at && *++at && column < count; column++) {
-        const char *const start = at;
-        while (*at && *at != '|')
-            at += 1 + (at[0] == '\\' && at[1]);
-        g_autofree char *piece = g_strstrip(g_strndup(start, (size_t)(at - start)));
+    g_autoptr(GPtrArray) pieces = markdown_row_split(line);
+    for (size_t column = 0; column < MIN(count, pieces->len); column++) {
+        const size_t width = strlen(pieces->pdata[column]);
+        char *const piece = g_strstrip(pieces->pdata[column]);
         /* Pandoc cuts a word that is wider than its column so that the end fills a line. */
-        const bool ends_word = !strchr(piece, ' ') && strlen(piece) + 2 == (size_t)(at - start);
+        const bool ends_word = !strchr(piece, ' ') && strlen(piece) + 2 == width;
         /* A backslash ends a line that goes on. */
         if (g_str_has_suffix(piece, "\\"))
             piece[strlen(piece) - 1] = ';';
         g_string_append_printf(cells[column], "%s%s",
                                cells[column]->len && *piece && !ends_word ? " " : "", piece);
-        at = *at ? at : NULL;
     }
 }
 
-static void set_line(const page_t *page, size_t index, char *text)
+static void set_line(const page_t *page, size_t index, const char *text)
 {
     g_free(page->lines[index]);
-    page->lines[index] = text;
+    page->lines[index] = g_strdup(text);
 }
 
 /* Lines `first` up to `end` become one row, and then empty lines. No starts: they have bars. */
@@ -101,14 +95,14 @@ static void join_row(const page_t *page, size_t first, size_t end, size_t count,
             add_spaced(cells, columns, page->lines[i]);
         else
             add_barred(cells, count, page->lines[i]);
-        set_line(page, i, g_strdup(""));
+        set_line(page, i, "");
     }
-    GString *const row = g_string_new("|");
+    g_autoptr(GString) row = g_string_new("|");
     for (size_t column = 0; column < count; column++) {
         g_string_append_printf(row, " %s |", cells[column]->str);
         g_string_free(cells[column], true);
     }
-    set_line(page, first, g_string_free(row, false));
+    set_line(page, first, row->str);
 }
 
 /* The line of dashes above the header of a multiline table; `rule` itself if there is none. */
@@ -153,24 +147,23 @@ static size_t convert_spaced(const page_t *page, size_t rule, const columns_t *c
     const bool is_multiline = bottom && run_end(page, rule + 1) < bottom;
     if (has_header)
         join_row(page, top < rule ? top + 1 : rule - 1, rule, columns->count, columns);
-    set_line(page, top, g_strdup(""));
-    set_line(page, rule, g_strdup(has_header ? "|-|" : ""));
+    set_line(page, top, "");
+    set_line(page, rule, has_header ? "|-|" : "");
+    /* The gaps between rows stay empty, as a rule would make a header of a row of words. A table
+     * with no header needs one, or an empty line would end it. */
+    bool has_rule = has_header;
     for (size_t i = rule + 1; i < end; i++) {
         if (is_blank(page->lines[i])) {
-            set_line(page, i, g_strdup("|-|"));
+            set_line(page, i, has_rule ? "" : "|-|");
+            has_rule = true;
             continue;
         }
         const size_t row_end = is_multiline ? run_end(page, i) : i + 1;
         join_row(page, i, row_end, columns->count, columns);
         i = row_end - 1;
     }
-    /* A rule would make a header of a row of words; an empty line only ends a table with none. */
-    for (size_t i = rule + 1, rules = has_header; i < end; i++) {
-        if (strcmp(page->lines[i], "|-|") == 0 && rules++ > 0)
-            set_line(page, i, g_strdup(""));
-    }
     if (bottom)
-        set_line(page, bottom, g_strdup("."));
+        set_line(page, bottom, ".");
     return bottom ? bottom : end - 1;
 }
 
@@ -200,7 +193,7 @@ static size_t convert_grid(const page_t *page, size_t top)
             join_row(page, i, row_end, count - 1, NULL);
             i = row_end - 1;
         } else if (!strchr(page->lines[i], '=')) {
-            set_line(page, i, g_strdup(i == top || i + 1 == end ? "." : ""));
+            set_line(page, i, i == top || i + 1 == end ? "." : "");
         }
     }
     return end - 1;
@@ -225,7 +218,7 @@ char *markdown_with_bars(const char *text)
         if (is_grid_rule(lines[i])) {
             i = convert_grid(&page, i);
         } else if (is_overline(&page, i)) {
-            set_line(&page, i, g_strdup(""));
+            set_line(&page, i, "");
         } else if (is_dashes(lines[i]) && i + 1 < page.count && !is_blank(lines[i + 1])) {
             const columns_t columns = columns_of(lines[i]);
             if (columns.count > 1 && (i == 0 || !is_barred(lines[i - 1])))

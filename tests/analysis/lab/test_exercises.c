@@ -37,11 +37,12 @@ static void what_could_be_misread_is_refused_with_its_line(void **state G_GNUC_U
         {"score = instructions", "no usual thresholds"},
         {"points = 10 at 50%", "write a speedup as a factor"},
         {"points[64] = 1 if right", "fits no run"},
-        {"score = cycles\npoints = 1 at 1", "there is no score cycles"},
+        {"score = cycles\npoints = 1 at 1",
+         "score = cycles is not allowed; use speedup, instructions"},
         {"cache = 32 KiB", "this is no cache"},
         {"cache = 3 KiB, 1 way, 64 B", "cannot simulate"},
         {"within = transpose", "within limits a count"},
-        {"tolerance = 2", "no number from 0 to 1"},
+        {"tolerance = 2", "use a number from 0 to 1"},
         {"variants = a, b", "would all run alike"},
         {"test = ./run {sise}", "unknown name {sise}"},
         {"[exercise other]\nedit = ../x.c\nbuild = cc {file}\nrun = ./a.out",
@@ -55,11 +56,20 @@ static void what_could_be_misread_is_refused_with_its_line(void **state G_GNUC_U
     }
 }
 
+static void a_single_variant_need_not_be_used(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(lab_t) lab = lab_load(transpose_lab("variants = only"), &error);
+    assert_no_error(error);
+    assert_string_equal(*((const lab_exercise_t *)lab->exercises->pdata[0])->variants, "only");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(points_and_caches_are_read_as_people_write_them),
         cmocka_unit_test(what_could_be_misread_is_refused_with_its_line),
+        cmocka_unit_test(a_single_variant_need_not_be_used),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -114,6 +114,23 @@ static void a_copy_that_does_not_build_is_not_written(void **state G_GNUC_UNUSED
     assert_holds(out, "Makefile go.c lab.ini sheet.md");
 }
 
+static void a_copy_is_proved_as_it_would_be_measured(void **state G_GNUC_UNUSED)
+{
+    const char *const lab =
+        lab_with("[lab]\nname = x\n[program p]\nbuild = true\nrun = cat\n"
+                 "prepare = touch made.txt\ninput = made.txt\nmeasure = time\n");
+    assert_status(PLAB("lab", "handout", lab, "--out", path_in(scratch_dir(), "out")), 0);
+
+    edit_file(lab, "lab.ini", "prepare = touch made.txt\ninput = made.txt", "input = my words");
+    write_text(lab, "my words", "");
+    assert_status(PLAB("lab", "handout", lab, "--out", path_in(scratch_dir(), "out")), 0);
+
+    edit_file(lab, "lab.ini", "build = true", "build = true $CFLAGS");
+    const outcome_t refused = PLAB("lab", "handout", lab, "--out", path_in(scratch_dir(), "out"));
+    assert_status(refused, 2);
+    assert_contains(refused.err, "no shell runs a command");
+}
+
 static void what_may_be_misread_is_a_fault(void **state G_GNUC_UNUSED)
 {
     static const struct {
@@ -162,6 +179,7 @@ int main(void)
         cmocka_unit_test(a_handout_gives_nothing_away),
         cmocka_unit_test(commands_and_the_files_key_name_what_is_copied),
         cmocka_unit_test(a_copy_that_does_not_build_is_not_written),
+        cmocka_unit_test(a_copy_is_proved_as_it_would_be_measured),
         cmocka_unit_test(what_may_be_misread_is_a_fault),
         cmocka_unit_test(plain_lists_arrows_and_quoted_comments_are_not),
     };
