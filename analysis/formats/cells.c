@@ -26,8 +26,9 @@ static void end_row(int terminator, void *context)
         splitter->cells->open_quote_line = before + 1;
         return;
     }
-    cell_row_t row = {.line = splitter->line};
-    row.cells = (const char **)g_ptr_array_steal(splitter->row, &row.count);
+    cell_row_t row = {.line = splitter->line, .count = splitter->row->len};
+    g_ptr_array_add(splitter->row, NULL);
+    row.cells = (const char **)g_ptr_array_steal(splitter->row, NULL);
     g_array_append_val(rows, row);
 }
 

@@ -6,7 +6,7 @@
 typedef struct {
     size_t line; /* where the row ends, from 1 */
     size_t count;
-    const char **cells;
+    const char **cells; /* ends in NULL */
 } cell_row_t;
 
 typedef struct {

@@ -1,5 +1,5 @@
 /*
- * perf_counts.h: a subject's counts from perf's own files. PERF_PLAN_FILE says what those mean:
+ * perf_counts.h: what perf's events mean. For a subject's own files, PERF_PLAN_FILE says that:
  *
  *     {family, runs, quantities: {name: [{event, weight}]}}
  */
@@ -17,3 +17,18 @@ double perf_whole_count(const perf_stat_t *stat, const char *event);
 
 /* Fills the counts, and gives the events' family, which the caller owns. */
 char *perf_load(const raw_t *raw, const char *name, counts_t *counts, GError **error);
+
+typedef struct {
+    const char *name;    /* "ipc", "branch_pct" */
+    const char *meaning; /* "instructions per cycle" */
+    const char *scope;   /* core type, modifiers and cgroup: "cpu_core:u", or "" */
+    double value;
+    double running_pct; /* of the worst covered event that it rests on; NAN if unknown */
+} perf_rate_t;
+
+/*
+ * IPC, the instruction mix and miss rates, from whichever events there are: an array of
+ * perf_rate_t. Events are combined only if they have the same core type, modifiers and cgroup, and
+ * cover the same intervals and CPUs. The arena owns it.
+ */
+GArray *perf_rates(arena_t *arena, const perf_stat_t *stat);

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdint.h>
 
-#include "analysis/metrics/perf_rates.h"
+#include "analysis/metrics/perf_counts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -19,6 +19,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_assert(!(event->running_pct > 100.0) && g_utf8_validate(event->name, -1, NULL));
     }
     if (stat)
-        g_array_unref(perf_rates(stat));
+        perf_rates(arena, stat);
     return 0;
 }

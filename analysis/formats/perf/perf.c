@@ -1,10 +1,4 @@
-#include "analysis/formats/perf/perf.h"
-
-#include <math.h>
-#include <string.h>
-
-#include "analysis/formats/perf/perf_rows.h"
-#include "common/number.h"
+#include "analysis/formats/perf/perf_reader.h"
 
 /* What every form shares */
 
@@ -34,29 +28,34 @@ bool perf_is_missing(const char *text)
            g_ascii_strcasecmp(text, "<not supported>") == 0;
 }
 
-bool perf_row_set_value(perf_row_t *row, const char *text, bool is_grouped, GError **error)
+number_reading_t perf_count(const char *text, bool is_grouped)
 {
-    if (perf_is_missing(text)) {
-        row->status =
-            g_ascii_tolower(text[strlen("<not ")]) == 'c' ? PERF_NOT_COUNTED : PERF_NOT_SUPPORTED;
-        return true;
-    }
     const number_style_t style = {.point = is_grouped ? MARK_GROUPS : MARK_STARTS_DECIMALS,
                                   .comma = is_grouped ? MARK_GROUPS : MARK_UNKNOWN,
                                   .allows_groups = true};
     /* Swiss locales group with a curly apostrophe. */
     g_autoptr(GString) plain = g_string_new(text);
     g_string_replace(plain, "\u2019", "'", 0);
-    const number_reading_t reading = number_read(plain->str, style);
-    if (reading.status == NUMBER_AMBIGUOUS)
-        return fail_input(error,
-                          "line %zu: %s could have a decimal comma or a thousands separator; "
-                          "write it with a decimal point and no grouping",
-                          row->line, text);
-    row->value = g_ascii_isdigit(*text) ? reading.value : NAN;
-    return row->value < VALUE_LIMIT ||
-           fail_input(error, "line %zu: \"%.40s\" is not a count; use the file as perf wrote it",
-                      row->line, text);
+    number_reading_t reading = number_read(plain->str, style);
+    if (!g_ascii_isdigit(*text) || reading.value >= VALUE_LIMIT)
+        reading.value = NAN;
+    return reading;
+}
+
+void perf_set_value(perf_reader_t *reader, perf_row_t *row, const char *text, bool is_grouped)
+{
+    const number_reading_t reading = perf_count(text, is_grouped);
+    row->value = reading.value;
+    if (perf_is_missing(text))
+        row->status = strcasestr(text, "counted") ? PERF_NOT_COUNTED : PERF_NOT_SUPPORTED;
+    else if (reading.status == NUMBER_AMBIGUOUS)
+        perf_refuse(reader,
+                    "line %zu: %s could have a decimal comma or a thousands separator; write it "
+                    "with a decimal point and no grouping",
+                    row->line, text);
+    else if (isnan(row->value))
+        perf_refuse(reader, "line %zu: \"%.40s\" is not a count; use the file as perf wrote it",
+                    row->line, text);
 }
 
 perf_name_t perf_name_split(const char *name)
@@ -102,9 +101,9 @@ bool perf_is_clock(const char *event)
            g_ascii_strncasecmp(event, "cpu-clock", strlen("cpu-clock")) == 0;
 }
 
-bool perf_is_known_unit(const char *text)
+bool perf_is_unit(const char *text)
 {
-    static pattern_t unit = PERF_PATTERN("^(?:" PERF_UNITS ")$");
+    static pattern_t unit = PERF_PATTERN("^(?:" PERF_UNITS ")?$");
     return pattern_matches(&unit, text);
 }
 
@@ -138,137 +137,97 @@ static struct {
     pattern_t pattern;
     const char *cause;
 } impostors[] = {
-    {.pattern =
-         PERF_PATTERN("(?m)^[^#\\n\\d]*(?:retiring|bad.speculation|insn per cycle|GHz)[^#\\n]*$"),
-     .cause = "this holds only ratios, as `perf stat --metric-only` and --topdown print, and not "
-              "the counts behind them; record again without that option"},
-    {.pattern = PERF_PATTERN(
-         "counter stats for .*\\s+[\\d.,]+\\s+(?:\\+-\\s+\\S+\\s+)?seconds time elapsed"),
-     .cause = "perf timed this run but counted no event, as with --null; record again without "
-              "that option"},
-    {.pattern =
-         PERF_PATTERN("perf_event_paranoid|No permission to|Access to performance monitoring"),
-     .cause =
-         "this is perf's message that it was not allowed to count; `plab doctor` gives the fix"},
-    {.pattern = PERF_PATTERN("perf not found for kernel|perf: (?:command )?not found"),
-     .cause = "this is a message that perf is not installed; `plab doctor` gives the fix"},
-    {.pattern = PERF_PATTERN("event syntax error|Cannot find PMU|event is not supported"),
-     .cause = "this is perf's message that it does not know an event; choose from `perf list`"},
-    {.pattern = PERF_PATTERN("(?m)^#? ?(?:Samples: .* of event|Overhead\\s)"),
-     .cause = "this is a profile from `perf report`, not counts; record with `perf stat`"},
-    {.pattern = PERF_PATTERN("Flat profile:|time\\s+seconds\\s+seconds"),
-     .cause = "this is a profile from gprof; read it with `plab gprof`"},
+    {PERF_PATTERN("(?m)^[^#\\n\\d]*(?:retiring|bad.speculation|insn per cycle|GHz)[^#\\n]*$"),
+     "this holds only ratios, as `perf stat --metric-only` and --topdown print, and not the counts "
+     "behind them; record again without that option"},
+    {PERF_PATTERN("counter stats for .*\\s+[\\d.,]+\\s+(?:\\+-\\s+\\S+\\s+)?seconds time elapsed"),
+     "perf timed this run but counted no event, as with --null; record again without that option"},
+    {PERF_PATTERN("perf_event_paranoid|No permission to|Access to performance monitoring"),
+     "this is perf's message that it was not allowed to count; `plab doctor` gives the fix"},
+    {PERF_PATTERN("perf not found for kernel|perf: (?:command )?not found"),
+     "this is a message that perf is not installed; `plab doctor` gives the fix"},
+    {PERF_PATTERN("event syntax error|Cannot find PMU|event is not supported"),
+     "this is perf's message that it does not know an event; choose from `perf list`"},
+    {PERF_PATTERN("(?m)^#? ?(?:Samples: .* of event|Overhead\\s)"),
+     "this is a profile from `perf report`, not counts; record with `perf stat`"},
+    {PERF_PATTERN("Flat profile:|time\\s+seconds\\s+seconds"),
+     "this is a profile from gprof; read it with `plab gprof`"},
 };
 
-/* NULL if it is none of them. */
-static const char *find_impostor(const char *start)
+static void refuse_stray_count(perf_reader_t *reader, size_t line)
+{
+    perf_refuse(reader,
+                "line %zu looks like a count, but has other text or marks around it; remove them, "
+                "or use the file as perf wrote it",
+                line);
+}
+
+/* What the file is instead says more than any fault in one of its lines. */
+static void refuse_as_empty(perf_reader_t *reader, const char *start)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(impostors); i++) {
-        if (pattern_matches(&impostors[i].pattern, start))
-            return impostors[i].cause;
+        if (pattern_matches(&impostors[i].pattern, start)) {
+            g_clear_error(&reader->error);
+            perf_refuse(reader, "%s", impostors[i].cause);
+            return;
+        }
     }
-    return NULL;
+    if (reader->file->unread_lines->len > 0)
+        refuse_stray_count(reader, g_array_index(reader->file->unread_lines, size_t, 0));
+    perf_refuse(reader, "there are no counts from `perf stat` here. perf prints them on stderr: "
+                        "save them with `perf stat -o FILE COMMAND`");
 }
 
-typedef struct {
-    perf_runs_t *runs;
-    perf_csv_t csv;
-    perf_text_t text;
-    GArray *unread_lines;
-} reader_t;
-
-static bool refuse_stray_count(size_t line, GError **error)
-{
-    return fail_input(error,
-                      "line %zu looks like a count, but has other text or marks around it; remove "
-                      "them, or use the file as perf wrote it",
-                      line);
-}
-
-/* Old rows count only in a file that has nothing else. */
-static bool read_short_rows(reader_t *reader, GError **error)
-{
-    const GArray *const rows = reader->csv.short_rows;
-    const bool are_wanted = perf_runs_is_empty(reader->runs);
-    perf_csv_t csv = {0};
-    EACH (const lines_t, row, rows) {
-        bool is_row = false;
-        if (are_wanted && !perf_csv_line(&csv, row, reader->runs, &is_row, error))
-            return false;
-        if (!is_row && perf_looks_like_count(row->line))
-            g_array_append_val(reader->unread_lines, row->number);
-    }
-    return true;
-}
-
-static bool pass_over(reader_t *reader, const char *line, size_t number, GError **error)
+static void pass_over(perf_reader_t *reader, const char *line)
 {
     if (perf_looks_like_count(line)) {
-        if (reader->text.in_block)
-            return refuse_stray_count(number, error);
-        g_array_append_val(reader->unread_lines, number);
+        if (reader->in_block)
+            refuse_stray_count(reader, reader->lines.number);
+        g_array_append_val(reader->file->unread_lines, reader->lines.number);
     }
     /* In CSV, an event's further metrics are rows with no count. */
-    if (reader->text.in_block || (*reader->csv.separator && strstr(line, reader->csv.separator)))
-        return true;
-    return perf_text_flush(&reader->text, reader->runs, error) &&
-           perf_runs_interrupt(reader->runs, error);
+    if (reader->in_block || (*reader->separator && strstr(line, reader->separator)))
+        return;
+    perf_text_flush(reader);
+    perf_runs_interrupt(reader);
 }
 
-static bool read_line(reader_t *reader, lines_t *lines, GError **error)
+static void read_line(perf_reader_t *reader)
 {
-    const size_t length = strlen(lines->line);
-    if (length > PERF_LINE_LIMIT)
-        return pass_over(reader, lines->line + length - PERF_LINE_LIMIT / 16, lines->number, error);
-    if (strstr(lines->line, PERF_RUN_MARK))
-        return perf_text_flush(&reader->text, reader->runs, error) &&
-               perf_runs_announce(reader->runs, "", error);
-
-    bool is_read = false;
-    if (!reader->text.in_block &&
-        !perf_csv_line(&reader->csv, lines, reader->runs, &is_read, error))
-        return false;
-    if (is_read)
-        return true;
-    perf_unwrap(lines, reader->text.in_block);
-    g_autofree char *uncut = g_strdup(lines->line);
-    if (!perf_text_line(&reader->text, lines, reader->runs, &is_read, error))
-        return false;
-    return is_read || pass_over(reader, uncut, lines->number, error);
-}
-
-static bool read_lines(char *text, perf_runs_t *runs, GArray *unread_lines, GError **error)
-{
-    g_autoptr(GArray) short_rows = g_array_new(false, false, sizeof(lines_t));
-    reader_t reader = {runs, {.short_rows = short_rows}, perf_text_start(text), unread_lines};
-    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
-        if (!read_line(&reader, &lines, error))
-            return false;
+    const char *const line = reader->lines.line;
+    if (strlen(line) > PERF_LINE_LIMIT) {
+        pass_over(reader, line + strlen(line) - PERF_LINE_LIMIT / 16);
+    } else if (strstr(line, PERF_RUN_MARK)) {
+        perf_text_flush(reader);
+        perf_runs_announce(reader, "");
+    } else if (reader->in_block || !perf_csv_line(reader)) {
+        perf_unwrap(&reader->lines, reader->in_block);
+        g_autofree char *uncut = g_strdup(line);
+        if (!perf_text_line(reader))
+            pass_over(reader, uncut);
     }
-    return perf_text_flush(&reader.text, runs, error) && read_short_rows(&reader, error);
 }
 
-static bool read_counts(char *text, perf_runs_t *runs, GArray *unread_lines, GError **error)
+static void read_lines(perf_reader_t *reader, char *text)
 {
-    g_autofree char *start = g_strndup(text, PERF_LINE_LIMIT);
-    g_autoptr(GError) cause = NULL;
-    const bool is_read = perf_is_json(text) ? perf_json_read(text, runs, &cause)
-                                            : read_lines(text, runs, unread_lines, &cause);
-    if (is_read && !perf_runs_is_empty(runs))
-        return true;
-    const char *const impostor = perf_runs_is_empty(runs) ? find_impostor(start) : NULL;
-    if (impostor)
-        return fail_input(error, "%s", impostor);
-    if (cause)
-        return fail_input(error, "%s", cause->message);
-    if (unread_lines->len > 0)
-        return refuse_stray_count(g_array_index(unread_lines, size_t, 0), error);
-    return fail_input(error, "there are no counts from `perf stat` here. perf prints them on "
-                             "stderr: save them with `perf stat -o FILE COMMAND`");
+    const GArray *const short_rows = reader->short_rows =
+        arena_array(reader->arena, sizeof(lines_t));
+    reader->has_heading = perf_text_has_heading(text);
+    for (reader->lines.rest = text; !reader->error && lines_next(&reader->lines);)
+        read_line(reader);
+    perf_text_flush(reader);
+
+    const bool has_nothing_else = perf_runs_are_empty(reader);
+    reader->short_rows = NULL;
+    *reader->separator = '\0';
+    EACH (const lines_t, row, short_rows) {
+        reader->lines = *row;
+        if (!(has_nothing_else && perf_csv_line(reader)) && perf_looks_like_count(row->line))
+            g_array_append_val(reader->file->unread_lines, row->number);
+    }
 }
 
-perf_stat_t *perf_stat_parse(arena_t *arena, char *text, const perf_visitor_t *visitor,
-                             GError **error)
+perf_stat_t *perf_stat_parse(arena_t *arena, char *text, GArray *rows, GError **error)
 {
     size_t lines = 0;
     for (const char *at = text; (at = strchr(at, '\n')); at++)
@@ -280,23 +239,27 @@ perf_stat_t *perf_stat_parse(arena_t *arena, char *text, const perf_visitor_t *v
                         PERF_LINE_COUNT_LIMIT);
         return NULL;
     }
-    perf_runs_t *const runs = perf_runs_new(arena, visitor);
-    GArray *const unread_lines = arena_array(arena, sizeof(size_t));
-    perf_stat_t *const stat =
-        read_counts(text, runs, unread_lines, error) ? perf_runs_finish(runs, error) : NULL;
-    if (stat) {
-        stat->unread_lines = unread_lines;
-    }
-    return stat;
+    g_autofree char *start = g_strndup(text, PERF_LINE_LIMIT);
+    perf_reader_t reader = {.arena = arena, .rows = rows};
+    perf_runs_start(&reader);
+    if (strstr(text, PERF_JSON_KEY))
+        perf_json_read(&reader, text);
+    else
+        read_lines(&reader, text);
+    if (perf_runs_are_empty(&reader))
+        refuse_as_empty(&reader, start);
+    perf_runs_finish(&reader);
+    if (!reader.error)
+        return reader.file;
+    g_propagate_error(error, reader.error);
+    return NULL;
 }
 
 perf_stat_t *perf_stat_read(arena_t *arena, const char *path, GError **error)
 {
     g_autofree char *text = text_read(path, PERF_FILE_LIMIT, error);
-    if (!text)
-        return NULL;
-    perf_stat_t *const stat = perf_stat_parse(arena, text, NULL, error);
-    if (!stat)
+    perf_stat_t *const stat = text ? perf_stat_parse(arena, text, NULL, error) : NULL;
+    if (text && !stat)
         g_prefix_error(error, "%s: ", path);
     return stat;
 }

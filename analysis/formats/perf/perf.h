@@ -38,12 +38,6 @@ typedef struct {
     double running_pct;
 } perf_row_t;
 
-/* Sees each row as it is read. The row and its strings last only for the call. */
-typedef struct {
-    void (*visit)(const perf_row_t *row, void *context);
-    void *context;
-} perf_visitor_t;
-
 /* One event, summed over intervals and CPUs and averaged over runs. Hybrid core types are
  * different events, and so are cgroups. */
 typedef struct {
@@ -75,9 +69,11 @@ typedef struct {
     GArray *unread_lines; /* of size_t: like counts, but no rows of perf's; NULL in `each_run` */
 } perf_stat_t;
 
-/* `text` is UTF-8 and is cut up in place. `visitor` may be NULL. The arena owns the result. */
-perf_stat_t *perf_stat_parse(arena_t *arena, char *text, const perf_visitor_t *visitor,
-                             GError **error);
+/*
+ * `text` is UTF-8 and is cut up in place. The arena owns the result. Each row that counts is added
+ * to `rows`, an array of perf_row_t, unless that is NULL.
+ */
+perf_stat_t *perf_stat_parse(arena_t *arena, char *text, GArray *rows, GError **error);
 perf_stat_t *perf_stat_read(arena_t *arena, const char *path, GError **error);
 
 /* "cpu_core/cycles:u/" and "cpu_core/cycles/u" taken apart, in lower case. Long parts are cut. */

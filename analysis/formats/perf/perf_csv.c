@@ -5,14 +5,10 @@
  *
  * perf quotes nothing, so an event's name, or a number with a decimal comma, can span fields.
  */
-#include <math.h>
-#include <string.h>
-
 #include "analysis/core/json.h"
 #include "analysis/core/process.h"
 #include "analysis/formats/cells.h"
-#include "analysis/formats/perf/perf_rows.h"
-#include "common/number.h"
+#include "analysis/formats/perf/perf_reader.h"
 
 enum {
     EVENT_FIELD_LIMIT = 16,
@@ -30,7 +26,6 @@ typedef enum {
     LINE_OTHER,
     LINE_SHORT_ROW,
     LINE_FULL_ROW,
-    LINE_REFUSED,
 } line_kind_t;
 
 /* Quotes come from a spreadsheet that saved the file again. */
@@ -40,11 +35,7 @@ static GStrv split(const char *line, const char *separator)
     g_autoptr(cells_t) cells = has_quotes ? cells_split(line, *separator, 1) : NULL;
     if (!cells || cells->rows->len == 0)
         return g_strsplit(line, separator, -1);
-    const cell_row_t *const row = array_item(cells->rows, 0);
-    char **const fields = g_new0(char *, row->count + 1);
-    for (size_t i = 0; i < row->count; i++)
-        fields[i] = g_strdup(row->cells[i]);
-    return fields;
+    return g_strdupv((char **)g_array_index(cells->rows, cell_row_t, 0).cells);
 }
 
 static const char *peek(const fields_t *fields, size_t ahead)
@@ -83,50 +74,46 @@ static double take_percentage(fields_t *fields, bool is_cut)
     return perf_decimal(g_strchomp(g_strdelimit(text, "%", ' ')));
 }
 
-static bool is_place(const char *text, bool *has_cpu_count)
+/* The fields that a place takes up here: 0 for none, 2 if the number of its CPUs follows. */
+static size_t place_width(const char *text)
 {
     static pattern_t group = PERF_PATTERN("^[SN]\\d+(-[A-Z]+-?\\d+)*$"); /* S0-D0-C1 */
     static pattern_t single = PERF_PATTERN("^CPU\\d+$|.-\\d+$"); /* CPU3, or a thread: name-1234 */
     if (!*text || !isnan(perf_decimal(text)))
-        return false;
-    *has_cpu_count = pattern_matches(&group, text);
-    return *has_cpu_count || pattern_matches(&single, text);
+        return 0;
+    return pattern_matches(&group, text) ? 2 : pattern_matches(&single, text);
 }
 
 static void take_time_and_place(fields_t *fields, perf_row_t *row)
 {
-    bool has_cpu_count = false;
     const double time_s = perf_decimal(peek(fields, 0));
     if (g_ascii_strcasecmp(peek(fields, 0), "summary") == 0 ||
         (!isnan(time_s) && !may_be_cut(fields) &&
-         (is_value(peek(fields, 1)) || is_place(peek(fields, 1), &has_cpu_count)))) {
+         (is_value(peek(fields, 1)) || place_width(peek(fields, 1))))) {
         row->time_s = time_s;
         fields->next++;
     }
-    if (is_place(peek(fields, 0), &has_cpu_count)) {
-        row->place = peek(fields, 0);
-        fields->next += has_cpu_count ? 2 : 1;
-    }
+    const size_t width = place_width(peek(fields, 0));
+    row->place = width ? peek(fields, 0) : "";
+    fields->next += width;
 }
 
 /* The variance, run time and percentage, if they come next. */
-static bool take_tail(const fields_t *at, perf_row_t *row)
+static bool take_tail(fields_t fields, perf_row_t *row)
 {
-    fields_t fields = *at;
     const bool is_variance_cut = may_be_cut(&fields) && digit_count(peek(&fields, 0)) <= 3 &&
                                  strlen(peek(&fields, 1)) == strlen("00%") &&
                                  g_str_has_suffix(peek(&fields, 1), "%");
     if (is_variance_cut || g_str_has_suffix(peek(&fields, 0), "%"))
         row->variance_pct = take_percentage(&fields, is_variance_cut);
-    perf_row_t run = perf_row_new(0);
-    if (!g_ascii_isdigit(*peek(&fields, 0)) ||
-        !perf_row_set_value(&run, peek(&fields, 0), true, NULL))
+    const double run_ns = perf_count(peek(&fields, 0), true).value;
+    if (isnan(run_ns))
         return false;
     fields.next++;
     /* "67,64,1,insn per cycle" has a decimal comma; "100,12,of all branches" has lost its ".00". */
     const bool is_cut = may_be_cut(&fields) && digit_count(peek(&fields, 1)) == 2 &&
                         (!*peek(&fields, 2) || g_ascii_isdigit(*peek(&fields, 2)));
-    row->run_ns = run.value;
+    row->run_ns = run_ns;
     row->running_pct = take_percentage(&fields, is_cut);
     return !isnan(row->running_pct);
 }
@@ -145,7 +132,7 @@ static line_kind_t take_event(fields_t *fields, perf_row_t *row, GString *name)
     g_string_assign(name, peek(fields, 0));
     for (size_t parts = 1; parts < EVENT_FIELD_LIMIT; parts++) {
         fields->next++;
-        if (take_tail(fields, row))
+        if (take_tail(*fields, row))
             return LINE_FULL_ROW;
         if (fields->next >= fields->count || !isnan(row->variance_pct))
             break;
@@ -163,18 +150,16 @@ static bool is_damaged_row(fields_t fields)
     for (fields.next = 3; *fields.separator != ' ' && fields.next < fields.count; fields.next++) {
         char *const *const start = fields.all + fields.next - 3; /* value, unit, event */
         perf_row_t row = perf_row_new(0);
-        if ((!*start[1] || perf_is_known_unit(start[1])) && *start[2] &&
-            isnan(perf_decimal(start[2])) && take_tail(&fields, &row) &&
-            (is_value(start[0]) || perf_looks_like_event(start[2])))
+        if (perf_is_unit(start[1]) && *start[2] && isnan(perf_decimal(start[2])) &&
+            take_tail(fields, &row) && (is_value(start[0]) || perf_looks_like_event(start[2])))
             return true;
     }
     return false;
 }
 
-static line_kind_t read_fields(const perf_csv_t *csv, fields_t fields, size_t line,
-                               perf_runs_t *runs, GError **error)
+static line_kind_t read_fields(perf_reader_t *reader, fields_t fields)
 {
-    perf_row_t row = perf_row_new(line);
+    perf_row_t row = perf_row_new(reader->lines.number);
     take_time_and_place(&fields, &row);
     const size_t decimals = may_be_cut(&fields) ? digit_count(peek(&fields, 1)) : 0;
     g_autofree char *value = take(&fields, decimals == 2 || decimals == 6);
@@ -186,37 +171,39 @@ static line_kind_t read_fields(const perf_csv_t *csv, fields_t fields, size_t li
 
     g_autoptr(GString) name = g_string_new(NULL);
     const line_kind_t kind = take_event(&fields, &row, name);
-    const bool is_odd_unit = *row.unit && !perf_is_known_unit(row.unit);
-    if (kind == LINE_OTHER ||
-        (is_odd_unit && (kind == LINE_SHORT_ROW || !perf_looks_like_event(name->str))))
-        return LINE_OTHER;
-    if (kind == LINE_SHORT_ROW && csv->short_rows)
-        return kind;
-    if (kind == LINE_SHORT_ROW && !perf_looks_like_event(name->str))
-        return LINE_OTHER;
+    const bool is_short = kind == LINE_SHORT_ROW;
+    const bool has_usual_unit = perf_is_unit(row.unit);
     row.event = name->str;
-    const bool is_whole = !*row.unit && !perf_is_clock(row.event);
-    return perf_row_set_value(&row, value, is_whole, error) && perf_runs_add(runs, &row, error)
-               ? kind
-               : LINE_REFUSED;
+    if (kind == LINE_OTHER || (is_short && !has_usual_unit))
+        return LINE_OTHER;
+    if (is_short && reader->short_rows) {
+        g_array_append_val(reader->short_rows, reader->lines);
+        return kind;
+    }
+    if ((is_short || !has_usual_unit) && !perf_looks_like_event(row.event))
+        return LINE_OTHER;
+    if (!is_short)
+        reader->last_full_row = row.line;
+    perf_set_value(reader, &row, value, !*row.unit && !perf_is_clock(row.event));
+    perf_runs_add(reader, row);
+    return kind;
 }
 
-static line_kind_t read_with(const perf_csv_t *csv, const char *separator, const lines_t *lines,
-                             perf_runs_t *runs, bool *is_damaged, GError **error)
+static line_kind_t read_with(perf_reader_t *reader, const char *separator, bool *is_damaged)
 {
-    if (!*separator || !strstr(lines->line, separator))
+    const char *const line = reader->lines.line;
+    if (!*separator || !strstr(line, separator))
         return LINE_OTHER;
-    g_auto(GStrv) all = split(lines->line + strspn(lines->line, " "), separator);
+    g_auto(GStrv) all = split(line + strspn(line, " "), separator);
     fields_t fields = {.all = all, .separator = separator};
     for (; all[fields.count]; fields.count++)
         g_strstrip(all[fields.count]);
-    const line_kind_t kind = read_fields(csv, fields, lines->number, runs, error);
+    const line_kind_t kind = read_fields(reader, fields);
     *is_damaged |= kind == LINE_OTHER && is_damaged_row(fields);
     return kind;
 }
 
-/* The usual ones, then whatever stands both after a value and before a name. The caller owns them.
- */
+/* The usual ones, then what stands both after a value and before a name. The caller owns them. */
 static GPtrArray *possible_separators(const char *line)
 {
     static pattern_t around_unit = PERF_PATTERN("[\\d>]([^\\w\"<>]{1,8}?)[a-z]{0,8}\\1[a-z]");
@@ -230,53 +217,35 @@ static GPtrArray *possible_separators(const char *line)
     return separators;
 }
 
-static line_kind_t read_with_any(perf_csv_t *csv, const lines_t *lines, perf_runs_t *runs,
-                                 bool *is_damaged, GError **error)
+bool perf_csv_line(perf_reader_t *reader)
 {
-    g_autoptr(GPtrArray) separators = possible_separators(lines->line);
+    const size_t line = reader->lines.number;
+    bool is_damaged = false;
+    const line_kind_t kind = read_with(reader, reader->separator, &is_damaged);
+    if (kind == LINE_SHORT_ROW && reader->last_full_row && reader->last_full_row + 1 == line)
+        perf_refuse(reader,
+                    "line %zu is cut short: it lacks the run time and percentage of the other "
+                    "rows; remove it, or record again",
+                    line);
+    if (kind != LINE_OTHER)
+        return true;
+
+    g_autoptr(GPtrArray) separators = possible_separators(reader->lines.line);
     EACH (const char, separator, separators) {
-        const line_kind_t kind = read_with(csv, separator, lines, runs, is_damaged, error);
-        if (kind != LINE_OTHER) {
-            g_strlcpy(csv->separator, separator, sizeof csv->separator);
-            return kind;
+        if (read_with(reader, separator, &is_damaged) != LINE_OTHER) {
+            g_strlcpy(reader->separator, separator, sizeof reader->separator);
+            return true;
         }
     }
-    return LINE_OTHER;
-}
-
-bool perf_csv_line(perf_csv_t *csv, const lines_t *lines, perf_runs_t *runs, bool *is_row,
-                   GError **error)
-{
-    bool is_damaged = false;
-    line_kind_t kind = read_with(csv, csv->separator, lines, runs, &is_damaged, error);
-    if (kind == LINE_SHORT_ROW && csv->last_full_row && csv->last_full_row + 1 == lines->number)
-        return fail_input(error,
-                          "line %zu is cut short: it lacks the run time and percentage of the "
-                          "other rows; remove it, or record again",
-                          lines->number);
-    if (kind == LINE_OTHER)
-        kind = read_with_any(csv, lines, runs, &is_damaged, error);
-    if (kind == LINE_OTHER && is_damaged)
-        return fail_input(error,
-                          "line %zu is a row of perf's, but its count is not a number or its event "
-                          "has no name; use the file as perf wrote it",
-                          lines->number);
-    if (kind == LINE_FULL_ROW)
-        csv->last_full_row = lines->number;
-    if (kind == LINE_SHORT_ROW && csv->short_rows)
-        g_array_append_val(csv->short_rows, *lines);
-    *is_row = kind != LINE_OTHER;
-    return kind != LINE_REFUSED;
+    if (is_damaged)
+        perf_refuse(reader,
+                    "line %zu is a row of perf's, but its count is not a number or its event has "
+                    "no name; use the file as perf wrote it",
+                    line);
+    return is_damaged;
 }
 
 /* `perf stat -j`: flat objects, one a line, though they may have been reformatted since. */
-
-#define COUNT_KEY "\"counter-value\""
-
-bool perf_is_json(const char *text)
-{
-    return strstr(text, COUNT_KEY) != NULL;
-}
 
 /* perf's versions differ in which numbers they quote. The caller owns the result. */
 static char *member_text(const json_t *object, const char *key)
@@ -312,8 +281,7 @@ static json_t *parse_object(GString *body)
                       JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, NULL);
 }
 
-static bool read_object(const char *start, size_t length, size_t line, perf_runs_t *runs,
-                        GError **error)
+static void read_object(perf_reader_t *reader, const char *start, size_t length, size_t line)
 {
     static pattern_t decimal_comma = {.source = "\\d,\\d"};
     /* Without its line ends, which a terminal can put even inside a name. */
@@ -322,30 +290,32 @@ static bool read_object(const char *start, size_t length, size_t line, perf_runs
         if (start[i] != '\n')
             g_string_append_c(body, start[i]);
     }
-    if (!strstr(body->str, COUNT_KEY))
-        return true;
+    if (!strstr(body->str, PERF_JSON_KEY))
+        return;
     g_autoptr(json_t) object = length <= PERF_LINE_LIMIT ? parse_object(body) : NULL;
-    if (!*json_get_text(object, "event"))
-        return fail_input(error, "line %zu is not a JSON object with a count and its event. %s",
-                          line,
-                          pattern_matches(&decimal_comma, body->str)
-                              ? "Decimal commas break perf's JSON: record again with LC_ALL=C"
-                              : "It is cut short or damaged: use the file as perf wrote it");
+    if (!*json_get_text(object, "event")) {
+        perf_refuse(reader, "line %zu is not a JSON object with a count and its event. %s", line,
+                    pattern_matches(&decimal_comma, body->str)
+                        ? "Decimal commas break perf's JSON: record again with LC_ALL=C"
+                        : "It is cut short or damaged: use the file as perf wrote it");
+        return;
+    }
     const char *const cgroup = json_get_text(object, "cgroup");
     g_autofree char *event =
         g_strconcat(json_get_text(object, "event"), *cgroup ? " " : "", cgroup, NULL);
     g_autofree char *place = place_of(object);
     g_autofree char *value = member_text(object, "counter-value");
-    perf_row_t row = perf_row_new(line);
-    row.event = event;
-    row.place = place;
-    row.unit = json_get_text(object, "unit");
-    row.time_s =
-        member_number(object, json_object_get(object, "timestamp") ? "timestamp" : "interval");
-    row.variance_pct = member_number(object, "variance");
-    row.run_ns = member_number(object, "event-runtime");
-    row.running_pct = member_number(object, "pcnt-running");
-    return perf_row_set_value(&row, value, false, error) && perf_runs_add(runs, &row, error);
+    const char *const time_key = json_object_get(object, "timestamp") ? "timestamp" : "interval";
+    perf_row_t row = {.line = line,
+                      .time_s = member_number(object, time_key),
+                      .place = place,
+                      .event = event,
+                      .unit = json_get_text(object, "unit"),
+                      .variance_pct = member_number(object, "variance"),
+                      .run_ns = member_number(object, "event-runtime"),
+                      .running_pct = member_number(object, "pcnt-running")};
+    perf_set_value(reader, &row, value, false);
+    perf_runs_add(reader, row);
 }
 
 /* An open object ends with its line. */
@@ -356,26 +326,22 @@ static size_t object_length(const char *start)
     return start[length] != '}' && line_end ? (size_t)(line_end - start) : length;
 }
 
-bool perf_json_read(const char *text, perf_runs_t *runs, GError **error)
+void perf_json_read(perf_reader_t *reader, const char *text)
 {
     size_t line = 1;
     const char *object_end = text;
-    for (const char *at = text; *at; at++) {
+    for (const char *at = text; *at && !reader->error; at++) {
         line += *at == '\n';
-        if (*at == '#' && strncmp(at, PERF_RUN_MARK, strlen(PERF_RUN_MARK)) == 0 &&
-            !perf_runs_announce(runs, "", error))
-            return false;
-        if (*at == '"' && at >= object_end && strncmp(at, COUNT_KEY, strlen(COUNT_KEY)) == 0)
-            return fail_input(error,
-                              "line %zu has a count outside any JSON object; use the file "
-                              "as perf wrote it",
-                              line);
-        if (*at != '{')
-            continue;
-        const size_t length = object_length(at);
-        object_end = at + length;
-        if (!read_object(at, length, line, runs, error))
-            return false;
+        if (*at == '#' && strncmp(at, PERF_RUN_MARK, strlen(PERF_RUN_MARK)) == 0)
+            perf_runs_announce(reader, "");
+        if (at >= object_end && strncmp(at, PERF_JSON_KEY, strlen(PERF_JSON_KEY)) == 0)
+            perf_refuse(reader,
+                        "line %zu has a count outside any JSON object; use the file as perf "
+                        "wrote it",
+                        line);
+        if (*at == '{') {
+            object_end = at + object_length(at);
+            read_object(reader, at, (size_t)(object_end - at), line);
+        }
     }
-    return true;
 }

@@ -3,39 +3,30 @@
  *
  *     [time] [place [CPUs]] value [unit] event  # metric  ( +- variance% )  (percent running%)
  */
-#include <math.h>
-#include <string.h>
+#include "analysis/formats/perf/perf_reader.h"
 
-#include "analysis/formats/perf/perf_rows.h"
-
-#define HEADING "performance counter stats"
-#define INTERVAL_HEADING "#\\s+time\\s.{0,80}counts\\s"
 #define TIME_AND_PLACE                                                                             \
     "^\\s*(?:(?<time>\\d+\\.\\d{9})\\s+)?"                                                         \
     "(?:(?<place>(?<group>[SN]\\d+(?:-[A-Z]+-?\\d+)*)|CPU\\d+|[^\\s#][^#]{0,40}?-\\d+)\\s+"        \
     "(?(<group>)\\d+\\s+))?"
 #define VALUE_START "(?:\\d|<not)"
 
-static pattern_t heading = PERF_PATTERN(HEADING);
-static pattern_t interval_heading = PERF_PATTERN(INTERVAL_HEADING);
+static pattern_t heading = PERF_PATTERN("performance counter stats");
+static pattern_t interval_heading = PERF_PATTERN("#\\s+time\\s.{0,80}counts\\s");
 
-perf_text_t perf_text_start(const char *text)
+bool perf_text_has_heading(const char *text)
 {
-    return (perf_text_t){.has_heading = pattern_matches(&heading, text) ||
-                                        pattern_matches(&interval_heading, text)};
+    return pattern_matches(&heading, text) || pattern_matches(&interval_heading, text);
 }
 
-bool perf_text_flush(perf_text_t *reader, perf_runs_t *runs, GError **error)
+void perf_text_flush(perf_reader_t *reader)
 {
-    perf_row_t *const row = &reader->held;
-    if (!row->event)
-        return true;
     /* This form states the percentage only when it is under 100. */
-    if (isnan(row->running_pct))
-        row->running_pct = 100.0;
-    const bool is_added = perf_runs_add(runs, row, error);
-    row->event = NULL;
-    return is_added;
+    if (isnan(reader->held.running_pct))
+        reader->held.running_pct = 100.0;
+    if (reader->held.event)
+        perf_runs_add(reader, reader->held);
+    reader->held.event = NULL;
 }
 
 /* NAN unless the pattern's first group is a number. */
@@ -56,13 +47,13 @@ static void read_percentages(perf_row_t *row, const char *line)
         row->running_pct = number_in(&running, line);
 }
 
-/* A named group, as a string inside `line`, which this cuts at the group's end; or NULL. */
+/* A named group, as a string inside `line`, which this cuts at the group's end; or "". */
 static char *cut_group(const GMatchInfo *match, const char *name, char *line)
 {
     int start = -1;
     int end = -1;
     if (!g_match_info_fetch_named_pos(match, name, &start, &end) || start < 0)
-        return NULL;
+        return strchr(line, '\0');
     line[end] = '\0';
     return line + start;
 }
@@ -89,90 +80,83 @@ static void set_unit_and_event(perf_row_t *row, char *words)
     }
 }
 
-static bool read_row(perf_text_t *reader, const lines_t *lines, perf_runs_t *runs, bool *is_read,
-                     GError **error)
+static bool read_row(perf_reader_t *reader, char *line)
 {
     static pattern_t start = PERF_PATTERN(TIME_AND_PLACE VALUE_START);
     static pattern_t whole = PERF_PATTERN(
         TIME_AND_PLACE "(?<value><not [a-z]+>|\\d(?:[\\d.,'\\x80-\\xff]| (?=\\d{3}))*+)\\s+"
                        "(?<words>[a-z][^#(\\[]*+(?:\\(msec\\)|\\[[a-z]\\w*\\])?)");
-    *is_read = false;
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(pattern_regex(&whole), lines->line, 0, &match)) {
-        if (reader->in_block && pattern_matches(&start, lines->line))
-            return fail_input(error,
-                              "line %zu is not a count followed by an event's name; if the line "
-                              "above was wrapped, join the two, or use the file as perf wrote it",
-                              lines->number);
-        return true;
+    if (!g_regex_match(pattern_regex(&whole), line, 0, &match)) {
+        if (reader->in_block && pattern_matches(&start, line))
+            perf_refuse(reader,
+                        "line %zu is not a count followed by an event's name; if the line above "
+                        "was wrapped, join the two, or use the file as perf wrote it",
+                        reader->lines.number);
+        return false;
     }
 
-    perf_row_t row = perf_row_new(lines->number);
-    read_percentages(&row, lines->line);
-    const char *const time = cut_group(match, "time", lines->line);
-    const char *const place = cut_group(match, "place", lines->line);
-    row.time_s = time ? perf_decimal(time) : NAN;
-    row.place = place ? place : "";
-    const char *const value = cut_group(match, "value", lines->line);
-    char *const words = cut_group(match, "words", lines->line);
-    g_assert(value && words);
-    set_unit_and_event(&row, words);
-    const bool is_excerpt_row = !reader->has_heading && perf_looks_like_event(row.event) &&
-                                (!*row.unit || perf_is_known_unit(row.unit));
+    perf_row_t row = perf_row_new(reader->lines.number);
+    read_percentages(&row, line);
+    row.time_s = perf_decimal(cut_group(match, "time", line));
+    row.place = cut_group(match, "place", line);
+    const char *const value = cut_group(match, "value", line);
+    set_unit_and_event(&row, cut_group(match, "words", line));
+    const bool is_excerpt_row =
+        !reader->has_heading && perf_looks_like_event(row.event) && perf_is_unit(row.unit);
     if (!reader->in_block && !is_excerpt_row && !(reader->in_intervals && !isnan(row.time_s)))
-        return true;
-    if (!perf_text_flush(reader, runs, error) || !perf_row_set_value(&row, value, true, error))
         return false;
+    perf_text_flush(reader);
+    perf_set_value(reader, &row, value, true);
     reader->held = row;
-    *is_read = true;
     return true;
 }
 
-static bool read_heading(perf_text_t *reader, const char *line, perf_runs_t *runs, GError **error)
+static void read_heading(perf_reader_t *reader, const char *line)
 {
     static pattern_t quoted = PERF_PATTERN("stats for '(.*)'");
-    const bool is_summary = reader->in_intervals;
+    g_auto(GStrv) command = pattern_groups(&quoted, line);
+    perf_text_flush(reader);
+    if (!reader->in_intervals) /* after those, it heads their summary */
+        perf_runs_announce(reader, command ? command[1] : "");
     reader->in_block = true;
     reader->in_intervals = false;
-    g_auto(GStrv) command = pattern_groups(&quoted, line);
-    return is_summary || perf_runs_announce(runs, command ? command[1] : "", error);
 }
 
-static bool read_ending(perf_text_t *reader, const char *line, perf_runs_t *runs, GError **error)
+static void read_ending(perf_reader_t *reader, const char *line)
 {
     static pattern_t elapsed = PERF_PATTERN("^\\s*([\\d.,]+)\\s+(?:\\+-\\s+\\S+\\s+)?seconds time");
+    perf_text_flush(reader);
     reader->in_block = false;
     const double elapsed_s = number_in(&elapsed, line);
-    return isnan(elapsed_s) || perf_runs_set_elapsed(runs, elapsed_s, error);
+    if (isnan(elapsed_s))
+        return;
+    perf_runs_interrupt(reader);
+    reader->run->elapsed_s = elapsed_s;
 }
 
-bool perf_text_line(perf_text_t *reader, const lines_t *lines, perf_runs_t *runs, bool *is_read,
-                    GError **error)
+bool perf_text_line(perf_reader_t *reader)
 {
     static pattern_t ending = PERF_PATTERN("seconds (time elapsed|user|sys)|# Table of");
+    /* A group of metrics, such as "TopdownL1 # ...": its percentages are not the last event's. */
     static pattern_t group = PERF_PATTERN(TIME_AND_PLACE "[a-z]\\w*(?: \\(\\w+\\))?\\s+#");
+    /* A further metric, or the end of a wrapped row, holds the row's percentages. */
     static pattern_t metric = PERF_PATTERN(TIME_AND_PLACE "(?:#|\\()");
     static pattern_t tail = PERF_PATTERN("^(?!" TIME_AND_PLACE VALUE_START ").*%\\s*[)\\]]\\s*$");
-    const char *const line = lines->line;
-    *is_read = true;
+    char *const line = reader->lines.line;
     if (pattern_matches(&heading, line))
-        return perf_text_flush(reader, runs, error) && read_heading(reader, line, runs, error);
-    if (pattern_matches(&interval_heading, line)) {
+        read_heading(reader, line);
+    else if (pattern_matches(&interval_heading, line))
         reader->in_intervals = true;
-        return true;
-    }
-    if (pattern_matches(&ending, line))
-        return perf_text_flush(reader, runs, error) && read_ending(reader, line, runs, error);
-    /* A group of metrics, such as "TopdownL1 # ...": its percentages are not the last event's. */
-    if (pattern_matches(&group, line))
-        return perf_text_flush(reader, runs, error);
-    /* A further metric, or the end of a wrapped row, holds the row's percentages. */
-    const bool carries_on = pattern_matches(&metric, line) ||
-                            (pattern_matches(&tail, line) && !perf_looks_like_count(line));
-    if (!carries_on)
-        return read_row(reader, lines, runs, is_read, error);
-    if (reader->held.event)
+    else if (pattern_matches(&ending, line))
+        read_ending(reader, line);
+    else if (pattern_matches(&group, line))
+        perf_text_flush(reader);
+    else if (pattern_matches(&metric, line) ||
+             (pattern_matches(&tail, line) && !perf_looks_like_count(line)))
         read_percentages(&reader->held, line);
+    else
+        return read_row(reader, line);
     return true;
 }
 

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "analysis/metrics/perf_rates.h"
+#include "analysis/metrics/perf_counts.h"
 #include "tests/support/testing.h"
 
 #define HEADING " Performance counter stats for './a.out':\n\n"
@@ -192,7 +192,7 @@ static void random_files_give_their_sums(void **state)
 
 static double rate(const perf_stat_t *stat, const char *scope, const char *name)
 {
-    g_autoptr(GArray) rates = perf_rates(stat);
+    const GArray *const rates = perf_rates(test_arena(), stat);
     for (guint i = 0; i < rates->len; i++) {
         const perf_rate_t *const found = &g_array_index(rates, perf_rate_t, i);
         if (strcmp(found->scope, scope) == 0 && strcmp(found->name, name) == 0)
