@@ -1,13 +1,5 @@
 #include "analysis/formats/gprof.h"
 
-#include <math.h>
-#include <stdint.h>
-#include <string.h>
-
-#include "common/containers.h"
-#include "common/number.h"
-#include "common/text.h"
-
 #define DAMAGED "is cut short, wrapped onto the next line or damaged"
 
 enum {
@@ -17,14 +9,9 @@ enum {
 
 static gprof_t *gprof_new(arena_t *arena)
 {
-    gprof_t *const gprof = ARENA_NEW(arena, gprof_t, 1);
-    *gprof = (gprof_t){
-        .functions = arena_array(arena, sizeof(gprof_function_t)),
-        .nodes = arena_array(arena, sizeof(gprof_node_t)),
-        .arcs = arena_array(arena, sizeof(gprof_arc_t)),
-        .sample_s = NAN,
-    };
-    return gprof;
+    return ARENA_MAKE(arena, gprof_t, .functions = arena_array(arena, sizeof(gprof_function_t)),
+                      .nodes = arena_array(arena, sizeof(gprof_node_t)),
+                      .arcs = arena_array(arena, sizeof(gprof_arc_t)), .sample_s = NAN);
 }
 
 /* Sets the total and the shares from the rows' seconds, and puts the hottest first. */
@@ -38,35 +25,29 @@ static void gprof_share_out(gprof_t *gprof)
     SORT_BY(gprof->functions, gprof_function_t, self_s, SORT_FALLING);
 }
 
-static void merge_rows(gprof_t *gprof)
+void gprof_merge_names(gprof_t *gprof)
 {
     g_autoptr(GHashTable) firsts = g_hash_table_new(g_str_hash, g_str_equal);
     gprof_function_t *const rows = (gprof_function_t *)gprof->functions->data;
     guint kept = 0;
-    for (guint i = 0; i < gprof->functions->len; i++) {
-        gprof_function_t *const first = g_hash_table_lookup(firsts, rows[i].name);
+    EACH (const gprof_function_t, row, gprof->functions) {
+        gprof_function_t *const first = g_hash_table_lookup(firsts, row->name);
         if (!first) {
-            rows[kept] = rows[i];
-            g_hash_table_insert(firsts, (void *)rows[i].name, &rows[kept++]);
+            rows[kept] = *row;
+            g_hash_table_insert(firsts, (void *)row->name, &rows[kept++]);
             continue;
         }
         /* Times are printed in hundredths, which a binary sum would blur. */
-        first->self_s = round((first->self_s + rows[i].self_s) * 1e6) / 1e6;
-        first->self_pct = round((first->self_pct + rows[i].self_pct) * 1e6) / 1e6;
-        if (!isnan(rows[i].calls))
-            first->calls = isnan(first->calls) ? rows[i].calls : first->calls + rows[i].calls;
+        first->self_s = round((first->self_s + row->self_s) * 1e6) / 1e6;
+        first->self_pct = round((first->self_pct + row->self_pct) * 1e6) / 1e6;
+        if (!isnan(row->calls))
+            first->calls = isnan(first->calls) ? row->calls : first->calls + row->calls;
     }
     g_array_set_size(gprof->functions, kept);
-}
-
-void gprof_merge_names(gprof_t *gprof)
-{
-    merge_rows(gprof);
     SORT_BY(gprof->functions, gprof_function_t, self_s, SORT_FALLING);
     /* gprof's own shares are finer than its seconds, and right even if rows are missing; but its
      * rounding can take one past 100%. */
-    if (gprof->functions->len > 0 &&
-        g_array_index(gprof->functions, gprof_function_t, 0).self_pct > 100.0)
+    if (kept > 0 && rows[0].self_pct > 100.0)
         gprof_share_out(gprof);
 }
 
@@ -76,11 +57,8 @@ gprof_t *gprof_sum(arena_t *arena, const gprof_t *const *profiles, size_t count)
     for (size_t p = 0; p < count; p++) {
         sum->sample_s = profiles[p]->sample_s;
         sum->total_s += profiles[p]->total_s;
-        for (guint i = 0; i < profiles[p]->functions->len; i++) {
-            gprof_function_t row = g_array_index(profiles[p]->functions, gprof_function_t, i);
-            row.name = arena_intern(arena, row.name);
-            g_array_append_val(sum->functions, row);
-        }
+        g_array_append_vals(sum->functions, profiles[p]->functions->data,
+                            profiles[p]->functions->len);
     }
     gprof_merge_names(sum);
     if (count > 1)
@@ -90,11 +68,7 @@ gprof_t *gprof_sum(arena_t *arena, const gprof_t *const *profiles, size_t count)
 
 const gprof_function_t *gprof_find(const gprof_t *gprof, const char *name)
 {
-    EACH (const gprof_function_t, row, gprof->functions) {
-        if (strcmp(row->name, name) == 0)
-            return row;
-    }
-    return NULL;
+    return FIND_BY(gprof->functions, const gprof_function_t, name, name);
 }
 
 double gprof_samples(const gprof_t *gprof, double seconds)
@@ -104,15 +78,9 @@ double gprof_samples(const gprof_t *gprof, double seconds)
 
 bool gprof_is_misfiled(const gprof_function_t *row)
 {
-    static const char *const start_up[] = {"frame_dummy",
-                                           "register_tm_clones",
-                                           "deregister_tm_clones",
-                                           "__do_global_dtors_aux",
-                                           "_init",
-                                           "_fini",
-                                           "_start",
-                                           NULL};
-    return g_strv_contains(start_up, row->name) && (row->self_pct >= 5.0 || row->calls > 1.0);
+    return IS_ONE_OF(row->name, "frame_dummy", "register_tm_clones", "deregister_tm_clones",
+                     "__do_global_dtors_aux", "_init", "_fini", "_start") &&
+           (row->self_pct >= 5.0 || row->calls > 1.0);
 }
 
 /* ---- The parser ---- */
@@ -120,15 +88,10 @@ bool gprof_is_misfiled(const gprof_function_t *row)
 typedef struct {
     arena_t *arena;
     gprof_t *gprof;
-    enum {
-        BEFORE_TABLES,
-        IN_FLAT,
-        IN_GRAPH,
-    } place;
+    enum { BEFORE_TABLES, IN_FLAT, IN_GRAPH } place;
     bool has_flat;
     bool has_graph;
     const char *entry; /* the call graph's current function, once its own line has passed */
-    bool is_cycle;
     size_t width;      /* at which lines may have been wrapped */
     bool may_continue; /* the last line was a row of that width, as a terminal leaves one */
 } parser_t;
@@ -197,13 +160,12 @@ static bool read_flat_row(parser_t *parser, char *line, GError **error)
 {
     gprof_function_t row = {.calls = NAN};
     double cumulative_s = 0.0;
-    double self_per_call = 0.0;
-    double total_per_call = 0.0;
+    double per_call = 0.0;
     if (!take_number(&line, true, &row.self_pct))
         return check_other_text(line, error);
     if (!take_number(&line, true, &cumulative_s) || !take_number(&line, true, &row.self_s) ||
-        (take_number(&line, false, &row.calls) && !(take_number(&line, true, &self_per_call) &&
-                                                    take_number(&line, true, &total_per_call))) ||
+        (take_number(&line, false, &row.calls) &&
+         !(take_number(&line, true, &per_call) && take_number(&line, true, &per_call))) ||
         !*g_strstrip(line) || g_ascii_isdigit(*line))
         return fail_input(error, "this row of the flat profile " DAMAGED);
     cut_index(line); /* as `gprof -T` and BSD's gprof print it */
@@ -233,8 +195,8 @@ static bool read_graph_entry(parser_t *parser, char *line, GError **error)
     if (!has_times || !(node.name = take_graph_name(parser, line)))
         return fail_input(error, "this entry of the call graph " DAMAGED);
     g_array_append_val(parser->gprof->nodes, node);
-    parser->entry = node.name;
-    parser->is_cycle = *node.name == '<';
+    /* Below a cycle as a whole stand its members, which are no calls. */
+    parser->entry = *node.name == '<' ? NULL : node.name;
     return true;
 }
 
@@ -265,7 +227,7 @@ static bool read_graph_line(parser_t *parser, char *line, GError **error)
         parser->entry = NULL;
     if (!g_ascii_isdigit(*line))
         return check_other_text(line, error);
-    return !parser->entry || parser->is_cycle || read_graph_child(parser, line, error);
+    return !parser->entry || read_graph_child(parser, line, error);
 }
 
 static bool enter_table(bool *has_table, const char *table, GError **error)
@@ -341,9 +303,8 @@ static bool read_line(parser_t *parser, char *line, GError **error)
 static void flatten_graph(gprof_t *gprof)
 {
     EACH (const gprof_node_t, node, gprof->nodes) {
-        const gprof_function_t row = {node->name, NAN, node->self_s, node->calls};
         if (*node->name != '<')
-            g_array_append_val(gprof->functions, row);
+            APPEND(gprof->functions, gprof_function_t, node->name, NAN, node->self_s, node->calls);
     }
     gprof_share_out(gprof);
 }
@@ -352,20 +313,16 @@ gprof_t *gprof_parse(arena_t *arena, char *text, GError **error)
 {
     gprof_t *const gprof = gprof_new(arena);
     parser_t parser = {.arena = arena, .gprof = gprof, .width = wrapping_width(text)};
-    lines_t lines = {0};
-    for (lines.rest = text; lines_next(&lines);) {
-        if (!check_wrapping(&parser, lines.line, error) || !read_line(&parser, lines.line, error)) {
-            g_prefix_error(error, "line %zu: ", lines.number);
-            return NULL;
-        }
+    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
+        if (!check_wrapping(&parser, lines.line, error) || !read_line(&parser, lines.line, error))
+            return null_at(error, "line %zu: ", lines.number);
     }
-    if (!parser.has_flat && !parser.has_graph) {
-        set_input_error(error, "there is no heading of a flat profile or a call graph in English");
-        return NULL;
-    }
+    if (!parser.has_flat && !parser.has_graph)
+        return null_input(error,
+                          "there is no heading of a flat profile or a call graph in English");
     if (!parser.has_flat)
         flatten_graph(gprof);
-    for (guint i = 0; gprof->total_s == 0.0 && i < gprof->functions->len; i++)
-        g_array_index(gprof->functions, gprof_function_t, i).self_pct = NAN;
+    EACH (gprof_function_t, row, gprof->functions)
+        row->self_pct = gprof->total_s == 0.0 ? NAN : row->self_pct;
     return gprof;
 }

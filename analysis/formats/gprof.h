@@ -1,8 +1,7 @@
 /* gprof.h: gprof's text output: the flat profile, the call graph, or both. */
 #pragma once
 
-#include "common/containers.h"
-#include "common/text.h"
+#include "common/common.h"
 
 #define GPROF_FILE_LIMIT (64 * MIB)
 
@@ -41,7 +40,10 @@ typedef struct {
 /* Cuts `text` up. A profile with no rows is not an error. The arena owns the result. */
 gprof_t *gprof_parse(arena_t *arena, char *text, GError **error);
 
-/* Flat profiles added up, one row a name; one alone keeps its shares. The arena owns it. */
+/*
+ * Flat profiles added up, one row a name; one alone keeps its shares. The arena owns it,
+ * but it borrows their names.
+ */
 gprof_t *gprof_sum(arena_t *arena, const gprof_t *const *profiles, size_t count);
 
 /* The same for one profile, in place; its call graph stays. */

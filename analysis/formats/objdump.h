@@ -1,13 +1,43 @@
-/* objdump.h: the output of `objdump -d`, for one object or several, with or without the bytes. */
+/* objdump.h: what an instruction does, from its text as GNU objdump prints it; and that output. */
 #pragma once
 
-#include "analysis/formats/opcodes.h"
-#include "common/containers.h"
-#include "common/error.h"
+#include "common/common.h"
 
 #define OBJDUMP_FORMAT_MARK ":     file format "
 
-enum { OBJDUMP_INSTRUCTION_LIMIT = 4000000 };
+enum {
+    OPCODE_LONGEST_BYTES = 15,
+    OBJDUMP_INSTRUCTION_LIMIT = 4000000,
+};
+
+typedef enum {
+    ARCH_OTHER,
+    ARCH_X86_64, /* in AT&T syntax */
+    ARCH_AARCH64,
+} arch_t;
+
+/* From objdump's name for a file format, such as "elf64-x86-64". */
+arch_t arch_of_format(const char *format);
+
+/*
+ * FLOPs are adds, subtracts, multiplies, divides, square roots, minima and maxima: one a lane,
+ * two if fused. Moves, comparisons, conversions and changes of sign are not arithmetic.
+ */
+typedef struct {
+    bool is_known;         /* false for another architecture, and for SVE arithmetic */
+    bool is_branch;        /* any control transfer */
+    bool is_unconditional; /* a jump, call or return */
+    bool is_repeated;      /* an x86 string instruction under `rep` */
+    bool is_vector;        /* arithmetic on packed floating-point values */
+    bool is_packed;        /* any computing on several values at once, also integers */
+    bool is_return;
+    unsigned flops;
+    unsigned vector_bits; /* of packed work, or of a whole vector loaded or stored; 0 for SVE */
+    uint64_t target;      /* where a direct jump goes; 0 for anything else, calls too */
+} opcode_t;
+
+/* `text` is the mnemonic with its operands: "vaddpd %ymm1,%ymm2,%ymm0". */
+opcode_t opcode_classify(arch_t arch, const char *text);
 
 typedef struct {
     const char *object; /* the path on the "file format" line */
@@ -22,7 +52,10 @@ typedef struct {
     const char *format;   /* of the last object: "elf64-x86-64" */
 } disassembly_t;
 
-/* Cuts `text` up. Lines that hold no instruction are passed over. The arena owns the result. */
+/*
+ * `objdump -d` of one object or several, with or without the bytes. Cuts `text` up. Lines that hold
+ * no instruction are passed over. The arena owns the result.
+ */
 disassembly_t *objdump_parse(arena_t *arena, char *text, GError **error);
 
 /* NULL if no instruction starts there. */

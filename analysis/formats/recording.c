@@ -1,22 +1,13 @@
 #include "analysis/formats/recording.h"
 
-#include <math.h>
-#include <string.h>
-
 enum { LOOP_LIMIT = 2000 }; /* instructions; a longer way back is no loop that a reader could use */
 
 const char *const function_kind_names[FUNCTION_KINDS] = {"named", "unnamed", "inlined", "none"};
 
-typedef struct {
-    arena_t *arena;
-    recording_t *recording;
-    GStringChunk *strings;
-} reader_t;
-
 /* Equal texts share one copy, so objects can be compared by address. */
-static const char *kept(const reader_t *reader, const char *text)
+static const char *kept(arena_t *arena, const json_t *text)
 {
-    return g_string_chunk_insert_const(reader->strings, text ? text : "");
+    return arena_intern(arena, json_as_text(text));
 }
 
 static json_int_t integer_at(const json_t *row, size_t column)
@@ -43,7 +34,7 @@ static double amount(const json_t *run, const char *key)
     return value >= 0.0 ? value : NAN;
 }
 
-static sampled_run_t read_run(const reader_t *reader, const json_t *run)
+static sampled_run_t read_run(arena_t *arena, const json_t *run)
 {
     return (sampled_run_t){
         .runs = amount(run, "runs"),
@@ -56,142 +47,109 @@ static sampled_run_t read_run(const reader_t *reader, const json_t *run)
         .peak_bytes = amount(run, "peak_bytes"),
         .threads = amount(run, "threads"),
         .workers = amount(run, "workers"),
-        .is_first_alone = json_is_true(json_object_get(run, "is_first_alone")),
-        .trouble = kept(reader, json_get_text(run, "trouble")),
+        .is_first_alone = json_get_flag(run, "is_first_alone"),
+        .trouble = kept(arena, json_at(run, "trouble")),
     };
 }
 
-static bool read_function(const reader_t *reader, const json_t *row)
+static bool read_function(arena_t *arena, recording_t *recording, const json_t *row)
 {
-    function_t function = {.name = kept(reader, json_get_text(row, "name")),
-                           .symbol = kept(reader, json_get_text(row, "symbol")),
-                           .object = kept(reader, json_get_text(row, "object"))};
-    while (function.kind < FUNCTION_KINDS &&
-           strcmp(function_kind_names[function.kind], json_get_text(row, "kind")) != 0)
-        function.kind++;
-    g_array_append_val(reader->recording->functions, function);
-    return function.kind < FUNCTION_KINDS;
+    function_kind_t kind = 0;
+    while (kind < FUNCTION_KINDS &&
+           strcmp(function_kind_names[kind], json_get_text(row, "kind")) != 0)
+        kind++;
+    APPEND(recording->functions, function_t, kept(arena, json_at(row, "name")),
+           kept(arena, json_at(row, "symbol")), kept(arena, json_at(row, "object")), kind);
+    return kind < FUNCTION_KINDS;
 }
 
-static bool read_file(const reader_t *reader, const json_t *row)
+static bool read_file(arena_t *arena, recording_t *recording, const json_t *row)
 {
-    const source_file_t file = {.path = kept(reader, json_get_text(row, "path")),
-                                .is_own = json_is_true(json_object_get(row, "is_own")),
-                                .is_newer = json_is_true(json_object_get(row, "is_newer"))};
-    g_array_append_val(reader->recording->files, file);
-    return *file.path;
+    const char *const path = kept(arena, json_at(row, "path"));
+    APPEND(recording->files, source_file_t, path, .is_own = json_get_flag(row, "is_own"),
+           .is_newer = json_get_flag(row, "is_newer"));
+    return *path;
 }
 
-static bool read_place(const reader_t *reader, const json_t *row)
+static bool read_place(arena_t *arena G_GNUC_UNUSED, recording_t *recording, const json_t *row)
 {
-    const place_t place = {.function = element(reader->recording->functions, integer_at(row, 0)),
-                           .holder = element(reader->recording->functions, integer_at(row, 1)),
+    const place_t place = {.function = element(recording->functions, integer_at(row, 0)),
+                           .holder = element(recording->functions, integer_at(row, 1)),
                            .address = (guint64)integer_at(row, 2),
-                           .file = element(reader->recording->files, integer_at(row, 3)),
+                           .file = element(recording->files, integer_at(row, 3)),
                            .line = line_at(row, 4)};
-    g_array_append_val(reader->recording->places, place);
+    g_array_append_val(recording->places, place);
     return place.function && place.holder;
 }
 
-static bool read_stack(const reader_t *reader, const json_t *row)
+static bool read_stack(arena_t *arena, recording_t *recording, const json_t *row)
 {
     const sampled_stack_t stack = {.samples = (double)integer_at(row, 0),
-                                   .seconds = json_number_value(json_array_get(row, 1)),
-                                   .places = arena_pointers(reader->arena)};
-    g_array_append_val(reader->recording->stacks, stack);
-    for (size_t i = 2; i < json_array_size(row); i++) {
-        place_t *const place = element(reader->recording->places, integer_at(row, i));
-        if (!place)
-            return false;
-        g_ptr_array_add(stack.places, place);
-    }
+                                   .seconds = json_as_number(json_array_get(row, 1)),
+                                   .places = arena_pointers(arena)};
+    g_array_append_val(recording->stacks, stack);
+    for (size_t i = 2; i < json_array_size(row); i++)
+        g_ptr_array_add(stack.places, element(recording->places, integer_at(row, i)));
     return stack.samples >= 0.0 && stack.seconds > 0.0 && stack.seconds < 1e12 &&
-           stack.places->len > 0 && stack.places->len <= RECORDING_DEPTH_LIMIT;
+           stack.places->len > 0 && stack.places->len <= RECORDING_DEPTH_LIMIT &&
+           !g_ptr_array_find(stack.places, NULL, NULL);
 }
 
-static bool read_code(const reader_t *reader, const json_t *rows, arch_t arch, GArray *code)
+static bool read_listing(arena_t *arena, recording_t *recording, const json_t *row)
 {
-    json_int_t last = -1;
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *const row = json_array_get(rows, i);
-        if (integer_at(row, 0) <= last)
-            return false;
-        last = integer_at(row, 0);
-        const char *const text = kept(reader, json_string_value(json_array_get(row, 1)));
-        const listed_instruction_t instruction = {.address = (guint64)last,
-                                                  .text = text,
-                                                  .line = line_at(row, 2),
-                                                  .opcode = opcode_classify(arch, text)};
-        g_array_append_val(code, instruction);
-    }
-    return code->len <= RECORDING_CODE_LIMIT;
-}
-
-static bool read_source(const reader_t *reader, const json_t *rows, GArray *source)
-{
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *const row = json_array_get(rows, i);
-        const listed_line_t line = {.file = element(reader->recording->files, integer_at(row, 0)),
-                                    .line = line_at(row, 1),
-                                    .text =
-                                        kept(reader, json_string_value(json_array_get(row, 2)))};
-        if (!line.file)
-            return false;
-        g_array_append_val(source, line);
-    }
-    return source->len <= RECORDING_CODE_LIMIT;
-}
-
-static bool read_listing(const reader_t *reader, const json_t *row)
-{
-    const json_t *const holder = json_object_get(row, "holder");
     const listing_t listing = {
-        .holder = element(reader->recording->functions, json_integer_value(holder)),
-        .code = arena_array(reader->arena, sizeof(listed_instruction_t)),
-        .source = arena_array(reader->arena, sizeof(listed_line_t)),
+        .holder = element(recording->functions, json_integer_value(json_at(row, "holder"))),
+        .code = arena_array(arena, sizeof(listed_instruction_t)),
+        .source = arena_array(arena, sizeof(listed_line_t)),
     };
-    g_array_append_val(reader->recording->listings, listing);
-    return listing.holder && reader->recording->listings->len <= RECORDING_LISTING_LIMIT &&
-           read_code(reader, json_object_get(row, "code"),
-                     arch_of_format(json_get_text(row, "format")), listing.code) &&
-           read_source(reader, json_object_get(row, "source"), listing.source);
+    g_array_append_val(recording->listings, listing);
+    const arch_t arch = arch_of_format(json_get_text(row, "format"));
+    json_int_t last = -1;
+    EACH (const json_t, code, json_at(row, "code")) {
+        if (integer_at(code, 0) <= last || code_index == RECORDING_CODE_LIMIT)
+            return false;
+        last = integer_at(code, 0);
+        const char *const text = kept(arena, json_array_get(code, 1));
+        APPEND(listing.code, listed_instruction_t, (guint64)last, text, line_at(code, 2),
+               opcode_classify(arch, text));
+    }
+    EACH (const json_t, line, json_at(row, "source")) {
+        const source_file_t *const file = element(recording->files, integer_at(line, 0));
+        if (!file || line_index == RECORDING_CODE_LIMIT)
+            return false;
+        APPEND(listing.source, listed_line_t, file, line_at(line, 1),
+               kept(arena, json_array_get(line, 2)));
+    }
+    return listing.holder && recording->listings->len <= RECORDING_LISTING_LIMIT;
 }
 
 const recording_t *recording_read(arena_t *arena, const json_t *json, GError **error)
 {
     /* In this order, each array is complete before anything points into it. */
-    static const struct {
+    static const struct part {
         const char *key;
-        bool (*read)(const reader_t *reader, const json_t *row);
+        bool (*read)(arena_t *arena, recording_t *recording, const json_t *row);
     } parts[] = {{"functions", read_function},
                  {"files", read_file},
                  {"places", read_place},
                  {"stacks", read_stack},
                  {"listings", read_listing}};
 
-    const reader_t reader = {.arena = arena,
-                             .recording = ARENA_NEW(arena, recording_t, 1),
-                             .strings = arena_keep(arena, g_string_chunk_new(4096),
-                                                   (GDestroyNotify)g_string_chunk_free)};
-    *reader.recording = (recording_t){
-        .run = read_run(&reader, json_object_get(json, "run")),
-        .functions = arena_array(arena, sizeof(function_t)),
-        .files = arena_array(arena, sizeof(source_file_t)),
-        .places = arena_array(arena, sizeof(place_t)),
-        .stacks = arena_array(arena, sizeof(sampled_stack_t)),
-        .listings = arena_array(arena, sizeof(listing_t)),
-    };
-    for (size_t p = 0; p < G_N_ELEMENTS(parts); p++) {
-        const json_t *const rows = json_object_get(json, parts[p].key);
-        for (size_t i = 0; i < json_array_size(rows); i++) {
-            if (!parts[p].read(&reader, json_array_get(rows, i))) {
-                set_input_error(error, "entry %zu of \"%s\" is damaged, or over a limit", i + 1,
-                                parts[p].key);
-                return NULL;
-            }
+    recording_t *const recording =
+        ARENA_MAKE(arena, recording_t, .run = read_run(arena, json_at(json, "run")),
+                   .functions = arena_array(arena, sizeof(function_t)),
+                   .files = arena_array(arena, sizeof(source_file_t)),
+                   .places = arena_array(arena, sizeof(place_t)),
+                   .stacks = arena_array(arena, sizeof(sampled_stack_t)),
+                   .listings = arena_array(arena, sizeof(listing_t)));
+    EACH (const struct part, part, ROWS(parts)) {
+        EACH (const json_t, row, json_at(json, part->key)) {
+            if (!part->read(arena, recording, row))
+                return null_input(error, "entry %u of \"%s\" is damaged, or over a limit",
+                                  row_index + 1, part->key);
         }
     }
-    return reader.recording;
+    return recording;
 }
 
 const place_t *stack_own_place(const sampled_stack_t *stack)
@@ -256,20 +214,6 @@ static bool leads_to(const listing_t *listing, guint first, guint last)
     return is_reached[last - first];
 }
 
-static void classify(listed_loop_t *loop, const GArray *code)
-{
-    for (guint i = loop->first; i < loop->first + loop->count; i++) {
-        const opcode_t opcode = code_at(code, i)->opcode;
-        loop->is_known |= opcode.is_known;
-        loop->packed += opcode.is_packed;
-        loop->scalar_fp += opcode.flops && !opcode.is_packed;
-        if (opcode.is_packed)
-            loop->vector_bits = MAX(loop->vector_bits, opcode.vector_bits);
-        else
-            loop->moved_bits = MAX(loop->moved_bits, opcode.vector_bits);
-    }
-}
-
 listed_loop_t listing_hottest_loop(const listing_t *listing, const double *seconds)
 {
     const GArray *const code = listing->code;
@@ -298,8 +242,16 @@ listed_loop_t listing_hottest_loop(const listing_t *listing, const double *secon
     }
 
     listed_loop_t loop = {.first = hottest, .count = lengths[hottest]};
-    for (guint i = loop.first; i < loop.first + loop.count; i++)
+    for (guint i = loop.first; i < loop.first + loop.count; i++) {
+        const opcode_t opcode = code_at(code, i)->opcode;
         loop.seconds += seconds[i];
-    classify(&loop, code);
+        loop.is_known |= opcode.is_known;
+        loop.packed += opcode.is_packed;
+        loop.scalar_fp += opcode.flops && !opcode.is_packed;
+        if (opcode.is_packed)
+            loop.vector_bits = MAX(loop.vector_bits, opcode.vector_bits);
+        else
+            loop.moved_bits = MAX(loop.moved_bits, opcode.vector_bits);
+    }
     return loop;
 }

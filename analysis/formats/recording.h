@@ -13,8 +13,7 @@
 #pragma once
 
 #include "analysis/core/json.h"
-#include "analysis/formats/opcodes.h"
-#include "common/containers.h"
+#include "analysis/formats/objdump.h"
 
 #define RECORDING_SUFFIX ".samples.json"
 

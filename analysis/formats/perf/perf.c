@@ -28,7 +28,7 @@ bool perf_is_missing(const char *text)
            g_ascii_strcasecmp(text, "<not supported>") == 0;
 }
 
-number_reading_t perf_count(const char *text, bool is_grouped)
+number_reading_t perf_read_count(const char *text, bool is_grouped)
 {
     const number_style_t style = {.point = is_grouped ? MARK_GROUPS : MARK_STARTS_DECIMALS,
                                   .comma = is_grouped ? MARK_GROUPS : MARK_UNKNOWN,
@@ -44,7 +44,7 @@ number_reading_t perf_count(const char *text, bool is_grouped)
 
 void perf_set_value(perf_reader_t *reader, perf_row_t *row, const char *text, bool is_grouped)
 {
-    const number_reading_t reading = perf_count(text, is_grouped);
+    const number_reading_t reading = perf_read_count(text, is_grouped);
     row->value = reading.value;
     if (perf_is_missing(text))
         row->status = strcasestr(text, "counted") ? PERF_NOT_COUNTED : PERF_NOT_SUPPORTED;
@@ -232,13 +232,11 @@ perf_stat_t *perf_stat_parse(arena_t *arena, char *text, GArray *rows, GError **
     size_t lines = 0;
     for (const char *at = text; (at = strchr(at, '\n')); at++)
         lines++;
-    if (lines > PERF_LINE_COUNT_LIMIT) {
-        set_input_error(error,
-                        "there are over %d lines; record with a longer interval, or send perf's "
-                        "output to a file of its own with -o",
-                        PERF_LINE_COUNT_LIMIT);
-        return NULL;
-    }
+    if (lines > PERF_LINE_COUNT_LIMIT)
+        return null_input(error,
+                          "there are over %d lines; record with a longer interval, or send perf's "
+                          "output to a file of its own with -o",
+                          PERF_LINE_COUNT_LIMIT);
     g_autofree char *start = g_strndup(text, PERF_LINE_LIMIT);
     perf_reader_t reader = {.arena = arena, .rows = rows};
     perf_runs_start(&reader);
@@ -258,8 +256,8 @@ perf_stat_t *perf_stat_parse(arena_t *arena, char *text, GArray *rows, GError **
 perf_stat_t *perf_stat_read(arena_t *arena, const char *path, GError **error)
 {
     g_autofree char *text = text_read(path, PERF_FILE_LIMIT, error);
-    perf_stat_t *const stat = text ? perf_stat_parse(arena, text, NULL, error) : NULL;
-    if (text && !stat)
-        g_prefix_error(error, "%s: ", path);
-    return stat;
+    if (!text)
+        return NULL;
+    perf_stat_t *const stat = perf_stat_parse(arena, text, NULL, error);
+    return stat ? stat : null_at(error, "%s: ", path);
 }

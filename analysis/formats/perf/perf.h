@@ -1,8 +1,7 @@
 /* perf.h: what `perf stat` prints, as CSV (-x), JSON (-j) or text, with other text around it. */
 #pragma once
 
-#include "common/containers.h"
-#include "common/text.h"
+#include "common/common.h"
 
 #define PERF_FILE_LIMIT (128 * MIB)
 enum {

@@ -6,7 +6,6 @@
  * perf quotes nothing, so an event's name, or a number with a decimal comma, can span fields.
  */
 #include "analysis/core/json.h"
-#include "analysis/core/process.h"
 #include "analysis/formats/cells.h"
 #include "analysis/formats/perf/perf_reader.h"
 
@@ -106,7 +105,7 @@ static bool take_tail(fields_t fields, perf_row_t *row)
                                  g_str_has_suffix(peek(&fields, 1), "%");
     if (is_variance_cut || g_str_has_suffix(peek(&fields, 0), "%"))
         row->variance_pct = take_percentage(&fields, is_variance_cut);
-    const double run_ns = perf_count(peek(&fields, 0), true).value;
+    const double run_ns = perf_read_count(peek(&fields, 0), true).value;
     if (isnan(run_ns))
         return false;
     fields.next++;
@@ -208,7 +207,8 @@ static GPtrArray *possible_separators(const char *line)
 {
     static pattern_t around_unit = PERF_PATTERN("[\\d>]([^\\w\"<>]{1,8}?)[a-z]{0,8}\\1[a-z]");
     GPtrArray *const separators = g_ptr_array_new_with_free_func(g_free);
-    args_add(separators, ARGS(";", "\t", "|", ","));
+    EACH (const char, usual, ARGS(";", "\t", "|", ","))
+        g_ptr_array_add(separators, g_strdup(usual));
     g_autoptr(GMatchInfo) match = NULL;
     g_regex_match(pattern_regex(&around_unit), line, 0, &match);
     for (; g_match_info_matches(match) && separators->len < SEPARATOR_LIMIT;
@@ -263,11 +263,10 @@ static double member_number(const json_t *object, const char *key)
 
 static char *place_of(const json_t *object)
 {
-    for (const char *const *key =
-             ARGS("cpu", "core", "cluster", "cache", "die", "socket", "node", "thread");
-         *key; key++) {
-        if (json_object_get(object, *key))
-            return member_text(object, *key);
+    EACH (const char, key,
+          ARGS("cpu", "core", "cluster", "cache", "die", "socket", "node", "thread")) {
+        if (json_object_get(object, key))
+            return member_text(object, key);
     }
     return g_strdup("");
 }

@@ -4,11 +4,7 @@
  */
 #pragma once
 
-#include <math.h>
-#include <string.h>
-
 #include "analysis/formats/perf/perf.h"
-#include "common/number.h"
 
 /* Patterns ignore case. Two parts of them: a unit, and what an event's name can be. */
 #define PERF_PATTERN(text)                                                                         \
@@ -62,7 +58,7 @@ typedef struct {
 perf_row_t perf_row_new(size_t line);
 
 /* `is_grouped`: three digits after a mark are thousands. The value is NAN if it is no count. */
-number_reading_t perf_count(const char *text, bool is_grouped);
+number_reading_t perf_read_count(const char *text, bool is_grouped);
 
 /* Sets the row's value and status from such a count, or from <not counted> or <not supported>. */
 void perf_set_value(perf_reader_t *reader, perf_row_t *row, const char *text, bool is_grouped);

@@ -6,9 +6,8 @@
 
 static perf_stat_t *stat_new(arena_t *arena)
 {
-    perf_stat_t *const stat = ARENA_NEW(arena, perf_stat_t, 1);
-    *stat = (perf_stat_t){arena_pointers(arena), .runs = 1, .command = "", .elapsed_s = NAN};
-    return stat;
+    return ARENA_MAKE(arena, perf_stat_t, arena_pointers(arena), .runs = 1, .command = "",
+                      .elapsed_s = NAN);
 }
 
 /* To the six decimals that perf prints at most; any more are the rounding of a sum. */
@@ -317,8 +316,7 @@ void perf_runs_finish(perf_reader_t *reader)
                 add_reading(mean, reading);
                 continue;
             }
-            mean = ARENA_NEW(reader->arena, mean_t, 1);
-            *mean = (mean_t){.event = *reading, .command = run->command};
+            mean = ARENA_MAKE(reader->arena, mean_t, .event = *reading, .command = run->command);
             g_hash_table_insert(by_name, (void *)reading->name, mean);
             g_ptr_array_add(file->events, mean);
         }

@@ -6,8 +6,7 @@
  */
 #pragma once
 
-#include "common/containers.h"
-#include "common/error.h"
+#include "common/common.h"
 
 enum {
     CALLGRIND_EVENT_LIMIT = 32,
@@ -47,7 +46,6 @@ typedef struct {
 } callgrind_site_t;
 
 typedef struct {
-    const char *command; /* "" if the file has none */
     const char *events[CALLGRIND_EVENT_LIMIT];
     size_t event_count;
     double totals[CALLGRIND_EVENT_LIMIT]; /* the sum of all self costs */
@@ -61,9 +59,6 @@ callgrind_t *callgrind_parse(arena_t *arena, char *text, GError **error);
 
 /* callgrind_cost(callgrind, callgrind->totals, "Ir"). NAN if the file lacks the event. */
 double callgrind_cost(const callgrind_t *callgrind, const double *cost, const char *event);
-
-/* For the parser: works out inclusive costs, and sorts. */
-void callgrind_finish(callgrind_t *callgrind);
 
 /* Puts `functions` back in order, after their costs were changed. */
 void callgrind_sort_functions(callgrind_t *callgrind);

@@ -1,15 +1,7 @@
 /* The parser of callgrind.h. */
 #include "analysis/formats/valgrind/callgrind.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "common/text.h"
-
-enum {
-    POSITION_LIMIT = 3,                    /* instr, bb and line, in that order */
-    ABSENT_COLUMN = CALLGRIND_EVENT_LIMIT, /* of a cost; always 0 */
-};
+enum { POSITION_LIMIT = 3 }; /* instr, bb and line, in that order */
 
 /* What a site keeps, each the sum of two events. */
 typedef enum {
@@ -18,25 +10,18 @@ typedef enum {
     SITE_L1_MISSES,
     SITE_LL_MISSES,
     SITE_MISPREDICTIONS,
-    SITE_EVENTS,
-} site_event_t;
-static const char *const site_events[SITE_EVENTS][2] = {
+    SITE_NONE,
+} site_sum_t;
+static const char *const site_events[SITE_NONE][2] = {
     {"Ir", ""}, {"Dr", "Dw"}, {"D1mr", "D1mw"}, {"DLmr", "DLmw"}, {"Bcm", "Bim"}};
-
-/* Each kind has its own numbering of "(7) name". */
-typedef enum {
-    NAME_OBJECT,
-    NAME_FILE,
-    NAME_FUNCTION,
-    NAME_KINDS,
-} name_kind_t;
 
 typedef struct {
     arena_t *arena;
     callgrind_t *callgrind;
-    GHashTable *functions; /* sets over its own */
-    GHashTable *calls_seen;
-    GHashTable *names[NAME_KINDS];
+    GHashTable *objects; /* each of these three kinds has its own numbering of "(7) name" */
+    GHashTable *files;
+    GHashTable *names;
+    GHashTable *by_pair; /* a function by its object and name; a call by its two functions */
     const char *object;
     const char *file;
     callgrind_function_t *function;
@@ -45,97 +30,39 @@ typedef struct {
     double calls; /* from a calls= line, whose cost is on the next; else NAN */
     guint64 position[POSITION_LIMIT];
     size_t position_count;
-    size_t site_columns[SITE_EVENTS][2];
+    site_sum_t site_sums[CALLGRIND_EVENT_LIMIT]; /* that each event goes into */
     bool has_addresses;
     bool in_command; /* an argument may hold line breaks */
     bool is_open;    /* the closing totals have not come yet */
     double part_total;
 } parser_t;
 
-static guint hash_pair(const void *first, const void *second)
+/* Names are interned, so two addresses make a key. */
+typedef struct {
+    const void *first;
+    const void *second;
+} pair_t;
+
+static guint hash_pair(const void *key)
 {
-    return g_direct_hash(first) * 1000003U + g_direct_hash(second);
+    const pair_t *const pair = key;
+    return g_direct_hash(pair->first) * 1000003U + g_direct_hash(pair->second);
 }
 
-static guint hash_function(const void *data)
+static gboolean same_pair(const void *a, const void *b)
 {
-    const callgrind_function_t *const function = data;
-    return hash_pair(function->object, function->name);
+    return memcmp(a, b, sizeof(pair_t)) == 0;
 }
 
-static gboolean same_function(const void *a, const void *b)
+static bool is_within(guint count, int limit, const char *things, GError **error)
 {
-    const callgrind_function_t *const left = a;
-    const callgrind_function_t *const right = b;
-    return left->object == right->object && left->name == right->name;
-}
-
-static guint hash_call(const void *data)
-{
-    const callgrind_call_t *const call = data;
-    return hash_pair(call->caller, call->callee);
-}
-
-static gboolean same_call(const void *a, const void *b)
-{
-    const callgrind_call_t *const left = a;
-    const callgrind_call_t *const right = b;
-    return left->caller == right->caller && left->callee == right->callee;
-}
-
-static bool has_room(size_t count, int limit, const char *things, GError **error)
-{
-    return count < (size_t)limit ||
+    return count <= (guint)limit ||
            fail_input(error, "over the limit of %d %s; profile a smaller part", limit, things);
 }
 
-/* This and the next find or add; NULL past a limit. */
-static callgrind_function_t *function_for(parser_t *parser, const char *object, const char *name,
-                                          GError **error)
+static double *new_cost(const parser_t *parser)
 {
-    const callgrind_function_t key = {.name = name, .object = object, .file = "???"};
-    callgrind_function_t *function = g_hash_table_lookup(parser->functions, &key);
-    const callgrind_t *const callgrind = parser->callgrind;
-    if (function ||
-        !has_room(callgrind->functions->len, CALLGRIND_FUNCTION_LIMIT, "functions", error))
-        return function;
-
-    /* Its two costs follow it in the same block. */
-    function = arena_take(parser->arena,
-                          g_malloc0(sizeof key + 2 * callgrind->event_count * sizeof(double)));
-    *function = key;
-    function->self = (double *)(function + 1);
-    function->inclusive = function->self + callgrind->event_count;
-    g_ptr_array_add(callgrind->functions, function);
-    g_hash_table_add(parser->functions, function);
-    return function;
-}
-
-static callgrind_call_t *call_for(parser_t *parser, const callgrind_function_t *caller,
-                                  const callgrind_function_t *callee, GError **error)
-{
-    const callgrind_call_t key = {.caller = caller, .callee = callee};
-    callgrind_call_t *call = g_hash_table_lookup(parser->calls_seen, &key);
-    const callgrind_t *const callgrind = parser->callgrind;
-    if (call || !has_room(callgrind->calls->len, CALLGRIND_CALL_LIMIT, "call edges", error))
-        return call;
-
-    call =
-        arena_take(parser->arena, g_malloc0(sizeof key + callgrind->event_count * sizeof(double)));
-    *call = key;
-    call->inclusive = (double *)(call + 1);
-    g_ptr_array_add(callgrind->calls, call);
-    g_hash_table_add(parser->calls_seen, call);
-    return call;
-}
-
-static bool add_site(parser_t *parser, callgrind_site_t site, GError **error)
-{
-    GArray *const sites = parser->callgrind->sites;
-    if (!has_room(sites->len, CALLGRIND_SITE_LIMIT, "instruction records", error))
-        return false;
-    g_array_append_val(sites, site);
-    return true;
+    return ARENA_NEW(parser->arena, double, parser->callgrind->event_count);
 }
 
 static char *next_word(char **rest)
@@ -157,49 +84,45 @@ static bool parse_number(const char *word, guint64 *number, GError **error)
 }
 
 /* "name", or "(7) name", or "(7)" for the name given that number before. */
-static const char *parse_name(parser_t *parser, name_kind_t kind, char *text, GError **error)
+static const char *parse_name(parser_t *parser, GHashTable *names, char *text, GError **error)
 {
     char *end = text;
     const guint64 id =
         text[0] == '(' && g_ascii_isdigit(text[1]) ? g_ascii_strtoull(text + 1, &end, 10) : 0;
     const bool has_id = end != text && *end == ')';
     const char *const given = has_id ? g_strchug(end + 1) : text;
-    GHashTable *const names = parser->names[kind];
     if (has_id && !*given) {
         const char *const name = g_hash_table_lookup(names, GSIZE_TO_POINTER(id));
-        if (!name)
-            set_input_error(error, "the name %.20s was never defined", text);
-        return name;
+        return name ? name : null_input(error, "the name %.20s was never defined", text);
     }
     const char *const name = arena_intern(parser->arena, given);
     /* A name with no number is entered too, so that the limit bounds memory for both. */
     g_hash_table_insert(names, has_id ? GSIZE_TO_POINTER(id) : (void *)name, (void *)name);
-    if (g_hash_table_size(names) <= CALLGRIND_FUNCTION_LIMIT)
-        return name;
-    set_input_error(error, "over the limit of %d names; profile a smaller part",
-                    CALLGRIND_FUNCTION_LIMIT);
-    return NULL;
+    return is_within(g_hash_table_size(names), CALLGRIND_FUNCTION_LIMIT, "names", error) ? name
+                                                                                         : NULL;
 }
 
 static bool parse_function(parser_t *parser, bool is_callee, char *text, GError **error)
 {
-    const char *const name = parse_name(parser, NAME_FUNCTION, text, error);
+    const char *const name = parse_name(parser, parser->names, text, error);
     if (!name)
         return false;
     const char *const object =
         is_callee && parser->callee_object ? parser->callee_object : parser->object;
-    callgrind_function_t *const function = function_for(parser, object, name, error);
-    if (!function)
-        return false;
-    if (is_callee) {
-        parser->callee = function;
-    } else {
-        parser->function = function;
-        if (strcmp(function->file, "???") == 0)
-            function->file = parser->file;
+    GPtrArray *const functions = parser->callgrind->functions;
+    callgrind_function_t *function = g_hash_table_lookup(parser->by_pair, &(pair_t){object, name});
+    if (!function) {
+        function = ARENA_MAKE(parser->arena, callgrind_function_t, name, object, .file = "???",
+                              .self = new_cost(parser), .inclusive = new_cost(parser));
+        g_ptr_array_add(functions, function);
+        g_hash_table_insert(parser->by_pair, ARENA_MAKE(parser->arena, pair_t, object, name),
+                            function);
     }
+    if (!is_callee && strcmp(function->file, "???") == 0)
+        function->file = parser->file;
+    *(is_callee ? &parser->callee : &parser->function) = function;
     parser->callee_object = NULL;
-    return true;
+    return is_within(functions->len, CALLGRIND_FUNCTION_LIMIT, "functions", error);
 }
 
 static bool parse_calls(parser_t *parser, char *text, GError **error)
@@ -221,27 +144,19 @@ static bool parse_specification(parser_t *parser, const char *key, char *value, 
     if (IS_ONE_OF(key, "calls", "rcalls"))
         return parse_calls(parser, value, error);
     if (IS_ONE_OF(key, "ob", "cob")) {
-        const char *const name = parse_name(parser, NAME_OBJECT, value, error);
+        const char *const name = parse_name(parser, parser->objects, value, error);
         *(*key == 'c' ? &parser->callee_object : &parser->object) = name;
         return name != NULL;
     }
     if (IS_ONE_OF(key, "fl", "fi", "fe")) {
-        parser->file = parse_name(parser, NAME_FILE, value, error);
+        parser->file = parse_name(parser, parser->files, value, error);
         return parser->file != NULL;
     }
     if (IS_ONE_OF(key, "cfi", "cfl", "jfi", "jfn"))
-        return parse_name(parser, key[2] == 'n' ? NAME_FUNCTION : NAME_FILE, value, error) != NULL;
+        return parse_name(parser, key[2] == 'n' ? parser->names : parser->files, value, error) !=
+               NULL;
     return IS_ONE_OF(key, "jump", "jcnd") ||
            fail_input(error, "\"%.20s=\" is not part of the format", key);
-}
-
-static size_t column_of(const callgrind_t *callgrind, const char *event)
-{
-    for (size_t column = 0; column < callgrind->event_count; column++) {
-        if (strcmp(callgrind->events[column], event) == 0)
-            return column;
-    }
-    return ABSENT_COLUMN;
 }
 
 static bool parse_events(parser_t *parser, char *text, GError **error)
@@ -253,15 +168,15 @@ static bool parse_events(parser_t *parser, char *text, GError **error)
         if (count == CALLGRIND_EVENT_LIMIT)
             return fail_input(error, "over the limit of %d events", CALLGRIND_EVENT_LIMIT);
         events[count] = arena_intern(parser->arena, word);
+        site_sum_t sum = 0;
+        while (sum < SITE_NONE && !IS_ONE_OF(word, site_events[sum][0], site_events[sum][1]))
+            sum++;
+        parser->site_sums[count] = sum;
     }
     if (callgrind->event_count && memcmp(events, callgrind->events, sizeof events) != 0)
         return fail_input(error, "this part counts other events than the first");
     memcpy(callgrind->events, events, sizeof events);
     callgrind->event_count = count;
-    for (site_event_t event = 0; event < SITE_EVENTS; event++) {
-        parser->site_columns[event][0] = column_of(callgrind, site_events[event][0]);
-        parser->site_columns[event][1] = column_of(callgrind, site_events[event][1]);
-    }
     parser->is_open = true;
     return true;
 }
@@ -299,11 +214,7 @@ static bool parse_header(parser_t *parser, const char *key, char *value, GError 
     /* cachegrind closes with summary:. callgrind's comes first, and is wrong for a region. */
     if (strcmp(key, "totals") == 0 || (strcmp(key, "summary") == 0 && parser->part_total > 0.0))
         return parse_totals(parser, value, error);
-    if (strcmp(key, "cmd") == 0) {
-        if (!*parser->callgrind->command)
-            parser->callgrind->command = arena_intern(parser->arena, value);
-        parser->in_command = true;
-    }
+    parser->in_command = strcmp(key, "cmd") == 0;
     return true;
 }
 
@@ -322,45 +233,49 @@ static bool parse_position(const char *word, guint64 *position, GError **error)
 
 static bool add_call(parser_t *parser, const double *cost, GError **error)
 {
-    callgrind_call_t *const call = call_for(parser, parser->function, parser->callee, error);
-    if (!call)
-        return false;
-    for (size_t e = 0; e < parser->callgrind->event_count; e++)
+    callgrind_t *const callgrind = parser->callgrind;
+    const callgrind_function_t *const caller = parser->function;
+    callgrind_function_t *const callee = parser->callee;
+    callgrind_call_t *call = g_hash_table_lookup(parser->by_pair, &(pair_t){caller, callee});
+    if (!call) {
+        call = ARENA_MAKE(parser->arena, callgrind_call_t, caller, callee, 0.0, new_cost(parser));
+        g_ptr_array_add(callgrind->calls, call);
+        g_hash_table_insert(parser->by_pair, ARENA_MAKE(parser->arena, pair_t, caller, callee),
+                            call);
+    }
+    for (size_t e = 0; e < callgrind->event_count; e++)
         call->inclusive[e] += cost[e];
     call->calls += parser->calls;
-    parser->callee->calls += parser->calls;
-    return true;
-}
-
-static double site_cost(const parser_t *parser, const double *cost, site_event_t event)
-{
-    return cost[parser->site_columns[event][0]] + cost[parser->site_columns[event][1]];
+    callee->calls += parser->calls;
+    return is_within(callgrind->calls->len, CALLGRIND_CALL_LIMIT, "call edges", error);
 }
 
 static bool add_cost(parser_t *parser, const double *cost, GError **error)
 {
     callgrind_t *const callgrind = parser->callgrind;
-    callgrind_site_t site = {.function = parser->function, .address = parser->position[0]};
-    if (isnan(parser->calls)) {
-        for (size_t e = 0; e < callgrind->event_count; e++) {
-            parser->function->self[e] += cost[e];
-            callgrind->totals[e] += cost[e];
-        }
-        parser->part_total += cost[0];
-        site.executions = site_cost(parser, cost, SITE_EXECUTIONS);
-        site.data_accesses = site_cost(parser, cost, SITE_ACCESSES);
-        site.l1_misses = site_cost(parser, cost, SITE_L1_MISSES);
-        site.ll_misses = site_cost(parser, cost, SITE_LL_MISSES);
-        site.mispredictions = site_cost(parser, cost, SITE_MISPREDICTIONS);
-    } else {
-        if (!add_call(parser, cost, error))
-            return false;
-        site.calls = parser->calls;
-        parser->calls = NAN;
+    const bool is_call = !isnan(parser->calls);
+    if (is_call && !add_call(parser, cost, error))
+        return false;
+    double sums[SITE_NONE + 1] = {0};
+    for (size_t e = 0; e < callgrind->event_count && !is_call; e++) {
+        parser->function->self[e] += cost[e];
+        callgrind->totals[e] += cost[e];
+        sums[parser->site_sums[e]] += cost[e];
     }
+    const callgrind_site_t site = {parser->function,
+                                   parser->position[0],
+                                   .executions = sums[SITE_EXECUTIONS],
+                                   .data_accesses = sums[SITE_ACCESSES],
+                                   .calls = is_call ? parser->calls : 0.0,
+                                   .l1_misses = sums[SITE_L1_MISSES],
+                                   .ll_misses = sums[SITE_LL_MISSES],
+                                   .mispredictions = sums[SITE_MISPREDICTIONS]};
+    if (parser->has_addresses && site.executions + site.data_accesses + site.calls > 0.0)
+        g_array_append_val(callgrind->sites, site);
+    parser->part_total += is_call ? 0.0 : cost[0];
+    parser->calls = NAN;
     parser->is_open = true;
-    return !parser->has_addresses || site.executions + site.data_accesses + site.calls == 0.0 ||
-           add_site(parser, site, error);
+    return is_within(callgrind->sites->len, CALLGRIND_SITE_LIMIT, "instruction records", error);
 }
 
 /* Positions, then a count an event. Trailing zeros are dropped, and "." is zero. */
@@ -372,7 +287,7 @@ static bool parse_cost(parser_t *parser, char *text, GError **error)
         if (!parse_position(next_word(&text), &parser->position[i], error))
             return false;
     }
-    double cost[ABSENT_COLUMN + 1] = {0};
+    double cost[CALLGRIND_EVENT_LIMIT] = {0};
     size_t count = 0;
     for (const char *word; (word = next_word(&text)); count++) {
         guint64 number = 0;
@@ -410,37 +325,77 @@ static bool parse_line(parser_t *parser, char *line, GError **error)
     return parse_specification(parser, line, g_strchug(end + 1), error);
 }
 
+/* A call to itself is left out: its cost is already in the function's own. */
+static void add_inclusive_costs(const callgrind_t *callgrind)
+{
+    EACH (const callgrind_call_t, call, callgrind->calls) {
+        for (size_t e = 0; e < callgrind->event_count && call->caller != call->callee; e++)
+            call->caller->inclusive[e] += call->inclusive[e];
+    }
+    EACH (const callgrind_function_t, function, callgrind->functions) {
+        for (size_t e = 0; e < callgrind->event_count; e++)
+            function->inclusive[e] =
+                fmin(function->inclusive[e] + function->self[e], callgrind->totals[e]);
+    }
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+    const callgrind_site_t *const left = a;
+    const callgrind_site_t *const right = b;
+    if (left->function->object != right->function->object)
+        return strcmp(left->function->object, right->function->object);
+    if (left->address != right->address)
+        return left->address < right->address ? -1 : 1;
+    return strcmp(left->function->name, right->function->name);
+}
+
+/* An instruction has a record for every basic block that it is in, and for every call it makes. */
+static void merge_sites(GArray *sites)
+{
+    g_array_sort(sites, compare_sites);
+    callgrind_site_t *const merged = (callgrind_site_t *)sites->data;
+    guint kept = 0;
+    EACH (const callgrind_site_t, site, sites) {
+        if (kept == 0 || compare_sites(&merged[kept - 1], site) != 0) {
+            merged[kept++] = *site;
+            continue;
+        }
+        callgrind_site_t *const last = &merged[kept - 1];
+        last->executions += site->executions;
+        last->data_accesses += site->data_accesses;
+        last->calls += site->calls;
+        last->l1_misses += site->l1_misses;
+        last->ll_misses += site->ll_misses;
+        last->mispredictions += site->mispredictions;
+    }
+    g_array_set_size(sites, kept);
+}
+
 callgrind_t *callgrind_parse(arena_t *arena, char *text, GError **error)
 {
-    callgrind_t *const callgrind = ARENA_NEW(arena, callgrind_t, 1);
-    *callgrind = (callgrind_t){
-        .command = "",
-        .functions = arena_pointers(arena),
-        .calls = arena_pointers(arena),
-        .sites = arena_array(arena, sizeof(callgrind_site_t)),
-    };
-    g_autoptr(GHashTable) functions = g_hash_table_new(hash_function, same_function);
-    g_autoptr(GHashTable) calls = g_hash_table_new(hash_call, same_call);
-    g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    parser_t parser = {arena,        callgrind,          functions, calls, {objects, files, names},
-                       .calls = NAN, .position_count = 1};
+    callgrind_t *const callgrind = ARENA_MAKE(
+        arena, callgrind_t, .functions = arena_pointers(arena), .calls = arena_pointers(arena),
+        .sites = arena_array(arena, sizeof(callgrind_site_t)));
+    parser_t parser = {arena,
+                       callgrind,
+                       .objects = arena_hashed(arena, NULL, NULL),
+                       .files = arena_hashed(arena, NULL, NULL),
+                       .names = arena_hashed(arena, NULL, NULL),
+                       .by_pair = arena_hashed(arena, hash_pair, same_pair),
+                       .calls = NAN,
+                       .position_count = 1};
     parser.object = parser.file = arena_intern(arena, "???");
-
-    lines_t lines = {0};
-    for (lines.rest = text; lines_next(&lines);) {
-        if (!parse_line(&parser, lines.line, error)) {
-            g_prefix_error(error, "line %zu: ", lines.number);
-            return NULL;
-        }
+    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
+        if (!parse_line(&parser, lines.line, error))
+            return null_at(error, "line %zu: ", lines.number);
     }
-    if (callgrind->event_count == 0 || parser.is_open) {
-        set_input_error(error, callgrind->event_count
-                                   ? "the profile ends before its totals, so it was cut short"
-                                   : "no events: line, so this is not a callgrind profile");
-        return NULL;
-    }
-    callgrind_finish(callgrind);
+    if (callgrind->event_count == 0)
+        return null_input(error, "no events: line, so this is not a callgrind profile");
+    if (parser.is_open)
+        return null_input(error, "the profile ends before its totals, so it was cut short");
+    add_inclusive_costs(callgrind);
+    callgrind_sort_functions(callgrind);
+    merge_sites(callgrind->sites);
     return callgrind;
 }

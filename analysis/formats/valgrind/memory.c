@@ -1,11 +1,5 @@
 #include "analysis/formats/valgrind/memory.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "common/number.h"
-#include "common/text.h"
-
 /* ---- massif ---- */
 
 static const massif_snapshot_t unread = {NAN, NAN, NAN};
@@ -16,21 +10,21 @@ static char *after(char *line, const char *key)
     return g_str_has_prefix(line, key) ? line + strlen(key) : NULL;
 }
 
-static bool read_amount(const char *text, double *amount, size_t line, GError **error)
+static bool read_amount(const char *text, double *amount, GError **error)
 {
     return (number_parse(text, amount) && *amount >= 0.0) ||
-           fail_input(error, "line %zu: \"%.40s\" is not an amount", line, text);
+           fail_input(error, "\"%.40s\" is not an amount", text);
 }
 
 /* heap_tree= is a snapshot's last key; its tree, if any, follows. */
 static bool end_snapshot(massif_t *massif, massif_snapshot_t *snapshot, const char *tree,
-                         size_t line, GError **error)
+                         GError **error)
 {
     GArray *const snapshots = massif->snapshots;
     if (isnan(snapshot->time + snapshot->heap_bytes + snapshot->extra_bytes))
-        return fail_input(error, "line %zu: this snapshot lacks its time or its sizes", line);
+        return fail_input(error, "this snapshot lacks its time or its sizes");
     if (snapshots->len == MASSIF_SNAPSHOT_LIMIT)
-        return fail_input(error, "line %zu: over %d snapshots", line, MASSIF_SNAPSHOT_LIMIT);
+        return fail_input(error, "over %d snapshots", MASSIF_SNAPSHOT_LIMIT);
     g_array_append_val(snapshots, *snapshot);
     const double peak_bytes = g_array_index(snapshots, massif_snapshot_t, massif->peak).heap_bytes;
     const bool is_marked = strcmp(tree, "peak") == 0;
@@ -44,14 +38,14 @@ static bool end_snapshot(massif_t *massif, massif_snapshot_t *snapshot, const ch
 }
 
 /* "1: 4096 0x4011F6: name (file.c:12)", or "0: 96 in 3 places, all below massif's threshold". */
-static bool read_site(arena_t *arena, massif_t *massif, char *node, size_t line, GError **error)
+static bool read_site(arena_t *arena, massif_t *massif, char *node, GError **error)
 {
     massif_site_t site = {.function = "", .place = ""};
     strsep(&node, " ");
     const char *const bytes = strsep(&node, " ");
     if (!node || massif->peak_sites->len == MASSIF_SITE_LIMIT)
-        return fail_input(error, "line %zu is not a node of a heap tree", line);
-    if (!read_amount(bytes, &site.bytes, line, error))
+        return fail_input(error, "this is not a node of a heap tree");
+    if (!read_amount(bytes, &site.bytes, error))
         return false;
     char *const name = g_str_has_prefix(node, "0x") ? strstr(node, ": ") : NULL;
     if (name) {
@@ -67,45 +61,41 @@ static bool read_site(arena_t *arena, massif_t *massif, char *node, size_t line,
     return true;
 }
 
-static bool read_line(arena_t *arena, massif_t *massif, massif_snapshot_t *snapshot,
-                      const lines_t *lines, GError **error)
+static bool read_line(arena_t *arena, massif_t *massif, massif_snapshot_t *snapshot, char *line,
+                      GError **error)
 {
     char *rest = NULL;
-    if ((rest = after(lines->line, "time=")))
-        return read_amount(rest, &snapshot->time, lines->number, error);
-    if ((rest = after(lines->line, "mem_heap_B=")))
-        return read_amount(rest, &snapshot->heap_bytes, lines->number, error);
-    if ((rest = after(lines->line, "mem_heap_extra_B=")))
-        return read_amount(rest, &snapshot->extra_bytes, lines->number, error);
-    if ((rest = after(lines->line, "heap_tree=")))
-        return end_snapshot(massif, snapshot, rest, lines->number, error);
+    if ((rest = after(line, "time=")))
+        return read_amount(rest, &snapshot->time, error);
+    if ((rest = after(line, "mem_heap_B=")))
+        return read_amount(rest, &snapshot->heap_bytes, error);
+    if ((rest = after(line, "mem_heap_extra_B=")))
+        return read_amount(rest, &snapshot->extra_bytes, error);
+    if ((rest = after(line, "heap_tree=")))
+        return end_snapshot(massif, snapshot, rest, error);
     /* A tree is indented by one space a level. */
-    if ((rest = after(lines->line, " n")) && massif->peak + 1 == massif->snapshots->len)
-        return read_site(arena, massif, rest, lines->number, error);
-    if ((rest = after(lines->line, "time_unit: ")))
+    if ((rest = after(line, " n")) && massif->peak + 1 == massif->snapshots->len)
+        return read_site(arena, massif, rest, error);
+    if ((rest = after(line, "time_unit: ")))
         massif->time_unit = arena_intern(arena, rest);
     return true;
 }
 
 massif_t *massif_parse(arena_t *arena, char *text, GError **error)
 {
-    massif_t *const massif = ARENA_NEW(arena, massif_t, 1);
-    *massif = (massif_t){.snapshots = arena_array(arena, sizeof(massif_snapshot_t)),
-                         .peak_sites = arena_array(arena, sizeof(massif_site_t))};
+    massif_t *const massif =
+        ARENA_MAKE(arena, massif_t, .snapshots = arena_array(arena, sizeof(massif_snapshot_t)),
+                   .peak_sites = arena_array(arena, sizeof(massif_site_t)));
     const bool ends_in_newline = g_str_has_suffix(text, "\n");
     massif_snapshot_t snapshot = unread;
     for (lines_t lines = {.rest = text}; lines_next(&lines);) {
-        if (!read_line(arena, massif, &snapshot, &lines, error))
-            return NULL;
+        if (!read_line(arena, massif, &snapshot, lines.line, error))
+            return null_at(error, "line %zu: ", lines.number);
     }
-    if (!massif->time_unit || massif->snapshots->len == 0) {
-        set_input_error(error, "this is not massif's output: it has no time_unit or no snapshot");
-        return NULL;
-    }
-    if (!ends_in_newline || !isnan(snapshot.time)) {
-        set_input_error(error, "massif's output is cut short");
-        return NULL;
-    }
+    if (!massif->time_unit || massif->snapshots->len == 0)
+        return null_input(error, "this is not massif's output: it has no time_unit or no snapshot");
+    if (!ends_in_newline || !isnan(snapshot.time))
+        return null_input(error, "massif's output is cut short");
     return massif;
 }
 
@@ -160,9 +150,9 @@ static void on_start(GMarkupParseContext *context G_GNUC_UNUSED, const char *nam
 
 static const char **text_field(reader_t *reader, const char *name)
 {
-    const struct {
+    const struct field {
         const char *name;
-        const char **field;
+        const char **text;
     } fields[] = {
         {"unique", &reader->unique},        {"kind", &reader->error.kind},
         {"what", &reader->error.message},   {"text", &reader->error.message},
@@ -170,11 +160,8 @@ static const char **text_field(reader_t *reader, const char *name)
         {"file", &reader->frame.file},      {"obj", &reader->frame.object},
         {"signame", &reader->log->signal},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        if (strcmp(fields[i].name, name) == 0)
-            return fields[i].field;
-    }
-    return NULL;
+    const struct field *const field = FIND_BY(ROWS(fields), const struct field, name, name);
+    return field ? field->text : NULL;
 }
 
 static void on_text(GMarkupParseContext *context, const char *bytes, gsize length, void *data,
@@ -205,10 +192,8 @@ static void on_text(GMarkupParseContext *context, const char *bytes, gsize lengt
 static void end_error(reader_t *reader, GError **error)
 {
     GArray *const errors = reader->log->errors;
-    if (errors->len == MEMCHECK_ERROR_LIMIT) {
+    if (errors->len == MEMCHECK_ERROR_LIMIT)
         set_input_error(error, "there are over %d distinct errors", MEMCHECK_ERROR_LIMIT);
-        return;
-    }
     /* Leaks are found once, at the end, and are not among the errorcounts. */
     if (!isnan(reader->error.leaked_bytes))
         reader->error.count = 1.0;
@@ -244,25 +229,19 @@ memcheck_t *memcheck_parse(arena_t *arena, const char *text, GError **error)
 {
     static const GMarkupParser handlers = {
         .start_element = on_start, .end_element = on_end, .text = on_text};
-    memcheck_t *const log = ARENA_NEW(arena, memcheck_t, 1);
-    *log = (memcheck_t){.errors = arena_array(arena, sizeof(memcheck_error_t)),
-                        .signal = "",
-                        .signal_place = nowhere};
-    g_autoptr(GHashTable) by_unique = g_hash_table_new(g_str_hash, g_str_equal);
-    reader_t reader = {
-        .arena = arena, .log = log, .by_unique = by_unique, .frame = nowhere, .best = nowhere};
+    memcheck_t *const log =
+        ARENA_MAKE(arena, memcheck_t, .errors = arena_array(arena, sizeof(memcheck_error_t)),
+                   .signal = "", .signal_place = nowhere);
+    reader_t reader = {arena, log, .by_unique = arena_table(arena), .frame = nowhere,
+                       .best = nowhere};
     g_autoptr(GMarkupParseContext) context =
         g_markup_parse_context_new(&handlers, G_MARKUP_PREFIX_ERROR_POSITION, &reader, NULL);
 
     /* The parse is never ended, because a log that stops short still holds its errors so far. */
     g_autoptr(GError) cause = NULL;
-    if (!g_markup_parse_context_parse(context, text, (gssize)strlen(text), &cause)) {
-        set_input_error(error, "this is not memcheck's XML: %.200s", cause->message);
-        return NULL;
-    }
-    if (!reader.is_memcheck) {
-        set_input_error(error, "this is not memcheck's XML: its protocoltool is not memcheck");
-        return NULL;
-    }
+    if (!g_markup_parse_context_parse(context, text, (gssize)strlen(text), &cause))
+        return null_input(error, "this is not memcheck's XML: %.200s", cause->message);
+    if (!reader.is_memcheck)
+        return null_input(error, "this is not memcheck's XML: its protocoltool is not memcheck");
     return log;
 }

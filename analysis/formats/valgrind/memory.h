@@ -1,9 +1,7 @@
-/* memory.h: the heap profile that massif writes, and the XML that memcheck writes with --xml=yes.
- */
+/* memory.h: massif's heap profile, and the XML that memcheck writes with --xml=yes. */
 #pragma once
 
-#include "common/containers.h"
-#include "common/error.h"
+#include "common/common.h"
 
 enum {
     MASSIF_SNAPSHOT_LIMIT = 100000, /* massif itself keeps at most 1,000 */

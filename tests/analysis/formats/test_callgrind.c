@@ -28,7 +28,6 @@ static void a_call_is_not_the_callers_own_cost(void **state)
 {
     (void)state;
     callgrind_t *const profile = parsed(sample("calls"));
-    assert_string_equal(profile->command, "./demo two");
     assert_near(callgrind_cost(profile, profile->totals, "Ir"), 377, 0);
     assert_near(callgrind_cost(profile, profile->totals, "Dw"), 13, 0);
     assert_true(isnan(callgrind_cost(profile, profile->totals, "D1mr")));

@@ -69,8 +69,8 @@ static void processes_join_into_one_part_whatever_their_numbering(void **state G
     g_autofree char *joined = callgrind_join(texts);
     assert_contains(joined, "summary: 100 9\n");
     assert_lacks(joined, "part: 2");
+    assert_true(g_str_has_prefix(joined, "cmd: child\n"));
     callgrind_t *const profile = parsed(joined);
-    assert_string_equal(profile->command, "child");
     assert_near(function(profile, "prepare")->self[0], 49, 0);
     assert_near(function(profile, "work")->self[0], 50, 0);
     assert_near(function(profile, "(below main)")->self[0], 1, 0);
