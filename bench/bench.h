@@ -3,13 +3,6 @@
 
 #include "analysis/measure/plan.h"
 #include "analysis/metrics/series.h"
-#include "datasets/dataset.h"
-#include "perceptron/fc_layer.h"
-
-/* ---- blas.c: the peer, the same per-sample SGD on OpenBLAS's dgemv and dger ---- */
-
-/* One epoch, with the decay in a scale factor. For short runs: that is never renormalised. */
-void blas_train(const fc_layer_t *layer, const samples_t *samples);
 
 /* ---- trial.c: one run of one trainer, always from the same weights, as a marked subject ---- */
 

@@ -49,8 +49,8 @@ static series_t reading(const raw_t *raw, const contest_t *contest, const char *
                         const char *suffix, const char *name)
 {
     const measurement_t *const run =
-        measurement_load(raw, NULL, "%s-%s%s", contest->workload->name, trainer, suffix);
-    return run && !measurement_failure(run) ? measurement_series(run, name) : (series_t){0};
+        measurement_of(raw, "%s-%s%s", contest->workload->name, trainer, suffix);
+    return measurement_failure(run) ? (series_t){0} : measurement_series(run, name);
 }
 
 /* ---- OpenBLAS's fastest kernel, since one older than the CPU falls back to SSE3 ---- */
@@ -98,7 +98,7 @@ static void choose_core(const raw_t *raw, tournament_t *tournament)
             continue;
         /* OpenBLAS names the kernel, since it may not have the one that was asked for. */
         const measurement_t *const run =
-            measurement_load(raw, NULL, "%s-blas%s", workload_names[0], candidates[i].suffix);
+            measurement_of(raw, "%s-blas%s", workload_names[0], candidates[i].suffix);
         const char *const name = json_get_text(measurement_output(run, "timed"), "blas_core");
         list_append(tournament->blas_trials, ", ", "%s%s %.2f", name, i ? "" : " (its own choice)",
                     taken_us);

@@ -28,7 +28,10 @@ endif
 $(foreach pass,obj sanitize,$(eval $(BUILD)/$(pass)/tests/analysis/cycles/test_hardware: \
                                    $(BUILD)/$(pass)/analysis/probe/tracer/hardware.o))
 
-# Its kernels are in assembly. Its known loops must stay scalar, and start on a cache line.
+# Most of the model's time is in its core, whose short loops gain from being inlined and unrolled.
+FILE_FLAGS_analysis/cycles/core.c = -O3
+
+# The calibration's kernels are in assembly. Its known loops must stay scalar and aligned.
 ifneq ($(filter x86_64-% aarch64-%,$(shell $(CC) -dumpmachine)),)
 $(eval $(call tree,calibrate,$$(CC),-O2 -fno-tree-vectorize -fno-unroll-loops -falign-loops=64))
 $(BUILD)/companions/calibrate: $(call objects,calibrate,$(wildcard analysis/probe/calibrate/*.c))

@@ -232,8 +232,7 @@ static cause_t why_unexplained(const loop_case_t *c, limit_t limit)
             ? "the model gives the start of the run more time than the clock gives all of it"
             : SAY(c, "the model gives %.2f cycles an instruction, and the clock %.2f",
                   c->loop->modelled_cpi, c->loop->cpi);
-    /* The model may fall short of the clock and still see one large cost, which is worth knowing.
-     */
+    /* The model may fall short of the clock and still see one large cost, worth naming. */
     const char *const seen = saving(c, limit_names[limit]) >= 0.5 * c->loop->modelled_cpi
                                  ? SAY(c, "%s. Most of the modelled part is %s: %s", apart,
                                        limit_names[limit], cause_of[limit](c).evidence)

@@ -131,7 +131,6 @@ typedef struct {
 
 static inline bool have_room(core_t *core, int64_t cycle, const claim_t *claims, size_t count)
 {
-#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         if (*used(core, claims[i].unit, cycle) > nearly_full)
             return false;
@@ -139,12 +138,8 @@ static inline bool have_room(core_t *core, int64_t cycle, const claim_t *claims,
     return true;
 }
 
-/*
- * The first time from `ready` at which all the units have room. What does not fit runs over. Most
- * of a replay's time is spent here, hence the inlining and the unrolling.
- */
-__attribute__((always_inline)) static inline double claim(core_t *core, double ready,
-                                                          const claim_t *claims, size_t count)
+/* The first time from `ready` at which all the units have room. What does not fit runs over. */
+static inline double claim(core_t *core, double ready, const claim_t *claims, size_t count)
 {
     if (core->without & WITHOUT_THROUGHPUT)
         return ready;
@@ -157,7 +152,6 @@ __attribute__((always_inline)) static inline double claim(core_t *core, double r
     while (!have_room(core, cycle, claims, count))
         cycle++;
     crowded->to = cycle;
-#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         double left = claims[i].cycles;
         for (int64_t next = cycle; left > 0.0; next++) {
@@ -413,7 +407,6 @@ static timeline_t run(core_t *core, const event_t *event, int number, bool is_fu
                                 event->load.bytes, event->store.bytes};
     const double slot = is_fused || core->without & WITHOUT_THROUGHPUT ? 0.0 : core->slot_gap;
     now->dispatched += slot;
-#pragma GCC unroll 5
     for (size_t q = 0; q < QUEUES; q++) {
         const unsigned oldest = (now->entered[q] - core->window[q]) % DEEPEST_QUEUE;
         if (needs[q])
@@ -445,7 +438,6 @@ static timeline_t run(core_t *core, const event_t *event, int number, bool is_fu
     if (event->store.bytes)
         run_store(core, event, pointers.time,
                   operation->jump ? (ready_t){.time = now->dispatched} : done);
-#pragma GCC unroll 5
     for (size_t q = 0; q < QUEUES; q++) {
         if (needs[q])
             now->freed[q][now->entered[q]++ % DEEPEST_QUEUE] =
