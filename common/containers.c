@@ -1,7 +1,4 @@
-#include "common/containers.h"
-
-#include <math.h>
-#include <string.h>
+#include "common/common.h"
 
 typedef struct {
     void *object;

@@ -15,8 +15,7 @@
         .long_name = NULL                                                                          \
     }
 
-#define PLAB_ERROR (plab_error_quark())
-GQuark plab_error_quark(void);
+#define PLAB_ERROR g_quark_from_static_string("plab_error")
 
 typedef enum {
     PLAB_ERROR_INPUT,       /* bad input or usage */
@@ -25,11 +24,7 @@ typedef enum {
     PLAB_ERROR_INTERRUPTED, /* a signal asked the program to stop */
 } plab_error_t;
 
-enum {
-    EXIT_WRONG_ANSWERS = 1,
-    EXIT_BAD_INPUT = 2,
-    EXIT_MACHINE = 3,
-};
+enum { EXIT_WRONG_ANSWERS = 1, EXIT_BAD_INPUT = 2, EXIT_MACHINE = 3 };
 
 /* Each sets *error and is false, so that a check is one line: `return fail_input(error, ...)`. */
 #define fail_with(error, code, ...) (g_set_error(error, PLAB_ERROR, code, __VA_ARGS__), false)
@@ -53,7 +48,13 @@ enum {
 #define set_machine_error(error, ...)                                                              \
     g_set_error(error, PLAB_ERROR, PLAB_ERROR_MACHINE, __VA_ARGS__)
 
-bool error_is(const GError *error, plab_error_t code);
+static inline bool error_is(const GError *error, plab_error_t code)
+{
+    return g_error_matches(error, PLAB_ERROR, (int)code);
+}
 
-/* Input errors and option errors give EXIT_BAD_INPUT; all others EXIT_MACHINE. */
-int error_exit_status(const GError *error);
+static inline int error_exit_status(const GError *error)
+{
+    const bool is_input = error_is(error, PLAB_ERROR_INPUT) || error->domain == G_OPTION_ERROR;
+    return is_input ? EXIT_BAD_INPUT : EXIT_MACHINE;
+}

@@ -1,9 +1,4 @@
-#include "common/number.h"
-
-#include <glib.h>
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
+#include "common/common.h"
 
 /* Below this, every whole number is a double. */
 static const double exact_limit = 0x1p53;

@@ -1,45 +1,50 @@
-#include "common/text.h"
-
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-static GBytes *stream_read(FILE *stream, const char *path, size_t max_bytes, GError **error)
+#include "common/common.h"
+
+FILE *file_open(const char *path, GError **error)
+{
+    FILE *const file = fopen(path, "rbe");
+    return file ? file
+                : null_input(error, "cannot open %s: %s; check the path", path, g_strerror(errno));
+}
+
+GStrv folder_list(const char *path, GError **error)
+{
+    g_autoptr(GDir) folder = g_dir_open(path, 0, error);
+    if (!folder)
+        return NULL;
+    GPtrArray *const names = g_ptr_array_new();
+    for (const char *name; (name = g_dir_read_name(folder));)
+        g_ptr_array_add(names, g_strdup(name));
+    texts_sort(names);
+    g_ptr_array_add(names, NULL);
+    return (GStrv)g_ptr_array_free(names, false);
+}
+
+static GBytes *read_all(FILE *file, const char *path, size_t max_bytes, GError **error)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
     char block[1 << 16];
-    for (size_t size; (size = fread(block, 1, sizeof block, stream)) > 0;) {
-        if (size > max_bytes - bytes->len) {
-            set_input_error(error,
-                            "%s is over the limit of %g MiB for this kind of file; check that "
-                            "it is the right one",
-                            path, (double)max_bytes / MIB);
-            return NULL;
-        }
+    for (size_t size; (size = fread(block, 1, sizeof block, file)) > 0;) {
+        if (size > max_bytes - bytes->len)
+            return null_input(error,
+                              "%s is over the limit of %g MiB for this kind of file; check that "
+                              "it is the right one",
+                              path, (double)max_bytes / MIB);
         g_string_append_len(bytes, block, (gssize)size);
     }
-    if (ferror(stream)) {
-        set_input_error(error, "cannot read %s: %s; check the path", path, g_strerror(errno));
-        return NULL;
-    }
+    if (ferror(file))
+        return null_input(error, "cannot read %s: %s; check the path", path, g_strerror(errno));
     return g_string_free_to_bytes(g_steal_pointer(&bytes));
 }
 
 GBytes *file_read(const char *path, size_t max_bytes, GError **error)
 {
     if (strcmp(path, "-") == 0)
-        return stream_read(stdin, "standard input", max_bytes, error);
-
-    FILE *const stream = fopen(path, "rbe");
-    if (!stream) {
-        set_input_error(error, "cannot open %s: %s; check the path", path, g_strerror(errno));
-        return NULL;
-    }
-    GBytes *const bytes = stream_read(stream, path, max_bytes, error);
-    fclose(stream);
-    return bytes;
+        return read_all(stdin, "standard input", max_bytes, error);
+    g_autoptr(FILE) file = file_open(path, error);
+    return file ? read_all(file, path, max_bytes, error) : NULL;
 }
 
 bool file_write(const char *path, const void *bytes, size_t size, GError **error)
@@ -69,13 +74,11 @@ char *text_from_bytes(const void *bytes, size_t size, GError **error)
 {
     const char *const start = size ? bytes : "";
     const char *end = NULL;
-    if (!g_utf8_validate_len(start, size, &end)) {
-        set_input_error(error,
-                        "byte %td is not UTF-8 text; if the file is UTF-16 (as PowerShell "
-                        "writes) or in another encoding, save it as UTF-8",
-                        end - start + 1);
-        return NULL;
-    }
+    if (!g_utf8_validate_len(start, size, &end))
+        return null_input(error,
+                          "byte %td is not UTF-8 text; if the file is UTF-16 (as PowerShell "
+                          "writes) or in another encoding, save it as UTF-8",
+                          end - start + 1);
     const char *from = size >= 3 && memcmp(start, "\xEF\xBB\xBF", 3) == 0 ? start + 3 : start;
     char *const text = g_malloc(size + 1);
     char *to = text;
@@ -96,9 +99,7 @@ char *text_read(const char *path, size_t max_bytes, GError **error)
         return NULL;
     char *const text =
         text_from_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
-    if (!text)
-        g_prefix_error(error, "%s: ", path);
-    return text;
+    return text ? text : null_at(error, "%s: ", path);
 }
 
 /* ESC itself, or what `cat -v`, a log viewer or a clipboard leaves of it. */

@@ -1,10 +1,19 @@
-/* text.h: text files in, with a size limit; their lines; patterns; and standard output. */
+/* text.h: files in, with a size limit, and out; their lines; patterns; and standard output. */
 #pragma once
+
+#include <stdio.h>
 
 #include "common/containers.h"
 #include "common/error.h"
 
 #define MIB ((size_t)1 << 20)
+
+/* For reading. `g_autoptr(FILE)` closes it. */
+FILE *file_open(const char *path, GError **error);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+/* The names in a folder, sorted. The caller owns them. */
+GStrv folder_list(const char *path, GError **error);
 
 /* The bytes of a file or pipe ("-" is standard input), refused past `max_bytes`. */
 GBytes *file_read(const char *path, size_t max_bytes, GError **error);
@@ -12,8 +21,7 @@ GBytes *file_read(const char *path, size_t max_bytes, GError **error);
 /* Replace a file atomically. A failure is a machine error that names the path. */
 bool file_write(const char *path, const void *bytes, size_t size, GError **error);
 
-/* For a path that a user names: file_write would replace even /dev/null, and only after the work.
- */
+/* For a path that a user names: file_write would replace even /dev/null, and only at the end. */
 bool file_check_target(const char *path, GError **error);
 
 /* UTF-8 bytes as a string with no byte-order mark and "\n" line ends. The caller owns it. */

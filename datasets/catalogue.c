@@ -1,7 +1,5 @@
 #include "datasets/catalogue.h"
 
-#include <string.h>
-
 static const release_t mnist = {
     .folder = "mnist",
     .addresses = {"https://ossci-datasets.s3.amazonaws.com/mnist/",
@@ -105,9 +103,8 @@ const catalogue_entry_t *catalogue_find(const char *name, GError **error)
             return entry;
         g_string_append_printf(names, "%s, ", entry->name);
     }
-    set_input_error(error, "unknown dataset \"%s\"; choose from %sor synthetic-MxN", name,
-                    names->str);
-    return NULL;
+    return null_input(error, "unknown dataset \"%s\"; choose from %sor synthetic-MxN", name,
+                      names->str);
 }
 
 bool catalogue_is_cifar(const catalogue_entry_t *entry)
@@ -208,10 +205,8 @@ const char *impostor_by_name(const catalogue_entry_t *entry, const char *name)
 bool impostor_refuse(const catalogue_entry_t *entry, const char *path, const char *edition,
                      GError **error)
 {
-    return fail_input(error,
-                      "%s is %s of %s, which cannot be read; get the %s (%s) with `make data "
-                      "DATASET=%s` (or `plab data %s`)",
-                      path, edition, entry->name,
-                      catalogue_is_cifar(entry) ? "binary version" : "IDX files",
-                      entry->release->files[0].name, entry->name, entry->name);
+    return fail_input(
+        error, "%s is %s of %s, which cannot be read; get the %s (%s) with " FETCH_COMMAND, path,
+        edition, entry->name, catalogue_is_cifar(entry) ? "binary version" : "IDX files",
+        entry->release->files[0].name, entry->name, entry->name);
 }

@@ -3,11 +3,7 @@
 
 #include "common/common.h"
 
-typedef enum {
-    PART_TRAIN,
-    PART_TEST,
-    PART_COUNT,
-} part_t;
+typedef enum { PART_TRAIN, PART_TEST, PART_COUNT } part_t;
 
 enum {
     IDX_SIDE = 28,
@@ -61,6 +57,9 @@ bool catalogue_is_cifar(const catalogue_entry_t *entry);
 /* The key of a name: lower case, with no "-", "_", "." or space. The caller owns it. */
 char *name_key(const char *name);
 bool names_match(const char *one, const char *other);
+
+/* For a message, given the name of the dataset twice. */
+#define FETCH_COMMAND "`make data DATASET=%s` (or `plab data %s`)"
 
 /* What people have in place of the official files. */
 

@@ -1,8 +1,9 @@
 /* CIFAR's binary version: batches of records, each its labels and then its pixels. */
 #include "datasets/readers.h"
 
-#include <string.h>
 #include <sys/stat.h>
+
+enum { CIFAR_SAMPLE_LIMIT = 200000 }; /* in a part */
 
 /*
  * An archive lists its batches in any order, so a batch's place among the samples depends on
@@ -49,10 +50,10 @@ static bool is_whole(const layout_t *layout)
 
 static const char *first_needed(const reading_t *reading)
 {
-    for (part_t part = 0; part < PART_COUNT; part++) {
-        for (size_t batch = 0; batch < reading->parts[part].batch_count; batch++) {
-            if (is_needed(&reading->parts[part], batch))
-                return reading->parts[part].names[batch];
+    EACH (const layout_t, layout, ROWS(reading->parts)) {
+        EACH (const char, batch, layout->names) {
+            if (is_needed(layout, batch_index))
+                return batch;
         }
     }
     return NULL;
@@ -66,22 +67,22 @@ static bool count_records(const catalogue_entry_t *entry, const layout_t *layout
     *records = bytes / record_bytes;
     if (*records > most)
         return fail_input(error, "%s claims %zu samples, over the limit of %zu; " FETCH_AGAIN,
-                          stream_name(stream), *records, most);
-    if (*records > 0 && bytes % record_bytes == 0 && !stream_is_gzip(stream))
+                          stream->name, *records, most);
+    if (*records > 0 && bytes % record_bytes == 0 && !stream->is_gzip)
         return true;
 
     char start[IMPOSTOR_BYTES + 1] = {0};
     if (stream_read_some(stream, start, IMPOSTOR_BYTES, error) < 0)
         return false;
     const char *const impostor =
-        stream_is_gzip(stream) ? "gzipped on its own" : impostor_by_content(start, bytes);
+        stream->is_gzip ? "gzipped on its own" : impostor_by_content(start, bytes);
     if (impostor)
         return fail_input(error, "%s is %s, not a batch of CIFAR's binary version; " FETCH_AGAIN,
-                          stream_name(stream), impostor);
+                          stream->name, impostor);
     return fail_input(error,
                       "%s is truncated or is not %s: %zu bytes are not a whole number of "
                       "%zu-byte records; " FETCH_AGAIN,
-                      stream_name(stream), entry->name, bytes, record_bytes);
+                      stream->name, entry->name, bytes, record_bytes);
 }
 
 static bool check_label(const stream_t *stream, size_t record, uint8_t label, size_t classes,
@@ -89,7 +90,7 @@ static bool check_label(const stream_t *stream, size_t record, uint8_t label, si
 {
     return label < classes ||
            fail_input(error, "%s: sample %zu has label %u, out of the range 0 to %zu; " FETCH_AGAIN,
-                      stream_name(stream), record + 1, label, classes - 1);
+                      stream->name, record + 1, label, classes - 1);
 }
 
 static bool read_records(const catalogue_entry_t *entry, const layout_t *layout, size_t batch,
@@ -132,41 +133,37 @@ static bool read_batch(reading_t *reading, layout_t *layout, size_t batch, strea
     return reading->must_restart || read_records(reading->entry, layout, batch, stream, error);
 }
 
-static bool read_member(reading_t *reading, bundle_t *bundle, const member_t *member,
-                        GError **error)
+static bool read_member(reading_t *reading, bundle_t *bundle, GError **error)
 {
-    for (part_t part = 0; part < PART_COUNT; part++) {
-        layout_t *const layout = &reading->parts[part];
-        for (size_t batch = 0; layout->wanted > 0 && batch < layout->batch_count; batch++) {
-            if (layout->is_seen[batch] || !names_match(member->name, layout->names[batch]))
+    EACH (layout_t, layout, ROWS(reading->parts)) {
+        EACH (const char, batch, layout->wanted > 0 ? layout->names : NULL) {
+            if (layout->is_seen[batch_index] || !names_match(bundle->member, batch))
                 continue;
-            g_autoptr(stream_t) stream = bundle_stream(bundle, error);
-            return stream && read_batch(reading, layout, batch, stream, member->bytes, error);
+            stream_t *const stream = bundle_stream(bundle, error);
+            return stream &&
+                   read_batch(reading, layout, batch_index, stream, bundle->member_bytes, error);
         }
     }
     return true;
 }
 
-static bool read_archive(reading_t *reading, const char *path, GError **error)
+static bool read_archive(reading_t *reading, const location_t *location, GError **error)
 {
-    g_autoptr(stream_t) stream = stream_open(path, error);
-    if (!stream)
-        return false;
-    g_autoptr(bundle_t) bundle = bundle_open_tar(stream, error);
+    const char *const path = location->origin;
+    bundle_t *const bundle = bundle_open_tar(location->arena, path, error);
     if (!bundle)
         return false;
     const char *edition = NULL;
     while (first_needed(reading) && !reading->must_restart) {
-        member_t member;
-        if (!bundle_next(bundle, &member, error))
+        if (!bundle_next(bundle, error))
             return false;
-        if (!member.name && edition)
+        if (!bundle->member && edition)
             return impostor_refuse(reading->entry, path, edition, error);
-        if (!member.name)
+        if (!bundle->member)
             return fail_input(error, "%s holds no %s, so it is not all of %s; " FETCH_AGAIN, path,
                               first_needed(reading), reading->entry->name);
-        edition = edition ? edition : impostor_by_name(reading->entry, member.name);
-        if (!read_member(reading, bundle, &member, error))
+        edition = edition ? edition : impostor_by_name(reading->entry, bundle->member);
+        if (!read_member(reading, bundle, error))
             return false;
     }
     const part_t main_part = reading->parts[PART_TRAIN].wanted > 0 ? PART_TRAIN : PART_TEST;
@@ -176,15 +173,14 @@ static bool read_archive(reading_t *reading, const char *path, GError **error)
 
 static bool read_files(reading_t *reading, const location_t *location, GError **error)
 {
-    for (part_t part = 0; part < PART_COUNT; part++) {
-        layout_t *const layout = &reading->parts[part];
+    EACH (layout_t, layout, ROWS(reading->parts)) {
         for (size_t batch = 0; batch < layout->batch_count && !reading->must_restart; batch++) {
             if (!is_needed(layout, batch))
                 continue;
-            const char *const path = location->paths[part][batch];
+            const char *const path = location->paths[layout_index][batch];
             struct stat status;
             const size_t bytes = stat(path, &status) == 0 ? (size_t)status.st_size : 0;
-            g_autoptr(stream_t) stream = stream_open(path, error);
+            stream_t *const stream = stream_open(location->arena, path, error);
             if (!stream || !read_batch(reading, layout, batch, stream, bytes, error))
                 return false;
         }
@@ -192,24 +188,22 @@ static bool read_files(reading_t *reading, const location_t *location, GError **
     return true;
 }
 
-bool cifar_read(const catalogue_entry_t *entry, const location_t *location,
-                const size_t counts[PART_COUNT], dataset_t *dataset, GError **error)
+bool cifar_read(const location_t *location, dataset_t *dataset, GError **error)
 {
-    reading_t reading = {.entry = entry};
+    reading_t reading = {.entry = location->entry};
     for (part_t part = 0; part < PART_COUNT; part++)
         reading.parts[part] = (layout_t){
-            .names = entry->batches[part],
-            .batch_count = g_strv_length((char **)entry->batches[part]),
-            .wanted = counts[part],
+            .names = reading.entry->batches[part],
+            .batch_count = g_strv_length((char **)reading.entry->batches[part]),
+            .wanted = location->counts[part],
             .samples = part == PART_TRAIN ? &dataset->train : &dataset->test,
         };
     /* Each restart corrects one batch for good, so there are fewer restarts than batches. */
     do {
         reading.must_restart = false;
-        for (part_t part = 0; part < PART_COUNT; part++)
-            memset(reading.parts[part].is_seen, 0, sizeof reading.parts[part].is_seen);
-        if (location->is_archive ? !read_archive(&reading, location->origin, error)
-                                 : !read_files(&reading, location, error))
+        EACH (layout_t, layout, ROWS(reading.parts))
+            memset(layout->is_seen, 0, sizeof layout->is_seen);
+        if (!(location->is_archive ? read_archive : read_files)(&reading, location, error))
             return false;
     } while (reading.must_restart);
     return true;

@@ -1,17 +1,12 @@
 #include "datasets/dataset.h"
 
-#include <string.h>
-
 #include "datasets/readers.h"
 
 /* A seeded, learnable dataset of any shape */
 
 #define PREFIX "synthetic"
 
-enum {
-    SYNTHETIC_TRAIN_COUNT = 5000,
-    SYNTHETIC_TEST_COUNT = 1000,
-};
+static const size_t synthetic_counts[PART_COUNT] = {[PART_TRAIN] = 5000, [PART_TEST] = 1000};
 
 bool synthetic_is_named(const char *name)
 {
@@ -19,24 +14,21 @@ bool synthetic_is_named(const char *name)
     return g_str_has_prefix(key, PREFIX);
 }
 
-static bool parse_size(const char *digits, size_t most, size_t *size)
-{
-    guint64 value = 0;
-    const bool is_valid = g_ascii_string_to_unsigned(digits, 10, 1, most, &value, NULL);
-    *size = value;
-    return is_valid;
-}
-
-/* The shape in "synthetic-MxN". */
-static bool synthetic_parse_shape(const char *name, size_t *inputs, size_t *outputs, GError **error)
+/* Takes the name and the shape from "synthetic-MxN". */
+static bool parse_shape(const char *name, dataset_t *dataset, GError **error)
 {
     g_autofree char *key = name_key(name);
     g_auto(GStrv) sizes = g_strsplit(key + strlen(PREFIX), "x", 2);
+    guint64 inputs = 0;
+    guint64 outputs = 0;
     if (!strchr(name, '.') && g_strv_length(sizes) == 2 &&
-        parse_size(sizes[0], DATASET_INPUT_LIMIT, inputs) &&
-        parse_size(sizes[1], DATASET_OUTPUT_LIMIT, outputs) &&
-        *inputs * *outputs <= DATASET_WEIGHT_LIMIT)
+        g_ascii_string_to_unsigned(sizes[0], 10, 1, DATASET_INPUT_LIMIT, &inputs, NULL) &&
+        g_ascii_string_to_unsigned(sizes[1], 10, 1, DATASET_OUTPUT_LIMIT, &outputs, NULL) &&
+        inputs * outputs <= DATASET_WEIGHT_LIMIT) {
+        *dataset = (dataset_t){.inputs = inputs, .outputs = outputs};
+        dataset->name = g_strdup_printf(PREFIX "-%zux%zu", dataset->inputs, dataset->outputs);
         return true;
+    }
     return fail_input(error,
                       "\"%s\" is not a shape that can be trained; write synthetic-MxN, such as "
                       "synthetic-784x10, with 1 to %d inputs, 1 to %d outputs and at most %d "
@@ -68,12 +60,13 @@ static void paint(uint8_t *pixels, size_t inputs, uint64_t class_seed, uint64_t 
     }
 }
 
-static bool generate_part(const dataset_t *dataset, part_t part, size_t count, samples_t *samples,
-                          GError **error)
+/* Fills a part of a dataset whose shape is set. A sample depends on its index alone. */
+static bool generate(dataset_t *dataset, part_t part, size_t wanted, GError **error)
 {
-    if (!samples_allocate(samples, count, dataset->inputs, error))
+    samples_t *const samples = part == PART_TRAIN ? &dataset->train : &dataset->test;
+    if (!samples_allocate(samples, MIN(wanted, synthetic_counts[part]), dataset->inputs, error))
         return false;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < samples->count; i++) {
         const uint64_t seed = draw(part, i);
         samples->labels[i] = (uint16_t)(seed % dataset->outputs);
         paint(samples->pixels + i * dataset->inputs, dataset->inputs,
@@ -82,65 +75,40 @@ static bool generate_part(const dataset_t *dataset, part_t part, size_t count, s
     return true;
 }
 
-/* Fills the samples of a dataset whose shape is set. A sample depends on its index alone. */
-static bool synthetic_generate(dataset_t *dataset, size_t train_count, size_t test_count,
-                               GError **error)
-{
-    return generate_part(dataset, PART_TRAIN, MIN(train_count, SYNTHETIC_TRAIN_COUNT),
-                         &dataset->train, error) &&
-           generate_part(dataset, PART_TEST, MIN(test_count, SYNTHETIC_TEST_COUNT), &dataset->test,
-                         error);
-}
-
 /* Loading by name */
 
-static bool read_real(const catalogue_entry_t *entry, const location_t *location,
-                      const size_t counts[PART_COUNT], dataset_t *dataset, GError **error)
-{
-    if (catalogue_is_cifar(entry))
-        return cifar_read(entry, location, counts, dataset, error);
-    return idx_read_part(entry, location, PART_TRAIN, counts[PART_TRAIN], &dataset->train, error) &&
-           idx_read_part(entry, location, PART_TEST, counts[PART_TEST], &dataset->test, error);
-}
-
+/* Gives the dataset its name and shape, and its samples if there are files. */
 static bool load_named(const dataset_request_t *request, dataset_t *dataset, GError **error)
 {
     const catalogue_entry_t *const entry = catalogue_find(request->name, error);
-    const size_t counts[PART_COUNT] = {request->train_count, request->test_count};
-    g_auto(location_t) location = {0};
-    if (!entry || !locate(entry, request->data_dir, counts, &location, error))
+    g_autoptr(arena_t) arena = arena_new();
+    location_t location = {entry, {request->train_count, request->test_count}, .arena = arena};
+    if (!entry || !locate(&location, request->data_dir, error))
         return false;
-    dataset->name = g_strdup(entry->name);
-    dataset->inputs = entry->inputs;
-    dataset->outputs = entry->outputs;
-    if (!location.origin) {
-        dataset->notice = g_strdup_printf(
-            "no %s files found, so a synthetic stand-in of the same shape runs; `make data "
-            "DATASET=%s` (or `plab data %s`) fetches the real ones",
-            entry->name, entry->name, entry->name);
-        return synthetic_generate(dataset, request->train_count, request->test_count, error);
+    *dataset = (dataset_t){.name = g_strdup(entry->name),
+                           .origin = g_strdup(location.origin),
+                           .notice = g_strdup(location.doubt),
+                           .is_real = location.origin != NULL,
+                           .inputs = entry->inputs,
+                           .outputs = entry->outputs};
+    if (!dataset->is_real) {
+        dataset->notice = g_strdup_printf("no %s files found, so a synthetic stand-in of the same "
+                                          "shape runs; " FETCH_COMMAND " fetches the real ones",
+                                          entry->name, entry->name, entry->name);
+        return true;
     }
-
-    dataset->is_real = true;
-    dataset->origin = g_strdup(location.origin);
-    dataset->notice = g_steal_pointer(&location.doubt);
-    if (!read_real(entry, &location, counts, dataset, error))
+    if (catalogue_is_cifar(entry))
+        return cifar_read(&location, dataset, error);
+    samples_t *const test = &dataset->test;
+    if (!idx_read(&location, PART_TRAIN, &dataset->train, error) ||
+        !idx_read(&location, PART_TEST, test, error))
         return false;
-    const samples_t *const test = &dataset->test;
     if (entry->is_test_sorted && test->count > 0 &&
         test->labels[test->count - 1] + 1U < entry->outputs)
         dataset->notice = g_strdup_printf("the test set of %s is sorted by label, so its first "
                                           "%zu samples do not cover every class",
                                           entry->name, test->count);
     return true;
-}
-
-static bool load_shape(const dataset_request_t *request, dataset_t *dataset, GError **error)
-{
-    if (!synthetic_parse_shape(request->name, &dataset->inputs, &dataset->outputs, error))
-        return false;
-    dataset->name = g_strdup_printf("synthetic-%zux%zu", dataset->inputs, dataset->outputs);
-    return synthetic_generate(dataset, request->train_count, request->test_count, error);
 }
 
 /* A step moves an output in proportion to the inputs, so wide images need a lower rate. */
@@ -152,7 +120,11 @@ static double default_rate(size_t inputs)
 dataset_t *dataset_load(const dataset_request_t *request, GError **error)
 {
     g_autoptr(dataset_t) dataset = g_new0(dataset_t, 1);
-    if (!(synthetic_is_named(request->name) ? load_shape : load_named)(request, dataset, error))
+    if (!(synthetic_is_named(request->name) ? parse_shape(request->name, dataset, error)
+                                            : load_named(request, dataset, error)))
+        return NULL;
+    if (!dataset->is_real && !(generate(dataset, PART_TRAIN, request->train_count, error) &&
+                               generate(dataset, PART_TEST, request->test_count, error)))
         return NULL;
     dataset->default_rate = default_rate(dataset->inputs);
     return g_steal_pointer(&dataset);
@@ -160,8 +132,7 @@ dataset_t *dataset_load(const dataset_request_t *request, GError **error)
 
 bool dataset_check_name(const char *name, GError **error)
 {
-    size_t inputs = 0;
-    size_t outputs = 0;
-    return synthetic_is_named(name) ? synthetic_parse_shape(name, &inputs, &outputs, error)
+    g_autoptr(dataset_t) shape = g_new0(dataset_t, 1);
+    return synthetic_is_named(name) ? parse_shape(name, shape, error)
                                     : catalogue_find(name, error) != NULL;
 }

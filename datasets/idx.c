@@ -1,10 +1,7 @@
 /* The IDX format of the MNIST family: one file of images and one of labels. */
 #include "datasets/readers.h"
 
-enum {
-    LABELS_MAGIC = 0x801,
-    IMAGES_MAGIC = 0x803,
-};
+enum { LABELS_MAGIC = 0x801, IMAGES_MAGIC = 0x803, IDX_SAMPLE_LIMIT = 1000000 };
 
 static bool read_number(stream_t *stream, uint32_t *number, GError **error)
 {
@@ -28,7 +25,7 @@ static bool read_count(stream_t *stream, uint32_t expected_magic, uint32_t *coun
         return false;
     return (*count > 0 && *count <= IDX_SAMPLE_LIMIT) ||
            fail_input(error, "%s claims %u samples, and the limit is 1 to %d; " FETCH_AGAIN,
-                      stream_name(stream), *count, IDX_SAMPLE_LIMIT);
+                      stream->name, *count, IDX_SAMPLE_LIMIT);
 }
 
 static bool read_shape(const catalogue_entry_t *entry, stream_t *images, GError **error)
@@ -39,7 +36,7 @@ static bool read_shape(const catalogue_entry_t *entry, stream_t *images, GError 
         return false;
     return (rows == IDX_SIDE && columns == IDX_SIDE) ||
            fail_input(error, "%s claims images of %ux%u pixels, but %s has %dx%d; " FETCH_AGAIN,
-                      stream_name(images), rows, columns, entry->name, IDX_SIDE, IDX_SIDE);
+                      images->name, rows, columns, entry->name, IDX_SIDE, IDX_SIDE);
 }
 
 static bool read_labels(const catalogue_entry_t *entry, stream_t *labels, samples_t *samples,
@@ -54,26 +51,47 @@ static bool read_labels(const catalogue_entry_t *entry, stream_t *labels, sample
             return fail_input(error,
                               "%s: sample %zu has label %u, out of the range %u to %zu of "
                               "%s; " FETCH_AGAIN,
-                              stream_name(labels), i + 1, bytes[i], entry->first_label, last_label,
+                              labels->name, i + 1, bytes[i], entry->first_label, last_label,
                               entry->name);
         samples->labels[i] = (uint16_t)(bytes[i] - entry->first_label);
     }
     return true;
 }
 
-bool idx_read(const catalogue_entry_t *entry, stream_t *images, stream_t *labels, size_t count,
-              samples_t *samples, GError **error)
+/* On its own, or inside EMNIST's zip. */
+static stream_t *open_file(const location_t *location, part_t part, size_t index, GError **error)
 {
+    if (!location->is_archive)
+        return stream_open(location->arena, location->paths[part][index], error);
+    const char *const name = official_name(location, part, index);
+    bundle_t *const zip = bundle_open_zip(location->arena, location->origin, error);
+    while (zip && bundle_next(zip, error)) {
+        if (!zip->member)
+            return null_input(error, "%s holds no %s.gz; " FETCH_AGAIN, location->origin, name);
+        if (is_copy_of(zip->member, name))
+            return bundle_stream(zip, error);
+    }
+    return NULL;
+}
+
+bool idx_read(const location_t *location, part_t part, samples_t *samples, GError **error)
+{
+    const catalogue_entry_t *const entry = location->entry;
+    const size_t count = location->counts[part];
+    if (count == 0)
+        return true;
+    stream_t *const images = open_file(location, part, IDX_IMAGES, error);
+    stream_t *const labels = images ? open_file(location, part, IDX_LABELS, error) : NULL;
     uint32_t image_count = 0;
     uint32_t label_count = 0;
-    if (!read_count(images, IMAGES_MAGIC, &image_count, error) ||
+    if (!labels || !read_count(images, IMAGES_MAGIC, &image_count, error) ||
         !read_shape(entry, images, error) || !read_count(labels, LABELS_MAGIC, &label_count, error))
         return false;
     if (image_count != label_count)
         return fail_input(error,
                           "counts disagree: %s has %u images but %s has %u labels; replace the "
                           "two with `make data` (or `plab data`)",
-                          stream_name(images), image_count, stream_name(labels), label_count);
+                          images->name, image_count, labels->name, label_count);
 
     const bool is_whole = count >= image_count;
     return samples_allocate(samples, MIN(count, image_count), entry->inputs, error) &&
@@ -85,7 +103,8 @@ bool idx_read(const catalogue_entry_t *entry, stream_t *images, stream_t *labels
 
 void idx_signature(const char *labels_path, char signature[SIGNATURE_LABELS + 1])
 {
-    g_autoptr(stream_t) stream = stream_open(labels_path, NULL);
+    g_autoptr(arena_t) arena = arena_new();
+    stream_t *const stream = stream_open(arena, labels_path, NULL);
     uint32_t count = 0;
     uint8_t labels[SIGNATURE_LABELS];
     const bool is_read = stream && read_count(stream, LABELS_MAGIC, &count, NULL) &&
@@ -93,47 +112,4 @@ void idx_signature(const char *labels_path, char signature[SIGNATURE_LABELS + 1]
     for (size_t i = 0; is_read && i < SIGNATURE_LABELS; i++)
         signature[i] = (char)(labels[i] < 10 ? '0' + labels[i] : '?');
     signature[is_read ? SIGNATURE_LABELS : 0] = '\0';
-}
-
-/* One IDX file, on its own or inside EMNIST's zip. */
-typedef struct {
-    bundle_t *zip;
-    stream_t *stream;
-} idx_file_t;
-
-static void idx_file_close(idx_file_t *file)
-{
-    stream_free(file->stream);
-    bundle_free(file->zip);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(idx_file_t, idx_file_close)
-
-static bool idx_file_open(idx_file_t *file, const catalogue_entry_t *entry,
-                          const location_t *location, part_t part, size_t index, GError **error)
-{
-    if (!location->is_archive) {
-        file->stream = stream_open(location->paths[part][index], error);
-        return file->stream != NULL;
-    }
-    g_autofree char *name = official_name(entry, part, index);
-    file->zip = bundle_open_zip(location->origin, error);
-    for (member_t member; file->zip && bundle_next(file->zip, &member, error);) {
-        if (!member.name)
-            return fail_input(error, "%s holds no %s.gz; " FETCH_AGAIN, location->origin, name);
-        if (is_copy_of(member.name, name)) {
-            file->stream = bundle_stream(file->zip, error);
-            break;
-        }
-    }
-    return file->stream != NULL;
-}
-
-bool idx_read_part(const catalogue_entry_t *entry, const location_t *location, part_t part,
-                   size_t count, samples_t *samples, GError **error)
-{
-    g_auto(idx_file_t) images = {0};
-    g_auto(idx_file_t) labels = {0};
-    return count == 0 || (idx_file_open(&images, entry, location, part, IDX_IMAGES, error) &&
-                          idx_file_open(&labels, entry, location, part, IDX_LABELS, error) &&
-                          idx_read(entry, images.stream, labels.stream, count, samples, error));
 }

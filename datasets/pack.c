@@ -1,12 +1,14 @@
 /* Samples in memory and in a pack: all of this folder that perceptron-pack links. */
 #include "datasets/pack.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "common/text.h"
 #include "datasets/readers.h"
+
+static void samples_release(samples_t *samples)
+{
+    g_free(samples->pixels);
+    g_free(samples->labels);
+    *samples = (samples_t){0};
+}
 
 bool samples_allocate(samples_t *samples, size_t count, size_t inputs, GError **error)
 {
@@ -21,13 +23,6 @@ bool samples_allocate(samples_t *samples, size_t count, size_t inputs, GError **
                         "not enough memory for %zu samples (%.0f MiB); ask for fewer with "
                         "--samples and --test-samples",
                         count, (double)count * (double)inputs / MIB);
-}
-
-void samples_release(samples_t *samples)
-{
-    g_free(samples->pixels);
-    g_free(samples->labels);
-    *samples = (samples_t){0};
 }
 
 void dataset_free(dataset_t *dataset)
@@ -101,35 +96,25 @@ static bool read_samples(FILE *file, const pack_header_t *header, samples_t *tra
     return true;
 }
 
-static bool read_pack(FILE *file, const char *path, size_t train_count, dataset_t *dataset,
-                      GError **error)
-{
-    pack_header_t header;
-    if (fread(&header, sizeof header, 1, file) == 1 && is_sound(&header)) {
-        dataset->name = g_strdup(header.name);
-        dataset->is_real = header.is_real != 0;
-        dataset->origin = dataset->is_real ? g_strdup(path) : NULL;
-        dataset->inputs = header.inputs;
-        dataset->outputs = header.outputs;
-        dataset->default_rate = header.default_rate;
-        if (!samples_allocate(&dataset->train, MIN(train_count, header.count), header.inputs,
-                              error))
-            return false;
-        if (read_samples(file, &header, &dataset->train))
-            return true;
-    }
-    return fail_input(error, "%s is not a whole pack written by plab; use --dataset instead", path);
-}
-
 dataset_t *dataset_load_pack(const char *path, size_t train_count, GError **error)
 {
-    FILE *const file = fopen(path, "rbe");
-    if (!file) {
-        set_input_error(error, "cannot open %s: %s; check the path", path, g_strerror(errno));
+    g_autoptr(FILE) file = file_open(path, error);
+    if (!file)
         return NULL;
+    pack_header_t header;
+    if (fread(&header, sizeof header, 1, file) == 1 && is_sound(&header)) {
+        g_autoptr(dataset_t) dataset = g_new(dataset_t, 1);
+        *dataset = (dataset_t){.name = g_strdup(header.name),
+                               .origin = header.is_real ? g_strdup(path) : NULL,
+                               .is_real = header.is_real != 0,
+                               .inputs = header.inputs,
+                               .outputs = header.outputs,
+                               .default_rate = header.default_rate};
+        samples_t *const train = &dataset->train;
+        if (!samples_allocate(train, MIN(train_count, header.count), header.inputs, error))
+            return NULL;
+        if (read_samples(file, &header, train))
+            return g_steal_pointer(&dataset);
     }
-    g_autoptr(dataset_t) dataset = g_new0(dataset_t, 1);
-    const bool is_read = read_pack(file, path, train_count, dataset, error);
-    fclose(file);
-    return is_read ? g_steal_pointer(&dataset) : NULL;
+    return null_input(error, "%s is not a whole pack written by plab; use --dataset instead", path);
 }

@@ -3,36 +3,19 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
-#include <zlib.h>
 
-#include "common/text.h"
+enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS, MEMBER_LIMIT = 1000 };
 
-enum {
-    BLOCK_BYTES = 1 << 16,
-    GZIP_WINDOW_BITS = 16 + MAX_WBITS,
-    MEMBER_LIMIT = 1000,
-};
-
-/* Gives up to `size` bytes and says how many: 0 at the end, -1 with *error. */
-typedef ssize_t stream_source_t(void *context, void *buffer, size_t size, GError **error);
-
-struct stream {
-    char *name;
-    stream_source_t *source;
-    void *context;
-    int file; /* -1 unless stream_open made it */
-    bool is_gzip;
-    bool is_between_members; /* of a gzip file, which may be several in a row */
-    z_stream zlib;           /* next_in and avail_in are the unread part of `block`, gzip or not */
-    size_t taken;
-    size_t given;
-    char start[IMPOSTOR_BYTES + 1];
-    uint8_t block[BLOCK_BYTES];
-};
+static bool refuse_bundle(const bundle_t *bundle, GError **error)
+{
+    if (bundle->tar_error)
+        return fail_from(error, bundle->tar_error);
+    const char *const cause = archive_error_string(bundle->archive);
+    g_autofree char *shown = g_strescape(cause ? cause : "no reason given", NULL);
+    return fail_input(error, "%s is damaged or truncated (%s); " FETCH_AGAIN, bundle->file->name,
+                      shown);
+}
 
 static bool refuse_size(const stream_t *stream, GError **error)
 {
@@ -46,84 +29,48 @@ static bool refill(stream_t *stream, GError **error)
 {
     if (stream->zlib.avail_in > 0)
         return true;
-    const ssize_t size = stream->source(stream->context, stream->block, BLOCK_BYTES, error);
+    const ssize_t size =
+        stream->bundle
+            ? archive_read_data(stream->bundle->archive, stream->block, sizeof stream->block)
+            : TEMP_FAILURE_RETRY(read(stream->file, stream->block, sizeof stream->block));
     if (size < 0)
-        return false;
+        return stream->bundle ? refuse_bundle(stream->bundle, error)
+                              : fail_input(error, "cannot read %s: %s; check the file",
+                                           stream->name, g_strerror(errno));
     stream->zlib.next_in = stream->block;
     stream->zlib.avail_in = (uInt)size;
     stream->taken += (size_t)size;
     return stream->taken <= STREAM_BYTE_LIMIT || refuse_size(stream, error);
 }
 
-static stream_t *stream_allocate(const char *name, stream_source_t *source)
+static void stream_close(void *object)
 {
-    stream_t *const stream = g_new0(stream_t, 1);
-    stream->name = g_strdup(name);
-    stream->source = source;
-    stream->file = -1;
-    return stream;
-}
-
-static bool stream_begin(stream_t *stream, GError **error)
-{
-    if (!refill(stream, error))
-        return false;
-    stream->is_gzip = stream->zlib.avail_in >= 2 && memcmp(stream->block, "\x1f\x8b", 2) == 0;
-    return !stream->is_gzip || inflateInit2(&stream->zlib, GZIP_WINDOW_BITS) == Z_OK ||
-           fail_machine(error, "not enough memory to unzip %s", stream->name);
-}
-
-static stream_t *stream_new(const char *name, stream_source_t *source, void *context,
-                            GError **error)
-{
-    g_autoptr(stream_t) stream = stream_allocate(name, source);
-    stream->context = context;
-    return stream_begin(stream, error) ? g_steal_pointer(&stream) : NULL;
-}
-
-static ssize_t file_source(void *context, void *buffer, size_t size, GError **error)
-{
-    const stream_t *const stream = context;
-    const ssize_t got = TEMP_FAILURE_RETRY(read(stream->file, buffer, size));
-    if (got < 0)
-        set_input_error(error, "cannot read %s: %s; check the file", stream->name,
-                        g_strerror(errno));
-    return got;
-}
-
-stream_t *stream_open(const char *path, GError **error)
-{
-    g_autoptr(stream_t) stream = stream_allocate(path, file_source);
-    stream->context = stream;
-    stream->file = open(path, O_RDONLY | O_CLOEXEC);
-    if (stream->file < 0) {
-        set_input_error(error, "cannot open %s: %s; check the path and its permissions", path,
-                        g_strerror(errno));
-        return NULL;
-    }
-    return stream_begin(stream, error) ? g_steal_pointer(&stream) : NULL;
-}
-
-void stream_free(stream_t *stream)
-{
-    if (!stream)
-        return;
+    stream_t *const stream = object;
     if (stream->is_gzip)
         inflateEnd(&stream->zlib);
     if (stream->file >= 0)
         close(stream->file);
-    g_free(stream->name);
-    g_free(stream);
 }
 
-const char *stream_name(const stream_t *stream)
+static stream_t *stream_begin(arena_t *arena, const char *name, int file, bundle_t *bundle,
+                              GError **error)
 {
-    return stream->name;
+    stream_t *const stream = ARENA_MAKE(arena, stream_t, name, .file = file, .bundle = bundle);
+    if (!refill(arena_keep(arena, stream, stream_close), error))
+        return NULL;
+    stream->is_gzip = stream->zlib.avail_in >= 2 && memcmp(stream->block, "\x1f\x8b", 2) == 0;
+    if (stream->is_gzip && inflateInit2(&stream->zlib, GZIP_WINDOW_BITS) != Z_OK)
+        return null_machine(error, "not enough memory to unzip %s", name);
+    return stream;
 }
 
-bool stream_is_gzip(const stream_t *stream)
+stream_t *stream_open(arena_t *arena, const char *path, GError **error)
 {
-    return stream->is_gzip;
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return null_input(error, "cannot open %s: %s; check the path and its permissions", path,
+                          g_strerror(errno));
+    return stream_begin(arena, path, file, NULL, error);
 }
 
 static bool refuse_truncated(const stream_t *stream, GError **error)
@@ -223,33 +170,21 @@ bool stream_refuse(stream_t *stream, const char *expected, GError **error)
 
 /* Archives */
 
-struct bundle {
-    char *name;
-    struct archive *archive;
-    const char *member_path;
-    size_t member_count;
-    stream_t *tar;     /* zlib unzips a tar archive, because libarchive does not check the CRC */
-    GError *tar_error; /* why `tar` failed inside libarchive */
-    uint8_t block[BLOCK_BYTES];
-};
-
-static bool refuse(bundle_t *bundle, GError **error)
+static void bundle_close(void *object)
 {
-    if (bundle->tar_error) {
-        g_propagate_error(error, g_steal_pointer(&bundle->tar_error));
-        return false;
-    }
-    const char *const cause = archive_error_string(bundle->archive);
-    g_autofree char *shown = g_strescape(cause ? cause : "no reason given", NULL);
-    return fail_input(error, "%s is damaged or truncated (%s); " FETCH_AGAIN, bundle->name, shown);
+    bundle_t *const bundle = object;
+    archive_read_free(bundle->archive);
+    g_clear_error(&bundle->tar_error);
 }
 
-static bundle_t *bundle_new(const char *name)
+static bundle_t *bundle_new(arena_t *arena, const char *path, GError **error)
 {
-    bundle_t *const bundle = g_new0(bundle_t, 1);
-    bundle->name = g_strdup(name);
-    bundle->archive = archive_read_new();
-    return bundle;
+    stream_t *const file = stream_open(arena, path, error);
+    if (!file)
+        return NULL;
+    bundle_t *const bundle =
+        ARENA_MAKE(arena, bundle_t, .arena = arena, .archive = archive_read_new(), .file = file);
+    return arena_keep(arena, bundle, bundle_close);
 }
 
 static la_ssize_t tar_block(struct archive *archive G_GNUC_UNUSED, void *context,
@@ -257,100 +192,77 @@ static la_ssize_t tar_block(struct archive *archive G_GNUC_UNUSED, void *context
 {
     bundle_t *const bundle = context;
     *block = bundle->block;
-    return bundle->tar_error
-               ? -1
-               : stream_read_some(bundle->tar, bundle->block, BLOCK_BYTES, &bundle->tar_error);
+    if (bundle->tar_error)
+        return -1;
+    return stream_read_some(bundle->file, bundle->block, sizeof bundle->block, &bundle->tar_error);
 }
 
-bundle_t *bundle_open_tar(stream_t *stream, GError **error)
+bundle_t *bundle_open_tar(arena_t *arena, const char *path, GError **error)
 {
-    g_autoptr(bundle_t) bundle = bundle_new(stream_name(stream));
-    bundle->tar = stream;
+    bundle_t *const bundle = bundle_new(arena, path, error);
+    if (!bundle)
+        return NULL;
     archive_read_support_format_tar(bundle->archive);
     if (archive_read_open(bundle->archive, bundle, NULL, tar_block, NULL) == ARCHIVE_OK)
-        return g_steal_pointer(&bundle);
+        return bundle;
     if (bundle->tar_error)
-        refuse(bundle, error);
-    else
-        stream_refuse(stream, "a tar archive", error);
+        return null_from(error, bundle->tar_error);
+    stream_refuse(bundle->file, "a tar archive", error);
     return NULL;
 }
 
-static bool starts_as_zip(const char *path, GError **error)
+bundle_t *bundle_open_zip(arena_t *arena, const char *path, GError **error)
 {
-    g_autoptr(stream_t) stream = stream_open(path, error);
+    bundle_t *const bundle = bundle_new(arena, path, error);
     char magic[2] = {0};
-    return stream && stream_read_some(stream, magic, sizeof magic, error) >= 0 &&
-           (memcmp(magic, "PK", sizeof magic) == 0 ||
-            stream_refuse(stream, "a zip archive", error));
-}
-
-bundle_t *bundle_open_zip(const char *path, GError **error)
-{
-    if (!starts_as_zip(path, error))
+    if (!bundle || stream_read_some(bundle->file, magic, sizeof magic, error) < 0)
         return NULL;
-    g_autoptr(bundle_t) bundle = bundle_new(path);
     archive_read_support_format_zip_seekable(bundle->archive);
-    if (archive_read_open_filename(bundle->archive, path, BLOCK_BYTES) == ARCHIVE_OK)
-        return g_steal_pointer(&bundle);
-    refuse(bundle, error);
+    if (memcmp(magic, "PK", sizeof magic) != 0)
+        stream_refuse(bundle->file, "a zip archive", error);
+    else if (archive_read_open_filename(bundle->archive, path, STREAM_BLOCK_BYTES) != ARCHIVE_OK)
+        refuse_bundle(bundle, error);
+    else
+        return bundle;
     return NULL;
 }
 
-void bundle_free(bundle_t *bundle)
+bool bundle_next(bundle_t *bundle, GError **error)
 {
-    if (!bundle)
-        return;
-    archive_read_free(bundle->archive);
-    g_clear_error(&bundle->tar_error);
-    g_free(bundle->name);
-    g_free(bundle);
-}
-
-bool bundle_next(bundle_t *bundle, member_t *member, GError **error)
-{
-    *member = (member_t){0};
-    while (!member->name) {
+    for (bundle->member = NULL; !bundle->member;) {
         struct archive_entry *entry = NULL;
         const int status = archive_read_next_header(bundle->archive, &entry);
         if (status == ARCHIVE_EOF && !bundle->tar_error)
             return true;
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
-            return refuse(bundle, error);
-        member->bytes = (size_t)archive_entry_size(entry);
-        if (++bundle->member_count > MEMBER_LIMIT || member->bytes > STREAM_BYTE_LIMIT)
-            return fail_input(error,
-                              "%s is over the limit of %d members of %zu MiB for an "
-                              "archive; " FETCH_AGAIN,
-                              bundle->name, MEMBER_LIMIT, STREAM_BYTE_LIMIT / MIB);
+            return refuse_bundle(bundle, error);
+        bundle->member_bytes = (size_t)archive_entry_size(entry);
+        if (++bundle->member_count > MEMBER_LIMIT || bundle->member_bytes > STREAM_BYTE_LIMIT)
+            return fail_input(
+                error, "%s is over the limit of %d members of %zu MiB for an archive; " FETCH_AGAIN,
+                bundle->file->name, MEMBER_LIMIT, STREAM_BYTE_LIMIT / MIB);
         bundle->member_path = archive_entry_pathname(entry);
         if (bundle->member_path && archive_entry_filetype(entry) == AE_IFREG) {
             const char *const slash = strrchr(bundle->member_path, '/');
-            member->name = slash ? slash + 1 : bundle->member_path;
+            bundle->member = slash ? slash + 1 : bundle->member_path;
         }
     }
     return true;
 }
 
-static ssize_t member_source(void *context, void *buffer, size_t size, GError **error)
-{
-    bundle_t *const bundle = context;
-    const la_ssize_t got = archive_read_data(bundle->archive, buffer, size);
-    return got >= 0 || refuse(bundle, error) ? got : -1;
-}
-
 stream_t *bundle_stream(bundle_t *bundle, GError **error)
 {
     g_autofree char *shown = g_strescape(bundle->member_path, NULL);
-    g_autofree char *name = g_strdup_printf("%s (member %s)", bundle->name, shown);
-    return stream_new(name, member_source, bundle, error);
+    const char *const name =
+        arena_format(bundle->arena, "%s (member %s)", bundle->file->name, shown);
+    return stream_begin(bundle->arena, name, -1, bundle, error);
 }
 
 bool bundle_finish(bundle_t *bundle, GError **error)
 {
-    for (member_t member = {.name = ""}; member.name;) {
-        if (!bundle_next(bundle, &member, error))
+    do {
+        if (!bundle_next(bundle, error))
             return false;
-    }
-    return stream_finish(bundle->tar, MIB, error); /* tar pads its last record */
+    } while (bundle->member);
+    return stream_finish(bundle->file, MIB, error); /* tar pads its last record */
 }

@@ -3,32 +3,9 @@
 
 #include "analysis/measure/collector.h"
 #include "analysis/report/table.h"
-#include "common/containers.h"
-
-typedef struct {
-    const char *name;  /* "time-limit" */
-    const char *value; /* what the help calls its value: "SECONDS"; NULL for a switch */
-    const char *help;
-
-    /* "compare.limit_s", or several with spaces between: the flag sets these, under their rules.
-     * The help shows the default, and the command needs no code for the flag. */
-    const char *setting;
-    const char *fallback; /* the value when the flag is not given; the help shows it */
-    const char *choices;  /* "time, counts": the value is a list of some of these */
-} flag_t;
+#include "common/call.h"
 
 #define FLAGS(...) ((const flag_t[]){__VA_ARGS__, {.name = NULL}})
-
-typedef struct command command_t;
-
-/* A command as it was typed. Its arena holds all of it, until the command has ended. */
-typedef struct {
-    const command_t *command;
-    const char *const *arguments; /* those that are no flags; ends in NULL */
-    config_t *config; /* if the command takes --config: with that file and the flags applied */
-    arena_t *arena;
-    GHashTable *given; /* a flag's name -> its values */
-} call_t;
 
 /* Gives the exit status; if *error is set, that decides. */
 typedef int action_t(const call_t *call, GError **error);
@@ -41,11 +18,12 @@ action_t command_check, command_autograder;                           /* check.c
 action_t command_compare, command_scale;                              /* compare.c */
 action_t command_profile, command_race, command_sweep; /* each in the file of its name */
 
-struct command {
+typedef struct {
     const char *name;
-    const char *arguments; /* "FILE", "SHARE [FACTOR]" or NULL */
-    int min_arguments;
-    int max_arguments;
+    struct {
+        const char *usage; /* "FILE", "SHARE [FACTOR]" or NULL */
+        guint least, most;
+    } arguments;
     const char *summary;      /* one line, no full stop */
     const char *examples;     /* lines that start with two spaces and end in "\n" */
     const flag_t *flags;      /* its own: FLAGS({"new", "FILE", .help = ""}, ...), or NULL */
@@ -54,20 +32,11 @@ struct command {
     bool (*before_parsing)(GError **error); /* may be NULL */
 
     action_t *action;
-};
+} command_t;
 
 /* The tables of commands.c. Each ends in a row with no name. */
 extern const command_t command_table[];
 extern const flag_t shared_flags[];
-
-/* Whether the flag was given. */
-bool call_has(const call_t *call, const char *flag);
-
-/* Its last value, else its fallback, else NULL. */
-const char *call_text(const call_t *call, const char *flag);
-
-/* Its value each time that it was given, ending in NULL; NULL if it was not given. */
-const char *const *call_texts(const call_t *call, const char *flag);
 
 /* call_text as a list: in lower case, cut at commas, semicolons and spaces. Never NULL. */
 const char *const *call_list(const call_t *call, const char *flag);

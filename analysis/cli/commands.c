@@ -8,7 +8,6 @@
 #include "analysis/cli/cli.h"
 #include "analysis/exercise/race.h"
 #include "analysis/lab/lab.h"
-#include "analysis/measure/study.h"
 #include "analysis/measure/tools/sysfs.h"
 
 const flag_t shared_flags[] = {
@@ -45,9 +44,7 @@ static char *describe_studies(void)
 
 const command_t command_table[] = {
     {.name = "run",
-     .arguments = "DATASET",
-     .min_arguments = 1,
-     .max_arguments = 1,
+     .arguments = {"DATASET", .least = 1, .most = 1},
      .summary = "train and test on one dataset, and show where the time goes",
      .examples =
          "  plab run cifar10\n  plab run emnist-letters --samples 10000 --data-dir ~/datasets\n",
@@ -71,9 +68,7 @@ const command_t command_table[] = {
      .action = command_report},
 
     {.name = "render",
-     .arguments = "DIR",
-     .min_arguments = 1,
-     .max_arguments = 1,
+     .arguments = {"DIR", .least = 1, .most = 1},
      .summary = "make the tables, graphs and pages again from DIR/raw",
      .examples = "  plab render results\n",
      .action = command_render},
@@ -85,8 +80,7 @@ const command_t command_table[] = {
      .action = command_doctor},
 
     {.name = "data",
-     .arguments = "[DATASET...]",
-     .max_arguments = -1,
+     .arguments = {"[DATASET...]", .least = 0, .most = G_MAXUINT},
      .summary = "download and verify datasets (default: the lab's four, 912 MB)",
      .examples = "  plab data mnist cifar10\n"
                  "  plab data --data-dir ~/datasets fashion-mnist\n"
@@ -110,9 +104,7 @@ const command_t command_table[] = {
      .action = command_sweep},
 
     {.name = "profile",
-     .arguments = "-- COMMAND...",
-     .min_arguments = 1,
-     .max_arguments = -1,
+     .arguments = {"-- COMMAND...", .least = 1, .most = G_MAXUINT},
      .summary = "find where your own program spends its time, and why; it is run several times",
      .examples = "  plab profile -- ./a.out 1000\n"
                  "  plab profile --only time -- python3 script.py\n"
@@ -125,8 +117,7 @@ const command_t command_table[] = {
      .action = command_profile},
 
     {.name = "race",
-     .arguments = "[FILE... | FOLDER | ARCHIVE]",
-     .max_arguments = -1,
+     .arguments = {"[FILE... | FOLDER | ARCHIVE]", .least = 0, .most = G_MAXUINT},
      .summary = "check, time, explain and score code for an exercise; it runs the code",
      .examples = "  plab race --new mine.c\n"
                  "  plab race mine.c\n"
@@ -152,9 +143,7 @@ const command_t command_table[] = {
      .action = command_race},
 
     {.name = "compare",
-     .arguments = "'COMMAND' 'COMMAND'...",
-     .min_arguments = 2,
-     .max_arguments = COMPARED_LIMIT,
+     .arguments = {"'COMMAND' 'COMMAND'...", .least = 2, .most = COMPARED_LIMIT},
      .summary = "say whether commands are faster than the first, by how much, and why",
      .examples = "  plab compare './old 1000' './new 1000'\n"
                  "  plab compare --input words.txt 'sort' 'LC_ALL=C sort'\n"
@@ -174,9 +163,7 @@ const command_t command_table[] = {
      .action = command_compare},
 
     {.name = "scale",
-     .arguments = "--values N,N,... -- COMMAND...",
-     .min_arguments = 1,
-     .max_arguments = -1,
+     .arguments = {"--values N,N,... -- COMMAND...", .least = 1, .most = G_MAXUINT},
      .summary = "find how a command's time grows with its size, or shrinks with threads",
      .examples = "  plab scale --values 1000,3000,10000,30000,100000,300000 -- ./sort {}\n"
                  "  plab scale --values 1e3,1e4,1e5,1e6 --input words-{}.txt -- sort\n"
@@ -190,9 +177,7 @@ const command_t command_table[] = {
      .action = command_scale},
 
     {.name = "gprof",
-     .arguments = "FILE",
-     .min_arguments = 1,
-     .max_arguments = 1,
+     .arguments = {"FILE", .least = 1, .most = 1},
      .summary = "read anybody's gprof output, and give each function's Amdahl bound",
      .examples = "  plab gprof baseline.gprof\n  gprof ./program gmon.out | plab gprof - --csv\n",
      .flags = FLAGS({"csv", .help = "Print the flat profile as CSV"},
@@ -202,9 +187,7 @@ const command_t command_table[] = {
      .action = command_gprof},
 
     {.name = "perf",
-     .arguments = "FILE",
-     .min_arguments = 1,
-     .max_arguments = 1,
+     .arguments = {"FILE", .least = 1, .most = 1},
      .summary = "read any output of perf stat: its counts, IPC, mix and miss rates",
      .examples = "  perf stat -d -o counts.txt ./a.out && plab perf counts.txt\n"
                  "  perf stat -x ';' ./a.out 2>&1 | plab perf - --csv\n",
@@ -216,17 +199,13 @@ const command_t command_table[] = {
      .action = command_perf},
 
     {.name = "amdahl",
-     .arguments = "SHARE [FACTOR]",
-     .min_arguments = 1,
-     .max_arguments = 2,
+     .arguments = {"SHARE [FACTOR]", .least = 1, .most = 2},
      .summary = "what the program gains when SHARE of its time runs FACTOR times faster",
      .examples = "  plab amdahl 46.7%\n  plab amdahl 0.467 3\n",
      .action = command_amdahl},
 
     {.name = "import",
-     .arguments = "DIR",
-     .min_arguments = 1,
-     .max_arguments = 1,
+     .arguments = {"DIR", .least = 1, .most = 1},
      .summary = "make a results folder from the course's own outputs, a folder or one file",
      .examples = "  plab import submissions/student-01 --out results-01\n"
                  "  plab import pe-clockrate.csv --out sweep --column 'Wall time=runtime_ms'\n",
@@ -236,9 +215,7 @@ const command_t command_table[] = {
      .action = command_import},
 
     {.name = "lab",
-     .arguments = "new|check|handout|tables LAB",
-     .min_arguments = 2,
-     .max_arguments = 2,
+     .arguments = {"new|check|handout|tables LAB", .least = 2, .most = 2},
      .summary = "start a lab of your own, check it, or write the student's copy",
      .examples = "  plab lab new mylab\n"
                  "  plab lab check mylab\n"
@@ -270,9 +247,7 @@ const command_t command_table[] = {
      .action = command_worksheet},
 
     {.name = "check",
-     .arguments = "PATH...",
-     .min_arguments = 1,
-     .max_arguments = -1,
+     .arguments = {"PATH...", .least = 1, .most = G_MAXUINT},
      .summary = "grade answer sheets, results folders, or a whole class's download",
      .examples =
          "  plab check worksheet.md\n"

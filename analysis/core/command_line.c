@@ -1,9 +1,7 @@
 #include "analysis/core/command_line.h"
 
 #include <poll.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static bool is_assignment(const char *word)
 {
@@ -52,15 +50,13 @@ static const char *shell_syntax_in(const char *text)
 GStrv command_line_split(const char *text, GError **error)
 {
     const char *const syntax = shell_syntax_in(text);
-    if (syntax) {
-        set_input_error(error,
-                        "no shell runs a command, so the %c in `%s` would be passed on as text. "
-                        "%s, or put the command in sh -c \"...\"",
-                        *syntax, text,
-                        *syntax == '<' ? "Give the file as the input (--input FILE)"
-                                       : "Write \\ before it if you mean that");
-        return NULL;
-    }
+    if (syntax)
+        return null_input(error,
+                          "no shell runs a command, so the %c in `%s` would be passed on as text. "
+                          "%s, or put the command in sh -c \"...\"",
+                          *syntax, text,
+                          *syntax == '<' ? "Give the file as the input (--input FILE)"
+                                         : "Write \\ before it if you mean that");
     GStrv words = NULL;
     g_autoptr(GError) cause = NULL;
     if (!g_shell_parse_argv(text, NULL, &words, &cause))

@@ -1,30 +1,17 @@
 #include "analysis/core/config.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "analysis/core/files.h"
 #include "analysis/core/ini.h"
 #include "analysis/core/json.h"
-#include "common/number.h"
-#include "common/text.h"
 #include "datasets/dataset.h"
 
 #define CONFIG_FILE_LIMIT MIB
 #define ANY_KEY "*"
 enum { CONFIG_LIST_LIMIT = 1000 };
 
-typedef enum {
-    RULE_TEXT,
-    RULE_DATASET,
-    RULE_CHOICE,
-    RULE_NUMBER,
-    RULE_NUMBERS,
-} rule_kind_t;
-
 /* What a setting may be: its "# allowed:" line, taken apart. */
 typedef struct {
-    rule_kind_t kind;
+    enum { RULE_TEXT, RULE_DATASET, RULE_CHOICE, RULE_NUMBER, RULE_NUMBERS } kind;
     const char *text; /* for messages: "integer 1..100" */
     GStrv choices;
     double least;
@@ -40,12 +27,12 @@ struct config {
 
 static const char *lookup(const json_t *groups, const char *group, const char *key)
 {
-    return json_string_value(json_object_get(json_object_get(groups, group), key));
+    return json_string_value(json_at(groups, group, key));
 }
 
 static void store(json_t *groups, const char *group, const char *key, const char *text)
 {
-    json_object_set_new(json_member(groups, group), key, json_text(text));
+    json_set_text(json_member(groups, group), key, text);
 }
 
 /* Rules */
@@ -59,13 +46,7 @@ static const rule_t *rule_of(const config_t *config, const char *group, const ch
 
 static bool rule_parse(const char *text, rule_t *rule)
 {
-    enum {
-        TYPE = 1,
-        PLURAL,
-        LEAST,
-        MOST,
-        AT_LEAST_ONE,
-    };
+    enum { TYPE = 1, PLURAL, LEAST, MOST, AT_LEAST_ONE };
     static pattern_t numbers = {
         .source = "^(integer|number)(s?) (\\S+)\\.\\.([^\\s,]+)(, at least one)?$"};
     g_auto(GStrv) parts = pattern_groups(&numbers, text);
@@ -112,9 +93,9 @@ static char *checked_list(const rule_t *rule, const char *value)
     if (g_strv_length(items) > CONFIG_LIST_LIMIT || (rule->needs_one && !*items))
         return NULL;
     g_autoptr(GString) list = g_string_new(NULL);
-    for (char **item = items; *item; item++) {
+    EACH (const char, item, items) {
         double number = NAN;
-        if (!read_number(rule, *item, &number))
+        if (!read_number(rule, item, &number))
             return NULL;
         list_append(list, " ", "%s", number_exact(number).text);
     }
@@ -131,9 +112,9 @@ static char *checked_value(const rule_t *rule, const char *value)
         return checked_list(rule, value);
     if (rule->kind != RULE_CHOICE)
         return g_strdup(value);
-    for (char **choice = rule->choices; *choice; choice++) {
-        if (g_ascii_strcasecmp(*choice, value) == 0)
-            return g_strdup(*choice);
+    EACH (const char, choice, rule->choices) {
+        if (g_ascii_strcasecmp(choice, value) == 0)
+            return g_strdup(choice);
     }
     return NULL;
 }
@@ -142,10 +123,9 @@ static bool refuse_unknown(const config_t *config, const char *group, const char
                            GError **error)
 {
     json_t *const keys = json_object_get(config->values, group);
-    json_t *const known = keys ? keys : config->values;
     g_autoptr(GString) names = g_string_new(NULL);
-    for (void *at = json_object_iter(known); at; at = json_object_iter_next(known, at))
-        list_append(names, ", ", "%s", json_object_iter_key(at));
+    for (members_t known = {.object = keys ? keys : config->values}; members_next(&known);)
+        list_append(names, ", ", "%s", known.key);
     return fail_input(error, "[%s] %s is not a setting; the %s are %s", group, key,
                       keys ? "keys of that group" : "groups", names->str);
 }
@@ -156,10 +136,8 @@ bool config_set(config_t *config, const char *group, const char *key, const char
     const rule_t *const rule = rule_of(config, group, key);
     if (!rule)
         return refuse_unknown(config, group, key, error);
-    if (rule->kind == RULE_DATASET && !dataset_check_name(value, error)) {
-        g_prefix_error(error, "[%s] %s: ", group, key);
-        return false;
-    }
+    if (rule->kind == RULE_DATASET && !dataset_check_name(value, error))
+        return fail_at(error, "[%s] %s: ", group, key);
     g_autofree char *checked = checked_value(rule, value);
     if (!checked)
         return fail_input(error, "[%s] %s = %.80s is not allowed; use: %s%s", group, key, value,
@@ -171,16 +149,8 @@ bool config_set(config_t *config, const char *group, const char *key, const char
 
 /* Files */
 
-typedef bool entry_action_t(config_t *config, const char *group, const ini_entry_t *entry,
-                            GError **error);
-
-static bool set_entry(config_t *config, const char *group, const ini_entry_t *entry, GError **error)
-{
-    return config_set(config, group, entry->key, entry->value, error);
-}
-
-static bool define_entry(config_t *config, const char *group, const ini_entry_t *entry,
-                         GError **error)
+static bool define_rule(config_t *config, const char *group, const ini_entry_t *entry,
+                        GError **error)
 {
     const char *const allowed = entry->comment ? strstr(entry->comment, "allowed: ") : NULL;
     rule_t rule;
@@ -191,61 +161,57 @@ static bool define_entry(config_t *config, const char *group, const ini_entry_t 
                           group, entry->key);
     g_hash_table_insert(config->rules, g_strdup_printf("[%s] %s", group, entry->key),
                         g_memdup2(&rule, sizeof rule));
-    return set_entry(config, group, entry, error);
+    return true;
 }
 
-static bool read_file(config_t *config, const char *path, entry_action_t *action, GError **error)
+static bool read_file(config_t *config, const char *path, bool has_rules, GError **error)
 {
     g_autofree char *text = text_read_pasted(path, CONFIG_FILE_LIMIT, error);
     if (!text)
         return false;
     g_autoptr(GPtrArray) sections = ini_parse_settings(text, error);
     if (!sections)
-        g_prefix_error(error, "%s:", path);
+        return fail_at(error, "%s:", path);
     g_autoptr(json_t) seen = json_object();
     EACH (const ini_section_t, section, sections) {
         g_autofree char *group =
             g_strjoin(*section->name ? "." : "", section->kind, section->name, NULL);
         EACH (const ini_entry_t, entry, section->entries) {
-            const bool is_applied =
-                lookup(seen, group, entry->key)
-                    ? fail_input(error, "[%s] %s is set twice; remove one", group, entry->key)
-                    : action(config, group, entry, error);
-            if (!is_applied) {
-                g_prefix_error(error, "%s:%zu: ", path, entry->line);
-                return false;
-            }
+            if (lookup(seen, group, entry->key))
+                return fail_input(error, "%s:%zu: [%s] %s is set twice; remove one", path,
+                                  entry->line, group, entry->key);
+            if ((has_rules && !define_rule(config, group, entry, error)) ||
+                !config_set(config, group, entry->key, entry->value, error))
+                return fail_at(error, "%s:%zu: ", path, entry->line);
             store(seen, group, entry->key, "");
         }
     }
-    return sections != NULL;
+    return true;
 }
 
 /* The one rule that spans several keys: valgrind needs a power of two of sets in a cache. */
 static bool check_caches(const config_t *config, const char *path, GError **error)
 {
-    static const char *const keys[][2] = {
-        {"d1_kib", "d1_ways"}, {"l2_kib", "l2_ways"}, {"ll_kib", "ll_ways"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const size_t bytes = config_size(config, "callgrind", keys[i][0]) * 1024;
-        const size_t set_bytes = config_size(config, "callgrind", keys[i][1]) *
-                                 config_size(config, "callgrind", "line_bytes");
-        const size_t sets = bytes / set_bytes;
-        if (bytes % set_bytes != 0 || (sets & (sets - 1)) != 0)
+    EACH (const char, level, ARGS("d1", "l2", "ll")) {
+        const cache_geometry_t cache = cache_geometry(config, level);
+        const size_t set_bytes = cache.ways * cache.line_bytes;
+        const size_t sets = cache.bytes / set_bytes;
+        if (cache.bytes % set_bytes != 0 || (sets & (sets - 1)) != 0)
             return fail_input(error,
-                              "%s: [callgrind] %s is a cache that valgrind cannot simulate; make "
-                              "%s x 1024 / (%s x line_bytes) a power of two",
-                              path, keys[i][0], keys[i][0], keys[i][1]);
+                              "%s: [callgrind] %s_kib is a cache that valgrind cannot simulate; "
+                              "make %s_kib x 1024 / (%s_ways x line_bytes) a power of two",
+                              path, level, level, level);
     }
     return true;
 }
 
-static bool read_defaults(config_t *config, const char *folder, GError **error)
+static bool read_defaults(config_t *config, GError **error)
 {
+    g_autofree char *folder = home_path("configs");
     g_auto(GStrv) names = folder_list(folder, error);
-    for (char **name = names; name && *name; name++) {
-        g_autofree char *path = g_build_filename(folder, *name, NULL);
-        if (g_str_has_suffix(*name, ".ini") && !read_file(config, path, define_entry, error))
+    EACH (const char, name, names) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_str_has_suffix(name, ".ini") && !read_file(config, path, true, error))
             return false;
     }
     return names && check_caches(config, folder, error);
@@ -260,8 +226,7 @@ static config_t *copy_defaults(GError **error)
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
     if (!defaults.rules)
         defaults = (config_t){json_object(), g_hash_table_new(g_str_hash, g_str_equal)};
-    g_autofree char *folder = are_read ? NULL : home_path("configs");
-    are_read = are_read || read_defaults(&defaults, folder, error);
+    are_read = are_read || read_defaults(&defaults, error);
     if (!are_read)
         return NULL;
     const config_t copy = {json_deep_copy(defaults.values), defaults.rules};
@@ -272,7 +237,7 @@ config_t *config_load(const char *path, GError **error)
 {
     g_autoptr(config_t) config = copy_defaults(error);
     if (config && path &&
-        !(read_file(config, path, set_entry, error) && check_caches(config, path, error)))
+        !(read_file(config, path, false, error) && check_caches(config, path, error)))
         return NULL;
     return g_steal_pointer(&config);
 }
@@ -307,22 +272,19 @@ static char *recorded_value(rule_t rule, const char *value)
 config_t *config_from_json(const json_t *record, GError **error)
 {
     g_autoptr(config_t) config = copy_defaults(error);
-    const char *group, *key;
-    json_t *keys, *member;
-    json_object_foreach (config ? (json_t *)record : NULL, group, keys) {
-        json_object_foreach (keys, key, member) {
-            const char *const value = json_string_value(member);
-            const bool differs = value && g_strcmp0(value, lookup(config->values, group, key)) != 0;
-            const rule_t *const rule = differs ? rule_of(config, group, key) : NULL;
+    for (members_t group = {.object = config ? record : NULL}; members_next(&group);) {
+        for (members_t at = {.object = group.value}; members_next(&at);) {
+            const char *const value = json_string_value(at.value);
+            const bool differs =
+                value && g_strcmp0(value, lookup(config->values, group.key, at.key)) != 0;
+            const rule_t *const rule = differs ? rule_of(config, group.key, at.key) : NULL;
             if (!rule)
                 continue;
             g_autofree char *checked = recorded_value(*rule, value);
-            if (!checked) {
-                set_input_error(error, "[%s] %s = %.80s cannot have been a setting", group, key,
-                                value);
-                return NULL;
-            }
-            store(config->values, group, key, checked);
+            if (!checked)
+                return null_input(error, "[%s] %s = %.80s cannot have been a setting", group.key,
+                                  at.key, value);
+            store(config->values, group.key, at.key, checked);
         }
     }
     return g_steal_pointer(&config);
@@ -355,10 +317,8 @@ GArray *config_numbers(const config_t *config, const char *group, const char *ke
 {
     GArray *const numbers = g_array_new(false, false, sizeof(double));
     g_auto(GStrv) items = ini_split(config_text(config, group, key), " ");
-    for (char **item = items; *item; item++) {
-        const double number = g_ascii_strtod(*item, NULL);
-        g_array_append_val(numbers, number);
-    }
+    EACH (const char, item, items)
+        APPEND(numbers, double, g_ascii_strtod(item, NULL));
     return numbers;
 }
 
@@ -368,9 +328,17 @@ GArray *config_rising_sizes(const config_t *config, const char *group, const cha
     array_sort_by(values, 0, SORT_RISING);
     GArray *const sizes = g_array_new(false, false, sizeof(size_t));
     EACH (const double, value, values) {
-        const size_t size = (size_t)*value;
         if (value_index == 0 || *value != value[-1])
-            g_array_append_val(sizes, size);
+            APPEND(sizes, size_t, (size_t)*value);
     }
     return sizes;
+}
+
+cache_geometry_t cache_geometry(const config_t *config, const char *level)
+{
+    g_autofree char *size = g_strconcat(level, "_kib", NULL);
+    g_autofree char *ways = g_strconcat(level, "_ways", NULL);
+    return (cache_geometry_t){.bytes = config_size(config, "callgrind", size) * 1024,
+                              .ways = config_size(config, "callgrind", ways),
+                              .line_bytes = config_size(config, "callgrind", "line_bytes")};
 }

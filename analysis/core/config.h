@@ -43,3 +43,12 @@ GArray *config_numbers(const config_t *config, const char *group, const char *ke
 
 /* The same as size_t, in rising order, each value once. */
 GArray *config_rising_sizes(const config_t *config, const char *group, const char *key);
+
+typedef struct {
+    size_t bytes;
+    size_t ways;
+    size_t line_bytes;
+} cache_geometry_t;
+
+/* A simulated cache of [callgrind]: `level` is "d1", "l2" or "ll". */
+cache_geometry_t cache_geometry(const config_t *config, const char *level);

@@ -1,13 +1,9 @@
 #include "analysis/core/files.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/core/process.h"
 
@@ -22,19 +18,6 @@ char *home_path(const char *name)
     return g_canonicalize_filename(path, NULL);
 }
 
-GStrv folder_list(const char *path, GError **error)
-{
-    g_autoptr(GDir) folder = g_dir_open(path, 0, error);
-    if (!folder)
-        return NULL;
-    GPtrArray *const names = g_ptr_array_new();
-    for (const char *name; (name = g_dir_read_name(folder));)
-        g_ptr_array_add(names, g_strdup(name));
-    texts_sort(names);
-    g_ptr_array_add(names, NULL);
-    return (GStrv)g_ptr_array_free(names, false);
-}
-
 static void walk_into(folder_walk_t *walk)
 {
     GError **const error = walk->error ? NULL : &walk->error;
@@ -45,8 +28,7 @@ static void walk_into(folder_walk_t *walk)
     }
     g_auto(GStrv) names = folder_list(walk->path, error);
     for (guint i = names ? g_strv_length(names) : 0; i-- > 0;)
-        g_ptr_array_add(walk->pending,
-                        arena_take(walk->arena, g_build_filename(walk->relative, names[i], NULL)));
+        g_ptr_array_add(walk->pending, arena_path(walk->arena, walk->relative, names[i]));
 }
 
 folder_walk_t folder_walk(const char *root)
@@ -70,7 +52,7 @@ bool folder_next(folder_walk_t *walk)
     walk->name = walk->relative = g_ptr_array_steal_index(walk->pending, walk->pending->len - 1);
     for (walk->depth = 0; strchr(walk->name, '/'); walk->depth++)
         walk->name = strchr(walk->name, '/') + 1;
-    walk->path = arena_take(walk->arena, g_build_filename(walk->root, walk->relative, NULL));
+    walk->path = arena_path(walk->arena, walk->root, walk->relative);
     struct stat info;
     const bool exists = lstat(walk->path, &info) == 0;
     walk->is_folder = exists && S_ISDIR(info.st_mode);
@@ -81,9 +63,7 @@ bool folder_next(folder_walk_t *walk)
 
 bool folder_walked(const folder_walk_t *walk, GError **error)
 {
-    if (walk->error)
-        g_propagate_error(error, g_error_copy(walk->error));
-    return !walk->error;
+    return !walk->error || fail_from(error, walk->error);
 }
 
 void folder_walk_clear(folder_walk_t *walk)
@@ -159,23 +139,17 @@ char *path_inside(const char *folder, const char *name, GError **error)
     g_auto(GStrv) parts = g_strsplit(name, "/", -1);
     g_autofree char *path = g_strdup(folder);
     struct stat info = {0};
-    for (char **part = parts; *part; part++) {
+    EACH (const char, part, parts) {
         g_autofree char *parent = g_steal_pointer(&path);
-        path = g_build_filename(parent, *part, NULL);
-        if (lstat(path, &info) != 0) {
-            set_input_error(error, "cannot open %s/%s: %s", folder, name, g_strerror(errno));
-            return NULL;
-        }
-        if (S_ISLNK(info.st_mode) || strcmp(*part, "..") == 0) {
-            set_input_error(error, "%s is a link, which is not followed; put the file itself there",
-                            path);
-            return NULL;
-        }
+        path = g_build_filename(parent, part, NULL);
+        if (lstat(path, &info) != 0)
+            return null_input(error, "cannot open %s/%s: %s", folder, name, g_strerror(errno));
+        if (S_ISLNK(info.st_mode) || strcmp(part, "..") == 0)
+            return null_input(
+                error, "%s is a link, which is not followed; put the file itself there", path);
     }
-    if (!S_ISREG(info.st_mode)) {
-        set_input_error(error, "%s is not a plain file", path);
-        return NULL;
-    }
+    if (!S_ISREG(info.st_mode))
+        return null_input(error, "%s is not a plain file", path);
     return g_steal_pointer(&path);
 }
 
@@ -218,12 +192,11 @@ static int open_locked(const char *path)
 static void remove_abandoned(void)
 {
     g_auto(GStrv) names = folder_list(g_get_tmp_dir(), NULL);
-    for (char **name = names; name && *name; name++) {
-        g_autofree char *path = g_build_filename(g_get_tmp_dir(), *name, NULL);
-        g_autofree char *sign = g_build_filename(path, scratch_sign, NULL);
+    EACH (const char, name, names) {
+        g_autofree char *path = g_build_filename(g_get_tmp_dir(), name, NULL);
         struct stat info;
-        if (!g_str_has_prefix(*name, SCRATCH_PREFIX) || lstat(path, &info) != 0 ||
-            info.st_uid != geteuid() || lstat(sign, &info) != 0)
+        if (!g_str_has_prefix(name, SCRATCH_PREFIX) || lstat(path, &info) != 0 ||
+            info.st_uid != geteuid() || !folder_has(path, scratch_sign))
             continue;
         const int lock = open_locked(path);
         if (lock < 0)
@@ -237,10 +210,8 @@ bool scratch_open(scratch_t *scratch, GError **error)
 {
     remove_abandoned();
     g_autofree char *path = g_dir_make_tmp(SCRATCH_PREFIX "XXXXXX", error);
-    if (!path) {
-        g_prefix_error(error, "set TMPDIR to a folder that you can write to: ");
-        return false;
-    }
+    if (!path)
+        return fail_at(error, "set TMPDIR to a folder that you can write to: ");
     *scratch = (scratch_t){.path = g_canonicalize_filename(path, NULL), .lock = open_locked(path)};
     /* On a file system with no locks it gets no sign, so nobody takes it for abandoned. */
     if (scratch->lock >= 0)

@@ -10,9 +10,6 @@
  * the executable. Absolute; the caller owns it. */
 char *home_path(const char *name);
 
-/* The names in a folder, sorted. The caller owns them. */
-GStrv folder_list(const char *path, GError **error);
-
 /*
  * Everything under a folder, sorted by name, each folder before what it holds. Links are not
  * followed, unless `root` is one.

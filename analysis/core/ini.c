@@ -1,10 +1,5 @@
 #include "analysis/core/ini.h"
 
-#include <string.h>
-
-#include "common/containers.h"
-#include "common/text.h"
-
 typedef struct {
     GPtrArray *sections;
     ini_entry_t *open; /* the entry that the next line may continue */
@@ -127,11 +122,9 @@ static GPtrArray *parse(const char *text, bool is_settings, GError **error)
     g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func(section_free);
     reader_t reader = {.sections = sections, .is_settings = is_settings};
     for (lines_t lines = {.rest = copy}; lines_next(&lines);) {
-        if (lines.number > INI_LINE_LIMIT) {
-            set_input_error(error, "%zu: over the limit of %d lines; split the file", lines.number,
-                            INI_LINE_LIMIT);
-            return NULL;
-        }
+        if (lines.number > INI_LINE_LIMIT)
+            return null_input(error, "%zu: over the limit of %d lines; split the file",
+                              lines.number, INI_LINE_LIMIT);
         if (is_settings ? !add_settings_line(&reader, lines.line, lines.number, error)
                         : !add_line(&reader, lines.line, lines.number, error))
             return NULL;

@@ -1,15 +1,12 @@
 #include "analysis/core/machine.h"
 
-#include <math.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "analysis/core/json.h"
 #include "analysis/core/subject.h"
 #include "analysis/probe/region.h"
-#include "common/text.h"
 
 static cpu_set_t usable_cpus(void)
 {
@@ -28,21 +25,24 @@ unsigned machine_cpu_count(void)
 bool machine_list_has_cpu(const char *list, unsigned cpu)
 {
     g_auto(GStrv) ranges = g_strsplit(list, ",", -1);
-    for (char **range = ranges; *range; range++) {
+    EACH (const char, range, ranges) {
         char *end = NULL;
-        const guint64 first = g_ascii_strtoull(*range, &end, 10);
-        if (end != *range && cpu >= first &&
+        const guint64 first = g_ascii_strtoull(range, &end, 10);
+        if (end != range && cpu >= first &&
             cpu <= (*end == '-' ? g_ascii_strtoull(end + 1, NULL, 10) : first))
             return true;
     }
     return false;
 }
 
-static double cpu_attribute(unsigned cpu, const char *name)
+/* NAN unless that word of the file is a positive number; "max" and -1 mean no limit. */
+static double number_in(const char *folder, const char *name, guint word)
 {
-    g_autofree char *path = g_strdup_printf("/sys/devices/system/cpu/cpu%u/%s", cpu, name);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
     g_autofree char *text = text_read(path, MIB, NULL);
-    return text ? g_ascii_strtod(text, NULL) : 0.0;
+    g_auto(GStrv) words = g_strsplit(text ? text : "", " ", -1);
+    const double value = word < g_strv_length(words) ? g_ascii_strtod(words[word], NULL) : 0.0;
+    return value > 0.0 ? value : NAN;
 }
 
 static void *choose_timing_cpu(void *chosen)
@@ -52,8 +52,10 @@ static void *choose_timing_cpu(void *chosen)
     for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         if (!CPU_ISSET(cpu, &cpus))
             continue;
-        const double capacity = MAX(cpu_attribute(cpu, "cpu_capacity"), 1.0);
-        const double speed = capacity * cpu_attribute(cpu, "cpufreq/cpuinfo_max_freq") + capacity;
+        g_autofree char *folder = g_strdup_printf("/sys/devices/system/cpu/cpu%u", cpu);
+        const double capacity = fmax(number_in(folder, "cpu_capacity", 0), 1.0);
+        const double khz = fmax(number_in(folder, "cpufreq/cpuinfo_max_freq", 0), 0.0);
+        const double speed = capacity * khz + capacity;
         /* The last of equals, because the first CPU tends to serve the interrupts. */
         if (speed >= best) {
             best = speed;
@@ -128,12 +130,11 @@ static double busy_s(void)
     if (!text || sched_getaffinity(0, sizeof usable, &usable) != 0)
         return NAN;
     double ticks = 0.0;
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        if (!g_str_has_prefix(*line, "cpu") || !g_ascii_isdigit((*line)[3]))
+    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
+        if (!g_str_has_prefix(lines.line, "cpu") || !g_ascii_isdigit(lines.line[3]))
             continue;
         char *fields = NULL;
-        const size_t cpu = g_ascii_strtoull(*line + 3, &fields, 10);
+        const size_t cpu = g_ascii_strtoull(lines.line + 3, &fields, 10);
         ticks += CPU_ISSET(cpu, &usable) ? busy_ticks(fields) : 0.0;
     }
     return ticks > 0.0 ? ticks / (double)sysconf(_SC_CLK_TCK) : NAN;
@@ -154,16 +155,6 @@ cpu_load_t cpu_load_read(void)
                         .own_s = used_s(RUSAGE_SELF) + used_s(RUSAGE_CHILDREN)};
 }
 
-/* NAN unless that word of the file is a positive number; "max" and -1 mean no limit. */
-static double number_in(const char *folder, const char *name, guint word)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *text = text_read(path, MIB, NULL);
-    g_auto(GStrv) words = g_strsplit(text ? text : "", " ", -1);
-    const double value = word < g_strv_length(words) ? g_ascii_strtod(words[word], NULL) : 0.0;
-    return value > 0.0 ? value : NAN;
-}
-
 /* The tightest limit of a control group and those above it, in either version's files. */
 static double quota_along(const char *mount, const char *group)
 {
@@ -179,10 +170,9 @@ static double quota_cpus(const char *root)
 {
     g_autofree char *path = g_build_filename(root, "proc/self/cgroup", NULL);
     g_autofree char *text = text_read(path, MIB, NULL);
-    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     double quota = NAN;
-    for (char **line = lines; *line; line++) {
-        g_auto(GStrv) fields = g_strsplit(*line, ":", 3); /* number:controllers:group */
+    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
+        g_auto(GStrv) fields = g_strsplit(lines.line, ":", 3); /* number:controllers:group */
         if (g_strv_length(fields) < 3)
             continue;
         g_autofree char *mount = g_build_filename(root, "sys/fs/cgroup", fields[1], NULL);
@@ -211,11 +201,7 @@ json_t *cpu_load_since(cpu_load_t start)
 /* Its clock rate */
 
 /* A slice is far shorter than a scheduler's turn, so the median one was never interrupted. */
-enum {
-    CYCLES_PER_TURN = 128,
-    TURNS_PER_SLICE = 4096,
-    FEWEST_SLICES = 9,
-};
+enum { CYCLES_PER_TURN = 128, TURNS_PER_SLICE = 4096, FEWEST_SLICES = 9 };
 
 /* Each adds two registers: recent Intel cores fold a chain of `add $1` into no cycles at all. */
 #if defined(__x86_64__)
@@ -259,14 +245,12 @@ static void *read_clock(void *data)
     if (sched_setaffinity(0, sizeof only, &only) != 0 || isnan(slice_hz()))
         return NULL;
 
-    g_autoptr(GArray) rates = g_array_new(FALSE, FALSE, sizeof(clock_reading_t));
+    g_autoptr(GArray) rates = g_array_new(false, false, sizeof(double));
     const double end_s = region_now_s() + reading->seconds;
-    while (rates->len < FEWEST_SLICES || region_now_s() < end_s) {
-        const clock_reading_t slice = {.hz = slice_hz()};
-        g_array_append_val(rates, slice);
-    }
-    SORT_BY(rates, clock_reading_t, hz, SORT_RISING);
-    reading->hz = g_array_index(rates, clock_reading_t, rates->len / 2).hz;
+    while (rates->len < FEWEST_SLICES || region_now_s() < end_s)
+        APPEND(rates, double, slice_hz());
+    array_sort_by(rates, 0, SORT_RISING);
+    reading->hz = g_array_index(rates, double, rates->len / 2);
     return NULL;
 }
 

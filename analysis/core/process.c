@@ -1,18 +1,14 @@
 #include "analysis/core/process.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "analysis/core/files.h"
 #include "analysis/core/machine.h"
@@ -421,12 +417,11 @@ static bool run_child(const process_t *process, process_result_t *result, GError
 
 static bool check_outcome(const process_t *process, const process_result_t *result, GError **error)
 {
-    const wrapper_t *const wrapper = process->wrapper;
-    const char *const name = wrapper && wrapper->name ? wrapper->name : process->argv[0];
+    const char *const name = process->argv[0];
     if (result->timed_out)
-        return fail_machine(error, "%s was stopped after %g s; if it needs longer, raise %s", name,
-                            process->timeout_s,
-                            wrapper && wrapper->limit ? wrapper->limit : "[limits] timeout_s");
+        return fail_machine(
+            error, "%s was stopped after %g s; if it needs longer, raise [limits] timeout_s", name,
+            process->timeout_s);
     if (result->is_unfinished)
         return fail_machine(error,
                             "%s ended, but left work running that had not finished %.2g s later; "
@@ -451,10 +446,8 @@ bool process_run(const process_t *process, process_result_t *result, GError **er
     if (!result)
         result = &unwanted;
     *result = (process_result_t){0};
-    if (process->before && !process_run(process->before, NULL, error)) {
-        g_prefix_error(error, "preparing a run: ");
-        return false;
-    }
+    if (process->before && !process_run(process->before, NULL, error))
+        return fail_at(error, "preparing a run: ");
     if (!interrupt_check(error) || !run_child(process, result, error))
         return false;
     return interrupt_check(error) && (process->may_fail || check_outcome(process, result, error));

@@ -14,9 +14,7 @@ typedef struct process process_t;
 typedef struct wrapper wrapper_t;
 struct wrapper {
     GStrv (*command)(const wrapper_t *wrapper, const process_t *process); /* the caller owns it */
-    bool is_alone;     /* the command can start no process or thread, so its counts are checked */
-    const char *name;  /* what a message calls the program; NULL: argv[0] */
-    const char *limit; /* the setting that gives it longer; NULL: "[limits] timeout_s" */
+    bool is_alone; /* the command can start no process or thread, so its counts are checked */
 };
 
 struct process {

@@ -1,17 +1,17 @@
 #include "analysis/core/results.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "analysis/core/writer.h"
 
 #define EARLIER "earlier"
 
 /* Either names the format, so that raw/ alone is enough to render from. */
-static const char *const markers[] = {"raw/format.json", "manifest.json"};
+#define RAW_MARKER "raw/format.json"
+#define MANIFEST "manifest.json"
+#define MARKERS ARGS(RAW_MARKER, MANIFEST)
 
 struct results {
-    char *path;
+    arena_t *arena;
+    const char *path;
     writer_t *writer;
     bool spares_outputs;
     bool has_unlisted_readings; /* an earlier release's, which no manifest names */
@@ -26,23 +26,20 @@ static json_t *read_inside(const char *path, const char *name)
 static json_t *marker_read(const char *path, const char *name)
 {
     g_autoptr(json_t) marker = read_inside(path, name);
-    return strcmp(json_get_text(marker, "format"), RESULTS_FORMAT) == 0 ? json_incref(marker)
+    return g_str_equal(json_get_text(marker, "format"), RESULTS_FORMAT) ? json_incref(marker)
                                                                         : NULL;
 }
 
 bool results_is_folder(const char *path)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(markers); i++) {
-        g_autoptr(json_t) marker = marker_read(path, markers[i]);
-        if (marker)
-            return true;
-    }
-    return false;
+    g_autoptr(json_t) marker = marker_read(path, RAW_MARKER);
+    g_autoptr(json_t) manifest = marker ? NULL : marker_read(path, MANIFEST);
+    return marker || manifest;
 }
 
 double results_published_version(const char *path)
 {
-    g_autoptr(json_t) manifest = marker_read(path, markers[1]);
+    g_autoptr(json_t) manifest = marker_read(path, MANIFEST);
     return json_get_number(manifest, "format_version");
 }
 
@@ -50,30 +47,30 @@ bool results_check(const char *path, GError **error)
 {
     if (!results_is_folder(path))
         return fail_input(error, "%s is not a results folder; `plab report` makes one", path);
-    for (size_t i = 0; i < G_N_ELEMENTS(markers); i++) {
-        g_autoptr(json_t) marker = marker_read(path, markers[i]);
+    EACH (const char, name, MARKERS) {
+        g_autoptr(json_t) marker = marker_read(path, name);
         const double version = json_get_number(marker, "format_version");
-        if (marker && version > RESULTS_FORMAT_VERSION)
+        if (version > RESULTS_FORMAT_VERSION)
             return fail_input(error,
                               "%s/%s: format version %g is newer than the %d that this plab "
                               "reads; upgrade perceptron-lab",
-                              path, markers[i], version, RESULTS_FORMAT_VERSION);
+                              path, name, version, RESULTS_FORMAT_VERSION);
         if (marker && !(version >= 1))
             return fail_input(error, "%s/%s has no valid format_version; restore the file", path,
-                              markers[i]);
+                              name);
     }
     g_autofree char *raw = g_build_filename(path, "raw", NULL);
-    if (!g_file_test(raw, G_FILE_TEST_IS_DIR))
-        return fail_input(
-            error, "%s is missing, and all else is made from it; restore it, or use another folder",
-            raw);
-    return true;
+    return g_file_test(raw, G_FILE_TEST_IS_DIR) ||
+           fail_input(
+               error,
+               "%s is missing, and all else is made from it; restore it, or use another folder",
+               raw);
 }
 
 bool results_holds_readings(const char *path)
 {
     g_autoptr(json_t) lab = read_inside(path, "raw/lab/lab.json");
-    return json_is_true(json_object_get(lab, "readings_only")) ||
+    return json_get_flag(lab, "readings_only") ||
            (folder_has(path, "raw/lab") && folder_has(path, "readings"));
 }
 
@@ -89,59 +86,52 @@ bool results_refuse_readings(const char *path, GError **error)
 /* A study's record lists its files, so they are known as plab's even if copied in by hand. */
 static void claim_study(const results_t *results, const char *study)
 {
-    g_autofree char *name = g_build_filename("raw", study, RAW_RECORD, NULL);
+    const char *const name = arena_path(results->arena, "raw", study, RAW_RECORD);
     g_autoptr(json_t) record = read_inside(results->path, name);
-    if (!json_object_get(record, "configuration"))
+    if (!json_at(record, "configuration"))
         return;
     writer_claim(results->writer, name, NULL);
-    const char *file;
-    json_t *sum;
-    json_object_foreach (json_object_get(record, "checksums"), file, sum) {
-        g_autofree char *listed = g_build_filename("raw", study, file, NULL);
-        writer_claim(results->writer, listed, json_string_value(sum));
-    }
+    for (members_t file = {.object = json_at(record, "checksums")}; members_next(&file);)
+        writer_claim(results->writer, arena_path(results->arena, "raw", study, file.key),
+                     json_string_value(file.value));
 }
 
 /* Formats 1 and 2 have no record of what was written, so their usual outputs count as plab's. */
-static void claim_usual_outputs(results_t *results, const json_t *manifest)
+static void claim_usual_outputs(results_t *results)
 {
-    const bool is_readings = results_holds_readings(results->path);
-    const char *const pages[] = {"report.md", "report.html", "race.json", "race.txt"};
-    for (size_t i = 0; !is_readings && i < G_N_ELEMENTS(pages); i++)
-        writer_claim(results->writer, pages[i], NULL);
-    size_t index;
-    json_t *name;
-    json_array_foreach (json_object_get(manifest, "files"), index, name) {
+    results->has_unlisted_readings = results_holds_readings(results->path);
+    EACH (const char, page, ARGS("report.md", "report.html", "race.json", "race.txt")) {
+        if (!results->has_unlisted_readings)
+            writer_claim(results->writer, page, NULL);
+    }
+    g_autoptr(json_t) manifest = marker_read(results->path, MANIFEST);
+    EACH (const json_t, name, json_at(manifest, "files")) {
         if (json_is_string(name))
             writer_claim(results->writer, json_string_value(name), NULL);
     }
-    results->has_unlisted_readings = is_readings;
 }
 
 static void claim_unrecorded(results_t *results)
 {
-    g_autofree char *raw = g_build_filename(results->path, "raw", NULL);
-    g_auto(GStrv) studies = folder_list(raw, NULL);
-    for (char **study = studies; study && *study; study++)
-        claim_study(results, *study);
-    double version = RESULTS_FORMAT_VERSION;
-    g_autoptr(json_t) manifest = marker_read(results->path, markers[1]);
-    for (size_t i = 0; i < G_N_ELEMENTS(markers); i++) {
-        g_autoptr(json_t) marker = marker_read(results->path, markers[i]);
-        if (!marker)
-            continue;
-        writer_claim(results->writer, markers[i], NULL);
-        version = MIN(version, json_get_number(marker, "format_version"));
+    g_auto(GStrv) studies = folder_list(arena_path(results->arena, results->path, "raw"), NULL);
+    EACH (const char, study, studies)
+        claim_study(results, study);
+    bool is_old = false;
+    EACH (const char, name, MARKERS) {
+        g_autoptr(json_t) marker = marker_read(results->path, name);
+        if (marker)
+            writer_claim(results->writer, name, NULL);
+        is_old |= json_get_number(marker, "format_version") < 3;
     }
-    if (version < 3)
-        claim_usual_outputs(results, manifest);
+    if (is_old)
+        claim_usual_outputs(results);
 }
 
 static bool is_empty(const char *path)
 {
     g_auto(GStrv) names = folder_list(path, NULL);
-    for (char **name = names; name && *name; name++) {
-        if (!g_str_has_prefix(*name, WRITER_PREFIX) && strcmp(*name, "lost+found") != 0)
+    EACH (const char, name, names) {
+        if (!g_str_has_prefix(name, WRITER_PREFIX) && strcmp(name, "lost+found") != 0)
             return false;
     }
     return true;
@@ -168,7 +158,7 @@ static bool add_marker(const results_t *results, const char *folder, GError **er
 {
     g_autoptr(json_t) marker =
         json_pack("{s:s, s:i}", "format", RESULTS_FORMAT, "format_version", RESULTS_FORMAT_VERSION);
-    g_autofree char *name = g_build_filename(folder, markers[0], NULL);
+    g_autofree char *name = g_build_filename(folder, RAW_MARKER, NULL);
     g_autofree char *text = json_print(marker);
     return writer_add_text(results->writer, name, text, error);
 }
@@ -189,18 +179,17 @@ static bool fill_draft(results_t *results, GError **error)
 
 results_t *results_open(const char *path, GError **error)
 {
-    g_autoptr(results_t) results = g_new(results_t, 1);
-    *results = (results_t){.path = g_strdup(path), .writer = writer_open(path, error)};
+    arena_t *const arena = arena_new();
+    g_autoptr(results_t) results = ARENA_MAKE(
+        arena, results_t, arena, arena_text(arena, path),
+        .writer = arena_keep(arena, writer_open(path, error), (GDestroyNotify)writer_free));
     return results->writer && fill_draft(results, error) ? g_steal_pointer(&results) : NULL;
 }
 
 void results_free(results_t *results)
 {
-    if (!results)
-        return;
-    writer_free(results->writer);
-    g_free(results->path);
-    g_free(results);
+    if (results)
+        arena_free(results->arena);
 }
 
 const char *results_draft(const results_t *results)
@@ -225,11 +214,11 @@ GPtrArray *results_earlier(const char *path, const char *study)
     GPtrArray *const runs = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *folder = g_build_filename(path, EARLIER, study, NULL);
     g_auto(GStrv) names = folder_list(folder, NULL);
-    for (char **name = names; name && *name; name++) {
-        g_autofree char *marker = g_build_filename(EARLIER, study, *name, markers[0], NULL);
+    EACH (const char, name, names) {
+        g_autofree char *marker = g_build_filename(EARLIER, study, name, RAW_MARKER, NULL);
         g_autofree char *plain = path_inside(path, marker, NULL);
-        if (plain && g_ascii_string_to_unsigned(*name, 10, 1, G_MAXINT, NULL, NULL))
-            g_ptr_array_add(runs, g_build_filename(folder, *name, NULL));
+        if (plain && g_ascii_string_to_unsigned(name, 10, 1, G_MAXINT, NULL, NULL))
+            g_ptr_array_add(runs, g_build_filename(folder, name, NULL));
     }
     g_ptr_array_sort(runs, compare_runs);
     return runs;
@@ -237,7 +226,7 @@ GPtrArray *results_earlier(const char *path, const char *study)
 
 bool results_keep_earlier(results_t *results, const char *study, size_t limit, GError **error)
 {
-    g_autoptr(arena_t) arena = arena_new();
+    arena_t *const arena = results->arena;
     const bool is_all = strcmp(study, RESULTS_ALL_STUDIES) == 0;
     const char *const raw = is_all ? "raw" : arena_format(arena, "raw/%s", study);
     if (!folder_has(results->path, raw))
@@ -290,18 +279,15 @@ static bool raw_is_format1(const raw_t *raw)
     return !json_object_get(raw->record, "format_version");
 }
 
-/* From format 2 on, only a listed file is read: otherwise deleting its checksum would hide an edit.
- */
+/* From format 2 on, only a listed file is read: or deleting its checksum would hide an edit. */
 static char *raw_path(const raw_t *raw, const char *name, GError **error)
 {
     g_autofree char *relative = g_build_filename("raw", raw->study, name, NULL);
     g_autofree char *path = path_inside(raw->results_dir, relative, error);
-    if (!path || raw_is_format1(raw) ||
-        json_object_get(json_object_get(raw->record, "checksums"), name))
+    if (!path || raw_is_format1(raw) || json_at(raw->record, "checksums", name))
         return g_steal_pointer(&path);
-    set_input_error(error, "%s has no checksum in " RAW_RECORD ", so it is not what was measured",
-                    path);
-    return NULL;
+    return null_input(error, "%s has no checksum in " RAW_RECORD ", so it is not what was measured",
+                      path);
 }
 
 bool raw_has(const raw_t *raw, const char *name)
@@ -313,17 +299,13 @@ bool raw_has(const raw_t *raw, const char *name)
 char *raw_text(const raw_t *raw, const char *name, GError **error)
 {
     g_autofree char *path = raw_path(raw, name, error);
-    if (!path)
-        return NULL;
-    return text_read(path, RAW_FILE_LIMIT, error);
+    return path ? text_read(path, RAW_FILE_LIMIT, error) : NULL;
 }
 
 json_t *raw_json(const raw_t *raw, const char *name, GError **error)
 {
     g_autofree char *path = raw_path(raw, name, error);
-    if (!path)
-        return NULL;
-    return json_read(path, RAW_JSON_LIMIT, error);
+    return path ? json_read(path, RAW_JSON_LIMIT, error) : NULL;
 }
 
 json_t *raw_checksums(const char *folder, GError **error)
@@ -337,7 +319,7 @@ json_t *raw_checksums(const char *folder, GError **error)
         if (!sum)
             return NULL;
         /* JSON cannot hold a name that is not UTF-8, so such a file goes unchecked. */
-        json_object_set_new(checksums, walk.relative, json_text(sum));
+        json_set_text(checksums, walk.relative, sum);
     }
     return folder_walked(&walk, error) ? g_steal_pointer(&checksums) : NULL;
 }
@@ -346,10 +328,8 @@ static bool check_files(const raw_t *raw, GError **error)
 {
     /* Or a record could name one large file many times over, as a, ./a and so on. */
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const char *name;
-    json_t *recorded;
-    json_object_foreach (json_object_get(raw->record, "checksums"), name, recorded) {
-        g_autofree char *path = raw_path(raw, name, error);
+    for (members_t file = {.object = json_at(raw->record, "checksums")}; members_next(&file);) {
+        g_autofree char *path = raw_path(raw, file.key, error);
         if (!path)
             return false;
         if (!g_hash_table_add(seen, g_canonicalize_filename(path, NULL)))
@@ -357,7 +337,7 @@ static bool check_files(const raw_t *raw, GError **error)
         g_autofree char *sum = file_sha256(path, error);
         if (!sum)
             return false;
-        if (g_strcmp0(sum, json_string_value(recorded)) != 0)
+        if (g_strcmp0(sum, json_string_value(file.value)) != 0)
             return fail_input(error, "%s was changed or cut short after it was measured", path);
     }
     return true;
@@ -373,10 +353,8 @@ raw_t *raw_open(const char *results_dir, const char *study, GError **error)
     if (!raw->record || !check_files(raw, error))
         return NULL;
     raw->config = config_from_json(json_object_get(raw->record, "configuration"), error);
-    if (!raw->config) {
-        g_prefix_error(error, "%s/raw/%s/" RAW_RECORD ": ", results_dir, study);
-        return NULL;
-    }
+    if (!raw->config)
+        return null_at(error, "%s/raw/%s/" RAW_RECORD ": ", results_dir, study);
     const bool has_index = !raw_is_format1(raw) && !raw_problem(raw);
     raw->measured = has_index ? raw_json(raw, RAW_MEASURED, error) : json_object();
     return raw->measured ? g_steal_pointer(&raw) : NULL;
@@ -410,5 +388,5 @@ const char *raw_problem(const raw_t *raw)
 
 const json_t *raw_workload(const raw_t *raw, const char *name)
 {
-    return json_object_get(json_object_get(raw->record, "workloads"), name);
+    return json_at(raw->record, "workloads", name);
 }

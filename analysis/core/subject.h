@@ -8,22 +8,18 @@
 /* The lab's four workloads and four builds, in the order that tables list them. */
 
 enum { WORKLOAD_COUNT = 4 };
-extern const char *const workload_names[WORKLOAD_COUNT]; /* mnist, emnist, cifar10, cifar100 */
+static const char *const workload_names[WORKLOAD_COUNT] = {"mnist", "emnist", "cifar10",
+                                                           "cifar100"};
 
-typedef enum {
-    BUILD_O0,
-    BUILD_O0_PG,
-    BUILD_O3,
-    BUILD_O3_PG,
-    BUILD_COUNT,
-} build_t;
-extern const char *const build_names[BUILD_COUNT]; /* O0, O0-pg, O3, O3-pg */
+typedef enum { BUILD_O0, BUILD_O0_PG, BUILD_O3, BUILD_O3_PG, BUILD_COUNT } build_t;
+static const char *const build_names[BUILD_COUNT] = {"O0", "O0-pg", "O3", "O3-pg"};
 
 /* In each build's folder: `perceptron` without the readers of datasets, so it starts sooner. */
 #define PACK_TRAINER "perceptron-pack"
 
 enum { PHASE_COUNT = 3 };
-extern const char *const phase_names[PHASE_COUNT]; /* fc_activate, fc_calc_grads, fc_fix_weights */
+static const char *const phase_names[PHASE_COUNT] = {"fc_activate", "fc_calc_grads",
+                                                     "fc_fix_weights"};
 
 enum { LEVEL_COUNT = 2 };
 
@@ -137,15 +133,6 @@ typedef struct {
      */
     double tight;
 } timing_t;
-
-typedef struct {
-    size_t bytes;
-    size_t ways;
-    size_t line_bytes;
-} cache_geometry_t;
-
-/* A simulated cache of [callgrind]: `level` is "d1", "l2" or "ll". */
-cache_geometry_t cache_geometry(const config_t *config, const char *level);
 
 typedef struct {
     count_set_t wanted;

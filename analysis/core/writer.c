@@ -1,12 +1,8 @@
 #include "analysis/core/writer.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/core/json.h"
 
@@ -25,11 +21,12 @@ struct writer {
     GPtrArray *pruned, *insisted; /* parts */
     int lock;
     bool is_new;
+    const char *name; /* of the file, when it is for one */
 };
 
-static const char *join(const writer_t *writer, const char *folder, const char *name)
+static const char *path_of(const writer_t *writer, const char *name)
 {
-    return arena_take(writer->arena, g_build_filename(folder, name, NULL));
+    return arena_path(writer->arena, writer->folder, name);
 }
 
 static const char *key_of(const writer_t *writer, const char *name)
@@ -106,8 +103,7 @@ static const char *choose_name(const writer_t *writer, const char *name, const c
         chosen = variant(writer, name, "new", try);
     if (chosen != name)
         g_message("%s %s, so it stays, and the new one is %s; delete the first to have it replaced",
-                  join(writer, writer->folder, name), why_not_owned(writer, name),
-                  join(writer, writer->folder, chosen));
+                  path_of(writer, name), why_not_owned(writer, name), path_of(writer, chosen));
     return chosen;
 }
 
@@ -143,52 +139,48 @@ void writer_claim(writer_t *writer, const char *name, const char *checksum)
         return;
     const char *const sum = checksum ? checksum : checksum_of(writer, writer->folder, name);
     if (sum)
-        json_object_set_new(writer->record, key_of(writer, name), json_text(sum));
+        json_set_text(writer->record, key_of(writer, name), sum);
 }
 
 /* One file */
 
-static writer_t *writer_around(const char *path, const char **name)
+static writer_t *writer_around(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     writer_t *const writer = writer_new(folder);
-    *name = arena_take(writer->arena, g_path_get_basename(path));
+    writer->name = arena_basename(writer->arena, path);
     return writer;
 }
 
 bool writer_owns(const char *path)
 {
-    const char *name = NULL;
-    g_autoptr(writer_t) writer = writer_around(path, &name);
-    return is_owned(writer, name);
+    g_autoptr(writer_t) writer = writer_around(path);
+    return is_owned(writer, writer->name);
 }
 
 bool writer_check(const char *path, GError **error)
 {
-    const char *name = NULL;
-    g_autoptr(writer_t) writer = writer_around(path, &name);
+    g_autoptr(writer_t) writer = writer_around(path);
     return file_check_target(path, error) &&
-           (!folder_has(writer->folder, name) || is_owned(writer, name) ||
+           (!folder_has(writer->folder, writer->name) || is_owned(writer, writer->name) ||
             fail_input(error, "%s %s, so it is not replaced; delete it, or choose another name",
-                       path, why_not_owned(writer, name)));
+                       path, why_not_owned(writer, writer->name)));
 }
 
 bool writer_adopt(const char *path, GError **error)
 {
-    const char *name = NULL;
-    g_autoptr(writer_t) writer = writer_around(path, &name);
-    writer_claim(writer, name, NULL);
-    return !recorded(writer, name) || record_save(writer->record, writer->folder, error);
+    g_autoptr(writer_t) writer = writer_around(path);
+    writer_claim(writer, writer->name, NULL);
+    return !recorded(writer, writer->name) || record_save(writer->record, writer->folder, error);
 }
 
 bool writer_save(const char *path, const void *bytes, size_t size, GError **error)
 {
-    const char *name = NULL;
-    g_autoptr(writer_t) writer = writer_around(path, &name);
-    const char *const checksum = arena_take(writer->arena, bytes_sha256(bytes, size));
-    name = choose_name(writer, name, checksum);
-    json_object_set_new(writer->record, key_of(writer, name), json_text(checksum));
-    return file_write(join(writer, writer->folder, name), bytes, size, error) &&
+    g_autoptr(writer_t) writer = writer_around(path);
+    g_autofree char *checksum = bytes_sha256(bytes, size);
+    const char *const name = choose_name(writer, writer->name, checksum);
+    json_set_text(writer->record, key_of(writer, name), checksum);
+    return file_write(path_of(writer, name), bytes, size, error) &&
            record_save(writer->record, writer->folder, error);
 }
 
@@ -205,8 +197,8 @@ static bool move_aside(const writer_t *writer, const char *name, GError **error)
     const char *aside = name;
     for (int try = 1; folder_has(writer->folder, aside); try++)
         aside = variant(writer, name, "kept", try);
-    const char *const from = join(writer, writer->folder, name);
-    const char *const to = join(writer, writer->folder, aside);
+    const char *const from = path_of(writer, name);
+    const char *const to = path_of(writer, aside);
     if (!move(from, to, error))
         return false;
     g_message("%s %s, and its name is needed; it is now %s", from, why_not_owned(writer, name), to);
@@ -217,13 +209,13 @@ static bool move_aside(const writer_t *writer, const char *name, GError **error)
 static void remove_owned(const writer_t *writer, const char *name)
 {
     char *const part = arena_text(writer->arena, name);
-    while (remove(join(writer, writer->folder, part)) == 0 && strchr(part, '/'))
+    while (remove(path_of(writer, part)) == 0 && strchr(part, '/'))
         *strrchr(part, '/') = '\0';
 }
 
 static bool place(const writer_t *writer, const folder_walk_t *entry, GError **error)
 {
-    const char *const target = join(writer, writer->folder, entry->relative);
+    const char *const target = path_of(writer, entry->relative);
     struct stat info;
     if (lstat(target, &info) == 0) {
         if (entry->is_folder && S_ISDIR(info.st_mode))
@@ -239,18 +231,16 @@ static bool place(const writer_t *writer, const folder_walk_t *entry, GError **e
 /* Each step can be repeated, and the new record moves last, so this can be cut short anywhere. */
 static bool finish_commit(writer_t *writer, GError **error)
 {
-    const char *const ready = join(writer, writer->folder, READY);
+    const char *const ready = path_of(writer, READY);
     struct stat info;
     if (lstat(ready, &info) != 0 || !S_ISDIR(info.st_mode))
         return true;
     /* Without a record of its own, it is all in place, or an earlier release left it. */
     const bool has_record = folder_has(ready, RECORD);
     json_t *const new_record = has_record ? record_read(writer, ready) : writer->record;
-    const char *key;
-    json_t *checksum;
-    json_object_foreach (writer->record, key, checksum) {
-        g_autofree char *name = g_uri_unescape_string(key, NULL);
-        if (name && !json_object_get(new_record, key) && is_owned(writer, name))
+    for (members_t old = {.object = writer->record}; members_next(&old);) {
+        g_autofree char *name = g_uri_unescape_string(old.key, NULL);
+        if (name && !json_object_get(new_record, old.key) && is_owned(writer, name))
             remove_owned(writer, name);
     }
     g_auto(folder_walk_t) walk = folder_walk(ready);
@@ -259,8 +249,7 @@ static bool finish_commit(writer_t *writer, GError **error)
             return false;
     }
     if (!folder_walked(&walk, error) ||
-        (has_record &&
-         !move(join(writer, ready, RECORD), join(writer, writer->folder, RECORD), error)))
+        (has_record && !move(path_of(writer, READY "/" RECORD), path_of(writer, RECORD), error)))
         return false;
     writer->record = new_record;
     folder_remove(ready);
@@ -283,17 +272,15 @@ static bool lock_folder(writer_t *writer, GError **error)
 writer_t *writer_open(const char *folder, GError **error)
 {
     const bool is_new = !g_file_test(folder, G_FILE_TEST_EXISTS);
-    if (!is_new && !g_file_test(folder, G_FILE_TEST_IS_DIR)) {
-        set_input_error(error, "%s is a file; give a folder", folder);
-        return NULL;
-    }
+    if (!is_new && !g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return null_input(error, "%s is a file; give a folder", folder);
     g_autoptr(writer_t) writer = writer_new(folder);
     if (!folder_make(folder, error) || !lock_folder(writer, error))
         return NULL;
     writer->is_new = is_new;
     writer->record = record_read(writer, folder); /* another run may have ended just now */
     writer->draft =
-        arena_take(writer->arena, g_canonicalize_filename(join(writer, folder, DRAFT), NULL));
+        arena_take(writer->arena, g_canonicalize_filename(path_of(writer, DRAFT), NULL));
     folder_remove(writer->draft);
     return finish_commit(writer, error) && folder_make(writer->draft, error)
                ? g_steal_pointer(&writer)
@@ -335,22 +322,20 @@ static bool settle(const writer_t *writer, const folder_walk_t *file, json_t *ne
     if (is_there && (insists || recorded(writer, name)))
         checksum = recorded(writer, name);
     if (checksum)
-        json_object_set_new(new_record, key_of(writer, name), json_text(checksum));
+        json_set_text(new_record, key_of(writer, name), checksum);
     if (is_there)
         unlink(file->path);
-    return is_there || move(file->path, join(writer, writer->draft, name), error);
+    return is_there || move(file->path, arena_path(writer->arena, writer->draft, name), error);
 }
 
 bool writer_commit(writer_t *writer, GError **error)
 {
     g_autoptr(json_t) new_record = json_object();
-    const char *key;
-    json_t *checksum;
-    json_object_foreach (writer->record, key, checksum) {
-        g_autofree char *name = g_uri_unescape_string(key, NULL);
+    for (members_t old = {.object = writer->record}; members_next(&old);) {
+        g_autofree char *name = g_uri_unescape_string(old.key, NULL);
         if (name && folder_has(writer->folder, name) &&
             !(is_within(writer->pruned, name) && is_owned(writer, name)))
-            json_object_set(new_record, key, checksum);
+            json_object_set(new_record, old.key, old.value);
     }
     g_auto(folder_walk_t) walk = folder_walk(writer->draft);
     while (folder_next(&walk)) {
@@ -361,6 +346,5 @@ bool writer_commit(writer_t *writer, GError **error)
     const bool has_claims = !json_equal(writer->record, record_read(writer, writer->folder));
     return folder_walked(&walk, error) && record_save(new_record, writer->draft, error) &&
            (!has_claims || record_save(writer->record, writer->folder, error)) &&
-           move(writer->draft, join(writer, writer->folder, READY), error) &&
-           finish_commit(writer, error);
+           move(writer->draft, path_of(writer, READY), error) && finish_commit(writer, error);
 }

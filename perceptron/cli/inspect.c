@@ -93,37 +93,13 @@ train_observer_t phase_timer_start(phase_timer_t *timer)
     return (train_observer_t){phase_enter, phase_leave, timer};
 }
 
-enum {
-    EVENTS_PER_SAMPLE = TRAIN_PHASES + 2,
-    DEPTH_LIMIT = 4,
-};
+enum { EVENTS_PER_SAMPLE = TRAIN_PHASES + 2 };
 
 typedef struct {
     const char *name;
     double wall_us[2]; /* start, end */
     double cpu_us[2];
 } event_t;
-
-struct timeline {
-    GArray *events;
-    guint open[DEPTH_LIMIT];
-    size_t depth;
-};
-
-timeline_t *timeline_new(size_t samples)
-{
-    timeline_t *const trace = g_new0(timeline_t, 1);
-    trace->events =
-        g_array_sized_new(false, false, sizeof(event_t), (guint)samples * EVENTS_PER_SAMPLE);
-    return trace;
-}
-
-void timeline_free(timeline_t *trace)
-{
-    if (trace)
-        g_array_unref(trace->events);
-    g_free(trace);
-}
 
 static void stamp(event_t *event, size_t edge)
 {
@@ -148,8 +124,12 @@ static void trace_leave(const char *operation G_GNUC_UNUSED, void *context)
     stamp(&g_array_index(trace->events, event_t, trace->open[--trace->depth]), 1);
 }
 
-train_observer_t timeline_observer(timeline_t *trace)
+/* With all of its room, so that it does not grow while it is timing. */
+train_observer_t timeline_start(timeline_t *trace, arena_t *arena, size_t samples)
 {
+    GArray *const events =
+        g_array_sized_new(false, false, sizeof(event_t), (guint)samples * EVENTS_PER_SAMPLE);
+    *trace = (timeline_t){.events = arena_keep(arena, events, (GDestroyNotify)g_array_unref)};
     return (train_observer_t){trace_enter, trace_leave, trace};
 }
 
@@ -157,13 +137,12 @@ bool timeline_save(const timeline_t *trace, const char *path, GError **error)
 {
     g_autoptr(GString) text = g_string_new("{\"displayTimeUnit\": \"ns\", \"traceEvents\": [");
     const event_t *const events = (const event_t *)trace->events->data;
-    for (guint i = 0; i < trace->events->len; i++) {
-        const event_t *const event = &events[i];
+    EACH (const event_t, event, trace->events) {
         g_string_append_printf(
             text,
             "%s\n{\"name\": \"%s\", \"cat\": \"train\", \"ph\": \"X\", \"pid\": 1, \"tid\": 1, "
             "\"ts\": %.3f, \"dur\": %.3f, \"tts\": %.3f, \"tdur\": %.3f}",
-            i ? "," : "", event->name, event->wall_us[0] - events[0].wall_us[0],
+            event_index ? "," : "", event->name, event->wall_us[0] - events[0].wall_us[0],
             event->wall_us[1] - event->wall_us[0], event->cpu_us[0] - events[0].cpu_us[0],
             event->cpu_us[1] - event->cpu_us[0]);
     }

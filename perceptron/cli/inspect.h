@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/error.h"
+#include "common/common.h"
 #include "perceptron/train.h"
 #include "perceptron/tuned/tuned.h"
 
@@ -37,12 +37,13 @@ train_observer_t phase_timer_start(phase_timer_t *timer);
 /* A trace holds five events a sample, in memory until it is saved. */
 enum { TRACE_SAMPLE_LIMIT = 100000 };
 
-typedef struct timeline timeline_t;
-timeline_t *timeline_new(size_t samples);
-void timeline_free(timeline_t *trace);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(timeline_t, timeline_free)
+typedef struct {
+    GArray *events;
+    guint open[4]; /* the events that have begun and not ended, the innermost last */
+    size_t depth;
+} timeline_t;
 
-train_observer_t timeline_observer(timeline_t *trace);
+train_observer_t timeline_start(timeline_t *trace, arena_t *arena, size_t samples);
 
 /* In Chrome's trace format: complete events, with wall time and thread CPU time. */
 bool timeline_save(const timeline_t *trace, const char *path, GError **error);

@@ -84,12 +84,9 @@ bool npy_load(const char *path, const npy_matrix_t *matrix, GError **error)
     /* Room to spare, so that another dataset's weights are refused for their shape. */
     const size_t limit = 64 * MIB + matrix->rows * matrix->columns * sizeof(double);
     g_autoptr(GBytes) bytes = file_read(path, limit, error);
-    if (!bytes)
-        return false;
-    if (npy_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), matrix, error))
-        return true;
-    g_prefix_error(error, "%s: ", path);
-    return false;
+    return bytes &&
+           (npy_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), matrix, error) ||
+            fail_at(error, "%s: ", path));
 }
 
 bool npy_save(const char *path, const npy_matrix_t *matrix, GError **error)

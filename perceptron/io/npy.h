@@ -1,7 +1,7 @@
 /* npy.h: a matrix of weights in NumPy's .npy format: little-endian float64, shape (n, m). */
 #pragma once
 
-#include "common/error.h"
+#include "common/common.h"
 
 typedef struct {
     double *values;

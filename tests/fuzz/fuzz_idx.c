@@ -8,14 +8,13 @@ static void read_some(const char *images_path, const char *labels_path, size_t c
 {
     const catalogue_entry_t *const entry = catalogue_find("emnist-letters", NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(stream_t) images = stream_open(images_path, NULL);
-    g_autoptr(stream_t) labels = stream_open(labels_path, NULL);
-    samples_t samples = {0};
-    const bool is_read = idx_read(entry, images, labels, count, &samples, &error);
+    g_autoptr(arena_t) arena = arena_new();
+    const location_t location = {entry, {count}, arena, .paths = {{images_path, labels_path}}};
+    g_autoptr(dataset_t) dataset = g_new0(dataset_t, 1);
+    const bool is_read = idx_read(&location, PART_TRAIN, &dataset->train, &error);
     g_assert(is_read == !error);
-    for (size_t i = 0; is_read && i < samples.count; i++)
-        g_assert(samples.labels[i] < entry->outputs);
-    samples_release(&samples);
+    for (size_t i = 0; is_read && i < dataset->train.count; i++)
+        g_assert(dataset->train.labels[i] < entry->outputs);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

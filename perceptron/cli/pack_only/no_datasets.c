@@ -6,7 +6,6 @@
 
 dataset_t *dataset_load(const dataset_request_t *request, GError **error)
 {
-    set_input_error(error, "this program reads only --pack; train on %s with `perceptron`",
-                    request->name);
-    return NULL;
+    return null_input(error, "this program reads only --pack; train on %s with `perceptron`",
+                      request->name);
 }
