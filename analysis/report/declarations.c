@@ -1,11 +1,7 @@
 /* Reads the declarations of tables' columns, from configs/tables/. */
-#include <string.h>
-
 #include "analysis/core/files.h"
 #include "analysis/core/ini.h"
 #include "analysis/report/table.h"
-#include "common/containers.h"
-#include "common/text.h"
 
 /* What was read. Every string in `tables` is interned. */
 static GPtrArray *tables;
@@ -13,11 +9,7 @@ static GError *damage;
 
 static const table_declaration_t *find(const char *name)
 {
-    EACH (const table_declaration_t, table, tables) {
-        if (g_str_equal(table->name, name))
-            return table;
-    }
-    return NULL;
+    return FIND_BY(tables, const table_declaration_t, name, name);
 }
 
 static bool add_column(GArray *columns, const ini_entry_t *entry)
@@ -34,13 +26,10 @@ static bool add_column(GArray *columns, const ini_entry_t *entry)
     show_t kind = SHOW_TEXT;
     while (!g_str_equal(kinds[kind], parts[2]))
         kind++;
-    const column_t column = {.name = g_intern_string(entry->key),
-                             .heading = g_intern_string(parts[5]),
-                             .show = *parts[4] ? kind : SHOW_NEVER,
-                             .is_text = kind == SHOW_TEXT || kind == SHOW_CODE,
-                             .decimals = *parts[3] ? *parts[3] - '0' : 0,
-                             .is_timed = *parts[1] != '\0'};
-    g_array_append_val(columns, column);
+    APPEND(columns, column_t, .name = g_intern_string(entry->key),
+           .heading = g_intern_string(parts[5]), .show = *parts[4] ? kind : SHOW_NEVER,
+           .is_text = kind == SHOW_TEXT || kind == SHOW_CODE,
+           .decimals = *parts[3] ? *parts[3] - '0' : 0, .is_timed = *parts[1] != '\0');
     return true;
 }
 
@@ -49,20 +38,15 @@ static bool add_interval(GArray *columns, const ini_entry_t *entry)
 {
     static pattern_t form = {.source = "^(\\w+), *(\\w+) *(\\|?) *(.*)$"};
     g_auto(GStrv) parts = pattern_groups(&form, entry->value);
-    const column_t *const value =
-        columns->len ? &g_array_index(columns, column_t, columns->len - 1) : NULL;
-    if (!parts || !value || g_strcmp0(value->name, entry->selector) != 0)
+    const column_t *const last = columns->len ? ITEM_AT(columns, columns->len - 1) : NULL;
+    if (!parts || !last || g_strcmp0(last->name, entry->selector) != 0)
         return false;
-    const column_t ends[] = {{.name = g_intern_string(parts[1]),
-                              .heading = g_intern_string(parts[4]),
-                              .show = *parts[3] ? SHOW_INTERVAL : SHOW_NEVER,
-                              .is_timed = value->is_timed,
-                              .low_of = value->name},
-                             {.name = g_intern_string(parts[2]),
-                              .heading = "",
-                              .show = SHOW_NEVER,
-                              .is_timed = value->is_timed}};
-    g_array_append_vals(columns, ends, G_N_ELEMENTS(ends));
+    const column_t value = *last;
+    APPEND(columns, column_t, .name = g_intern_string(parts[1]),
+           .heading = g_intern_string(parts[4]), .show = *parts[3] ? SHOW_INTERVAL : SHOW_NEVER,
+           .is_timed = value.is_timed, .low_of = value.name);
+    APPEND(columns, column_t, .name = g_intern_string(parts[2]), .heading = "", .show = SHOW_NEVER,
+           .is_timed = value.is_timed);
     return true;
 }
 
@@ -96,14 +80,13 @@ static bool add_table(const ini_section_t *section, GError **error)
     table_declaration_t *const table = g_new(table_declaration_t, 1);
     *table = (table_declaration_t){.name = g_intern_string(section->name),
                                    .columns = g_array_new(false, false, sizeof(column_t))};
-    for (guint i = 0; i < section->entries->len && !*error; i++) {
-        const ini_entry_t *const entry = section->entries->pdata[i];
-        if (!add_entry(table, entry))
-            set_machine_error(error, "%zu: %s is not declared as docs/tables.md says", entry->line,
-                              entry->key);
-    }
     g_ptr_array_add(tables, table);
-    return !*error;
+    EACH (const ini_entry_t, entry, section->entries) {
+        if (!add_entry(table, entry))
+            return fail_machine(error, "%zu: %s is not declared as docs/tables.md says",
+                                entry->line, entry->key);
+    }
+    return true;
 }
 
 static bool read_file(const char *path, GError **error)

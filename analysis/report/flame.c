@@ -1,9 +1,7 @@
+/* The sampler's stacks, folded into lines and drawn as flames. */
 #include "analysis/report/profile_view.h"
 
-#include <string.h>
-
 #include "analysis/report/writers.h"
-#include "common/text.h"
 
 #define WIDTH 1120.0
 #define LETTER_WIDTH 7.3
@@ -11,6 +9,7 @@
 enum {
     ROW_HEIGHT = 19,
     DEPTH_LIMIT = 160,
+    FLAME_NAME_BYTES = 300,
 };
 
 /* A box that has begun, and ends when a stack comes that does not have it. */
@@ -87,26 +86,17 @@ static void add_stack(flame_t *flame, char *frames)
         close_box(flame);
 }
 
-char *flame_svg(const char *folded, const char *title)
+char *flame_svg(const GArray *folds, const char *title)
 {
-    g_autofree char *text = g_utf8_make_valid(folded, -1);
-    g_autoptr(GPtrArray) stacks = g_ptr_array_new();
-    g_autoptr(GArray) amounts = g_array_new(false, false, sizeof(double));
     g_autoptr(GString) boxes = g_string_new(NULL);
     flame_t flame = {.boxes = boxes};
-    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
-        char *const space = strrchr(lines.line, ' ');
-        const double amount = space ? g_ascii_strtod(space, NULL) : 0.0;
-        if (!space || !(amount > 0.0))
+    EACH (const fold_t, fold, folds)
+        flame.total += fmax(fold->microseconds, 0.0);
+    EACH (const fold_t, fold, folds) {
+        if (!(fold->microseconds > 0.0))
             continue;
-        *space = '\0';
-        g_ptr_array_add(stacks, lines.line);
-        g_array_append_val(amounts, amount);
-        flame.total += amount;
-    }
-    for (guint i = 0; i < stacks->len; i++) {
-        add_stack(&flame, stacks->pdata[i]);
-        flame.position += g_array_index(amounts, double, i);
+        add_stack(&flame, fold->frames);
+        flame.position += fold->microseconds;
     }
     add_stack(&flame, NULL);
 
@@ -119,4 +109,75 @@ char *flame_svg(const char *folded, const char *title)
     append_text(svg, title);
     g_string_append_printf(svg, "\">\n%s</svg>\n", boxes->str);
     return g_string_free(svg, false);
+}
+
+/* With the separator lowest, so that all stacks under one function stand together. */
+static int compare_folds(const void *a, const void *b)
+{
+    const unsigned char *left = (const unsigned char *)((const fold_t *)a)->frames;
+    const unsigned char *right = (const unsigned char *)((const fold_t *)b)->frames;
+    for (; *left && *left == *right; left++)
+        right++;
+    return (*left == ';' ? 1 : *left) - (*right == ';' ? 1 : *right);
+}
+
+/* Long names are cut, and shorter where a huge profile would otherwise not fit in memory. */
+static long name_limit(const GArray *stacks)
+{
+    size_t frames = 1;
+    EACH (const sampled_stack_t, stack, stacks)
+        frames += stack->places->len;
+    return (long)CLAMP(RAW_FILE_LIMIT / frames, 1, FLAME_NAME_BYTES);
+}
+
+static char *frames_of(const sampled_stack_t *stack, long name_bytes)
+{
+    g_autoptr(GString) frames = g_string_new(NULL);
+    for (guint i = stack->places->len; i-- > 0;) {
+        const char *const name = ((const place_t *)stack->places->pdata[i])->function->name;
+        for (const char *at = name; *at && at - name < name_bytes; at = g_utf8_next_char(at)) {
+            const gunichar letter =
+                g_unichar_iscntrl(g_utf8_get_char(at)) ? ' ' : g_utf8_get_char(at);
+            g_string_append_unichar(frames, letter == ';' ? ':' : letter);
+        }
+        g_string_append(frames, i ? ";" : "");
+    }
+    return g_utf8_make_valid(frames->str, -1);
+}
+
+/* Sorted, each once, in whole microseconds. */
+static GArray *fold_stacks(arena_t *arena, const GArray *stacks)
+{
+    const long name_bytes = name_limit(stacks);
+    GArray *const all = arena_array(arena, sizeof(fold_t));
+    EACH (const sampled_stack_t, stack, stacks)
+        APPEND(all, fold_t, arena_take(arena, frames_of(stack, name_bytes)), 1e6 * stack->seconds);
+    g_array_sort(all, compare_folds);
+    GArray *const folds = arena_array(arena, sizeof(fold_t));
+    EACH (fold_t, fold, all) {
+        if (fold_index + 1 < all->len && g_str_equal(fold->frames, fold[1].frames))
+            fold[1].microseconds += fold->microseconds;
+        else
+            APPEND(folds, fold_t, fold->frames, rint(fold->microseconds));
+    }
+    return folds;
+}
+
+void profile_show_flames(section_t *section, const profile_t *profile, const char *name)
+{
+    const char *const caption = "Flame graph of the CPU time";
+    const char *const file = phrase("plots/%s.folded", name);
+    g_autoptr(arena_t) arena = arena_new();
+    const GArray *const folds = fold_stacks(arena, profile->recording->stacks);
+    GString *const lines = arena_string(arena);
+    EACH (const fold_t, fold, folds)
+        g_string_append_printf(lines, "%s %.0f\n", fold->frames, fold->microseconds);
+    report_file(section->report, file, lines->str);
+    g_autofree char *svg = flame_svg(folds, caption);
+    section_plot(section, (plot_t){.name = name, .svg = svg, .caption = caption});
+    section_text(section,
+                 "Each box is a function, on top of its caller and as wide as its share of the "
+                 "time; from left to right they are in alphabetical order. Point at one for its "
+                 "whole name and share. The stacks are in `%s`, in microseconds.",
+                 file);
 }

@@ -1,7 +1,5 @@
 #include "analysis/report/gradescope.h"
 
-#include <math.h>
-
 #include "analysis/report/writers.h"
 
 char *gradescope_harmless(const char *text)
@@ -32,7 +30,7 @@ void gradescope_add_test(json_t *results, gradescope_test_t test)
         "{s:o, s:s, s:o, s:s}", "name", harmless(test.name), "status",
         test.has_passed ? "passed" : "failed", "output", harmless(test.output), "visibility",
         test.visibility ? test.visibility : json_get_text(results, "visibility"));
-    json_array_append_new(json_object_get(results, "tests"), added);
+    json_push(results, "tests", added);
     if (isnan(test.max_score))
         return;
     json_object_set_new(added, "score", json_real(test.score));
@@ -45,7 +43,7 @@ void gradescope_add_test(json_t *results, gradescope_test_t test)
 void gradescope_add_rank(json_t *results, const char *name, double value, bool is_less_better)
 {
     if (isfinite(value))
-        json_array_append_new(json_object_get(results, "leaderboard"),
-                              json_pack("{s:o, s:f, s:s*}", "name", harmless(name), "value", value,
-                                        "order", is_less_better ? "asc" : NULL));
+        json_push(results, "leaderboard",
+                  json_pack("{s:o, s:f, s:s*}", "name", harmless(name), "value", value, "order",
+                            is_less_better ? "asc" : NULL));
 }

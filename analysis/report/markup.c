@@ -1,6 +1,4 @@
 /* Tables and other people's text as CSV and as Markdown. */
-#include <string.h>
-
 #include "analysis/report/writers.h"
 
 /*
@@ -89,17 +87,6 @@ char *markdown_escape(const char *text)
     return g_string_free(safe, false);
 }
 
-static size_t longest_backtick_run(const char *text)
-{
-    size_t longest = 0;
-    while ((text = strchr(text, '`'))) {
-        const size_t run = strspn(text, "`");
-        longest = MAX(longest, run);
-        text += run;
-    }
-    return longest;
-}
-
 char *markdown_code(const char *text)
 {
     /* Inside a table, renderers disagree about a bar in a code span, so that is plain text. */
@@ -109,37 +96,19 @@ char *markdown_code(const char *text)
     return g_strconcat("`", line, "`", NULL);
 }
 
-static void append_cell(GString *page, const table_t *table, size_t row, size_t column)
-{
-    g_autofree char *text = table_show_cell(table, row, column);
-    const bool is_code =
-        table->columns[column].show == SHOW_CODE && table_cell(table, row, column).text;
-    g_autofree char *shown = is_code ? markdown_code(text) : markdown_escape(text);
-    g_string_append_printf(page, "| %s ", shown);
-}
-
 void markdown_append_table(GString *page, const table_t *table, size_t first, size_t count)
 {
-    const bool has_source = table_source(table) != 0;
-    g_autoptr(GString) rule = g_string_new(NULL);
-    for (size_t column = 0; column < table->column_count; column++) {
-        if (table->columns[column].show == SHOW_NEVER)
-            continue;
-        g_autofree char *heading = markdown_escape(table->columns[column].heading);
-        g_string_append_printf(page, "| %s ", heading);
-        g_string_append(rule, table_column_is_text(table, column) ? "|---" : "|--:");
-    }
-    g_string_append_printf(page, "%s|\n%s%s|\n", has_source ? "| Source " : "", rule->str,
-                           has_source ? "|---" : "");
-
-    for (size_t row = first; row < table_rows(table) && row - first < count; row++) {
-        for (size_t column = 0; column < table->column_count; column++) {
-            if (table->columns[column].show != SHOW_NEVER)
-                append_cell(page, table, row, column);
+    g_autoptr(arena_t) arena = arena_new();
+    EACH (const GArray, line, table_show(arena, table, first, count)) {
+        EACH (const shown_cell_t, cell, line) {
+            g_autofree char *safe = (cell->is_code ? markdown_code : markdown_escape)(cell->text);
+            g_string_append_printf(page, "| %s ", safe);
         }
-        if (has_source)
-            g_string_append_printf(page, "| %s ",
-                                   source_name(g_array_index(table->sources, source_t, row)));
+        g_string_append(page, "|\n");
+        if (line_index > 0)
+            continue;
+        EACH (const shown_cell_t, heading, line)
+            g_string_append(page, heading->is_words ? "|---" : "|--:");
         g_string_append(page, "|\n");
     }
     g_string_append_c(page, '\n');
@@ -148,16 +117,9 @@ void markdown_append_table(GString *page, const table_t *table, size_t first, si
 void markdown_append_listing(GString *page, const char *text)
 {
     g_autofree char *safe = g_strchomp(terminal_escape(text));
-    g_autofree char *fence = g_strnfill(MAX(longest_backtick_run(safe) + 1, 3), '`');
+    size_t longest = 2; /* run of backticks, which the fence must outdo */
+    for (const char *at = safe; (at = strchr(at, '`')); at += strspn(at, "`"))
+        longest = MAX(longest, strspn(at, "`"));
+    g_autofree char *fence = g_strnfill(longest + 1, '`');
     g_string_append_printf(page, "%s\n%s\n%s\n\n", fence, safe, fence);
-}
-
-char *markdown_anchor(const char *heading)
-{
-    GString *const anchor = g_string_new(NULL);
-    for (; *heading; heading++) {
-        if (g_ascii_isalnum(*heading) || strchr("-_ ", *heading))
-            g_string_append_c(anchor, *heading == ' ' ? '-' : g_ascii_tolower(*heading));
-    }
-    return g_string_free(anchor, false);
 }

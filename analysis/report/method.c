@@ -1,16 +1,14 @@
-#include <math.h>
-
-#include "analysis/core/subject.h"
-#include "analysis/metrics/formulas.h"
 #include "analysis/report/method.h"
+
+#include "analysis/metrics/formulas.h"
 
 const char *phrase_figure(figure_t figure)
 {
-    const number_text_t value = number_rounded(figure.value);
+
     if (figure_has_interval(figure))
-        return phrase("%s (95%% interval %s to %s)", value.text, ROUNDED(figure.low),
+        return phrase("%s (95%% interval %s to %s)", ROUNDED(figure.value), ROUNDED(figure.low),
                       ROUNDED(figure.high));
-    return phrase("%s%s", value.text,
+    return phrase("%s%s", ROUNDED(figure.value),
                   figure.rounds && !isnan(figure.value) ? " (too few rounds for an interval)" : "");
 }
 
@@ -35,7 +33,7 @@ const char *phrase_rounds(size_t rounds)
     return rounds == 1 ? "from one run" : phrase("the median of %zu runs", rounds);
 }
 
-static const char *const phrases[COUNT_KINDS] = {
+static const char *const count_words[COUNT_KINDS] = {
     [COUNT_INSTRUCTIONS] = "instructions",
     [COUNT_CYCLES] = "cycles",
     [COUNT_TASK_CLOCK_S] = "the task clock",
@@ -61,10 +59,10 @@ static const char *list_kinds(const measurement_t *measurement, route_t route)
 {
     const char *list = "";
     for (count_kind_t kind = 0; kind < COUNT_KINDS; kind++) {
-        if (!phrases[kind] || !measurement_wanted(measurement, kind) ||
+        if (!count_words[kind] || !measurement_wanted(measurement, kind) ||
             measurement_route(measurement, kind) != route)
             continue;
-        list = phrase("%s%s%s", list, *list ? ", " : "", phrases[kind]);
+        list = phrase("%s%s%s", list, *list ? ", " : "", count_words[kind]);
         if (route == ROUTE_PAPI)
             list = phrase("%s (%s)", list, phrase_code(measurement_papi_event(measurement, kind)));
     }
@@ -135,7 +133,7 @@ static void warn_sections(report_t *report, const char *study, const char *tag, 
 
 static bool has_trainer(const json_t *record)
 {
-    return json_object_get(json_object_get(record, "programs"), "O3/" PACK_TRAINER) != NULL;
+    return json_at(record, "programs", "O3/" PACK_TRAINER) != NULL;
 }
 
 static bool is_outdated_by(const json_t *record, const json_t *other)
@@ -146,22 +144,18 @@ static bool is_outdated_by(const json_t *record, const json_t *other)
         return json_object_size(json_object_get(record, "workloads")) > 0 && has_trainer(other);
     if (!(json_get_number(other, "collected_us") > json_get_number(record, "collected_us")))
         return false;
-    const char *name;
-    json_t *hash;
-    json_object_foreach (programs, name, hash) {
-        const json_t *const later = json_object_get(json_object_get(other, "programs"), name);
-        if (later && !json_equal(later, hash))
+    for (members_t hash = {.object = programs}; members_next(&hash);) {
+        const json_t *const later = json_at(other, "programs", hash.key);
+        if (later && !json_equal(later, hash.value))
             return true;
     }
     return false;
 }
 
-static bool is_stale(const json_t *record, json_t *records)
+static bool is_stale(const json_t *record, const json_t *records)
 {
-    const char *name;
-    json_t *other;
-    json_object_foreach (records, name, other) {
-        if (is_outdated_by(record, other))
+    for (members_t other = {.object = records}; members_next(&other);) {
+        if (is_outdated_by(record, other.value))
             return true;
     }
     return false;
@@ -172,23 +166,21 @@ static const char *level_of(const char *flags)
 {
     g_auto(GStrv) words = g_strsplit(flags, " ", -1);
     const char *level = "-O0";
-    for (char **word = words; *word; word++) {
-        if (g_str_has_prefix(*word, "-O"))
-            level = phrase("%s", *word);
+    EACH (const char, word, words) {
+        if (g_str_has_prefix(word, "-O"))
+            level = phrase("%s", word);
     }
     return level;
 }
 
 static void check_levels(report_t *report, const json_t *record)
 {
-    const json_t *const flags = json_object_get(json_object_get(record, "machine"), "flags");
     for (size_t i = 0; i < LEVEL_COUNT && has_trainer(record); i++) {
         const char *const build = build_names[plain_builds[i]];
-        const char *const level = level_of(json_get_text(flags, build));
+        const char *const level = level_of(json_get_text(record, "machine", "flags", build));
         const char *const alert =
             phrase("The build that this report calls -%s was compiled with %s.", build, level);
-        if (!g_str_equal(level + 1, build) &&
-            !g_ptr_array_find_with_equal_func(report->alerts, alert, g_str_equal, NULL))
+        if (!g_str_equal(level + 1, build) && !texts_contain(report->alerts, alert))
             report_alert(report, alert);
     }
 }
@@ -202,8 +194,7 @@ static const double tolerated_wait = 0.1;
 
 static double median_reading(const json_t *timed, const char *reading)
 {
-    g_autoptr(GArray) values =
-        json_numbers(json_object_get(json_object_get(timed, "rounds"), reading));
+    g_autoptr(GArray) values = json_numbers(json_at(timed, "rounds", reading));
     return stats_median((const double *)(void *)values->data, values->len).value;
 }
 
@@ -214,22 +205,19 @@ static const char *find_disturbance(const raw_t *raw)
     double timed_s = 0.0;
     double marked_s = 0.0;
     double waited_s = 0.0;
-    const char *name;
-    json_t *subject;
-    json_object_foreach (json_object_get(raw->measured, "subjects"), name, subject) {
-        const json_t *const timed = json_object_get(subject, "timed");
+    for (members_t subject = {.object = json_at(raw->measured, "subjects")};
+         members_next(&subject);) {
+        const json_t *const timed = json_at(subject.value, "timed");
         const json_t *const load = json_object_get(timed, "load");
         const double elapsed_s = median_reading(timed, "elapsed_s");
         const double cpu_s = median_reading(timed, "cpu_s");
-        const size_t rounds =
-            json_array_size(json_object_get(json_object_get(timed, "rounds"), "cpu_s"));
+        const size_t rounds = json_array_size(json_at(timed, "rounds", "cpu_s"));
         if (rounds < 2 || isnan(elapsed_s + cpu_s))
             continue;
         timed_s += (double)rounds * elapsed_s;
         if (!(json_get_number(busiest, "others") >= json_get_number(load, "others")))
             busiest = load;
-        /* Only a command has a user time, and it may sleep. Our own programs only wait for a CPU.
-         */
+        /* Only a command has a user time, and it may sleep. Ours only wait for a CPU. */
         if (isnan(median_reading(timed, "user_s"))) {
             marked_s += elapsed_s;
             waited_s += elapsed_s - cpu_s;
@@ -263,26 +251,22 @@ void method_caveats(report_t *report, const raw_t *raw)
 void method_compare_studies(report_t *report, json_t *records)
 {
     g_autoptr(GString) stale = g_string_new(NULL);
-    const char *study;
-    json_t *record;
-    json_object_foreach (records, study, record) {
-        check_levels(report, record);
-        if (!is_stale(record, records))
+    for (members_t study = {.object = records}; members_next(&study);) {
+        check_levels(report, study.value);
+        if (!is_stale(study.value, records))
             continue;
-        list_append(stale, ",", "%s", study);
-        warn_sections(report, study, "Stale.",
+        list_append(stale, ",", "%s", study.key);
+        warn_sections(report, study.key, "Stale.",
                       "This was measured on an earlier build of the programs than other studies in "
                       "this folder, so it may not describe the present code.");
     }
-    g_autoptr(GString) busy = g_string_new(NULL);
-    EACH (const char, name, report->disturbed)
-        list_append(busy, ", ", "%s", name);
-    if (busy->len)
+    g_autofree char *busy = texts_join(report->disturbed, ", ", ", ");
+    if (*busy)
         report_alert(
             report,
             phrase("The machine was busy while these were timed: %s. "
                    "Close other programs, and measure them again%s.",
-                   busy->str,
+                   busy,
                    json_object_get(records, "lab") ? " (`plab measure` needs `--again`)" : ""));
     if (stale->len)
         report_alert(report, phrase("These studies are stale, having measured an earlier "

@@ -1,18 +1,13 @@
 /* A report as one page, in Markdown and from that in HTML. */
 #include <md4c-html.h>
-#include <string.h>
 
-#include "analysis/core/json.h"
 #include "analysis/report/writers.h"
-#include "common/text.h"
 
 static source_t section_source(const section_t *section)
 {
     source_t source = section->source;
-    for (guint i = 0; i < section->blocks->len; i++) {
-        const table_t *const table = g_array_index(section->blocks, block_t, i).table;
-        source |= table ? table_source(table) : 0;
-    }
+    EACH (const block_t, block, section->blocks)
+        source |= block->table ? table_source(block->table) : 0;
     return source;
 }
 
@@ -22,19 +17,29 @@ static const char *section_heading(const section_t *section)
                   phrase_text(section->title));
 }
 
+/* The name that links to a heading, formed as Markdown viewers form it. */
+static const char *anchor_of(const char *heading)
+{
+    g_autoptr(GString) anchor = g_string_new(NULL);
+    for (; *heading; heading++) {
+        if (g_ascii_isalnum(*heading) || strchr("-_ ", *heading))
+            g_string_append_c(anchor, *heading == ' ' ? '-' : g_ascii_tolower(*heading));
+    }
+    return phrase("%s", anchor->str);
+}
+
 static const char *section_link(const section_t *section, const char *text)
 {
-    g_autofree char *anchor = markdown_anchor(section_heading(section));
-    return phrase("[%s](#%s)", text, anchor);
+    return phrase("[%s](#%s)", text, anchor_of(section_heading(section)));
 }
 
 static const char *describe_machine(const json_t *machine)
 {
     return phrase_text(phrase(
         "%s, %s CPU%s, %s, Linux %s; %s", json_get_text(machine, "cpu"),
-        number_grouped(json_get_number(machine, "cpus")).text,
-        json_get_number(machine, "cpus") == 1 ? "" : "s", json_get_text(machine, "architecture"),
-        json_get_text(machine, "kernel"), json_get_text(machine, "compiler")));
+        GROUPED(json_get_number(machine, "cpus")), json_get_number(machine, "cpus") == 1 ? "" : "s",
+        json_get_text(machine, "architecture"), json_get_text(machine, "kernel"),
+        json_get_text(machine, "compiler")));
 }
 
 static void append_machines(GString *page, const json_t *manifest)
@@ -42,36 +47,26 @@ static void append_machines(GString *page, const json_t *manifest)
     const json_t *const usual = json_object_get(manifest, "machine");
     if (json_is_object(usual))
         g_string_append_printf(page, "- **Machine:** %s.\n", describe_machine(usual));
-    const char *name;
-    json_t *study;
-    json_object_foreach (json_object_get(manifest, "studies"), name, study) {
-        const json_t *const machine = json_object_get(study, "machine");
-        if (machine && strcmp(describe_machine(machine), describe_machine(usual)) != 0)
-            g_string_append_printf(page, "- **Machine for `%s`:** %s.\n", name,
+    for (members_t study = {.object = json_at(manifest, "studies")}; members_next(&study);) {
+        const json_t *const machine = json_at(study.value, "machine");
+        if (machine && !g_str_equal(describe_machine(machine), describe_machine(usual)))
+            g_string_append_printf(page, "- **Machine for `%s`:** %s.\n", study.key,
                                    describe_machine(machine));
     }
 }
 
 static void append_data(GString *page, const json_t *manifest)
 {
-    json_t *const kinds = json_object_get(manifest, "data");
-    if (json_object_size(kinds) == 0)
-        return;
-    g_string_append(page, "- **Input data:**");
-    const char *name;
-    json_t *kind;
-    bool has_stand_in = false;
-    const char *separator = " ";
-    json_object_foreach (kinds, name, kind) {
-        g_string_append_printf(page, "%s%s %s", separator, phrase_text(name),
-                               json_string_value(kind));
-        has_stand_in |= strstr(json_string_value(kind), "synthetic") != NULL;
-        separator = ", ";
-    }
-    g_string_append(page, has_stand_in
-                              ? ". Synthetic data has the real shape, and so does the same work; "
-                                "`make data` (or `plab data`) fetches the real files.\n"
-                              : ".\n");
+    g_autoptr(GString) kinds = g_string_new(NULL);
+    for (members_t data = {.object = json_at(manifest, "data")}; members_next(&data);)
+        list_append(kinds, ", ", "%s %s", phrase_text(data.key), json_as_text(data.value));
+    if (kinds->len)
+        g_string_append_printf(
+            page, "- **Input data:** %s.%s\n", kinds->str,
+            strstr(kinds->str, "synthetic")
+                ? " Synthetic data has the real shape, and so does the same work; "
+                  "`make data` (or `plab data`) fetches the real files."
+                : "");
 }
 
 /* The summary's row for the section at *next and those after it on the same question. */
@@ -103,9 +98,8 @@ static void append_summary(GString *page, report_t *report, const json_t *manife
     append_machines(page, manifest);
     append_data(page, manifest);
 
-    for (guint i = 0; i < report->alerts->len; i++)
-        g_string_append_printf(page, "- **Caution:** %s\n",
-                               phrase_message(report->alerts->pdata[i]));
+    EACH (const char, alert, report->alerts)
+        g_string_append_printf(page, "- **Caution:** %s\n", phrase_message(alert));
 
     source_t used = 0;
     g_string_append(page, "\n| Question | Answer | Source |\n|---|---|---|\n");
@@ -124,29 +118,19 @@ static void append_summary(GString *page, report_t *report, const json_t *manife
 
 static void append_block(GString *page, const block_t *block)
 {
+    static const char *const openings[] = {
+        [BLOCK_TEXT] = "", [BLOCK_ANSWER] = "**Answer.** ", [BLOCK_WARNING] = "> **Note.** "};
     if (block->is_off_page)
         return;
-    switch (block->kind) {
-    case BLOCK_TEXT:
-        g_string_append_printf(page, "%s\n\n", block->text);
-        break;
-    case BLOCK_ANSWER:
-        g_string_append_printf(page, "**Answer.** %s\n\n", block->text);
-        break;
-    case BLOCK_WARNING:
-        g_string_append_printf(page, "> **Note.** %s\n\n", block->text);
-        break;
-    case BLOCK_LISTING:
+    if (block->kind == BLOCK_LISTING)
         markdown_append_listing(page, block->text);
-        break;
-    case BLOCK_TABLE:
+    else if (block->kind == BLOCK_TABLE)
         markdown_append_table(page, block->table, block->first_row, block->row_count);
-        break;
-    case BLOCK_PLOT:
+    else if (block->kind == BLOCK_PLOT)
         g_string_append_printf(page, "![%s](plots/%s.%s)\n\n", phrase_text(block->plot.caption),
                                block->plot.name, block->plot.svg ? "svg" : "png");
-        break;
-    }
+    else
+        g_string_append_printf(page, "%s%s\n\n", openings[block->kind], block->text);
 }
 
 void page_append_section(GString *page, const section_t *section)
@@ -155,16 +139,16 @@ void page_append_section(GString *page, const section_t *section)
     if (section_source(section))
         g_string_append_printf(page, "*Source: %s.%s*\n\n", source_name(section_source(section)),
                                section->data ? phrase(" Input data: %s.", section->data) : "");
-    for (guint b = 0; b < section->blocks->len; b++)
-        append_block(page, &g_array_index(section->blocks, block_t, b));
+    EACH (const block_t, block, section->blocks)
+        append_block(page, block);
 }
 
 char *page_markdown(report_t *report, const json_t *manifest)
 {
     GString *const page = g_string_new(NULL);
     append_summary(page, report, manifest);
-    for (guint s = 0; s < report->sections->len; s++) {
-        page_append_section(page, report->sections->pdata[s]);
+    EACH (const section_t, section, report->sections) {
+        page_append_section(page, section);
         g_string_append(page, "[Back to the summary](#summary)\n\n");
     }
     return g_string_free(page, false);
@@ -204,34 +188,26 @@ static void append_html(const MD_CHAR *text, MD_SIZE size, void *page)
     g_string_append_len(page, text, size);
 }
 
-static gboolean embed_image(const GMatchInfo *match, GString *page, void *folder)
+/* A drawing goes in as markup, so that pointing at a part shows its title. It is ours: a study has
+ * just made it. */
+static gboolean embed_picture(const GMatchInfo *match, GString *page, void *folder)
 {
-    g_autofree char *name = g_match_info_fetch(match, 1);
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_auto(GStrv) groups = g_match_info_fetch_all(match);
     g_autofree char *bytes = NULL;
     size_t size = 0;
-    g_file_get_contents(path, &bytes, &size, NULL);
+    g_file_get_contents(phrase("%s/%s", (const char *)folder, groups[1]), &bytes, &size, NULL);
     g_autofree char *encoded = g_base64_encode((const guchar *)bytes, size);
-    g_string_append_printf(page, "<img src=\"data:image/png;base64,%s\"", encoded);
-    return false;
-}
-
-/* As markup, so that pointing at a part shows its title. It is ours: a study has just made it. */
-static gboolean embed_drawing(const GMatchInfo *match, GString *page, void *folder)
-{
-    g_autofree char *name = g_match_info_fetch(match, 1);
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *svg = NULL;
-    if (g_file_get_contents(path, &svg, NULL, NULL))
-        g_string_append(page, svg);
+    if (g_str_has_suffix(groups[1], ".png"))
+        g_string_append_printf(page, "<img src=\"data:image/png;base64,%s\"%s", encoded, groups[2]);
+    else if (bytes)
+        g_string_append(page, bytes);
     return false;
 }
 
 static gboolean name_heading(const GMatchInfo *match, GString *page, void *unused G_GNUC_UNUSED)
 {
     g_autofree char *heading = g_match_info_fetch(match, 1);
-    g_autofree char *anchor = markdown_anchor(heading);
-    g_string_append_printf(page, "<h2 id=\"%s\">%s", anchor, heading);
+    g_string_append_printf(page, "<h2 id=\"%s\">%s", anchor_of(heading), heading);
     return false;
 }
 
@@ -264,7 +240,6 @@ char *html_from_markdown(const char *markdown, const char *folder)
                         title ? title[1] : "", body->str);
     g_autofree char *linked = rewritten(page, "<h2>([^<]*)", name_heading, NULL);
     g_autofree char *wrapped = rewritten(linked, "<td>[a-z+]+</td>\n</tr>", wrap_sources, NULL);
-    g_autofree char *pictured =
-        rewritten(wrapped, "<img src=\"(plots/[\\w-]+\\.png)\"", embed_image, folder);
-    return rewritten(pictured, "<img src=\"(plots/[\\w-]+\\.svg)\"[^>]*>", embed_drawing, folder);
+    return rewritten(wrapped, "<img src=\"(plots/[\\w-]+\\.(?:png|svg))\"([^>]*>)", embed_picture,
+                     folder);
 }

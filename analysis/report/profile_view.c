@@ -1,15 +1,12 @@
 #include "analysis/report/profile_view.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "analysis/metrics/formulas.h"
 
 enum {
     SHOWN_INSTRUCTIONS = 60,
     NEARBY_INSTRUCTIONS = 8,
     TAB_COLUMNS = 4,
-    FLAME_NAME_BYTES = 300,
+
 };
 
 /* gprof's rounding can put a share over 100%. */
@@ -22,37 +19,25 @@ void profile_put_row(table_t *table, const profile_t *profile, const profile_row
 {
     const place_t *const place = &row->place;
     const executed_t executed = profile_executed(profile, row->grouping, place);
-    const put_t cells[] = {
-        PUT("function", place->function->name),
-        PUT("object", place->function->object),
-        PUT("inlined_into", place->holder == place->function ? "" : place->holder->name),
-        PUT("file", place->file ? place->file->path : ""),
-        PUT("line", place->line),
-        PUT("calls", row->calls),
-        PUT("samples", row->samples),
-        PUT("self_pct", row->self_pct),
-        PUT("inclusive_pct", row->inclusive_pct),
-        PUT("amdahl_max", row->is_blurred ? NAN : bound_of(row->self_pct)),
-        PUT("inclusive_amdahl_max", bound_of(row->inclusive_pct)),
-        PUT("self_s", ratio(row->self, profile->runs)),
-        PUT("self_instructions", row->self),
-        PUT("instructions", executed.instructions),
-        PUT("l1_misses", executed.l1_misses),
-        PUT("mispredictions", executed.mispredictions),
-        PUT("function_pct", row->inclusive_pct),
-        PUT("loop_pct", profile_pct(profile, row->loop.seconds)),
-        PUT("loop_instructions", row->loop.count),
-        PUT("packed_instructions", row->loop.is_known ? (double)row->loop.packed : NAN),
-        PUT("vector_bits", row->loop.vector_bits ? (double)row->loop.vector_bits : NAN),
-    };
     source_t source = profile->source;
     if (table_has_column(table, "instructions") && !isnan(executed.instructions))
         source |= SOURCE_COUNTED | (isnan(executed.l1_misses) ? 0 : SOURCE_SIMULATED);
     table_row(table, source);
-    for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) {
-        if (table_has_column(table, cells[i].column))
-            TABLE_SET(table, cells[i]);
-    }
+    TABLE_OFFER(
+        table, PUT("function", place->function->name), PUT("object", place->function->object),
+        PUT("inlined_into", place->holder == place->function ? "" : place->holder->name),
+        PUT("file", place->file ? place->file->path : ""), PUT("line", place->line),
+        PUT("calls", row->calls), PUT("samples", row->samples), PUT("self_pct", row->self_pct),
+        PUT("inclusive_pct", row->inclusive_pct),
+        PUT("amdahl_max", row->is_blurred ? NAN : bound_of(row->self_pct)),
+        PUT("inclusive_amdahl_max", bound_of(row->inclusive_pct)),
+        PUT("self_s", ratio(row->self, profile->runs)), PUT("self_instructions", row->self),
+        PUT("instructions", executed.instructions), PUT("l1_misses", executed.l1_misses),
+        PUT("mispredictions", executed.mispredictions), PUT("function_pct", row->inclusive_pct),
+        PUT("loop_pct", profile_pct(profile, row->loop.seconds)),
+        PUT("loop_instructions", row->loop.count),
+        PUT("packed_instructions", row->loop.is_known ? (double)row->loop.packed : NAN),
+        PUT("vector_bits", row->loop.vector_bits ? (double)row->loop.vector_bits : NAN));
 }
 
 table_t *profile_tabulate(table_t *table, const profile_t *profile, profile_grouping_t grouping,
@@ -65,8 +50,7 @@ table_t *profile_tabulate(table_t *table, const profile_t *profile, profile_grou
             continue;
         profile_put_row(table, profile, row);
         rank++;
-        if (table_has_column(table, "rank"))
-            TABLE_SET(table, PUT("rank", rank));
+        TABLE_OFFER(table, PUT("rank", rank));
     }
     return table;
 }
@@ -235,80 +219,4 @@ void profile_show_legend(section_t *section, const profile_t *profile)
             ? " Instructions are counted, and L1 misses and mispredictions simulated, "
               "under valgrind; those are of the line's own code."
             : "");
-}
-
-typedef struct {
-    char *frames;
-    double seconds;
-} fold_t;
-
-/* With the separator lowest, so that all stacks under one function stand together. */
-static int compare_folds(const void *a, const void *b)
-{
-    const unsigned char *left = (const unsigned char *)((const fold_t *)a)->frames;
-    const unsigned char *right = (const unsigned char *)((const fold_t *)b)->frames;
-    for (; *left && *left == *right; left++)
-        right++;
-    return (*left == ';' ? 1 : *left) - (*right == ';' ? 1 : *right);
-}
-
-/* Long names are cut, and shorter where a huge profile would otherwise not fit in memory. */
-static long name_limit(const GArray *stacks)
-{
-    size_t frames = 1;
-    EACH (const sampled_stack_t, stack, stacks)
-        frames += stack->places->len;
-    return (long)CLAMP(RAW_FILE_LIMIT / frames, 1, FLAME_NAME_BYTES);
-}
-
-static char *fold(const sampled_stack_t *stack, long name_bytes)
-{
-    GString *const frames = g_string_new(NULL);
-    for (guint i = stack->places->len; i-- > 0;) {
-        const char *const name = ((const place_t *)stack->places->pdata[i])->function->name;
-        for (const char *at = name; *at && at - name < name_bytes; at = g_utf8_next_char(at)) {
-            const gunichar letter = g_utf8_get_char(at);
-            g_string_append_unichar(frames, letter == ';'               ? ':'
-                                            : g_unichar_iscntrl(letter) ? ' '
-                                                                        : letter);
-        }
-        g_string_append(frames, i ? ";" : "");
-    }
-    return g_string_free(frames, false);
-}
-
-/* A line a stack, sorted: "main;solve;step MICROSECONDS". */
-static char *folded_stacks(const GArray *stacks)
-{
-    const long name_bytes = name_limit(stacks);
-    g_autoptr(GArray) folds = g_array_new(false, false, sizeof(fold_t));
-    EACH (const sampled_stack_t, stack, stacks) {
-        const fold_t one = {fold(stack, name_bytes), stack->seconds};
-        g_array_append_val(folds, one);
-    }
-    g_array_sort(folds, compare_folds);
-    GString *const text = g_string_new(NULL);
-    EACH (fold_t, one, folds) {
-        if (one_index + 1 < folds->len && strcmp(one->frames, one[1].frames) == 0)
-            one[1].seconds += one->seconds;
-        else
-            g_string_append_printf(text, "%s %.0f\n", one->frames, 1e6 * one->seconds);
-        g_free(one->frames);
-    }
-    return g_string_free(text, false);
-}
-
-void profile_show_flames(section_t *section, const profile_t *profile, const char *name)
-{
-    const char *const caption = "Flame graph of the CPU time";
-    const char *const file = phrase("plots/%s.folded", name);
-    g_autofree char *folded = folded_stacks(profile->recording->stacks);
-    g_autofree char *svg = flame_svg(folded, caption);
-    report_file(section->report, file, folded);
-    section_plot(section, (plot_t){.name = name, .svg = svg, .caption = caption});
-    section_text(section,
-                 "Each box is a function, on top of its caller and as wide as its share of the "
-                 "time; from left to right they are in alphabetical order. Point at one for its "
-                 "whole name and share. The stacks are in `%s`, in microseconds.",
-                 file);
 }

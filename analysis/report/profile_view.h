@@ -37,8 +37,14 @@ const char *phrase_vectors(listed_loop_t loop);
 /* The sampler's stacks as plots/NAME.svg and plots/NAME.folded, with what they mean. */
 void profile_show_flames(section_t *section, const profile_t *profile, const char *name);
 
+/* A stack as "outer;inner", and the time in it. */
+typedef struct {
+    char *frames;
+    double microseconds;
+} fold_t;
+
 /*
- * A flame graph, as SVG that needs no script. From lines of "outer;inner AMOUNT", in which all
- * stacks that start alike stand together. The caller owns the result.
+ * A flame graph, as SVG that needs no script, of folds in which all that start alike stand
+ * together. It cuts their frames up. The caller owns the result.
  */
-char *flame_svg(const char *folded, const char *title);
+char *flame_svg(const GArray *folds, const char *title);

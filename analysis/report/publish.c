@@ -1,11 +1,7 @@
-#include <string.h>
-#include <unistd.h>
 
-#include "analysis/core/files.h"
-#include "analysis/core/process.h"
+#include "analysis/report/publish.h"
 #include "analysis/core/results.h"
 #include "analysis/core/subject.h"
-#include "analysis/report/publish.h"
 #include "analysis/report/writers.h"
 
 #define PLOT_FILE_LIMIT (64 * MIB)
@@ -24,11 +20,10 @@ static bool run_gnuplot(const plot_t *plot, const char *folder, const char *inpu
                         GError **error)
 {
     g_autofree char *scripts = home_path("plots");
-    g_autofree char *script = g_strdup_printf("%s/%s.gp", scripts, plot->script);
-    g_autofree char *library = g_strconcat("GNUPLOT_LIB=", scripts, NULL);
     const process_t process = {
-        .argv = ARGS("gnuplot", "-d", "-c", script, input, png, plot->argument),
-        .env = ARGS(library, "LC_ALL=C.UTF-8"),
+        .argv = ARGS("gnuplot", "-d", "-c", phrase("%s/%s.gp", scripts, plot->script), input, png,
+                     plot->argument),
+        .env = ARGS(phrase("GNUPLOT_LIB=%s", scripts), "LC_ALL=C.UTF-8"),
         .keep_locale = true,
         .cwd = folder,
         .timeout_s = plot_timeout_s,
@@ -36,14 +31,17 @@ static bool run_gnuplot(const plot_t *plot, const char *folder, const char *inpu
     return process_run(&process, NULL, error);
 }
 
+static bool save(const char *folder, const char *name, const char *text, GError **error)
+{
+    return folder_put(folder, name, text, strlen(text), error);
+}
+
 static bool run_dot(const plot_t *plot, const char *folder, const char *input, const char *png,
                     GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, input, NULL);
     const process_t process = {
         .argv = ARGS("dot", "-Tpng", "-o", png, input), .cwd = folder, .timeout_s = plot_timeout_s};
-    return file_write(path, plot->dot, strlen(plot->dot), error) &&
-           process_run(&process, NULL, error);
+    return save(folder, input, plot->dot, error) && process_run(&process, NULL, error);
 }
 
 static GBytes *read_inside(const char *folder, const char *name)
@@ -52,14 +50,14 @@ static GBytes *read_inside(const char *folder, const char *name)
     return path ? file_read(path, PLOT_FILE_LIMIT, NULL) : NULL;
 }
 
-static bool keep_earlier(const drawing_t *drawing, const char *input, const char *png,
-                         const char *path)
+static bool keep_earlier(const drawing_t *drawing, const char *input, const char *png)
 {
     g_autoptr(GBytes) now = read_inside(drawing->folder, input);
     g_autoptr(GBytes) before = read_inside(drawing->earlier_folder, input);
     g_autoptr(GBytes) image = read_inside(drawing->earlier_folder, png);
     return now && before && image && g_bytes_equal(now, before) &&
-           file_write(path, g_bytes_get_data(image, NULL), g_bytes_get_size(image), NULL);
+           folder_put(drawing->folder, png, g_bytes_get_data(image, NULL), g_bytes_get_size(image),
+                      NULL);
 }
 
 /* gnuplot exits with 0 on a full disk. A whole PNG ends in this chunk. */
@@ -76,26 +74,22 @@ static bool check_whole(const char *folder, const char *png, GError **error)
 
 static bool draw(size_t index, void *context, GError **error)
 {
-    drawing_t *const drawing = &g_array_index((GArray *)context, drawing_t, index);
+    drawing_t *const drawing = ITEM_AT((GArray *)context, index);
     const plot_t *const plot = &drawing->block->plot;
     if (!plot->dot && table_rows(plot->table) == 0) {
         g_set_error(&drawing->problem, PLAB_ERROR, PLAB_ERROR_UNAVAILABLE, "its table has no rows");
         return true;
     }
-    g_autofree char *png = g_strdup_printf("plots/%s.png", plot->name);
-    g_autofree char *path = g_build_filename(drawing->folder, png, NULL);
-    g_autofree char *input = plot->dot ? g_strdup_printf("plots/%s.dot", plot->name)
-                                       : g_strdup_printf("tables/%s.csv", plot->table->name);
+    const char *const png = phrase("plots/%s.png", plot->name);
+    const char *const input =
+        plot->dot ? phrase("plots/%s.dot", plot->name) : phrase("tables/%s.csv", plot->table->name);
     if ((plot->dot ? run_dot : run_gnuplot)(plot, drawing->folder, input, png, &drawing->problem))
         return check_whole(drawing->folder, png, error);
 
-    unlink(path);
-    if (error_is(drawing->problem, PLAB_ERROR_INTERRUPTED)) {
-        g_propagate_error(error, g_steal_pointer(&drawing->problem));
-        return false;
-    }
-    if (error_is(drawing->problem, PLAB_ERROR_UNAVAILABLE) &&
-        keep_earlier(drawing, input, png, path))
+    unlink(phrase("%s/%s", drawing->folder, png));
+    if (error_is(drawing->problem, PLAB_ERROR_INTERRUPTED))
+        return fail_from(error, drawing->problem);
+    if (error_is(drawing->problem, PLAB_ERROR_UNAVAILABLE) && keep_earlier(drawing, input, png))
         g_clear_error(&drawing->problem);
     return true;
 }
@@ -107,10 +101,9 @@ static bool plots_draw(report_t *report, const char *folder, const char *earlier
     g_autoptr(GArray) drawings = g_array_new(false, false, sizeof(drawing_t));
     EACH (const section_t, section, report->sections) {
         EACH (block_t, block, section->blocks) {
-            const drawing_t drawing = {block, folder, earlier_folder,
-                                       block->table ? (double)table_rows(block->table) : 0.0, NULL};
-            if (drawing.block->kind == BLOCK_PLOT && !drawing.block->plot.svg)
-                g_array_append_val(drawings, drawing);
+            if (block->kind == BLOCK_PLOT && !block->plot.svg)
+                APPEND(drawings, drawing_t, block, folder, earlier_folder,
+                       block->table ? (double)table_rows(block->table) : 0.0, NULL);
         }
     }
     SORT_BY(drawings, drawing_t, rows, SORT_FALLING);
@@ -135,14 +128,12 @@ static void add_data_kinds(json_t *kinds, const raw_t *raw)
 {
     for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
         const json_t *const workload = raw_workload(raw, workload_names[i]);
-        if (!workload)
-            continue;
         const char *const kind =
-            strcmp(json_get_text(workload, "data"), "real") == 0 ? "real" : "synthetic";
+            g_str_equal(json_get_text(workload, "data"), "real") ? "real" : "synthetic";
         const char *const earlier = json_get_text(kinds, workload_names[i]);
-        const bool differs = *earlier && strcmp(earlier, kind) != 0;
-        json_object_set_new(kinds, workload_names[i],
-                            json_string(differs ? "real+synthetic" : kind));
+        if (workload)
+            json_set_text(kinds, workload_names[i],
+                          *earlier && !g_str_equal(earlier, kind) ? "real+synthetic" : kind);
     }
 }
 
@@ -154,31 +145,25 @@ json_t *manifest_gather(const char *results_dir)
                   "machine", "tools", "data", "files", "studies");
     g_autofree char *folder = g_build_filename(results_dir, "raw", NULL);
     g_auto(GStrv) names = folder_list(folder, NULL);
-    for (char **name = names; name && *name; name++) {
-        g_autoptr(raw_t) raw = raw_open(results_dir, *name, NULL);
+    EACH (const char, name, names) {
+        g_autoptr(raw_t) raw = raw_open(results_dir, name, NULL);
         if (!raw)
             continue;
         json_object_del(raw->record, "checksums");
         /* Imported numbers were not measured on the machine that read them in. */
-        if (strcmp(*name, "imported") == 0)
+        if (g_str_equal(name, "imported"))
             json_object_del(raw->record, "machine");
-        json_t *const machine = json_object_get(raw->record, "machine");
-        if (machine && json_is_null(json_object_get(manifest, "machine")))
+        json_t *const machine = json_at(raw->record, "machine");
+        if (machine && json_is_null(json_at(manifest, "machine")))
             json_object_set(manifest, "machine", machine);
-        json_object_update(json_object_get(manifest, "tools"),
-                           json_object_get(raw->record, "tools"));
-        add_data_kinds(json_object_get(manifest, "data"), raw);
-        json_object_set(json_object_get(manifest, "studies"), *name, raw->record);
+        json_object_update(json_at(manifest, "tools"), json_at(raw->record, "tools"));
+        add_data_kinds(json_at(manifest, "data"), raw);
+        json_object_set(json_at(manifest, "studies"), name, raw->record);
     }
     return g_steal_pointer(&manifest);
 }
 
 static const char *const subfolders[] = {"tables", "plots"};
-
-static bool save(const char *folder, const char *name, const char *text, GError **error)
-{
-    return folder_put(folder, name, text, strlen(text), error);
-}
 
 static bool save_tables(report_t *report, const char *draft, GError **error)
 {
@@ -205,13 +190,11 @@ static json_t *list_files(const char *folder)
 {
     json_t *const files = json_array();
     for (size_t i = 0; i < G_N_ELEMENTS(subfolders); i++) {
-        g_autofree char *path = g_build_filename(folder, subfolders[i], NULL);
+        const char *const path = phrase("%s/%s", folder, subfolders[i]);
         g_auto(GStrv) names =
             g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : folder_list(path, NULL);
-        for (char **name = names; name && *name; name++) {
-            g_autofree char *relative = g_build_filename(subfolders[i], *name, NULL);
-            json_array_append_new(files, json_string_nocheck(relative));
-        }
+        EACH (const char, name, names)
+            json_array_append_new(files, json_string_nocheck(phrase("%s/%s", subfolders[i], name)));
     }
     return files;
 }

@@ -1,9 +1,7 @@
 /* publish.h: everything in a results folder that is made from raw/. */
 #pragma once
 
-#include "analysis/core/json.h"
 #include "analysis/report/report.h"
-#include "common/error.h"
 
 /*
  * Write tables, plots, pages and the manifest into `draft`, from its raw/. A plot that cannot be

@@ -1,14 +1,6 @@
 #include "analysis/report/report.h"
 
-#include <stdint.h>
-#include <string.h>
-
 #include "analysis/report/writers.h"
-
-static void table_release(void *table)
-{
-    table_free(table);
-}
 
 /* Each distinct phrase is kept once, for as long as any thread has a report. */
 static struct {
@@ -40,18 +32,10 @@ report_t *report_new(void)
 {
     count_reports(true);
     arena_t *const arena = arena_new();
-    report_t *const report = ARENA_NEW(arena, report_t, 1);
-    const GDestroyNotify unref = (GDestroyNotify)g_hash_table_unref;
-    *report = (report_t){
-        .arena = arena,
-        .sections = arena_pointers(arena),
-        .tables = arena_pointers(arena),
-        .files = arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal), unref),
-        .damage = arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal), unref),
-        .alerts = arena_pointers(arena),
-        .disturbed = arena_pointers(arena),
-    };
-    return report;
+    return ARENA_MAKE(arena, report_t, .arena = arena, .sections = arena_pointers(arena),
+                      .tables = arena_pointers(arena), .files = arena_table(arena),
+                      .damage = arena_table(arena), .alerts = arena_pointers(arena),
+                      .disturbed = arena_pointers(arena));
 }
 
 void report_free(report_t *report)
@@ -62,21 +46,13 @@ void report_free(report_t *report)
     count_reports(false);
 }
 
-static char *kept(report_t *report, const char *text)
-{
-    return arena_take(report->arena, g_strdup(text));
-}
-
 section_t *report_section(report_t *report, const char *question, const char *title)
 {
-    section_t *const section = ARENA_NEW(report->arena, section_t, 1);
-    *section = (section_t){
-        .report = report,
-        .study = report->study,
-        .question = kept(report, question ? question : ""),
-        .title = kept(report, title),
-        .blocks = arena_array(report->arena, sizeof(block_t)),
-    };
+    section_t *const section =
+        ARENA_MAKE(report->arena, section_t, .report = report, .study = report->study,
+                   .question = arena_text(report->arena, question ? question : ""),
+                   .title = arena_text(report->arena, title),
+                   .blocks = arena_array(report->arena, sizeof(block_t)));
     g_ptr_array_add(report->sections, section);
     return section;
 }
@@ -88,9 +64,8 @@ table_t *report_add_table(report_t *report, const char *declaration)
 
 table_t *report_add_table_as(report_t *report, const char *declaration, const char *name)
 {
-    table_t *const table = arena_keep(report->arena, table_declared(declaration), table_release);
-    g_free(table->name);
-    table->name = g_strdup(name);
+    table_t *const table = report_add_view(report, declaration, NULL);
+    table->name = arena_text(table->arena, name);
     table->needs_source = true;
     g_ptr_array_add(report->tables, table);
     return table;
@@ -98,7 +73,8 @@ table_t *report_add_table_as(report_t *report, const char *declaration, const ch
 
 table_t *report_add_view(report_t *report, const char *declaration, const table_t *from)
 {
-    table_t *const view = arena_keep(report->arena, table_declared(declaration), table_release);
+    table_t *const view =
+        arena_keep(report->arena, table_declared(declaration), (GDestroyNotify)table_free);
     for (size_t row = 0; from && row < table_rows(from); row++)
         table_copy_row(view, from, row);
     return view;
@@ -106,7 +82,8 @@ table_t *report_add_view(report_t *report, const char *declaration, const table_
 
 void report_file(report_t *report, const char *name, const char *text)
 {
-    g_hash_table_insert(report->files, kept(report, name), kept(report, text));
+    g_hash_table_insert(report->files, arena_text(report->arena, name),
+                        arena_text(report->arena, text));
 }
 
 report_mark_t report_mark(const report_t *report)
@@ -123,16 +100,12 @@ void report_rewind(report_t *report, report_mark_t mark)
 
 void report_alert(report_t *report, const char *text)
 {
-    g_ptr_array_add(report->alerts, (void *)kept(report, text));
+    g_ptr_array_add(report->alerts, arena_text(report->arena, text));
 }
 
 const table_t *report_find_table(const report_t *report, const char *name)
 {
-    EACH (const table_t, table, report->tables) {
-        if (strcmp(table->name, name) == 0)
-            return table;
-    }
-    return NULL;
+    return FIND_BY(report->tables, const table_t, name, name);
 }
 
 const char *phrase(const char *format, ...)
@@ -152,6 +125,19 @@ const char *phrase_code(const char *text)
 const char *phrase_text(const char *text)
 {
     return keep_phrase(markdown_escape(text));
+}
+
+const char *phrase_message(const char *message)
+{
+    g_auto(GStrv) parts = g_strsplit(message, "`", -1);
+    GString *const text = g_string_new(NULL);
+    EACH (const char, part, parts) {
+        const bool is_code = part_index % 2 == 1 && parts[part_index + 1];
+        g_string_append_printf(text, "%s%s%s", g_str_has_prefix(part, " ") ? " " : "",
+                               is_code ? phrase_code(part) : phrase_text(part),
+                               g_str_has_suffix(part, " ") ? " " : "");
+    }
+    return keep_phrase(g_string_free(text, false));
 }
 
 const char *phrase_plain(const char *markdown)
@@ -190,7 +176,8 @@ void section_headline(section_t *section, const char *format, ...)
 
 void section_listing(section_t *section, const char *text)
 {
-    add_block(section, (block_t){.kind = BLOCK_LISTING, .text = kept(section->report, text)});
+    add_block(section,
+              (block_t){.kind = BLOCK_LISTING, .text = arena_text(section->report->arena, text)});
 }
 
 void section_table(section_t *section, const table_t *table)
@@ -222,27 +209,13 @@ table_t *section_add_view(section_t *section, const char *declaration, const tab
 void section_plot(section_t *section, plot_t plot)
 {
     report_t *const report = section->report;
-    plot.name = kept(report, plot.name ? plot.name : plot.table->name);
-    plot.script = plot.script ? kept(report, plot.script) : plot.name;
-    plot.argument = kept(report, plot.argument ? plot.argument : "");
-    plot.dot = kept(report, plot.dot);
-    plot.svg = kept(report, plot.svg);
-    plot.caption = plot.caption ? kept(report, plot.caption) : plot.name;
+    plot.name = arena_text(report->arena, plot.name ? plot.name : plot.table->name);
+    plot.script = plot.script ? arena_text(report->arena, plot.script) : plot.name;
+    plot.argument = arena_text(report->arena, plot.argument ? plot.argument : "");
+    plot.dot = arena_text(report->arena, plot.dot);
+    plot.svg = arena_text(report->arena, plot.svg);
+    plot.caption = plot.caption ? arena_text(report->arena, plot.caption) : plot.name;
     if (plot.svg)
         report_file(report, phrase("plots/%s.svg", plot.name), plot.svg);
     add_block(section, (block_t){.kind = BLOCK_PLOT, .plot = plot, .table = plot.table});
-}
-
-const char *phrase_message(const char *message)
-{
-    g_auto(GStrv) parts = g_strsplit(message, "`", -1);
-    GString *const text = g_string_new(NULL);
-    for (size_t i = 0; parts[i]; i++) {
-        const char *const part = parts[i];
-        const bool is_code = i % 2 == 1 && parts[i + 1];
-        g_string_append_printf(text, "%s%s%s", g_str_has_prefix(part, " ") ? " " : "",
-                               is_code ? phrase_code(part) : phrase_text(part),
-                               g_str_has_suffix(part, " ") ? " " : "");
-    }
-    return keep_phrase(g_string_free(text, false));
 }

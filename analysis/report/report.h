@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/report/table.h"
-#include "common/containers.h"
 
 typedef enum {
     BLOCK_TEXT,

@@ -1,27 +1,21 @@
 #include "analysis/report/table.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "analysis/metrics/formulas.h"
 
 static const cell_t unknown = {NULL, NAN};
 
 static const char *kept(table_t *table, const char *text)
 {
-    return text ? g_string_chunk_insert_const(table->strings, text) : NULL;
+    return text ? arena_intern(table->arena, text) : NULL;
 }
 
 table_t *table_new(const char *name, const column_t *columns, size_t count)
 {
-    table_t *const table = g_new(table_t, 1);
-    *table = (table_t){
-        .name = g_strdup(name),
-        .cells = g_array_new(false, false, sizeof(cell_t)),
-        .sources = g_array_new(false, false, sizeof(source_t)),
-        .data = g_ptr_array_new(),
-        .strings = g_string_chunk_new(1024),
-    };
+    arena_t *const arena = arena_new();
+    table_t *const table = ARENA_MAKE(arena, table_t, .name = arena_text(arena, name),
+                                      .cells = arena_array(arena, sizeof(cell_t)),
+                                      .sources = arena_array(arena, sizeof(source_t)),
+                                      .data = arena_pointers(arena), .arena = arena);
     for (size_t i = 0; i < count; i++)
         table_add_column(table, columns[i]);
     return table;
@@ -31,13 +25,8 @@ void table_free(table_t *table)
 {
     if (!table)
         return;
-    g_free(table->name);
     g_free(table->columns);
-    g_array_unref(table->cells);
-    g_array_unref(table->sources);
-    g_ptr_array_unref(table->data);
-    g_string_chunk_free(table->strings);
-    g_free(table);
+    arena_free(table->arena);
 }
 
 size_t table_find_column(const table_t *table, const char *name)
@@ -50,7 +39,7 @@ size_t table_find_column(const table_t *table, const char *name)
 
 bool table_has_column(const table_t *table, const char *name)
 {
-    return table_find_column(table, name) != table->column_count;
+    return table_find_column(table, name) < table->column_count;
 }
 
 static bool locate(const table_t *table, const char *name, size_t *column)
@@ -129,19 +118,9 @@ put_t put_text(const char *column, const char *text)
     return (put_t){.column = column, .cell = {text, NAN}};
 }
 
-put_t put_number(const char *column, double number)
+put_t put_number(const char *column, long double number)
 {
-    return (put_t){.column = column, .cell = {NULL, number}};
-}
-
-put_t put_size(const char *column, uint64_t number)
-{
-    return put_number(column, (double)number);
-}
-
-put_t put_integer(const char *column, int64_t number)
-{
-    return put_number(column, (double)number);
+    return (put_t){.column = column, .cell = {NULL, (double)number}};
 }
 
 put_t put_estimate(const char *column, estimate_t estimate)
@@ -158,10 +137,8 @@ void table_row(table_t *table, source_t source)
 {
     if (table->needs_source && !source)
         g_critical("a row of the table %s has no source", table->name);
-    for (size_t i = 0; i < table->column_count; i++) {
-        const cell_t blank = {table->columns[i].is_text ? "" : NULL, NAN};
-        g_array_append_val(table->cells, blank);
-    }
+    for (size_t i = 0; i < table->column_count; i++)
+        APPEND(table->cells, cell_t, table->columns[i].is_text ? "" : NULL, NAN);
     g_array_append_val(table->sources, source);
 }
 
@@ -227,15 +204,17 @@ void table_offer_json(table_t *table, const json_t *object)
     }
 }
 
+void table_offer_row(table_t *table, const table_t *from, size_t row)
+{
+    EACH (const column_t, column, FIRST_ROWS(from->columns, from->column_count))
+        TABLE_OFFER(table, {column->name, .cell = table_cell(from, row, column_index)});
+}
+
 void table_copy_row(table_t *table, const table_t *from, size_t row)
 {
     g_return_if_fail(row < table_rows(from));
     table_row(table, g_array_index(from->sources, source_t, row));
-    for (size_t column = 0; column < table->column_count; column++) {
-        const size_t other = table_find_column(from, table->columns[column].name);
-        if (other < from->column_count)
-            set_last(table, column, table_cell(from, row, other));
-    }
+    table_offer_row(table, from, row);
 }
 
 void table_label_data(table_t *table, const char *kind)
@@ -317,21 +296,42 @@ static number_text_t show_number(const column_t *column, double value)
     return shown;
 }
 
-char *table_show_cell(const table_t *table, size_t row, size_t column)
+static shown_cell_t show_cell(arena_t *arena, const table_t *table, size_t row, size_t column)
 {
     const cell_t cell = table_cell(table, row, column);
     const column_t *const own = &table->columns[column];
     if (cell.text)
-        return g_strdup(cell.text);
+        return (shown_cell_t){cell.text, own->is_text, own->show == SHOW_CODE};
     if (own->show != SHOW_INTERVAL || isnan(cell.number))
-        return g_strdup(show_number(own, cell.number).text);
+        return (shown_cell_t){arena_text(arena, show_number(own, cell.number).text), own->is_text,
+                              false};
     /* With the digits of its value, which stands before it. */
     const column_t *const style = own[-1].has_fractions ? &own[-1] : own;
-    return g_strdup_printf("%s to %s", show_number(style, cell.number).text,
-                           show_number(style, table_cell(table, row, column + 1).number).text);
+    return (shown_cell_t){
+        .text = arena_format(arena, "%s to %s", show_number(style, cell.number).text,
+                             show_number(style, table_cell(table, row, column + 1).number).text)};
 }
 
-bool table_column_is_text(const table_t *table, size_t column)
+GPtrArray *table_show(arena_t *arena, const table_t *table, size_t first, size_t count)
 {
-    return table->columns[column].show == SHOW_TEXT || table->columns[column].show == SHOW_CODE;
+    const size_t rows = first < table_rows(table) ? MIN(count, table_rows(table) - first) : 0;
+    const bool has_source = table_source(table) != 0;
+    GPtrArray *const lines = arena_pointers(arena);
+    for (size_t line = 0; line <= rows; line++) {
+        GArray *const cells = arena_array(arena, sizeof(shown_cell_t));
+        const size_t row = first + line - 1;
+        EACH (const column_t, column, FIRST_ROWS(table->columns, table->column_count)) {
+            const shown_cell_t cell = line
+                                          ? show_cell(arena, table, row, column_index)
+                                          : (shown_cell_t){column->heading, column->is_text, false};
+            if (column->show != SHOW_NEVER)
+                g_array_append_val(cells, cell);
+        }
+        if (has_source)
+            APPEND(cells, shown_cell_t,
+                   line ? source_name(g_array_index(table->sources, source_t, row)) : "Source",
+                   .is_words = true);
+        g_ptr_array_add(lines, cells);
+    }
+    return lines;
 }

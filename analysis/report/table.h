@@ -19,14 +19,9 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "analysis/core/counts.h"
 #include "analysis/core/json.h"
 #include "analysis/metrics/statistics.h"
-#include "common/number.h"
 
 /* How a page shows a column. The CSV always has the plain, unrounded value. */
 typedef enum {
@@ -59,14 +54,14 @@ typedef struct {
 } cell_t;
 
 typedef struct {
-    char *name;
+    const char *name;
     column_t *columns; /* without `source` and `data`, which the writers add */
     size_t column_count;
     GArray *cells;     /* of cell_t, row after row */
     GArray *sources;   /* of source_t, one a row */
     GPtrArray *data;   /* of "real" or "synthetic", one a row; empty if no dataset was used */
     bool needs_source; /* it is saved with results, so a row without a source is a bug */
-    GStringChunk *strings;
+    arena_t *arena;
 } table_t;
 
 /* A [table NAME] section. */
@@ -108,9 +103,7 @@ typedef struct {
 } put_t;
 
 put_t put_text(const char *column, const char *text);
-put_t put_number(const char *column, double number);
-put_t put_size(const char *column, uint64_t number);
-put_t put_integer(const char *column, int64_t number);
+put_t put_number(const char *column, long double number); /* which holds any integer */
 put_t put_figure(const char *column, figure_t figure);
 put_t put_estimate(const char *column, estimate_t estimate);
 
@@ -119,8 +112,6 @@ put_t put_estimate(const char *column, estimate_t estimate);
     _Generic((value),                                                                              \
         char *: put_text,                                                                          \
         const char *: put_text,                                                                    \
-        uint64_t: put_size,                                                                        \
-        int64_t: put_integer,                                                                      \
         figure_t: put_figure,                                                                      \
         estimate_t: put_estimate,                                                                  \
         default: put_number)(column, value)
@@ -151,7 +142,8 @@ void table_offer_counts(table_t *table, const counts_t *counts);
 /* Offers an object's numbers to the columns of numbers, and its strings to those of text. */
 void table_offer_json(table_t *table, const json_t *object);
 
-/* Add a row with the source of one in `from`, and its cells in the columns that both have. */
+/* Offers the cells of another table's row. The second first adds a row, with that one's source. */
+void table_offer_row(table_t *table, const table_t *from, size_t row);
 void table_copy_row(table_t *table, const table_t *from, size_t row);
 
 /* Say what data all rows so far are from, where that is not the study's own. */
@@ -174,8 +166,16 @@ const char *table_text(const table_t *table, size_t row, const char *column);
 /* Of all rows together. */
 source_t table_source(const table_t *table);
 
-/* Any cell as its column shows it, not yet escaped; "n/a" if unknown. The caller owns it. */
-char *table_show_cell(const table_t *table, size_t row, size_t column);
+/* A cell as people see it, not yet escaped; "n/a" if unknown. */
+typedef struct {
+    const char *text;
+    bool is_words; /* those are aligned left */
+    bool is_code;
+} shown_cell_t;
 
-/* Whether people read the column as words, which are aligned left. */
-bool table_column_is_text(const table_t *table, size_t column);
+/*
+ * The lines of a page or screen, each a GArray of shown_cell_t: the headings, then rows `first` up
+ * to `first + count`. Each ends with the source, unless no row has one.
+ */
+GPtrArray *table_show(arena_t *arena, const table_t *table, size_t first, size_t count);
+#define table_column_is_text(table, column) ((table)->columns[column].is_text)

@@ -1,9 +1,7 @@
 #include "analysis/report/writers.h"
 
 #include <md4c.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 enum {
     /* A longer cell, such as a C++ name, pushes its own row out instead of widening every row. */
@@ -23,40 +21,25 @@ char *terminal_escape(const char *text)
     return g_string_free(safe, false);
 }
 
-/* Line 0 is the heading, and the column after the last is the source. */
-static char *shown(const table_t *table, size_t line, size_t column)
-{
-    if (column == table->column_count)
-        return g_strdup(line ? source_name(g_array_index(table->sources, source_t, line - 1))
-                             : "Source");
-    g_autofree char *text =
-        line ? table_show_cell(table, line - 1, column) : g_strdup(table->columns[column].heading);
-    return g_strdelimit(terminal_escape(text), "\n", ' ');
-}
-
 /* The heading, and rows `first` up to `first + count`. */
 static void append_table(GString *screen, const table_t *table, size_t first, size_t count)
 {
-    const size_t columns = table->column_count + (table_source(table) != 0);
-    const size_t rows = first < table_rows(table) ? MIN(count, table_rows(table) - first) : 0;
-    g_autofree long *widths = g_new0(long, columns);
-    for (size_t line = 0; line <= rows; line++) {
-        for (size_t column = 0; column < columns; column++) {
-            g_autofree char *text = shown(table, line ? first + line : 0, column);
-            widths[column] = CLAMP(g_utf8_strlen(text, -1), widths[column], PADDED_WIDTH_LIMIT);
+    g_autoptr(arena_t) arena = arena_new();
+    const GPtrArray *const lines = table_show(arena, table, first, count);
+    long *const widths = ARENA_NEW(arena, long, table->column_count + 1);
+    EACH (GArray, line, lines) {
+        EACH (shown_cell_t, cell, line) {
+            cell->text = g_strdelimit(arena_take(arena, terminal_escape(cell->text)), "\n", ' ');
+            widths[cell_index] =
+                CLAMP(g_utf8_strlen(cell->text, -1), widths[cell_index], PADDED_WIDTH_LIMIT);
         }
     }
-    for (size_t line = 0; line <= rows; line++) {
-        g_autoptr(GString) row = g_string_new(NULL);
-        for (size_t column = 0; column < columns; column++) {
-            const bool is_source = column == table->column_count;
-            if (!is_source && table->columns[column].show == SHOW_NEVER)
-                continue;
-            g_autofree char *text = shown(table, line ? first + line : 0, column);
-            const int padding = (int)MAX(widths[column] - g_utf8_strlen(text, -1), 0);
-            const bool is_left = is_source || table_column_is_text(table, column);
-            g_string_append_printf(row, "%*s%s%*s  ", is_left ? 0 : padding, "", text,
-                                   is_left ? padding : 0, "");
+    EACH (const GArray, line, lines) {
+        GString *const row = arena_string(arena);
+        EACH (const shown_cell_t, cell, line) {
+            const int padding = (int)MAX(widths[cell_index] - g_utf8_strlen(cell->text, -1), 0);
+            g_string_append_printf(row, "%*s%s%*s  ", cell->is_words ? 0 : padding, "", cell->text,
+                                   cell->is_words ? padding : 0, "");
         }
         g_string_append_printf(screen, "%s\n", g_strchomp(row->str));
     }
@@ -106,11 +89,11 @@ static void append_paragraph(GString *screen, const char *start, const char *mar
     g_auto(GStrv) words = g_strsplit_set(plain, " \n", -1);
     g_string_append(screen, start);
     size_t column = strlen(start);
-    for (char **word = words; *word; word++) {
-        const size_t length = (size_t)g_utf8_strlen(*word, -1);
-        const bool is_full = word > words && width > 0 && column + 1 + length > width;
-        const char *const gap = is_full ? "\n  " : word > words ? " " : "";
-        g_string_append_printf(screen, "%s%s", gap, *word);
+    EACH (const char, word, words) {
+        const size_t length = (size_t)g_utf8_strlen(word, -1);
+        const bool is_full = word_index > 0 && width > 0 && column + 1 + length > width;
+        const char *const gap = is_full ? "\n  " : word_index > 0 ? " " : "";
+        g_string_append_printf(screen, "%s%s", gap, word);
         column = (is_full ? strlen("  ") : column + strlen(gap)) + length;
     }
     g_string_append_c(screen, '\n');
@@ -134,10 +117,9 @@ static void leave_gap(GString *screen)
 static void append_section(GString *screen, const section_t *section, size_t width)
 {
     const bool is_titled = section->screen & SCREEN_HEADLINE;
-    if (is_titled) {
-        g_autofree char *title = terminal_escape(section->title);
+    g_autofree char *title = terminal_escape(section->title);
+    if (is_titled)
         g_string_append_printf(screen, "%s\n", title);
-    }
     if (is_titled && section->headline)
         append_paragraph(screen, "  ", section->headline, width);
     EACH (const block_t, block, section->blocks) {
@@ -150,9 +132,9 @@ static void append_section(GString *screen, const section_t *section, size_t wid
         } else if (block->kind == BLOCK_LISTING) {
             append_listing(screen, block->text);
         } else {
-            g_autofree char *start = g_strconcat(
-                is_titled ? "  " : "", block->kind == BLOCK_WARNING ? "Note: " : "", NULL);
-            append_paragraph(screen, start, block->text, width);
+            const char *const label = block->kind == BLOCK_WARNING ? "Note: " : "";
+            append_paragraph(screen, phrase("%s%s", is_titled ? "  " : "", label), block->text,
+                             width);
         }
     }
 }

@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <jansson.h>
-
 #include "analysis/report/report.h"
 
 /* RFC 4180, with a `source` column unless no row has one, and `data` if that is set. */
@@ -25,9 +23,6 @@ char *markdown_code(const char *text);
 /* Rows `first` up to `first + count`. An unknown value shows as "n/a". */
 void markdown_append_table(GString *page, const table_t *table, size_t first, size_t count);
 void markdown_append_listing(GString *page, const char *text);
-
-/* The name that links to a heading, formed as Markdown viewers form it. */
-char *markdown_anchor(const char *heading);
 
 /* The whole report: a summary from the manifest and the headlines, then every section. */
 char *page_markdown(report_t *report, const json_t *manifest);

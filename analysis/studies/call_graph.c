@@ -1,8 +1,4 @@
 /* The hot functions and the call graph of a callgrind profile. */
-#include <math.h>
-#include <string.h>
-
-#include "analysis/core/process.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/report/profile_view.h"
 #include "analysis/studies/valgrind_view.h"
@@ -13,10 +9,19 @@ enum {
     SHOWN_FUNCTIONS = 10,
 };
 
-static const char *calls_function_name(report_t *report, const callgrind_function_t *function)
+typedef struct {
+    const callgrind_t *profile;
+    calls_claim_t claim;
+    const callgrind_function_t *bottleneck;
+    const callgrind_function_t *most_called; /* NULL if nothing was called */
+    const callgrind_function_t *level;       /* another that was called as often, or NULL */
+    const callgrind_call_t *main_call;       /* of `most_called`, from its most frequent caller */
+} call_facts_t;
+
+static const char *name_of(const callgrind_function_t *function)
 {
     g_autofree char *name = callgrind_name(function);
-    return report_format(report, "%s", name);
+    return phrase("%s", name);
 }
 
 double calls_share_pct(const callgrind_t *profile, const double *cost)
@@ -30,7 +35,7 @@ double calls_share_pct(const callgrind_t *profile, const double *cost)
 /* What -pg adds to every call is not the program's own. */
 static bool is_profiler(const callgrind_function_t *function)
 {
-    return g_strv_contains(ARGS("mcount", "_mcount", "__mcount_internal"), function->name);
+    return IS_ONE_OF(function->name, "mcount", "_mcount", "__mcount_internal");
 }
 
 bool calls_is_loaders(const callgrind_function_t *function)
@@ -53,9 +58,9 @@ static bool is_programs(const callgrind_call_t *call)
            !(is_runtime(call->caller) && is_runtime(call->callee));
 }
 
-static call_facts_t find_facts(const callgrind_t *profile)
+static call_facts_t find_facts(const callgrind_t *profile, calls_claim_t claim)
 {
-    call_facts_t facts = {.profile = profile, .bottleneck = profile->functions->pdata[0]};
+    call_facts_t facts = {profile, claim, .bottleneck = profile->functions->pdata[0]};
     for (guint i = 1; i < profile->functions->len && is_profiler(facts.bottleneck); i++)
         facts.bottleneck = profile->functions->pdata[i];
 
@@ -80,101 +85,6 @@ static call_facts_t find_facts(const callgrind_t *profile)
             facts.main_call = call;
     }
     return facts;
-}
-
-static table_t *function_table(report_t *report, const char *prefix, const callgrind_t *callgrind)
-{
-    g_autoptr(arena_t) arena = arena_new();
-    table_t *const table =
-        report_add_table_as(report, "functions", report_format(report, "%sfunctions", prefix));
-    return profile_tabulate(table, profile_of_callgrind(arena, callgrind), BY_FUNCTION,
-                            LISTED_FUNCTIONS);
-}
-
-static void add_call_table(report_t *report, const char *prefix, const callgrind_t *profile)
-{
-    table_t *const table =
-        report_add_table_as(report, "calls", report_format(report, "%scalls", prefix));
-    g_autoptr(GPtrArray) calls = g_ptr_array_new();
-    g_ptr_array_extend(calls, profile->calls, NULL, NULL);
-    SORT_BY(calls, callgrind_call_t, calls, SORT_FALLING);
-    for (guint i = 0; i < MIN(calls->len, LISTED_CALLS); i++) {
-        const callgrind_call_t *const call = calls->pdata[i];
-        TABLE_ROW(table, SOURCE_COUNTED, PUT("caller", calls_function_name(report, call->caller)),
-                  PUT("callee", calls_function_name(report, call->callee)),
-                  PUT("calls", call->calls),
-                  PUT("inclusive_pct", calls_share_pct(profile, call->inclusive)));
-    }
-}
-
-static const char *code_name(report_t *report, const callgrind_function_t *function)
-{
-    return report_code(report, calls_function_name(report, function));
-}
-
-static const char *tie_text(report_t *report, const call_facts_t *facts)
-{
-    return facts->level ? report_format(report, " (level with %s)", code_name(report, facts->level))
-                        : "";
-}
-
-static void add_answer(section_t *section, const call_facts_t *facts)
-{
-    report_t *const report = section->report;
-    const char *const bottleneck = code_name(report, facts->bottleneck);
-    const double self_pct = calls_share_pct(facts->profile, facts->bottleneck->self);
-    const callgrind_call_t *const call = facts->main_call;
-    const char *const most_called =
-        call
-            ? report_format(report,
-                            "The most-called function is **%s**%s, with %s calls, of which %s come "
-                            "from **%s**.",
-                            code_name(report, call->callee), tie_text(report, facts),
-                            GROUPED(call->callee->calls), GROUPED(call->calls),
-                            code_name(report, call->caller))
-            : "No call was seen.";
-    if (facts->claim == CLAIM_INSTRUCTIONS)
-        section_answer(section,
-                       "**%s** has most instructions, %s%%, in its own code. That is no share of "
-                       "the time: an instruction can take a fraction of a cycle, or hundreds. %s",
-                       bottleneck, ROUNDED(self_pct), most_called);
-    else
-        section_answer(
-            section,
-            "The bottleneck is **%s**, with %s%% of the instructions in its own code. If time "
-            "follows instructions, Amdahl's bound on speeding up that function alone is "
-            "1 / (1 - %s) = %s. %s",
-            bottleneck, ROUNDED(self_pct), ROUNDED(self_pct / 100.0),
-            ROUNDED(amdahl_bound(self_pct / 100.0)), most_called);
-    section_headline(section, "%s: %s, %s%% of the instructions.%s",
-                     facts->claim == CLAIM_INSTRUCTIONS ? "Most executed" : "Bottleneck",
-                     bottleneck, ROUNDED(self_pct),
-                     call ? report_format(report, " Most called: %s, by %s.",
-                                          code_name(report, call->callee),
-                                          code_name(report, call->caller))
-                          : "");
-}
-
-void calls_present(section_t *section, const char *prefix, const callgrind_t *profile,
-                   const char *subject, calls_claim_t claim)
-{
-    report_t *const report = section->report;
-    table_t *const functions = function_table(report, prefix, profile);
-    if (claim == CLAIM_INSTRUCTIONS)
-        table_hide_column(functions, "amdahl_max");
-    add_call_table(report, prefix, profile);
-    if (profile->functions->len == 0) {
-        section_warning(section, "callgrind saw no function run; measure again.");
-        return;
-    }
-    call_facts_t facts = find_facts(profile);
-    facts.claim = claim;
-    g_autofree char *dot = call_graph_dot(report, &facts, subject);
-    section_rows(section, functions, 0, MIN(table_rows(functions), SHOWN_FUNCTIONS));
-    section_plot(section, (plot_t){.name = report_format(report, "%scall_graph", prefix),
-                                   .dot = dot,
-                                   .caption = "The call graph of the costliest functions"});
-    add_answer(section, &facts);
 }
 
 /* A function or a call below this share of the instructions is left out. */
@@ -269,7 +179,7 @@ static void append_label_text(GString *dot, const char *text)
     g_string_append(dot, *text ? "..." : "");
 }
 
-static void append_node(GString *dot, report_t *report, const call_facts_t *facts, guint number,
+static void append_node(GString *dot, const call_facts_t *facts, guint number,
                         const callgrind_function_t *function)
 {
     static const char *const claims[] = {
@@ -277,7 +187,7 @@ static void append_node(GString *dot, report_t *report, const call_facts_t *fact
     const bool is_bottleneck = function == facts->bottleneck;
     const bool is_most_called = function == facts->most_called;
     g_string_append_printf(dot, "  n%u [label=\"", number);
-    g_autofree char *name = short_name(calls_function_name(report, function));
+    g_autofree char *name = short_name(name_of(function));
     append_label_text(dot, name);
     g_string_append_printf(dot, "\\nself %.1f%%, with callees %.1f%%%s%s\"",
                            calls_share_pct(facts->profile, function->self),
@@ -292,14 +202,13 @@ static void append_node(GString *dot, report_t *report, const call_facts_t *fact
 static void append_edges(GString *dot, const call_facts_t *facts, GPtrArray *nodes)
 {
     size_t edges = 0;
-    for (guint i = 0; i < facts->profile->calls->len && edges < EDGE_LIMIT; i++) {
-        const callgrind_call_t *const call = facts->profile->calls->pdata[i];
+    EACH (const callgrind_call_t, call, facts->profile->calls) {
         const double share = calls_share_pct(facts->profile, call->inclusive);
         const bool matters = share >= SMALLEST_PCT / 10 || call == facts->main_call ||
                              call->caller == facts->bottleneck;
         guint from = 0;
         guint to = 0;
-        if (!matters || !g_ptr_array_find(nodes, call->caller, &from) ||
+        if (edges == EDGE_LIMIT || !matters || !g_ptr_array_find(nodes, call->caller, &from) ||
             !g_ptr_array_find(nodes, call->callee, &to))
             continue;
         edges++;
@@ -309,9 +218,12 @@ static void append_edges(GString *dot, const call_facts_t *facts, GPtrArray *nod
     }
 }
 
-char *call_graph_dot(report_t *report, const call_facts_t *facts, const char *subject)
+/* In graphviz's language. */
+static const char *graph_of(arena_t *arena, const call_facts_t *facts, const char *subject)
 {
-    GString *const dot = g_string_new(
+    GString *const dot = arena_string(arena);
+    g_string_append(
+        dot,
         "digraph calls {\n"
         "  graph [fontname=\"DejaVu Sans\", fontsize=13, labelloc=t, pad=0.2, size=\"16,16\"];\n"
         "  node [fontname=\"DejaVu Sans\", fontsize=11, shape=box, style=\"filled,rounded\", "
@@ -322,9 +234,82 @@ char *call_graph_dot(report_t *report, const call_facts_t *facts, const char *su
     g_string_append_printf(dot, "\\nShares of the instructions executed. Source: %s.\\n \";\n",
                            source_name(SOURCE_COUNTED));
     g_autoptr(GPtrArray) nodes = choose_nodes(facts);
-    for (guint i = 0; i < nodes->len; i++)
-        append_node(dot, report, facts, i, nodes->pdata[i]);
+    EACH (const callgrind_function_t, function, nodes)
+        append_node(dot, facts, function_index, function);
     append_edges(dot, facts, nodes);
     g_string_append(dot, "}\n");
-    return g_string_free(dot, false);
+    return dot->str;
+}
+
+static void add_call_table(report_t *report, const char *prefix, const callgrind_t *profile)
+{
+    table_t *const table = report_add_table_as(report, "calls", phrase("%scalls", prefix));
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    g_ptr_array_extend(calls, profile->calls, NULL, NULL);
+    SORT_BY(calls, callgrind_call_t, calls, SORT_FALLING);
+    for (guint i = 0; i < MIN(calls->len, LISTED_CALLS); i++) {
+        const callgrind_call_t *const call = calls->pdata[i];
+        TABLE_ROW(table, SOURCE_COUNTED, PUT("caller", name_of(call->caller)),
+                  PUT("callee", name_of(call->callee)), PUT("calls", call->calls),
+                  PUT("inclusive_pct", calls_share_pct(profile, call->inclusive)));
+    }
+}
+
+static void add_answer(section_t *section, const call_facts_t *facts)
+{
+    const char *const bottleneck = phrase_code(name_of(facts->bottleneck));
+    const double self_pct = calls_share_pct(facts->profile, facts->bottleneck->self);
+    const callgrind_call_t *const call = facts->main_call;
+    const char *most_called = "No call was seen.";
+    const char *brief = "";
+    if (call) {
+        const char *const callee = phrase_code(name_of(call->callee));
+        const char *const caller = phrase_code(name_of(call->caller));
+        const char *const tie =
+            facts->level ? phrase(" (level with %s)", phrase_code(name_of(facts->level))) : "";
+        most_called =
+            phrase("The most-called function is **%s**%s, with %s calls, of which %s come "
+                   "from **%s**.",
+                   callee, tie, GROUPED(call->callee->calls), GROUPED(call->calls), caller);
+        brief = phrase(" Most called: %s, by %s.", callee, caller);
+    }
+    if (facts->claim == CLAIM_INSTRUCTIONS)
+        section_answer(section,
+                       "**%s** has most instructions, %s%%, in its own code. That is no share of "
+                       "the time: an instruction can take a fraction of a cycle, or hundreds. %s",
+                       bottleneck, ROUNDED(self_pct), most_called);
+    else
+        section_answer(
+            section,
+            "The bottleneck is **%s**, with %s%% of the instructions in its own code. If time "
+            "follows instructions, Amdahl's bound on speeding up that function alone is "
+            "1 / (1 - %s) = %s. %s",
+            bottleneck, ROUNDED(self_pct), ROUNDED(self_pct / 100.0),
+            ROUNDED(amdahl_bound(self_pct / 100.0)), most_called);
+    section_headline(section, "%s: %s, %s%% of the instructions.%s",
+                     facts->claim == CLAIM_INSTRUCTIONS ? "Most executed" : "Bottleneck",
+                     bottleneck, ROUNDED(self_pct), brief);
+}
+
+void calls_present(section_t *section, const char *prefix, const callgrind_t *profile,
+                   const char *subject, calls_claim_t claim)
+{
+    report_t *const report = section->report;
+    g_autoptr(arena_t) arena = arena_new();
+    table_t *const functions =
+        report_add_table_as(report, "functions", phrase("%sfunctions", prefix));
+    profile_tabulate(functions, profile_of_callgrind(arena, profile), BY_FUNCTION,
+                     LISTED_FUNCTIONS);
+    if (claim == CLAIM_INSTRUCTIONS)
+        table_hide_column(functions, "amdahl_max");
+    add_call_table(report, prefix, profile);
+    if (profile->functions->len == 0) {
+        section_warning(section, "callgrind saw no function run; measure again.");
+        return;
+    }
+    const call_facts_t facts = find_facts(profile, claim);
+    section_rows(section, functions, 0, SHOWN_FUNCTIONS);
+    SECTION_PLOT(section, NULL, "The call graph of the costliest functions",
+                 .name = phrase("%scall_graph", prefix), .dot = graph_of(arena, &facts, subject));
+    add_answer(section, &facts);
 }

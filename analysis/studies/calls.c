@@ -1,15 +1,8 @@
 /* calls: the trainer's cache behaviour in two loop orders, its heap, and its call graph (S7). */
-#include <math.h>
-#include <string.h>
-
-#include "analysis/measure/study.h"
-#include "analysis/metrics/formulas.h"
+#include "analysis/studies/companion.h"
 #include "analysis/studies/valgrind_view.h"
 
-enum {
-    ORDER_COUNT = 2,
-    CACHE_RUNS = WORKLOAD_COUNT * ORDER_COUNT,
-};
+enum { ORDER_COUNT = 2 };
 
 /* Named for the loop orders that the two functions are shipped with. */
 static const struct {
@@ -52,21 +45,17 @@ static void plan(plan_t *plan)
     }
 }
 
-static bool add_cache_row(const raw_t *raw, const char *dataset, size_t order, table_t *table,
-                          GError **error)
+/* Gives the L1 misses a call. */
+static double add_cache_row(table_t *table, const raw_t *raw, const char *dataset, size_t order)
 {
-    g_autofree char *name = g_strjoin("-", dataset, orders[order].name, NULL);
-    const callgrind_t *const profile = callgrind_load(raw, name, error);
-    if (!profile)
-        return false;
-    const callgrind_function_t *const function = callgrind_find(profile, orders[order].function);
+    const char *const name = phrase("%s-%s", dataset, orders[order].name);
+    const callgrind_t *const profile = callgrind_load(raw, name, raw_error(raw));
+    const callgrind_function_t *const function =
+        profile ? callgrind_find(profile, orders[order].function) : NULL;
     if (!function)
-        return fail_input(error, "%s.callgrind lacks %s", name, orders[order].function);
-
+        raw_fail(raw, "%s.callgrind lacks %s", name, orders[order].function);
     /* With its callees: whether the compiler inlined them must not matter. */
-    callgrind_function_t whole = *function;
-    whole.self = function->inclusive;
-    const counts_t counts = counts_of(profile, NULL, &whole);
+    const counts_t counts = function ? counts_with_callees(profile, function) : counts_unknown();
     const json_t *const workload = raw_workload(raw, dataset);
     const double weights =
         json_get_number(workload, "inputs") * json_get_number(workload, "outputs");
@@ -78,68 +67,53 @@ static bool add_cache_row(const raw_t *raw, const char *dataset, size_t order, t
               PUT("l1_miss_pct", percent(counts.l1_misses, counts.accesses)),
               PUT("l1_misses_per_weight", ratio(counts.l1_misses, calls * weights)),
               PUT("ll_misses", ratio(counts.ll_misses, calls)));
-    return true;
-}
-
-static double miss_ratio(const table_t *table, size_t first_row)
-{
-    return ratio(table_number(table, first_row, "l1_misses"),
-                 table_number(table, first_row + 1, "l1_misses"));
+    return ratio(counts.l1_misses, calls);
 }
 
 /* The cause is named only where the shape allows it: more rows in one set than it has ways. */
-static const char *explain_conflict(report_t *report, const json_t *shape, cache_geometry_t l1)
+static const char *explain_conflict(const json_t *shape, cache_geometry_t l1)
 {
     const double row_bytes = model_bytes(json_get_number(shape, "inputs"), 1.0);
     const size_t way_bytes = l1.bytes / l1.ways;
     if (fmod(row_bytes, (double)way_bytes) != 0.0 ||
         !(json_get_number(shape, "outputs") > (double)l1.ways))
         return "";
-    return report_format(
-        report,
+    return phrase(
         " The worst one's rows are a multiple of %zu bytes long, so a walk down a column finds "
         "them all in one set of %zu lines, and each line is evicted before its "
         "next weight is read.",
         way_bytes, l1.ways);
 }
 
-static void answer_cache(section_t *section, const raw_t *raw, const table_t *table,
-                         cache_geometry_t l1)
+/* One workload's L1 misses a call. */
+typedef struct {
+    const char *dataset;
+    double textbook;
+    double optimised;
+    double ratio;
+} misses_t;
+
+static void answer_cache(section_t *section, const raw_t *raw, misses_t worst, misses_t mildest)
 {
-    size_t worst = 0;
-    size_t mildest = 0;
-    for (size_t row = 0; row < CACHE_RUNS; row += ORDER_COUNT) {
-        worst = miss_ratio(table, row) > miss_ratio(table, worst) ? row : worst;
-        mildest = miss_ratio(table, row) < miss_ratio(table, mildest) ? row : mildest;
-    }
-    const char *const dataset = table_text(table, worst, "dataset");
-    const bool differs = miss_ratio(table, worst) > 1.5;
+    const cache_geometry_t l1 = cache_geometry(raw->config, "d1");
     section_answer(
         section,
         "On %s, `fc_activate` misses L1 **%s times** as often as the optimised version (%s against "
         "%s misses a call); on %s, %s times. A %zu-byte line holds %zu weights, so one pass in "
         "order costs at least %s misses a weight.%s",
-        dataset, ROUNDED(miss_ratio(table, worst)),
-        GROUPED(table_number(table, worst, "l1_misses")),
-        GROUPED(table_number(table, worst + 1, "l1_misses")), table_text(table, mildest, "dataset"),
-        ROUNDED(miss_ratio(table, mildest)), l1.line_bytes, l1.line_bytes / sizeof(double),
+        worst.dataset, ROUNDED(worst.ratio), GROUPED(worst.textbook), GROUPED(worst.optimised),
+        mildest.dataset, ROUNDED(mildest.ratio), l1.line_bytes, l1.line_bytes / sizeof(double),
         number_exact(ratio(sizeof(double), (double)l1.line_bytes)).text,
-        differs ? explain_conflict(section->report, raw_workload(raw, dataset), l1)
-                : " So `fc_activate` does not use the cache much worse on any workload, whatever "
-                  "the rows' names say.");
+        worst.ratio > 1.5
+            ? explain_conflict(raw_workload(raw, worst.dataset), l1)
+            : " So `fc_activate` does not use the cache much worse on any workload, whatever "
+              "the rows' names say.");
     section_headline(section, "On %s `fc_activate` has %s times the optimised version's L1 misses.",
-                     dataset, ROUNDED(miss_ratio(table, worst)));
+                     worst.dataset, ROUNDED(worst.ratio));
 }
 
-static bool render_cache(const raw_t *raw, report_t *report, GError **error)
+static void present_cache(const raw_t *raw, report_t *report)
 {
-    table_t *const table = report_add_table(report, "loop_order");
-    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
-        for (size_t order = 0; order < ORDER_COUNT; order++) {
-            if (!add_cache_row(raw, workload_names[w], order, table, error))
-                return false;
-        }
-    }
     const cache_geometry_t l1 = cache_geometry(raw->config, "d1");
     section_t *const section = report_section(report, "S7", "Cache behaviour of two loop orders");
     section_text(
@@ -150,12 +124,19 @@ static bool render_cache(const raw_t *raw, report_t *report, GError **error)
         "which starts empty and has no prefetcher. A vector load is one access, so compare "
         "the misses rather than their percentages.",
         config_size(raw->config, "calls", "samples"), l1.bytes / 1024, l1.ways);
-    section_table(section, table);
-    section_plot(section, (plot_t){.name = "loop_order",
-                                   .table = table,
-                                   .caption = "L1 misses a weight in both loop orders"});
-    answer_cache(section, raw, table, l1);
-    return true;
+    table_t *const table = section_add_table(section, "loop_order");
+    misses_t worst = {0};
+    misses_t mildest = {0};
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        const double textbook = add_cache_row(table, raw, workload_names[w], 0);
+        const double optimised = add_cache_row(table, raw, workload_names[w], 1);
+        const misses_t misses = {workload_names[w], textbook, optimised,
+                                 ratio(textbook, optimised)};
+        worst = w == 0 || misses.ratio > worst.ratio ? misses : worst;
+        mildest = w == 0 || misses.ratio < mildest.ratio ? misses : mildest;
+    }
+    SECTION_PLOT(section, table, "L1 misses a weight in both loop orders");
+    answer_cache(section, raw, worst, mildest);
 }
 
 static double bytes_held_by(const massif_t *profile, const char *function)
@@ -168,11 +149,9 @@ static double bytes_held_by(const massif_t *profile, const char *function)
     return bytes;
 }
 
-static bool render_heap(const raw_t *raw, report_t *report, const char *dataset, GError **error)
+static void present_heap(const raw_t *raw, report_t *report, const char *dataset)
 {
-    const massif_t *const profile = massif_load(raw, "heap", error);
-    if (!profile)
-        return false;
+    const massif_t *const profile = massif_load(raw, "heap", raw_error(raw));
     const json_t *const workload = raw_workload(raw, dataset);
     const double inputs = json_get_number(workload, "inputs");
     const double outputs = json_get_number(workload, "outputs");
@@ -180,8 +159,11 @@ static bool render_heap(const raw_t *raw, report_t *report, const char *dataset,
     const double layer = footprint_layer_bytes(inputs, outputs);
     const double expected = layer + footprint_sample_bytes(inputs, samples);
     /* massif's file has no end mark, but a whole one reaches the weights. */
-    if (g_array_index(profile->snapshots, massif_snapshot_t, profile->peak).heap_bytes < layer)
-        return fail_input(error, "raw/calls/heap.massif ends before the layer is made");
+    if (!profile ||
+        g_array_index(profile->snapshots, massif_snapshot_t, profile->peak).heap_bytes < layer) {
+        raw_fail(raw, "raw/calls/heap.massif ends before the layer is made");
+        return;
+    }
 
     section_t *const section = report_section(report, "S7", "Heap");
     section_text(section,
@@ -189,15 +171,14 @@ static bool render_heap(const raw_t *raw, report_t *report, const char *dataset,
                  "and n = %s outputs, the layer should hold 8 (m n + 2 m + 5 n) bytes, and the "
                  "samples m + 2 bytes each.",
                  GROUPED(samples), dataset, GROUPED(inputs), GROUPED(outputs));
-    const double peak = heap_present(section, "", profile,
-                                     report_format(report, "the trainer on %s", dataset), expected);
+    const double peak =
+        heap_present(section, "", profile, phrase("the trainer on %s", dataset), expected);
     const double tensors = bytes_held_by(profile, "tensor_init");
-    table_t *const table = report_add_table(report, "heap_peak");
+    table_t *const table = section_add_table(section, "heap_peak");
     TABLE_ROW(table, SOURCE_COUNTED, PUT("dataset", dataset), PUT("part", "layer"),
               PUT("expected_bytes", layer), PUT("measured_bytes", tensors));
     TABLE_ROW(table, SOURCE_COUNTED, PUT("dataset", dataset), PUT("part", "all"),
               PUT("expected_bytes", expected), PUT("measured_bytes", peak));
-    section_table(section, table);
     section_answer(
         section,
         "The peak is **%s bytes**, %s%% over the %s expected. The layer holds %s against "
@@ -207,26 +188,23 @@ static bool render_heap(const raw_t *raw, report_t *report, const char *dataset,
         GROUPED(layer), GROUPED(peak - expected - (tensors - layer)));
     section_headline(section, "The heap peaks at %s bytes; %s were expected.", GROUPED(peak),
                      GROUPED(expected));
-    return true;
 }
 
-static bool render(const raw_t *raw, report_t *report, GError **error)
+static void present(const raw_t *raw, report_t *report)
 {
     const char *const dataset = config_text(raw->config, "calls", "dataset");
-    if (!render_cache(raw, report, error) || !render_heap(raw, report, dataset, error))
-        return false;
-    const callgrind_t *const profile = callgrind_load(raw, "calls", error);
+    present_cache(raw, report);
+    present_heap(raw, report, dataset);
+    const callgrind_t *const profile = callgrind_load(raw, "calls", raw_error(raw));
     if (!profile)
-        return false;
+        return;
     const bool is_real = strcmp(json_get_text(raw_workload(raw, dataset), "data"), "real") == 0;
     section_t *const section = report_section(report, "S7", "Call graph");
     section_text(section, "callgrind counted the training loop at -O0 on %zu samples of %s.",
                  config_size(raw->config, "calls", "samples"), dataset);
-    calls_present(
-        section, "", profile,
-        report_format(report, "training at -O0 on %s %s", is_real ? "real" : "synthetic", dataset),
-        CLAIM_BOTTLENECK);
-    return true;
+    calls_present(section, "", profile,
+                  phrase("training at -O0 on %s %s", is_real ? "real" : "synthetic", dataset),
+                  CLAIM_BOTTLENECK);
 }
 
 const study_t study_calls = {
@@ -235,5 +213,5 @@ const study_t study_calls = {
     .title = "Cache behaviour, heap and calls",
     .group = STUDY_COMPANION,
     .plan = plan,
-    .render = render,
+    .present = present,
 };

@@ -1,7 +1,5 @@
 #include "analysis/studies/companion.h"
 
-#include <math.h>
-
 step_t *companion_timing(plan_t *plan, size_t subjects)
 {
     const timing_t timing = {
@@ -71,6 +69,13 @@ series_t companion_time_s(const measurement_t *measured)
 figure_t companion_time_ratio(const measurement_t *over, const measurement_t *under)
 {
     return measurement_ratio(over, under, "cpu_s");
+}
+
+void companion_add_row(table_t *table, const measurement_t *measured)
+{
+    table_row(table, SOURCE_TIMED | counts_source(&measured->counts));
+    table_offer_counts(table, &measured->counts);
+    TABLE_OFFER(table, PUT("time_s", series_median(companion_time_s(measured))));
 }
 
 double companion_checksum(const measurement_t *measured)

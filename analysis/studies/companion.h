@@ -17,8 +17,10 @@ step_t *companion_timing_together(plan_t *plan);
 
 /* By the thread's CPU clock. */
 series_t companion_time_s(const measurement_t *measured);
-
 figure_t companion_time_ratio(const measurement_t *over, const measurement_t *under);
+
+/* Adds a row, and offers it the counts and `time_s`. */
+void companion_add_row(table_t *table, const measurement_t *measured);
 
 /* Of the whole work; NAN if only a slice was timed. */
 double companion_checksum(const measurement_t *measured);

@@ -4,17 +4,12 @@
  * Volumes are always simulated, even where there are counters: a memory controller's count
  * includes every other process. Its notes are {peak_isa, shrink, simulated_elements, dataset}.
  */
-#include <math.h>
-
 #include "analysis/studies/companion.h"
 #include "perceptron/tuned/tuned.h"
 
 #define INTENSITY_NAME "%s-%zu" /* a loop and its repeats */
 
-enum {
-    TRAINER_KERNEL_COUNT = 2,
-    BANDWIDTH_LOOP_COUNT = 2,
-};
+enum { TRAINER_KERNEL_COUNT = 2 };
 
 static const char *const loops[STREAM_LOOP_COUNT] = {"inner", "outer", "hoisted"};
 static const char *const trainers[TRAINER_KERNEL_COUNT] = {"reference", "tuned"};
@@ -23,8 +18,7 @@ typedef struct {
     const char *name;
     double bytes_per_element;
 } bandwidth_loop_t;
-static const bandwidth_loop_t bandwidth_loops[BANDWIDTH_LOOP_COUNT] = {{"read", 24.0},
-                                                                       {"update", 48.0}};
+static const bandwidth_loop_t bandwidth_loops[] = {{"read", 24.0}, {"update", 48.0}};
 
 /* A timed run does about this many passes' worth of work on the full arrays. */
 enum { TIMED_PASSES = 2 };
@@ -57,27 +51,25 @@ static void plan_times(plan_t *plan, const GArray *repeats)
 {
     const size_t elements = config_size(plan->config, "intensity", "elements");
     step_t *const step = companion_timing_together(plan);
-    for (guint i = 0; i < repeats->len; i++) {
-        const size_t r = g_array_index(repeats, size_t, i);
+    EACH (const size_t, r, repeats) {
         for (stream_loop_t loop = 0; loop < STREAM_LOOP_COUNT; loop++) {
-            subject_t subject = loop_subject(plan, loop, elements, r);
-            const size_t turns = loop == STREAM_OUTER ? r : elements;
+            subject_t subject = loop_subject(plan, loop, elements, *r);
+            const size_t turns = loop == STREAM_OUTER ? *r : elements;
             subject.work = (work_t){.flag = "--turns",
                                     .whole = turns,
-                                    .timed = CLAMP(turns * TIMED_PASSES / r, 1, turns)};
+                                    .timed = CLAMP(turns * TIMED_PASSES / *r, 1, turns)};
             step_add(step, subject);
         }
     }
-    for (size_t i = 0; i < BANDWIDTH_LOOP_COUNT; i++)
-        step_add(step,
-                 plan_companion(plan, "stream",
-                                ARGS(bandwidth_loops[i].name, plan_format(plan, "%zu", elements))));
+    EACH (const bandwidth_loop_t, loop, ROWS(bandwidth_loops))
+        step_add(step, plan_companion(plan, "stream",
+                                      ARGS(loop->name, plan_format(plan, "%zu", elements))));
     subject_t peak = plan_companion(plan, "peak", ARGS("fma", PEAK_ROUNDS));
     peak.name = "peak";
     step_add(companion_timing(plan, 1), peak);
 }
 
-static void plan_traffic(plan_t *plan, const GArray *repeats, json_t *notes)
+static void plan_traffic(plan_t *plan, const GArray *repeats)
 {
     const config_t *const config = plan->config;
     cache_geometry_t cache = cache_geometry(config, "ll");
@@ -87,8 +79,8 @@ static void plan_traffic(plan_t *plan, const GArray *repeats, json_t *notes)
          shrink *= 2)
         cache.bytes /= 2;
     const size_t elements = config_size(config, "intensity", "elements") / shrink;
-    json_object_set_new(notes, "shrink", json_integer((json_int_t)shrink));
-    json_object_set_new(notes, "simulated_elements", json_integer((json_int_t)elements));
+    json_object_set_new(plan->notes, "shrink", json_integer((json_int_t)shrink));
+    json_object_set_new(plan->notes, "simulated_elements", json_integer((json_int_t)elements));
 
     /* The longest come first, so that the CPUs finish together. */
     step_t *const step = traffic_step(plan, cache);
@@ -121,12 +113,11 @@ static void plan(plan_t *plan)
     const workload_t *const workload =
         plan_dataset(plan, config_text(config, "intensity", "dataset"),
                      config_size(config, "intensity", "samples"));
-    json_t *const notes = collector_measured(plan->collector, "notes");
-    json_object_set_new(notes, "peak_isa", json_text(tuned_isa_name(0)));
-    json_object_set_new(notes, "dataset", json_text(workload->name));
+    json_set_text(plan->notes, "peak_isa", tuned_isa_name(0));
+    json_set_text(plan->notes, "dataset", workload->name);
     /* Timing comes first: arrays that do not fit in memory take minutes to simulate. */
     plan_times(plan, repeats);
-    plan_traffic(plan, repeats, notes);
+    plan_traffic(plan, repeats);
     plan_trainers(plan, workload);
 }
 
@@ -137,15 +128,12 @@ static double volume_bytes(const raw_t *raw, const counts_t *counts)
                                  (double)cache_geometry(raw->config, "ll").line_bytes);
 }
 
-static bool add_row(table_t *table, const raw_t *raw, const json_t *notes, stream_loop_t loop,
-                    size_t repeats, GError **error)
+static void add_row(table_t *table, const raw_t *raw, stream_loop_t loop, size_t repeats)
 {
-    const measurement_t *const run =
-        measurement_load(raw, error, INTENSITY_NAME, loops[loop], repeats);
-    if (!run)
-        return false;
+    const measurement_t *const run = measurement_of(raw, INTENSITY_NAME, loops[loop], repeats);
     const double elements = (double)config_size(raw->config, "intensity", "elements");
-    const double scale = ratio(elements, json_get_number(notes, "simulated_elements"));
+    const double scale =
+        ratio(elements, json_get_number(measured_notes(raw), "simulated_elements"));
     const double flops = round(scale * run->simulated.flops);
     const double volume = round(scale * volume_bytes(raw, &run->simulated));
     const figure_t time = series_median(companion_time_s(run));
@@ -160,14 +148,11 @@ static bool add_row(table_t *table, const raw_t *raw, const json_t *notes, strea
                   ratio(stream_flops(loop, elements, (double)repeats), analytic_volume)),
               PUT("timed_pct",
                   percent(measurement_units(run, "timed"), measurement_whole(run, "timed"))));
-    /* The arrays are made up, whatever the trainers are given. */
-    g_ptr_array_add(table->data, (void *)"synthetic");
-    return true;
 }
 
-static void introduce(section_t *section, const raw_t *raw, const json_t *notes)
+static void introduce(section_t *section, const raw_t *raw)
 {
-    const double shrink = json_get_number(notes, "shrink");
+    const double shrink = json_get_number(measured_notes(raw), "shrink");
     const double cache_kib = (double)cache_geometry(raw->config, "ll").bytes / 1024;
     section_text(section,
                  "`A[i] += B[i] * C[i]` is repeated r times on arrays of %s doubles. The repeats "
@@ -196,14 +181,14 @@ static void answer(section_t *section, const table_t *table, size_t per_loop)
                                               table_number(table, row, "analytic_intensity")));
         worst_pct = isnan(off_pct) ? INFINITY : fmax(worst_pct, off_pct);
     }
-    number_text_t low[STREAM_LOOP_COUNT];
-    number_text_t high[STREAM_LOOP_COUNT];
-    number_text_t vector[STREAM_LOOP_COUNT];
+    double low[STREAM_LOOP_COUNT];
+    double high[STREAM_LOOP_COUNT];
+    double vector_pct[STREAM_LOOP_COUNT];
     for (size_t loop = 0; loop < STREAM_LOOP_COUNT; loop++) {
         const size_t last = (loop + 1) * per_loop - 1;
-        low[loop] = number_rounded(table_number(table, loop * per_loop, "intensity"));
-        high[loop] = number_rounded(table_number(table, last, "intensity"));
-        vector[loop] = number_grouped(table_number(table, last, "vector_pct"));
+        low[loop] = table_number(table, loop * per_loop, "intensity");
+        high[loop] = table_number(table, last, "intensity");
+        vector_pct[loop] = table_number(table, last, "vector_pct");
     }
     const double most = table_number(table, per_loop - 1, "repeats");
     section_answer(
@@ -214,9 +199,10 @@ static void answer(section_t *section, const table_t *table, size_t per_loop)
         "With the product hoisted it goes from %s to %s. On paper these are 2 r / 32 = "
         "0.0625 r, if the data is fetched once and reused; a flat 0.0625, if every pass fetches it "
         "again; and (r + 1) / 32.",
-        table_number(table, 0, "repeats"), most, low[STREAM_INNER].text, high[STREAM_INNER].text,
-        vector[STREAM_INNER].text, low[STREAM_OUTER].text, high[STREAM_OUTER].text,
-        vector[STREAM_OUTER].text, low[STREAM_HOISTED].text, high[STREAM_HOISTED].text);
+        table_number(table, 0, "repeats"), most, ROUNDED(low[STREAM_INNER]),
+        ROUNDED(high[STREAM_INNER]), GROUPED(vector_pct[STREAM_INNER]), ROUNDED(low[STREAM_OUTER]),
+        ROUNDED(high[STREAM_OUTER]), GROUPED(vector_pct[STREAM_OUTER]),
+        ROUNDED(low[STREAM_HOISTED]), ROUNDED(high[STREAM_HOISTED]));
     if (worst_pct <= 10.0)
         section_text(section, "Every intensity is within %.2g%% of its value on paper.", worst_pct);
     else
@@ -225,35 +211,28 @@ static void answer(section_t *section, const table_t *table, size_t per_loop)
                         "which hold only for arrays far larger than the cache. Raise `elements` "
                         "under `[intensity]`.");
     section_headline(section, "At r = %.0f: %s FLOPs a byte with the repeats inside, %s outside.",
-                     most, high[STREAM_INNER].text, high[STREAM_OUTER].text);
+                     most, ROUNDED(high[STREAM_INNER]), ROUNDED(high[STREAM_OUTER]));
 }
 
 typedef struct {
     table_t *table;
     double bandwidth_gb_s;
     double peak_gflops;
-    const char *tuned_isa;
 } roof_t;
 
-static bool find_roof(roof_t *roof, const raw_t *raw, GError **error)
+static roof_t find_roof(report_t *report, const raw_t *raw)
 {
-    const measurement_t *const peak = measurement_load(raw, error, "peak");
-    if (!peak)
-        return false;
-    roof->peak_gflops =
-        ratio(2e-9 * companion_checksum(peak), series_least(companion_time_s(peak)));
+    const measurement_t *const peak = measurement_of(raw, "peak");
+    roof_t roof = {report_add_table(report, "roofline"), NAN,
+                   ratio(2e-9 * companion_checksum(peak), series_least(companion_time_s(peak)))};
     const double elements = (double)config_size(raw->config, "intensity", "elements");
-    roof->bandwidth_gb_s = NAN;
-    for (size_t i = 0; i < BANDWIDTH_LOOP_COUNT; i++) {
-        const bandwidth_loop_t *const loop = &bandwidth_loops[i];
-        const measurement_t *const timed = measurement_load(raw, error, "%s", loop->name);
-        if (!timed)
-            return false;
-        roof->bandwidth_gb_s =
-            fmax(roof->bandwidth_gb_s, ratio(loop->bytes_per_element * elements / 1e9,
-                                             series_least(companion_time_s(timed))));
+    EACH (const bandwidth_loop_t, loop, ROWS(bandwidth_loops)) {
+        const double least_s =
+            series_least(companion_time_s(measurement_of(raw, "%s", loop->name)));
+        roof.bandwidth_gb_s =
+            fmax(roof.bandwidth_gb_s, ratio(loop->bytes_per_element * elements / 1e9, least_s));
     }
-    return true;
+    return roof;
 }
 
 static void add_point(const roof_t *roof, const char *kernel, double repeats, const char *dataset,
@@ -267,39 +246,34 @@ static void add_point(const roof_t *roof, const char *kernel, double repeats, co
               PUT("peak_gflops", roof->peak_gflops));
 }
 
-static bool add_trainer(roof_t *roof, const raw_t *raw, const char *kernel, GError **error)
+/* Gives a sentence on where it lies. */
+static const char *add_trainer(const roof_t *roof, const measurement_t *run, const char *kernel)
 {
-    const measurement_t *const run = measurement_load(raw, error, "%s", kernel);
-    if (!run)
-        return false;
     const double flops = run->simulated.flops;
-    add_point(roof, kernel, NAN, json_get_text(measured_notes(raw), "dataset"),
-              ratio(flops, volume_bytes(raw, &run->simulated)),
+    const double intensity = ratio(flops, volume_bytes(run->raw, &run->simulated));
+    add_point(roof, kernel, NAN, json_get_text(measured_notes(run->raw), "dataset"), intensity,
               ratio(flops / 1e9, series_median(companion_time_s(run)).value));
-    roof->tuned_isa = json_get_text(measurement_output(run, "timed"), "isa");
-    return true;
-}
-
-static const char *describe_trainer(report_t *report, const roof_t *roof, size_t row)
-{
-    const table_t *const table = roof->table;
-    const double intensity = table_number(table, row, "intensity");
-    if (isnan(table_number(table, row, "roof_pct")))
-        return report_format(report, "The %s trainer could not be placed; measure it again.",
-                             table_text(table, row, "kernel"));
-    return report_format(
-        report,
+    const double roof_pct = table_number(roof->table, table_rows(roof->table) - 1, "roof_pct");
+    if (isnan(roof_pct))
+        return phrase("The %s trainer could not be placed; measure it again.", kernel);
+    const bool is_by_memory = intensity < roofline_ridge(roof->bandwidth_gb_s, roof->peak_gflops);
+    return phrase(
         "The %s trainer, at %s FLOPs a byte, is under the %s roof and reaches %.0f%% of it.",
-        table_text(table, row, "kernel"), ROUNDED(intensity),
-        intensity < roofline_ridge(roof->bandwidth_gb_s, roof->peak_gflops) ? "memory"
-                                                                            : "arithmetic",
-        table_number(table, row, "roof_pct"));
+        kernel, ROUNDED(intensity), is_by_memory ? "memory" : "arithmetic", roof_pct);
 }
 
-static void present(section_t *section, const roof_t *roof, const json_t *notes)
+static void show_roofline(section_t *section, const raw_t *raw, const table_t *kernels)
 {
-    report_t *const report = section->report;
-    const size_t first = table_rows(roof->table) - TRAINER_KERNEL_COUNT;
+    const roof_t roof = find_roof(section->report, raw);
+    for (size_t row = 0; row < table_rows(kernels); row++)
+        add_point(&roof, table_text(kernels, row, "loop"), table_number(kernels, row, "repeats"),
+                  "", table_number(kernels, row, "intensity"),
+                  table_number(kernels, row, "mflops") / 1e3);
+    table_label_data(roof.table, "synthetic");
+    const measurement_t *const reference = measurement_of(raw, "%s", trainers[0]);
+    const measurement_t *const tuned = measurement_of(raw, "%s", trainers[1]);
+    const char *const of_reference = add_trainer(&roof, reference, trainers[0]);
+    const char *const of_tuned = add_trainer(&roof, tuned, trainers[1]);
     section_text(
         section,
         "**The roofline** bounds one core's speed by min(peak, intensity x bandwidth). The "
@@ -308,62 +282,35 @@ static void present(section_t *section, const roof_t *roof, const json_t *notes)
         "one epoch at -O3, with its volume from the full-size simulated cache, starting "
         "empty. The tuned one is counted and timed in %s, the widest that valgrind runs; "
         "its integer work is not in its FLOPs.",
-        report_code(report, json_get_text(notes, "peak_isa")),
-        report_code(report, roof->tuned_isa));
-    section_plot(section, (plot_t){.name = "roofline",
-                                   .table = roof->table,
-                                   .caption = "The loops and the two trainers under the roofline"});
-    section_rows(section, roof->table, first, TRAINER_KERNEL_COUNT);
+        phrase_code(json_get_text(measured_notes(raw), "peak_isa")),
+        phrase_code(json_get_text(measurement_output(tuned, "timed"), "isa")));
+    SECTION_PLOT(section, roof.table, "The loops and the two trainers under the roofline");
+    section_rows(section, roof.table, table_rows(kernels), TRAINER_KERNEL_COUNT);
     section_answer(section,
                    "One core moves **%s GB/s** and peaks at **%s GFLOP/s**, so memory is the limit "
                    "below %s FLOPs a byte. %s %s A point far below its roof is held back by "
                    "something that the roofline leaves out: scalar code, a chain of dependent "
                    "operations, or the inner caches.",
-                   ROUNDED(roof->bandwidth_gb_s), ROUNDED(roof->peak_gflops),
-                   ROUNDED(roofline_ridge(roof->bandwidth_gb_s, roof->peak_gflops)),
-                   describe_trainer(report, roof, first),
-                   describe_trainer(report, roof, first + 1));
+                   ROUNDED(roof.bandwidth_gb_s), ROUNDED(roof.peak_gflops),
+                   ROUNDED(roofline_ridge(roof.bandwidth_gb_s, roof.peak_gflops)), of_reference,
+                   of_tuned);
 }
 
-static bool show_roofline(section_t *section, const raw_t *raw, const table_t *kernels,
-                          GError **error)
-{
-    roof_t roof = {.table = report_add_table(section->report, "roofline")};
-    if (!find_roof(&roof, raw, error))
-        return false;
-    for (size_t row = 0; row < table_rows(kernels); row++) {
-        add_point(&roof, table_text(kernels, row, "loop"), table_number(kernels, row, "repeats"),
-                  "", table_number(kernels, row, "intensity"),
-                  table_number(kernels, row, "mflops") / 1e3);
-        g_ptr_array_add(roof.table->data, kernels->data->pdata[row]);
-    }
-    for (size_t i = 0; i < TRAINER_KERNEL_COUNT; i++) {
-        if (!add_trainer(&roof, raw, trainers[i], error))
-            return false;
-    }
-    present(section, &roof, measured_notes(raw));
-    return true;
-}
-
-static bool render(const raw_t *raw, report_t *report, GError **error)
+static void present(const raw_t *raw, report_t *report)
 {
     g_autoptr(GArray) repeats = config_rising_sizes(raw->config, "intensity", "repeats");
-    const json_t *const notes = measured_notes(raw);
-    table_t *const table = report_add_table(report, "intensity");
-    for (stream_loop_t loop = 0; loop < STREAM_LOOP_COUNT; loop++) {
-        for (guint r = 0; r < repeats->len; r++) {
-            if (!add_row(table, raw, notes, loop, g_array_index(repeats, size_t, r), error))
-                return false;
-        }
-    }
     section_t *const section = study_section(report);
-    introduce(section, raw, notes);
-    section_table(section, table);
-    section_plot(section, (plot_t){.name = "intensity",
-                                   .table = table,
-                                   .caption = "Intensity against repeats, simulated and on paper"});
+    introduce(section, raw);
+    table_t *const table = section_add_table(section, "intensity");
+    for (stream_loop_t loop = 0; loop < STREAM_LOOP_COUNT; loop++) {
+        EACH (const size_t, r, repeats)
+            add_row(table, raw, loop, *r);
+    }
+    /* The arrays are made up, whatever the trainers are given. */
+    table_label_data(table, "synthetic");
+    SECTION_PLOT(section, table, "Intensity against repeats, simulated and on paper");
     answer(section, table, repeats->len);
-    return show_roofline(section, raw, table, error);
+    show_roofline(section, raw, table);
 }
 
 const study_t study_intensity = {
@@ -372,5 +319,5 @@ const study_t study_intensity = {
     .title = "Operational intensity and the roofline",
     .group = STUDY_COMPANION,
     .plan = plan,
-    .render = render,
+    .present = present,
 };

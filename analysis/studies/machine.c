@@ -1,6 +1,4 @@
 /* machine: this CPU as calibration found it, and the cycle model's proof on it (S9). */
-#include <math.h>
-
 #include "analysis/cycles/diagnosis.h"
 #include "analysis/measure/study.h"
 #include "analysis/measure/tools/tracer.h"
@@ -47,16 +45,9 @@ static const struct {
     {"page walk", "tlb_latency", 1, "cycles", AS_IT_IS},
 };
 
-static double number_at(const json_t *list, size_t index)
-{
-    return json_is_number(json_array_get(list, index))
-               ? json_number_value(json_array_get(list, index))
-               : NAN;
-}
-
 static double field(const json_t *calibration, const char *name, size_t index)
 {
-    return number_at(json_object_get(calibration, name), index);
+    return json_as_number(json_array_get(json_at(calibration, name), index));
 }
 
 static void show_facts(section_t *section, const json_t *calibration)
@@ -89,39 +80,29 @@ static void show_facts(section_t *section, const json_t *calibration)
 static void show_ladder(section_t *section, const json_t *ladder)
 {
     table_t *const table = report_add_table(section->report, "memory_ladder");
-    for (size_t i = 0; i < json_array_size(ladder); i++) {
-        const json_t *const rung = json_array_get(ladder, i);
-        TABLE_ROW(table, SOURCE_TIMED, PUT("bytes", number_at(rung, 0)),
-                  PUT("latency_ns", number_at(rung, 1)), PUT("bandwidth_gb_s", number_at(rung, 2)));
-    }
+    EACH (const json_t, rung, ladder)
+        TABLE_ROW(table, SOURCE_TIMED, PUT("bytes", json_as_number(json_array_get(rung, 0))),
+                  PUT("latency_ns", json_as_number(json_array_get(rung, 1))),
+                  PUT("bandwidth_gb_s", json_as_number(json_array_get(rung, 2))));
     section_text(section, "Each step in the latency is a cache that the data has outgrown. The "
                           "loads are in small pages, so at large sizes they also miss the TLB.");
-    section_plot(section,
-                 (plot_t){.name = "memory_ladder",
-                          .table = table,
-                          .caption = "Latency and bandwidth against the size of the data"});
+    SECTION_PLOT(section, table, "Latency and bandwidth against the size of the data");
 }
 
 static void show_proof(section_t *section, const json_t *calibration)
 {
-    const json_t *const proof = json_object_get(calibration, "proof");
-    table_t *const table =
-        json_array_size(proof) ? report_add_table(section->report, "model_proof") : NULL;
-    for (size_t i = 0; i < json_array_size(proof); i++) {
-        const json_t *const row = json_array_get(proof, i);
-        TABLE_ROW(table, SOURCE_TIMED | SOURCE_MODELLED, PUT("limit", json_get_text(row, "limit")),
-                  PUT("timed_cycles", json_get_number(row, "timed_cycles")),
-                  PUT("modelled_cycles", json_get_number(row, "modelled_cycles")),
-                  PUT("named", json_get_text(row, "named")));
-    }
-    if (table) {
+    if (json_array_size(json_at(calibration, "proof"))) {
         section_text(section, "The cycle model must prove itself on four loops with known limits.");
-        section_table(section, table);
+        table_t *const table = section_add_table(section, "model_proof");
+        EACH (const json_t, loop, json_at(calibration, "proof")) {
+            table_row(table, SOURCE_TIMED | SOURCE_MODELLED);
+            table_offer_json(table, loop);
+        }
     }
     const char *const declined = json_get_text(calibration, "declined");
     if (*declined)
         section_warning(section, "The cycle model names no causes here: %s.",
-                        report_message(section->report, declined));
+                        phrase_message(declined));
 }
 
 static bool measure(plan_t *plan, void *context G_GNUC_UNUSED, GError **error)
@@ -134,17 +115,14 @@ static void plan(plan_t *plan)
     plan_call(plan, measure, NULL);
 }
 
-static bool render(const raw_t *raw, report_t *report, GError **error)
+static void present(const raw_t *raw, report_t *report)
 {
-    g_autoptr(json_t) calibration = raw_json(raw, CALIBRATION_FILE, error);
-    g_autoptr(json_t) ladder = calibration ? raw_json(raw, LADDER_FILE, error) : NULL;
-    if (!ladder)
-        return false;
+    g_autoptr(json_t) calibration = raw_json(raw, CALIBRATION_FILE, raw_error(raw));
+    g_autoptr(json_t) ladder = raw_json(raw, LADDER_FILE, raw_error(raw));
     section_t *const section = study_section(report);
     show_facts(section, calibration);
     show_ladder(section, ladder);
     show_proof(section, calibration);
-    return true;
 }
 
 const study_t study_machine = {
@@ -154,5 +132,5 @@ const study_t study_machine = {
     .group = STUDY_COMPANION,
     .is_optional = true,
     .plan = plan,
-    .render = render,
+    .present = present,
 };

@@ -1,11 +1,8 @@
 /* matmul: a matrix product in all six loop orders (S4). */
-#include <math.h>
-
 #include "analysis/studies/companion.h"
 
 enum {
     ORDER_COUNT = 6,
-    PAIR_COUNT = ORDER_COUNT / 2,
     LEAST_SHRUNK_SIZE = 256,
 };
 
@@ -87,15 +84,37 @@ static void plan(plan_t *plan)
                                            COUNT_BIT(COUNT_MEM_OPS) | COUNTS_OF_L1 | COUNTS_OF_L2 |
                                            COUNT_BIT(COUNT_FP_INSTRUCTIONS)};
     step_t *const timed = companion_timing(plan, (size_t)ORDER_COUNT * sizes->len);
-    for (guint i = 0; i < sizes->len; i++) {
-        const size_t size = g_array_index(sizes, size_t, i);
-        add_orders(plan, timed, MATMUL_NAME, size,
-                   (work_t){.whole = size,
-                            .timed = slice_turns(config, "timed_steps", size),
-                            .simulated = slice_turns(config, "simulated_steps", size)});
-    }
+    EACH (const size_t, size, sizes)
+        add_orders(plan, timed, MATMUL_NAME, *size,
+                   (work_t){.whole = *size,
+                            .timed = slice_turns(config, "timed_steps", *size),
+                            .simulated = slice_turns(config, "simulated_steps", *size)});
     plan_step_for(plan, (step_t){STEP_COUNT, .counting = counting}, timed);
     plan_check(plan, counting.wanted, g_array_index(sizes, size_t, sizes->len - 1));
+}
+
+/* The runs of all six orders at one size. */
+typedef struct {
+    size_t size;
+    const measurement_t *runs[ORDER_COUNT];
+} product_t;
+
+static product_t product_of(const raw_t *raw, const char *name_format, size_t size)
+{
+    product_t product = {.size = size};
+    for (size_t i = 0; i < ORDER_COUNT; i++)
+        product.runs[i] = measurement_of(raw, name_format, orders[i], size);
+    return product;
+}
+
+static double l1_miss_pct(const counts_t *counts)
+{
+    return percent(counts->l1_misses, counts->accesses);
+}
+
+static double l2_miss_pct(const counts_t *counts)
+{
+    return percent(counts->l2_misses, counts->l2_accesses);
 }
 
 /* Whether the pairs' ranges lie apart, each gap wider than either range beside it. */
@@ -112,11 +131,11 @@ static bool pairs_are_distinct(const double rates[ORDER_COUNT])
     return true;
 }
 
-static const char *describe_misses(report_t *report, const table_t *table, size_t first)
+static const char *describe_misses(const product_t *product)
 {
     double rates[ORDER_COUNT];
     for (size_t i = 0; i < ORDER_COUNT; i++) {
-        rates[i] = table_number(table, first + i, "l1_miss_pct");
+        rates[i] = l1_miss_pct(&product->runs[i]->counts);
         if (isnan(rates[i]))
             return "";
     }
@@ -126,9 +145,8 @@ static const char *describe_misses(report_t *report, const table_t *table, size_
               "innermost index:"
             : " The L1 miss rates do not fall into three distinct pairs at this size:";
     for (size_t i = 0; i < ORDER_COUNT; i += 2)
-        text = report_format(report, "%s `%s` and `%s` miss %.1f%% and %.1f%%%s", text, orders[i],
-                             orders[i + 1], rates[i], rates[i + 1],
-                             i / 2 + 1 < PAIR_COUNT ? ";" : ".");
+        text = phrase("%s `%s` and `%s` miss %.1f%% and %.1f%%%s", text, orders[i], orders[i + 1],
+                      rates[i], rates[i + 1], i + 2 < ORDER_COUNT ? ";" : ".");
     return text;
 }
 
@@ -156,48 +174,43 @@ static void explain(section_t *section)
 }
 
 /* "`ikj`", with the orders that the intervals cannot tell from it: "`ikj` or `kij`". */
-static const char *name_equals(report_t *report, const measurement_t *const runs[ORDER_COUNT],
-                               size_t one)
+static const char *name_equals(const product_t *product, size_t one)
 {
-    const char *names = report_format(report, "`%s`", orders[one]);
+    const char *names = phrase("`%s`", orders[one]);
     for (size_t i = 0; i < ORDER_COUNT; i++) {
-        const figure_t ratio = companion_time_ratio(runs[i], runs[one]);
+        const figure_t ratio = companion_time_ratio(product->runs[i], product->runs[one]);
         if (i != one && ratio.rounds && !figure_is_above(ratio, 1.0) &&
             !figure_is_below(ratio, 1.0))
-            names = report_format(report, "%s or `%s`", names, orders[i]);
+            names = phrase("%s or `%s`", names, orders[i]);
     }
     return names;
 }
 
-/* The table has ORDER_COUNT rows for each size, in rising size. */
-static void answer(section_t *section, const table_t *table,
-                   const measurement_t *const largest[ORDER_COUNT])
+/* From the largest size. */
+static void answer(section_t *section, const product_t *product)
 {
-    report_t *const report = section->report;
-    const size_t first = table_rows(table) - ORDER_COUNT;
+    double time_s[ORDER_COUNT];
     size_t best = 0;
     size_t worst = 0;
     for (size_t i = 0; i < ORDER_COUNT; i++) {
-        const double time_s = table_number(table, first + i, "thread_cpu_s");
-        best = time_s < table_number(table, first + best, "thread_cpu_s") ? i : best;
-        worst = time_s > table_number(table, first + worst, "thread_cpu_s") ? i : worst;
+        time_s[i] = series_median(companion_time_s(product->runs[i])).value;
+        best = time_s[i] < time_s[best] ? i : best;
+        worst = time_s[i] > time_s[worst] ? i : worst;
     }
-    const figure_t gain = companion_time_ratio(largest[worst], largest[best]);
-    const double size = table_number(table, first, "size");
+    const figure_t gain = companion_time_ratio(product->runs[worst], product->runs[best]);
+    const size_t n = product->size;
     const char *const comparison =
-        method_compare(report, report_format(report, "`%s`", orders[worst]),
-                       report_format(report, "`%s`", orders[best]), gain, "companions");
+        phrase_compare(phrase_code(orders[worst]), phrase_code(orders[best]), gain, "companions");
     if (gain.rounds && !figure_is_above(gain, 1.0)) {
-        section_answer(section, "At n = %.0f no order could be shown to be fastest. %s%s", size,
-                       comparison, describe_misses(report, table, first));
-        section_headline(section, "At n = %.0f the orders' times could not be told apart.", size);
+        section_answer(section, "At n = %zu no order could be shown to be fastest. %s%s", n,
+                       comparison, describe_misses(product));
+        section_headline(section, "At n = %zu the orders' times could not be told apart.", n);
     } else {
-        section_answer(section, "At n = %.0f the fastest order is **%s**, and the slowest %s. %s%s",
-                       size, name_equals(report, largest, best),
-                       name_equals(report, largest, worst), comparison,
-                       describe_misses(report, table, first));
-        section_headline(section, "At n = %.0f, `%s` is %s times as fast as `%s`.", size,
-                         orders[best], ROUNDED(gain.value), orders[worst]);
+        section_answer(section, "At n = %zu the fastest order is **%s**, and the slowest %s. %s%s",
+                       n, name_equals(product, best), name_equals(product, worst), comparison,
+                       describe_misses(product));
+        section_headline(section, "At n = %zu, `%s` is %s times as fast as `%s`.", n, orders[best],
+                         ROUNDED(gain.value), orders[worst]);
     }
     explain(section);
 }
@@ -208,32 +221,21 @@ typedef struct {
     const char *plot;
     const char *title;
     show_t show;
-    count_set_t made_from;
+    count_kind_t made_from; /* gives it its source; COUNT_KINDS for the time */
 } trend_t;
 
 static const trend_t trends[] = {
-    {"cycles", "matmul_cycles", "Cycles", SHOW_COUNT, COUNT_BIT(COUNT_CYCLES)},
-    {"instructions", "matmul_instructions", "Instructions", SHOW_COUNT,
-     COUNT_BIT(COUNT_INSTRUCTIONS)},
-    {"mem_ops", "matmul_mem_ops", "Loads and stores", SHOW_COUNT, COUNT_BIT(COUNT_MEM_OPS)},
+    {"cycles", "matmul_cycles", "Cycles", SHOW_COUNT, COUNT_CYCLES},
+    {"instructions", "matmul_instructions", "Instructions", SHOW_COUNT, COUNT_INSTRUCTIONS},
+    {"mem_ops", "matmul_mem_ops", "Loads and stores", SHOW_COUNT, COUNT_MEM_OPS},
     {"fp_instructions", "matmul_fp_instructions", "Floating-point instructions", SHOW_COUNT,
-     COUNT_BIT(COUNT_FP_INSTRUCTIONS)},
+     COUNT_FP_INSTRUCTIONS},
     {"l1_miss_pct", "matmul_l1_miss", "L1 misses, as % of L1 accesses", SHOW_NUMBER,
-     COUNT_BIT(COUNT_L1_MISSES)},
+     COUNT_L1_MISSES},
     {"l2_miss_pct", "matmul_l2_miss", "L2 misses, as % of L2 accesses", SHOW_NUMBER,
-     COUNT_BIT(COUNT_L2_MISSES)},
-    {"thread_cpu_s", "matmul_time", "Thread CPU time, in seconds", SHOW_NUMBER, 0},
+     COUNT_L2_MISSES},
+    {"thread_cpu_s", "matmul_time", "Thread CPU time, in seconds", SHOW_NUMBER, COUNT_KINDS},
 };
-
-static double l1_miss_pct(const counts_t *counts)
-{
-    return percent(counts->l1_misses, counts->accesses);
-}
-
-static double l2_miss_pct(const counts_t *counts)
-{
-    return percent(counts->l2_misses, counts->l2_accesses);
-}
 
 /* How much of the product a part of the measurement ran. */
 static double share_pct(const measurement_t *run, const char *part)
@@ -241,55 +243,50 @@ static double share_pct(const measurement_t *run, const char *part)
     return percent(measurement_units(run, part), measurement_whole(run, part));
 }
 
-static void add_row(table_t *table, const char *order, size_t size, const measurement_t *run)
-{
-    const counts_t *const counts = &run->counts;
-    const figure_t time = series_median(companion_time_s(run));
-    TABLE_ROW(table, SOURCE_TIMED | counts_source(counts), PUT("order", order), PUT("size", size),
-              PUT("cycles", counts->cycles), PUT("instructions", counts->instructions),
-              PUT("mem_ops", counts->mem_ops), PUT("fp_instructions", counts->fp_instructions),
-              PUT("l1_miss_pct", l1_miss_pct(counts)), PUT("l2_miss_pct", l2_miss_pct(counts)),
-              PUT("thread_cpu_s", time),
-              PUT("realtime_s", series_median(measurement_series(run, "elapsed_s")).value),
-              PUT("counter_s", counts->task_clock_s),
-              PUT("simulated_pct", share_pct(run, "callgrind")),
-              PUT("checksum", companion_checksum(run)), PUT("timed_pct", share_pct(run, "timed")));
-}
-
-static bool load_orders(const raw_t *raw, const char *name_format, size_t size,
-                        const measurement_t *runs[ORDER_COUNT], GError **error)
+static void add_rows(table_t *table, const product_t *product)
 {
     for (size_t i = 0; i < ORDER_COUNT; i++) {
-        if (!(runs[i] = measurement_load(raw, error, name_format, orders[i], size)))
-            return false;
+        const measurement_t *const run = product->runs[i];
+        companion_add_row(table, run);
+        TABLE_SET(table, PUT("order", orders[i]), PUT("size", product->size),
+                  PUT("thread_cpu_s", series_median(companion_time_s(run))),
+                  PUT("realtime_s", series_median(measurement_series(run, "elapsed_s")).value),
+                  PUT("counter_s", run->counts.task_clock_s),
+                  PUT("simulated_pct", share_pct(run, "callgrind")),
+                  PUT("checksum", companion_checksum(run)),
+                  PUT("timed_pct", share_pct(run, "timed")));
     }
-    return true;
 }
 
-/* Whether these were whole products, which can be compared. */
-static bool check_products(section_t *section, const measurement_t *const runs[ORDER_COUNT],
-                           size_t size, bool *all_agree)
+/* Of the products that ran whole: a slice has no checksum. */
+static void compare_checksums(section_t *section, const GArray *products)
 {
-    if (isnan(companion_checksum(runs[0])))
-        return false;
-    for (size_t i = 1; i < ORDER_COUNT && *all_agree; i++) {
-        *all_agree = companion_checksum(runs[i]) == companion_checksum(runs[0]);
-        if (!*all_agree)
+    g_autoptr(GString) compared = g_string_new(NULL);
+    EACH (const product_t, product, products) {
+        if (isnan(companion_checksum(product->runs[0])))
+            continue;
+        for (size_t i = 1; i < ORDER_COUNT; i++) {
+            if (companion_checksum(product->runs[i]) == companion_checksum(product->runs[0]))
+                continue;
             section_warning(section,
                             "At n = %zu, `%s` and `%s` gave different products, so one is wrong. "
                             "Rebuild with `make clean all`, and measure again.",
-                            size, orders[0], orders[i]);
+                            product->size, orders[0], orders[i]);
+            return;
+        }
+        list_append(compared, ", ", "%zu", product->size);
     }
-    return true;
+    if (compared->len)
+        section_text(section, "At n = %s, all six orders gave a product with the same checksum.",
+                     compared->str);
 }
 
 /* Sizes go down the page, so that eight of them still fit across it. */
 static void show_trend(section_t *section, const table_t *table, const trend_t *trend,
                        const counts_t *run)
 {
-    source_t source = trend->made_from ? 0 : SOURCE_TIMED;
-    for (count_kind_t q = 0; q < COUNT_HARDWARE_KINDS; q++)
-        source |= trend->made_from & COUNT_BIT(q) ? run->source[q] : 0;
+    const source_t source =
+        trend->made_from == COUNT_KINDS ? SOURCE_TIMED : run->source[trend->made_from];
     if (!source)
         return;
     table_t *const grid = report_add_table_as(section->report, "matmul_trend", trend->plot);
@@ -303,45 +300,36 @@ static void show_trend(section_t *section, const table_t *table, const trend_t *
     }
     section_text(section, "**%s**", trend->title);
     section_table(section, grid);
-    section_plot(section, (plot_t){.name = trend->plot,
-                                   .script = "matmul",
-                                   .table = grid,
-                                   .caption = report_format(
-                                       section->report, "%s, by size and order", trend->title)});
+    SECTION_PLOT(section, grid, phrase("%s, by size and order", trend->title), .script = "matmul");
 }
 
 static void show_clocks(section_t *section, const table_t *table)
 {
-    table_t *const view = report_add_view(section->report, "matmul_clocks_view", NULL);
-    for (size_t row = table_rows(table) - ORDER_COUNT; row < table_rows(table); row++)
-        TABLE_ROW(view, SOURCE_TIMED, PUT("order", table_text(table, row, "order")),
-                  PUT("thread_cpu_s", table_number(table, row, "thread_cpu_s")),
-                  PUT("realtime_s", table_number(table, row, "realtime_s")),
-                  PUT("counter_s", table_number(table, row, "counter_s")));
     section_text(section, "**Three clocks, at the largest size.** `CLOCK_THREAD_CPUTIME_ID` and "
                           "the kernel's task-clock counter run only while the thread does. "
                           "`CLOCK_REALTIME` also runs while it waits for a CPU, so it reads more "
                           "on a busy machine. The counter is read in runs of its own.");
-    section_table(section, view);
+    table_t *const view = section_add_view(section, "matmul_clocks_view", NULL);
+    for (size_t row = table_rows(table) - ORDER_COUNT; row < table_rows(table); row++) {
+        table_row(view, SOURCE_TIMED);
+        table_offer_row(view, table, row);
+    }
 }
 
-static bool show_slice_check(section_t *section, const measurement_t *largest, GError **error)
+static void show_slice_check(section_t *section, const measurement_t *largest)
 {
     const raw_t *const raw = largest->raw;
     const size_t size = config_size(raw->config, "matmul", "check_size");
-    const measurement_t *wholes[ORDER_COUNT];
-    const measurement_t *slices[ORDER_COUNT];
-    if (!load_orders(raw, MATMUL_WHOLE_NAME, size, wholes, error) ||
-        !load_orders(raw, MATMUL_SLICE_NAME, size, slices, error))
-        return false;
+    const product_t wholes = product_of(raw, MATMUL_WHOLE_NAME, size);
+    const product_t slices = product_of(raw, MATMUL_SLICE_NAME, size);
     table_t *const table = report_add_table(section->report, "matmul_slice_check");
-    const double simulated_size = measurement_whole(wholes[0], "callgrind");
+    const double simulated_size = measurement_whole(wholes.runs[0], "callgrind");
     double l1_gap = NAN;
     double l2_gap = NAN;
     for (size_t i = 0; i < ORDER_COUNT; i++) {
-        const counts_t *const whole = &wholes[i]->simulated;
-        const counts_t *const slice = &slices[i]->simulated;
-        const figure_t time = companion_time_ratio(slices[i], wholes[i]);
+        const counts_t *const whole = &wholes.runs[i]->simulated;
+        const counts_t *const slice = &slices.runs[i]->simulated;
+        const figure_t time = companion_time_ratio(slices.runs[i], wholes.runs[i]);
         TABLE_ROW(
             table, counts_source(whole) | (time.rounds ? SOURCE_TIMED : 0U),
             PUT("order", orders[i]), PUT("size", size), PUT("simulated_size", simulated_size),
@@ -360,14 +348,12 @@ static bool show_slice_check(section_t *section, const measurement_t *largest, G
         "and its times and counts were **scaled** up. Of the largest product, %s%% was timed%s. "
         "As a check, n = %zu ran both whole and as a slice%s:",
         ROUNDED(share_pct(largest, "timed")),
-        largest->callgrind ? report_format(section->report, " and %s%% simulated",
-                                           ROUNDED(share_pct(largest, "callgrind")))
+        largest->callgrind ? phrase(" and %s%% simulated", ROUNDED(share_pct(largest, "callgrind")))
                            : "",
         size,
         simulated_size < (double)size
-            ? report_format(section->report,
-                            ", and was simulated at n = %.0f, with half of L1 and a quarter of L2",
-                            simulated_size)
+            ? phrase(", and was simulated at n = %.0f, with half of L1 and a quarter of L2",
+                     simulated_size)
             : "");
     section_table(section, table);
     if (!isnan(l1_gap + l2_gap))
@@ -375,10 +361,9 @@ static bool show_slice_check(section_t *section, const measurement_t *largest, G
                      "The slices' miss rates are within %.2g points of the whole's for L1, and "
                      "within %.2g for L2.",
                      l1_gap, l2_gap);
-    return true;
 }
 
-static bool render(const raw_t *raw, report_t *report, GError **error)
+static void present(const raw_t *raw, report_t *report)
 {
     g_autoptr(GArray) sizes = config_rising_sizes(raw->config, "matmul", "sizes");
     table_t *const table = report_add_table(report, "matmul");
@@ -386,31 +371,22 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
     section_text(section, "C += A B on n x n row-major doubles, with the three loops in each of "
                           "their six orders, named from the outermost in. The code is scalar and "
                           "not unrolled, so only the order differs.");
-    const measurement_t *runs[ORDER_COUNT];
-    g_autoptr(GString) compared = g_string_new(NULL);
-    bool all_agree = true;
-    guint next = 0;
-    do {
-        const size_t size = g_array_index(sizes, size_t, next);
-        if (!load_orders(raw, MATMUL_NAME, size, runs, error))
-            return false;
-        for (size_t i = 0; i < ORDER_COUNT; i++)
-            add_row(table, orders[i], size, runs[i]);
-        if (check_products(section, runs, size, &all_agree))
-            list_append(compared, ", ", "%zu", size);
-    } while (++next < sizes->len);
-    if (all_agree && compared->len)
-        section_text(section, "At n = %s, all six orders gave a product with the same checksum.",
-                     compared->str);
-
-    answer(section, table, runs);
-    for (size_t i = 0; i < G_N_ELEMENTS(trends); i++)
-        show_trend(section, table, &trends[i], &runs[0]->counts);
+    GArray *const products = arena_array(raw->arena, sizeof(product_t));
+    EACH (const size_t, size, sizes) {
+        const product_t product = product_of(raw, MATMUL_NAME, *size);
+        g_array_append_val(products, product);
+        add_rows(table, &product);
+    }
+    compare_checksums(section, products);
+    const product_t *const largest = ITEM_AT(products, products->len - 1);
+    const measurement_t *const run = largest->runs[0];
+    answer(section, largest);
+    EACH (const trend_t, trend, ROWS(trends))
+        show_trend(section, table, trend, &run->counts);
     show_clocks(section, table);
-    method_counts(section, runs[0]);
-    const bool has_slices =
-        share_pct(runs[0], "timed") < 100.0 || share_pct(runs[0], "callgrind") < 100.0;
-    return !has_slices || show_slice_check(section, runs[0], error);
+    method_counts(section, run);
+    if (share_pct(run, "timed") < 100.0 || share_pct(run, "callgrind") < 100.0)
+        show_slice_check(section, run);
 }
 
 const study_t study_matmul = {
@@ -419,5 +395,5 @@ const study_t study_matmul = {
     .title = "Loop order",
     .group = STUDY_COMPANION,
     .plan = plan,
-    .render = render,
+    .present = present,
 };

@@ -1,6 +1,4 @@
 /* memcheck: six planted memory faults are found, and the trainer has none (S6). */
-#include <string.h>
-
 #include "analysis/measure/study.h"
 #include "analysis/studies/valgrind_view.h"
 
@@ -34,27 +32,30 @@ static void plan(plan_t *plan)
     }
 }
 
-static size_t planted_found(const table_t *errors, size_t faulty_rows)
+static void present(const raw_t *raw, report_t *report)
 {
+    table_t *const errors = report_add_table(report, "memcheck");
+    table_t *const summary = report_add_table(report, "memcheck_summary");
+    size_t faulty_rows = 0;
     size_t found = 0;
-    for (size_t kind = 0; kind < G_N_ELEMENTS(planted_kinds); kind++) {
-        size_t row = 0;
-        while (row < faulty_rows &&
-               strcmp(table_text(errors, row, "kind"), planted_kinds[kind]) != 0)
-            row++;
-        found += row < faulty_rows;
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        const memcheck_t *const log = memcheck_load(raw, programs[i].name, raw_error(raw));
+        if (!log || !log->is_complete) {
+            raw_fail(raw, "memcheck's log of %s is cut short", programs[i].name);
+            return;
+        }
+        memcheck_add_rows(errors, programs[i].name, log);
+        TABLE_ROW(summary, SOURCE_COUNTED, PUT("program", programs[i].name),
+                  PUT("errors", log->errors->len), PUT("leaked_bytes", memcheck_leaked_bytes(log)));
+        if (i > 0)
+            continue;
+        faulty_rows = table_rows(errors);
+        for (size_t k = 0; k < G_N_ELEMENTS(planted_kinds); k++)
+            found += FIND_BY(log->errors, const memcheck_error_t, kind, planted_kinds[k]) != NULL;
     }
-    return found;
-}
-
-static void present(report_t *report, const table_t *errors, const table_t *summary)
-{
-    const size_t faulty_rows = (size_t)table_number(summary, 0, "errors");
     const size_t trainer_rows = table_rows(errors) - faulty_rows;
-    const size_t found = planted_found(errors, faulty_rows);
-    const char *const verdict =
-        trainer_rows ? report_format(report, "%zu errors in the trainer", trainer_rows)
-                     : "no error and no lost block in the trainer";
+    const char *const verdict = trainer_rows ? phrase("%zu errors in the trainer", trainer_rows)
+                                             : "no error and no lost block in the trainer";
 
     section_t *const section = study_section(report);
     section_text(
@@ -79,29 +80,11 @@ static void present(report_t *report, const table_t *errors, const table_t *summ
                      G_N_ELEMENTS(planted_kinds), verdict);
 }
 
-static bool render(const raw_t *raw, report_t *report, GError **error)
-{
-    table_t *const errors = memcheck_table_new(report, "memcheck");
-    table_t *const summary = report_add_table(report, "memcheck_summary");
-    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
-        const memcheck_t *const log = memcheck_load(raw, programs[i].name, error);
-        if (!log)
-            return false;
-        if (!log->is_complete)
-            return fail_input(error, "memcheck's log of %s is cut short", programs[i].name);
-        memcheck_table_add(report, errors, programs[i].name, log);
-        TABLE_ROW(summary, SOURCE_COUNTED, PUT("program", programs[i].name),
-                  PUT("errors", log->errors->len), PUT("leaked_bytes", memcheck_leaked_bytes(log)));
-    }
-    present(report, errors, summary);
-    return true;
-}
-
 const study_t study_memcheck = {
     .name = "memcheck",
     .question = "S6",
     .title = "Memory errors",
     .group = STUDY_COMPANION,
     .plan = plan,
-    .render = render,
+    .present = present,
 };

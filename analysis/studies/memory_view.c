@@ -1,32 +1,14 @@
 /* massif's curve and who holds the memory at its peak; memcheck's findings, with their meanings. */
-#include <math.h>
-#include <string.h>
-
 #include "analysis/metrics/formulas.h"
 #include "analysis/studies/valgrind_view.h"
 
 enum { SHOWN_SITES = 6 };
 
-static const table_t *site_table(report_t *report, const char *prefix, const massif_t *profile,
-                                 double peak_bytes)
-{
-    table_t *const table =
-        report_add_table_as(report, "heap_sites", report_format(report, "%sheap_sites", prefix));
-    EACH (const massif_site_t, site, profile->peak_sites) {
-        if (site->bytes > 0.0)
-            TABLE_ROW(table, SOURCE_COUNTED,
-                      PUT("function", *site->function ? site->function : "(small ones)"),
-                      PUT("place", site->place), PUT("bytes", site->bytes),
-                      PUT("share_pct", percent(site->bytes, peak_bytes)));
-    }
-    return table;
-}
-
 double heap_present(section_t *section, const char *prefix, const massif_t *profile,
                     const char *subject, double expected_bytes)
 {
     report_t *const report = section->report;
-    const char *const name = report_format(report, "%sheap", prefix);
+    const char *const name = phrase("%sheap", prefix);
     table_t *const curve = report_add_table_as(report, "heap_curve", name);
     EACH (const massif_snapshot_t, at, profile->snapshots) {
         TABLE_ROW(curve, SOURCE_COUNTED, PUT("run", subject), PUT("instructions", at->time),
@@ -34,15 +16,20 @@ double heap_present(section_t *section, const char *prefix, const massif_t *prof
                   PUT("expected_bytes", expected_bytes));
     }
     const double peak_bytes = table_number(curve, profile->peak, "heap_bytes");
-    const table_t *const sites = site_table(report, prefix, profile, peak_bytes);
+    table_t *const sites = report_add_table_as(report, "heap_sites", phrase("%s_sites", name));
+    EACH (const massif_site_t, site, profile->peak_sites) {
+        if (site->bytes > 0.0)
+            TABLE_ROW(sites, SOURCE_COUNTED,
+                      PUT("function", *site->function ? site->function : "(small ones)"),
+                      PUT("place", site->place), PUT("bytes", site->bytes),
+                      PUT("share_pct", percent(site->bytes, peak_bytes)));
+    }
     if (peak_bytes == 0.0)
         return peak_bytes;
 
-    section_plot(section, (plot_t){.name = name,
-                                   .script = "heap",
-                                   .table = curve,
-                                   .caption = "Bytes on the heap against instructions executed"});
-    section_rows(section, sites, 0, MIN(table_rows(sites), SHOWN_SITES));
+    SECTION_PLOT(section, curve, "Bytes on the heap against instructions executed",
+                 .script = "heap");
+    section_rows(section, sites, 0, SHOWN_SITES);
     if (!profile->is_peak_exact)
         section_text(section,
                      "Nothing was freed after the largest snapshot, and massif fixes a peak "
@@ -50,10 +37,12 @@ double heap_present(section_t *section, const char *prefix, const massif_t *prof
     return peak_bytes;
 }
 
-static const struct {
+typedef struct {
     const char *kind;
     const char *meaning;
-} meanings[] = {
+} meaning_t;
+
+static const meaning_t meanings[] = {
     {"InvalidWrite", "A write outside any live block, which corrupts whatever is there."},
     {"InvalidRead",
      "A read outside any live block: past an end, after free, or through a bad pointer."},
@@ -72,38 +61,22 @@ static const struct {
      "A block allocated here was never freed, and no pointer to it is left."},
 };
 
-static const char *meaning_of(const char *kind)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++) {
-        if (strcmp(meanings[i].kind, kind) == 0)
-            return meanings[i].meaning;
-    }
-    return "See memcheck's message.";
-}
-
-table_t *memcheck_table_new(report_t *report, const char *name)
-{
-    return report_add_table_as(report, "memcheck", name);
-}
-
-const char *memcheck_place_text(report_t *report, const memcheck_place_t *place)
+const char *phrase_place(const memcheck_place_t *place)
 {
     const char *const function = *place->function ? place->function : "code with no symbol";
     if (*place->file && !isnan(place->line))
-        return report_format(report, "%s (%s:%.0f)", function, place->file, place->line);
+        return phrase("%s (%s:%.0f)", function, place->file, place->line);
     g_autofree char *object = g_path_get_basename(place->object);
-    return *place->object ? report_format(report, "%s (in %s)", function, object)
-                          : "an unknown place";
+    return *place->object ? phrase("%s (in %s)", function, object) : "an unknown place";
 }
 
-static const char *full_message(report_t *report, const memcheck_error_t *error)
+static const char *full_message(const memcheck_error_t *error)
 {
     if (!*error->detail)
         return error->message;
     const bool has_place = *error->detail_place.object;
-    return report_format(report, "%s. %s%s%s", error->message, error->detail,
-                         has_place ? " in " : "",
-                         has_place ? memcheck_place_text(report, &error->detail_place) : "");
+    return phrase("%s. %s%s%s", error->message, error->detail, has_place ? " in " : "",
+                  has_place ? phrase_place(&error->detail_place) : "");
 }
 
 /* In the middle of a run, memcheck can call a block lost that the program would go on to free. */
@@ -112,26 +85,25 @@ static bool was_stopped(const memcheck_t *log)
     return *log->signal;
 }
 
-void memcheck_table_add(report_t *report, table_t *table, const char *program,
-                        const memcheck_t *log)
+void memcheck_add_rows(table_t *table, const char *program, const memcheck_t *log)
 {
     EACH (const memcheck_error_t, error, log->errors) {
         if (was_stopped(log) && !isnan(error->leaked_bytes))
             continue;
+        const meaning_t *const known = FIND_BY(ROWS(meanings), const meaning_t, kind, error->kind);
         TABLE_ROW(table, SOURCE_COUNTED, PUT("program", program), PUT("kind", error->kind),
                   PUT("function", error->place.function), PUT("file", error->place.file),
-                  PUT("line", error->place.line),
-                  PUT("place", memcheck_place_text(report, &error->place)),
+                  PUT("line", error->place.line), PUT("place", phrase_place(&error->place)),
                   PUT("count", error->count), PUT("leaked_bytes", error->leaked_bytes),
-                  PUT("meaning", meaning_of(error->kind)),
-                  PUT("message", full_message(report, error)));
+                  PUT("meaning", known ? known->meaning : "See memcheck's message."),
+                  PUT("message", full_message(error)));
     }
 }
 
 double memcheck_leaked_bytes(const memcheck_t *log)
 {
     double bytes = log->is_complete && !was_stopped(log) ? 0.0 : NAN;
-    for (guint i = 0; i < log->errors->len; i++)
-        bytes += fmax(g_array_index(log->errors, memcheck_error_t, i).leaked_bytes, 0.0);
+    EACH (const memcheck_error_t, error, log->errors)
+        bytes += fmax(error->leaked_bytes, 0.0);
     return bytes;
 }

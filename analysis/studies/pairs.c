@@ -1,7 +1,4 @@
 /* The studies that count one kind of event, and the time, in two variants of a program. */
-#include <math.h>
-
-#include "analysis/measure/study.h"
 #include "analysis/studies/companion.h"
 
 extern const study_t study_layout, study_branches;
@@ -11,74 +8,58 @@ typedef struct {
     const char *size_key;    /* the setting that holds its size */
     const char *variants[2]; /* in the table's order */
     count_kind_t quantity;
-    const char *column; /* of the count */
     const char *caption;
-
-    /* Each adds its paragraphs; `answer` is called only if both counts are known. */
-    void (*introduce)(section_t *section, double size);
-    void (*answer)(section_t *section, double size, const measurement_t *const runs[2]);
 } pair_t;
 
-static void pair_plan(const pair_t *pair, plan_t *plan)
+static void plan_pair(const pair_t *pair, plan_t *plan)
 {
-    const char *const name = pair->name;
-    const counting_t counting = {.wanted =
-                                     COUNT_BIT(pair->quantity) | COUNT_BIT(COUNT_INSTRUCTIONS)};
-    step_t *const timed = companion_timing(plan, 2);
-    step_t *const counted = plan_step(plan, (step_t){STEP_COUNT, .counting = counting});
     const char *const size =
-        plan_format(plan, "%zu", config_size(plan->config, name, pair->size_key));
-    for (size_t i = 0; i < 2; i++) {
-        const subject_t subject = plan_companion(plan, name, ARGS(pair->variants[i], size));
-        step_add(timed, subject);
-        step_add(counted, subject);
-    }
+        plan_format(plan, "%zu", config_size(plan->config, pair->name, pair->size_key));
+    step_t *const timed = companion_timing(plan, 2);
+    for (size_t i = 0; i < 2; i++)
+        step_add(timed, plan_companion(plan, pair->name, ARGS(pair->variants[i], size)));
+    const count_set_t wanted = COUNT_BIT(pair->quantity) | COUNT_BIT(COUNT_INSTRUCTIONS);
+    plan_step_for(plan, (step_t){STEP_COUNT, .counting.wanted = wanted}, timed);
 }
 
-static bool pair_render(const pair_t *pair, const raw_t *raw, report_t *report, GError **error)
+static double size_of(const pair_t *pair, const raw_t *raw)
 {
-    table_t *const table = report_add_table(report, pair->name);
-    const double size = (double)config_size(raw->config, pair->name, pair->size_key);
-    const measurement_t *runs[2];
-    for (size_t i = 0; i < 2; i++) {
-        if (!(runs[i] = measurement_load(raw, error, "%s", pair->variants[i])))
-            return false;
-        const counts_t *const counts = &runs[i]->counts;
-        const double count = counts->value[pair->quantity];
-        const figure_t time = series_median(companion_time_s(runs[i]));
-        TABLE_ROW(table, SOURCE_TIMED | counts_source(counts), PUT("variant", pair->variants[i]),
-                  PUT(pair->column, count), PUT("time_s", time),
-                  PUT("per_element", ratio(count, size)),
-                  PUT("instructions", counts->instructions));
-    }
+    return (double)config_size(raw->config, pair->name, pair->size_key);
+}
 
-    section_t *const section = study_section(report);
-    pair->introduce(section, size);
-    section_table(section, table);
-    section_plot(section, (plot_t){.name = pair->name, .table = table, .caption = pair->caption});
+/* Loads `runs` and shows their table. Gives whether both counts are known, for an answer. */
+static bool show_pair(const pair_t *pair, const raw_t *raw, section_t *section,
+                      const measurement_t *runs[2])
+{
+    table_t *const table = section_add_table(section, pair->name);
+    bool is_counted = true;
+    for (size_t i = 0; i < 2; i++) {
+        runs[i] = measurement_of(raw, "%s", pair->variants[i]);
+        const double count = runs[i]->counts.value[pair->quantity];
+        is_counted &= !isnan(count);
+        companion_add_row(table, runs[i]);
+        TABLE_SET(table, PUT("variant", pair->variants[i]),
+                  PUT("per_element", ratio(count, size_of(pair, raw))));
+    }
+    SECTION_PLOT(section, table, pair->caption);
     if (companion_checksum(runs[0]) != companion_checksum(runs[1]))
         section_warning(section, "The two variants gave different results, so they did not do the "
                                  "same work. Rebuild with `make clean all`, and measure again.");
-    if (isnan(runs[0]->counts.value[pair->quantity] + runs[1]->counts.value[pair->quantity]))
+    if (!is_counted)
         section_headline(section, "Timed, but not counted.");
-    else
-        pair->answer(section, size, runs);
-    method_counts(section, runs[0]);
-    return true;
+    return is_counted;
 }
 
 /* S2: L1 misses of summing one field in an array of structs and in a struct of arrays. */
-static void layout_introduce(section_t *section, double size)
-{
-    section_text(section,
-                 "Each of %s particles has eight 8-byte fields, and the loop sums one of them. In "
-                 "an array of structs (`aos`), every 64-byte cache line holds one value that the "
-                 "loop wants. In a struct of arrays (`soa`), it holds eight.",
-                 GROUPED(size));
-}
+static const pair_t layout = {
+    .name = "layout",
+    .size_key = "particles",
+    .variants = {"aos", "soa"},
+    .quantity = COUNT_L1_MISSES,
+    .caption = "L1 misses and time of an array of structs and of a struct of arrays",
+};
 
-static void layout_answer(section_t *section, double size G_GNUC_UNUSED,
-                          const measurement_t *const runs[2])
+static void layout_answer(section_t *section, const measurement_t *const runs[2])
 {
     const double aos = runs[0]->counts.l1_misses;
     const double soa = runs[1]->counts.l1_misses;
@@ -91,31 +72,29 @@ static void layout_answer(section_t *section, double size G_GNUC_UNUSED,
             ? "Memory moves in whole lines, so fields that a loop reads together belong together."
             : "The array of structs did not miss much more here; the effect needs `particles` "
               "under `[layout]` to far exceed the cache.",
-        method_compare(section->report, "The array of structs", "the struct of arrays",
+        phrase_compare("The array of structs", "the struct of arrays",
                        companion_time_ratio(runs[0], runs[1]), "companions"));
     section_headline(section, "L1 misses: %s as an array of structs, %s as a struct of arrays.",
                      GROUPED(aos), GROUPED(soa));
 }
 
-static const pair_t layout = {
-    .name = "layout",
-    .size_key = "particles",
-    .variants = {"aos", "soa"},
-    .quantity = COUNT_L1_MISSES,
-    .column = "l1_misses",
-    .caption = "L1 misses and time of an array of structs and of a struct of arrays",
-    .introduce = layout_introduce,
-    .answer = layout_answer,
-};
-
 static void layout_plan(plan_t *plan)
 {
-    pair_plan(&layout, plan);
+    plan_pair(&layout, plan);
 }
 
-static bool layout_render(const raw_t *raw, report_t *report, GError **error)
+static void layout_present(const raw_t *raw, report_t *report)
 {
-    return pair_render(&layout, raw, report, error);
+    section_t *const section = study_section(report);
+    section_text(section,
+                 "Each of %s particles has eight 8-byte fields, and the loop sums one of them. In "
+                 "an array of structs (`aos`), every 64-byte cache line holds one value that the "
+                 "loop wants. In a struct of arrays (`soa`), it holds eight.",
+                 GROUPED(size_of(&layout, raw)));
+    const measurement_t *runs[2];
+    if (show_pair(&layout, raw, section, runs))
+        layout_answer(section, runs);
+    method_counts(section, runs[0]);
 }
 
 const study_t study_layout = {
@@ -124,18 +103,17 @@ const study_t study_layout = {
     .title = "Data layout",
     .group = STUDY_COMPANION,
     .plan = layout_plan,
-    .render = layout_render,
+    .present = layout_present,
 };
 
 /* S3: mispredictions of a patterned and of a random condition. */
-static void branches_introduce(section_t *section, double size)
-{
-    section_text(section,
-                 "One loop branches on each of %s conditions, half of them true. They come as "
-                 "true, true, false, false (`patterned`), or the same ones are shuffled "
-                 "(`random`). The machine code is the same; only the order differs.",
-                 GROUPED(size));
-}
+static const pair_t branches = {
+    .name = "branches",
+    .size_key = "conditions",
+    .variants = {"patterned", "random"},
+    .quantity = COUNT_BRANCH_MISSES,
+    .caption = "Mispredictions and time of a patterned and of a random condition",
+};
 
 static void branches_answer(section_t *section, double size, const measurement_t *const runs[2])
 {
@@ -152,8 +130,7 @@ static void branches_answer(section_t *section, double size, const measurement_t
                     "guess at a coin toss."
                   : "So the random order was not much harder to predict: a predictor can "
                     "learn a short sequence, and a compiler can remove the branch.",
-        method_compare(section->report, "The random order", "the patterned one", slowdown,
-                       "companions"));
+        phrase_compare("The random order", "the patterned one", slowdown, "companions"));
     if (is_harder && figure_is_above(slowdown, 1.0)) {
         const double scale =
             ratio(1e9 * series_median(companion_time_s(runs[0])).value, random - patterned);
@@ -167,25 +144,23 @@ static void branches_answer(section_t *section, double size, const measurement_t
                      GROUPED(random));
 }
 
-static const pair_t branches = {
-    .name = "branches",
-    .size_key = "conditions",
-    .variants = {"patterned", "random"},
-    .quantity = COUNT_BRANCH_MISSES,
-    .column = "mispredictions",
-    .caption = "Mispredictions and time of a patterned and of a random condition",
-    .introduce = branches_introduce,
-    .answer = branches_answer,
-};
-
 static void branches_plan(plan_t *plan)
 {
-    pair_plan(&branches, plan);
+    plan_pair(&branches, plan);
 }
 
-static bool branches_render(const raw_t *raw, report_t *report, GError **error)
+static void branches_present(const raw_t *raw, report_t *report)
 {
-    return pair_render(&branches, raw, report, error);
+    section_t *const section = study_section(report);
+    section_text(section,
+                 "One loop branches on each of %s conditions, half of them true. They come as "
+                 "true, true, false, false (`patterned`), or the same ones are shuffled "
+                 "(`random`). The machine code is the same; only the order differs.",
+                 GROUPED(size_of(&branches, raw)));
+    const measurement_t *runs[2];
+    if (show_pair(&branches, raw, section, runs))
+        branches_answer(section, size_of(&branches, raw), runs);
+    method_counts(section, runs[0]);
 }
 
 const study_t study_branches = {
@@ -194,5 +169,5 @@ const study_t study_branches = {
     .title = "Branch prediction",
     .group = STUDY_COMPANION,
     .plan = branches_plan,
-    .render = branches_render,
+    .present = branches_present,
 };

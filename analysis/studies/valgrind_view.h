@@ -5,7 +5,7 @@
 #include "analysis/formats/valgrind/memory.h"
 #include "analysis/report/report.h"
 
-/* A function's name, or its address and object if it has no symbol: plain text. */
+/* Whether it is part of the dynamic loader. */
 bool calls_is_loaders(const callgrind_function_t *function);
 
 /* What the function with most instructions is called. */
@@ -22,20 +22,8 @@ typedef enum {
 void calls_present(section_t *section, const char *prefix, const callgrind_t *profile,
                    const char *subject, calls_claim_t claim);
 
-/* Shares are of the instructions, in percent. */
-typedef struct {
-    const callgrind_t *profile;
-    calls_claim_t claim;
-    const callgrind_function_t *bottleneck;
-    const callgrind_function_t *most_called; /* NULL if nothing was called */
-    const callgrind_function_t *level;       /* another that was called as often, or NULL */
-    const callgrind_call_t *main_call;       /* of `most_called`, from its most frequent caller */
-} call_facts_t;
-
+/* A cost as a percentage of all instructions. */
 double calls_share_pct(const callgrind_t *profile, const double *cost);
-
-/* In graphviz's language. The caller owns it. */
-char *call_graph_dot(report_t *report, const call_facts_t *facts, const char *subject);
 
 /*
  * Adds the tables PREFIXheap and PREFIXheap_sites and the graph PREFIXheap. `subject` names the run
@@ -45,14 +33,15 @@ char *call_graph_dot(report_t *report, const call_facts_t *facts, const char *su
 double heap_present(section_t *section, const char *prefix, const massif_t *profile,
                     const char *subject, double expected_bytes);
 
-table_t *memcheck_table_new(report_t *report, const char *name);
-
-/* A row for each distinct error. */
-void memcheck_table_add(report_t *report, table_t *table, const char *program,
-                        const memcheck_t *log);
+/* Adds a row for each distinct error to a table that is declared as `memcheck`. */
+void memcheck_add_rows(table_t *table, const char *program, const memcheck_t *log);
 
 /* "parse (main.c:12)", "parse (in a.out)" or "an unknown place": plain text. */
-const char *memcheck_place_text(report_t *report, const memcheck_place_t *place);
+const char *phrase_place(const memcheck_place_t *place);
+
+#define memcheck_table_new(report, name) report_add_table_as(report, "memcheck", name)
+#define memcheck_table_add(report, ...) ((void)(report), memcheck_add_rows(__VA_ARGS__))
+#define memcheck_place_text(report, place) ((void)(report), phrase_place(place))
 
 /* NAN if the log ends before the leak check, or a signal ended the program. */
 double memcheck_leaked_bytes(const memcheck_t *log);

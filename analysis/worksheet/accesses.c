@@ -1,7 +1,4 @@
 /* accesses: which weight the training loop touches when, with both versions of activate (W11). */
-#include <math.h>
-
-#include "analysis/core/process.h"
 #include "analysis/measure/measure.h"
 #include "analysis/measure/tools/tracer.h"
 #include "analysis/worksheet/trainer.h"
@@ -131,30 +128,22 @@ static double hit_pct(const counts_t *counts)
     return 100.0 - percent(counts->l1_misses, counts->accesses);
 }
 
-/* Sets *trace to NULL if none could be taken. */
-static bool load_trace(const measurement_t *run, const char *name, const json_t **trace,
-                       GError **error)
+/* Gives its trace; NULL if none could be taken. */
+static const json_t *add_kernel(const measurement_t *run, size_t kernel, table_t *table,
+                                table_t *points)
 {
     const raw_t *const raw = run->raw;
-    *trace = NULL;
-    if (!run->callgrind)
-        return fail_input(error, "raw/accesses has no simulation of %s", name);
-    if (measurement_problem(run, "trace"))
-        return true;
-    *trace = json_keep(raw->arena, raw_json(raw, arena_format(raw->arena, "%s.json", name), error));
-    return *trace != NULL;
-}
-
-static bool add_kernel(const measurement_t *run, const json_t *trace, size_t kernel, table_t *table,
-                       table_t *points, GError **error)
-{
     const char *const name = kernels[kernel].name;
     const callgrind_t *const profile = run->callgrind;
+    const json_t *const trace =
+        measurement_problem(run, "trace")
+            ? NULL
+            : json_keep(raw->arena, raw_json(raw, phrase("%s.json", name), raw_error(raw)));
     const callgrind_function_t *const function = callgrind_find(profile, kernels[kernel].activate);
     const counts_t activate = function ? counts_of(profile, NULL, function) : counts_unknown();
     const counts_t whole = counts_of(profile, NULL, NULL);
-    const char *const dataset = trace ? json_get_text(trace, "dataset")
-                                      : config_text(run->raw->config, "accesses", "dataset");
+    const char *const dataset =
+        trace ? json_get_text(trace, "dataset") : config_text(raw->config, "accesses", "dataset");
     TABLE_ROW(table, SOURCE_COUNTED | SOURCE_SIMULATED, PUT("kernel", name),
               PUT("dataset", dataset), PUT("accesses", json_get_number(trace, "accesses")),
               PUT("hit_rate_pct", hit_pct(&whole)),
@@ -162,22 +151,20 @@ static bool add_kernel(const measurement_t *run, const json_t *trace, size_t ker
               PUT("activate_l1_misses", activate.l1_misses),
               PUT("row_change_pct", json_get_number(trace, "row_change_pct")));
 
-    size_t i;
-    json_t *point;
-    json_array_foreach (json_object_get(trace, "points"), i, point) {
-        g_autoptr(GArray) fields = json_numbers(point);
-        if (fields->len != 3)
-            return fail_input(error, "%s.json: point %zu is not one", name, i + 1);
+    EACH (const json_t, point, json_at(trace, "points")) {
+        if (json_array_size(point) != 3)
+            raw_fail(raw, "%s.json: point %u is not one", name, point_index + 1);
         TABLE_ROW(points, SOURCE_COUNTED | SOURCE_SIMULATED, PUT("kernel", name),
-                  PUT("dataset", dataset), PUT("instructions", g_array_index(fields, double, 0)),
-                  PUT("offset_bytes", g_array_index(fields, double, 1)),
-                  PUT("access", g_array_index(fields, double, 2) == 1.0 ? "store" : "load"),
+                  PUT("dataset", dataset),
+                  PUT("instructions", json_as_number(json_array_get(point, 0))),
+                  PUT("offset_bytes", json_as_number(json_array_get(point, 1))),
+                  PUT("access", json_as_number(json_array_get(point, 2)) == 1.0 ? "store" : "load"),
                   PUT("hit_rate_pct", round(10.0 * hit_pct(&whole)) / 10.0));
     }
-    return true;
+    return trace;
 }
 
-static const char *describe(report_t *report, const table_t *table, size_t row)
+static const char *describe(const table_t *table, size_t row)
 {
     const double changes_pct = table_number(table, row, "row_change_pct");
     const char *walk = "";
@@ -186,48 +173,47 @@ static const char *describe(report_t *report, const table_t *table, size_t row)
     else if (changes_pct <= 5.0)
         walk = "walks along each row in turn, which shows as one ramp through memory; it ";
     else if (!isnan(changes_pct))
-        walk = report_format(report, "changes row on %.0f%% of its steps; it ", changes_pct);
-    return report_format(report, "`%s` %smisses L1 %s times, and %s%% of its accesses hit.",
-                         kernels[row].activate, walk,
-                         GROUPED(table_number(table, row, "activate_l1_misses")),
-                         ROUNDED(table_number(table, row, "activate_hit_rate_pct")));
+        walk = phrase("changes row on %.0f%% of its steps; it ", changes_pct);
+    return phrase("`%s` %smisses L1 %s times, and %s%% of its accesses hit.", kernels[row].activate,
+                  walk, GROUPED(table_number(table, row, "activate_l1_misses")),
+                  ROUNDED(table_number(table, row, "activate_hit_rate_pct")));
 }
 
 static void answer(section_t *section, const table_t *table)
 {
-    report_t *const report = section->report;
     const double gain = ratio(table_number(table, 0, "activate_l1_misses"),
                               table_number(table, 1, "activate_l1_misses"));
     const char *verdict = "";
     if (gain > 1.1 || gain < 1 / 1.1)
-        verdict = report_format(report, " The first has %s times the misses of the second.",
-                                ROUNDED(gain));
+        verdict = phrase(" The first has %s times the misses of the second.", ROUNDED(gain));
     else if (!isnan(gain))
         verdict = " The two miss about equally often. A version that makes fewer, wider accesses "
                   "has a lower hit rate for the same misses.";
     section_answer(section,
                    "%s %s%s Over the whole loop the hit rate is **%s%%** with the first and "
                    "**%s%%** with the second.",
-                   describe(report, table, 0), describe(report, table, 1), verdict,
+                   describe(table, 0), describe(table, 1), verdict,
                    ROUNDED(table_number(table, 0, "hit_rate_pct")),
                    ROUNDED(table_number(table, 1, "hit_rate_pct")));
     section_headline(section, "L1 hit rate on %s: %.1f%% as written, %.1f%% with `%s`.",
-                     report_escape(report, table_text(table, 0, "dataset")),
+                     phrase_text(table_text(table, 0, "dataset")),
                      table_number(table, 0, "hit_rate_pct"), table_number(table, 1, "hit_rate_pct"),
                      kernels[1].activate);
 }
 
-static bool render(const raw_t *raw, report_t *report, GError **error)
+static void present(const raw_t *raw, report_t *report)
 {
     table_t *const table = report_add_table(report, "weight_accesses");
     table_t *const points = report_add_table(report, "weight_access_trace");
     const measurement_t *run = NULL;
     const json_t *trace = NULL;
     for (size_t kernel = 0; kernel < KERNEL_COUNT; kernel++) {
-        run = measurement_load(raw, error, "%s", kernels[kernel].name);
-        if (!run || !load_trace(run, kernels[kernel].name, &trace, error) ||
-            !add_kernel(run, trace, kernel, table, points, error))
-            return false;
+        run = measurement_of(raw, "%s", kernels[kernel].name);
+        if (!run->callgrind) {
+            raw_fail(raw, "raw/accesses has no simulation of %s", kernels[kernel].name);
+            return;
+        }
+        trace = add_kernel(run, kernel, table, points);
     }
 
     const size_t asked = config_size(raw->config, "accesses", "samples");
@@ -241,20 +227,18 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
             "the graph shows an even selection of those that fall in the weights. A vector "
             "access counts once.",
             samples, samples == 1.0 ? "" : "s");
-    else
+    else if (measurement_problem(run, "trace"))
         section_warning(section, "The accesses were not traced: %s.",
-                        report_message(report, measurement_problem(run, "trace")));
+                        phrase_message(measurement_problem(run, "trace")));
     section_text(section,
                  "The hit rates are of all data accesses of %zu sample%s, in a model of a %zu "
                  "KiB, %zu-way L1 cache that starts empty.",
                  asked, plural(asked), l1.bytes / 1024, l1.ways);
     section_table(section, table);
     if (trace)
-        section_plot(section, (plot_t){.name = "weight_accesses",
-                                       .table = points,
-                                       .caption = "Addresses of the weight accesses against time"});
+        SECTION_PLOT(section, points, "Addresses of the weight accesses against time",
+                     .name = "weight_accesses");
     answer(section, table);
-    return true;
 }
 
 const study_t study_accesses = {
@@ -263,5 +247,5 @@ const study_t study_accesses = {
     .title = "Weight accesses",
     .group = STUDY_WORKSHEET,
     .plan = plan,
-    .render = render,
+    .present = present,
 };

@@ -1,22 +1,14 @@
 /* W10 from any points, whether measured, modelled or imported. */
-#include <math.h>
-
 #include "analysis/worksheet/trainer.h"
 
 #define MHZ(row) ROUNDED((row)->ghz * 1e3)
 
-static bool has_range(const dvfs_analysis_t *analysis)
+static const char *describe_residuals(residuals_t residuals)
 {
-    return analysis->lowest && analysis->highest->ghz > analysis->lowest->ghz;
+    return phrase("residuals %.2f%% rms, %.2f%% at most", residuals.rms_pct, residuals.largest_pct);
 }
 
-static const char *describe_residuals(report_t *report, residuals_t residuals)
-{
-    return report_format(report, "residuals %.2f%% rms, %.2f%% at most", residuals.rms_pct,
-                         residuals.largest_pct);
-}
-
-static const char *describe_fixed_share(report_t *report, const dvfs_analysis_t *analysis)
+static const char *describe_fixed_share(const dvfs_analysis_t *analysis)
 {
     const double low_share = dvfs_fixed_share(analysis->time, analysis->lowest->ghz);
     const double high_share = dvfs_fixed_share(analysis->time, analysis->highest->ghz);
@@ -24,8 +16,7 @@ static const char *describe_fixed_share(report_t *report, const dvfs_analysis_t 
         return "The time does not fall as the clock rises, so the clock is not what limits it.";
     if (!(high_share >= 0.0005))
         return "No measurable part of the time is independent of the clock.";
-    return report_format(
-        report,
+    return phrase(
         "The b seconds, such as waits for memory, do not scale with the clock: %.1f%% of the time "
         "at %s MHz and **%.1f%% at %s MHz**. By Amdahl's law no clock, however fast, gains more "
         "than 1 / %s = %s times over %s MHz.",
@@ -35,7 +26,6 @@ static const char *describe_fixed_share(report_t *report, const dvfs_analysis_t 
 
 static void answer_time(section_t *section, const dvfs_analysis_t *analysis, bool is_modelled)
 {
-    report_t *const report = section->report;
     const dvfs_row_t *const low = analysis->lowest;
     const dvfs_row_t *const high = analysis->highest;
     const time_law_t law = analysis->time;
@@ -43,10 +33,9 @@ static void answer_time(section_t *section, const dvfs_analysis_t *analysis, boo
     if (is_modelled)
         fit = "";
     else if (!isnan(law.a))
-        fit = report_format(
-            report, " With f in GHz, time = a / f + b fits with a = %s and b = %s s (%s). %s",
-            ROUNDED(law.a), ROUNDED(law.b_s), describe_residuals(report, law.residuals),
-            describe_fixed_share(report, analysis));
+        fit = phrase(" With f in GHz, time = a / f + b fits with a = %s and b = %s s (%s). %s",
+                     ROUNDED(law.a), ROUNDED(law.b_s), describe_residuals(law.residuals),
+                     describe_fixed_share(analysis));
     section_answer(section,
                    "From %s to %s MHz, %s times the clock, the %stime goes from %s s to %s s: a "
                    "speedup of %s.%s",
@@ -60,7 +49,7 @@ static void answer_power(section_t *section, power_law_t law)
 {
     section_answer(section, "Power = P0 + k f^n fits with P0 = %s W, k = %s and n = %s (%s). %s",
                    ROUNDED(law.p0_w), ROUNDED(law.k), ROUNDED(law.n),
-                   describe_residuals(section->report, law.residuals),
+                   describe_residuals(law.residuals),
                    law.is_line ? "These points do not determine n, so it is fixed at 1."
                                : "P0 is drawn at any clock. n is above 1 because switching power "
                                  "is C V² f, and a faster clock needs a higher voltage V.");
@@ -92,48 +81,41 @@ static void answer_energy(section_t *section, const dvfs_analysis_t *analysis, b
 
 static void answer_one_clock(section_t *section, const dvfs_row_t *row)
 {
-    report_t *const report = section->report;
-    const char *const energy =
-        isnan(row->point.energy_j)
-            ? ""
-            : report_format(report, " and %s J, at %s W", ROUNDED(row->point.energy_j),
-                            ROUNDED(row->point.power_w));
+    const char *const energy = isnan(row->point.energy_j)
+                                   ? ""
+                                   : phrase(" and %s J, at %s W", ROUNDED(row->point.energy_j),
+                                            ROUNDED(row->point.power_w));
     const char *const values =
-        report_format(report, "%s MHz: %s s%s", MHZ(row), ROUNDED(row->point.time_s), energy);
+        phrase("%s MHz: %s s%s", MHZ(row), ROUNDED(row->point.time_s), energy);
     section_headline(section, "One clock only, %s.", values);
     section_answer(section, "At %s. One clock speed shows no trend, so nothing is fitted.", values);
 }
 
-static void write_headline(section_t *section, const dvfs_analysis_t *analysis, bool is_modelled)
-{
-    report_t *const report = section->report;
-    const char *const energy =
-        analysis->least_energy_delay
-            ? report_format(report, "; least energy at %s MHz, least energy-delay at %s MHz",
-                            MHZ(analysis->least_energy), MHZ(analysis->least_energy_delay))
-            : "";
-    section_headline(
-        section, "%s%s to %s MHz gives a speedup of %s%s.", is_modelled ? "Modelled: " : "",
-        MHZ(analysis->lowest), MHZ(analysis->highest),
-        ROUNDED(speedup(analysis->lowest->point.time_s, analysis->highest->point.time_s)), energy);
-}
-
 /* A model's laws are its assumptions, so they are not given as fits. */
-static void dvfs_answer(section_t *section, const dvfs_analysis_t *analysis, bool is_modelled)
+static void answer(section_t *section, const dvfs_analysis_t *analysis, bool is_modelled)
 {
-    if (has_range(analysis)) {
-        write_headline(section, analysis, is_modelled);
+    const dvfs_row_t *const low = analysis->lowest;
+    const dvfs_row_t *const high = analysis->highest;
+    const bool has_range = low && high->ghz > low->ghz;
+    if (has_range) {
+        const char *const energy =
+            analysis->least_energy_delay
+                ? phrase("; least energy at %s MHz, least energy-delay at %s MHz",
+                         MHZ(analysis->least_energy), MHZ(analysis->least_energy_delay))
+                : "";
+        section_headline(section, "%s%s to %s MHz gives a speedup of %s%s.",
+                         is_modelled ? "Modelled: " : "", MHZ(low), MHZ(high),
+                         ROUNDED(speedup(low->point.time_s, high->point.time_s)), energy);
         answer_time(section, analysis, is_modelled);
-    } else if (analysis->lowest) {
-        answer_one_clock(section, analysis->lowest);
+    } else if (low) {
+        answer_one_clock(section, low);
     } else {
-        section_headline(section, "%s",
-                         analysis->flagged ? "No point ran at the clock asked for."
-                                           : "No time is known at any clock.");
+        section_headline(section, analysis->flagged ? "No point ran at the clock asked for."
+                                                    : "No time is known at any clock.");
     }
     if (!is_modelled && !isnan(analysis->power.k))
         answer_power(section, analysis->power);
-    if (has_range(analysis) && analysis->least_energy_delay)
+    if (has_range && analysis->least_energy_delay)
         answer_energy(section, analysis, is_modelled);
 }
 
@@ -150,16 +132,13 @@ static void explain_flag(section_t *section, const dvfs_analysis_t *analysis, dv
                         reason);
 }
 
-static void dvfs_explain_flags(section_t *section, const dvfs_analysis_t *analysis,
-                               double tolerance_pct)
+static void explain_flags(section_t *section, const dvfs_analysis_t *analysis, double tolerance_pct)
 {
-    explain_flag(
-        section, analysis, DVFS_MISSED,
-        report_format(section->report,
-                      "The achieved clock was more than %s%% from its target (`missed`). "
-                      "Turbo, a thermal or power cap, or firmware that ignores the request "
-                      "can do that; let the machine cool, plug it in, and sweep again.",
-                      ROUNDED(tolerance_pct)));
+    explain_flag(section, analysis, DVFS_MISSED,
+                 phrase("The achieved clock was more than %s%% from its target (`missed`). "
+                        "Turbo, a thermal or power cap, or firmware that ignores the request "
+                        "can do that; let the machine cool, plug it in, and sweep again.",
+                        ROUNDED(tolerance_pct)));
     explain_flag(section, analysis, DVFS_OVERRIDDEN,
                  "The limits did not read back as they were set (`overridden`). Stop TLP, tuned, "
                  "thermald or power-profiles-daemon, and sweep again.");
@@ -175,31 +154,11 @@ static const char *const status_names[] = {[DVFS_OK] = "ok",
                                            [DVFS_OVERRIDDEN] = "overridden",
                                            [DVFS_SUSPECT] = "suspect"};
 
-static const struct {
-    const char *name;
-    const char *column;
-    const char *caption;
-} graphs[] = {
-    {"dvfs_time", "time_s", "Execution time against clock speed"},
-    {"dvfs_energy", "energy_j", "Energy against clock speed"},
-    {"dvfs_power", "power_w", "Power against clock speed"},
-};
-
-static bool has_values(const table_t *table, const char *column)
-{
-    for (size_t row = 0; row < table_rows(table); row++) {
-        if (!isnan(table_number(table, row, column)))
-            return true;
-    }
-    return false;
-}
-
 static table_t *tabulate_points(report_t *report, const dvfs_sweep_t *sweep,
                                 const dvfs_analysis_t *analysis)
 {
     table_t *const table = report_add_table(report, "dvfs");
-    for (size_t i = 0; i < analysis->count; i++) {
-        const dvfs_row_t *const row = &analysis->rows[i];
+    EACH (const dvfs_row_t, row, FIRST_ROWS(analysis->rows, analysis->count)) {
         const dvfs_point_t *const point = &row->point;
         const bool is_fitted = row->status == DVFS_OK && !(sweep->source & SOURCE_MODELLED);
         const double fit_time_s = is_fitted ? dvfs_time_s(analysis->time, row->ghz) : NAN;
@@ -216,11 +175,9 @@ static table_t *tabulate_points(report_t *report, const dvfs_sweep_t *sweep,
                   PUT("dataset", sweep->dataset ? sweep->dataset : ""));
     }
     /* The page leaves out a column that would be n/a all the way down, or ok all the way down. */
-    for (const column_t *column = table->columns; column < table->columns + table->column_count;
-         column++) {
-        if (column->is_text ? analysis->flagged == 0 : !has_values(table, column->name))
-            table_hide_column(table, column->name);
-    }
+    table_hide_unknown(table);
+    if (analysis->flagged == 0)
+        table_hide_column(table, "status");
     return table;
 }
 
@@ -245,6 +202,15 @@ static void tabulate_fits(report_t *report, source_t source, const dvfs_analysis
               PUT("least_energy_delay_mhz", mhz_of(analysis->least_energy_delay)));
 }
 
+static void plot_known(section_t *section, const table_t *table, const char *column,
+                       const char *name, const char *quantity)
+{
+    const char *const kind = table_source(table) & SOURCE_MODELLED ? ", modelled" : "";
+    if (table_has_values(table, column))
+        SECTION_PLOT(section, table, phrase("%s against clock speed%s", quantity, kind),
+                     .name = name);
+}
+
 section_t *dvfs_present(report_t *report, const dvfs_sweep_t *sweep)
 {
     const double tolerance_pct =
@@ -259,14 +225,10 @@ section_t *dvfs_present(report_t *report, const dvfs_sweep_t *sweep)
         section_text(section, "%s", sweep->method);
     if (analysis.count > 0)
         section_table(section, table);
-    dvfs_explain_flags(section, &analysis, tolerance_pct);
-    dvfs_answer(section, &analysis, is_modelled);
-    for (size_t i = 0; i < G_N_ELEMENTS(graphs); i++) {
-        const char *const caption =
-            report_format(report, "%s%s", graphs[i].caption, is_modelled ? ", modelled" : "");
-        if (has_values(table, graphs[i].column))
-            section_plot(section,
-                         (plot_t){.name = graphs[i].name, .table = table, .caption = caption});
-    }
+    explain_flags(section, &analysis, tolerance_pct);
+    answer(section, &analysis, is_modelled);
+    plot_known(section, table, "time_s", "dvfs_time", "Execution time");
+    plot_known(section, table, "energy_j", "dvfs_energy", "Energy");
+    plot_known(section, table, "power_w", "dvfs_power", "Power");
     return section;
 }

@@ -1,7 +1,4 @@
 /* dvfs: W10 from this machine's measured work and a stated power model. */
-#include <math.h>
-#include <string.h>
-
 #include "analysis/worksheet/trainer.h"
 
 #define MODEL "dvfs_model"
@@ -38,17 +35,10 @@ static void plan(plan_t *plan)
                   g_file_test("/sys/devices/system/cpu/cpu0/cpufreq", G_FILE_TEST_EXISTS)));
 }
 
-typedef struct {
-    double ghz;
-    double time_s; /* of one pass */
-    size_t runs;
-} pass_t;
-
 static void warn_of_range(section_t *section, const raw_t *raw, const GArray *clocks)
 {
-    const json_t *const is_stated = json_object_get(measured_notes(raw), "is_range_stated");
     g_autoptr(GArray) fitted = config_rising_sizes(raw->config, MODEL, "fitted_mhz");
-    if (!json_is_true(is_stated) || fitted->len == 0) {
+    if (!json_get_flag(measured_notes(raw), "is_range_stated") || fitted->len == 0) {
         section_text(section, "The range on which this power law was fitted is not known; "
                               "`fitted_mhz` under `[dvfs_model]` states it.");
         return;
@@ -56,10 +46,9 @@ static void warn_of_range(section_t *section, const raw_t *raw, const GArray *cl
     const size_t low = g_array_index(fitted, size_t, 0);
     const size_t high = g_array_index(fitted, size_t, fitted->len - 1);
     g_autoptr(GString) outside = g_string_new(NULL);
-    for (guint i = 0; i < clocks->len; i++) {
-        const double mhz = g_array_index(clocks, double, i);
-        if (mhz < (double)low || mhz > (double)high)
-            list_append(outside, ", ", "%.0f", mhz);
+    EACH (const double, mhz, clocks) {
+        if (*mhz < (double)low || *mhz > (double)high)
+            list_append(outside, ", ", "%.0f", *mhz);
     }
     if (outside->len)
         section_warning(section,
@@ -69,26 +58,23 @@ static void warn_of_range(section_t *section, const raw_t *raw, const GArray *cl
 }
 
 /* The share of the time that no clock shortens, and in *basis a clause on where that is from. */
-static double fixed_share(report_t *report, const measurement_t *run, const char **basis)
+static double fixed_share(const measurement_t *run, const char **basis)
 {
     const raw_t *const raw = run->raw;
     const diagnosis_t *const model = diagnosis_load(raw, "work");
     const char *const refusal = trainer_model_refusal(model, run);
     if (!refusal && !isnan(model->unscaled_share)) {
-        *basis = report_format(
-            report,
+        *basis = phrase(
             "where the cycle model finds that %.1f%% of that time does not scale with "
             "the clock: it takes the caches to keep step with the core, and main memory not to",
             100.0 * model->unscaled_share);
         return model->unscaled_share;
     }
     const double assumed_pct = config_number(raw->config, MODEL, "fixed_share_pct");
-    *basis =
-        report_format(report, "which assumes that %s%% of that time does not scale with the clock",
-                      ROUNDED(assumed_pct));
+    *basis = phrase("which assumes that %s%% of that time does not scale with the clock",
+                    ROUNDED(assumed_pct));
     if (refusal && diagnosis_saved(raw, "work"))
-        *basis = report_format(report, "%s (the cycle model could not say: %s)", *basis,
-                               report_message(report, refusal));
+        *basis = phrase("%s (the cycle model could not say: %s)", *basis, phrase_message(refusal));
     return assumed_pct / 100.0;
 }
 
@@ -112,68 +98,57 @@ static GArray *clocks_mhz(const config_t *config, double own_ghz)
     return clocks;
 }
 
-static const char *describe_model(report_t *report, const raw_t *raw, const char *basis,
-                                  pass_t work, time_law_t time, power_law_t power)
+static const char *describe_model(const raw_t *raw, const char *basis, figure_t pass_s, double ghz,
+                                  time_law_t time, power_law_t power)
 {
     g_autofree char *load = dvfs_work_describe(raw);
-    const char *const origin =
-        json_is_true(json_object_get(measured_notes(raw), "is_origin_stated"))
-            ? report_escape(report, config_text(raw->config, MODEL, "origin"))
-            : "your configuration";
-    return report_format(
-        report,
+    const char *const origin = json_get_flag(measured_notes(raw), "is_origin_stated")
+                                   ? phrase_text(config_text(raw->config, MODEL, "origin"))
+                                   : "your configuration";
+    return phrase(
         "**These numbers are modelled, not measured: no clock was changed and no energy was "
         "read.** What was measured here is the work: one pass over %s takes %s s at an estimated "
         "%s MHz (medians of %zu runs). With f in GHz, the model is:\n\n"
         "- time = %s / f + %s s, %s;\n"
         "- power = %s + %s f^%s W, from %s;\n"
         "- energy = power × time.",
-        load, ROUNDED(work.time_s), ROUNDED(work.ghz * 1e3), work.runs, ROUNDED(time.a),
+        load, ROUNDED(pass_s.value), ROUNDED(ghz * 1e3), pass_s.rounds, ROUNDED(time.a),
         ROUNDED(time.b_s), basis, ROUNDED(power.p0_w), ROUNDED(power.k), ROUNDED(power.n), origin);
 }
 
-static bool render(const raw_t *raw, report_t *report, GError **error)
+static void present(const raw_t *raw, report_t *report)
 {
-    const measurement_t *const measured = measurement_load(raw, error, "work");
-    if (!measured)
-        return false;
-    const json_t *const record = measured_notes(raw);
+    const measurement_t *const measured = measurement_of(raw, "work");
     const config_t *const config = raw->config;
-    const figure_t time_s = series_median(measurement_series(measured, "elapsed_s"));
-    const pass_t work = {.ghz = series_median(measurement_series(measured, "clock_hz")).value / 1e9,
-                         .time_s = time_s.value,
-
-                         .runs = time_s.rounds};
-    if (!(work.time_s > 0.0))
-        return fail_input(error, "raw/dvfs has no timed run");
-    if (!(work.ghz > 0.0)) {
+    const figure_t pass_s = series_median(measurement_series(measured, "elapsed_s"));
+    const double ghz = series_median(measurement_series(measured, "clock_hz")).value / 1e9;
+    if (!(pass_s.value > 0.0))
+        raw_fail(raw, "raw/dvfs has no timed run");
+    if (!(ghz > 0.0)) {
         section_t *const section = study_section(report);
         section_headline(section, "Not measured.");
         section_warning(section, "The clock can be estimated only on x86-64 and aarch64; "
                                  "`sudo make sweep` measures without it.");
-        return true;
+        return;
     }
     const char *basis = NULL;
-    const time_law_t time =
-        dvfs_time_law(work.ghz, work.time_s, fixed_share(report, measured, &basis));
+    const time_law_t time = dvfs_time_law(ghz, pass_s.value, fixed_share(measured, &basis));
     const power_law_t power = {.p0_w = config_number(config, MODEL, "p0_w"),
                                .k = config_number(config, MODEL, "k"),
                                .n = config_number(config, MODEL, "n")};
 
-    g_autoptr(GArray) clocks = clocks_mhz(config, work.ghz);
+    g_autoptr(GArray) clocks = clocks_mhz(config, ghz);
     g_autofree dvfs_point_t *points = g_new(dvfs_point_t, clocks->len);
-    for (guint i = 0; i < clocks->len; i++) {
-        const double mhz = g_array_index(clocks, double, i);
-        points[i] = (dvfs_point_t){.mhz = mhz,
-                                   .time_s = dvfs_time_s(time, mhz / 1e3),
-                                   .power_w = dvfs_power_w(power, mhz / 1e3)};
-    }
+    EACH (const double, mhz, clocks)
+        points[mhz_index] = (dvfs_point_t){.mhz = *mhz,
+                                           .time_s = dvfs_time_s(time, *mhz / 1e3),
+                                           .power_w = dvfs_power_w(power, *mhz / 1e3)};
     const dvfs_sweep_t sweep = {
         .points = points,
         .count = clocks->len,
         .source = SOURCE_MODELLED,
         .dataset = dvfs_work_dataset(raw),
-        .method = describe_model(report, raw, basis, work, time, power),
+        .method = describe_model(raw, basis, pass_s, ghz, time, power),
     };
     section_t *const section = dvfs_present(report, &sweep);
     warn_of_range(section, raw, clocks);
@@ -181,10 +156,9 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
                     "For the real thing, with the achieved clock, run `sudo make sweep`%s. Its "
                     "measurements then take the place of this section. The model's parameters are "
                     "in `configs/dvfs.ini`.",
-                    json_is_true(json_object_get(record, "has_cpufreq"))
+                    json_get_flag(measured_notes(raw), "has_cpufreq")
                         ? ""
                         : " on Linux on real hardware: this machine has no cpufreq driver");
-    return true;
 }
 
 const study_t study_dvfs = {
@@ -193,6 +167,6 @@ const study_t study_dvfs = {
     .title = "Clock rate",
     .group = STUDY_WORKSHEET,
     .plan = plan,
-    .render = render,
+    .present = present,
     .superseded_by = "sweep",
 };

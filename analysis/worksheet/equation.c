@@ -1,15 +1,19 @@
 /* equation: time = IC x CPI x cycle time, against the clock; and what -pg costs (W6, W8). */
-#include <math.h>
-
 #include "analysis/worksheet/trainer.h"
 
-/* One build. No run serves both sides of the projection. */
+/* One build on one workload. No run serves both sides of the projection. */
 typedef struct {
-    trainer_counts_t counts; /* its subjects are also those of the actual times */
-    series_t elapsed_s;      /* over all workloads */
+    const measurement_t *run; /* counted, and timed for the actual time */
+    const diagnosis_t *model; /* that of a -pg build has declined */
+    double estimated_cycles;  /* from the short runs */
+    equation_row_t row;
+} part_t;
+
+typedef struct {
+    part_t parts[WORKLOAD_COUNT];
+    trainer_counts_t counts;
+    series_t elapsed_s; /* over all workloads */
     series_t cpu_s;
-    double estimated_cycles[WORKLOAD_COUNT];   /* from the short runs */
-    const diagnosis_t *models[WORKLOAD_COUNT]; /* those of a -pg build have declined */
 } build_runs_t;
 
 typedef struct {
@@ -72,44 +76,35 @@ static void equation_plan(plan_t *plan)
 }
 
 /* Nothing is projected for a -pg build: its cycles follow from the plain one's, by paired times. */
-static bool estimate_cycles(equation_t *equation, build_t build, size_t workload, GError **error)
+static double estimate_cycles(const equation_t *equation, build_t build, size_t workload)
 {
-    const raw_t *const raw = equation->raw;
-    build_runs_t *const runs = &equation->builds[build];
-    g_autofree char *name =
-        g_strdup_printf("%s-%s-short", build_names[build], workload_names[workload]);
-    if (build_is_profiled(build) && !measured_has(raw, name)) {
-        const build_runs_t *const plain =
-            &equation->builds[plain_builds[build_is_optimised(build)]];
-        const figure_t cost =
-            series_ratio(measurement_series(runs->counts.workloads[workload], "cpu_s"),
-                         measurement_series(plain->counts.workloads[workload], "cpu_s"));
-        runs->estimated_cycles[workload] = round(plain->estimated_cycles[workload] * cost.value);
-        return true;
-    }
-    const measurement_t *const brief =
-        measurement_load(raw, error, "%s-%s-short", build_names[build], workload_names[workload]);
-    if (brief)
-        runs->estimated_cycles[workload] = measurement_clock_cycles(brief);
-    return brief != NULL;
+    const char *const name = phrase("%s-%s-short", build_names[build], workload_names[workload]);
+    if (!build_is_profiled(build) || measured_has(equation->raw, name))
+        return measurement_clock_cycles(measurement_of(equation->raw, "%s", name));
+    const part_t *const plain =
+        &equation->builds[plain_builds[build_is_optimised(build)]].parts[workload];
+    const figure_t cost =
+        series_ratio(measurement_series(equation->builds[build].parts[workload].run, "cpu_s"),
+                     measurement_series(plain->run, "cpu_s"));
+    return round(plain->estimated_cycles * cost.value);
 }
 
-static bool load_build(equation_t *equation, build_t build, GError **error)
+static void load_build(equation_t *equation, build_t build)
 {
     const raw_t *const raw = equation->raw;
     build_runs_t *const runs = &equation->builds[build];
-    if (!trainer_counts_load(raw, build, &runs->counts, error))
-        return false;
-    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
-        const measurement_t *const actual = runs->counts.workloads[w];
-        runs->elapsed_s = series_sum(raw, runs->elapsed_s, measurement_series(actual, "elapsed_s"));
-        runs->cpu_s = series_sum(raw, runs->cpu_s, measurement_series(actual, "cpu_s"));
-        runs->models[w] = diagnosis_load(
-            raw, arena_format(raw->arena, "%s-%s", build_names[build], workload_names[w]));
-        if (!estimate_cycles(equation, build, w, error))
-            return false;
+    runs->counts = trainer_counts_of(raw, build);
+    EACH (part_t, part, ROWS(runs->parts)) {
+        part->run = runs->counts.workloads[part_index];
+        part->model =
+            diagnosis_load(raw, phrase("%s-%s", build_names[build], workload_names[part_index]));
+        part->estimated_cycles = estimate_cycles(equation, build, part_index);
+        runs->elapsed_s =
+            series_sum(raw, runs->elapsed_s, measurement_series(part->run, "elapsed_s"));
+        runs->cpu_s = series_sum(raw, runs->cpu_s, measurement_series(part->run, "cpu_s"));
     }
-    return runs->elapsed_s.count > 0 || fail_input(error, "raw/equation has no timed round");
+    if (runs->elapsed_s.count == 0)
+        raw_fail(raw, "raw/equation has no timed round");
 }
 
 static double estimated_clock_hz(const build_runs_t *runs)
@@ -130,67 +125,47 @@ static double counters_clock_hz(const equation_t *equation)
     return ratio(slow->cycles + fast->cycles, slow->task_clock_s + fast->task_clock_s);
 }
 
-static equation_row_t equation_workload_row(const equation_t *equation, build_t build,
-                                            size_t workload)
+static equation_row_t row_of(const equation_t *equation, const part_t *part)
 {
-    const measurement_t *const measured = equation->builds[build].counts.workloads[workload];
     equation_row_t row = {
-        .instructions = measured->simulated.instructions,
-        .cycles = equation->builds[build].estimated_cycles[workload],
+        .instructions = part->run->simulated.instructions,
+        .cycles = part->estimated_cycles,
         .cycle_time_s = ratio(1.0, equation->estimated_hz),
-        .actual_s = series_median(measurement_series(measured, "elapsed_s")).value,
+        .actual_s = series_median(measurement_series(part->run, "elapsed_s")).value,
         .source = SOURCE_COUNTED | SOURCE_ESTIMATED | SOURCE_TIMED,
     };
     if (equation->has_hardware) {
-        row.instructions = measured->hardware.instructions;
-        row.cycles = measured->hardware.cycles;
+        row.instructions = part->run->hardware.instructions;
+        row.cycles = part->run->hardware.cycles;
         row.cycle_time_s = ratio(1.0, counters_clock_hz(equation));
         row.source = SOURCE_HARDWARE | SOURCE_TIMED;
     }
     /* The model's own clock, since the row's may be from timings of the trainer. */
-    const diagnosis_t *const model = equation->builds[build].models[workload];
-    row.modelled_cycles = row.instructions * model->modelled_cpi;
-    row.modelled_s = ratio(row.modelled_cycles, model->clock_hz);
+    row.modelled_cycles = row.instructions * part->model->modelled_cpi;
+    row.modelled_s = ratio(row.modelled_cycles, part->model->clock_hz);
     row.source |= isnan(row.modelled_s) ? 0U : SOURCE_MODELLED;
     return row;
 }
 
-static figure_t time_ratio(const equation_t *equation, build_t over, build_t under)
+/* Fills in the rows of a build's parts, and gives their total. */
+static equation_row_t add_up(equation_t *equation, build_t build)
 {
-    return series_ratio(equation->builds[over].elapsed_s, equation->builds[under].elapsed_s);
-}
-
-static equation_row_t total_row(const equation_t *equation, build_t build)
-{
-    equation_row_t total = equation_workload_row(equation, build, 0);
-    for (size_t w = 1; w < WORKLOAD_COUNT; w++) {
-        const equation_row_t row = equation_workload_row(equation, build, w);
-        total.instructions += row.instructions;
-        total.cycles += row.cycles;
-        total.modelled_cycles += row.modelled_cycles;
-        total.modelled_s += row.modelled_s;
+    build_runs_t *const runs = &equation->builds[build];
+    equation_row_t total = {.actual_s = series_median(runs->elapsed_s).value, .source = ~0U};
+    EACH (part_t, part, ROWS(runs->parts)) {
+        part->row = row_of(equation, part);
+        total.instructions += part->row.instructions;
+        total.cycles += part->row.cycles;
+        total.modelled_cycles += part->row.modelled_cycles;
+        total.modelled_s += part->row.modelled_s;
+        total.cycle_time_s = part->row.cycle_time_s;
+        total.source &= part->row.source; /* modelled only if every part is */
     }
-    total.source &= isnan(total.modelled_s) ? ~(source_t)SOURCE_MODELLED : ~0U;
-    total.actual_s = series_median(equation->builds[build].elapsed_s).value;
+    const build_runs_t *const plain = &equation->builds[plain_builds[build_is_optimised(build)]];
     total.paired = build_is_profiled(build)
-                       ? time_ratio(equation, build, plain_builds[build_is_optimised(build)])
-                       : time_ratio(equation, BUILD_O0, build);
+                       ? series_ratio(runs->elapsed_s, plain->elapsed_s)
+                       : series_ratio(equation->builds[BUILD_O0].elapsed_s, runs->elapsed_s);
     return total;
-}
-
-static bool equation_load(const raw_t *raw, equation_t *equation, GError **error)
-{
-    *equation = (equation_t){.raw = raw};
-    for (build_t build = 0; build < BUILD_COUNT; build++) {
-        if (!load_build(equation, build, error))
-            return false;
-    }
-    const build_runs_t *const slow = &equation->builds[BUILD_O0];
-    equation->has_hardware = slow->counts.workloads[0]->has_hardware;
-    equation->estimated_hz = estimated_clock_hz(slow);
-    for (build_t build = 0; build < BUILD_COUNT; build++)
-        equation->rows[build] = total_row(equation, build);
-    return true;
 }
 
 /* Of the time, while something else had the CPU. */
@@ -219,7 +194,7 @@ static void warn_of_noise(section_t *section, const equation_t *equation,
                     "This machine was too noisy to trust these times closely: an interval reaches "
                     "%.0f%% from its median, and runs waited for the CPU up to %.0f%% of the time. "
                     "With `plab report --only equation`, %s.",
-                    spread_pct, most_waited_pct, method_remedy(section->report, "equation"));
+                    spread_pct, most_waited_pct, phrase_remedy("equation"));
     section_headline(section, "%s Noisy.", section->headline);
 }
 
@@ -240,7 +215,7 @@ static void show_times(section_t *section, const equation_t *equation)
                  "**scaled** to one pass over its workload; a round at -O0 trained on %s of the %s "
                  "inputs. Each is %s, with %s.",
                  GROUPED(timed_samples), GROUPED(slow->counts.samples),
-                 method_rounds(section->report, slow->elapsed_s.count),
+                 phrase_rounds(slow->elapsed_s.count),
                  slow->elapsed_s.count >= ROUNDS_FOR_INTERVAL ? "its 95% interval"
                                                               : "their range (too few for 95%)");
     section_table(section, table);
@@ -249,8 +224,8 @@ static void show_times(section_t *section, const equation_t *equation)
 
 static void explain_projection(section_t *section, const equation_t *equation)
 {
-    const char *const ghz = report_format(
-        section->report, "%s GHz", ROUNDED(ratio(1e-9, equation->rows[BUILD_O0].cycle_time_s)));
+    const char *const ghz =
+        phrase("%s GHz", ROUNDED(ratio(1e-9, equation->rows[BUILD_O0].cycle_time_s)));
     if (equation->has_hardware) {
         section_text(section,
                      "**The projection** uses none of those runs. Its cycles are from separate "
@@ -278,7 +253,8 @@ static void explain_projection(section_t *section, const equation_t *equation)
 static void add_workload(table_t *table, const equation_t *equation, build_t build, size_t workload)
 {
     const equation_row_t *const all = &equation->rows[build];
-    const equation_row_t row = equation_workload_row(equation, build, workload);
+    const part_t *const part = &equation->builds[build].parts[workload];
+    const equation_row_t row = part->row;
     const double borrowed_cpi =
         equation_cpi(all->cycles - row.cycles, all->instructions - row.instructions);
     const double own_s = equation_time_s(row.cycles, row.cycle_time_s);
@@ -288,27 +264,27 @@ static void add_workload(table_t *table, const equation_t *equation, build_t bui
               PUT("actual_s", row.actual_s), PUT("cpi", equation_cpi(row.cycles, row.instructions)),
               PUT("error_pct", error_pct(own_s, row.actual_s)), PUT("borrowed_cpi", borrowed_cpi),
               PUT("borrowed_error_pct", error_pct(borrowed_s, row.actual_s)));
-    const diagnosis_t *const model = equation->builds[build].models[workload];
-    if (model->declined)
-        return;
-    const bool is_close =
-        !trainer_model_refusal(model, equation->builds[build].counts.workloads[workload]);
-    TABLE_SET(table, PUT("modelled_cpi", model->modelled_cpi),
-              PUT("limit", limit_names[is_close ? model->limit : LIMIT_UNEXPLAINED]));
+    const bool is_close = !trainer_model_refusal(part->model, part->run);
+    if (!part->model->declined)
+        TABLE_SET(table, PUT("modelled_cpi", part->model->modelled_cpi),
+                  PUT("limit", limit_names[is_close ? part->model->limit : LIMIT_UNEXPLAINED]));
 }
 
-static const table_t *show_workloads(section_t *section, const equation_t *equation)
+/* Gives the table, and adds the model of each of its rows to `models`. */
+static const table_t *show_workloads(section_t *section, const equation_t *equation,
+                                     GPtrArray *models)
 {
     table_t *const table = report_add_table(section->report, "workload_cpi");
-    for (size_t level = 0; level < LEVEL_COUNT; level++) {
-        for (size_t w = 0; w < WORKLOAD_COUNT; w++)
-            add_workload(table, equation, plain_builds[level], w);
-    }
     double own_pct = NAN;
     double borrowed_pct = NAN;
-    for (size_t row = 0; row < table_rows(table); row++) {
-        own_pct = fmax(own_pct, fabs(table_number(table, row, "error_pct")));
-        borrowed_pct = fmax(borrowed_pct, fabs(table_number(table, row, "borrowed_error_pct")));
+    for (size_t level = 0; level < LEVEL_COUNT; level++) {
+        for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+            const size_t row = table_rows(table);
+            add_workload(table, equation, plain_builds[level], w);
+            g_ptr_array_add(models, (void *)equation->builds[plain_builds[level]].parts[w].model);
+            own_pct = fmax(own_pct, fabs(table_number(table, row, "error_pct")));
+            borrowed_pct = fmax(borrowed_pct, fabs(table_number(table, row, "borrowed_error_pct")));
+        }
     }
     if (!isnan(own_pct))
         section_text(section,
@@ -323,36 +299,27 @@ static const table_t *show_workloads(section_t *section, const equation_t *equat
     return table;
 }
 
-/* `workloads` is the table workload_cpi. */
-static void show_stacks(section_t *section, const equation_t *equation, const table_t *workloads)
+/* `workloads` is the table workload_cpi, with a row for each of the models. */
+static void show_stacks(section_t *section, const table_t *workloads, const GPtrArray *models)
 {
-    report_t *const report = section->report;
-    if (!diagnosis_saved(equation->raw, "O0-mnist"))
-        return;
-    const char *declined = NULL;
-    for (size_t row = 0; row < table_rows(workloads) && !declined; row++)
-        declined = equation->builds[plain_builds[row / WORKLOAD_COUNT]]
-                       .models[row % WORKLOAD_COUNT]
-                       ->declined;
-    if (declined) {
-        section_warning(section, "The cycle model makes no prediction: %s.",
-                        report_message(report, declined));
-        return;
+    EACH (const diagnosis_t, model, models) {
+        if (model->declined) {
+            section_warning(section, "The cycle model makes no prediction: %s.",
+                            phrase_message(model->declined));
+            return;
+        }
     }
-    table_t *const stacks = report_add_table(report, "cpi_stack");
+    table_t *const stacks = report_add_table(section->report, "cpi_stack");
     size_t farthest = 0;
-    for (size_t row = 0; row < table_rows(workloads); row++) {
-        const diagnosis_t *const model =
-            equation->builds[plain_builds[row / WORKLOAD_COUNT]].models[row % WORKLOAD_COUNT];
-        table_copy_row(stacks, workloads, row);
+    EACH (const diagnosis_t, model, models) {
+        const double off_pct =
+            error_pct(model->modelled_cpi, table_number(workloads, model_index, "cpi"));
+        table_copy_row(stacks, workloads, model_index);
+        TABLE_SET(stacks, PUT("error_pct", off_pct));
         for (limit_t limit = 0; limit < LIMITS_MODELLED; limit++)
-            TABLE_SET(stacks, PUT(report_format(report, "%s_cpi", limit_names[limit]),
-                                  model->stack_cpi[limit]));
-        TABLE_SET(stacks, PUT("error_pct",
-                              error_pct(model->modelled_cpi, table_number(workloads, row, "cpi"))));
-        if (fabs(table_number(stacks, row, "error_pct")) >
-            fabs(table_number(stacks, farthest, "error_pct")))
-            farthest = row;
+            TABLE_SET(stacks, PUT(phrase("%s_cpi", limit_names[limit]), model->stack_cpi[limit]));
+        if (fabs(off_pct) > fabs(table_number(stacks, farthest, "error_pct")))
+            farthest = model_index;
     }
     section_text(
         section,
@@ -362,10 +329,7 @@ static void show_stacks(section_t *section, const equation_t *equation, const ta
         table_text(stacks, farthest, "dataset"), table_text(stacks, farthest, "build"),
         table_number(stacks, farthest, "error_pct"));
     section_table(section, stacks);
-    section_plot(section,
-                 (plot_t){.name = "cpi_stack",
-                          .table = stacks,
-                          .caption = "The modelled CPI of each build and workload, by limit"});
+    SECTION_PLOT(section, stacks, "The modelled CPI of each build and workload, by limit");
 }
 
 static void add_comparison(table_t *table, source_t source, build_t build, const char *quantity,
@@ -385,7 +349,7 @@ static void compare_routes(section_t *section, const equation_t *equation)
         const equation_row_t *const row = &equation->rows[build];
         double cycles = 0.0;
         for (size_t w = 0; w < WORKLOAD_COUNT; w++)
-            cycles += equation->builds[build].estimated_cycles[w];
+            cycles += equation->builds[build].parts[w].estimated_cycles;
         add_comparison(table, SOURCE_COUNTED, build, "instructions", row->instructions,
                        equation->builds[build].counts.simulated.instructions);
         add_comparison(table, SOURCE_ESTIMATED, build, "cycles", row->cycles, cycles);
@@ -410,21 +374,28 @@ static void explain_overhead(section_t *section, const equation_t *equation)
     warn_of_noise(section, equation, profiled_builds);
 }
 
-static bool render(const raw_t *raw, report_t *report, GError **error)
+static void present(const raw_t *raw, report_t *report)
 {
-    equation_t equation;
-    if (!equation_load(raw, &equation, error))
-        return false;
+    equation_t equation = {.raw = raw};
+    for (build_t build = 0; build < BUILD_COUNT; build++)
+        load_build(&equation, build);
+    equation.has_hardware = equation.builds[BUILD_O0].parts[0].run->has_hardware;
+    equation.estimated_hz = estimated_clock_hz(&equation.builds[BUILD_O0]);
+    for (build_t build = 0; build < BUILD_COUNT; build++)
+        equation.rows[build] = add_up(&equation, build);
+
     section_t *const section = equation_present(report, equation.rows);
     show_times(section, &equation);
     explain_projection(section, &equation);
     trainer_counts_explain(section, &equation.builds[BUILD_O0].counts,
                            &equation.builds[BUILD_O3].counts);
-    show_stacks(section, &equation, show_workloads(section, &equation));
+    GPtrArray *const models = arena_pointers(raw->arena);
+    const table_t *const workloads = show_workloads(section, &equation, models);
+    if (diagnosis_saved(raw, "O0-mnist"))
+        show_stacks(section, workloads, models);
     if (equation.has_hardware)
         compare_routes(section, &equation);
     explain_overhead(equation_present_overhead(report, equation.rows), &equation);
-    return true;
 }
 
 const study_t study_equation = {
@@ -433,5 +404,5 @@ const study_t study_equation = {
     .title = "The performance equation",
     .group = STUDY_WORKSHEET,
     .plan = equation_plan,
-    .render = render,
+    .present = present,
 };

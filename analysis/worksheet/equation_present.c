@@ -1,6 +1,4 @@
 /* The tables and answers of W6 and W8, from each build's totals. */
-#include <math.h>
-
 #include "analysis/worksheet/trainer.h"
 
 /* One build against the baseline. */
@@ -42,39 +40,38 @@ static solved_t solve(const equation_row_t *base, const equation_row_t *row)
 }
 
 /* "8.02e9 / 2.27e8 = **35.33**" */
-static const char *working(report_t *report, double before, double after)
+static const char *working(double before, double after)
 {
-    return report_format(report, "%s / %s = **%s**", ROUNDED(before), ROUNDED(after),
-                         ROUNDED(speedup(before, after)));
+    return phrase("%s / %s = **%s**", ROUNDED(before), ROUNDED(after),
+                  ROUNDED(speedup(before, after)));
 }
 
 static void answer_equation(section_t *section, const equation_row_t *slow,
                             const equation_row_t *fast)
 {
-    report_t *const report = section->report;
     const solved_t solved = solve(slow, fast);
     g_autoptr(GString) answer = g_string_new(NULL);
     if (!isnan(solved.ic_speedup))
         g_string_append_printf(answer, "The speedup of -O3 due to instruction count is %s. ",
-                               working(report, slow->instructions, fast->instructions));
+                               working(slow->instructions, fast->instructions));
     if (!isnan(solved.projected_speedup))
         g_string_append_printf(
             answer, "That due to CPI is %s. Their product%s is the projected speedup, **%s**. ",
-            working(report, solve(slow, slow).cpi, solved.cpi),
+            working(solve(slow, slow).cpi, solved.cpi),
             solved.clock_speedup == 1.0
                 ? ""
-                : report_format(report, ", times %s for the clock,", ROUNDED(solved.clock_speedup)),
+                : phrase(", times %s for the clock,", ROUNDED(solved.clock_speedup)),
             ROUNDED(solved.projected_speedup));
     if (solved.actual.rounds)
         g_string_append_printf(answer,
                                "The actual speedup, taken round by round, is **%s**; the median "
                                "times give %s / %s = %s. ",
-                               method_figure(report, solved.actual), ROUNDED(slow->actual_s),
+                               phrase_figure(solved.actual), ROUNDED(slow->actual_s),
                                ROUNDED(fast->actual_s),
                                ROUNDED(speedup(slow->actual_s, fast->actual_s)));
     else if (!isnan(solved.actual.value))
         g_string_append_printf(answer, "The actual speedup is %s. ",
-                               working(report, slow->actual_s, fast->actual_s));
+                               working(slow->actual_s, fast->actual_s));
     if (!isnan(solved.accuracy_pct))
         g_string_append_printf(answer, "The accuracy, the smaller over the larger, is **%.1f%%**.",
                                solved.accuracy_pct);
@@ -101,7 +98,6 @@ static double known(double modelled)
 /* Follows the projection's answer and headline, if the model gave a time for both builds. */
 static void answer_model(section_t *section, const table_t *table)
 {
-    report_t *const report = section->report;
     const double gain = table_number(table, 1, "modelled_speedup");
     const double accuracy = table_number(table, 1, "modelled_accuracy_pct");
     if (isnan(gain + accuracy))
@@ -112,11 +108,11 @@ static void answer_model(section_t *section, const table_t *table)
         "trainer against another. The cycle model works the CPI out instead, from a trace of "
         "the instructions and a calibration of this CPU on other loops. No timing of the trainer "
         "is in it.");
-    section_table(section, report_add_view(report, "prediction_view", table));
+    section_add_view(section, "prediction_view", table);
     section_answer(
         section,
         "With the **modelled** CPI, the predicted speedup is %s, which is **%.1f%%** accurate.",
-        working(report, table_number(table, 0, "modelled_s"), table_number(table, 1, "modelled_s")),
+        working(table_number(table, 0, "modelled_s"), table_number(table, 1, "modelled_s")),
         accuracy);
     section_headline(
         section,
@@ -151,29 +147,27 @@ section_t *equation_present(report_t *report, const equation_row_t rows[BUILD_CO
                           "time, on totals over the workloads. Speedups are relative to -O0.");
     section_table(section, table);
     if (has_time)
-        section_plot(section, (plot_t){.name = "projected_vs_actual",
-                                       .table = table,
-                                       .caption = "Projected and actual time and speedup"});
+        SECTION_PLOT(section, table, "Projected and actual time and speedup",
+                     .name = "projected_vs_actual");
     answer_equation(section, &rows[BUILD_O0], &rows[BUILD_O3]);
     answer_model(section, table);
     return section;
 }
 
-static const char *added(report_t *report, double with, double without)
+static const char *added(double with, double without)
 {
     const double pct = error_pct(with, without);
-    return isnan(pct) ? "an unknown amount" : report_format(report, "**%+.1f%%**", pct);
+    return isnan(pct) ? "an unknown amount" : phrase("**%+.1f%%**", pct);
 }
 
-static const char *added_time(report_t *report, figure_t ratio)
+static const char *added_time(figure_t ratio)
 {
-    const char *const change = added(report, ratio.value, 1.0);
+    const char *const change = added(ratio.value, 1.0);
     if (!figure_has_interval(ratio))
         return change;
     const bool is_clear = figure_is_above(ratio, 1.0) || figure_is_below(ratio, 1.0);
-    return report_format(report, "%s (95%% interval %+.1f%% to %+.1f%%%s)", change,
-                         error_pct(ratio.low, 1.0), error_pct(ratio.high, 1.0),
-                         is_clear ? "" : ", so no change could be shown");
+    return phrase("%s (95%% interval %+.1f%% to %+.1f%%%s)", change, error_pct(ratio.low, 1.0),
+                  error_pct(ratio.high, 1.0), is_clear ? "" : ", so no change could be shown");
 }
 
 section_t *equation_present_overhead(report_t *report, const equation_row_t rows[BUILD_COUNT])
@@ -192,9 +186,8 @@ section_t *equation_present_overhead(report_t *report, const equation_row_t rows
         if (!isnan(instructions) || !isnan(time.value))
             g_string_append_printf(
                 answer, "At -%s, `-pg` changes instructions by %s, cycles by %s and time by %s. ",
-                build_names[plain_builds[i]],
-                added(report, with->instructions, plain->instructions),
-                added(report, with->cycles, plain->cycles), added_time(report, time));
+                build_names[plain_builds[i]], added(with->instructions, plain->instructions),
+                added(with->cycles, plain->cycles), added_time(time));
     }
 
     section_t *const section = report_section(report, "W8", "The profiler's cost");

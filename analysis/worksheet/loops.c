@@ -23,23 +23,35 @@ static void plan(plan_t *plan)
     step_add(plan_step(plan, (step_t){STEP_COUNT, .counting = counting}), subject);
 }
 
-static const char *phase_text(report_t *report, const profile_t *profile, const char *phase)
+static const char *describe_phase(const profile_t *profile, const char *phase)
 {
     const profile_row_t *const row = profile_find(profile, BY_LOOP, phase);
     if (!row)
-        return report_format(report, "`%s` had no sample", phase);
+        return phrase("`%s` had no sample", phase);
     if (row->loop.count == 0)
-        return report_format(report, "no loop of `%s` was seen", phase);
-    return report_format(report, "the hottest loop of `%s` %s", phase,
-                         profile_vectors_text(report, row->loop));
+        return phrase("no loop of `%s` was seen", phase);
+    return phrase("the hottest loop of `%s` %s", phase, phrase_vectors(row->loop));
 }
 
-static void present(section_t *section, const profile_t *profile)
+static void present(const raw_t *raw, report_t *report)
 {
-    report_t *const report = section->report;
-    section_headline(section, "At -O3 %s; %s; %s.", phase_text(report, profile, phase_names[0]),
-                     phase_text(report, profile, phase_names[1]),
-                     phase_text(report, profile, phase_names[2]));
+    const callgrind_t *const counts = measurement_of(raw, SUBJECT)->callgrind;
+    const profile_t *const profile = profile_sampled(raw, SUBJECT, counts, raw_error(raw));
+    if (!profile)
+        return;
+
+    section_t *const section = study_section(report);
+    section_text(section,
+                 "The -O3 build, without `-pg`, training on %s: %s samples. `plab profile` gives "
+                 "this view of any program.",
+                 config_text(raw->config, "loops", "dataset"), GROUPED(profile->samples));
+    const char *const problem = measured_problem(raw, ROUTE_CALLGRIND);
+    if (!profile->most_executed)
+        section_warning(section, "The lines have no counts: %s.",
+                        phrase_message(*problem ? problem : "callgrind's could not be placed"));
+    section_headline(section, "At -O3 %s; %s; %s.", describe_phase(profile, phase_names[0]),
+                     describe_phase(profile, phase_names[1]),
+                     describe_phase(profile, phase_names[2]));
     section_answer(section, "%s", section->headline);
     table_t *const loops = report_add_table_as(report, "program_loops", "phase_loops");
     section_table(section, profile_tabulate(loops, profile, BY_LOOP, SIZE_MAX));
@@ -51,29 +63,6 @@ static void present(section_t *section, const profile_t *profile)
     }
 }
 
-static bool render(const raw_t *raw, report_t *report, GError **error)
-{
-    const measurement_t *const measured = measurement_load(raw, error, SUBJECT);
-    if (!measured)
-        return false;
-    const profile_t *const profile = profile_sampled(raw, SUBJECT, measured->callgrind, error);
-    if (!profile)
-        return false;
-
-    section_t *const section = study_section(report);
-    section_text(section,
-                 "The -O3 build, without `-pg`, training on %s: %s samples. `plab profile` gives "
-                 "this view of any program.",
-                 config_text(raw->config, "loops", "dataset"), GROUPED(profile->samples));
-    if (!profile->most_executed)
-        section_warning(section, "The lines have no counts: %s.",
-                        report_message(report, *measured_problem(raw, ROUTE_CALLGRIND)
-                                                   ? measured_problem(raw, ROUTE_CALLGRIND)
-                                                   : "callgrind's could not be placed"));
-    present(section, profile);
-    return true;
-}
-
 const study_t study_loops = {
     .name = "loops",
     .question = "L1",
@@ -81,5 +70,5 @@ const study_t study_loops = {
     .group = STUDY_WORKSHEET,
     .is_optional = true,
     .plan = plan,
-    .render = render,
+    .present = present,
 };

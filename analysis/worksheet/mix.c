@@ -1,6 +1,4 @@
 /* mix: what the trainer's instructions are, and how many it spends on a byte (W3 to W5). */
-#include <math.h>
-
 #include "analysis/worksheet/trainer.h"
 
 /* One build over all its workloads. */
@@ -13,7 +11,7 @@ typedef struct {
 static level_t level_of(build_t build, const mix_row_t *rows, size_t count)
 {
     level_t level = {.sum = {.build = build, .dataset = "all"}};
-    for (const mix_row_t *row = rows; row < rows + count; row++) {
+    EACH (const mix_row_t, row, FIRST_ROWS(rows, count)) {
         if (row->build != build)
             continue;
         level.count++;
@@ -30,18 +28,17 @@ static level_t level_of(build_t build, const mix_row_t *rows, size_t count)
 static void add_mix_row(table_t *table, const mix_row_t *row)
 {
     TABLE_ROW(table, row->source, PUT("build", build_names[row->build]),
-              PUT("dataset", row->dataset), PUT("instructions", row->instructions),
-              PUT("mem_ops", row->mem_ops), PUT("branches", row->branches),
-              PUT("uncond_branches", row->uncond_branches),
-              PUT("mem_pct", percent(row->mem_ops, row->instructions)),
-              PUT("branch_pct", percent(row->branches, row->instructions)),
-              PUT("uncond_pct", percent(row->uncond_branches, row->instructions)));
+              PUT("dataset", row->dataset));
+    table_offer_counts(table, &(counts_t){.instructions = row->instructions,
+                                          .mem_ops = row->mem_ops,
+                                          .branches = row->branches,
+                                          .uncond_branches = row->uncond_branches});
 }
 
-static const char *share(report_t *report, double part, double whole)
+static const char *share(double part, double whole)
 {
     const double pct = percent(part, whole);
-    return isnan(pct) ? "n/a" : report_format(report, "%.*f%%", pct < 1.0 ? 2 : 1, pct);
+    return isnan(pct) ? "n/a" : phrase("%.*f%%", pct < 1.0 ? 2 : 1, pct);
 }
 
 static void answer_mix(section_t *section, const level_t levels[LEVEL_COUNT])
@@ -52,9 +49,9 @@ static void answer_mix(section_t *section, const level_t levels[LEVEL_COUNT])
         const mix_row_t *const sum = &levels[i].sum;
         if (!(sum->instructions > 0.0))
             continue;
-        const char *const memory = share(section->report, sum->mem_ops, sum->instructions);
-        const char *const branches = share(section->report, sum->branches, sum->instructions);
-        const char *const uncond = share(section->report, sum->uncond_branches, sum->instructions);
+        const char *const memory = share(sum->mem_ops, sum->instructions);
+        const char *const branches = share(sum->branches, sum->instructions);
+        const char *const uncond = share(sum->uncond_branches, sum->instructions);
         list_append(answer, " ",
                     "At -%s, of %s instructions, memory operations are **%s**, "
                     "branches **%s** and unconditional branches **%s**.",
@@ -101,9 +98,7 @@ section_t *mix_present_mix(report_t *report, const mix_row_t *rows, size_t count
                           "calls and returns. Each is shown as a share of all instructions.");
     section_table(section, table);
     if (can_plot(table, NULL, "mem_pct", "branch_pct"))
-        section_plot(section, (plot_t){.name = "instruction_mix",
-                                       .table = table,
-                                       .caption = "The instruction mix of each workload"});
+        SECTION_PLOT(section, table, "The instruction mix of each workload");
     answer_mix(section, levels);
     if (percent(levels[0].sum.uncond_branches, levels[0].sum.instructions) >
         2.0 * percent(levels[1].sum.uncond_branches, levels[1].sum.instructions))
@@ -142,7 +137,7 @@ static void answer_data(section_t *section, const mix_row_t *rows, size_t count)
 section_t *mix_present_data(report_t *report, const mix_row_t *rows, size_t count)
 {
     table_t *const table = report_add_table(report, "data_processed");
-    for (const mix_row_t *row = rows; row < rows + count; row++) {
+    EACH (const mix_row_t, row, FIRST_ROWS(rows, count)) {
         const double bytes = processed_bytes(row->model_bytes, row->training_inputs);
         TABLE_ROW(table, row->source, PUT("build", build_names[row->build]),
                   PUT("dataset", row->dataset), PUT("model_bytes", row->model_bytes),
@@ -160,19 +155,134 @@ section_t *mix_present_data(report_t *report, const mix_row_t *rows, size_t coun
     section_table(section, table);
     for (size_t i = 0; i < LEVEL_COUNT; i++) {
         const char *const build = build_names[plain_builds[i]];
-        const plot_t plot = {
-            .name = report_format(report, "per_byte_%s", build),
-            .script = "per_byte",
-            .table = table,
-            .argument = build,
-            .caption =
-                report_format(report, "Memory operations and branches per byte at -%s", build),
-        };
         if (can_plot(table, build, "mem_ops_per_byte", "branches_per_byte"))
-            section_plot(section, plot);
+            SECTION_PLOT(
+                section, table, phrase("Memory operations and branches per byte at -%s", build),
+                .name = phrase("per_byte_%s", build), .script = "per_byte", .argument = build);
     }
     answer_data(section, rows, count);
     return section;
+}
+
+/* W3: the instructions in one call of each small function. */
+
+enum { LISTING_LINE_LIMIT = 200 };
+
+static const char constructor[] = "point_make";
+static const char *const functions[] = {constructor, "tensor_at", "tensor_get"};
+
+static void functions_plan(plan_t *plan)
+{
+    /* Asking for branches is what brings the disassembly. */
+    const counting_t counting = {
+        .wanted = COUNT_BIT(COUNT_INSTRUCTIONS) | COUNT_BIT(COUNT_BRANCHES), .is_simulated = true};
+    step_t *const step = plan_step(plan, (step_t){STEP_COUNT, .counting = counting});
+    for (build_t build = BUILD_O0; build <= BUILD_O0_PG; build++) {
+        subject_t subject = plan_trainer(plan, build, plan_workload(plan, 0), NULL);
+        subject.name = plan_format(plan, "functions-%s", build_names[build]);
+        subject.work.simulated = 1;
+        step_add(step, subject);
+    }
+}
+
+static double per_call(const measurement_t *run, const char *name)
+{
+    const callgrind_function_t *const function = callgrind_find(run->callgrind, name);
+    return function
+               ? ratio(own_instructions(run->callgrind, run->disassembly, name), function->calls)
+               : NAN;
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    const guint64 left = ((const instruction_t *)a)->address;
+    const guint64 right = ((const instruction_t *)b)->address;
+    return (left > right) - (left < right);
+}
+
+/* Up to the first return, because every file that uses a static function has a copy of it. */
+static void show_listing(section_t *section, const measurement_t *run, build_t build,
+                         const char *name)
+{
+    g_autoptr(GArray) code = g_array_new(false, false, sizeof(instruction_t));
+    EACH (const callgrind_site_t, site, run->callgrind->sites) {
+        const instruction_t *const instruction = site_instruction_in(run->disassembly, site, name);
+        if (instruction)
+            g_array_append_vals(code, instruction, 1);
+    }
+    g_array_sort(code, compare_addresses);
+    g_autoptr(GString) listing = g_string_new(NULL);
+    size_t lines = 0;
+    EACH (const instruction_t, instruction, code) {
+        if (instruction_index > 0 && instruction[-1].address == instruction->address)
+            continue;
+        g_string_append_printf(listing, "%3zu  %s\n", ++lines, instruction->text);
+        if (g_str_has_prefix(instruction->text, "ret") || lines == LISTING_LINE_LIMIT)
+            break;
+    }
+    if (lines == 0)
+        return;
+    section_text(section, "`%s` in the %s build:", name, build_names[build]);
+    section_listing(section, listing->str);
+}
+
+static void answer_call(section_t *section, const measurement_t *plain,
+                        const measurement_t *profiled)
+{
+    const double without = per_call(plain, constructor);
+    const double with = per_call(profiled, constructor);
+    const callgrind_function_t *const function = callgrind_find(profiled->callgrind, constructor);
+    if (!function || isnan(without) || isnan(with)) {
+        section_headline(section, "`%s` was never called.", constructor);
+        section_warning(section,
+                        "The training loop never called `%s`, so it cannot be counted. "
+                        "Build the -O0 trainer with no inlining.",
+                        constructor);
+        return;
+    }
+    /* callgrind's inclusive cost holds only if it followed the call, and so saw all of the rest. */
+    const counts_t seen = counts_of(profiled->callgrind, profiled->disassembly, function);
+    const bool was_followed =
+        ratio(seen.instructions - fmax(seen.stub_instructions, 0.0), function->calls) == with;
+    const double in_all =
+        ratio(callgrind_cost(profiled->callgrind, function->inclusive, "Ir"), function->calls);
+    section_answer(section,
+                   "At -O0 one call of `%s` executes **%s** instructions, and **%s** with `-pg`, "
+                   "which adds a call to `mcount` and whatever keeps the arguments safe across "
+                   "it. Those are the function's own; that call ran %s inside `mcount`.",
+                   constructor, GROUPED(without), GROUPED(with),
+                   was_followed ? phrase("%s more", GROUPED(in_all - with)) : "more");
+    section_headline(section, "`%s` takes %s instructions a call, %s with `-pg`.", constructor,
+                     GROUPED(without), GROUPED(with));
+}
+
+static void present_functions(const raw_t *raw, report_t *report)
+{
+    const measurement_t *const plain = measurement_of(raw, "functions-O0");
+    const measurement_t *const profiled = measurement_of(raw, "functions-O0-pg");
+    section_t *const section = report_section(report, "W3", "What the compiler does");
+    if (!plain->callgrind || !profiled->callgrind) {
+        section_headline(section, "Not measured.");
+        section_warning(section, "A single call is too short for hardware counters, so this "
+                                 "needs valgrind and objdump: run `make setup`.");
+        return;
+    }
+
+    section_text(section, "callgrind counted each function's own instructions and its calls while "
+                          "one input was trained on.");
+    table_t *const table = section_add_table(section, "function_instructions");
+    for (build_t build = BUILD_O0; build <= BUILD_O0_PG; build++) {
+        for (size_t f = 0; f < G_N_ELEMENTS(functions); f++)
+            TABLE_ROW(table, SOURCE_COUNTED, PUT("build", build_names[build]),
+                      PUT("function", functions[f]),
+                      PUT("instructions_per_call",
+                          per_call(build == BUILD_O0 ? plain : profiled, functions[f])));
+    }
+    answer_call(section, plain, profiled);
+    show_listing(section, plain, BUILD_O0, constructor);
+    show_listing(section, profiled, BUILD_O0_PG, constructor);
+    for (size_t f = 1; f < G_N_ELEMENTS(functions); f++)
+        show_listing(section, plain, BUILD_O0, functions[f]);
 }
 
 static const count_kind_t quantities[] = {COUNT_INSTRUCTIONS, COUNT_MEM_OPS, COUNT_BRANCHES,
@@ -228,19 +338,17 @@ static void compare_routes(section_t *section, const trainer_counts_t counts[LEV
     section_table(section, table);
 }
 
-static bool render(const raw_t *raw, report_t *report, GError **error)
+static void present(const raw_t *raw, report_t *report)
 {
     trainer_counts_t counts[LEVEL_COUNT];
     mix_row_t rows[LEVEL_COUNT * WORKLOAD_COUNT];
     mix_row_t *row = rows;
     for (size_t level = 0; level < LEVEL_COUNT; level++) {
-        if (!trainer_counts_load(raw, plain_builds[level], &counts[level], error))
-            return false;
+        counts[level] = trainer_counts_of(raw, plain_builds[level]);
         for (size_t w = 0; w < WORKLOAD_COUNT; w++)
             *row++ = row_of(counts[level].workloads[w], plain_builds[level], workload_names[w]);
     }
-    if (!functions_render(raw, report, error))
-        return false;
+    present_functions(raw, report);
 
     section_t *const mix = mix_present_mix(report, rows, G_N_ELEMENTS(rows));
     trainer_counts_explain(mix, &counts[0], &counts[1]);
@@ -257,7 +365,6 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
         compare_routes(mix, counts);
     section_text(mix_present_data(report, rows, G_N_ELEMENTS(rows)),
                  "The model is the weights alone, 8 m n bytes. The counts are those of W4.");
-    return true;
 }
 
 const study_t study_mix = {
@@ -266,5 +373,5 @@ const study_t study_mix = {
     .title = "Instruction mix",
     .group = STUDY_WORKSHEET,
     .plan = plan,
-    .render = render,
+    .present = present,
 };

@@ -1,5 +1,4 @@
 /* `plab run`: one dataset's accuracy, the three kernels' times, and where the time goes. */
-#include "analysis/core/files.h"
 #include "analysis/measure/tools/sysfs.h"
 #include "analysis/worksheet/trainer.h"
 
@@ -41,17 +40,15 @@ static bool train_and_test(plan_t *plan, const char *kernel, const char *samples
     if (output)
         return json_object_set_new(plan->notes, kernel, output) == 0;
     if (result.timed_out)
-        set_machine_error(error, "training ran past `timeout_s` under [limits]; raise that, or "
-                                 "train on fewer samples with SAMPLES=");
-    else if (result.signal)
-        set_machine_error(error, "the trainer was killed by a signal (%s)",
-                          g_strsignal(result.signal));
-    else /* Damage past the first samples shows only now, and is still the user's input. */
-        g_set_error_literal(error, PLAB_ERROR,
-                            result.exit_status == EXIT_BAD_INPUT ? PLAB_ERROR_INPUT
-                                                                 : PLAB_ERROR_MACHINE,
-                            g_strchomp(result.err));
-    return false;
+        return fail_machine(error, "training ran past `timeout_s` under [limits]; raise that, or "
+                                   "train on fewer samples with SAMPLES=");
+    if (result.signal)
+        return fail_machine(error, "the trainer was killed by a signal (%s)",
+                            g_strsignal(result.signal));
+    /* Damage past the first samples shows only now, and is still the user's input. */
+    const bool is_input = result.exit_status == EXIT_BAD_INPUT;
+    return fail_with(error, is_input ? PLAB_ERROR_INPUT : PLAB_ERROR_MACHINE, "%s",
+                     g_strchomp(result.err));
 }
 
 static size_t samples_within(const workload_t *workload, size_t updates)
@@ -71,13 +68,11 @@ static bool test_tuned(plan_t *plan, void *workload, GError **error)
 static bool test_textbook(plan_t *plan, void *workload, GError **error)
 {
     const overview_request_t *const request = plan->request;
-    const json_t *const check = json_object_get(plan_entry(plan, "check"), "timed");
-    g_autofree char *disagreement = kernels_disagreement(json_object_get(check, "output"));
-    if (!disagreement)
+    if (!kernels_disagreement(plan->arena, json_at(plan_entry(plan, "check"), "timed", "output")))
         return true;
     collector_progress(plan->collector,
                        "the kernels disagree: training and testing the textbook code");
-    const double trained = json_get_number(json_object_get(plan->notes, "tuned"), "train_samples");
+    const double trained = json_get_number(plan->notes, "tuned", "train_samples");
     const size_t affordable = samples_within(workload, TEXTBOOK_UPDATES);
     return train_and_test(plan, "reference",
                           trained <= (double)affordable ? request->samples
@@ -113,8 +108,8 @@ static void plan_overview(plan_t *plan, const workload_t *workload, const char *
 static void show_training(section_t *section, const json_t *tuned, bool is_capped)
 {
     section_text(section, "%s (%s data): %s inputs, %s outputs",
-                 report_escape(section->report, json_get_text(tuned, "dataset")),
-                 json_get_text(tuned, "data"), GROUPED(json_get_number(tuned, "inputs")),
+                 phrase_text(json_get_text(tuned, "dataset")), json_get_text(tuned, "data"),
+                 GROUPED(json_get_number(tuned, "inputs")),
                  GROUPED(json_get_number(tuned, "outputs")));
     section_text(section, "Trained on %s %s samples in %s s (timed; tuned kernel, %s).",
                  is_capped ? "the first" : "all", GROUPED(json_get_number(tuned, "train_samples")),
@@ -140,20 +135,18 @@ static void show_accuracy(section_t *section, const json_t *notes, const char *d
                  json_get_number(textbook, "test_accuracy_pct"),
                  GROUPED(json_get_number(textbook, "test_samples")),
                  GROUPED(json_get_number(textbook, "train_samples")));
-    section_text(section, "%s", report_escape(section->report, disagreement));
+    section_text(section, "%s", phrase_text(disagreement));
     section_text(section, "Until they agree, the times below are of different work.");
 }
 
-static bool show_kernels(section_t *section, const raw_t *raw, source_t energy, GError **error)
+static void show_kernels(section_t *section, const raw_t *raw, source_t energy)
 {
-    table_t *const table = report_add_view(section->report, "run_kernels", NULL);
+    table_t *const table = section_add_view(section, "run_kernels", NULL);
     if (!energy)
         table_hide_column(table, "sample_j");
     series_t baseline = {0};
     for (size_t k = 0; k < G_N_ELEMENTS(kernels); k++) {
-        const measurement_t *const run = measurement_load(raw, error, "%s", kernels[k].name);
-        if (!run)
-            return false;
+        const measurement_t *const run = measurement_of(raw, "%s", kernels[k].name);
         const series_t seconds = measurement_series(run, "elapsed_s");
         const series_t joules = series_product(raw, seconds, measurement_series(run, "package_w"));
         baseline = k == 0 ? seconds : baseline;
@@ -164,41 +157,34 @@ static bool show_kernels(section_t *section, const raw_t *raw, source_t energy, 
         if (k == 0)
             TABLE_SET(table, PUT("speedup_low", ""));
     }
-    section_table(section, table);
-    return true;
 }
 
-static bool show_profiles(section_t *section, const raw_t *raw, const char *dataset, GError **error)
+static void show_profiles(section_t *section, const raw_t *raw, const char *dataset)
 {
     GArray *const runs = arena_array(raw->arena, sizeof(gprof_run_t));
     for (size_t i = 0; i < LEVEL_COUNT; i++) {
         const measurement_t *const run =
-            measurement_load(raw, error, "%s-%s", build_names[profiled_builds[i]], dataset);
-        const char *const problem = run ? measurement_problem(run, "functions") : NULL;
-        if (problem) {
-            g_message("no profile: %s", problem);
-            return true;
+            measurement_of(raw, "%s-%s", build_names[profiled_builds[i]], dataset);
+        if (measurement_problem(run, "functions")) {
+            g_message("no profile: %s", measurement_problem(run, "functions"));
+            return;
         }
-        if (!run || !profile_load(raw, profiled_builds[i], dataset, runs, error))
-            return false;
+        profile_load(raw, profiled_builds[i], dataset, runs);
     }
-    table_t *const view = report_add_view(section->report, "run_profile", NULL);
-    section_table(section, view);
+    table_t *const view = section_add_view(section, "run_profile", NULL);
     EACH (const gprof_run_t, run, runs) {
-        const char *const level = report_format(section->report, "-%.2s", run->build);
-        table_t *const rows = report_add_view(section->report, "profile", NULL);
-        profile_table_add(rows, run, SOURCE_SAMPLED);
-        for (size_t row = 0; row < MIN(table_rows(rows), FUNCTIONS_SHOWN) &&
-                             table_number(rows, row, "self_s") > 0.0;
-             row++) {
-            table_copy_row(view, rows, row);
+        const char *const level = phrase("-%.2s", run->build);
+        const profile_t *const profile = gprof_run_profile(raw->arena, run, SOURCE_SAMPLED);
+        EACH (const profile_row_t, row, profile->rows[BY_FUNCTION]) {
+            if (row_index == FUNCTIONS_SHOWN || !(row->self > 0.0))
+                break;
+            profile_put_row(view, profile, row);
             TABLE_SET(view, PUT("build", level));
         }
         section_text(
             section, "At %s gprof took %.0f samples, and did not see %.0f%% of the CPU time.",
             level, gprof_samples(run->profile, run->profile->total_s), profile_unseen_pct(run));
     }
-    return true;
 }
 
 report_t *overview_run(const collector_options_t *options, GError **error)
@@ -215,19 +201,17 @@ report_t *overview_run(const collector_options_t *options, GError **error)
     g_autoptr(plan_t) plan = plan_new(collector);
     plan_overview(plan, workload, meter ? request->sysfs : NULL);
     g_autoptr(raw_t) raw = measure_plan(plan, error) ? collector_open_raw(collector, error) : NULL;
-    const measurement_t *const check = raw ? measurement_load(raw, error, "check") : NULL;
-    if (!check)
+    if (!raw)
         return NULL;
 
     g_autoptr(report_t) report = report_new();
     section_t *const section = report_section(report, NULL, workload->name);
     section_screen(section, SCREEN_ALL);
-    g_autofree char *disagreement = kernels_disagreement(measurement_output(check, "timed"));
+    const json_t *const check = measurement_output(measurement_of(raw, "check"), "timed");
     show_training(section, json_object_get(measured_notes(raw), "tuned"),
                   !g_str_equal(request->samples, "all"));
-    show_accuracy(section, measured_notes(raw), disagreement);
-    if (!show_kernels(section, raw, meter ? meter->source : 0, error) ||
-        !show_profiles(section, raw, workload->name, error))
-        return NULL;
-    return g_steal_pointer(&report);
+    show_accuracy(section, measured_notes(raw), kernels_disagreement(raw->arena, check));
+    show_kernels(section, raw, meter ? meter->source : 0);
+    show_profiles(section, raw, workload->name);
+    return *raw->damage ? null_from(error, *raw->damage) : g_steal_pointer(&report);
 }

@@ -1,7 +1,4 @@
 /* profile: where the training loop's time goes, at -O0 and at -O3 (W1, W2, W7). */
-#include <math.h>
-#include <string.h>
-
 #include "analysis/worksheet/trainer.h"
 
 enum {
@@ -9,239 +6,203 @@ enum {
     CURVES_A_BUILD = 3,
 };
 
-/* One build's rows in the table. */
+/* One build, over all of its workloads. */
 typedef struct {
-    const char *level; /* "-O0" */
-    const char *build;
-    size_t first; /* of the rows for `all`, which are hottest first */
-    size_t count;
-    double samples;
-    double passes;
-    double cpu_s;
-    double unseen_pct;
+    const char *name; /* "-O0" */
+    gprof_run_t all;
+    const profile_t *profile;
+    const table_t *table;
+    size_t first;     /* of its rows there */
+    table_t *hottest; /* a view: each workload's hottest function */
 } level_t;
 
-typedef struct {
-    report_t *report;
-    const config_t *config;
-    source_t source;
-    table_t *table;
-    level_t levels[2];
-} context_t;
-
-static void add_level(context_t *context, level_t *level, const GArray *runs)
+static const profile_t *add_run(report_t *report, table_t *table, const gprof_run_t *run,
+                                source_t source)
 {
-    const gprof_run_t all = gprof_runs_sum(context->report->arena, runs, level->build);
-    level->first = table_rows(context->table);
-    profile_table_add(context->table, &all, context->source);
-    level->count = table_rows(context->table) - level->first;
-    level->samples = gprof_samples(all.profile, all.profile->total_s);
-    level->passes = all.passes;
-    level->cpu_s = all.cpu_s;
-    level->unseen_pct = profile_unseen_pct(&all);
-
-    EACH (const gprof_run_t, run, runs) {
-        if (strcmp(run->build, level->build) == 0 && strcmp(run->dataset, "all") != 0)
-            profile_table_add(context->table, run, context->source);
+    const profile_t *const profile = gprof_run_profile(report->arena, run, source);
+    EACH (const profile_row_t, row, profile->rows[BY_FUNCTION]) {
+        profile_put_row(table, profile, row);
+        TABLE_SET(table, PUT("build", run->build), PUT("dataset", run->dataset),
+                  PUT("passes", run->passes), PUT("rank", row_index + 1));
     }
+    return profile;
 }
 
-static double share_of(const context_t *context, const level_t *level, size_t rank)
+static level_t add_level(report_t *report, table_t *table, build_t build, const GArray *runs,
+                         source_t source)
 {
-    return rank < level->count
-               ? table_number(context->table, level->first + rank, "self_pct") / 100.0
-               : NAN;
+    level_t level = {
+        .name = phrase("-%.2s", build_names[build]),
+        .all = gprof_runs_sum(report->arena, runs, build_names[build]),
+        .table = table,
+        .first = table_rows(table),
+        .hottest = report_add_view(report, "hottest_view", NULL),
+    };
+    level.profile = add_run(report, table, &level.all, source);
+    EACH (const gprof_run_t, run, runs) {
+        if (!g_str_equal(run->build, level.all.build) || g_str_equal(run->dataset, "all"))
+            continue;
+        const size_t row = table_rows(table);
+        add_run(report, table, run, source);
+        if (row < table_rows(table) && table_number(table, row, "self_s") > 0.0)
+            table_copy_row(level.hottest, table, row);
+    }
+    return level;
 }
 
-static bool has_time(const context_t *context, const level_t *level)
+/* A function's share x of the time, by its rank from 0. Past the last there is no name. */
+typedef struct {
+    const char *name;
+    estimate_t pct;
+    double x;
+} share_t;
+
+static share_t share_of(const level_t *level, size_t rank)
 {
-    return share_of(context, level, 0) > 0.0;
+    const GPtrArray *const rows = level->profile->rows[BY_FUNCTION];
+    if (rank >= rows->len)
+        return (share_t){NULL, {NAN, NAN, NAN}, NAN};
+    const profile_row_t *const row = rows->pdata[rank];
+    return (share_t){row->place.function->name, row->self_pct, row->self_pct.value / 100.0};
 }
 
-static const char *name_of(const context_t *context, const level_t *level, size_t rank)
+static bool has_time(const level_t *level)
 {
-    return report_code(context->report,
-                       table_text(context->table, level->first + rank, "function"));
+    return share_of(level, 0).x > 0.0;
 }
 
-static void explain_sampling(section_t *section, const level_t *level)
+/* The section with its tables; NULL if there is nothing to answer from. */
+static section_t *show_level(report_t *report, const level_t *level, const char *question,
+                             bool with_graph)
 {
-    if (!isnan(level->passes))
+    section_t *const section =
+        report_section(report, question, phrase("Profile at %s", level->name));
+    if (!has_time(level)) {
+        section_headline(section, "No profile.");
+        section_warning(section,
+                        "There is no profile with any time in it at %s. gprof samples a hundred "
+                        "times a second, so profile a run of a second or more.",
+                        level->name);
+        return NULL;
+    }
+    const gprof_run_t *const all = &level->all;
+    if (!isnan(all->passes))
         section_text(section,
                      "gprof took %s samples of the training loop at %s, over %s pass%s through "
                      "each workload's inputs. Times and calls are totals over those passes.",
-                     GROUPED(level->samples), level->level, GROUPED(level->passes),
-                     level->passes == 1 ? "" : "es");
-    if (!isnan(level->unseen_pct))
+                     GROUPED(gprof_samples(all->profile, all->profile->total_s)), level->name,
+                     GROUPED(all->passes), all->passes == 1 ? "" : "es");
+    if (!isnan(profile_unseen_pct(all)))
         section_text(
             section,
             "The loop used %s s of CPU time, and gprof did not see **%.0f%%** of it: it is "
             "blind to its own call counter `mcount`, to shared libraries and to the "
             "kernel, which delivers its ticks. The shares are of the time that it saw.",
-            ROUNDED(level->cpu_s), level->unseen_pct);
-}
-
-static void show_each_workload(const context_t *context, section_t *section, const level_t *level)
-{
-    const table_t *const table = context->table;
-    table_t *const view = report_add_view(context->report, "hottest_view", NULL);
-    for (size_t row = level->first + level->count; row < table_rows(table); row++) {
-        if (table_number(table, row, "rank") == 1.0 && table_number(table, row, "self_s") > 0.0 &&
-            g_str_equal(table_text(table, row, "build"), level->build))
-            table_copy_row(view, table, row);
+            ROUNDED(all->cpu_s), profile_unseen_pct(all));
+    section_rows(section, level->table, level->first,
+                 MIN(level->profile->rows[BY_FUNCTION]->len, ROWS_SHOWN));
+    if (table_rows(level->hottest) > 0) {
+        section_text(section,
+                     "Each workload on its own has fewer samples, and so a wider interval:");
+        section_table(section, level->hottest);
     }
-    if (table_rows(view) == 0)
-        return;
-    section_text(section, "Each workload on its own has fewer samples, and so a wider interval:");
-    section_table(section, view);
-}
-
-/* The section with its tables; NULL if there is nothing to answer from. */
-static section_t *show_level(const context_t *context, const level_t *level, const char *question)
-{
-    section_t *const section = report_section(
-        context->report, question, report_format(context->report, "Profile at %s", level->level));
-    if (!has_time(context, level)) {
-        section_headline(section, "No profile.");
-        section_warning(section,
-                        "There is no profile with any time in it at %s. gprof samples a hundred "
-                        "times a second, so profile a run of a second or more.",
-                        level->level);
-        return NULL;
-    }
-    explain_sampling(section, level);
-    section_rows(section, context->table, level->first, MIN(level->count, ROWS_SHOWN));
-    show_each_workload(context, section, level);
+    if (with_graph)
+        SECTION_PLOT(section, level->table, "The hottest functions' shares of the time");
     return section;
 }
 
-static const char *bound_working(const context_t *context, double share)
+static const char *bound_working(share_t share)
 {
-    return report_format(context->report, "1 / (1 - %.4f) = **%s**", share,
-                         ROUNDED(amdahl_bound(share)));
+    return phrase("1 / (1 - %.4f) = **%s**", share.x, ROUNDED(amdahl_bound(share.x)));
 }
 
-static void plot_profiles(const context_t *context, section_t *section)
+static void answer_w1(section_t *section, const level_t *level)
 {
-    section_plot(section, (plot_t){.name = "profile",
-                                   .table = context->table,
-                                   .caption = "The hottest functions' shares of the time"});
-}
-
-static void answer_w1(const context_t *context)
-{
-    const level_t *const level = &context->levels[0];
-    section_t *const section = show_level(context, level, "W1");
-    if (!section)
-        return;
-    plot_profiles(context, section);
-    const double share = share_of(context, level, 0);
+    const share_t top = share_of(level, 0);
+    const share_t next = share_of(level, 1);
     section_answer(section,
                    "%s takes the most time, x = %.1f%%. If it took none, the program would run %s "
                    "times as fast: no work on it alone can give more.",
-                   name_of(context, level, 0), 100.0 * share, bound_working(context, share));
-    if (level->count > 1 && table_number(context->table, level->first, "ci_low_pct") <=
-                                table_number(context->table, level->first + 1, "ci_high_pct"))
+                   phrase_code(top.name), 100.0 * top.x, bound_working(top));
+    if (top.pct.low <= next.pct.high)
         section_text(section,
                      "Its interval overlaps that of %s, so more samples could swap the two.",
-                     name_of(context, level, 1));
+                     phrase_code(next.name));
     section_headline(section, "%s takes %.1f%%; optimising it gives at most %sx.",
-                     name_of(context, level, 0), 100.0 * share, ROUNDED(amdahl_bound(share)));
+                     phrase_code(top.name), 100.0 * top.x, ROUNDED(amdahl_bound(top.x)));
 }
 
-static void answer_w7(const context_t *context)
+static void answer_w7(section_t *section, const level_t *level, double least)
 {
-    const level_t *const level = &context->levels[1];
-    section_t *const section = show_level(context, level, "W7");
-    if (!section)
-        return;
-    if (!has_time(context, &context->levels[0]))
-        plot_profiles(context, section);
-    const double least = config_number(context->config, "profile", "worthwhile_pct") / 100.0;
     g_autoptr(GString) working = g_string_new(NULL);
     g_autoptr(GString) brief = g_string_new(NULL);
-    for (size_t rank = 0; rank < ROWS_SHOWN; rank++) {
-        const double share = share_of(context, level, rank);
-        if (rank > 0 && !(share >= least))
-            break;
-        list_append(working, "; ", "%s, %s", name_of(context, level, rank),
-                    bound_working(context, share));
-        list_append(brief, ", ", "%s %.1f%% (at most %sx)", name_of(context, level, rank),
-                    100.0 * share, ROUNDED(amdahl_bound(share)));
+    for (size_t rank = 0; rank < ROWS_SHOWN && (rank == 0 || share_of(level, rank).x >= least);
+         rank++) {
+        const share_t share = share_of(level, rank);
+        list_append(working, "; ", "%s, %s", phrase_code(share.name), bound_working(share));
+        list_append(brief, ", ", "%s %.1f%% (at most %sx)", phrase_code(share.name),
+                    100.0 * share.x, ROUNDED(amdahl_bound(share.x)));
     }
     section_answer(section,
                    "Worth optimising (the hottest function, and any other with %s%% or more), and "
-                   "the most that each could give on "
-                   "its own: %s. Each bound leaves the other functions as they are, so the shares "
-                   "are not added up.",
+                   "the most that each could give on its own: %s. Each bound leaves the other "
+                   "functions as they are, so the shares are not added up.",
                    number_exact(100.0 * least).text, working->str);
     section_headline(section, "%s.", brief->str);
 }
 
-static void add_amdahl_row(const context_t *context, table_t *table, const level_t *level,
-                           size_t rank, double factor, size_t curve)
+static void add_amdahl_row(table_t *table, const level_t *level, share_t share, double factor,
+                           size_t curve)
 {
-    const double share = share_of(context, level, rank);
-    TABLE_ROW(table, context->source, PUT("build", level->build),
-              PUT("function", table_text(context->table, level->first + rank, "function")),
-              PUT("share_pct", 100.0 * share), PUT("factor", factor),
-              PUT("speedup", amdahl_speedup(share, factor)), PUT("amdahl_max", amdahl_bound(share)),
-              PUT("curve", curve));
+    TABLE_ROW(table, level->profile->source, PUT("build", level->all.build),
+              PUT("function", share.name), PUT("share_pct", 100.0 * share.x), PUT("factor", factor),
+              PUT("speedup", amdahl_speedup(share.x, factor)),
+              PUT("amdahl_max", amdahl_bound(share.x)), PUT("curve", curve));
 }
 
-static void answer_w2(const context_t *context)
+static void present_w2(report_t *report, const level_t levels[LEVEL_COUNT], double factor)
 {
     static const double factors[] = {1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100};
-    const level_t *const first = &context->levels[!has_time(context, &context->levels[0])];
-    if (!has_time(context, first))
+    const level_t *const first = has_time(&levels[0]) ? &levels[0] : &levels[1];
+    if (!has_time(first))
         return;
-    const double factor = config_number(context->config, "profile", "what_if_factor");
-    table_t *const curves = report_add_table(context->report, "amdahl");
-    table_t *const view = report_add_view(context->report, "amdahl", NULL);
-    for (const level_t *level = context->levels;
-         level < context->levels + G_N_ELEMENTS(context->levels); level++) {
-        for (size_t rank = 0; rank < CURVES_A_BUILD && share_of(context, level, rank) > 0.0;
-             rank++) {
-            add_amdahl_row(context, view, level, rank, factor, table_rows(view) + 1);
-            for (size_t f = 0; f < G_N_ELEMENTS(factors); f++)
-                add_amdahl_row(context, curves, level, rank, factors[f], table_rows(view));
-        }
-    }
-
-    section_t *const section = report_section(context->report, "W2", "What if");
+    section_t *const section = report_section(report, "W2", "What if");
     section_text(section, "When a function with share x runs s times faster, the program gains "
                           "1 / (1 - x + x / s). These are predictions from the profiles' shares.");
-    section_table(section, view);
-    section_plot(section, (plot_t){.name = "amdahl",
-                                   .table = curves,
-                                   .caption = "The program's speedup against one function's"});
-    const double share = share_of(context, first, 0);
-    const number_text_t gain = number_rounded(amdahl_speedup(share, factor));
+    table_t *const view = section_add_view(section, "amdahl", NULL);
+    table_t *const curves = report_add_table(report, "amdahl");
+    for (const level_t *level = levels; level < levels + LEVEL_COUNT; level++) {
+        for (size_t rank = 0; rank < CURVES_A_BUILD && share_of(level, rank).x > 0.0; rank++) {
+            add_amdahl_row(view, level, share_of(level, rank), factor, table_rows(view) + 1);
+            for (size_t f = 0; f < G_N_ELEMENTS(factors); f++)
+                add_amdahl_row(curves, level, share_of(level, rank), factors[f], table_rows(view));
+        }
+    }
+    SECTION_PLOT(section, curves, "The program's speedup against one function's");
+    const share_t top = share_of(first, 0);
+    const double gain = amdahl_speedup(top.x, factor);
     const number_text_t s = number_exact(factor);
     section_answer(section,
                    "If %s ran %s times faster at %s, the program would gain "
                    "1 / (1 - %.4f + %.4f / %s) = **%s**.",
-                   name_of(context, first, 0), s.text, first->level, share, share, s.text,
-                   gain.text);
-    section_headline(section, "Making %s %s times faster gives %sx.", name_of(context, first, 0),
-                     s.text, gain.text);
+                   phrase_code(top.name), s.text, first->name, top.x, top.x, s.text, ROUNDED(gain));
+    section_headline(section, "Making %s %s times faster gives %sx.", phrase_code(top.name), s.text,
+                     ROUNDED(gain));
 }
 
 void profile_present(report_t *report, const GArray *runs, const config_t *config, source_t source)
 {
-    context_t context = {
-        .report = report,
-        .config = config,
-        .source = source,
-        .table = report_add_table(report, "profile"),
-        .levels = {{.level = "-O0", .build = build_names[BUILD_O0_PG]},
-                   {.level = "-O3", .build = build_names[BUILD_O3_PG]}},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(context.levels); i++)
-        add_level(&context, &context.levels[i], runs);
-    answer_w1(&context);
-    answer_w2(&context);
-    answer_w7(&context);
+    table_t *const table = report_add_table(report, "profile");
+    level_t levels[LEVEL_COUNT];
+    for (size_t i = 0; i < LEVEL_COUNT; i++)
+        levels[i] = add_level(report, table, profiled_builds[i], runs, source);
+    section_t *const w1 = show_level(report, &levels[0], "W1", true);
+    if (w1)
+        answer_w1(w1, &levels[0]);
+    present_w2(report, levels, config_number(config, "profile", "what_if_factor"));
+    section_t *const w7 = show_level(report, &levels[1], "W7", !w1);
+    if (w7)
+        answer_w7(w7, &levels[1], config_number(config, "profile", "worthwhile_pct") / 100.0);
 }
 
 static void plan(plan_t *plan)
@@ -251,14 +212,12 @@ static void plan(plan_t *plan)
     profile_plan_workloads(plan, BUILD_O3_PG, samples);
 }
 
-static bool render(const raw_t *raw, report_t *report, GError **error)
+static void present(const raw_t *raw, report_t *report)
 {
     g_autoptr(GArray) runs = g_array_new(false, false, sizeof(gprof_run_t));
-    if (!profile_load_workloads(raw, BUILD_O0_PG, runs, error) ||
-        !profile_load_workloads(raw, BUILD_O3_PG, runs, error))
-        return false;
+    profile_load_workloads(raw, BUILD_O0_PG, runs);
+    profile_load_workloads(raw, BUILD_O3_PG, runs);
     profile_present(report, runs, raw->config, SOURCE_SAMPLED);
-    return true;
 }
 
 const study_t study_profile = {
@@ -267,5 +226,5 @@ const study_t study_profile = {
     .title = "Where the time goes",
     .group = STUDY_WORKSHEET,
     .plan = plan,
-    .render = render,
+    .present = present,
 };

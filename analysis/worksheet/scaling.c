@@ -1,7 +1,4 @@
 /* scaling: whether each phase's time a call grows as mn, and why a workload's does not (W9). */
-#include <math.h>
-#include <string.h>
-
 #include "analysis/worksheet/trainer.h"
 
 /* The names of its subjects; a workload as it is goes by its own. */
@@ -67,8 +64,8 @@ static void plan(plan_t *plan)
 
 static series_t time_per_call_s(const measurement_t *measured, const char *phase)
 {
-    g_autofree char *reading = g_strconcat(phase, "_s", NULL);
-    return series_times(measured->raw, measurement_series(measured, reading),
+
+    return series_times(measured->raw, measurement_series(measured, phrase("%s_s", phase)),
                         ratio(1.0, measurement_whole(measured, "timed")));
 }
 
@@ -130,28 +127,22 @@ static void add_point(table_t *table, source_t source, const scaling_point_t *po
               PUT("inputs", point->inputs), PUT("outputs", point->outputs),
               PUT("time_per_call_s", point->time_per_call_s), PUT("relative_time", time),
               PUT("relative_mn", size), PUT("time_over_estimate", excess.value),
-              PUT("outlier", g_strv_contains(ARGS("slow", "fast"), verdict) ? verdict : ""),
+              PUT("outlier", IS_ONE_OF(verdict, "slow", "fast") ? verdict : ""),
               PUT("hottest", g_strcmp0(point->function, hottest) == 0), PUT("verdict", verdict));
-}
-
-static bool is_compared(const table_t *table, size_t row)
-{
-    return table_number(table, row, "hottest") == 1.0 &&
-           table_number(table, row, "time_over_estimate") > 0.0 &&
-           strcmp(table_text(table, row, "dataset"), base_dataset) != 0;
 }
 
 static void answer(const scaling_shown_t *shown, double tolerance)
 {
-    report_t *const report = shown->section->report;
     const table_t *const table = shown->table;
     g_autoptr(GString) working = g_string_new(NULL);
     g_autoptr(GString) outliers = g_string_new(NULL);
     g_autoptr(GString) unclear = g_string_new(NULL);
     for (size_t row = 0; row < table_rows(table); row++) {
-        if (!is_compared(table, row))
+        if (table_number(table, row, "hottest") != 1.0 ||
+            !(table_number(table, row, "time_over_estimate") > 0.0) ||
+            g_str_equal(table_text(table, row, "dataset"), base_dataset))
             continue;
-        const char *const dataset = report_escape(report, table_text(table, row, "dataset"));
+        const char *const dataset = phrase_text(table_text(table, row, "dataset"));
         list_append(working, "; ", "%s took %s times mnist's time for %s times its mn", dataset,
                     ROUNDED(table_number(table, row, "relative_time")),
                     ROUNDED(table_number(table, row, "relative_mn")));
@@ -168,18 +159,14 @@ static void answer(const scaling_shown_t *shown, double tolerance)
         return;
     }
 
-    const char *const function = report_code(report, shown->hottest);
+    const char *const function = phrase_code(shown->hottest);
     const char *verdict =
-        report_format(report, "All are within a factor of %s of the O(mn) estimate",
-                      number_exact(tolerance).text);
+        phrase("All are within a factor of %s of the O(mn) estimate", number_exact(tolerance).text);
     if (outliers->len)
-        verdict = report_format(report, "Outside the O(mn) estimate: %s", outliers->str);
+        verdict = phrase("Outside the O(mn) estimate: %s", outliers->str);
     else if (unclear->len)
         verdict = "No outlier could be shown";
-    section_plot(shown->section,
-                 (plot_t){.name = "scaling",
-                          .table = table,
-                          .caption = "Time a call against mn, both relative to mnist"});
+    SECTION_PLOT(shown->section, table, "Time a call against mn, both relative to mnist");
     section_answer(shown->section, "In %s, which takes the most time, %s. **%s.**", function,
                    working->str, verdict);
     section_headline(shown->section, "%s. %s.", function, verdict);
@@ -187,8 +174,7 @@ static void answer(const scaling_shown_t *shown, double tolerance)
         section_warning(shown->section,
                         "For %s the timings could not tell whether it is over %s times off the "
                         "estimate; %s.",
-                        unclear->str, number_exact(tolerance).text,
-                        method_remedy(report, "scaling"));
+                        unclear->str, number_exact(tolerance).text, phrase_remedy("scaling"));
 }
 
 scaling_shown_t scaling_present(report_t *report, const scaling_point_t *points, size_t count,
@@ -225,67 +211,57 @@ static double miss_pct(const measurement_t *measured, const char *phase)
     return percent(counts.l1_misses, counts.accesses);
 }
 
-static const char *miss_rates(report_t *report, const table_t *table, size_t row)
-{
-    if (isnan(table_number(table, row, "l1_miss_pct")))
-        return "";
-    return report_format(report,
-                         " In the cache model %.1f%% of its accesses miss L1, against "
-                         "%.1f%% on mnist and %.1f%% with padded rows.",
-                         table_number(table, row, "l1_miss_pct"),
-                         table_number(table, 0, "l1_miss_pct"),
-                         table_number(table, row, "padded_l1_miss_pct"));
-}
+/* What one workload shows of the hottest function, with its rows as they are and padded. */
+typedef struct {
+    double row_bytes;
+    double miss_pct;
+    double padded_miss_pct;
+    figure_t gain; /* from padding */
+} evidence_t;
 
-static const char *find_cause(report_t *report, const table_t *table, size_t row, figure_t gain)
+static const char *find_cause(const evidence_t *evidence)
 {
-    if (figure_is_below(gain, telling_speedup))
+    if (figure_is_below(evidence->gain, telling_speedup))
         return "So the rows' stride is not the cause, and these measurements name no other.";
-    if (!figure_is_above(gain, telling_speedup))
-        return report_format(report,
-                             "That could not tell whether the rows' stride is the cause; %s.",
-                             method_remedy(report, "scaling"));
-    const bool misses_fall = table_number(table, row, "l1_miss_pct") >
-                             telling_speedup * table_number(table, row, "padded_l1_miss_pct");
-    return report_format(report,
-                         "Padding changes nothing but the rows' stride of %s bytes, so that is %s.",
-                         GROUPED(table_number(table, row, "row_bytes")),
-                         misses_fall ? "to blame: the rows fall on the same few cache sets, and "
-                                       "evict each other"
-                                     : "at least partly to blame");
+    if (!figure_is_above(evidence->gain, telling_speedup))
+        return phrase("That could not tell whether the rows' stride is the cause; %s.",
+                      phrase_remedy("scaling"));
+    return phrase("Padding changes nothing but the rows' stride of %s bytes, so that is %s.",
+                  GROUPED(evidence->row_bytes),
+                  evidence->miss_pct > telling_speedup * evidence->padded_miss_pct
+                      ? "to blame: the rows fall on the same few cache sets, and evict each other"
+                      : "at least partly to blame");
 }
 
-static void explain(section_t *section, const table_t *table, size_t row, const char *outlier,
-                    figure_t gain)
+static void explain_outlier(const scaling_shown_t *shown, size_t row, const evidence_t *evidence,
+                            double base_miss_pct)
 {
-    report_t *const report = section->report;
-    const number_text_t time = number_rounded(table_number(table, row, "relative_time"));
-    const number_text_t estimate = number_rounded(table_number(table, row, "relative_mn"));
-    if (strcmp(outlier, "fast") == 0) {
+    const char *const dataset = table_text(shown->table, row, "dataset");
+    const char *const times = phrase("It takes %s times mnist's time, where O(mn) predicts %s",
+                                     ROUNDED(table_number(shown->table, row, "relative_time")),
+                                     ROUNDED(table_number(shown->table, row, "relative_mn")));
+    const char *const misses =
+        isnan(evidence->miss_pct)
+            ? ""
+            : phrase(" In the cache model %.1f%% of its accesses miss L1, against "
+                     "%.1f%% on mnist and %.1f%% with padded rows.",
+                     evidence->miss_pct, base_miss_pct, evidence->padded_miss_pct);
+    if (g_str_equal(table_text(shown->table, row, "outlier"), "fast"))
+        section_text(shown->section, "**%s is fast.** %s, so a weight costs less here.%s", dataset,
+                     times, misses);
+    else
         section_text(
-            section,
-            "**%s is fast.** It takes %s times mnist's time, where O(mn) predicts %s, so a "
-            "weight costs less here.%s",
-            workload_names[row], time.text, estimate.text, miss_rates(report, table, row));
-        return;
-    }
-    section_text(
-        section,
-        "**Why %s is slow.** It takes %s times mnist's time, where O(mn) predicts %s.%s With "
-        "rows padded by 64 bytes it runs %s times as fast. %s",
-        workload_names[row], time.text, estimate.text, miss_rates(report, table, row),
-        method_figure(report, gain), find_cause(report, table, row, gain));
+            shown->section,
+            "**Why %s is slow.** %s.%s With rows padded by 64 bytes it runs %s times as fast. %s",
+            dataset, times, misses, phrase_figure(evidence->gain), find_cause(evidence));
 }
 
 /* The hottest loop of a function, by the cycle model of a workload; or NULL. */
 static const hot_loop_t *modelled_loop(const raw_t *raw, const char *dataset, const char *function)
 {
     const diagnosis_t *const model = diagnosis_load(raw, dataset);
-    for (size_t i = 0; i < model->loop_count; i++) {
-        if (g_str_equal(model->loops[i].function, function))
-            return &model->loops[i];
-    }
-    return NULL;
+    return FIND_BY(FIRST_ROWS(model->loops, model->loop_count), const hot_loop_t, function,
+                   function);
 }
 
 static void explain_by_model(const scaling_shown_t *shown, const measurement_t *run,
@@ -293,132 +269,100 @@ static void explain_by_model(const scaling_shown_t *shown, const measurement_t *
 {
     const raw_t *const raw = run->raw;
     section_t *const section = shown->section;
-    report_t *const report = section->report;
     const char *const declined = trainer_model_refusal(diagnosis_load(raw, dataset), run);
     if (declined && diagnosis_saved(raw, dataset))
         section_text(section, "The cycle model names no cause for %s: %s.", dataset,
-                     report_message(report, declined));
+                     phrase_message(declined));
     const hot_loop_t *const loop = modelled_loop(raw, dataset, shown->hottest);
     const hot_loop_t *const base = modelled_loop(raw, base_dataset, shown->hottest);
     if (declined || !loop)
         return;
     section->source |= SOURCE_MODELLED;
     g_autofree char *finding = hot_loop_finding(loop);
-    section_text(section, "**By the cycle model,** on %s %s%s", dataset,
-                 report_message(report, finding),
-                 base ? report_format(report, " Its modelled CPI is %s, against %s on mnist.",
-                                      ROUNDED(loop->modelled_cpi), ROUNDED(base->modelled_cpi))
+    section_text(section, "**By the cycle model,** on %s %s%s", dataset, phrase_message(finding),
+                 base ? phrase(" Its modelled CPI is %s, against %s on mnist.",
+                               ROUNDED(loop->modelled_cpi), ROUNDED(base->modelled_cpi))
                       : "");
     /* The limit explains the outlier only if the model, too, finds the loop slower there. */
     if (loop->limit < LIMITS_MODELLED && base &&
         loop->modelled_cpi > telling_speedup * base->modelled_cpi)
         section_headline(section, "%s By the cycle model, %s is limited by %s (%s).",
                          section->headline, dataset, limit_names[loop->limit],
-                         report_message(report, loop->detail));
+                         phrase_message(loop->detail));
 }
 
 /* Times and miss rates with and without padded rows, and what they say of each outlier. */
-static bool scaling_evidence_render(const raw_t *raw,
-                                    const measurement_t *const plain[WORKLOAD_COUNT],
-                                    const scaling_shown_t *shown, GError **error)
+static void show_evidence(const raw_t *raw, const measurement_t *const plain[WORKLOAD_COUNT],
+                          const scaling_shown_t *shown)
 {
     section_t *const section = shown->section;
-    size_t first = 0;
-    while (table_number(shown->table, first, "hottest") != 1.0)
-        first++;
-    table_t *const table = report_add_table(section->report, "scaling_evidence");
-    const series_t base = time_per_call_s(plain[0], shown->hottest);
-    figure_t gains[WORKLOAD_COUNT];
-    for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
-        const measurement_t *const padded =
-            measurement_load(raw, error, SCALING_PADDED, workload_names[i]);
-        if (!padded)
-            return false;
-        const series_t padded_s = time_per_call_s(padded, shown->hottest);
-        const double padded_relative = series_ratio(padded_s, base).value;
-        const double misses = miss_pct(plain[i], shown->hottest);
-        gains[i] = series_ratio(time_per_call_s(plain[i], shown->hottest), padded_s);
-        TABLE_ROW(
-            table, SOURCE_TIMED | (isnan(misses) ? 0U : SOURCE_SIMULATED),
-            PUT("function", shown->hottest), PUT("dataset", workload_names[i]),
-            PUT("row_bytes", model_bytes(table_number(shown->table, first + i, "inputs"), 1.0)),
-            PUT("l1_miss_pct", misses), PUT("padded_l1_miss_pct", miss_pct(padded, shown->hottest)),
-            PUT("relative_time", table_number(shown->table, first + i, "relative_time")),
-            PUT("padded_relative_time", padded_relative),
-            PUT("relative_mn", table_number(shown->table, first + i, "relative_mn")),
-            PUT("padding_speedup", gains[i]));
-    }
-
+    const char *const phase = shown->hottest;
     section_text(section,
                  "**The cache.** `%s` again, as it is and with each row of weights padded "
                  "by 64 bytes. Times are by the clock; miss rates from valgrind's model.",
-                 shown->hottest);
-    section_table(section, table);
+                 phase);
+    table_t *const table = section_add_table(section, "scaling_evidence");
     if (*measured_problem(raw, ROUTE_CALLGRIND))
         section_warning(section, "The miss rates are not known: %s.",
-                        report_message(section->report, measured_problem(raw, ROUTE_CALLGRIND)));
-    for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
-        const char *const outlier = table_text(shown->table, first + i, "outlier");
-        if (*outlier)
-            explain(section, table, i, outlier, gains[i]);
+                        phrase_message(measured_problem(raw, ROUTE_CALLGRIND)));
+    size_t row = 0;
+    while (table_number(shown->table, row, "hottest") != 1.0)
+        row++;
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++, row++) {
+        const measurement_t *const padded = measurement_of(raw, SCALING_PADDED, workload_names[w]);
+        const series_t padded_s = time_per_call_s(padded, phase);
+        const evidence_t evidence = {
+            .row_bytes = model_bytes(table_number(shown->table, row, "inputs"), 1.0),
+            .miss_pct = miss_pct(plain[w], phase),
+            .padded_miss_pct = miss_pct(padded, phase),
+            .gain = series_ratio(time_per_call_s(plain[w], phase), padded_s),
+        };
+        TABLE_ROW(table, SOURCE_TIMED | (isnan(evidence.miss_pct) ? 0U : SOURCE_SIMULATED),
+                  PUT("row_bytes", evidence.row_bytes), PUT("l1_miss_pct", evidence.miss_pct),
+                  PUT("padded_l1_miss_pct", evidence.padded_miss_pct),
+                  PUT("padding_speedup", evidence.gain),
+                  PUT("padded_relative_time",
+                      series_ratio(padded_s, time_per_call_s(plain[0], phase)).value));
+        table_offer_row(table, shown->table, row);
+        if (*table_text(shown->table, row, "outlier"))
+            explain_outlier(shown, row, &evidence, miss_pct(plain[0], phase));
         /* Noise may hide an outlier from the clock, but not from the model. */
-        if (table_number(shown->table, first + i, "time_over_estimate") >
+        if (table_number(shown->table, row, "time_over_estimate") >
             config_number(raw->config, "scaling", "outlier_ratio"))
-            explain_by_model(shown, plain[i], workload_names[i]);
+            explain_by_model(shown, plain[w], workload_names[w]);
     }
-    return true;
 }
 
-static estimate_t fit_phase(const GPtrArray *sweep, const char *phase, table_t *points,
-                            table_t *fits)
+static estimate_t fit_phase(const raw_t *raw, const GPtrArray *sweep, const char *phase,
+                            table_t *points, table_t *fits)
 {
     const size_t count = sweep->len;
-    g_autofree double *logs = g_new(double, 4 * count);
-    double *const log_m = logs;
-    double *const log_n = logs + count;
-    double *const log_mn = logs + 2 * count;
-    double *const log_time = logs + 3 * count;
+    double *const log_m = ARENA_NEW(raw->arena, double, count);
+    double *const log_n = ARENA_NEW(raw->arena, double, count);
+    double *const log_mn = ARENA_NEW(raw->arena, double, count);
+    double *const log_time = ARENA_NEW(raw->arena, double, count);
     for (size_t i = 0; i < count; i++) {
-        const json_t *const entry = measurement_output(sweep->pdata[i], "timed");
-        log_m[i] = log(json_get_number(entry, "inputs"));
-        log_n[i] = log(json_get_number(entry, "outputs"));
+        const json_t *const shape = measurement_output(sweep->pdata[i], "timed");
+        log_m[i] = log(json_get_number(shape, "inputs"));
+        log_n[i] = log(json_get_number(shape, "outputs"));
         log_mn[i] = log_m[i] + log_n[i];
         log_time[i] = log(series_median(time_per_call_s(sweep->pdata[i], phase)).value);
     }
     const line_t line = stats_fit_line(log_mn, log_time, count);
     const estimate_t exponent = stats_slope(line, count);
     /* The sweep has every pair of m and n, so a fit on one is not biased by the other. */
-    TABLE_ROW(fits, SOURCE_TIMED, PUT("function", phase), PUT("exponent", line.slope),
+    TABLE_ROW(fits, SOURCE_TIMED, PUT("function", phase), PUT("exponent", exponent),
               PUT("r_squared", line.r_squared),
               PUT("exponent_m", stats_fit_line(log_m, log_time, count).slope),
-              PUT("exponent_n", stats_fit_line(log_n, log_time, count).slope),
-              PUT("exponent_low", exponent.low), PUT("exponent_high", exponent.high));
-    for (size_t i = 0; i < count; i++) {
-        const json_t *const entry = measurement_output(sweep->pdata[i], "timed");
-        TABLE_ROW(
-            points, SOURCE_TIMED, PUT("function", phase),
-            PUT("dataset", json_get_text(entry, "dataset")),
-            PUT("inputs", json_get_number(entry, "inputs")),
-            PUT("outputs", json_get_number(entry, "outputs")),
-            PUT("time_per_call_s", series_median(time_per_call_s(sweep->pdata[i], phase)).value),
-            PUT("fitted_s", exp(line.intercept + line.slope * log_mn[i])));
+              PUT("exponent_n", stats_fit_line(log_n, log_time, count).slope));
+    EACH (const measurement_t, run, sweep) {
+        table_row(points, SOURCE_TIMED);
+        table_offer_json(points, measurement_output(run, "timed"));
+        TABLE_SET(points, PUT("function", phase),
+                  PUT("time_per_call_s", series_median(time_per_call_s(run, phase)).value),
+                  PUT("fitted_s", exp(line.intercept + line.slope * log_mn[run_index])));
     }
     return exponent;
-}
-
-/* The caller owns the array, and the study its measurements. */
-static GPtrArray *load_sweep(const raw_t *raw, GError **error)
-{
-    g_autoptr(GArray) inputs = config_numbers(raw->config, "scaling", "sweep_inputs");
-    g_autoptr(GArray) outputs = config_numbers(raw->config, "scaling", "sweep_outputs");
-    g_autoptr(GPtrArray) sweep = g_ptr_array_new();
-    for (size_t i = 0; i < (size_t)inputs->len * outputs->len; i++) {
-        const measurement_t *const shape = measurement_load(raw, error, SCALING_SHAPE, i);
-        if (!shape)
-            return NULL;
-        g_ptr_array_add(sweep, (void *)shape);
-    }
-    return g_steal_pointer(&sweep);
 }
 
 static const char *judge(estimate_t exponent)
@@ -431,22 +375,23 @@ static const char *judge(estimate_t exponent)
 }
 
 /* The exponent k in time = c (mn)^k, fitted over a sweep of synthetic shapes. */
-static bool scaling_fit_render(const raw_t *raw, const scaling_shown_t *shown, GError **error)
+static void show_fit(const raw_t *raw, section_t *section)
 {
-    section_t *const section = shown->section;
-    g_autoptr(GPtrArray) sweep = load_sweep(raw, error);
-    if (!sweep)
-        return false;
+    g_autoptr(GArray) inputs = config_numbers(raw->config, "scaling", "sweep_inputs");
+    g_autoptr(GArray) outputs = config_numbers(raw->config, "scaling", "sweep_outputs");
+    GPtrArray *const sweep = arena_pointers(raw->arena);
+    for (size_t i = 0; i < (size_t)inputs->len * outputs->len; i++)
+        g_ptr_array_add(sweep, (void *)measurement_of(raw, SCALING_SHAPE, i));
     if (sweep->len < 2) {
         section_warning(section, "No exponent was fitted: `sweep_inputs` and `sweep_outputs` in "
                                  "the `[scaling]` settings must give at least two shapes.");
-        return true;
+        return;
     }
     table_t *const points = report_add_table(section->report, "scaling_sweep");
     table_t *const fits = report_add_table(section->report, "scaling_fit");
     g_autoptr(GString) exponents = g_string_new(NULL);
     for (size_t i = 0; i < PHASE_COUNT; i++) {
-        const estimate_t exponent = fit_phase(sweep, phase_names[i], points, fits);
+        const estimate_t exponent = fit_phase(raw, sweep, phase_names[i], points, fits);
         list_append(exponents, ", ", "**%s** for `%s` (%s)", ROUNDED(exponent.value),
                     phase_names[i], judge(exponent));
     }
@@ -460,51 +405,38 @@ static bool scaling_fit_render(const raw_t *raw, const scaling_shown_t *shown, G
         "cost lower it.",
         (size_t)sweep->len, exponents->str);
     section_table(section, fits);
-    section_plot(section, (plot_t){.name = "scaling_sweep",
-                                   .table = points,
-                                   .caption = "Time a call against mn on synthetic shapes"});
-    return true;
+    SECTION_PLOT(section, points, "Time a call against mn on synthetic shapes");
 }
 
-static scaling_point_t point_of(const measurement_t *const runs[WORKLOAD_COUNT], size_t workload,
-                                const char *phase)
-{
-    const json_t *const output = measurement_output(runs[workload], "timed");
-    const series_t times = time_per_call_s(runs[workload], phase);
-    scaling_point_t point = {
-        .function = phase,
-        .dataset = workload_names[workload],
-        .inputs = json_get_number(output, "inputs"),
-        .outputs = json_get_number(output, "outputs"),
-        .calls = measurement_whole(runs[workload], "timed"),
-        .time_per_call_s = series_median(times).value,
-    };
-    point.relative_time = series_ratio(times, time_per_call_s(runs[0], phase));
-    return point;
-}
-
-static bool render(const raw_t *raw, report_t *report, GError **error)
+static void present(const raw_t *raw, report_t *report)
 {
     const measurement_t *runs[WORKLOAD_COUNT];
-    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
-        if (!(runs[w] = measurement_load(raw, error, "%s", workload_names[w])))
-            return false;
-    }
     scaling_point_t points[PHASE_COUNT * WORKLOAD_COUNT];
-    scaling_point_t *point = points;
-    for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
-        for (size_t w = 0; w < WORKLOAD_COUNT; w++)
-            *point++ = point_of(runs, w, phase_names[phase]);
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        runs[w] = measurement_of(raw, "%s", workload_names[w]);
+        const json_t *const shape = measurement_output(runs[w], "timed");
+        for (size_t p = 0; p < PHASE_COUNT; p++) {
+            const series_t times = time_per_call_s(runs[w], phase_names[p]);
+            points[p * WORKLOAD_COUNT + w] = (scaling_point_t){
+                .function = phase_names[p],
+                .dataset = workload_names[w],
+                .inputs = json_get_number(shape, "inputs"),
+                .outputs = json_get_number(shape, "outputs"),
+                .calls = measurement_whole(runs[w], "timed"),
+                .time_per_call_s = series_median(times).value,
+                .relative_time = series_ratio(times, time_per_call_s(runs[0], phase_names[p])),
+            };
+        }
     }
     const scaling_shown_t shown =
         scaling_present(report, points, G_N_ELEMENTS(points), raw->config, SOURCE_TIMED);
     section_text(shown.section,
                  "Every call was timed by the clock, not sampled. A time is %s, made in turn with "
                  "the others, and a relative time the median of the rounds' own ratios.",
-                 method_rounds(report, time_per_call_s(runs[0], phase_names[0]).count));
-    if (shown.hottest && !scaling_evidence_render(raw, runs, &shown, error))
-        return false;
-    return scaling_fit_render(raw, &shown, error);
+                 phrase_rounds(time_per_call_s(runs[0], phase_names[0]).count));
+    if (shown.hottest)
+        show_evidence(raw, runs, &shown);
+    show_fit(raw, shown.section);
 }
 
 const study_t study_scaling = {
@@ -513,5 +445,5 @@ const study_t study_scaling = {
     .title = "O(mn)",
     .group = STUDY_WORKSHEET,
     .plan = plan,
-    .render = render,
+    .present = present,
 };

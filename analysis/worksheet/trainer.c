@@ -1,9 +1,5 @@
-#include <math.h>
-#include <string.h>
-
-#include "analysis/measure/tools/tracer.h"
-#include "analysis/report/profile_view.h"
 #include "analysis/worksheet/trainer.h"
+#include "analysis/measure/tools/tracer.h"
 
 /* An -O3 input is cheap to count, and so short that entering the loop would show in just one. */
 enum { FAST_SAMPLE_FACTOR = 20 };
@@ -22,21 +18,19 @@ void trainer_counts_plan(plan_t *plan, step_t *step, build_t build)
     }
 }
 
-bool trainer_counts_load(const raw_t *raw, build_t build, trainer_counts_t *counts, GError **error)
+trainer_counts_t trainer_counts_of(const raw_t *raw, build_t build)
 {
-    *counts = (trainer_counts_t){0};
+    trainer_counts_t counts = {0};
     for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
-        const measurement_t *const measured =
-            measurement_load(raw, error, "%s-%s", build_names[build], workload_names[w]);
-        if (!measured)
-            return false;
-        counts->workloads[w] = measured;
-        counts_add(&counts->hardware, &measured->hardware);
-        counts_add(&counts->simulated, &measured->simulated);
-        counts->samples += json_get_number(raw_workload(raw, workload_names[w]), "samples");
-        counts->simulated_samples += measurement_units(measured, "callgrind");
+        const measurement_t *const run =
+            measurement_of(raw, "%s-%s", build_names[build], workload_names[w]);
+        counts.workloads[w] = run;
+        counts_add(&counts.hardware, &run->hardware);
+        counts_add(&counts.simulated, &run->simulated);
+        counts.samples += json_get_number(raw_workload(raw, workload_names[w]), "samples");
+        counts.simulated_samples += measurement_units(run, "callgrind");
     }
-    return true;
+    return counts;
 }
 
 void trainer_counts_explain(section_t *section, const trainer_counts_t *slow,
@@ -49,7 +43,7 @@ void trainer_counts_explain(section_t *section, const trainer_counts_t *slow,
         section_text(section,
                      "This CPU (event family %s) has no counter of retired events for some of "
                      "these columns, so the whole table comes from counting.",
-                     report_code(section->report, first->family));
+                     phrase_code(first->family));
     if (!first->callgrind)
         return;
     const char *const opening = is_by_callgrind ? "" : "For comparison, ";
@@ -107,39 +101,27 @@ void profile_plan_workloads(plan_t *plan, build_t build, size_t samples)
         step_add(step, plan_trainer(plan, build, plan_workload(plan, w), NULL));
 }
 
-bool profile_load(const raw_t *raw, build_t build, const char *dataset, GArray *runs,
-                  GError **error)
+void profile_load(const raw_t *raw, build_t build, const char *dataset, GArray *runs)
 {
-    const measurement_t *const measured =
-        measurement_load(raw, error, "%s-%s", build_names[build], dataset);
-    if (!measured)
-        return false;
-    if (!measured->gprof)
-        return fail_input(error, "raw/%s has no profile of %s", raw->study, dataset);
-    const gprof_run_t run = {
-        .build = build_names[build],
-        .dataset = dataset,
-        .profile = measured->gprof,
-        .passes = ratio(measurement_units(measured, "gprof"), measurement_whole(measured, "gprof")),
-        .cpu_s = measured->profiled_cpu_s,
-    };
-    g_array_append_val(runs, run);
-    return true;
+    const measurement_t *const run = measurement_of(raw, "%s-%s", build_names[build], dataset);
+    const double passes = ratio(measurement_units(run, "gprof"), measurement_whole(run, "gprof"));
+    if (run->gprof)
+        APPEND(runs, gprof_run_t, build_names[build], dataset, run->gprof, passes,
+               run->profiled_cpu_s);
+    else
+        raw_fail(raw, "raw/%s has no profile of %s", raw->study, dataset);
 }
 
-bool profile_load_workloads(const raw_t *raw, build_t build, GArray *runs, GError **error)
+void profile_load_workloads(const raw_t *raw, build_t build, GArray *runs)
 {
-    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
-        if (!profile_load(raw, build, workload_names[w], runs, error))
-            return false;
-    }
-    return true;
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++)
+        profile_load(raw, build, workload_names[w], runs);
 }
 
 static bool has_calls(const gprof_t *profile)
 {
-    for (guint i = 0; i < profile->functions->len; i++) {
-        if (!isnan(g_array_index(profile->functions, gprof_function_t, i).calls))
+    EACH (const gprof_function_t, function, profile->functions) {
+        if (!isnan(function->calls))
             return true;
     }
     return false;
@@ -164,6 +146,19 @@ gprof_run_t gprof_runs_sum(arena_t *arena, const GArray *runs, const char *build
     return sum;
 }
 
+const profile_t *gprof_run_profile(arena_t *arena, const gprof_run_t *run, source_t source)
+{
+    return profile_of_gprof(arena, gprof_sum(arena, (const gprof_t *const[]){run->profile}, 1),
+                            source);
+}
+
+double profile_unseen_pct(const gprof_run_t *run)
+{
+    /* Sampling can overshoot the clock by a sample or two. */
+    const double seen_pct = percent(run->profile->total_s, run->cpu_s);
+    return seen_pct > 100.0 ? 0.0 : 100.0 - seen_pct;
+}
+
 static const double tolerance = 1e-9;
 
 /* Enough for momentum to matter, and a block and a part of one for the tuned kernel. */
@@ -182,14 +177,14 @@ static bool agrees(const json_t *differences, const char *pair)
     return json_get_number(differences, pair) <= tolerance;
 }
 
-static char *amount(const json_t *differences, const char *pair)
+static const char *amount(arena_t *arena, const json_t *differences, const char *pair)
 {
     const double difference = json_get_number(differences, pair);
-    return difference > 0.0 ? g_strdup_printf("off by up to %.2g", difference)
-                            : g_strdup("some are not numbers");
+    return difference > 0.0 ? arena_format(arena, "off by up to %.2g", difference)
+                            : "some are not numbers";
 }
 
-char *kernels_disagreement(const json_t *output)
+const char *kernels_disagreement(arena_t *arena, const json_t *output)
 {
     const json_t *const differences = json_object_get(output, "differences");
     const bool is_optimised_same = agrees(differences, "optimised");
@@ -197,10 +192,10 @@ char *kernels_disagreement(const json_t *output)
     if (is_optimised_same && is_tuned_same) {
         if (agrees(differences, "input_gradient"))
             return NULL;
-        g_autofree char *off = amount(differences, "input_gradient");
-        return g_strdup_printf("The textbook and the optimised fc_calc_grads give DIFFERENT input "
-                               "gradients (%s), so they do not do the same work.",
-                               off);
+        return arena_format(arena,
+                            "The textbook and the optimised fc_calc_grads give DIFFERENT input "
+                            "gradients (%s), so they do not do the same work.",
+                            amount(arena, differences, "input_gradient"));
     }
     const char *odd = "The textbook, optimised and tuned code all give DIFFERENT weights";
     const char *place = "perceptron/";
@@ -214,9 +209,9 @@ char *kernels_disagreement(const json_t *output)
         odd = "The textbook code gives DIFFERENT weights from the optimised and tuned code";
         place = "perceptron/fc_phases.c";
     }
-    g_autofree char *off = amount(differences, is_optimised_same ? "tuned" : "optimised");
-    return g_strdup_printf("%s (%s after %.0f samples). Look for a mistake in %s.", odd, off,
-                           json_get_number(output, "train_samples"), place);
+    const char *const off = amount(arena, differences, is_optimised_same ? "tuned" : "optimised");
+    return arena_format(arena, "%s (%s after %.0f samples). Look for a mistake in %s.", odd, off,
+                        json_get_number(output, "train_samples"), place);
 }
 
 subject_t dvfs_work_subject(plan_t *plan)
@@ -239,23 +234,4 @@ char *dvfs_work_describe(const raw_t *raw)
     const char *const name = dvfs_work_dataset(raw);
     return g_strdup_printf("%s %s samples at -O3",
                            GROUPED(json_get_number(raw_workload(raw, name), "samples")), name);
-}
-
-void profile_table_add(table_t *table, const gprof_run_t *run, source_t source)
-{
-    g_autoptr(arena_t) arena = arena_new();
-    const gprof_t *const merged = gprof_sum(arena, (const gprof_t *const[]){run->profile}, 1);
-    const profile_t *const profile = profile_of_gprof(arena, merged, source);
-    EACH (const profile_row_t, row, profile->rows[BY_FUNCTION]) {
-        profile_put_row(table, profile, row);
-        TABLE_SET(table, PUT("build", run->build), PUT("dataset", run->dataset),
-                  PUT("passes", run->passes), PUT("rank", row_index + 1));
-    }
-}
-
-double profile_unseen_pct(const gprof_run_t *run)
-{
-    /* Sampling can overshoot the clock by a sample or two. */
-    const double seen_pct = percent(run->profile->total_s, run->cpu_s);
-    return seen_pct > 100.0 ? 0.0 : 100.0 - seen_pct;
 }

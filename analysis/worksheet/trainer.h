@@ -2,9 +2,8 @@
 #pragma once
 
 #include "analysis/cycles/diagnosis.h"
-#include "analysis/measure/study.h"
-#include "analysis/metrics/formulas.h"
-#include "analysis/report/method.h"
+#include "analysis/report/profile_view.h"
+#include "analysis/studies/companion.h"
 #include "analysis/worksheet/worksheet.h"
 
 /* Adds a build on each workload to a counting step, the slowest first. */
@@ -18,7 +17,7 @@ typedef struct {
     double simulated_samples;
 } trainer_counts_t;
 
-bool trainer_counts_load(const raw_t *raw, build_t build, trainer_counts_t *counts, GError **error);
+trainer_counts_t trainer_counts_of(const raw_t *raw, build_t build);
 
 /* Which route the counts took, what was scaled, and why not the other route. */
 void trainer_counts_explain(section_t *section, const trainer_counts_t *slow,
@@ -31,24 +30,21 @@ void trainer_counts_explain(section_t *section, const trainer_counts_t *slow,
 void trainer_model_plan(plan_t *plan, step_t *step, const char *name, build_t build,
                         const workload_t *workload);
 
-/* Why the model of a timed subject names nothing: it declined, or is far from the clock. Or NULL.
- */
+/* Why a timed subject's model names nothing: it declined, or is far from the clock. Or NULL. */
 const char *trainer_model_refusal(const diagnosis_t *model, const measurement_t *run);
 
 /* gprof on all four workloads for as many passes, so weighted as the lab's inputs are. */
 void profile_plan_workloads(plan_t *plan, build_t build, size_t samples);
 
-/* Adds to an array of gprof_run_t. The study owns the profiles, and `dataset` must outlive it. */
-bool profile_load(const raw_t *raw, build_t build, const char *dataset, GArray *runs,
-                  GError **error);
-bool profile_load_workloads(const raw_t *raw, build_t build, GArray *runs, GError **error);
+/* Each adds to an array of gprof_run_t. The study owns the profiles; `dataset` must outlive it. */
+void profile_load(const raw_t *raw, build_t build, const char *dataset, GArray *runs);
+void profile_load_workloads(const raw_t *raw, build_t build, GArray *runs);
 
 /* All runs of one build as one, with the dataset `all`. The arena owns its profile. */
 gprof_run_t gprof_runs_sum(arena_t *arena, const GArray *runs, const char *build);
 
-/* For the `profile` table: a row a function, hottest first, each share with its 95% interval and
- * Amdahl bound. */
-void profile_table_add(table_t *table, const gprof_run_t *run, source_t source);
+/* Its functions, hottest first, each share with its 95% interval. */
+const profile_t *gprof_run_profile(arena_t *arena, const gprof_run_t *run, source_t source);
 
 /* The percentage of the run's CPU time that gprof did not see; NAN if that time is unknown. */
 double profile_unseen_pct(const gprof_run_t *run);
@@ -56,9 +52,5 @@ double profile_unseen_pct(const gprof_run_t *run);
 /* The -O3 trainer with --check-kernels, on a workload's first few samples. */
 subject_t kernels_check_subject(plan_t *plan, const workload_t *workload);
 
-/* From its output. NULL if all agree within 1e-9; else plain sentences, which the caller owns. */
-char *kernels_disagreement(const json_t *output);
-
-/* W3, which is a part of the `mix` study. Without valgrind its section says that it is needed. */
-void functions_plan(plan_t *plan);
-bool functions_render(const raw_t *raw, report_t *report, GError **error);
+/* From its output. NULL if all agree within 1e-9; else plain sentences. */
+const char *kernels_disagreement(arena_t *arena, const json_t *output);

@@ -1,6 +1,4 @@
 /* whatif: Amdahl's law by experiment (W2). Did one faster phase gain what it predicts? */
-#include <math.h>
-
 #include "analysis/worksheet/trainer.h"
 
 static const double tolerance_pct = 10.0;
@@ -44,20 +42,15 @@ static void plan(plan_t *plan)
     }
 }
 
-typedef struct {
-    const raw_t *raw;
-    const measurement_t *runs[VARIANT_COUNT][WORKLOAD_COUNT];
-    const gprof_t *profile;
-    bool is_same_work;
-} experiment_t;
-
 /* A reading over all workloads, in each round. */
-static series_t total(const experiment_t *experiment, size_t variant, const char *reading)
+static series_t total(const raw_t *raw, size_t variant, const char *reading)
 {
     series_t sum = {0};
-    for (size_t w = 0; w < WORKLOAD_COUNT; w++)
-        sum = series_sum(experiment->raw, sum,
-                         measurement_series(experiment->runs[variant][w], reading));
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        const measurement_t *const run =
+            measurement_of(raw, "%s-%s", variants[variant].name, workload_names[w]);
+        sum = series_sum(raw, sum, measurement_series(run, reading));
+    }
     return sum;
 }
 
@@ -84,125 +77,97 @@ static const char *verdict_of(figure_t predicted, figure_t measured)
     return least_pct > tolerance_pct || most_pct < -tolerance_pct ? "missed" : "unclear";
 }
 
-/* Gives the cause of a miss, as far as the intervals show one. */
-static const char *add_phase(report_t *report, table_t *table, const experiment_t *experiment,
-                             size_t phase)
-{
-    const gprof_t *const profile = experiment->profile;
-    const gprof_function_t *const row = gprof_find(profile, phase_names[phase]);
-    const estimate_t share = stats_share(gprof_samples(profile, row ? row->self_s : NAN),
-                                         gprof_samples(profile, profile->total_s));
-    const char *const reading = report_format(report, "%s_s", phase_names[phase]);
-    const series_t before = total(experiment, VARIANT_PHASES_BEFORE, reading);
-    const series_t reference = total(experiment, VARIANT_REFERENCE, "elapsed_s");
-    const figure_t factor = series_ratio(before, total(experiment, VARIANT_PHASES_AFTER, reading));
-    const figure_t measured = series_ratio(reference, total(experiment, phase, "elapsed_s"));
-    const figure_t timed = series_ratio(before, reference);
-    const figure_t predicted = predict(share, factor);
-    TABLE_ROW(table, SOURCE_TIMED | SOURCE_SAMPLED, PUT("function", phase_names[phase]),
-              PUT("share_pct", 100.0 * share.value), PUT("factor", factor),
-              PUT("predicted_speedup", predicted), PUT("measured_speedup", measured),
-              PUT("error_pct", error_pct(predicted.value, measured.value)),
-              PUT("timed_share_pct", 100.0 * timed.value),
-              PUT("verdict", experiment->is_same_work ? verdict_of(predicted, measured) : "void"));
+/* One phase's prediction, and what came of it. */
+typedef struct {
+    const char *name;
+    estimate_t share;
+    figure_t timed_share;
+    figure_t factor;
+    figure_t predicted;
+    figure_t measured;
+    const char *verdict;
+} trial_t;
 
-    const figure_t retried = predict((estimate_t){timed.value, timed.low, timed.high}, factor);
-    const char *const second_verdict = verdict_of(retried, measured);
-    if (g_str_equal(second_verdict, "held"))
-        return report_format(report,
-                             "gprof's share is off. By the clock it is %.1f%%, which predicts %s",
-                             100.0 * timed.value, ROUNDED(retried.value));
-    if (g_str_equal(second_verdict, "missed"))
+static trial_t try_phase(const raw_t *raw, const gprof_t *profile, size_t phase)
+{
+    const gprof_function_t *const row = gprof_find(profile, phase_names[phase]);
+    const char *const reading = phrase("%s_s", phase_names[phase]);
+    const series_t before = total(raw, VARIANT_PHASES_BEFORE, reading);
+    const series_t reference = total(raw, VARIANT_REFERENCE, "elapsed_s");
+    trial_t trial = {
+        .name = phase_names[phase],
+        .share = stats_share(gprof_samples(profile, row ? row->self_s : NAN),
+                             gprof_samples(profile, profile->total_s)),
+        .timed_share = series_ratio(before, reference),
+        .factor = series_ratio(before, total(raw, VARIANT_PHASES_AFTER, reading)),
+        .measured = series_ratio(reference, total(raw, phase, "elapsed_s")),
+    };
+    trial.predicted = predict(trial.share, trial.factor);
+    trial.verdict = verdict_of(trial.predicted, trial.measured);
+    return trial;
+}
+
+/* As far as the intervals show one. */
+static const char *cause_of_miss(const trial_t *trial)
+{
+    const figure_t timed = trial->timed_share;
+    const figure_t retried =
+        predict((estimate_t){timed.value, timed.low, timed.high}, trial->factor);
+    const char *const verdict = verdict_of(retried, trial->measured);
+    if (g_str_equal(verdict, "held"))
+        return phrase("gprof's share is off. By the clock it is %.1f%%, which predicts %s",
+                      100.0 * timed.value, ROUNDED(retried.value));
+    if (g_str_equal(verdict, "missed"))
         return "it misses with the clock's share too, so the rest of the loop did not keep its "
                "time, as the law assumes. The phases share the caches";
     return "the timings are too wide to tell why";
 }
 
-static size_t verdicts(const table_t *table, const char *verdict)
+static void answer(section_t *section, const trial_t trials[PHASE_COUNT])
 {
-    size_t count = 0;
-    for (size_t row = 0; row < PHASE_COUNT; row++)
-        count += g_str_equal(table_text(table, row, "verdict"), verdict);
-    return count;
-}
-
-static void answer(section_t *section, const table_t *table, const char *const causes[PHASE_COUNT])
-{
-    report_t *const report = section->report;
     g_autoptr(GString) working = g_string_new(NULL);
-    for (size_t row = 0; row < PHASE_COUNT; row++) {
-        const number_text_t share = number_rounded(table_number(table, row, "share_pct") / 100.0);
+    size_t held = 0;
+    size_t unclear = 0;
+    EACH (const trial_t, trial, FIRST_ROWS(trials, PHASE_COUNT)) {
+        held += g_str_equal(trial->verdict, "held");
+        unclear += g_str_equal(trial->verdict, "unclear");
         g_string_append_printf(working, " `%s`: 1 / (1 - %s + %s / %s) = %s, and it gave **%s**.",
-                               phase_names[row], share.text, share.text,
-                               ROUNDED(table_number(table, row, "factor")),
-                               ROUNDED(table_number(table, row, "predicted_speedup")),
-                               ROUNDED(table_number(table, row, "measured_speedup")));
+                               trial->name, ROUNDED(trial->share.value),
+                               ROUNDED(trial->share.value), ROUNDED(trial->factor.value),
+                               ROUNDED(trial->predicted.value), ROUNDED(trial->measured.value));
     }
-    const size_t unclear = verdicts(table, "unclear");
-    const char *const verdict = report_format(
-        report, "%zu of %d predictions held within %.0f%%%s.", verdicts(table, "held"), PHASE_COUNT,
-        tolerance_pct, unclear ? report_format(report, "; %zu could not be judged", unclear) : "");
-    section_answer(section, "%s%s", verdict, working->str);
-    section_headline(section, "%s", verdict);
-    for (size_t row = 0; row < PHASE_COUNT; row++) {
-        const char *const name = phase_names[row];
-        if (isnan(table_number(table, row, "share_pct")))
+    section_headline(section, "%zu of %d predictions held within %.0f%%%s.", held, PHASE_COUNT,
+                     tolerance_pct, unclear ? phrase("; %zu could not be judged", unclear) : "");
+    section_answer(section, "%s%s", section->headline, working->str);
+    EACH (const trial_t, trial, FIRST_ROWS(trials, PHASE_COUNT)) {
+        if (isnan(trial->share.value))
             section_warning(section, "gprof did not list `%s`; raise `samples` under `[whatif]`.",
-                            name);
-        else if (g_str_equal(table_text(table, row, "verdict"), "missed"))
-            section_warning(section, "The prediction for `%s` missed by %+.1f%%: %s.", name,
-                            table_number(table, row, "error_pct"), causes[row]);
-        else if (g_str_equal(table_text(table, row, "verdict"), "unclear"))
+                            trial->name);
+        else if (g_str_equal(trial->verdict, "missed"))
+            section_warning(section, "The prediction for `%s` missed by %+.1f%%: %s.", trial->name,
+                            error_pct(trial->predicted.value, trial->measured.value),
+                            cause_of_miss(trial));
+        else if (g_str_equal(trial->verdict, "unclear"))
             section_warning(section,
                             "The intervals do not show whether the prediction for `%s` is within "
                             "%.0f%%; to tell, %s.",
-                            name, tolerance_pct, method_remedy(report, "whatif"));
+                            trial->name, tolerance_pct, phrase_remedy("whatif"));
     }
 }
 
-static bool find_disagreement(const raw_t *raw, char **disagreement, GError **error)
+static void present(const raw_t *raw, report_t *report)
 {
-    for (size_t w = 0; w < WORKLOAD_COUNT && !*disagreement && measured_has(raw, "check-mnist");
-         w++) {
-        const measurement_t *const check =
-            measurement_load(raw, error, "check-%s", workload_names[w]);
-        if (!check)
-            return false;
-        *disagreement = kernels_disagreement(measurement_output(check, "timed"));
-    }
-    return true;
-}
-
-static bool load_runs(experiment_t *experiment, GError **error)
-{
-    for (size_t v = 0; v < VARIANT_COUNT; v++) {
-        for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
-            experiment->runs[v][w] = measurement_load(experiment->raw, error, "%s-%s",
-                                                      variants[v].name, workload_names[w]);
-            if (!experiment->runs[v][w])
-                return false;
-        }
-    }
-    return true;
-}
-
-static bool render(const raw_t *raw, report_t *report, GError **error)
-{
-    experiment_t experiment = {.raw = raw};
-    g_autoptr(GArray) profiles = g_array_new(false, false, sizeof(gprof_run_t));
-    g_autofree char *disagreement = NULL;
-    if (!load_runs(&experiment, error) ||
-        !profile_load_workloads(raw, BUILD_O3_PG, profiles, error) ||
-        !find_disagreement(raw, &disagreement, error))
-        return false;
+    const size_t rounds = total(raw, VARIANT_REFERENCE, "elapsed_s").count;
+    GArray *const runs = arena_array(raw->arena, sizeof(gprof_run_t));
+    profile_load_workloads(raw, BUILD_O3_PG, runs);
     const gprof_t *const profile =
-        gprof_runs_sum(report->arena, profiles, build_names[BUILD_O3_PG]).profile;
-    experiment.profile = profile;
-    experiment.is_same_work = !disagreement;
-    table_t *const table = report_add_table(report, "amdahl_experiment");
-    const char *causes[PHASE_COUNT];
-    for (size_t phase = 0; phase < PHASE_COUNT; phase++)
-        causes[phase] = add_phase(report, table, &experiment, phase);
+        gprof_runs_sum(raw->arena, runs, build_names[BUILD_O3_PG]).profile;
+    const bool was_checked = measured_has(raw, "check-mnist");
+    const char *disagreement = NULL;
+    for (size_t w = 0; w < WORKLOAD_COUNT && was_checked && !disagreement; w++) {
+        const measurement_t *const check = measurement_of(raw, "check-%s", workload_names[w]);
+        disagreement = kernels_disagreement(raw->arena, measurement_output(check, "timed"));
+    }
 
     section_t *const section = study_section(report);
     section_text(
@@ -212,24 +177,31 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
         "%s gprof samples; its own speedup s, by the clock around each call; and the "
         "speedup of the whole loop with only that phase swapped in, as the median of %zu "
         "pairs of runs.",
-        disagreement || !measured_has(raw, "check-mnist")
+        disagreement || !was_checked
             ? ""
             : " It, the textbook code and the tuned kernel gave the same weights, within 1e-9.",
-        GROUPED(gprof_samples(profile, profile->total_s)),
-        total(&experiment, VARIANT_REFERENCE, "elapsed_s").count);
-    section_table(section, table);
-    section_plot(section, (plot_t){.name = "amdahl_experiment",
-                                   .table = table,
-                                   .caption = "Predicted and measured speedups, side by side"});
+        GROUPED(gprof_samples(profile, profile->total_s)), rounds);
+    table_t *const table = section_add_table(section, "amdahl_experiment");
+    trial_t trials[PHASE_COUNT];
+    for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
+        const trial_t trial = trials[phase] = try_phase(raw, profile, phase);
+        TABLE_ROW(table, SOURCE_TIMED | SOURCE_SAMPLED, PUT("function", trial.name),
+                  PUT("share_pct", 100.0 * trial.share.value), PUT("factor", trial.factor),
+                  PUT("predicted_speedup", trial.predicted),
+                  PUT("measured_speedup", trial.measured),
+                  PUT("error_pct", error_pct(trial.predicted.value, trial.measured.value)),
+                  PUT("timed_share_pct", 100.0 * trial.timed_share.value),
+                  PUT("verdict", disagreement ? "void" : trial.verdict));
+    }
+    SECTION_PLOT(section, table, "Predicted and measured speedups, side by side");
     if (!disagreement) {
-        answer(section, table, causes);
-        return true;
+        answer(section, trials);
+        return;
     }
     report_alert(report, disagreement);
     section_headline(section, "Void: the versions do not compute the same.");
     section_warning(section, "%s Until they agree, these ratios are not speedups.",
-                    report_escape(report, disagreement));
-    return true;
+                    phrase_text(disagreement));
 }
 
 const study_t study_whatif = {
@@ -238,5 +210,5 @@ const study_t study_whatif = {
     .title = "Amdahl's law, tested",
     .group = STUDY_WORKSHEET,
     .plan = plan,
-    .render = render,
+    .present = present,
 };

@@ -47,9 +47,12 @@ report_t *companions_render(const char *out, GError **error)
         if (!raw_study_exists(out, studies[i]->name))
             continue;
         g_autoptr(raw_t) raw = raw_open(out, studies[i]->name, error);
-        report->study = studies[i]->name;
-        if (!raw || !studies[i]->render(raw, report, error))
+        if (!raw)
             return NULL;
+        report->study = studies[i]->name;
+        studies[i]->present(raw, report);
+        if (*raw->damage)
+            return null_from(error, *raw->damage);
     }
     return g_steal_pointer(&report);
 }

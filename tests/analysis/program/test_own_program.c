@@ -273,8 +273,9 @@ static void names_stay_text_in_the_call_graph(void **state)
     callgrind_t *const parsed = callgrind_parse(test_arena(), text, NULL);
     require(parsed);
     g_autoptr(report_t) report = report_new();
-    const call_facts_t facts = {.profile = parsed, .bottleneck = parsed->functions->pdata[0]};
-    g_autofree char *dot = call_graph_dot(report, &facts, "\"");
+    section_t *const section = report_section(report, "P4", "Calls");
+    calls_present(section, "", parsed, "\"", CLAIM_BOTTLENECK);
+    const char *const dot = g_array_index(section->blocks, block_t, 1).plot.dot;
     assert_contains(dot, "[label=\"a\\\"];x[image=\\\"\\\\N&amp;lt;\\n");
     assert_contains(dot, "Call graph of \\\"\\n");
 }
@@ -310,8 +311,9 @@ static void long_cpp_names_keep_their_method_in_the_call_graph(void **state G_GN
     callgrind_t *const parsed = callgrind_parse(test_arena(), text, NULL);
     require(parsed);
     g_autoptr(report_t) report = report_new();
-    const call_facts_t facts = {.profile = parsed, .bottleneck = parsed->functions->pdata[0]};
-    g_autofree char *dot = call_graph_dot(report, &facts, "a.out");
+    section_t *const section = report_section(report, "P4", "Calls");
+    calls_present(section, "", parsed, "a.out", CLAIM_BOTTLENECK);
+    const char *const dot = g_array_index(section->blocks, block_t, 1).plot.dot;
     assert_contains(dot, "[label=\"std::map<>::operator<<(int)\\n");
 }
 

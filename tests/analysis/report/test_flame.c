@@ -4,8 +4,13 @@
 
 static void a_box_is_as_wide_as_its_stacks_and_sits_on_its_caller(void **state G_GNUC_UNUSED)
 {
-    g_autofree char *svg =
-        flame_svg("main 10\nmain;read 15\nmain;solve 25\nmain;solve;step 50\n", "");
+    g_autoptr(arena_t) arena = arena_new();
+    GArray *const folds = arena_array(arena, sizeof(fold_t));
+    APPEND(folds, fold_t, arena_text(arena, "main"), 10);
+    APPEND(folds, fold_t, arena_text(arena, "main;read"), 15);
+    APPEND(folds, fold_t, arena_text(arena, "main;solve"), 25);
+    APPEND(folds, fold_t, arena_text(arena, "main;solve;step"), 50);
+    g_autofree char *svg = flame_svg(folds, "");
     assert_contains(svg, "main: 100.0%</title><rect x=\"0.0\" y=\"-19\" width=\"1120.0\"");
     assert_contains(svg, "solve: 75.0%</title><rect x=\"280.0\" y=\"-38\" width=\"840.0\"");
     assert_contains(svg, "step: 50.0%</title><rect x=\"560.0\" y=\"-57\" width=\"560.0\"");
@@ -14,8 +19,10 @@ static void a_box_is_as_wide_as_its_stacks_and_sits_on_its_caller(void **state G
 
 static void a_name_stays_text_inside_the_page(void **state G_GNUC_UNUSED)
 {
-    g_autofree char *svg = flame_svg("</title><script>\"\033&\xff 1\n", "\"><b>");
     g_autoptr(report_t) report = report_new();
+    GArray *const folds = arena_array(report->arena, sizeof(fold_t));
+    APPEND(folds, fold_t, arena_text(report->arena, "</title><script>\"\033&\xff"), 1);
+    g_autofree char *svg = flame_svg(folds, "\"><b>");
     section_plot(report_section(report, "P2", "Time"), (plot_t){.name = "flame", .svg = svg});
     const char *const folder = scratch_dir();
     write_text(folder, "plots/flame.svg", g_hash_table_lookup(report->files, "plots/flame.svg"));

@@ -59,13 +59,15 @@ static void a_column_has_even_digits_and_at_least_three(void **state G_GNUC_UNUS
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(table_t) table = table_declared("actual_times");
-        g_auto(GStrv) cells = g_new0(char *, 4);
         for (size_t row = 0; row < 3; row++)
             TABLE_ROW(table, SOURCE_TIMED, PUT(cases[i].column, cases[i].values[row]));
-        for (size_t row = 0; row < 3; row++)
-            cells[row] = table_show_cell(table, row, table_find_column(table, cases[i].column));
-        g_autofree char *shown = g_strjoinv(" ", cells);
-        assert_string_equal(shown, cases[i].shown);
+        table_hide_unknown(table);
+        g_autoptr(GString) shown = g_string_new(NULL);
+        EACH (const GArray, line, table_show(table->arena, table, 0, 3)) {
+            if (line_index > 0)
+                list_append(shown, " ", "%s", g_array_index(line, shown_cell_t, 1).text);
+        }
+        assert_string_equal(shown->str, cases[i].shown);
     }
 }
 

@@ -39,7 +39,7 @@ static char *html_with(const char *text)
     g_autoptr(table_t) table = table_new("t", columns, G_N_ELEMENTS(columns));
     add_row(table, SOURCE_IMPORTED, text, text, 1);
     section_table(section, table);
-    section_text(section, "A %s and %s.", report_escape(report, text), report_code(report, text));
+    section_text(section, "A %s and %s.", phrase_text(text), phrase_code(text));
     section_listing(section, text);
     g_autofree char *markdown = page_of(report);
     return html_from_markdown(markdown, ".");

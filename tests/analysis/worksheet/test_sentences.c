@@ -200,10 +200,8 @@ static void different_weights_void_the_experiment(void **state G_GNUC_UNUSED)
         {"\"optimised_tuned\": 0", "some are not numbers"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(json_t) output =
-            json_parse(report_format(report, "{\"differences\": {%s}}", cases[i][0]), NULL);
-        g_autofree char *said = kernels_disagreement(output);
-        assert_contains(said, cases[i][1]);
+        g_autoptr(json_t) output = json_parse(phrase("{\"differences\": {%s}}", cases[i][0]), NULL);
+        assert_contains(kernels_disagreement(report->arena, output), cases[i][1]);
     }
 }
 
