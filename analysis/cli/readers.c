@@ -1,8 +1,4 @@
 /* The commands that measure nothing: they read other tools' output, or calculate. */
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "analysis/cli/cli.h"
 #include "analysis/metrics/formulas.h"
@@ -30,10 +26,8 @@ enum { ROWS_SHOWN = 20 };
 
 static gprof_t *parse_gprof(arena_t *arena, GBytes *bytes, GError **error)
 {
-    if (starts_as(bytes, "gmon\1") || starts_as(bytes, "\177ELF")) {
-        set_input_error(error, "this is one of gprof's inputs, not the text that gprof prints");
-        return NULL;
-    }
+    if (starts_as(bytes, "gmon\1") || starts_as(bytes, "\177ELF"))
+        return null_input(error, "this is one of gprof's inputs, not the text that gprof prints");
     g_autofree char *text = unpasted(bytes, error);
     return text ? gprof_parse(arena, text, error) : NULL;
 }

@@ -1,7 +1,4 @@
 /* The commands that make the worksheet's results. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "analysis/cli/cli.h"
 #include "analysis/core/process.h"
@@ -60,11 +57,10 @@ static GPtrArray *choose_studies(const call_t *call, GError **error)
     if (!*name && chosen->len > 0)
         return chosen;
     g_autofree char *choices = texts_join(known, ", ", ", ");
-    set_input_error(error,
-                    "--only: there is no study \"%s\"; choose from %s, or the groups worksheet, "
-                    "companions and all",
-                    *name ? *name : "", choices);
-    return NULL;
+    return null_input(error,
+                      "--only: there is no study \"%s\"; choose from %s, or the groups worksheet, "
+                      "companions and all",
+                      *name ? *name : "", choices);
 }
 
 static bool report_lab(const call_t *call, GError **error)

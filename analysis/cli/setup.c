@@ -1,6 +1,4 @@
 /* The commands that get a machine ready. */
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "analysis/cli/cli.h"
 #include "analysis/core/process.h"
@@ -26,26 +24,22 @@ int command_doctor(const call_t *call, GError **error G_GNUC_UNUSED)
 
 /* plab data */
 
-static bool choose(GPtrArray *releases, const char *name, GError **error)
+static GPtrArray *choose_releases(const call_t *call, GError **error)
 {
-    if (synthetic_is_named(name))
-        return fail_input(error, "%s is generated when it is used; there is nothing to fetch",
-                          name);
-    const catalogue_entry_t *const entry = catalogue_find(name, error);
-    if (entry && !g_ptr_array_find(releases, entry->release, NULL))
-        g_ptr_array_add(releases, (void *)entry->release);
-    return entry != NULL;
-}
-
-static GPtrArray *choose_releases(GStrv names, GError **error)
-{
-    g_autoptr(GPtrArray) releases = g_ptr_array_new();
-    const size_t count = *names ? g_strv_length(names) : WORKLOAD_COUNT;
+    const char *const *const names = *call->arguments ? call->arguments : workload_names;
+    const size_t count = *call->arguments ? g_strv_length((char **)names) : WORKLOAD_COUNT;
+    GPtrArray *const releases = arena_pointers(call->arena);
     for (size_t i = 0; i < count; i++) {
-        if (!choose(releases, *names ? names[i] : workload_names[i], error))
+        if (synthetic_is_named(names[i]))
+            return null_input(error, "%s is generated when it is used; there is nothing to fetch",
+                              names[i]);
+        const catalogue_entry_t *const entry = catalogue_find(names[i], error);
+        if (!entry)
             return NULL;
+        if (!g_ptr_array_find(releases, entry->release, NULL))
+            g_ptr_array_add(releases, (void *)entry->release);
     }
-    return g_steal_pointer(&releases);
+    return releases;
 }
 
 static bool fetch_release(download_t download, GError **error)
@@ -74,15 +68,13 @@ static bool fetch_release(download_t download, GError **error)
 static bool fetch_all(download_t download, const GPtrArray *releases, GError **error)
 {
     guint failures = 0;
-    for (guint i = 0; i < releases->len; i++) {
-        download.release = releases->pdata[i];
+    EACH (const release_t, release, releases) {
+        download.release = release;
         g_autoptr(GError) cause = NULL;
         if (fetch_release(download, &cause))
             continue;
-        if (releases->len == 1 || !error_is(cause, PLAB_ERROR_MACHINE)) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return false;
-        }
+        if (releases->len == 1 || !error_is(cause, PLAB_ERROR_MACHINE))
+            return fail_from(error, cause);
         cli_notice(cause->message);
         failures++;
     }
@@ -93,7 +85,7 @@ static bool fetch_all(download_t download, const GPtrArray *releases, GError **e
 
 int command_data(const call_t *call, GError **error)
 {
-    g_autoptr(GPtrArray) releases = choose_releases((GStrv)call->arguments, error);
+    const GPtrArray *const releases = choose_releases(call, error);
     if (!releases)
         return EXIT_BAD_INPUT;
 

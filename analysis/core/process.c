@@ -80,8 +80,7 @@ static const double left_work_factor = 10.0;
 typedef struct {
     pid_t pid;
     double start_s;
-    /* stdout and stderr, with fd -1 once closed; then the child itself, which wakes us as it ends.
-     */
+    /* stdout and stderr, with fd -1 once closed; then the child, which wakes us as it ends. */
     struct pollfd pipes[STREAM_COUNT + 1];
     GString *output[STREAM_COUNT];
     size_t kept_bytes;
@@ -160,21 +159,11 @@ static GStrv child_environment(const process_t *process)
     GStrv environment = g_get_environ();
     if (!process->keep_locale)
         environment = g_environ_setenv(environment, "LC_ALL", "C", true);
-    for (const char *const *entry = process->wrapper ? NULL : process->env; entry && *entry;
-         entry++) {
-        g_auto(GStrv) pair = g_strsplit(*entry, "=", 2);
+    EACH (const char, entry, process->wrapper ? NULL : process->env) {
+        g_auto(GStrv) pair = g_strsplit(entry, "=", 2);
         environment = g_environ_setenv(environment, pair[0], pair[1], true);
     }
     return environment;
-}
-
-static bool not_installed(const char *program, GError **error)
-{
-    if (strchr(program, '/'))
-        return fail_unavailable(error, "there is no program %s; check the path, or run `make`",
-                                program);
-    return fail_unavailable(
-        error, "%s is not installed; run `make setup`, or ask your administrator for it", program);
 }
 
 /* The launcher of a tool that `make setup` fetched without root, or NULL. The caller owns it. */
@@ -368,7 +357,7 @@ static void child_await_orphans(child_t *child, const process_t *process, pid_t 
             }
             return;
         }
-        /* No pidfd wakes us for an orphan, and a wait of a whole millisecond would add to its time.
+        /* No pidfd wakes us for an orphan, and waiting a whole millisecond would add to its time.
          */
         if (!child_read(child, 0))
             g_usleep(100);
@@ -469,7 +458,13 @@ char *process_find(const char *program)
 bool process_require(const char *program, GError **error)
 {
     g_autofree char *path = process_find(program);
-    return path || not_installed(program, error);
+    if (!path && strchr(program, '/'))
+        return fail_unavailable(error, "there is no program %s; check the path, or run `make`",
+                                program);
+    return path ||
+           fail_unavailable(
+               error, "%s is not installed; run `make setup`, or ask your administrator for it",
+               program);
 }
 
 char *process_version(const char *program)
@@ -487,8 +482,8 @@ char *process_version(const char *program)
 
 void args_add(GPtrArray *args, const char *const *more)
 {
-    for (; more && *more; more++)
-        g_ptr_array_add(args, g_strdup(*more));
+    EACH (const char, word, more)
+        g_ptr_array_add(args, g_strdup(word));
 }
 
 /* Jobs side by side */
@@ -497,28 +492,23 @@ void args_add(GPtrArray *args, const char *const *more)
 enum { WORKER_LIMIT = 8 };
 
 typedef struct {
-    GMutex lock;
-    size_t next;
+    atomic_size_t next;
     size_t count;
     parallel_job_t job;
     void *context;
-    GError *error;
+    GError *error; /* the first */
 } job_queue_t;
 
 static void *work(void *data)
 {
     job_queue_t *const queue = data;
-    g_mutex_lock(&queue->lock);
-    while (queue->next < queue->count && !queue->error) {
-        const size_t index = queue->next++;
-        g_autoptr(GError) error = NULL;
-        g_mutex_unlock(&queue->lock);
+    for (size_t index;
+         !g_atomic_pointer_get(&queue->error) && (index = queue->next++) < queue->count;) {
+        GError *error = NULL;
         queue->job(index, queue->context, &error);
-        g_mutex_lock(&queue->lock);
-        if (!queue->error)
-            queue->error = g_steal_pointer(&error);
+        if (error && !g_atomic_pointer_compare_and_exchange(&queue->error, NULL, error))
+            g_error_free(error);
     }
-    g_mutex_unlock(&queue->lock);
     return NULL;
 }
 
@@ -534,7 +524,6 @@ bool parallel_run(size_t count, parallel_job_t job, void *context, GError **erro
         if (others[i])
             g_thread_join(others[i]);
     }
-    if (queue.error)
-        g_propagate_error(error, queue.error);
-    return !queue.error;
+    g_autoptr(GError) first = queue.error;
+    return !first || fail_from(error, first);
 }
