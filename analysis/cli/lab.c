@@ -1,11 +1,6 @@
 /* The commands that write a lab, and that a student measures it with. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "analysis/cli/cli.h"
-#include "analysis/core/files.h"
-#include "analysis/core/results.h"
+
 #include "analysis/lab/exercises.h"
 #include "analysis/lab/handout.h"
 #include "analysis/lab/lab_run.h"
@@ -121,8 +116,7 @@ static int print_tables(const lab_t *lab)
 {
     const bool shows_all = !*lab->studies && lab->programs->len == 0;
     EACH (const lab_table_t, table, lab->tables) {
-        if (table->study && !shows_all &&
-            !g_strv_contains((const char *const *)lab->studies, table->study))
+        if (!shows_all && !lab_measures(lab, table))
             continue;
         printf("%s (%s %s):", table->name, table->study ? "study" : "program",
                table->study ? table->study : table->program->name);

@@ -8,12 +8,12 @@ const lab_case_t *loader_case(const loader_t *loader, const char *label)
 {
     static pattern_t brackets = {.source = "(?<=.)[(\\[].*[)\\]]"};
     g_autofree char *key = naming_key(label);
-    const lab_case_t *const found = g_hash_table_lookup(loader->case_keys, key);
+    const lab_case_t *const found = g_hash_table_lookup(loader->lab->case_keys, key);
     if (found)
         return found;
     g_autofree char *shorter = pattern_replace(&brackets, label, "");
     g_autofree char *short_key = naming_key(shorter);
-    const lab_case_t *const declared = g_hash_table_lookup(loader->case_keys, short_key);
+    const lab_case_t *const declared = g_hash_table_lookup(loader->lab->case_keys, short_key);
     /* "Sum (rows)" and "Sum (columns)" are two cases, but "Small (n = {n})" is "Small". */
     return declared && (declared->values || strchr(label, '{')) ? declared : NULL;
 }
@@ -31,18 +31,18 @@ const lab_case_t *loader_case_for(loader_t *loader, const char *label)
     g_autofree char *lower = g_ascii_strdown(fixed, -1);
     const char *const id = arena_replace(arena, &ends, arena_replace(arena, &gaps, lower, "_"), "");
     lab_case_t *const made = ARENA_MAKE(arena, lab_case_t, .id = id, .label = fixed);
-    g_hash_table_insert(loader->case_keys, arena_take(arena, naming_key(fixed)), made);
+    g_hash_table_insert(loader->lab->case_keys, arena_take(arena, naming_key(fixed)), made);
     return made;
 }
 
 static void add_case_key(loader_t *loader, lab_case_t *own, const char *label)
 {
     char *const key = arena_take(loader->arena, naming_key(label));
-    const lab_case_t *const other = g_hash_table_lookup(loader->case_keys, key);
+    const lab_case_t *const other = g_hash_table_lookup(loader->lab->case_keys, key);
     if (other && other != own)
         loader_fault(loader, "\"%s\" also names [case %s]; keep it for one of the two", label,
                      other->id);
-    g_hash_table_insert(loader->case_keys, key, own);
+    g_hash_table_insert(loader->lab->case_keys, key, own);
 }
 
 void load_case(loader_t *loader)

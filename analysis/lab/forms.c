@@ -185,29 +185,17 @@ static grid_t *grid_of(loader_t *loader, const markdown_table_t *table)
                       g_memdup2(across >= down ? &upright : &turned, sizeof(grid_t)));
 }
 
-static void add_key(loader_t *loader, GHashTable *keys, const char *key, const void *meaning)
+/* The label at that place of the grid, to a form's rows or to its columns. */
+static void add_case(loader_t *loader, GPtrArray *cases, const grid_t *grid, size_t row,
+                     size_t column)
 {
-    g_hash_table_insert(keys, (void *)key, (void *)meaning);
-    g_hash_table_add(loader->lab->label_keys, (void *)key);
-}
-
-/* To a form's rows, or to its columns. */
-static void add_case(loader_t *loader, GPtrArray *cases, GHashTable *keys, const char *label,
-                     size_t line)
-{
-    const lab_case_t *const row = loader_case_for(loader, label);
-    if (!*row->id || strchr(row->label, '{') || g_ptr_array_find(cases, row, NULL))
-        sheet_fault(loader, line,
+    const lab_case_t *const one = loader_case_for(loader, text_at(grid, row, column));
+    if (!*one->id || strchr(one->label, '{') || g_ptr_array_find(cases, one, NULL))
+        sheet_fault(loader, sheet_line(grid, row, column),
                     "\"%s\" will not do as a label; give each row and column a fixed one of "
                     "its own, with any {given} in brackets after it",
-                    label);
-    g_ptr_array_add(cases, (void *)row);
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, loader->case_keys);
-    for (void *key, *one; g_hash_table_iter_next(&all, &key, &one);) {
-        if (one == row)
-            add_key(loader, keys, key, row);
-    }
+                    text_at(grid, row, column));
+    g_ptr_array_add(cases, (void *)one);
 }
 
 static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
@@ -218,21 +206,19 @@ static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
                    .first_line = sheet_line(grid, 0, 0), .answers = arena_pointers(arena),
                    .rows = arena_pointers(arena), .columns = arena_pointers(arena),
                    .copies = arena_pointers(arena), .answer_keys = arena_table(arena),
-                   .row_keys = arena_table(arena), .column_keys = arena_table(arena),
+
                    .other_keys = arena_table(arena));
     g_ptr_array_add(loader->lab->forms, form);
     for (size_t row = 1; row < grid->rows; row++)
-        add_case(loader, form->rows, form->row_keys, text_at(grid, row, 0),
-                 sheet_line(grid, row, 0));
+        add_case(loader, form->rows, grid, row, 0);
     for (size_t column = 1; grid->is_matrix && column < grid->columns; column++)
-        add_case(loader, form->columns, form->column_keys, text_at(grid, 0, column),
-                 sheet_line(grid, 0, column));
+        add_case(loader, form->columns, grid, 0, column);
     for (size_t column = 1; column < (grid->is_matrix ? 2 : grid->columns); column++) {
         lab_answer_t *const answer = grid->answers[column];
         if (!answer) {
             const char *const text = text_at(grid, 0, column);
             g_autofree char *fixed = g_strndup(text, strcspn(text, "(["));
-            add_key(loader, form->other_keys, arena_take(arena, naming_key(fixed)), form);
+            g_hash_table_add(form->other_keys, arena_take(arena, naming_key(fixed)));
             continue;
         }
         loader_enter(loader, answer->section);
@@ -245,8 +231,8 @@ static lab_form_t *form_new(loader_t *loader, const grid_t *grid)
         answer->question = grid->question;
         form->is_asked |= !answer->is_extra;
         g_ptr_array_add(form->answers, answer);
-        EACH (const char, key, answer->keys)
-            add_key(loader, form->answer_keys, key, answer);
+        EACH (char, key, answer->keys)
+            g_hash_table_insert(form->answer_keys, key, answer);
     }
     return form;
 }
@@ -257,19 +243,19 @@ static bool is_copy_of(const grid_t *grid, const grid_t *other)
                    grid->rows == other->rows &&
                    memcmp(grid->answers, other->answers, sizeof grid->answers) == 0;
     for (size_t row = 1; is_same && row < grid->rows; row++)
-        is_same = strcmp(text_at(grid, row, 0), text_at(other, row, 0)) == 0;
+        is_same = g_str_equal(text_at(grid, row, 0), text_at(other, row, 0));
     return is_same;
 }
 
 /* A copy is named by the heading right above it. */
 static void name_copy(loader_t *loader, grid_t *grid)
 {
-    const char *title = NULL;
+    const char *title = "";
     EACH (const char, line, grid->table->titles) {
         if (*line == '#')
             title = line + strspn(line, "# ");
     }
-    g_autofree char *label = markdown_inline_text(title ? title : "");
+    g_autofree char *label = markdown_inline_text(title);
     grid->copy = loader_case_for(loader, label);
     if (!*grid->copy->id || g_ptr_array_find(grid->form->copies, grid->copy, NULL))
         sheet_fault(loader, sheet_line(grid, 0, 0),

@@ -374,11 +374,10 @@ static lab_t *load(arena_t *arena, const char *folder, const char *argument, con
                    .tables = arena_pointers(arena), .questions = arena_pointers(arena),
                    .answers = arena_pointers(arena), .forms = arena_pointers(arena),
                    .spans = arena_array(arena, sizeof(lab_span_t)), .cells = arena_pointers(arena),
-                   .order = arena_pointers(arena), .label_keys = arena_table(arena));
+                   .order = arena_pointers(arena), .case_keys = arena_table(arena));
     g_autoptr(config_t) config = config_load(NULL, error);
     const GPtrArray *const declarations = config ? table_declarations(error) : NULL;
-    loader_t loader = {lab, arena, config, arena_array(arena, sizeof(fault_t)),
-                       .case_keys = arena_table(arena)};
+    loader_t loader = {lab, arena, config, .faults = arena_array(arena, sizeof(fault_t))};
     if (!declarations || !read_files(&loader, base, error))
         return NULL;
     check_keys(&loader);

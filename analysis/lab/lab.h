@@ -229,15 +229,13 @@ struct lab_form {
     size_t index;
     const lab_question_t *question;
     GPtrArray *answers;
-    GPtrArray *rows;    /* of lab_case_t */
-    GPtrArray *columns; /* of lab_case_t, in a table of one answer; else empty */
-    GPtrArray *copies;  /* of lab_case_t; empty if it stands once */
-    GHashTable *answer_keys;
-    GHashTable *row_keys;
-    GHashTable *column_keys;
-    GHashTable *other_keys; /* of labels that the sheet has there, and that ask for nothing */
-    size_t first_line;      /* in sheet.md */
-    bool is_asked;          /* not all of its answers are extra */
+    GPtrArray *rows;         /* of lab_case_t */
+    GPtrArray *columns;      /* of lab_case_t, in a table of one answer; else empty */
+    GPtrArray *copies;       /* of lab_case_t; empty if it stands once */
+    GHashTable *answer_keys; /* to lab_answer_t */
+    GHashTable *other_keys;  /* of labels that the sheet has there, and that ask for nothing */
+    size_t first_line;       /* in sheet.md */
+    bool is_asked;           /* not all of its answers are extra */
 };
 
 /* Where a form, or one copy of it, stands in sheet.md. */
@@ -278,9 +276,9 @@ typedef struct lab {
     GPtrArray *answers;
     GPtrArray *forms;
     GArray *spans;
-    GPtrArray *cells;       /* as the sheet orders them */
-    GPtrArray *order;       /* the same, each after those that it needs */
-    GHashTable *label_keys; /* every key of every form */
+    GPtrArray *cells;      /* as the sheet orders them */
+    GPtrArray *order;      /* the same, each after those that it needs */
+    GHashTable *case_keys; /* to lab_case_t, from each label as naming_key gives it */
     arena_t *arena;
 } lab_t;
 

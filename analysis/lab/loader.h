@@ -9,7 +9,6 @@ typedef struct {
     config_t *config; /* the defaults, with the lab's `set` lines */
     GArray *faults;
     const ini_section_t *layout; /* may be NULL */
-    GHashTable *case_keys;       /* to lab_case_t */
     GArray *functions;           /* of spelling_t */
     size_t rule_bytes;           /* so far, counted once for each cell that a rule is for */
 

@@ -8,6 +8,9 @@ enum {
     PROSE_BYTES_LIMIT = 20000,
 };
 
+/* Below this, "1.3x" in place of a percentage is read, and then marked wrong. */
+static const double most_bare_ratio = 10;
+
 /*
  * Prose is found by comparing lines with the blank sheet's. Only their letters and digits count,
  * since a word processor changes markup and line breaks.
@@ -81,6 +84,7 @@ static typed_t passage_under(const sheet_t *sheet, const char *visible, const ch
     return found;
 }
 
+/* The place for one cell's prose; or, with no cell, what was added to a question outside those. */
 typedef struct {
     const lab_cell_t *cell;
     const char *letters; /* of its label */
@@ -88,19 +92,13 @@ typedef struct {
     GString *text;
 } place_t;
 
-/* What the student added to a question outside its places. */
-typedef struct {
-    size_t line;
-    GString *text;
-} addition_t;
-
 typedef struct {
     sheet_t *sheet;
     const char *blank;      /* the letters of the whole blank sheet */
     GHashTable *headings;   /* a heading's letters to its question, or to NULL if it ends one */
     GHashTable *cell_lines; /* the numbers of the lines that hold a table's answers */
     GArray *places;
-    GHashTable *additions;          /* a question to its addition_t */
+    GHashTable *additions;          /* a question to its place with no cell */
     const lab_question_t *question; /* that the line is in; may be NULL */
     place_t *place;                 /* the same */
 } reader_t;
@@ -117,7 +115,8 @@ static void learn_blank_sheet(reader_t *reader)
     for (lines_t lines = {.rest = expanded}; lines_next(&lines);) {
         const lab_question_t *const question = lab_question_at(lab, lines.number);
         if (*lines.line == '#' && (!question || question->first_line == lines.number))
-            g_hash_table_insert(reader->headings, letters_of(lines.line), (void *)question);
+            g_hash_table_insert(reader->headings, arena_take(arena, letters_of(lines.line)),
+                                (void *)question);
     }
     g_hash_table_remove(reader->headings, "");
 }
@@ -176,7 +175,7 @@ static void read_line(reader_t *reader, const lines_t *lines)
     if (take_heading(reader, lines->line, letters))
         return;
     const char *const rest = take_place(reader, lines, letters);
-    addition_t *const addition = g_hash_table_lookup(reader->additions, reader->question);
+    place_t *const addition = g_hash_table_lookup(reader->additions, reader->question);
     if (reader->place) {
         append_line(reader->place->text, rest ? rest : lines->line, PROSE_BYTES_LIMIT);
     } else if (addition && addition->text->len <= PROSE_BYTES_LIMIT &&
@@ -187,7 +186,7 @@ static void read_line(reader_t *reader, const lines_t *lines)
 }
 
 /* An answer that missed its place, or comes from a sheet that had none, is an answer too. */
-static typed_t typed_in(const place_t *place, const addition_t *addition)
+static typed_t typed_in(const place_t *place, const place_t *addition)
 {
     const char *const text = g_strchomp(place->text->str);
     if (text[strspn(text, " \t\n\\_")])
@@ -204,21 +203,20 @@ static void add_place(const reader_t *reader, const lab_cell_t *cell)
     APPEND(reader->places, place_t, cell, arena_take(arena, letters_of(label)),
            .text = arena_string(arena));
     g_hash_table_insert(reader->additions, (void *)cell->answer->question,
-                        ARENA_MAKE(arena, addition_t, .text = arena_string(arena)));
+                        ARENA_MAKE(arena, place_t, .text = arena_string(arena)));
 }
 
 static void read_prose(sheet_t *sheet, const char *visible)
 {
-    g_autoptr(GHashTable) headings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) cell_lines = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) additions = g_hash_table_new(NULL, NULL);
-    reader_t reader = {sheet, .headings = headings, .cell_lines = cell_lines,
-                       .places = arena_array(sheet->arena, sizeof(place_t)),
-                       .additions = additions};
+    arena_t *const arena = sheet->arena;
+    reader_t reader = {sheet, .headings = arena_table(arena),
+                       .cell_lines = arena_hashed(arena, NULL, NULL),
+                       .places = arena_array(arena, sizeof(place_t)),
+                       .additions = arena_hashed(arena, NULL, NULL)};
     EACH (const lab_cell_t, cell, sheet->lab->cells) {
         const lab_answer_t *const answer = cell->answer;
         if (answer->kind != ANSWER_PROSE)
-            g_hash_table_add(cell_lines,
+            g_hash_table_add(reader.cell_lines,
                              GSIZE_TO_POINTER(cell->row ? sheet->typed[cell->index].line : 0));
         else if (!answer->is_extra && answer->prompt)
             sheet->typed[cell->index] = under_prompt(sheet, visible, answer->prompt);
@@ -233,10 +231,8 @@ static void read_prose(sheet_t *sheet, const char *visible)
         read_line(&reader, &lines);
     EACH (const place_t, place, reader.places)
         sheet->typed[place->cell->index] =
-            typed_in(place, g_hash_table_lookup(additions, place->cell->answer->question));
+            typed_in(place, g_hash_table_lookup(reader.additions, place->cell->answer->question));
 }
-
-static const double most_bare_ratio = 10;
 
 sheet_t *sheet_new(const lab_t *lab)
 {
@@ -250,17 +246,6 @@ void sheet_free(sheet_t *sheet)
 {
     if (sheet)
         arena_free(sheet->arena);
-}
-
-static unsigned decimal_signs(const sheet_t *sheet)
-{
-    unsigned signs = 0;
-    EACH (const lab_cell_t, cell, sheet->lab->cells) {
-        const char *const text = sheet->typed[cell->index].text;
-        if (text && cell->answer->kind == ANSWER_NUMBER)
-            signs |= quantity_decimal_signs(text);
-    }
-    return signs;
 }
 
 static void read_number(typed_t *typed, const lab_answer_t *answer, unsigned signs)
@@ -386,8 +371,12 @@ sheet_t *sheet_parse(const lab_t *lab, const char *markdown, GError **error)
     if (!tables)
         return NULL;
     sheet_t *const sheet = sheet_new(lab);
-    sheet_read_tables(sheet, tables);
-    const unsigned signs = decimal_signs(sheet);
+    sheet_read_tables(scratch, sheet, tables);
+    unsigned signs = 0;
+    EACH (const lab_cell_t, cell, lab->cells) {
+        if (sheet->typed[cell->index].text && cell->answer->kind == ANSWER_NUMBER)
+            signs |= quantity_decimal_signs(sheet->typed[cell->index].text);
+    }
     EACH (const lab_cell_t, cell, lab->cells) {
         typed_t *const typed = &sheet->typed[cell->index];
         if (cell->is_baseline && typed->text && g_ascii_strcasecmp(typed->text, "baseline") == 0)

@@ -45,7 +45,7 @@ bool sheet_has_forms(const sheet_t *sheet);
 bool sheet_has_answers(const sheet_t *sheet);
 
 /* A step of sheet_parse. A cell that gets two answers gets a problem. */
-void sheet_read_tables(sheet_t *sheet, const GPtrArray *tables);
+void sheet_read_tables(arena_t *scratch, const sheet_t *sheet, const GPtrArray *tables);
 
 /* A sheet that is filled in from a results folder: see marking/marking.h. */
 typedef struct {

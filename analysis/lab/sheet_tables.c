@@ -23,14 +23,16 @@ typedef enum {
 } way_t;
 
 typedef struct {
-    const char *keys[WAY_COUNT]; /* NULL unless the lab has such a label */
+    const char *text;
+    const char *keys[WAY_COUNT]; /* NULL where nothing would be left */
     const char *left_out[WAY_COUNT];
+    const lab_case_t *cases[WAY_COUNT]; /* that the keys name */
 } label_t;
 
 /* A table, turned if need be so that one row names the answers and one column names the cases. */
 typedef struct {
     const markdown_table_t *table;
-    const label_t *labels; /* (rows, columns) of the table as it was typed */
+    const label_t **labels; /* (rows, columns) of the table as it was typed */
     bool is_turned;
     size_t rows;
     size_t columns;
@@ -39,69 +41,68 @@ typedef struct {
     size_t case_column; /* the column of cases */
 } grid_t;
 
+/* Why a table is unlikely to hold the answers, the strongest reason first. */
+enum { IS_IN_CODE, LACKS_ANSWERS, IS_BLANK, IS_PLAIN_TEXT, REASON_COUNT };
+
 /* A table that is one of the forms. */
 typedef struct {
     grid_t grid;
-    bool lacks_answers;
+    bool is_unlikely[REASON_COUNT];
     GPtrArray *unknown_labels;
     const lab_case_t *copy; /* by the last title above it that names just one; may be NULL */
 } candidate_t;
 
 /* 1. Recognise. */
 
-static const char *known_key(const lab_t *lab, const char *label)
-{
-    g_autofree char *key = naming_key(label);
-    return *key ? g_hash_table_lookup(lab->label_keys, key) : NULL;
-}
-
-static void shorten(const sheet_t *sheet, label_t *label, way_t way, GStrv kept_and_left_out)
-{
-    g_auto(GStrv) parts = kept_and_left_out;
-    label->keys[way] = parts ? known_key(sheet->lab, parts[1]) : NULL;
-    label->left_out[way] = parts ? arena_text(sheet->arena, parts[2]) : "";
-}
-
-static label_t label_of(const sheet_t *sheet, const char *text)
-{
-    static pattern_t brackets = {.source = "^(.+?)[(\\[](.*)[)\\]]"};
-    static pattern_t last_word = {.source = "^(.+?)(?:,? in |[ ,/]+)([^ ,/]+)$"};
-    label_t label = {0};
-    if (!*text || strlen(text) > LABEL_BYTES_LIMIT)
-        return label;
-    g_autofree char *plain = quantity_plain(text);
-    const bool has_words = !g_ascii_isdigit(*text) && strpbrk(plain, " ,/");
-    shorten(sheet, &label, WITHOUT_BRACKETS,
-            strpbrk(plain, "([") ? pattern_groups(&brackets, plain) : NULL);
-    shorten(sheet, &label, WITHOUT_LAST_WORD, has_words ? pattern_groups(&last_word, plain) : NULL);
-    label.keys[AS_WHOLE] = known_key(sheet->lab, plain);
-    /* A label of the lab's may have its unit in it. */
-    label.left_out[AS_WHOLE] = strchr(plain, '%') ? "%" : label.left_out[WITHOUT_BRACKETS];
-    return label;
-}
-
-static const label_t *label_at(const grid_t *grid, size_t row, size_t column)
-{
-    return &grid->labels[grid->is_turned ? column * grid->rows + row
-                                         : row * grid->columns + column];
-}
-
-static const char *text_at(const grid_t *grid, size_t row, size_t column)
-{
-    return grid->is_turned ? markdown_table_cell(grid->table, column, row)
-                           : markdown_table_cell(grid->table, row, column);
-}
-
 static const void *look_up(GHashTable *keys, const char *key)
 {
     return key ? g_hash_table_lookup(keys, key) : NULL;
 }
 
-static const void *meaning_at(const grid_t *grid, GHashTable *keys, size_t row, size_t column)
+/* `parts` has what is kept at 1, and what is left out at 2; or it is NULL. */
+static void take_as(arena_t *arena, const lab_t *lab, label_t *label, way_t way, GStrv parts)
 {
-    const label_t *const label = label_at(grid, row, column);
-    const void *const whole = look_up(keys, label->keys[AS_WHOLE]);
-    return whole ? whole : look_up(keys, label->keys[WITHOUT_BRACKETS]);
+    const char *const key = parts ? arena_take(arena, naming_key(parts[1])) : "";
+    label->keys[way] = *key ? key : NULL;
+    label->left_out[way] = parts ? parts[2] : "";
+    label->cases[way] = look_up(lab->case_keys, label->keys[way]);
+}
+
+static const label_t *label_of(arena_t *arena, const lab_t *lab, const char *text)
+{
+    static pattern_t brackets = {.source = "^(.+?)[(\\[](.*)[)\\]]"};
+    static pattern_t last_word = {.source = "^(.+?)(?:,? in |[ ,/]+)([^ ,/]+)$"};
+    static const label_t empty = {.text = ""};
+    if (!*text)
+        return &empty;
+    label_t *const label = ARENA_MAKE(arena, label_t, .text = text);
+    if (strlen(text) > LABEL_BYTES_LIMIT)
+        return label;
+    g_autofree char *plain = quantity_plain(text);
+    const bool has_words = !g_ascii_isdigit(*text) && strpbrk(plain, " ,/");
+    take_as(arena, lab, label, AS_WHOLE, (char *[]){plain, plain, NULL});
+    take_as(arena, lab, label, WITHOUT_BRACKETS,
+            strpbrk(plain, "([") ? arena_groups(arena, &brackets, plain) : NULL);
+    take_as(arena, lab, label, WITHOUT_LAST_WORD,
+            has_words ? arena_groups(arena, &last_word, plain) : NULL);
+    /* A label of the lab's may have its unit in it. */
+    label->left_out[AS_WHOLE] = strchr(plain, '%') ? "%" : label->left_out[WITHOUT_BRACKETS];
+    return label;
+}
+
+static const label_t *label_at(const grid_t *grid, size_t row, size_t column)
+{
+    return grid->labels[grid->is_turned ? column * grid->rows + row : row * grid->columns + column];
+}
+
+/* The one of `cases`, a form's rows or its columns, that a label names; or NULL. */
+static const lab_case_t *case_of(const label_t *label, GPtrArray *cases)
+{
+    for (way_t way = 0; way <= WITHOUT_BRACKETS; way++) {
+        if (label->cases[way] && g_ptr_array_find(cases, label->cases[way], NULL))
+            return label->cases[way];
+    }
+    return NULL;
 }
 
 /* A last word may be left out only if it is a unit. `unit` may be NULL. */
@@ -109,7 +110,7 @@ static const lab_answer_t *answer_at(const grid_t *grid, size_t row, size_t colu
 {
     /* In a table of one answer, the corner names it for every column. */
     const bool is_matrix = grid->form->columns->len > 0;
-    if (is_matrix && !meaning_at(grid, grid->form->column_keys, row, column))
+    if (is_matrix && !case_of(label_at(grid, row, column), grid->form->columns))
         return NULL;
     const label_t *const label = label_at(grid, row, is_matrix ? 0 : column);
     for (way_t way = 0; way < WAY_COUNT; way++) {
@@ -128,7 +129,7 @@ static const lab_answer_t *answer_at(const grid_t *grid, size_t row, size_t colu
 static const lab_case_t *case_at(const grid_t *grid, size_t row, size_t column)
 {
     const bool is_heading = !grid->is_turned && row <= grid->header;
-    return is_heading ? NULL : meaning_at(grid, grid->form->row_keys, row, column);
+    return is_heading ? NULL : case_of(label_at(grid, row, column), grid->form->rows);
 }
 
 /* Sets the row with most answers and the column with most cases. Gives how many cells they span. */
@@ -197,16 +198,18 @@ static bool compare_labels(candidate_t *candidate)
     g_autoptr(GPtrArray) there = g_ptr_array_new();
     for (size_t column = 0; column < grid->columns; column++) {
         const lab_answer_t *const answer = answer_at(grid, grid->header, column, NULL);
+        const label_t *const label = label_at(grid, grid->header, column);
+        const bool is_sheets_own = look_up(grid->form->other_keys, label->keys[AS_WHOLE]) ||
+                                   look_up(grid->form->other_keys, label->keys[WITHOUT_BRACKETS]);
         if (answer)
             g_ptr_array_add(there, (void *)answer);
-        else if (column != grid->case_column &&
-                 !meaning_at(grid, grid->form->other_keys, grid->header, column))
-            add_unknown(candidate, text_at(grid, grid->header, column));
+        else if (column != grid->case_column && !is_sheets_own)
+            add_unknown(candidate, label->text);
     }
     const size_t foreign = candidate->unknown_labels->len;
     for (size_t row = grid->header + 1; row < grid->rows; row++) {
         if (!case_at(grid, row, grid->case_column))
-            add_unknown(candidate, text_at(grid, row, grid->case_column));
+            add_unknown(candidate, label_at(grid, row, grid->case_column)->text);
     }
     size_t wanted = 0;
     size_t found = 0;
@@ -216,32 +219,48 @@ static bool compare_labels(candidate_t *candidate)
         wanted++;
         found += g_ptr_array_find(there, answer, NULL) ? 1 : 0;
     }
-    candidate->lacks_answers = found < wanted;
+    candidate->is_unlikely[LACKS_ANSWERS] = found < wanted;
     if (foreign == 0)
         return found > 0;
     /* A tool's output, as a handout shows it, shares a few labels and has more of its own. */
     return !grid->table->is_in_code && (found == wanted || (2 * found > wanted && foreign < found));
 }
 
-/* NULL if it is none of the forms. The sheet owns the result. */
-static candidate_t *recognise(const sheet_t *sheet, const markdown_table_t *table)
+static bool is_blank(const grid_t *grid)
+{
+    for (size_t row = 0; row < grid->rows; row++) {
+        for (size_t column = 0; case_at(grid, row, grid->case_column) && column < grid->columns;
+             column++) {
+            const char *const text = label_at(grid, row, column)->text;
+            /* A template may give the baseline's 1. */
+            if (!prose_is_placeholder(text) && strcmp(text, "1") != 0 &&
+                answer_at(grid, grid->header, column, NULL))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* It has no form if the table is none of them. */
+static candidate_t recognise(arena_t *arena, const lab_t *lab, const markdown_table_t *table)
 {
     grid_t upright = {.table = table, .rows = table->rows->len};
     EACH (const markdown_row_t, row, table->rows)
         upright.columns = MAX(upright.columns, row->cells->len);
     if (MIN(upright.rows, upright.columns) < 2 ||
         MAX(upright.rows, upright.columns) > ANSWER_TABLE_SIDE_LIMIT)
-        return NULL;
-    g_autofree label_t *labels = g_new(label_t, upright.rows * upright.columns);
+        return (candidate_t){0};
+    upright.labels = ARENA_NEW(arena, const label_t *, upright.rows *upright.columns);
     for (size_t i = 0; i < upright.rows * upright.columns; i++)
-        labels[i] = label_of(sheet, text_at(&upright, i / upright.columns, i % upright.columns));
-    upright.labels = labels;
-    candidate_t candidate = {best_fit(sheet->lab, upright),
-                             .unknown_labels = arena_pointers(sheet->arena)};
+        upright.labels[i] = label_of(
+            arena, lab, markdown_table_cell(table, i / upright.columns, i % upright.columns));
+    candidate_t candidate = {best_fit(lab, upright), .unknown_labels = arena_pointers(arena)};
     if (!candidate.grid.form || !compare_labels(&candidate))
-        return NULL;
-    arena_take(sheet->arena, g_steal_pointer(&labels));
-    return arena_take(sheet->arena, g_memdup2(&candidate, sizeof candidate));
+        return (candidate_t){0};
+    candidate.is_unlikely[IS_IN_CODE] = table->is_in_code;
+    candidate.is_unlikely[IS_BLANK] = is_blank(&candidate.grid);
+    candidate.is_unlikely[IS_PLAIN_TEXT] = table->separator != '|';
+    return candidate;
 }
 
 /* 2. Choose. */
@@ -284,49 +303,17 @@ static const lab_case_t *copy_named(const lab_form_t *form, const char *title)
     return named;
 }
 
-static bool is_blank(const candidate_t *candidate)
-{
-    const grid_t *const grid = &candidate->grid;
-    for (size_t row = 0; row < grid->rows; row++) {
-        for (size_t column = 0; case_at(grid, row, grid->case_column) && column < grid->columns;
-             column++) {
-            const char *const text = text_at(grid, row, column);
-            /* A template may give the baseline's 1. */
-            if (!prose_is_placeholder(text) && strcmp(text, "1") != 0 &&
-                answer_at(grid, grid->header, column, NULL))
-                return false;
-        }
-    }
-    return true;
-}
-
-static bool is_in_code(const candidate_t *candidate)
-{
-    return candidate->grid.table->is_in_code;
-}
-
-static bool lacks_answers(const candidate_t *candidate)
-{
-    return candidate->lacks_answers;
-}
-
-static bool is_plain_text(const candidate_t *candidate)
-{
-    return candidate->grid.table->separator != '|';
-}
-
 /* With more tables than places, the least likely go: examples, notes, templates, pasted output. */
 static void drop_unlikely(const sheet_t *sheet, GPtrArray *candidates, size_t places)
 {
-    bool (*const reasons[])(const candidate_t *) = {is_in_code, lacks_answers, is_blank,
-                                                    is_plain_text};
-    for (size_t r = 0; r < G_N_ELEMENTS(reasons); r++) {
+    for (size_t reason = 0; reason < REASON_COUNT; reason++) {
         for (guint i = candidates->len; i-- > 0 && candidates->len > places;) {
-            if (!reasons[r](candidates->pdata[i]))
+            const candidate_t *const candidate = candidates->pdata[i];
+            if (!candidate->is_unlikely[reason])
                 continue;
-            const candidate_t *const dropped = g_ptr_array_remove_index(candidates, i);
-            if (!is_blank(dropped))
-                notice(sheet, dropped, "was passed over, as the sheet has a likelier one");
+            g_ptr_array_remove_index(candidates, i);
+            if (!candidate->is_unlikely[IS_BLANK])
+                notice(sheet, candidate, "was passed over, as the sheet has a likelier one");
         }
     }
 }
@@ -385,7 +372,7 @@ static typed_t typed_at(const grid_t *grid, size_t row, size_t column, unit_t un
     const size_t width =
         filled_width(grid->table, grid->is_turned ? grid->case_column : grid->header);
     const bool is_ragged = filled_width(grid->table, own) > width || line->cells->len < width;
-    return (typed_t){.text = text_at(grid, row, column),
+    return (typed_t){.text = label_at(grid, row, column)->text,
                      .problem =
                          is_ragged ? "its row has more or fewer cells than the header" : NULL,
                      .line = line->line,
@@ -417,7 +404,7 @@ static void place_copy(const sheet_t *sheet, const grid_t *grid, const lab_case_
         unit_t unit;
         const lab_answer_t *const answer = answer_at(grid, grid->header, column, &unit);
         const lab_case_t *const own =
-            meaning_at(grid, grid->form->column_keys, grid->header, column);
+            case_of(label_at(grid, grid->header, column), grid->form->columns);
         for (size_t row = 0; answer && row < grid->rows; row++) {
             const lab_case_t *const one = case_at(grid, row, grid->case_column);
             if (one)
@@ -435,14 +422,14 @@ static void place_table(const sheet_t *sheet, const candidate_t *candidate)
     /* A table too many, with no title, could be any of the copies. */
     for (guint i = 0; !candidate->copy && i < form->copies->len; i++)
         place_copy(sheet, &candidate->grid, form->copies->pdata[i]);
-    if (is_in_code(candidate))
+    if (candidate->is_unlikely[IS_IN_CODE])
         notice(sheet, candidate, "was read from a code block");
     EACH (const char, label, candidate->unknown_labels)
         notice(sheet, candidate, "has a row or column \"%s\" that was not checked", label);
 }
 
 static void place_form(const sheet_t *sheet, const lab_form_t *form, const GPtrArray *tables,
-                       candidate_t *const *recognised)
+                       candidate_t *recognised)
 {
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     const lab_case_t *copy = NULL;
@@ -451,8 +438,8 @@ static void place_form(const sheet_t *sheet, const lab_form_t *form, const GPtrA
             const lab_case_t *const named = copy_named(form, title);
             copy = named ? named : copy;
         }
-        candidate_t *const candidate = recognised[table_index];
-        if (candidate && candidate->grid.form == form) {
+        candidate_t *const candidate = &recognised[table_index];
+        if (candidate->grid.form == form) {
             candidate->copy = copy;
             g_ptr_array_add(candidates, candidate);
         }
@@ -464,11 +451,11 @@ static void place_form(const sheet_t *sheet, const lab_form_t *form, const GPtrA
         place_table(sheet, candidate);
 }
 
-void sheet_read_tables(sheet_t *sheet, const GPtrArray *tables)
+void sheet_read_tables(arena_t *scratch, const sheet_t *sheet, const GPtrArray *tables)
 {
-    g_autofree candidate_t **recognised = g_new0(candidate_t *, tables->len + 1);
+    candidate_t *const recognised = ARENA_NEW(scratch, candidate_t, tables->len + 1);
     EACH (const markdown_table_t, table, tables)
-        recognised[table_index] = recognise(sheet, table);
+        recognised[table_index] = recognise(scratch, sheet->lab, table);
     EACH (const lab_form_t, form, sheet->lab->forms)
         place_form(sheet, form, tables, recognised);
 }

@@ -1,7 +1,7 @@
 /* quantity.h: a number and its unit as people type them: "61K", "7.1e + 08", "c x CT = 1.2s". */
 #pragma once
 
-#include <stdbool.h>
+#include "common/common.h"
 
 typedef enum {
     DIMENSION_TEXT, /* not a number */

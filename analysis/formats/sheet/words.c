@@ -1,11 +1,7 @@
 #include "analysis/formats/sheet/words.h"
 
-#include <string.h>
-
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/formats/sheet/quantity.h"
-#include "common/containers.h"
-#include "common/text.h"
 
 enum {
     TEMPLATE_DEPTH = 8,
@@ -107,15 +103,13 @@ static named_t find_in(const char *text, const GArray *spellings)
 
     mention_t second = first;
     size_t end = first.end;
-    while (second.name && strcmp(second.name, first.name) == 0) {
+    while (second.name && g_str_equal(second.name, first.name)) {
         end = second.end;
         second = next_mention(words, end, spellings);
     }
-    if (!second.name)
-        return (named_t){.name = first.name};
     /* "fc_activate, which calls tensor_get" gives one; "fc_activate and tensor_get" two. */
-    g_autofree char *between = g_strndup(words + end, second.start - end);
-    if (!pattern_matches(&lead, before) || pattern_matches(&joining, between))
+    g_autofree char *between = second.name ? g_strndup(words + end, second.start - end) : NULL;
+    if (between && (!pattern_matches(&lead, before) || pattern_matches(&joining, between)))
         return (named_t){.is_doubtful = true};
     return (named_t){.name = first.name};
 }
@@ -216,24 +210,20 @@ char *complexity_read(const char *text)
         .source = "^(.*?)(?:\\b(?:big-?)?o|θ|theta) ?\\(((?:[^()]|\\([^()]*\\))+)\\)(.*)$"};
     static pattern_t denial = {.source = "\\bnot\\b|n't"};
     static pattern_t no_letter_but_mn = {.source = "^([^a-z]|[mnkpx]|log|lg)+$"};
-    g_autofree char *rest = quantity_plain(text);
+    g_autoptr(arena_t) arena = arena_new();
+    const char *rest = arena_take(arena, quantity_plain(text));
     if (!pattern_matches(&big_o, rest))
         return pattern_matches(&no_letter_but_mn, rest) ? read_sum(rest) : NULL;
-    g_autofree char *found = NULL;
-    for (;;) {
-        g_auto(GStrv) parts = pattern_groups(&big_o, rest);
-        if (!parts)
-            return g_steal_pointer(&found);
-        g_autofree char *next = read_sum(parts[2]);
+    const char *found = NULL;
+    for (GStrv parts; (parts = arena_groups(arena, &big_o, rest)); rest = parts[3]) {
+        const char *const next = arena_take(arena, read_sum(parts[2]));
         /* Working stands before an equals sign. */
         const bool is_second = found && g_strcmp0(found, next) != 0 && !strchr(parts[1], '=');
         if (is_second || (!found && pattern_matches(&denial, parts[1])))
             return NULL;
-        g_free(found);
-        found = g_steal_pointer(&next);
-        g_free(rest);
-        rest = g_strdup(parts[3]);
+        found = next;
     }
+    return g_strdup(found);
 }
 
 bool prose_is_placeholder(const char *text)

@@ -1,8 +1,7 @@
 /* words.h: answers and labels in words: which name or complexity a text gives, and whose it is. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "common/common.h"
 
 /* A label's letters and digits in lower case, so that "CIFAR-10" is "cifar10". Caller owns it. */
 char *naming_key(const char *label);
