@@ -8,10 +8,9 @@
 #include "analysis/probe/plab_region.h"
 
 #ifdef PLAB_HAVE_VALGRIND
-#include <valgrind/callgrind.h>
+#include <valgrind/valgrind.h>
 #else
 #define RUNNING_ON_VALGRIND 0
-#define VALGRIND_PRINTF(...) (void)0
 #endif
 
 /* glibc has both but declares neither. Only a -pg link defines the second. */
@@ -104,13 +103,6 @@ static void gprof_switch(bool on)
         gprof_hurry(on);
 }
 
-static void mark_valgrind_log(const char *mark)
-{
-    if (getenv("PLAB_REGION_MARKS"))
-        VALGRIND_PRINTF("region %s\n", mark);
-    (void)mark;
-}
-
 void region_init(void)
 {
     gprof_switch(false);
@@ -120,7 +112,6 @@ bool region_begin(void)
 {
     if (!plab_tell_perf("enable\n"))
         return false;
-    mark_valgrind_log("begin");
     plab_tell_sampler(PLAB_MARK_BEGIN);
     gprof_switch(true);
     started.cpu_s = process_cpu_s();
@@ -136,6 +127,5 @@ bool region_end(region_time_t *time)
     time->cpu_s = process_cpu_s() - started.cpu_s;
     gprof_switch(false);
     plab_tell_sampler(PLAB_MARK_END);
-    mark_valgrind_log("end");
     return plab_tell_perf("disable\n");
 }

@@ -5,7 +5,6 @@
  * callgrind's instrumentation under valgrind (run it with --instr-atstart=no), and perf's
  * counters when $PLAB_PERF_CONTROL and $PLAB_PERF_ACK name the FIFOs of `perf stat --control`.
  * With $PLAB_GPROF_HZ over 100, gprof samples at that rate, though gmon.out still says 100.
- * With $PLAB_REGION_MARKS set, it also writes "region begin" and "region end" to the valgrind log.
  */
 #pragma once
 

@@ -41,11 +41,6 @@ int real_sigaction(int number, const struct sigaction *action, struct sigaction 
     return HIDDEN(sigaction)(number, action, old);
 }
 
-int real_sigmask(int how, const sigset_t *set, sigset_t *old)
-{
-    return HIDDEN(pthread_sigmask)(how, set, old);
-}
-
 typedef struct {
     void *(*posix)(void *);
     thrd_start_t c11;
@@ -148,13 +143,13 @@ EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
 EXPORTED int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
     if (!set || how == SIG_UNBLOCK || !sigismember(set, SAMPLER_SIGNAL) || !sampler_is_active())
-        return real_sigmask(how, set, old);
+        return HIDDEN(pthread_sigmask)(how, set, old);
     sigset_t others = *set;
     if (sigismember(set, SIGXCPU))
         sigdelset(&others, SAMPLER_SIGNAL);
     else
         sampler_give_up();
-    return real_sigmask(how, &others, old);
+    return HIDDEN(pthread_sigmask)(how, &others, old);
 }
 
 EXPORTED int sigprocmask(int how, const sigset_t *set, sigset_t *old)

@@ -54,9 +54,8 @@ bool is_in_libc(uintptr_t address);
  */
 size_t stack_read(sampler_log_t *log, uintptr_t interrupted, uintptr_t callee, uint64_t *frames);
 
-/* hooks.c: the functions that those of the sampler hide. */
+/* hooks.c: the C library's own, which the sampler's hides. */
 int real_sigaction(int number, const struct sigaction *action, struct sigaction *old);
-int real_sigmask(int how, const sigset_t *set, sigset_t *old);
 
 /* calls.c. A system call with up to six arguments, past every hook. It gives -errno on failure. */
 long kernel_call(const long *number_and_arguments);
