@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/measure/plan.h"
-#include "analysis/metrics/series.h"
+#include "analysis/metrics/statistics.h"
 
 /* ---- trial.c: one run of one trainer, always from the same weights, as a marked subject ---- */
 

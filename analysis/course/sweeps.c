@@ -19,7 +19,7 @@ typedef struct {
     const char *file;
     const char *program; /* its dataset or function; may be "" */
     GPtrArray *rows;     /* of course_row_t */
-} series_t;
+} sweep_t;
 
 static double clock_of(const course_row_t *row)
 {
@@ -93,10 +93,10 @@ static GPtrArray *gather_series(const import_t *import)
             }
             g_autofree char *run = run_key(row);
             g_autofree char *key = g_strjoin("/", group, run, NULL);
-            series_t *series = g_hash_table_lookup(by_key, key);
+            sweep_t *series = g_hash_table_lookup(by_key, key);
             if (!series) {
-                series = ARENA_NEW(arena, series_t, 1);
-                *series = (series_t){table->file, program_of(row), arena_pointers(arena)};
+                series = ARENA_NEW(arena, sweep_t, 1);
+                *series = (sweep_t){table->file, program_of(row), arena_pointers(arena)};
                 g_hash_table_insert(by_key, g_steal_pointer(&key), series);
                 g_ptr_array_add(all, series);
             }
@@ -141,7 +141,7 @@ static dvfs_point_t point_of(const course_row_t *const *rows, size_t count)
 }
 
 /* A point for each clock. The caller owns the array. */
-static GArray *points_of(const series_t *series, course_notes_t *notes)
+static GArray *points_of(const sweep_t *series, course_notes_t *notes)
 {
     GArray *const points = g_array_new(false, false, sizeof(dvfs_point_t));
     g_ptr_array_sort(series->rows, compare_clocks);
@@ -160,7 +160,7 @@ static GArray *points_of(const series_t *series, course_notes_t *notes)
 }
 
 /* The lab's own sweep first; then the one that answers the most. */
-static int merit(const series_t *series)
+static int merit(const sweep_t *series)
 {
     const course_row_t *const row = series->rows->pdata[0];
     return 16 * (series->rows->len > 1) + 8 * (strcasestr(series->file, "clockrate") != NULL) +
@@ -168,7 +168,7 @@ static int merit(const series_t *series)
            !isnan(row->numbers[FIELD_POWER_W]);
 }
 
-static void show_series(const import_t *import, const series_t *series, const GArray *points)
+static void show_series(const import_t *import, const sweep_t *series, const GArray *points)
 {
     report_t *const report = import->report;
     g_autofree char *stem = g_strndup(series->file, strcspn(series->file, "."));
@@ -204,12 +204,12 @@ void import_show_sweeps(const import_t *import)
         import_show_gap(import, "W10", "Clock rate", "`pe-clockrate.csv`");
         return;
     }
-    const series_t *best = all->pdata[0];
-    EACH (const series_t, series, all)
+    const sweep_t *best = all->pdata[0];
+    EACH (const sweep_t, series, all)
         best = merit(series) > merit(best) ? series : best;
 
     table_t *const table = report_add_table(import->report, "import_sweeps");
-    EACH (const series_t, series, all) {
+    EACH (const sweep_t, series, all) {
         g_autoptr(GArray) points = points_of(series, import->notes);
         EACH (const dvfs_point_t, point, points)
             TABLE_ROW(table, SOURCE_IMPORTED, PUT("file", series->file),

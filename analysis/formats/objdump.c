@@ -271,7 +271,8 @@ const instruction_t *disassembly_find(const disassembly_t *disassembly, const ch
 {
     const instruction_t key = {.object = object, .address = address};
     guint index = 0;
-    if (!g_array_binary_search(disassembly->instructions, &key, compare_instructions, &index))
+    if (!disassembly ||
+        !g_array_binary_search(disassembly->instructions, &key, compare_instructions, &index))
         return NULL;
     return &g_array_index(disassembly->instructions, instruction_t, index);
 }

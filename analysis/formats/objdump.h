@@ -58,7 +58,7 @@ typedef struct {
  */
 disassembly_t *objdump_parse(arena_t *arena, char *text, GError **error);
 
-/* NULL if no instruction starts there. */
+/* NULL if no instruction starts there, or there is no disassembly. */
 const instruction_t *disassembly_find(const disassembly_t *disassembly, const char *object,
                                       guint64 address);
 

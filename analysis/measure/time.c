@@ -6,7 +6,7 @@
 #include "analysis/formats/outputs.h"
 #include "analysis/measure/measure.h"
 #include "analysis/metrics/formulas.h"
-#include "analysis/metrics/series.h"
+#include "analysis/metrics/statistics.h"
 #include "analysis/probe/region.h"
 #include "common/text.h"
 

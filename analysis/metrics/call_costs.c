@@ -7,7 +7,6 @@
  * one. The groups are settled from the callees up. What a group loses, each call to it loses too,
  * in proportion, and no call within a group may cost more than the whole group does.
  */
-#include <math.h>
 
 #include "analysis/metrics/counts.h"
 #include "analysis/metrics/profile.h"
@@ -30,8 +29,7 @@ typedef struct {
 
 /*
  * Kosaraju's two searches find the groups. This one goes from callee to caller, and lists a node
- * after all that it reaches. Its path is an array, as a chain of calls may be deeper than our
- * stack.
+ * after all that it reaches. Its path is an array, as calls may go deeper than our stack.
  */
 static void list_after_callers(node_t *start, GPtrArray *listed)
 {
@@ -54,8 +52,8 @@ static void list_after_callers(node_t *start, GPtrArray *listed)
 /* From the end of that list, all that a node calls is in its own group or in an earlier one. */
 static group_t *gather_group(arena_t *arena, node_t *first)
 {
-    group_t *const group = first->group = ARENA_NEW(arena, group_t, 1);
-    group->members = arena_pointers(arena);
+    group_t *const group = first->group =
+        ARENA_MAKE(arena, group_t, .members = arena_pointers(arena));
     g_ptr_array_add(group->members, first);
     EACH (const node_t, member, group->members) {
         EACH (node_t, callee, member->callees) {
@@ -136,7 +134,7 @@ void call_costs_settle(callgrind_t *callgrind, const disassembly_t *disassembly)
         g_ptr_array_add(caller->callees, callee);
         g_ptr_array_add(callee->callers, caller);
     }
-    if (disassembly && g_strcmp0(callgrind->events[0], "Ir") == 0)
+    if (g_strcmp0(callgrind->events[0], "Ir") == 0)
         take_out_repeats(nodes, callgrind, disassembly);
 
     GPtrArray *const listed = arena_pointers(arena);

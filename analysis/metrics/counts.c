@@ -1,9 +1,5 @@
 #include "analysis/metrics/counts.h"
 
-#include <math.h>
-
-#include "common/containers.h"
-
 static const double unclassified_limit = 0.01;
 
 static double sum_of(const callgrind_t *profile, const double *cost, const char *first,
@@ -85,8 +81,7 @@ counts_t counts_of(const callgrind_t *profile, const disassembly_t *disassembly,
         if (function && site->function != function)
             continue;
         const instruction_t *const instruction =
-            disassembly ? disassembly_find(disassembly, site->function->object, site->address)
-                        : NULL;
+            disassembly_find(disassembly, site->function->object, site->address);
         add_site(&counts, profile->sites, site_index,
                  instruction ? instruction->opcode : (opcode_t){0});
     }
@@ -106,7 +101,7 @@ const instruction_t *site_instruction_in(const disassembly_t *disassembly,
                                          const callgrind_site_t *site, const char *name)
 {
     const instruction_t *const instruction =
-        disassembly ? disassembly_find(disassembly, site->function->object, site->address) : NULL;
+        disassembly_find(disassembly, site->function->object, site->address);
     if (!instruction)
         return NULL;
     const char *const owner = instruction->symbol ? instruction->symbol : site->function->name;

@@ -1,11 +1,6 @@
-#include <glib.h>
-#include <math.h>
-
 #include "analysis/metrics/dvfs.h"
-#include "analysis/metrics/formulas.h"
-#include "analysis/metrics/statistics.h"
 
-#include "common/containers.h"
+#include "analysis/metrics/statistics.h"
 
 enum {
     FREE_EXPONENT_POINTS = 5,
@@ -98,21 +93,6 @@ double dvfs_fixed_share(time_law_t law, double ghz)
     return CLAMP(share, 0.0, 1.0);
 }
 
-double energy_j(double power_w, double time_s)
-{
-    return power_w * time_s;
-}
-
-double mean_power_w(double joules, double time_s)
-{
-    return ratio(joules, time_s);
-}
-
-double energy_delay_js(double joules, double time_s)
-{
-    return joules * time_s;
-}
-
 enum {
     FIT_POINTS = 3,     /* two points fit any law, and so show nothing */
     WITNESS_POINTS = 5, /* before the others may speak against one */
@@ -121,32 +101,15 @@ enum {
 /* How many times the others' largest residual a point must be off, to be more than noise. */
 static const double outlier_factor = 4.0;
 
-typedef double (*measure_t)(const dvfs_row_t *row);
+typedef enum { TIME, POWER, ENERGY, ENERGY_DELAY } measure_t;
 
-static double time_of(const dvfs_row_t *row)
+/* NAN for a row that does not count. */
+static double measured(const dvfs_row_t *row, measure_t measure)
 {
-    return row->point.time_s;
-}
-
-static double power_of(const dvfs_row_t *row)
-{
-    return row->point.power_w;
-}
-
-static double energy_of(const dvfs_row_t *row)
-{
-    return row->point.energy_j;
-}
-
-static double energy_delay_of(const dvfs_row_t *row)
-{
-    return energy_delay_js(row->point.energy_j, row->point.time_s);
-}
-
-/* The bounds keep every product finite and every axis drawable. */
-static double known(double value)
-{
-    return value > 1e-15 && value < 1e15 ? value : NAN;
+    const dvfs_point_t point = row->point;
+    const double values[] = {point.time_s, point.power_w, point.energy_j,
+                             energy_delay_js(point.energy_j, point.time_s)};
+    return row->status == DVFS_OK ? values[measure] : NAN;
 }
 
 static dvfs_row_t row_from(dvfs_point_t point, double tolerance_pct)
@@ -154,8 +117,9 @@ static dvfs_row_t row_from(dvfs_point_t point, double tolerance_pct)
     double *const values[] = {&point.mhz,      &point.achieved_mhz, &point.time_s,
                               &point.energy_j, &point.power_w,      &point.dram_j,
                               &point.idle_w,   &point.time_low_s,   &point.time_high_s};
+    /* The bounds keep every product finite and every axis drawable. */
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        *values[i] = known(*values[i]);
+        *values[i] = *values[i] > 1e-15 && *values[i] < 1e15 ? *values[i] : NAN;
     if (isnan(point.energy_j))
         point.energy_j = energy_j(point.power_w, point.time_s);
     if (isnan(point.power_w))
@@ -169,21 +133,16 @@ static dvfs_row_t row_from(dvfs_point_t point, double tolerance_pct)
     return row;
 }
 
-static bool counts(const dvfs_row_t *row, measure_t measure)
-{
-    return row->status == DVFS_OK && !isnan(measure(row));
-}
-
 /* Fills two arrays as long as `rows`. Gives how many rows count, or 0 if fewer than `needed`. */
 static size_t gather(const dvfs_row_t *rows, size_t count, measure_t measure, size_t needed,
                      double *ghz, double *values)
 {
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
-        if (counts(&rows[i], measure)) {
-            ghz[used] = rows[i].ghz;
-            values[used++] = measure(&rows[i]);
-        }
+        ghz[used] = rows[i].ghz;
+        values[used] = measured(&rows[i], measure);
+        if (!isnan(values[used]))
+            used++;
     }
     return used >= needed ? used : 0;
 }
@@ -192,14 +151,14 @@ static time_law_t fit_time(const dvfs_row_t *rows, size_t count, size_t needed)
 {
     g_autofree double *ghz = g_new(double, count);
     g_autofree double *time_s = g_new(double, count);
-    return dvfs_fit_time(ghz, time_s, gather(rows, count, time_of, needed, ghz, time_s));
+    return dvfs_fit_time(ghz, time_s, gather(rows, count, TIME, needed, ghz, time_s));
 }
 
 static power_law_t fit_power(const dvfs_row_t *rows, size_t count)
 {
     g_autofree double *ghz = g_new(double, count);
     g_autofree double *power_w = g_new(double, count);
-    return dvfs_fit_power(ghz, power_w, gather(rows, count, power_of, FIT_POINTS, ghz, power_w));
+    return dvfs_fit_power(ghz, power_w, gather(rows, count, POWER, FIT_POINTS, ghz, power_w));
 }
 
 /*
@@ -227,10 +186,10 @@ static const dvfs_row_t *least(const dvfs_analysis_t *analysis, measure_t measur
 {
     const dvfs_row_t *best = NULL;
     size_t candidates = 0;
-    for (size_t i = 0; i < analysis->count; i++) {
-        const dvfs_row_t *const row = &analysis->rows[i];
-        candidates += counts(row, measure);
-        if (counts(row, measure) && (!best || measure(row) < measure(best)))
+    EACH (const dvfs_row_t, row, FIRST_ROWS(analysis->rows, analysis->count)) {
+        if (isnan(measured(row, measure)))
+            continue;
+        if (candidates++ == 0 || measured(row, measure) < measured(best, measure))
             best = row;
     }
     return candidates >= 2 ? best : NULL;
@@ -249,18 +208,17 @@ dvfs_analysis_t dvfs_analyse(const dvfs_point_t *points, size_t count, double to
     analysis.rows = (dvfs_row_t *)(void *)g_array_free(rows, false);
 
     question_ends(analysis.rows, analysis.count, tolerance_pct);
-    for (size_t i = 0; i < analysis.count; i++) {
-        const dvfs_row_t *const row = &analysis.rows[i];
+    EACH (const dvfs_row_t, row, FIRST_ROWS(analysis.rows, analysis.count)) {
         analysis.flagged += row->status != DVFS_OK;
-        if (counts(row, time_of)) {
+        if (!isnan(measured(row, TIME))) {
             analysis.lowest = analysis.lowest ? analysis.lowest : row;
             analysis.highest = row;
         }
     }
     analysis.time = fit_time(analysis.rows, analysis.count, FIT_POINTS);
     analysis.power = fit_power(analysis.rows, analysis.count);
-    analysis.least_energy = least(&analysis, energy_of);
-    analysis.least_energy_delay = least(&analysis, energy_delay_of);
+    analysis.least_energy = least(&analysis, ENERGY);
+    analysis.least_energy_delay = least(&analysis, ENERGY_DELAY);
     return analysis;
 }
 

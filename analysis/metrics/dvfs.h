@@ -1,9 +1,8 @@
 /* dvfs.h: time, power and energy against the clock f, in GHz. NAN when undefined. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stddef.h>
+#include "analysis/metrics/formulas.h"
+#include "common/common.h"
 
 /* How far the points lie from a fit, relative to their values. */
 typedef struct {
@@ -42,10 +41,6 @@ double dvfs_implied_ghz(time_law_t law, double time_s);
 
 /* b / (a / f + b), within 0 to 1: Amdahl's untouched share when the clock is what speeds up. */
 double dvfs_fixed_share(time_law_t law, double ghz);
-
-double energy_j(double power_w, double time_s);
-double mean_power_w(double joules, double time_s);
-double energy_delay_js(double joules, double time_s);
 
 /* What is known at one clock. NAN is unknown; so is 0, which an initialiser leaves. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* growth.h: which law a time follows, over sizes or over threads, and how sure that is. */
 #pragma once
 
-#include "analysis/metrics/series.h"
+#include "analysis/metrics/statistics.h"
 
 /* The f of time = start-up + c f(n). */
 typedef enum {
@@ -25,12 +25,6 @@ extern const char *const law_names[LAW_COUNT];
 enum { GROWTH_LEAST_POINTS = 3 };
 
 typedef struct {
-    double size; /* at least 1 */
-    double time_s;
-    double error; /* the standard error of time_s, as a share of it */
-} growth_point_t;
-
-typedef struct {
     law_t law;
     double parameter; /* the k of n^k, or the c of c^n */
     double start_s;   /* never negative */
@@ -46,9 +40,6 @@ typedef struct {
     bool is_poor;            /* the points lie much farther from `best` than their errors explain */
 } growth_t;
 
-/* With too few points, or one that is not positive, no law is allowed and all numbers are NAN. */
-growth_t growth_fit(const growth_point_t *points, size_t count);
-
 double curve_time_s(curve_t curve, double size);
 
 typedef struct {
@@ -56,8 +47,11 @@ typedef struct {
     series_t elapsed_s; /* with no rounds, the point is passed over */
 } scale_point_t;
 
-/* The law of the points' medians. */
-growth_t scale_fit_growth(const scale_point_t *points, size_t count);
+/*
+ * The law of the points' medians. With too few points, a size under 1 or a time that is not
+ * positive, no law is allowed and all numbers are NAN.
+ */
+growth_t scale_fit_growth(const scale_point_t *timed, size_t count);
 
 /* "n log n"; "n or n log n" where the data cannot tell; "none"; "unclear". The caller owns it. */
 char *growth_law_text(const growth_t *growth);

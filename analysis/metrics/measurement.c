@@ -1,17 +1,13 @@
-#include <math.h>
-#include <string.h>
+#include "analysis/metrics/measurement.h"
 
 #include "analysis/metrics/formulas.h"
-#include "analysis/metrics/measurement.h"
 #include "analysis/metrics/perf_counts.h"
 #include "analysis/metrics/rounds.h"
 
 /* Gives `parsed` back. If that is NULL, the parser's error is made to name the file. */
 static void *from_file(const raw_t *raw, const char *file, void *parsed, GError **error)
 {
-    if (!parsed)
-        g_prefix_error(error, "%s/raw/%s/%s: ", raw->results_dir, raw->study, file);
-    return parsed;
+    return parsed ? parsed : null_at(error, "%s/raw/%s/%s: ", raw->results_dir, raw->study, file);
 }
 
 callgrind_t *callgrind_load(const raw_t *raw, const char *name, GError **error)
@@ -53,24 +49,19 @@ memcheck_t *memcheck_load(const raw_t *raw, const char *name, GError **error)
     (COUNT_BIT(COUNT_BRANCH_MISSES) | COUNT_BIT(COUNT_L1_MISSES) | COUNTS_OF_L2 |                  \
      COUNT_BIT(COUNT_LL_MISSES) | COUNT_BIT(COUNT_LL_WRITE_BACKS) | COUNT_BIT(COUNT_PREDICTIONS))
 
-static const json_t *part_of(const measurement_t *measurement, const char *part)
-{
-    return json_object_get(measurement->entry, part);
-}
-
 double measurement_units(const measurement_t *measurement, const char *part)
 {
-    return json_get_number(part_of(measurement, part), "units");
+    return json_get_number(measurement->entry, part, "units");
 }
 
 double measurement_whole(const measurement_t *measurement, const char *part)
 {
-    return json_get_number(part_of(measurement, part), "whole");
+    return json_get_number(measurement->entry, part, "whole");
 }
 
 const json_t *measurement_output(const measurement_t *measurement, const char *part)
 {
-    return json_object_get(part_of(measurement, part), "output");
+    return json_at(measurement->entry, part, "output");
 }
 
 static double scale_of(const measurement_t *measurement, const char *part)
@@ -80,21 +71,22 @@ static double scale_of(const measurement_t *measurement, const char *part)
 
 series_t measurement_series(const measurement_t *measurement, const char *reading)
 {
-    const json_t *const rounds = json_object_get(part_of(measurement, "timed"), "rounds");
-    g_autoptr(GArray) numbers = json_numbers(json_object_get(rounds, reading));
-    return series_times(measurement->raw,
-                        (series_t){(const double *)(void *)numbers->data, numbers->len},
-                        g_str_has_suffix(reading, "_s") ? scale_of(measurement, "timed") : 1.0);
+    const json_t *const rounds = json_at(measurement->entry, "timed", "rounds", reading);
+    const double scale = g_str_has_suffix(reading, "_s") ? scale_of(measurement, "timed") : 1.0;
+    double *const values = ARENA_NEW(measurement->raw->arena, double, json_array_size(rounds) + 1);
+    EACH (const json_t, round, rounds)
+        values[round_index] = scale * json_as_number(round);
+    return (series_t){values, json_array_size(rounds)};
 }
 
 const json_t *measurement_timed(const measurement_t *measurement, const char *name)
 {
-    return json_object_get(part_of(measurement, "timed"), name);
+    return json_at(measurement->entry, "timed", name);
 }
 
 const char *measurement_problem(const measurement_t *measurement, const char *step)
 {
-    return json_string_value(json_object_get(part_of(measurement, "failures"), step));
+    return json_string_value(json_at(measurement->entry, "failures", step));
 }
 
 const char *measurement_failure(const measurement_t *measurement)
@@ -108,7 +100,7 @@ figure_t measurement_ratio(const measurement_t *over, const measurement_t *under
 {
     const series_t top = measurement_series(over, reading);
     const series_t bottom = measurement_series(under, reading);
-    if (json_is_true(json_object_get(part_of(over, "timed"), "is_unpaired")))
+    if (json_get_flag(over->entry, "timed", "is_unpaired"))
         return figure_alone(ratio(series_median(top).value, series_median(bottom).value));
     return series_ratio(top, bottom);
 }
@@ -123,12 +115,12 @@ double measurement_clock_cycles(const measurement_t *measurement)
 
 bool measurement_wanted(const measurement_t *measurement, count_kind_t kind)
 {
-    return json_object_get(part_of(measurement, "routes"), count_names[kind]) != NULL;
+    return json_at(measurement->entry, "routes", count_names[kind]) != NULL;
 }
 
 route_t measurement_route(const measurement_t *measurement, count_kind_t kind)
 {
-    const char *const name = json_get_text(part_of(measurement, "routes"), count_names[kind]);
+    const char *const name = json_get_text(measurement->entry, "routes", count_names[kind]);
     route_t route = 0;
     while (route < ROUTE_NONE && strcmp(route_names[route], name) != 0)
         route++;
@@ -137,18 +129,17 @@ route_t measurement_route(const measurement_t *measurement, count_kind_t kind)
 
 const char *measurement_papi_event(const measurement_t *measurement, count_kind_t kind)
 {
-    return json_get_text(json_object_get(part_of(measurement, "papi"), "events"),
-                         count_names[kind]);
+    return json_get_text(measurement->entry, "papi", "events", count_names[kind]);
 }
 
 const char *measured_problem(const raw_t *raw, route_t route)
 {
-    return json_get_text(json_object_get(raw->measured, "problems"), route_names[route]);
+    return json_get_text(raw->measured, "problems", route_names[route]);
 }
 
 bool measured_has(const raw_t *raw, const char *subject)
 {
-    return json_is_object(json_object_get(json_object_get(raw->measured, "subjects"), subject));
+    return json_is_object(json_at(raw->measured, "subjects", subject));
 }
 
 const json_t *measured_notes(const raw_t *raw)
@@ -171,7 +162,8 @@ static void set_hardware(measurement_t *measurement, const char *part, count_kin
 
 static bool load_hardware(measurement_t *measurement, const char *name, GError **error)
 {
-    measurement->has_hardware = part_of(measurement, "papi") || part_of(measurement, "perf");
+    measurement->has_hardware =
+        json_at(measurement->entry, "papi") || json_at(measurement->entry, "perf");
     for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
         const char *const event = measurement_papi_event(measurement, kind);
         if (*event)
@@ -179,7 +171,7 @@ static bool load_hardware(measurement_t *measurement, const char *name, GError *
                          rounds_event(measurement_output(measurement, "papi"), event) /
                              (kind == COUNT_TASK_CLOCK_S ? 1e9 : 1.0));
     }
-    if (!part_of(measurement, "perf"))
+    if (!json_at(measurement->entry, "perf"))
         return true;
     counts_t counts;
     g_autofree char *family = perf_load(measurement->raw, name, &counts, error);
@@ -194,7 +186,7 @@ static bool load_hardware(measurement_t *measurement, const char *name, GError *
 static double traced_instructions(const measurement_t *measurement)
 {
     return round(scale_of(measurement, "tracer") *
-                 json_get_number(part_of(measurement, "tracer"), "instructions"));
+                 json_get_number(measurement->entry, "tracer", "instructions"));
 }
 
 static bool load_simulated(measurement_t *measurement, const char *name, GError **error)
@@ -202,7 +194,7 @@ static bool load_simulated(measurement_t *measurement, const char *name, GError 
     const raw_t *const raw = measurement->raw;
     counts_set(&measurement->simulated, COUNT_INSTRUCTIONS, traced_instructions(measurement),
                SOURCE_COUNTED);
-    if (!part_of(measurement, "callgrind"))
+    if (!json_at(measurement->entry, "callgrind"))
         return true;
     measurement->callgrind = callgrind_load(raw, name, error);
     if (!measurement->callgrind)
@@ -219,8 +211,7 @@ static bool load_simulated(measurement_t *measurement, const char *name, GError 
     return true;
 }
 
-/* gprof prints seconds to two places, which at a fast rate is many samples; its shares are finer.
- */
+/* gprof prints seconds to two places, which at a fast rate is many samples. Shares are finer. */
 static void refine_seconds(gprof_t *profile, double samples, double rate_hz)
 {
     profile->sample_s = 1.0 / rate_hz;
@@ -233,7 +224,7 @@ static void refine_seconds(gprof_t *profile, double samples, double rate_hz)
 
 static bool load_profile(measurement_t *measurement, const char *name, GError **error)
 {
-    const json_t *const part = part_of(measurement, "gprof");
+    const json_t *const part = json_at(measurement->entry, "gprof");
     measurement->profiled_cpu_s = json_get_number(part, "cpu_s");
     if (!part)
         return true;
@@ -242,9 +233,8 @@ static bool load_profile(measurement_t *measurement, const char *name, GError **
         return false;
     if (json_get_number(part, "rate_hz") > 0.0)
         refine_seconds(profile, json_get_number(part, "samples"), json_get_number(part, "rate_hz"));
-    const bool has_wrapped = json_is_true(json_object_get(part, "calls_wrapped"));
-    for (guint i = 0; has_wrapped && i < profile->functions->len; i++)
-        g_array_index(profile->functions, gprof_function_t, i).calls = NAN;
+    EACH (gprof_function_t, row, profile->functions)
+        row->calls = json_get_flag(part, "calls_wrapped") ? NAN : row->calls;
     return true;
 }
 
@@ -281,11 +271,9 @@ const measurement_t *measurement_load(const raw_t *raw, GError **error, const ch
 
     measurement_t *const measurement = unknown(raw);
     measurement->entry = json_at(raw->measured, "subjects", name);
-    if (!json_is_object(measurement->entry)) {
-        set_input_error(error, "%s/raw/%s has no measurement of %s", raw->results_dir, raw->study,
-                        name);
-        return NULL;
-    }
+    if (!json_is_object(measurement->entry))
+        return null_input(error, "%s/raw/%s has no measurement of %s", raw->results_dir, raw->study,
+                          name);
     if (!load_hardware(measurement, name, error) || !load_simulated(measurement, name, error) ||
         !load_profile(measurement, name, error))
         return NULL;

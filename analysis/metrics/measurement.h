@@ -20,11 +20,9 @@
 #pragma once
 
 #include "analysis/formats/gprof.h"
-#include "analysis/formats/objdump.h"
-#include "analysis/formats/valgrind/callgrind.h"
 #include "analysis/formats/valgrind/memory.h"
 #include "analysis/metrics/counts.h"
-#include "analysis/metrics/series.h"
+#include "analysis/metrics/statistics.h"
 
 typedef struct {
     const raw_t *raw;

@@ -1,8 +1,5 @@
 #include "analysis/metrics/profile.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "analysis/metrics/counts.h"
 #include "analysis/metrics/formulas.h"
 
@@ -44,15 +41,9 @@ static gboolean same_row(const void *a, const void *b)
 
 static profile_t *profile_new(arena_t *arena, source_t source, double total, double samples)
 {
-    profile_t *const profile = ARENA_NEW(arena, profile_t, 1);
-    *profile = (profile_t){.source = source,
-                           .total = total,
-                           .samples = samples,
-                           .runs = 1.0,
-                           .executed = unknown_counts,
-                           .arena = arena,
-                           .index = arena_keep(arena, g_hash_table_new(hash_row, same_row),
-                                               (GDestroyNotify)g_hash_table_unref)};
+    profile_t *const profile = ARENA_MAKE(arena, profile_t, source, total, samples, .runs = 1.0,
+                                          .executed = unknown_counts, .arena = arena,
+                                          .index = arena_hashed(arena, hash_row, same_row));
     for (profile_grouping_t grouping = 0; grouping < GROUPINGS; grouping++)
         profile->rows[grouping] = arena_pointers(arena);
     return profile;
@@ -72,14 +63,12 @@ static void set_shares(const profile_t *profile, profile_row_t *row)
     row->inclusive_pct = profile_pct(profile, row->inclusive);
 }
 
-static profile_row_t *row_new(const profile_t *profile, profile_grouping_t grouping, place_t place)
+static profile_row_t *row_new(const profile_t *profile, profile_grouping_t grouping, place_t place,
+                              double self, double inclusive)
 {
-    profile_row_t *const row = ARENA_NEW(profile->arena, profile_row_t, 1);
-    *row = (profile_row_t){.grouping = grouping,
-                           .place = place,
-                           .calls = NAN,
-                           .samples = NAN,
-                           .executed = unknown_counts};
+    profile_row_t *const row =
+        ARENA_MAKE(profile->arena, profile_row_t, grouping, place, self, inclusive, .calls = NAN,
+                   .samples = NAN, .executed = unknown_counts);
     set_shares(profile, row);
     return row;
 }
@@ -91,11 +80,8 @@ static profile_row_t *add_function(profile_t *profile, function_t function, doub
     const function_t *const kept =
         arena_take(profile->arena, g_memdup2(&function, sizeof function));
     profile_row_t *const row =
-        row_new(profile, BY_FUNCTION, (place_t){.function = kept, .holder = kept});
-    row->self = self;
-    row->inclusive = inclusive;
+        row_new(profile, BY_FUNCTION, (place_t){.function = kept, .holder = kept}, self, inclusive);
     row->calls = calls;
-    set_shares(profile, row);
     g_ptr_array_add(profile->rows[BY_FUNCTION], row);
     return row;
 }
@@ -148,7 +134,7 @@ static profile_row_t *row_for(profile_t *profile, profile_grouping_t grouping, c
     profile_row_t *row = (profile_row_t *)profile_row_at(profile, grouping, place);
     if (row || !has_row(grouping, place))
         return row;
-    row = row_new(profile, grouping, *place);
+    row = row_new(profile, grouping, *place, 0.0, 0.0);
     g_hash_table_add(profile->index, row);
     if (list)
         g_ptr_array_add(list, row);
@@ -189,14 +175,11 @@ static void add_loop(profile_t *profile, const listing_t *listing)
         if (at->place.holder == listing->holder)
             seconds[listing_index(listing, at->place.address)] += at->inclusive;
     }
-    profile_row_t *const row = row_new(profile, BY_LOOP, place);
     const profile_row_t *const holder = row_for(profile, BY_HOLDER, &place, NULL);
-    row->self = holder->self;
-    row->inclusive = holder->inclusive;
+    profile_row_t *const row = row_new(profile, BY_LOOP, place, holder->self, holder->inclusive);
     row->listing = listing;
     row->instruction_s = seconds;
     row->loop = listing_hottest_loop(listing, seconds);
-    set_shares(profile, row);
     g_ptr_array_add(profile->rows[BY_LOOP], row);
 }
 
@@ -285,8 +268,8 @@ static const recording_t *load(const raw_t *raw, const char *file, GError **erro
     g_autoptr(json_t) json = json_parse(text, &cause);
     const recording_t *const recording = json ? recording_read(raw->arena, json, &cause) : NULL;
     if (!recording)
-        set_input_error(error, "%s/raw/%s/%s: %s; measure it again", raw->results_dir, raw->study,
-                        file, cause->message);
+        return null_input(error, "%s/raw/%s/%s: %s; measure it again", raw->results_dir, raw->study,
+                          file, cause->message);
     return recording;
 }
 
@@ -311,6 +294,13 @@ const profile_t *profile_sampled(const raw_t *raw, const char *name, const callg
         return NULL;
     profile_add_counts(profile, names, callgrind);
     return profile;
+}
+
+const profile_t *profile_if_sampled(const raw_t *raw, const char *name,
+                                    const callgrind_t *callgrind)
+{
+    const bool was_sampled = raw_has(raw, arena_format(raw->arena, "%s" RECORDING_SUFFIX, name));
+    return was_sampled ? profile_sampled(raw, name, callgrind, raw_error(raw)) : NULL;
 }
 
 const profile_row_t *profile_find(const profile_t *profile, profile_grouping_t grouping,

@@ -6,10 +6,7 @@
  */
 #pragma once
 
-#include "analysis/core/counts.h"
-#include "analysis/core/results.h"
 #include "analysis/formats/gprof.h"
-#include "analysis/formats/objdump.h"
 #include "analysis/formats/recording.h"
 #include "analysis/formats/valgrind/callgrind.h"
 #include "analysis/metrics/statistics.h"
@@ -86,6 +83,10 @@ void profile_add_counts(profile_t *profile, const recording_t *names, const call
 bool profile_was_sampled(const raw_t *raw, const char *name);
 const profile_t *profile_sampled(const raw_t *raw, const char *name, const callgrind_t *callgrind,
                                  GError **error);
+
+/* The same; NULL also if it was not sampled. An error goes to raw_error. */
+const profile_t *profile_if_sampled(const raw_t *raw, const char *name,
+                                    const callgrind_t *callgrind);
 
 /* So much of the cost as a percentage of all, with its 95% interval. */
 estimate_t profile_pct(const profile_t *profile, double cost);

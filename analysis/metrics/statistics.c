@@ -1,14 +1,48 @@
 #include "analysis/metrics/statistics.h"
 
-#include <glib.h>
-#include <math.h>
-#include <stdbool.h>
-#include <stdlib.h>
-
+#include "analysis/core/subject.h"
 #include "analysis/metrics/formulas.h"
 
-static const estimate_t unknown = {NAN, NAN, NAN};
 static const double z_95 = 1.959963984540054;
+
+static double value_at(series_t series, size_t round)
+{
+    return round < series.count ? series.values[round] : NAN;
+}
+
+series_t series_sum(const raw_t *raw, series_t one, series_t other)
+{
+    if (!one.values)
+        return other;
+    double *const values = ARENA_NEW(raw->arena, double, one.count + 1);
+    for (size_t i = 0; i < one.count; i++)
+        values[i] = one.values[i] + value_at(other, i);
+    return (series_t){values, one.count};
+}
+
+series_t series_product(const raw_t *raw, series_t one, series_t other)
+{
+    double *const values = ARENA_NEW(raw->arena, double, one.count + 1);
+    for (size_t i = 0; i < one.count; i++)
+        values[i] = one.values[i] * value_at(other, i);
+    return (series_t){values, one.count};
+}
+
+series_t series_times(const raw_t *raw, series_t series, double factor)
+{
+    double *const values = ARENA_NEW(raw->arena, double, series.count + 1);
+    for (size_t i = 0; i < series.count; i++)
+        values[i] = series.values[i] * factor;
+    return (series_t){values, series.count};
+}
+
+double series_least(series_t series)
+{
+    double least = NAN;
+    for (size_t i = 0; i < series.count; i++)
+        least = fmin(least, series.values[i]);
+    return least;
+}
 
 static int compare_doubles(const void *a, const void *b)
 {
@@ -48,48 +82,142 @@ static size_t refuted_splits(size_t count)
     return k;
 }
 
-static estimate_t median_within(const double *values, size_t count, size_t margin)
+static figure_t median_within(series_t series, size_t margin)
 {
-    if (count == 0)
-        return unknown;
-    for (size_t i = 0; i < count; i++) {
-        if (isnan(values[i]))
-            return unknown;
-    }
-    g_autofree double *sorted = g_memdup2(values, count * sizeof *values);
+    const size_t count = series.count;
+    bool is_known = count > 0;
+    for (size_t i = 0; i < count; i++)
+        is_known &= !isnan(series.values[i]);
+    if (!is_known)
+        return (figure_t){NAN, NAN, NAN, count};
+    g_autofree double *sorted = g_memdup2(series.values, count * sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, compare_doubles);
-    return (estimate_t){
-        .value = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2.0,
-        .low = sorted[margin],
-        .high = sorted[count - 1 - margin],
-    };
+    return (figure_t){(sorted[(count - 1) / 2] + sorted[count / 2]) / 2.0, sorted[margin],
+                      sorted[count - 1 - margin], count};
+}
+
+figure_t series_median(series_t series)
+{
+    return median_within(series, median_margin(series.count));
 }
 
 estimate_t stats_median(const double *values, size_t count)
 {
-    return median_within(values, count, median_margin(count));
+    const figure_t median = series_median((series_t){values, count});
+    return (estimate_t){median.value, median.low, median.high};
 }
 
-estimate_t stats_median_anytime(const double *values, size_t count)
+figure_t series_median_anytime(series_t series)
 {
-    const size_t refuted = refuted_splits(count);
+    const size_t refuted = refuted_splits(series.count);
     if (refuted == 0)
-        return (estimate_t){stats_median(values, count).value, NAN, NAN};
-    return median_within(values, count, refuted - 1);
+        return (figure_t){series_median(series).value, NAN, NAN, series.count};
+    return median_within(series, refuted - 1);
 }
 
-estimate_t stats_paired_ratio(const double *numerators, const double *denominators, size_t count)
+static figure_t of_ratios(figure_t (*median)(series_t), series_t over, series_t under)
 {
-    g_autofree double *ratios = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
-        ratios[i] = ratio(numerators[i], denominators[i]);
-    return stats_median(ratios, count);
+    const size_t rounds = MIN(over.count, under.count);
+    g_autofree double *ratios = g_new(double, rounds);
+    for (size_t i = 0; i < rounds; i++)
+        ratios[i] = ratio(over.values[i], under.values[i]);
+    return median((series_t){ratios, rounds});
+}
+
+figure_t series_ratio(series_t over, series_t under)
+{
+    return of_ratios(series_median, over, under);
+}
+
+figure_t series_speedup(series_t baseline_s, series_t entry_s)
+{
+    return of_ratios(series_median_anytime, baseline_s, entry_s);
+}
+
+figure_t figure_times(figure_t figure, double factor)
+{
+    return (figure_t){figure.value * factor, figure.low * factor, figure.high * factor,
+                      figure.rounds};
+}
+
+estimate_t estimate_difference(estimate_t one, estimate_t other)
+{
+    const double value = one.value - other.value;
+    return (estimate_t){value, value - hypot(one.value - one.low, other.high - other.value),
+                        value + hypot(one.high - one.value, other.value - other.low)};
+}
+
+figure_t figure_alone(double value)
+{
+    return (figure_t){.value = value, .low = NAN, .high = NAN};
+}
+
+bool figure_has_interval(figure_t figure)
+{
+    return figure.rounds >= ROUNDS_FOR_INTERVAL && !isnan(figure.low + figure.high);
+}
+
+figure_t figure_without_range(figure_t figure)
+{
+    return figure_has_interval(figure) ? figure : (figure_t){figure.value, NAN, NAN, figure.rounds};
+}
+
+double figure_spread(figure_t figure)
+{
+    return figure_has_interval(figure) ? log(ratio(figure.high, figure.low)) / 2.0 : NAN;
+}
+
+bool figure_is_above(figure_t figure, double limit)
+{
+    return figure_has_interval(figure) && figure.low > limit;
+}
+
+bool figure_is_below(figure_t figure, double limit)
+{
+    return figure_has_interval(figure) && figure.high < limit;
+}
+
+speedup_split_t speedup_split(const counts_t *before, const counts_t *after, figure_t cpu_speedup)
+{
+    if (before->source[COUNT_INSTRUCTIONS] != after->source[COUNT_INSTRUCTIONS])
+        return (speedup_split_t){NAN, figure_alone(NAN)};
+    const double ic = speedup(before->instructions, after->instructions);
+    const bool has_counters =
+        before->source[COUNT_CYCLES] & after->source[COUNT_CYCLES] & SOURCE_HARDWARE;
+    if (!has_counters && !isnan(cpu_speedup.value))
+        return (speedup_split_t){ic, figure_times(cpu_speedup, 1.0 / ic)};
+    return (speedup_split_t){
+        ic, figure_alone(speedup(equation_cpi(before->cycles, before->instructions),
+                                 equation_cpi(after->cycles, after->instructions)))};
+}
+
+const char *const speed_verdict_names[SPEED_VERDICTS] = {
+    [SPEED_BASELINE] = "baseline", [SPEED_FASTER] = "faster", [SPEED_SLOWER] = "slower",
+    [SPEED_UNCLEAR] = "unclear",   [SPEED_WRONG] = "wrong",   [SPEED_FAILED] = "failed",
+};
+
+speed_verdict_t speed_verdict(speed_evidence_t evidence)
+{
+    if (evidence.has_failed)
+        return SPEED_FAILED;
+    if (evidence.is_wrong)
+        return SPEED_WRONG;
+    if (evidence.is_baseline)
+        return SPEED_BASELINE;
+    if (figure_is_above(evidence.speedup, 1.0))
+        return SPEED_FASTER;
+    return figure_is_below(evidence.speedup, 1.0) ? SPEED_SLOWER : SPEED_UNCLEAR;
+}
+
+bool speed_verdict_is_timed(speed_verdict_t verdict)
+{
+    return verdict != SPEED_WRONG && verdict != SPEED_FAILED;
 }
 
 estimate_t stats_share(double hits, double trials)
 {
     if (!(trials > 0.0 && hits >= 0.0 && hits <= trials))
-        return unknown;
+        return (estimate_t){NAN, NAN, NAN};
     const double share = hits / trials;
     const double pull = z_95 * z_95 / trials;
     const double centre = (share + pull / 2.0) / (1.0 + pull);

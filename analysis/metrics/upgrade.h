@@ -12,7 +12,7 @@
 bool raw_upgrade(const raw_t *raw, GError **error);
 
 /* Its first step: fill raw->measured from the files that each study had for itself in format 1. */
-bool upgrade_format1(const raw_t *raw, GError **error);
+void upgrade_format1(const raw_t *raw);
 
 /*
  * Whether a table that was written in `format` holds this column as it was then worked out, which

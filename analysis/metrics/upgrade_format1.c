@@ -1,45 +1,39 @@
 /* Format 1 had no measured.json: each study kept files of its own, which are read as they are. */
-#include <math.h>
-#include <string.h>
-
-#include "analysis/core/counts.h"
-#include "analysis/core/files.h"
-#include "analysis/core/subject.h"
-#include "analysis/metrics/formulas.h"
 #include "analysis/metrics/upgrade.h"
 
-static G_GNUC_PRINTF(2, 3) json_t *subject(const raw_t *raw, const char *format, ...)
+#include "analysis/core/subject.h"
+#include "analysis/metrics/formulas.h"
+
+static json_t *subject(const raw_t *raw, const char *name)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *name = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     g_autofree char *valid = g_utf8_make_valid(name, -1);
     return json_member(json_member(raw->measured, "subjects"), valid);
+}
+
+/* "O0-mnist". */
+static const char *name_on(const raw_t *raw, const char *variant, size_t workload)
+{
+    return arena_format(raw->arena, "%s-%s", variant, workload_names[workload]);
 }
 
 static json_t *part(json_t *subject, const char *name, double units, double whole)
 {
     json_t *const part = json_member(subject, name);
-    json_object_set_new(part, "units", json_measure(units));
-    json_object_set_new(part, "whole", json_measure(whole));
+    json_set_number(part, "units", units);
+    json_set_number(part, "whole", whole);
     return part;
 }
 
 static void add_reading(json_t *timed, const char *name, double value)
 {
-    json_t *const rounds = json_member(timed, "rounds");
-    if (!json_object_get(rounds, name))
-        json_object_set_new(rounds, name, json_array());
-    json_array_append_new(json_object_get(rounds, name), json_measure(value));
+    json_push(json_member(timed, "rounds"), name, json_measure(value));
 }
 
 static void add_phases(json_t *timed, const json_t *phases)
 {
     for (size_t i = 0; i < PHASE_COUNT; i++) {
         g_autofree char *reading = g_strconcat(phase_names[i], "_s", NULL);
-        json_object_set(json_member(timed, "rounds"), reading,
-                        json_object_get(phases, phase_names[i]));
+        json_object_set(json_member(timed, "rounds"), reading, json_at(phases, phase_names[i]));
     }
 }
 
@@ -48,190 +42,154 @@ static double samples_of(const raw_t *raw, size_t workload)
     return json_get_number(raw_workload(raw, workload_names[workload]), "samples");
 }
 
-/* A file that a later step reads from; the study owns it. */
-static G_GNUC_PRINTF(3, 4) json_t *file(const raw_t *raw, GError **error, const char *format, ...)
+/* The study owns it. Without it the study is damaged, and this is NULL. */
+static json_t *file(const raw_t *raw, const char *name)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *name = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    json_t *const json = raw_json(raw, name, error);
-    if (json)
-        json_array_append_new(raw_keep(raw, json_array(), (GDestroyNotify)json_delete), json);
-    return json;
+    return json_keep(raw->arena, raw_json(raw, name, raw_error(raw)));
 }
 
 /* With no checksum, only its last part shows that gprof's text is whole. */
-static bool from_gprof(const raw_t *raw, const char *name, GError **error)
+static void from_gprof(const raw_t *raw, const char *name, const char *file_name)
 {
-    g_autofree char *text_name = g_strconcat(name, ".gprof", NULL);
-    g_autofree char *text = raw_text(raw, text_name, error);
-    if (!text)
-        return false;
-    if (!strstr(text, "Index by function name"))
-        return fail_input(error, "%s/raw/%s/%s was cut short", raw->results_dir, raw->study,
-                          text_name);
-    json_t *const record = file(raw, error, "%s.json", name);
-    return record && !json_object_update(part(subject(raw, "%s", name), "gprof",
-                                              json_get_number(record, "passes"), 1),
-                                         record);
+    g_autofree char *text = raw_text(raw, file_name, raw_error(raw));
+    if (text && !strstr(text, "Index by function name"))
+        set_input_error(raw_error(raw), "%s/raw/%s/%s was cut short", raw->results_dir, raw->study,
+                        file_name);
+    json_t *const record = file(raw, arena_format(raw->arena, "%s.json", name));
+    json_object_update(part(subject(raw, name), "gprof", json_get_number(record, "passes"), 1),
+                       record);
 }
 
-static bool from_companion_times(const raw_t *raw, const char *name, GError **error)
+static void from_companion_times(json_t *subject, json_t *output)
 {
-    json_t *const output = file(raw, error, "%s.timed.json", name);
-    json_t *const timed = part(subject(raw, "%s", name), "timed", 1, 1);
+    json_t *const timed = part(subject, "timed", 1, 1);
     json_object_set(timed, "output", output);
-    json_object_set_new(timed, "is_unpaired", json_true());
-    size_t i;
-    const json_t *round;
-    json_array_foreach (json_object_get(output, "rounds"), i, round) {
+    json_set_flag(timed, "is_unpaired", true);
+    EACH (const json_t, round, json_at(output, "rounds")) {
         add_reading(timed, "cpu_s", json_get_number(round, "thread_cpu_s"));
         add_reading(timed, "elapsed_s", json_get_number(round, "realtime_s"));
         add_reading(timed, "clock_hz", json_get_number(output, "clock_hz"));
     }
-    return output != NULL;
 }
 
 /* For matmul alone, `count` was the turns of a slice. */
-static bool from_matmul_slice(const raw_t *raw, const char *name, GError **error)
+static void from_matmul_slice(json_t *subject, const json_t *output)
 {
-    const json_t *const output = file(raw, error, "%s.simulated.json", name);
     const double size = json_get_number(output, "size");
     const double turns = json_get_number(output, "count");
-    part(subject(raw, "%s", name), "callgrind", turns > 0 && turns < size ? turns : size, size);
-    return output != NULL;
+    part(subject, "callgrind", turns > 0 && turns < size ? turns : size, size);
 }
 
-static bool from_file(const raw_t *raw, const char *file_name, GError **error)
+static void from_file(const raw_t *raw, const char *file_name)
 {
-    g_autofree char *name = g_strndup(file_name, strcspn(file_name, "."));
+    const char *const name = arena_prefix(raw->arena, file_name, strcspn(file_name, "."));
     const char *const ending = file_name + strlen(name);
     if (g_str_equal(ending, ".callgrind"))
-        part(subject(raw, "%s", name), "callgrind", 1, 1);
+        part(subject(raw, name), "callgrind", 1, 1);
     if (g_str_equal(ending, ".perf.json"))
-        part(subject(raw, "%s", name), "perf", 1, 1);
+        part(subject(raw, name), "perf", 1, 1);
     if (g_str_equal(ending, ".timed.json"))
-        return from_companion_times(raw, name, error);
+        from_companion_times(subject(raw, name), file(raw, file_name));
     if (g_str_equal(ending, ".simulated.json") && g_str_equal(raw->study, "matmul"))
-        return from_matmul_slice(raw, name, error);
+        from_matmul_slice(subject(raw, name), file(raw, file_name));
     if (g_str_equal(ending, ".gprof") && !g_str_equal(raw->study, "program"))
-        return from_gprof(raw, name, error);
-    return true;
+        from_gprof(raw, name, file_name);
 }
 
-static bool from_routes(const raw_t *raw, GError **error)
+static void from_routes(const raw_t *raw)
 {
-    const json_t *const record = file(raw, error, "routes.json");
-    json_object_set(raw->measured, "problems", json_object_get(record, "problems"));
-    const char *name;
-    json_t *entry;
-    json_object_foreach (json_object_get(raw->measured, "subjects"), name, entry) {
+    const json_t *const record = file(raw, "routes.json");
+    json_object_set(raw->measured, "problems", json_at(record, "problems"));
+    for (members_t at = {.object = json_at(raw->measured, "subjects")}; members_next(&at);) {
         for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
-            const json_t *const route =
-                json_object_get(json_object_get(record, "quantities"), count_names[kind]);
-            json_object_set(json_member(entry, "routes"), count_names[kind],
-                            json_object_get(route, "route"));
-            if (!json_object_get(route, "event"))
+            const char *const count = count_names[kind];
+            const json_t *const route = json_at(record, "quantities", count);
+            json_object_set(json_member(at.value, "routes"), count, json_at(route, "route"));
+            if (!json_at(route, "event"))
                 continue;
-            json_t *const papi = part(entry, "papi", 1, 1);
-            json_object_set(papi, "output",
-                            json_object_get(json_object_get(entry, "timed"), "output"));
-            json_object_set(json_member(papi, "events"), count_names[kind],
-                            json_object_get(route, "event"));
+            json_t *const papi = part(at.value, "papi", 1, 1);
+            json_object_set(papi, "output", json_at(at.value, "timed", "output"));
+            json_object_set(json_member(papi, "events"), count, json_at(route, "event"));
         }
     }
-    return record != NULL;
 }
 
 /* Counters served if they had every wanted kind, or if callgrind had not run. */
-static bool from_trainer_counts(const raw_t *raw, const char *const *wanted, GError **error)
+static void from_trainer_counts(const raw_t *raw, const char *const *wanted)
 {
-    const json_t *const record = file(raw, error, "counts.json");
+    const json_t *const record = file(raw, "counts.json");
     json_t *const problems = json_member(raw->measured, "problems");
-    json_object_set(problems, "perf", json_object_get(record, "no_counters"));
-    json_object_set(problems, "callgrind", json_object_get(record, "no_callgrind"));
-    for (build_t build = 0; record && build < BUILD_COUNT; build++) {
+    json_object_set(problems, "perf", json_at(record, "no_counters"));
+    json_object_set(problems, "callgrind", json_at(record, "no_callgrind"));
+    for (build_t build = 0; build < BUILD_COUNT; build++) {
         for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
-            g_autofree char *name = g_strjoin("-", build_names[build], workload_names[w], NULL);
-            json_t *const entry = subject(raw, "%s", name);
-            const double epochs = json_get_number(json_object_get(record, "perf_epochs"), name);
-            const double counted =
-                json_get_number(json_object_get(record, "callgrind_samples"), name);
+            const char *const name = name_on(raw, build_names[build], w);
+            json_t *const entry = subject(raw, name);
+            const double epochs = json_get_number(record, "perf_epochs", name);
+            const double counted = json_get_number(record, "callgrind_samples", name);
             if (!isnan(epochs))
                 part(entry, "perf", epochs, 1);
             if (!isnan(counted))
                 part(entry, "callgrind", counted, samples_of(raw, w));
-            const json_t *const plan = file(raw, NULL, "%s.perf.json", name);
+            g_autoptr(json_t) plan =
+                raw_json(raw, arena_format(raw->arena, "%s.perf.json", name), NULL);
             bool by_perf = true;
-            for (const char *const *kind = wanted; *kind; kind++)
-                by_perf &=
-                    json_object_get(json_object_get(plan, "quantities"), *kind) || isnan(counted);
-            for (const char *const *kind = wanted; *kind; kind++)
-                json_object_set_new(json_member(entry, "routes"), *kind,
-                                    json_string(by_perf ? "perf" : "callgrind"));
+            EACH (const char, kind, wanted)
+                by_perf &= json_at(plan, "quantities", kind) || isnan(counted);
+            EACH (const char, kind, wanted)
+                json_set_text(json_member(entry, "routes"), kind, by_perf ? "perf" : "callgrind");
         }
     }
-    return record != NULL;
 }
 
-static bool from_mix(const raw_t *raw, GError **error)
+static void from_mix(const raw_t *raw)
 {
     subject(raw, "functions-O0");
     subject(raw, "functions-O0-pg");
-    return from_trainer_counts(
-        raw, (const char *const[]){"instructions", "mem_ops", "branches", "uncond_branches", NULL},
-        error);
+    from_trainer_counts(raw, ARGS("instructions", "mem_ops", "branches", "uncond_branches"));
 }
 
 static void add_equation_run(json_t *entry, const json_t *run, double whole, double clock_hz)
 {
-    json_t *const timed = part(
-        entry, "timed", json_get_number(run, "samples") * json_get_number(run, "epochs"), whole);
+    const double units = json_get_number(run, "samples") * json_get_number(run, "epochs");
+    json_t *const timed = part(entry, "timed", units, whole);
     add_reading(timed, "elapsed_s", json_get_number(run, "train_s"));
     add_reading(timed, "cpu_s", json_get_number(run, "train_cpu_s"));
     add_reading(timed, "clock_hz", clock_hz);
 }
 
 /* Each round mapped a workload to {clock_hz, BUILD: {plain, short}}; O0-pg had no plain run. */
-static bool from_equation(const raw_t *raw, GError **error)
+static void from_equation(const raw_t *raw)
 {
-    const json_t *const rounds = file(raw, error, "timings.json");
-    if (!rounds)
-        return false;
-    for (size_t r = 0; r < json_array_size(rounds); r++) {
-        for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
-            const json_t *const turn =
-                json_object_get(json_array_get(rounds, r), workload_names[w]);
-            const double clock_hz = json_get_number(turn, "clock_hz");
-            for (build_t build = 0; build < BUILD_COUNT; build++) {
-                const json_t *const runs = json_object_get(turn, build_names[build]);
-                add_equation_run(subject(raw, "%s-%s", build_names[build], workload_names[w]),
-                                 json_object_get(runs, build == BUILD_O0_PG ? "short" : "plain"),
+    const json_t *const rounds = file(raw, "timings.json");
+    for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
+        for (build_t build = 0; build < BUILD_COUNT; build++) {
+            const char *const name = name_on(raw, build_names[build], w);
+            const char *const short_name = arena_format(raw->arena, "%s-short", name);
+            EACH (const json_t, round, rounds) {
+                const json_t *const runs = json_at(round, workload_names[w], build_names[build]);
+                const double clock_hz = json_get_number(round, workload_names[w], "clock_hz");
+                add_equation_run(subject(raw, name),
+                                 json_at(runs, build == BUILD_O0_PG ? "short" : "plain"),
                                  samples_of(raw, w), clock_hz);
-                add_equation_run(subject(raw, "%s-%s-short", build_names[build], workload_names[w]),
-                                 json_object_get(runs, "short"), samples_of(raw, w), clock_hz);
+                add_equation_run(subject(raw, short_name), json_at(runs, "short"),
+                                 samples_of(raw, w), clock_hz);
             }
         }
     }
-    return from_trainer_counts(raw, (const char *const[]){"instructions", NULL}, error);
+    from_trainer_counts(raw, ARGS("instructions"));
 }
 
-static bool from_whatif(const raw_t *raw, GError **error)
+static void from_whatif(const raw_t *raw)
 {
-    json_t *const timings = file(raw, error, "timings.json");
-    const char *variant;
-    json_t *workloads;
-    json_object_foreach (timings, variant, workloads) {
+    for (members_t variant = {.object = file(raw, "timings.json")}; members_next(&variant);) {
         for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
-            json_t *const timed =
-                part(subject(raw, "%s-%s", variant, workload_names[w]), "timed", 1, 1);
-            json_t *const seconds = json_object_get(workloads, workload_names[w]);
+            json_t *const timed = part(subject(raw, name_on(raw, variant.key, w)), "timed", 1, 1);
+            json_t *const seconds = json_at(variant.value, workload_names[w]);
             json_object_set(json_member(timed, "rounds"), "elapsed_s", seconds);
             add_phases(timed, seconds);
         }
     }
-    return timings != NULL;
 }
 
 static void add_shape(json_t *entry, json_t *record)
@@ -239,84 +197,71 @@ static void add_shape(json_t *entry, json_t *record)
     const double samples = json_get_number(record, "samples");
     json_t *const timed = part(entry, "timed", samples, samples);
     json_object_set(timed, "output", record);
-    add_phases(timed, json_object_get(record, "phase_s"));
+    add_phases(timed, json_at(record, "phase_s"));
 }
 
-static bool from_scaling(const raw_t *raw, GError **error)
+static void from_scaling(const raw_t *raw)
 {
-    const json_t *const timings = file(raw, error, "timings.json");
+    const json_t *const timings = file(raw, "timings.json");
     for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
-        add_shape(subject(raw, "%s", workload_names[w]),
-                  json_array_get(json_object_get(timings, "workloads"), w));
-        add_shape(subject(raw, "%s-padded", workload_names[w]),
-                  json_array_get(json_object_get(timings, "padded"), w));
+        add_shape(subject(raw, workload_names[w]),
+                  json_array_get(json_at(timings, "workloads"), w));
+        add_shape(subject(raw, arena_format(raw->arena, "%s-padded", workload_names[w])),
+                  json_array_get(json_at(timings, "padded"), w));
     }
-    size_t i;
-    json_t *record;
-    json_array_foreach (json_object_get(timings, "sweep"), i, record)
-        add_shape(subject(raw, "shape-%zu", i), record);
+    EACH (json_t, record, json_at(timings, "sweep"))
+        add_shape(subject(raw, arena_format(raw->arena, "shape-%u", record_index)), record);
 
     g_autofree char *problem = raw_text(raw, "no-simulation.txt", NULL);
-    if (problem) {
-        json_object_set_new(json_member(raw->measured, "problems"), "callgrind",
-                            json_text(problem));
-        const char *name;
-        json_object_foreach (json_object_get(raw->measured, "subjects"), name, record)
-            json_object_del(record, "callgrind");
-    }
-    return timings != NULL;
+    if (!problem)
+        return;
+    json_set_text(json_member(raw->measured, "problems"), "callgrind", problem);
+    for (members_t at = {.object = json_at(raw->measured, "subjects")}; members_next(&at);)
+        json_object_del(at.value, "callgrind");
 }
 
-static bool from_dvfs(const raw_t *raw, GError **error)
+static void from_dvfs(const raw_t *raw)
 {
-    json_t *const record = file(raw, error, "work.json");
+    json_t *const record = file(raw, "work.json");
     json_object_set(raw->measured, "notes", record);
     /* One note served for both. */
-    json_object_set(record, "is_range_stated", json_object_get(record, "is_origin_stated"));
+    json_object_set(record, "is_range_stated", json_at(record, "is_origin_stated"));
     json_t *const timed = part(subject(raw, "work"), "timed", 1, 1);
-    size_t i;
-    const json_t *run;
-    json_array_foreach (json_object_get(record, "runs"), i, run) {
+    EACH (const json_t, run, json_at(record, "runs")) {
         add_reading(timed, "elapsed_s",
                     ratio(json_get_number(run, "train_s"), json_get_number(run, "passes")));
         add_reading(timed, "clock_hz", 1e6 * json_get_number(run, "mhz"));
     }
-    return record != NULL;
 }
 
-static bool from_intensity(const raw_t *raw, GError **error)
+static void from_intensity(const raw_t *raw)
 {
-    json_t *const machine = file(raw, error, "machine.json");
+    json_t *const machine = file(raw, "machine.json");
     json_object_set(raw->measured, "notes", machine);
-    const char *kernel;
-    json_t *trainer;
-    json_object_foreach (json_object_get(machine, "trainers"), kernel, trainer) {
-        json_t *const timed = part(subject(raw, "%s", kernel), "timed", 1, 1);
-        json_object_set(timed, "output", trainer);
+    for (members_t trainer = {.object = json_at(machine, "trainers")}; members_next(&trainer);) {
+        json_t *const timed = part(subject(raw, trainer.key), "timed", 1, 1);
+        json_object_set(timed, "output", trainer.value);
         json_object_set(json_member(timed, "rounds"), "cpu_s",
-                        json_object_get(trainer, "train_cpu_s"));
+                        json_at(trainer.value, "train_cpu_s"));
     }
     /* Only the rate was kept: as multiply-adds, in one second. */
     json_t *const peak = part(subject(raw, "peak"), "timed", 1, 1);
-    json_object_set_new(json_member(peak, "output"), "checksum",
-                        json_measure(json_get_number(machine, "peak_gflops") * 1e9 / 2));
+    json_set_number(json_member(peak, "output"), "checksum",
+                    json_get_number(machine, "peak_gflops") * 1e9 / 2);
     add_reading(peak, "cpu_s", 1.0);
-    return machine != NULL;
 }
 
 /* A tool that failed may have left half a file. */
-static bool from_program(const raw_t *raw, GError **error)
+static void from_program(const raw_t *raw)
 {
-    const json_t *const record = file(raw, error, "runs.json");
     json_t *const entry = subject(raw, "program");
-    if (*json_get_text(json_object_get(json_object_get(record, "runs"), "callgrind"), "problem"))
+    if (*json_get_text(file(raw, "runs.json"), "runs", "callgrind", "problem"))
         json_object_del(entry, "callgrind");
-    return record != NULL;
 }
 
-static const struct {
+static const struct upgrade {
     const char *study;
-    bool (*upgrade)(const raw_t *raw, GError **error);
+    void (*apply)(const raw_t *raw);
 } upgrades[] = {
     {"mix", from_mix},         {"equation", from_equation},
     {"whatif", from_whatif},   {"scaling", from_scaling},
@@ -326,19 +271,15 @@ static const struct {
     {"program", from_program},
 };
 
-bool upgrade_format1(const raw_t *raw, GError **error)
+void upgrade_format1(const raw_t *raw)
 {
-    g_autofree char *folder = g_build_filename(raw->results_dir, "raw", raw->study, NULL);
-    g_auto(GStrv) names = folder_list(folder, error);
-    if (!names)
-        return false;
-    for (char **name = names; *name; name++) {
-        if (**name != '.' && !from_file(raw, *name, error))
-            return false;
+    const char *const folder = arena_path(raw->arena, raw->results_dir, "raw", raw->study);
+    EACH (const char, name, arena_strv(raw->arena, folder_list(folder, raw_error(raw)))) {
+        if (*name != '.')
+            from_file(raw, name);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(upgrades); i++) {
-        if (g_str_equal(upgrades[i].study, raw->study))
-            return upgrades[i].upgrade(raw, error);
-    }
-    return true;
+    const struct upgrade *const own =
+        FIND_BY(ROWS(upgrades), const struct upgrade, study, raw->study);
+    if (own)
+        own->apply(raw);
 }

@@ -64,8 +64,9 @@ static void the_medians_interval_is_the_binomial_one(void **state G_GNUC_UNUSED)
     assert_near(nine.value, 5, 0.0);
     assert_near(nine.low, 2, 0.0);
     assert_near(nine.high, 8, 0.0);
-    assert_near(stats_paired_ratio((const double[]){2, 40}, (const double[]){1, 10}, 2).value, 3,
-                0.0);
+    assert_near(
+        series_ratio((series_t){(double[]){2, 40}, 2}, (series_t){(double[]){1, 10}, 2}).value, 3,
+        0.0);
 }
 
 static void a_line_is_recovered(void **state G_GNUC_UNUSED)

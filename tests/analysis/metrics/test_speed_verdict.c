@@ -1,6 +1,6 @@
 /* Verdicts, and the interval behind them that allows for stopping early. */
 #include "analysis/core/subject.h"
-#include "analysis/metrics/series.h"
+#include "analysis/metrics/statistics.h"
 #include "tests/support/testing.h"
 
 static const char *word(speed_evidence_t evidence)
