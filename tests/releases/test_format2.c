@@ -8,6 +8,7 @@
  *     class/      two students' folders, with their sheets filled in
  *     lab-marks.csv, gradebook.csv, canvas.csv, summary.md, pages/    that class, marked
  */
+#include "tests/support/classes.h"
 #include "tests/support/releases.h"
 
 static const char *const folders[] = {"results", "counters", "sweep", "import", "b456", NULL};
@@ -18,8 +19,6 @@ static const char *unpacked(void)
 {
     return release_unpacked("format2.tar.xz");
 }
-
-#define PLAB_IN(folder, ...) RUN("env", "-C", folder, plab_program(), __VA_ARGS__)
 
 static void every_table_is_rebuilt_as_it_was(void **state G_GNUC_UNUSED)
 {

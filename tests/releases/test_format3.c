@@ -1,0 +1,48 @@
+/*
+ * What commit 571e9cb stored opens, whole. format3.tar.xz holds its output on synthetic data,
+ * without the pages and graphs:
+ *
+ *     results/    every study, and a profile, compare, scale and race, with small.ini's settings
+ *     entries/, raced/, code.csv    two students' code for an exercise, its race and its points
+ *     marks.csv, gradebook.csv      format 2's class, marked again
+ */
+#include "tests/support/classes.h"
+#include "tests/support/releases.h"
+
+static const char *const folders[] = {"results", "raced", NULL};
+
+enum { STORED_TABLES = 85 };
+
+/* That release wrote stray bytes there, in the rows of a profile that shares a race's folder. */
+static const char *const stray[] = {"program_limits.data", "cycle_stack.data", NULL};
+
+static void every_table_is_rebuilt_as_it_was(void **state G_GNUC_UNUSED)
+{
+    const char *const root = release_unpacked("format3.tar.xz");
+    assert_int_equal(assert_same_tables(root, root, folders, stray), STORED_TABLES);
+}
+
+static void every_table_passes_the_audit(void **state G_GNUC_UNUSED)
+{
+    const char *const root = release_unpacked("format3.tar.xz");
+    assert_contains(PLAB_IN(root, "check", "results").out,
+                    "(76 right, 0 plausible, 0 wrong, 43 missing, 0 not checkable)");
+}
+
+static void a_class_keeps_its_marks(void **state G_GNUC_UNUSED)
+{
+    const char *const root = release_unpacked("format3.tar.xz");
+    const outcome_t run = PLAB_IN(release_unpacked("format2.tar.xz"), "check", "--lab", "mylab",
+                                  "class", "--marks", path_in(root, "marks.csv"));
+    assert_same_rows("gradebook", run.out, read_text(root, "gradebook.csv"), STRINGS(NULL));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_table_is_rebuilt_as_it_was),
+        cmocka_unit_test(every_table_passes_the_audit),
+        cmocka_unit_test(a_class_keeps_its_marks),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
