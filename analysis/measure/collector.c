@@ -1,15 +1,9 @@
 #include "analysis/measure/collector.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "analysis/core/files.h"
-#include "analysis/core/machine.h"
-#include "analysis/core/results.h"
 #include "analysis/probe/region.h"
 #include "datasets/dataset.h"
 
-typedef struct {
+typedef struct progress {
     const char *stage;
     const char *activity;
     double began_s;         /* the first stage */
@@ -20,40 +14,28 @@ typedef struct {
     const char *shown;
 } progress_t;
 
-struct collector {
-    collector_options_t options;
-    scratch_t scratch;
-    arena_t *arena;
-    const char *raw_dir;
-    GRecMutex lock; /* over all below, and over the callbacks */
-    progress_t progress;
-    GHashTable *workloads; /* "name:samples" to workload_t */
-    json_t *record;
-    json_t *measured;
-    json_t *memory;
-};
+const char *const *args_joined(arena_t *arena, const rows_t *lists)
+{
+    GPtrArray *const joined = arena_pointers(arena);
+    EACH (const char *const *const, list, lists) {
+        EACH (const char, text, *list)
+            g_ptr_array_add(joined, arena_text(arena, text));
+    }
+    return texts_ended(joined);
+}
 
 collector_t *collector_new(const collector_options_t *options, GError **error)
 {
-    scratch_t scratch;
-    if (!scratch_open(&scratch, error))
-        return NULL;
     arena_t *const arena = arena_new();
-    collector_t *const collector = ARENA_NEW(arena, collector_t, 1);
-    *collector = (collector_t){
-        .options = *options,
-        .scratch = scratch,
-        .arena = arena,
-        .memory = json_keep(arena, json_object()),
-        .progress = {.stage = "", .activity = "", .began_s = region_now_s()},
-        .workloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-    };
+    g_autoptr(collector_t) collector =
+        ARENA_MAKE(arena, collector_t, options->config, *options, arena,
+                   .memory = json_keep(arena, json_object()), .workloads = arena_table(arena),
+                   .progress = ARENA_MAKE(arena, progress_t, "", "", .began_s = region_now_s()));
     g_rec_mutex_init(&collector->lock);
+    if (!scratch_open(&collector->scratch, error))
+        return NULL;
     collector_begin(collector, collector_scratch_path(collector, "raw/scratch"));
-    if (folder_make(collector->raw_dir, error))
-        return collector;
-    collector_free(collector);
-    return NULL;
+    return folder_make(collector->raw_dir, error) ? g_steal_pointer(&collector) : NULL;
 }
 
 void collector_free(collector_t *collector)
@@ -62,23 +44,7 @@ void collector_free(collector_t *collector)
         return;
     scratch_close(&collector->scratch);
     g_rec_mutex_clear(&collector->lock);
-    g_hash_table_unref(collector->workloads);
     arena_free(collector->arena);
-}
-
-GRecMutexLocker *collector_lock(collector_t *collector)
-{
-    return g_rec_mutex_locker_new(&collector->lock);
-}
-
-const config_t *collector_config(const collector_t *collector)
-{
-    return collector->options.config;
-}
-
-const void *collector_request(const collector_t *collector)
-{
-    return collector->options.request;
 }
 
 void collector_begin(collector_t *collector, const char *raw_dir)
@@ -88,8 +54,8 @@ void collector_begin(collector_t *collector, const char *raw_dir)
         collector->arena,
         json_pack("{s:i, s:s, s:o, s:o, s:b, s:{}, s:{}, s:{}, s:[]}", "format_version",
                   RESULTS_FORMAT_VERSION, "program_version", PLAB_VERSION, "configuration",
-                  config_to_json(collector->options.config), "machine", machine_describe(),
-                  "could_pin", machine_can_pin(), "programs", "tools", "workloads", "commands"));
+                  config_to_json(collector->config), "machine", machine_describe(), "could_pin",
+                  machine_can_pin(), "programs", "tools", "workloads", "commands"));
     collector->measured = json_keep(collector->arena, json_object());
 }
 
@@ -98,10 +64,10 @@ bool collector_finish(collector_t *collector, const char *problem, GError **erro
     json_t *const record = collector->record;
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format(now, "%FT%TZ");
-    json_object_set_new(record, "collected", json_text(time));
+    json_set_text(record, "collected", time);
     json_object_set_new(record, "collected_us", json_integer(g_get_real_time()));
     if (problem)
-        json_object_set_new(record, "problem", json_text(problem));
+        json_set_text(record, "problem", problem);
     else if (!collector_save_json(collector, RAW_MEASURED, collector->measured, error))
         return false;
     json_t *const checksums = raw_checksums(collector->raw_dir, error);
@@ -118,26 +84,15 @@ raw_t *collector_open_raw(collector_t *collector, GError **error)
     return raw_open(results_dir, study, error);
 }
 
-json_t *collector_measured(collector_t *collector, const char *name)
-{
-    return json_member(collector->measured, name);
-}
-
-json_t *collector_memory(collector_t *collector)
-{
-    return collector->memory;
-}
-
 /* What `find` says of `name` goes into each study's record, and is found only once. */
 static void record_once(collector_t *collector, const char *list, const char *name,
                         char *(*find)(const char *))
 {
+    COLLECTOR_LOCKED(collector);
     json_t *const known = json_member(collector->memory, list);
-    if (!json_object_get(known, name)) {
-        g_autofree char *found = find(name);
-        json_object_set_new(known, name, json_text(found));
-    }
-    json_object_set(json_object_get(collector->record, list), name, json_object_get(known, name));
+    if (!json_at(known, name))
+        json_set_text(known, name, arena_take(collector->arena, find(name)));
+    json_object_set(json_at(collector->record, list), name, json_at(known, name));
 }
 
 static char *shipped_checksum(const char *name)
@@ -153,36 +108,10 @@ void collector_record_program(collector_t *collector, const char *path)
         return;
     record_once(collector, "programs", path + strlen(home) + 1, shipped_checksum);
     /* All four, so that any two studies of the trainer can be compared. */
-    for (build_t build = 0; build < BUILD_COUNT && g_str_has_suffix(path, PACK_TRAINER); build++) {
-        g_autofree char *name = g_build_filename(build_names[build], PACK_TRAINER, NULL);
-        record_once(collector, "programs", name, shipped_checksum);
-    }
-}
-
-G_GNUC_PRINTF(3, 0)
-static const char *path_under(collector_t *collector, const char *folder, const char *format,
-                              va_list arguments)
-{
-    g_autofree char *name = g_strdup_vprintf(format, arguments);
-    return arena_take(collector->arena, g_build_filename(folder, name, NULL));
-}
-
-const char *collector_raw_path(collector_t *collector, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *const path = path_under(collector, collector->raw_dir, format, arguments);
-    va_end(arguments);
-    return path;
-}
-
-const char *collector_scratch_path(collector_t *collector, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *const path = path_under(collector, collector->scratch.path, format, arguments);
-    va_end(arguments);
-    return path;
+    for (build_t build = 0; build < BUILD_COUNT && g_str_has_suffix(path, PACK_TRAINER); build++)
+        record_once(collector, "programs",
+                    arena_path(collector->arena, build_names[build], PACK_TRAINER),
+                    shipped_checksum);
 }
 
 bool collector_save_text(collector_t *collector, const char *name, const char *text, GError **error)
@@ -196,59 +125,43 @@ bool collector_save_json(collector_t *collector, const char *name, const json_t 
     return json_save(json, collector_raw_path(collector, "%s", name), error);
 }
 
-static workload_t *workload_extract(collector_t *collector, const char *name, size_t samples,
-                                    GError **error)
+bool collector_save_compact(collector_t *collector, const char *name, const json_t *json,
+                            GError **error)
 {
-    const dataset_request_t request = {
-        .name = name, .data_dir = collector->options.data_dir, .train_count = samples};
-    g_autoptr(dataset_t) dataset = dataset_load(&request, error);
-    if (!dataset)
-        return NULL;
-    json_t *const noticed = json_member(collector->memory, "noticed");
-    if (dataset->notice && !json_object_get(noticed, dataset->name))
-        collector_notice(collector, "%s", dataset->notice);
-    json_object_set_new(noticed, dataset->name, json_true());
-    const char *const path =
-        collector_scratch_path(collector, "%s-%zu.pack", dataset->name, dataset->train.count);
-    if (!dataset_save_pack(dataset, path, error))
-        return NULL;
-    const workload_t workload = {
-        .name = arena_text(collector->arena, dataset->name),
-        .pack_path = path,
-        .is_real = dataset->is_real,
-        .inputs = dataset->inputs,
-        .outputs = dataset->outputs,
-        .samples = dataset->train.count,
-    };
-    return g_memdup2(&workload, sizeof workload);
+    g_autofree char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(9));
+    return collector_save_text(collector, name, text, error);
 }
 
 const workload_t *collector_workload(collector_t *collector, const char *name, size_t samples,
                                      GError **error)
 {
-    g_autofree char *key = g_strdup_printf("%s:%zu", name, samples);
     COLLECTOR_LOCKED(collector);
-    workload_t *workload = g_hash_table_lookup(collector->workloads, key);
-    if (!workload && (workload = workload_extract(collector, name, samples, error)))
-        g_hash_table_insert(collector->workloads, g_steal_pointer(&key), workload);
+    char *const key = collector_format(collector, "%s:%zu", name, samples);
+    if (g_hash_table_contains(collector->workloads, key))
+        return g_hash_table_lookup(collector->workloads, key);
+    const dataset_request_t request = {
+        .name = name, .data_dir = collector->options.data_dir, .train_count = samples};
+    g_autoptr(dataset_t) dataset = dataset_load(&request, error);
+    if (!dataset)
+        return NULL;
+    if (dataset->notice && !json_at(collector->memory, "noticed", dataset->name))
+        collector_notice(collector, "%s", dataset->notice);
+    json_set_flag(json_member(collector->memory, "noticed"), dataset->name, true);
+    const char *const path =
+        collector_scratch_path(collector, "%s-%zu.pack", dataset->name, dataset->train.count);
+    if (!dataset_save_pack(dataset, path, error))
+        return NULL;
+    workload_t *const workload =
+        ARENA_MAKE(collector->arena, workload_t, arena_text(collector->arena, dataset->name), path,
+                   dataset->is_real, dataset->inputs, dataset->outputs, dataset->train.count);
+    g_hash_table_insert(collector->workloads, key, workload);
     return workload;
-}
-
-void collector_record_workload(collector_t *collector, const workload_t *workload)
-{
-    COLLECTOR_LOCKED(collector);
-    json_object_set_new(
-        json_object_get(collector->record, "workloads"), workload->name,
-        json_pack("{s:s, s:I, s:I, s:I}", "data", workload->is_real ? "real" : "synthetic",
-                  "inputs", (json_int_t)workload->inputs, "outputs", (json_int_t)workload->outputs,
-                  "samples", (json_int_t)workload->samples));
 }
 
 bool collector_require(collector_t *collector, const char *program, GError **error)
 {
     if (!process_require(program, error))
         return false;
-    COLLECTOR_LOCKED(collector);
     record_once(collector, "tools", program, process_version);
     return true;
 }
@@ -256,20 +169,16 @@ bool collector_require(collector_t *collector, const char *program, GError **err
 /* Each distinct command once, with how often it ran. */
 static void record_command(collector_t *collector, const char *const *argv)
 {
-    g_autoptr(json_t) words = json_array();
-    for (; *argv; argv++)
-        json_array_append_new(words, json_text(*argv));
-
+    g_autoptr(json_t) words = json_texts(argv);
     COLLECTOR_LOCKED(collector);
-    json_t *const commands = json_object_get(collector->record, "commands");
-    size_t i = 0;
-    while (i < json_array_size(commands) &&
-           !json_equal(json_object_get(json_array_get(commands, i), "argv"), words))
-        i++;
-    if (i == json_array_size(commands))
-        json_array_append_new(commands, json_pack("{s:O, s:i}", "argv", words, "runs", 0));
-    json_t *const runs = json_object_get(json_array_get(commands, i), "runs");
-    json_integer_set(runs, json_integer_value(runs) + 1);
+    EACH (const json_t, command, json_at(collector->record, "commands")) {
+        json_t *const runs = json_at(command, "runs");
+        if (json_equal(json_at(command, "argv"), words)) {
+            json_integer_set(runs, json_integer_value(runs) + 1);
+            return;
+        }
+    }
+    json_push(collector->record, "commands", json_pack("{s:O, s:i}", "argv", words, "runs", 1));
 }
 
 /* "45 s", or "3 min" from 100 s. */
@@ -286,7 +195,7 @@ static void show_progress(void *context)
     if (!collector->options.progress)
         return;
     COLLECTOR_LOCKED(collector);
-    progress_t *const progress = &collector->progress;
+    progress_t *const progress = collector->progress;
     const double now_s = region_now_s();
     const bool knows_all = progress->done_s > 0.0;
     g_autofree char *left =
@@ -309,7 +218,7 @@ void collector_stage(collector_t *collector, const char *name, double own_s, dou
 {
     /* As if this much had gone at the usual pace, so that one short stage does not set it. */
     const double assumed_s = 5.0;
-    progress_t *const progress = &collector->progress;
+    progress_t *const progress = collector->progress;
     const double now_s = region_now_s();
     const double pace = (now_s - progress->began_s + assumed_s) / (progress->done_s + assumed_s);
     *progress = (progress_t){.stage = arena_text(collector->arena, name),
@@ -325,7 +234,7 @@ void collector_stage(collector_t *collector, const char *name, double own_s, dou
 
 void collector_expect(collector_t *collector, double most_s)
 {
-    collector->progress.activity_ends_s = region_now_s() + most_s;
+    collector->progress->activity_ends_s = region_now_s() + most_s;
     show_progress(collector);
 }
 
@@ -334,7 +243,7 @@ bool collector_run(collector_t *collector, const process_t *process, process_res
 {
     process_t limited = *process;
     if (limited.timeout_s == 0.0)
-        limited.timeout_s = config_number(collector_config(collector), "limits", "timeout_s");
+        limited.timeout_s = config_number(collector->config, "limits", "timeout_s");
     if (!limited.tick && collector->options.progress) {
         limited.tick = show_progress;
         limited.context = collector;
@@ -345,13 +254,19 @@ bool collector_run(collector_t *collector, const process_t *process, process_res
     return process_run(&limited, result, error);
 }
 
+char *collector_output(collector_t *collector, const process_t *process, GError **error)
+{
+    g_auto(process_result_t) result = {0};
+    return collector_run(collector, process, &result, error) ? g_steal_pointer(&result.out) : NULL;
+}
+
 void collector_progress(collector_t *collector, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     COLLECTOR_LOCKED(collector);
-    collector->progress.activity = arena_vformat(collector->arena, format, arguments);
-    collector->progress.activity_ends_s = 0.0;
+    collector->progress->activity = arena_vformat(collector->arena, format, arguments);
+    collector->progress->activity_ends_s = 0.0;
     show_progress(collector);
     va_end(arguments);
 }

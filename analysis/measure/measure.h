@@ -15,6 +15,7 @@ typedef struct {
     const char *name;
     const subject_t *subjects;
     size_t count;
+    const void *context; /* for the jobs of task_each */
 } task_t;
 
 /* In an optional step, record why the subject has no result. Otherwise that is the error. */
@@ -25,12 +26,10 @@ typedef enum {
     JOB_BESIDE, /* one a CPU, unless they are commands, which may not bear running twice at once */
     JOB_SLOWED, /* the same, under valgrind, and so within the step's `limit_s` */
 } job_kind_t;
-typedef bool (*subject_job_t)(const task_t *task, const subject_t *subject, void *context,
-                              GError **error);
+typedef bool (*subject_job_t)(const task_t *task, const subject_t *subject, GError **error);
 
 /* Do the job for each subject that has not failed in this step so far, and excuse its failure. */
-bool task_each(const task_t *task, job_kind_t kind, subject_job_t job, void *context,
-               GError **error);
+bool task_each(const task_t *task, job_kind_t kind, subject_job_t job, GError **error);
 
 /* Many short runs: each round gives every subject one turn, in a newly shuffled order. */
 bool measure_time(const task_t *task, GError **error);
@@ -43,11 +42,16 @@ bool measure_counts(const task_t *task, GError **error);
 
 /*
  * Where the time goes. Subjects for gprof all run equally often, until they have `samples` between
- * them. Any other gets that many of its own, as far as its `sampled_s` allows, and is read back by
- * profile_sampled; a later measure_counts puts callgrind's counts under the same lines.
+ * them. Any other is sampled by measure_samples.
  */
-bool measure_profile(collector_t *collector, const subject_t *subjects, size_t count,
-                     size_t samples, GError **error);
+bool measure_profile(const task_t *task, GError **error);
+
+/*
+ * So many samples, as far as the subject's `sampled_s` allows, for profile_sampled to read back. A
+ * later measure_counts puts callgrind's counts under the same lines.
+ */
+bool measure_samples(collector_t *collector, const subject_t *subject, size_t samples,
+                     GError **error);
 
 /* gprof's text for `program`, over every gmon file in `folder` added up. The caller owns it. */
 char *gprof_text(collector_t *collector, const char *program, const char *folder, GError **error);
@@ -64,10 +68,15 @@ json_t *measure_turn(collector_t *collector, const subject_t *subject, size_t un
 
 /* ---- launch.c: a subject as a process, and its entry in the study's record ---- */
 
+/* One run of a subject. The drivers in tools/ each take one, and run it under their tool. */
 typedef struct {
+    collector_t *collector;
+    const subject_t *subject;
+    arena_t *arena;    /* for all that is made for this run */
     process_t process; /* not pinned */
     size_t units;
-    GPtrArray *argv;
+    bool is_region; /* a tool measures only between its marks */
+    process_result_t result;
 } launch_t;
 
 /* `units` 0 is the whole of the work. `options` follow the subject's own, and may be NULL. */
@@ -76,8 +85,12 @@ launch_t launch_of(collector_t *collector, const subject_t *subject, size_t unit
 void launch_clear(launch_t *launch);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(launch_t, launch_clear)
 
-/* Equal for two launches that would do the same. The caller owns it. */
-char *launch_key(const launch_t *launch);
+/* Keep it to machine_timing_cpu(); run it under no tool. */
+void launch_pin(launch_t *launch);
+bool launch_run(launch_t *launch, GError **error);
+
+/* Equal for two launches that would do the same. The collector owns it. */
+const char *launch_key(const launch_t *launch);
 
 /* What the subject printed, which is the proof that it finished; {} for a command. */
 json_t *launch_output(const subject_t *subject, const char *out, GError **error);
@@ -85,24 +98,28 @@ json_t *launch_output(const subject_t *subject, const char *out, GError **error)
 /* The units that the run says it did; or, if it does not say, those that it was asked for. */
 double launch_units(const json_t *output, size_t asked);
 
+/* For a subject that may fail, note in its entry how the run of that name ended, if it began. */
+void launch_note_ending(const launch_t *launch, const char *name);
+
+/* After the run: subject_part with its output, or NULL if it did not finish. */
+json_t *launch_record(const launch_t *launch, const char *part, GError **error);
+
 /* The subject's entry in RAW_MEASURED. Jobs that run side by side may call this and all below. */
 json_t *subject_entry(collector_t *collector, const subject_t *subject);
-
-/* For a subject that may fail, note in its entry how the run of that name ended, if it began. */
-void subject_note_run(collector_t *collector, const subject_t *subject, const char *name,
-                      const process_result_t *result);
 
 /* A new part of it: {units, whole, output}. */
 json_t *subject_part(collector_t *collector, const subject_t *subject, const char *name,
                      json_t *output, size_t asked_units);
 
-/* Note a part and its files for the later studies of this run, with the terms it was taken on. */
-void subject_remember(collector_t *collector, const subject_t *subject, const char *part,
-                      const char *key, json_t *terms);
+/* A part that a later study of this run need not measure again. */
+typedef struct {
+    const char *part;
+    const char *key;
+    json_t *terms;              /* on which it is taken; of a number, more serves as well */
+    const char *const *endings; /* of its files */
+} reusable_t;
 
-/* The terms of the part remembered under `key`, or NULL. */
-const json_t *subject_remembered(collector_t *collector, const char *key);
+void subject_remember(collector_t *collector, const subject_t *subject, const reusable_t *reusable);
 
-/* Make that part, and its files with these endings, this subject's too. False if they are gone. */
-bool subject_recall(collector_t *collector, const subject_t *subject, const char *part,
-                    const char *key, const char *const *endings);
+/* Give the subject a copy of the part and its files, if one was taken on at least those terms. */
+bool subject_recall(collector_t *collector, const subject_t *subject, const reusable_t *reusable);

@@ -1,31 +1,16 @@
 #include "analysis/measure/plan.h"
 
-#include <math.h>
-
-#include "analysis/core/files.h"
-#include "analysis/core/process.h"
-#include "analysis/core/subject.h"
-#include "analysis/measure/measure.h"
 #include "analysis/measure/tools/tracer.h"
 #include "analysis/measure/tools/valgrind.h"
 #include "analysis/metrics/statistics.h"
 #include "analysis/probe/region.h"
-#include "common/number.h"
-#include "common/text.h"
 
 plan_t *plan_new(collector_t *collector)
 {
     arena_t *const arena = arena_new();
-    plan_t *const plan = ARENA_NEW(arena, plan_t, 1);
-    *plan = (plan_t){
-        .collector = collector,
-        .config = collector_config(collector),
-        .request = collector_request(collector),
-        .notes = collector_measured(collector, "notes"),
-        .steps = arena_pointers(arena),
-        .arena = arena,
-    };
-    return plan;
+    return ARENA_MAKE(arena, plan_t, collector, collector->config, collector->options.request,
+                      .notes = collector_measured(collector, "notes"),
+                      .steps = arena_pointers(arena), .arena = arena);
 }
 
 void plan_free(plan_t *plan)
@@ -64,15 +49,6 @@ void plan_pause(plan_t *plan)
     plan_step(plan, (step_t){.kind = STEP_PAUSE});
 }
 
-const char *plan_format(plan_t *plan, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *const text = arena_vformat(plan->arena, format, arguments);
-    va_end(arguments);
-    return text;
-}
-
 /* After an error, one that stands in so that the study can go on planning. */
 static const workload_t *load_workload(plan_t *plan, const char *name, size_t samples)
 {
@@ -87,7 +63,11 @@ const workload_t *plan_dataset(plan_t *plan, const char *name, size_t samples)
 {
     const workload_t *const workload = load_workload(plan, name, samples);
     if (!plan->error)
-        collector_record_workload(plan->collector, workload);
+        json_object_set_new(
+            json_at(plan->collector->record, "workloads"), workload->name,
+            json_pack("{s:s, s:I, s:I, s:I}", "data", workload->is_real ? "real" : "synthetic",
+                      "inputs", (json_int_t)workload->inputs, "outputs",
+                      (json_int_t)workload->outputs, "samples", (json_int_t)workload->samples));
     return workload;
 }
 
@@ -102,21 +82,11 @@ const workload_t *plan_shape(plan_t *plan, size_t inputs, size_t outputs, size_t
     return load_workload(plan, plan_format(plan, "synthetic-%zux%zu", inputs, outputs), samples);
 }
 
-const char *const *plan_list(plan_t *plan, const char *const *words)
-{
-    return arena_keep(plan->arena, g_strdupv((char **)words), (GDestroyNotify)g_strfreev);
-}
-
 /* A program that ships with plab, then two lists of arguments, of which either may be NULL. */
 static const char *const *command(plan_t *plan, const char *program, const char *const *arguments,
                                   const char *const *more)
 {
-    g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(argv, home_path(program));
-    args_add(argv, arguments);
-    args_add(argv, more);
-    g_ptr_array_add(argv, NULL);
-    return plan_list(plan, (const char *const *)argv->pdata);
+    return plan_list(plan, ARGS(arena_take(plan->arena, home_path(program))), arguments, more);
 }
 
 subject_t plan_trainer(plan_t *plan, build_t build, const workload_t *workload,
@@ -166,23 +136,19 @@ json_t *plan_entry(const plan_t *plan, const char *subject)
 
 void plan_fail(const plan_t *plan, const char *subject, const char *step, const char *reason)
 {
-    json_object_set_new(json_member(plan_entry(plan, subject), "failures"), step,
-                        json_text(reason));
+    json_set_text(json_member(plan_entry(plan, subject), "failures"), step, reason);
 }
 
 static bool has_failed(const plan_t *plan, const subject_t *subject, const char *step)
 {
     COLLECTOR_LOCKED(plan->collector);
-    return json_at(collector_measured(plan->collector, "subjects"), subject->name, "failures",
-                   step);
+    return json_at(plan->collector->measured, "subjects", subject->name, "failures", step);
 }
 
 bool task_excuse(const task_t *task, const subject_t *subject, const GError *cause, GError **error)
 {
-    if (!task->step->is_optional || error_is(cause, PLAB_ERROR_INTERRUPTED)) {
-        g_propagate_error(error, g_error_copy(cause));
-        return false;
-    }
+    if (!task->step->is_optional || error_is(cause, PLAB_ERROR_INTERRUPTED))
+        return fail_from(error, cause);
     plan_fail(task->plan, subject->name, task->name, cause->message);
     return true;
 }
@@ -191,7 +157,6 @@ typedef struct {
     const task_t *task;
     job_kind_t kind;
     subject_job_t job;
-    void *context;
 } jobs_t;
 
 /* The median of its timed runs; or, if it was not timed, that of its plain run. */
@@ -203,29 +168,28 @@ static double usual_s(const task_t *task, const subject_t *subject, const char *
                        : json_get_number(entry, "runs", "plain", reading);
 }
 
-static bool do_within_limit(const jobs_t *jobs, subject_t subject, GError **error)
+static bool do_within_limit(const task_t *task, subject_job_t job, subject_t subject,
+                            GError **error)
 {
-    const step_t *const step = jobs->task->step;
-    const double expected_s = step->slowdown * usual_s(jobs->task, &subject, "user_s");
+    const step_t *const step = task->step;
+    const double expected_s = step->slowdown * usual_s(task, &subject, "user_s");
     if (expected_s > step->limit_s)
         return fail_unavailable(
             error,
             "that takes about %g times a run's CPU time, which is past the limit of %g s; %s",
             step->slowdown, step->limit_s, step->remedy);
     if (subject.timeout_s > 0.0)
-        return jobs->job(jobs->task, &subject, jobs->context, error);
+        return job(task, &subject, error);
     /* Some code is slowed many times more than most. A run's own waiting comes on top. */
     subject.timeout_s = CLAMP(20 * expected_s, step->limit_s, 3 * step->limit_s) +
-                        3 * usual_s(jobs->task, &subject, "elapsed_s");
+                        3 * usual_s(task, &subject, "elapsed_s");
     const double start_s = region_now_s();
-    if (jobs->job(jobs->task, &subject, jobs->context, error))
+    if (job(task, &subject, error))
         return true;
-    if (error_is(*error, PLAB_ERROR_MACHINE) && region_now_s() - start_s > subject.timeout_s) {
-        g_clear_error(error);
-        set_machine_error(error, "it was stopped after %.3g s; %s", subject.timeout_s,
-                          step->remedy);
-    }
-    return false;
+    if (!error_is(*error, PLAB_ERROR_MACHINE) || !(region_now_s() - start_s > subject.timeout_s))
+        return false;
+    g_clear_error(error);
+    return fail_machine(error, "it was stopped after %.3g s; %s", subject.timeout_s, step->remedy);
 }
 
 static bool do_job(size_t index, void *context, GError **error)
@@ -237,15 +201,14 @@ static bool do_job(size_t index, void *context, GError **error)
         return true;
     g_autoptr(GError) cause = NULL;
     const bool is_done = jobs->kind == JOB_SLOWED && task->step->limit_s > 0.0
-                             ? do_within_limit(jobs, *subject, &cause)
-                             : jobs->job(task, subject, jobs->context, &cause);
+                             ? do_within_limit(task, jobs->job, *subject, &cause)
+                             : jobs->job(task, subject, &cause);
     return is_done || task_excuse(task, subject, cause, error);
 }
 
-bool task_each(const task_t *task, job_kind_t kind, subject_job_t job, void *context,
-               GError **error)
+bool task_each(const task_t *task, job_kind_t kind, subject_job_t job, GError **error)
 {
-    jobs_t jobs = {task, kind, job, context};
+    jobs_t jobs = {task, kind, job};
     const bool runs_commands =
         task->subjects->kind == SUBJECT_COMMAND && task->step->kind != STEP_BUILD;
     if (kind != JOB_ALONE && !runs_commands)
@@ -257,8 +220,7 @@ bool task_each(const task_t *task, job_kind_t kind, subject_job_t job, void *con
     return true;
 }
 
-static bool build(const task_t *task, const subject_t *subject, void *context G_GNUC_UNUSED,
-                  GError **error)
+static bool build(const task_t *task, const subject_t *subject, GError **error)
 {
     collector_progress(task->collector, "building %s", subject->name);
     if (subject->make)
@@ -267,63 +229,28 @@ static bool build(const task_t *task, const subject_t *subject, void *context G_
     return !subject->build || collector_run(task->collector, &process, NULL, error);
 }
 
-static bool run_plainly(const task_t *task, const subject_t *subject, void *context G_GNUC_UNUSED,
-                        GError **error)
+static bool run_plainly(const task_t *task, const subject_t *subject, GError **error)
 {
     collector_progress(task->collector, "running %s plainly", subject->argv[0]);
     g_auto(launch_t) launch = launch_of(task->collector, subject, 0, NULL);
-    g_auto(process_result_t) result = {0};
-    const bool is_done = collector_run(task->collector, &launch.process, &result, error);
-    subject_note_run(task->collector, subject, "plain", &result);
+    const bool is_done = launch_run(&launch, error);
+    launch_note_ending(&launch, "plain");
     return is_done;
 }
 
 /* The kernel's figure starts from the parent's size, so a small launcher is the parent. */
-static bool weigh(const task_t *task, const subject_t *subject, void *context G_GNUC_UNUSED,
-                  GError **error)
+static bool weigh(const task_t *task, const subject_t *subject, GError **error)
 {
     collector_progress(task->collector, "reading the peak of memory: %s", subject->name);
     const char *const path = collector_scratch_path(task->collector, "%s.peak", subject->name);
     subject_t launcher = *subject;
     launcher.argv = command(task->plan, "companions/peak-memory", ARGS(path), subject->argv);
     g_auto(launch_t) launch = launch_of(task->collector, &launcher, 0, NULL);
-    if (!collector_run(task->collector, &launch.process, NULL, error))
-        return false;
-    g_autofree char *kib = text_read(path, MIB, error);
+    g_autofree char *kib = launch_run(&launch, error) ? text_read(path, MIB, error) : NULL;
     if (kib)
-        json_object_set_new(plan_entry(task->plan, subject->name), "peak_bytes",
-                            json_measure(1024.0 * number_decimal(kib)));
+        json_set_number(plan_entry(task->plan, subject->name), "peak_bytes",
+                        1024.0 * number_decimal(kib));
     return kib != NULL;
-}
-
-/* The tools that watch memory each leave one file, named after the subject. */
-static bool watch(const task_t *task, const subject_t *subject, void *context G_GNUC_UNUSED,
-                  GError **error)
-{
-    const bool is_heap = task->step->kind == STEP_HEAP;
-    const char *const tool = is_heap ? "massif" : "memcheck";
-    collector_progress(task->collector, "running %s under %s", subject->name, tool);
-    g_auto(launch_t) launch = launch_of(task->collector, subject, subject->work.simulated, NULL);
-    const memory_job_t job = {.name = subject->name, .process = launch.process};
-    g_auto(process_result_t) result = {0};
-    const bool is_done =
-        (is_heap ? massif_run : memcheck_run)(task->collector, &job, &result, error);
-    subject_note_run(task->collector, subject, tool, &result);
-    return is_done;
-}
-
-static bool sample(const task_t *task, const subject_t *subject, void *context G_GNUC_UNUSED,
-                   GError **error)
-{
-    return measure_profile(task->collector, subject, 1, task->step->samples, error);
-}
-
-static bool take_profile(const task_t *task, GError **error)
-{
-    if (!task->subjects->is_for_gprof)
-        return task_each(task, JOB_ALONE, sample, NULL, error);
-    return measure_profile(task->collector, task->subjects, task->count, task->step->samples,
-                           error);
 }
 
 static bool take_model(const task_t *task, GError **error)
@@ -352,10 +279,10 @@ static const struct {
     [STEP_TIME] = {"time", .take = measure_time},
     [STEP_PEAK_MEMORY] = {"memory", .job = weigh, JOB_ALONE},
     [STEP_COUNT] = {"counts", .take = measure_counts},
-    [STEP_PROFILE] = {"functions", .take = take_profile},
+    [STEP_PROFILE] = {"functions", .take = measure_profile},
     [STEP_MODEL] = {"why", .take = take_model},
-    [STEP_MEMCHECK] = {"errors", .job = watch, JOB_SLOWED},
-    [STEP_HEAP] = {"heap", .job = watch, JOB_SLOWED},
+    [STEP_MEMCHECK] = {"errors", .job = measure_memory, JOB_SLOWED},
+    [STEP_HEAP] = {"heap", .job = measure_memory, JOB_SLOWED},
     [STEP_CALL] = {"call", .take = take_call},
     [STEP_PAUSE] = {.name = "pause"},
 };
@@ -382,12 +309,11 @@ static bool take_step(plan_t *plan, const step_t *step, GError **error)
     if (left->len == 0 && step->kind != STEP_CALL)
         return true;
     const task_t task = {
-        plan,     plan->collector, step, step_name(step), (const subject_t *)(void *)left->data,
-        left->len};
+        plan, plan->collector, step, step_name(step), (void *)left->data, .count = left->len};
     g_autoptr(GError) cause = NULL;
     if (kinds[step->kind].take
             ? kinds[step->kind].take(&task, &cause)
-            : task_each(&task, kinds[step->kind].job_kind, kinds[step->kind].job, NULL, &cause))
+            : task_each(&task, kinds[step->kind].job_kind, kinds[step->kind].job, &cause))
         return true;
     if (step->is_optional && !step->counting.is_required &&
         !error_is(cause, PLAB_ERROR_INTERRUPTED)) {
@@ -397,8 +323,7 @@ static bool take_step(plan_t *plan, const step_t *step, GError **error)
     }
     if (step->name)
         g_prefix_error(&cause, "%s: ", step->name);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
+    return fail_from(error, cause);
 }
 
 bool measure_plan(plan_t *plan, GError **error)
@@ -411,9 +336,7 @@ bool measure_plan(plan_t *plan, GError **error)
         if (step->kind == STEP_PAUSE)
             break;
     }
-    if (plan->error)
-        g_propagate_error(error, g_error_copy(plan->error));
-    return !plan->error;
+    return !plan->error || fail_from(error, plan->error);
 }
 
 bool plan_is_paused(const plan_t *plan)

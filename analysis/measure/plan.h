@@ -10,7 +10,6 @@
 #pragma once
 
 #include "analysis/core/command_line.h"
-#include "analysis/core/subject.h"
 #include "analysis/measure/collector.h"
 
 typedef struct plan plan_t;
@@ -109,8 +108,8 @@ json_t *plan_entry(const plan_t *plan, const char *subject);
 /* Record why a subject has no result of that step, as the engine does for an optional one. */
 void plan_fail(const plan_t *plan, const char *subject, const char *step, const char *reason);
 
-const char *plan_format(plan_t *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
-const char *const *plan_list(plan_t *plan, const char *const *words); /* a copy */
+#define plan_format(plan, ...) arena_format((plan)->arena, __VA_ARGS__)
+#define plan_list(plan, ...) ARGS_JOINED((plan)->arena, __VA_ARGS__)
 
 /* Anybody's program, as in their shell: in its folder, and on any CPU. It borrows the command. */
 subject_t plan_command(const char *name, const command_line_t *command);

@@ -1,13 +1,7 @@
 /* Profiles: by gprof of marked subjects that were built with -pg, by the sampler of all others. */
-#include <math.h>
-#include <string.h>
 #include <sys/gmon_out.h>
-#include <unistd.h>
 
-#include "analysis/core/files.h"
-#include "analysis/core/machine.h"
 #include "analysis/formats/gprof.h"
-#include "analysis/measure/measure.h"
 #include "analysis/measure/tools/sampler.h"
 
 enum { GPROF_USUAL_HZ = 100 };
@@ -19,7 +13,10 @@ static const double spare_share = 1.03; /* aimed for, so that one more round is 
 /* A bin of gmon.out holds 16 bits, and in the worst case a run's ticks all fall in one. */
 static const double ticks_a_run_limit = 60000.0;
 
+/* One subject's runs so far. */
 typedef struct {
+    const subject_t *subject;
+    const char *folder; /* of their gmon files */
     double units;
     double cpu_s;
     double samples;
@@ -27,16 +24,8 @@ typedef struct {
     bool has_wrapped;
 } tally_t;
 
-typedef struct {
-    collector_t *collector;
-    const subject_t *subjects;
-    size_t count;
-    unsigned rate_hz;
-    double passes;
-    tally_t *tallies;
-} sampling_t;
-
-static bool keep_file(const char *from, const char *to, guint32 rate_hz, double *samples,
+/* Add a file's ticks to the tally. glibc always writes the usual rate; it gets the true one. */
+static bool keep_file(tally_t *tally, const char *from, const char *to, guint32 rate_hz,
                       GError **error)
 {
     g_autofree char *bytes = NULL;
@@ -55,33 +44,46 @@ static bool keep_file(const char *from, const char *to, guint32 rate_hz, double 
     for (size_t i = 0; i < bins; i++) {
         guint16 ticks;
         memcpy(&ticks, bytes + bins_at + i * sizeof ticks, sizeof ticks);
-        *samples += ticks;
+        tally->samples += ticks;
     }
     unlink(from);
     return file_write(to, bytes, size, error);
 }
 
-/*
- * Take the file PREFIX.PID that a run left in `folder` among its gmon files, and add its ticks to
- * *samples. glibc always writes the usual rate into it; it gets the true one.
- */
-static bool gprof_keep_run(const char *folder, const char *prefix, unsigned rate_hz,
-                           double *samples, GError **error)
+/* The run leaves new.PID in the folder, which then joins the gmon files there. */
+static bool sample_more(collector_t *collector, tally_t *tally, size_t passes, unsigned rate_hz,
+                        GError **error)
 {
-    g_auto(GStrv) names = folder_list(folder, error);
+    const subject_t *const subject = tally->subject;
+    g_auto(launch_t) launch = launch_of(collector, subject, passes * subject->work.whole, NULL);
+    arena_t *const arena = launch.arena;
+    launch.process.env =
+        ARGS_JOINED(arena, subject->env,
+                    ARGS(arena_format(arena, "PLAB_GPROF_HZ=%u", rate_hz), "GMON_OUT_PREFIX=new"));
+    launch.process.cwd = tally->folder;
+    if (!subject->is_unpinned)
+        launch_pin(&launch);
+    if (!folder_make(tally->folder, error) || !launch_run(&launch, error))
+        return false;
+    g_autoptr(json_t) output = launch_output(subject, launch.result.out, error);
+    g_auto(GStrv) names = output ? folder_list(tally->folder, error) : NULL;
     if (!names)
         return false;
-    for (char **name = names; *name; name++) {
-        if (!g_str_has_prefix(*name, prefix))
-            continue;
-        g_autofree char *from = g_build_filename(folder, *name, NULL);
-        g_autofree char *to = g_strdup_printf("%s/gmon.%u", folder, g_strv_length(names));
-        return keep_file(from, to, rate_hz, samples, error);
+    const double units = launch_units(output, launch.units);
+    const double cpu_s = json_get_number(output, "region", "cpu_s");
+    tally->units += units;
+    tally->cpu_s += cpu_s;
+    tally->longest_s = fmax(tally->longest_s, cpu_s);
+    tally->has_wrapped |= units * subject->work.calls > G_MAXUINT32;
+    const char *const kept = arena_format(arena, "%s/gmon.%u", tally->folder, g_strv_length(names));
+    EACH (const char, name, names) {
+        if (g_str_has_prefix(name, "new"))
+            return keep_file(tally, arena_path(arena, tally->folder, name), kept, rate_hz, error);
     }
     return fail_machine(error,
                         "the run left no profile in %s; check the free space in TMPDIR, and that "
                         "it was built with -pg",
-                        folder);
+                        tally->folder);
 }
 
 char *gprof_text(collector_t *collector, const char *program, const char *folder, GError **error)
@@ -89,215 +91,147 @@ char *gprof_text(collector_t *collector, const char *program, const char *folder
     g_auto(GStrv) names = folder_list(folder, error);
     if (!names || !collector_require(collector, "gprof", error))
         return NULL;
-    g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
-    args_add(argv, ARGS("gprof", "-b", program));
-    for (char **name = names; *name; name++) {
-        if (g_str_has_prefix(*name, "gmon"))
-            g_ptr_array_add(argv, g_strdup(*name));
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    EACH (char, name, names) {
+        if (g_str_has_prefix(name, "gmon"))
+            g_ptr_array_add(files, name);
     }
-    g_ptr_array_add(argv, NULL);
-    const process_t process = {.argv = (const char *const *)argv->pdata, .cwd = folder};
-    g_auto(process_result_t) result = {0};
-    return collector_run(collector, &process, &result, error) ? g_steal_pointer(&result.out) : NULL;
+    const process_t process = {
+        .argv = ARGS_JOINED(collector->arena, ARGS("gprof", "-b", program), texts_ended(files)),
+        .cwd = folder};
+    return collector_output(collector, &process, error);
 }
 
-static const char *gmon_folder(const sampling_t *sampling, size_t index)
+static bool save(collector_t *collector, const tally_t *tally, unsigned rate_hz, GError **error)
 {
-    return collector_scratch_path(sampling->collector, "gmon-%zu", index);
-}
-
-static bool sample_more(const sampling_t *sampling, size_t index, size_t passes, GError **error)
-{
-    const subject_t *const subject = &sampling->subjects[index];
-    const char *const folder = gmon_folder(sampling, index);
-    g_auto(launch_t) launch =
-        launch_of(sampling->collector, subject, passes * subject->work.whole, NULL);
-    g_autofree char *rate = g_strdup_printf("PLAB_GPROF_HZ=%u", sampling->rate_hz);
-    g_autoptr(GPtrArray) env = g_ptr_array_new_with_free_func(g_free);
-    args_add(env, subject->env);
-    args_add(env, ARGS(rate, "GMON_OUT_PREFIX=new"));
-    g_ptr_array_add(env, NULL);
-    launch.process.env = (const char *const *)env->pdata;
-    launch.process.cwd = folder;
-    launch.process.pin = !subject->is_unpinned;
-    launch.process.cpu = machine_timing_cpu();
-
-    tally_t *const tally = &sampling->tallies[index];
-    g_auto(process_result_t) result = {0};
-    if (!folder_make(folder, error) ||
-        !collector_run(sampling->collector, &launch.process, &result, error))
+    const subject_t *const subject = tally->subject;
+    g_autofree char *text = gprof_text(collector, subject->argv[0], tally->folder, error);
+    const char *const name = collector_format(collector, "%s.gprof", subject->name);
+    if (!text || !collector_save_text(collector, name, text, error))
         return false;
-    g_autoptr(json_t) output = launch_output(subject, result.out, error);
-    if (!output || !gprof_keep_run(folder, "new", sampling->rate_hz, &tally->samples, error))
-        return false;
-    const double units = launch_units(output, launch.units);
-    const double cpu_s = json_get_number(json_object_get(output, "region"), "cpu_s");
-    tally->units += units;
-    tally->cpu_s += cpu_s;
-    tally->longest_s = fmax(tally->longest_s, cpu_s);
-    tally->has_wrapped |= units * subject->work.calls > G_MAXUINT32;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(arena_t) arena = arena_new();
+    if (!gprof_parse(arena, text, &cause))
+        return fail_machine(error, "gprof's output cannot be read (%s); use GNU binutils' gprof",
+                            cause->message);
+    json_object_update_new(subject_part(collector, subject, "gprof", NULL, (size_t)tally->units),
+                           json_pack("{s:f, s:f, s:i, s:b}", "cpu_s", tally->cpu_s, "samples",
+                                     tally->samples, "rate_hz", (int)rate_hz, "calls_wrapped",
+                                     tally->has_wrapped));
     return true;
 }
 
-static void start_again(sampling_t *sampling, unsigned rate_hz)
-{
-    sampling->rate_hz = rate_hz;
-    sampling->passes = 0.0;
-    for (size_t i = 0; i < sampling->count; i++) {
-        sampling->tallies[i] = (tally_t){0};
-        folder_remove(gmon_folder(sampling, i));
-    }
-}
-
-static size_t passes_still_needed(const sampling_t *sampling, const tally_t *total, double samples)
+/* `total` is of all subjects, over `passes`. */
+static size_t passes_still_needed(const tally_t *total, double passes, unsigned rate_hz,
+                                  double samples)
 {
     /* A handful of samples is no guide to their rate; the CPU time gives its upper limit. */
-    const double so_far =
-        total->samples >= 20.0 ? total->samples : total->cpu_s * sampling->rate_hz;
-    const double needed =
-        (spare_share * samples - total->samples) * sampling->passes / fmax(so_far, 1e-6);
+    const double so_far = total->samples >= 20.0 ? total->samples : total->cpu_s * rate_hz;
+    const double needed = (spare_share * samples - total->samples) * passes / fmax(so_far, 1e-6);
     /* The first passes are slowed by cold caches: do not trust them for more than a 200-fold. */
-    const double trusted = 200.0 * sampling->passes;
-    const double fitting =
-        sampling->passes * ticks_a_run_limit / 2 / (total->cpu_s * sampling->rate_hz);
+    const double trusted = 200.0 * passes;
+    const double fitting = passes * ticks_a_run_limit / 2 / (total->cpu_s * rate_hz);
     return (size_t)fmax(fmin(ceil(needed), fmin(trusted, fitting)), 1.0);
 }
 
-static bool sample(sampling_t *sampling, size_t samples, GError **error)
+/* A run that is too long for this rate makes all start again, at the usual one. */
+static bool sample_at(const task_t *task, unsigned rate_hz, GError **error)
 {
-    for (size_t passes = 1;;) {
+    g_autoptr(GArray) tallies = g_array_new(false, false, sizeof(tally_t));
+    for (size_t i = 0; i < task->count; i++) {
+        const char *const folder = collector_scratch_path(task->collector, "gmon-%zu", i);
+        APPEND(tallies, tally_t, &task->subjects[i], .folder = folder);
+        folder_remove(folder);
+    }
+    const double samples = (double)task->step->samples;
+    for (size_t passes = 1, passes_done = 0;;) {
         tally_t total = {0};
-        for (size_t i = 0; i < sampling->count; i++) {
-            if (!sample_more(sampling, i, passes, error))
+        EACH (tally_t, tally, tallies) {
+            if (!sample_more(task->collector, tally, passes, rate_hz, error))
                 return false;
-            total.cpu_s += sampling->tallies[i].cpu_s;
-            total.samples += sampling->tallies[i].samples;
-            total.longest_s = fmax(total.longest_s, sampling->tallies[i].longest_s);
+            total.cpu_s += tally->cpu_s;
+            total.samples += tally->samples;
+            total.longest_s = fmax(total.longest_s, tally->longest_s);
         }
-        sampling->passes += (double)passes;
-        if (sampling->rate_hz > GPROF_USUAL_HZ &&
-            total.longest_s * sampling->rate_hz > ticks_a_run_limit) {
-            start_again(sampling, GPROF_USUAL_HZ);
-            passes = 1;
-            continue;
-        }
-        if (total.samples >= (double)samples)
-            return true;
-        if (total.cpu_s * sampling->rate_hz > patience * fmax(total.samples, 20.0))
+        passes_done += passes;
+        if (rate_hz > GPROF_USUAL_HZ && total.longest_s * rate_hz > ticks_a_run_limit)
+            return sample_at(task, GPROF_USUAL_HZ, error);
+        if (total.samples >= samples)
+            break;
+        if (total.cpu_s * rate_hz > patience * fmax(total.samples, 20.0))
             return fail_unavailable(
                 error,
                 "gprof took %.0f samples in %.1f s of CPU time, so this system does not deliver "
                 "its profiling timer (WSL 1 and some sandboxes do not); use another kernel",
                 total.samples, total.cpu_s);
-        passes = passes_still_needed(sampling, &total, (double)samples);
+        passes = passes_still_needed(&total, (double)passes_done, rate_hz, samples);
     }
-}
-
-static bool save(const sampling_t *sampling, size_t index, GError **error)
-{
-    const subject_t *const subject = &sampling->subjects[index];
-    const tally_t *const tally = &sampling->tallies[index];
-    g_autofree char *text =
-        gprof_text(sampling->collector, subject->argv[0], gmon_folder(sampling, index), error);
-    g_autofree char *name = g_strconcat(subject->name, ".gprof", NULL);
-    if (!text || !collector_save_text(sampling->collector, name, text, error))
-        return false;
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(arena_t) arena = arena_new();
-    const gprof_t *const profile = gprof_parse(arena, text, &cause);
-    if (!profile)
-        return fail_machine(error, "gprof's output cannot be read (%s); use GNU binutils' gprof",
-                            cause->message);
-    json_object_update_new(
-        subject_part(sampling->collector, subject, "gprof", NULL, (size_t)tally->units),
-        json_pack("{s:f, s:f, s:i, s:b}", "cpu_s", tally->cpu_s, "samples", tally->samples,
-                  "rate_hz", (int)sampling->rate_hz, "calls_wrapped", tally->has_wrapped));
+    EACH (const tally_t, tally, tallies) {
+        if (!save(task->collector, tally, rate_hz, error))
+            return false;
+    }
     return true;
 }
 
 /* A subject's share of the samples depends on the others, so its key names them all. */
-static char *profile_key(collector_t *collector, const subject_t *subjects, size_t count,
-                         size_t index)
+static const reusable_t *reusable_profile(const task_t *task, size_t index)
 {
-    GString *const key = g_string_new(NULL);
+    arena_t *const arena = task->plan->arena;
+    static const char *const endings[] = {".gprof", NULL};
+    GString *const key = arena_string(arena);
     g_string_printf(key, "gprof %zu", index);
-    for (size_t i = 0; i < count; i++) {
-        g_auto(launch_t) launch = launch_of(collector, &subjects[i], 0, NULL);
-        g_autofree char *one = launch_key(&launch);
-        g_string_append(key, one);
+    for (size_t i = 0; i < task->count; i++) {
+        g_auto(launch_t) launch = launch_of(task->collector, &task->subjects[i], 0, NULL);
+        g_string_append(key, launch_key(&launch));
     }
-    return g_string_free(key, false);
+    json_t *const terms = json_pack("{s:I}", "samples", (json_int_t)task->step->samples);
+    return ARENA_MAKE(arena, reusable_t, "gprof", key->str, json_keep(arena, terms), endings);
 }
 
-static bool recall(collector_t *collector, const subject_t *subjects, size_t count, size_t samples)
+static bool profile_by_gprof(const task_t *task, GError **error)
 {
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *key = profile_key(collector, subjects, count, i);
-        if (!(json_get_number(subject_remembered(collector, key), "samples") >= (double)samples) ||
-            !subject_recall(collector, &subjects[i], "gprof", key, ARGS(".gprof")))
-            return false;
-    }
-    return true;
-}
-
-static bool profile_by_gprof(collector_t *collector, const subject_t *subjects, size_t count,
-                             size_t samples, GError **error)
-{
+    collector_t *const collector = task->collector;
     if (!collector_require(collector, "gprof", error))
         return false;
-    if (recall(collector, subjects, count, samples))
+    bool is_known = true;
+    for (size_t i = 0; i < task->count && is_known; i++)
+        is_known = subject_recall(collector, &task->subjects[i], reusable_profile(task, i));
+    if (is_known)
         return true;
-    collector_progress(collector, "running until gprof has %zu samples", samples);
-    g_autofree tally_t *tallies = g_new(tally_t, count);
-    sampling_t sampling = {
-        .collector = collector, .subjects = subjects, .count = count, .tallies = tallies};
-    start_again(&sampling,
-                (unsigned)config_size(collector_config(collector), "profile", "rate_hz"));
-    if (!sample(&sampling, samples, error))
+    collector_progress(collector, "running until gprof has %zu samples", task->step->samples);
+    if (!sample_at(task, (unsigned)config_size(collector->config, "profile", "rate_hz"), error))
         return false;
-    g_autoptr(json_t) terms = json_pack("{s:I}", "samples", (json_int_t)samples);
-    for (size_t i = 0; i < count; i++) {
-        if (!save(&sampling, i, error))
-            return false;
-        g_autofree char *key = profile_key(collector, subjects, count, i);
-        subject_remember(collector, &subjects[i], "gprof", key, terms);
-    }
+    for (size_t i = 0; i < task->count; i++)
+        subject_remember(collector, &task->subjects[i], reusable_profile(task, i));
     return true;
 }
 
 /* Work that comes in units is done in one long run, so that little of it is cold. */
-static bool profile_by_sampler(collector_t *collector, const subject_t *subject, size_t samples,
-                               GError **error)
+bool measure_samples(collector_t *collector, const subject_t *subject, size_t samples,
+                     GError **error)
 {
     size_t units = 0;
     if (subject->work.flag && !measure_units(collector, subject, subject->sampled_s, &units, error))
         return false;
     collector_progress(collector, "sampling %s", subject->name);
     g_auto(launch_t) launch = launch_of(collector, subject, units, NULL);
-    const sampler_job_t job = {.name = subject->name,
-                               .process = launch.process,
-                               .samples = samples,
-                               .budget_s = subject->sampled_s,
-                               .listed = subject->listed};
-    g_auto(process_result_t) result = {0};
-    const bool is_sampled = sampler_run(collector, &job, &result, error);
-    subject_note_run(collector, subject, "sampled", &result);
+    const bool is_sampled = sampler_run(&launch, samples, error);
+    launch_note_ending(&launch, "sampled");
     if (!is_sampled)
         return false;
     /* The trainer rounds its units down to whole passes, and says so. */
-    g_autoptr(json_t) output = launch_output(subject, result.out, NULL);
+    g_autoptr(json_t) output = launch_output(subject, launch.result.out, NULL);
     subject_part(collector, subject, "sampler", NULL, (size_t)launch_units(output, launch.units));
     return true;
 }
 
-bool measure_profile(collector_t *collector, const subject_t *subjects, size_t count,
-                     size_t samples, GError **error)
+static bool profile_by_sampler(const task_t *task, const subject_t *subject, GError **error)
 {
-    if (count > 0 && subjects->is_for_gprof)
-        return profile_by_gprof(collector, subjects, count, samples, error);
-    for (size_t i = 0; i < count; i++) {
-        if (!profile_by_sampler(collector, &subjects[i], samples, error))
-            return false;
-    }
-    return true;
+    return measure_samples(task->collector, subject, task->step->samples, error);
+}
+
+bool measure_profile(const task_t *task, GError **error)
+{
+    return task->subjects->is_for_gprof ? profile_by_gprof(task, error)
+                                        : task_each(task, JOB_ALONE, profile_by_sampler, error);
 }

@@ -1,10 +1,5 @@
 #include "analysis/measure/study.h"
 
-#include <string.h>
-
-#include "analysis/core/files.h"
-#include "analysis/core/process.h"
-#include "analysis/core/results.h"
 #include "analysis/metrics/upgrade.h"
 #include "analysis/report/method.h"
 #include "analysis/report/publish.h"
@@ -29,12 +24,10 @@ static const char *data_kind(const raw_t *raw, const char *dataset)
     const json_t *const named = raw_workload(raw, dataset);
     bool has_real = false;
     bool has_synthetic = false;
-    const char *name;
-    json_t *workload;
-    json_object_foreach (json_object_get(raw->record, "workloads"), name, workload) {
-        if (named && workload != named)
+    for (members_t at = {.object = json_at(raw->record, "workloads")}; members_next(&at);) {
+        if (named && at.value != named)
             continue;
-        const bool is_real = strcmp(json_get_text(workload, "data"), "real") == 0;
+        const bool is_real = g_str_equal(json_get_text(at.value, "data"), "real");
         has_real |= is_real;
         has_synthetic |= !is_real;
     }
@@ -45,7 +38,7 @@ static const char *data_kind(const raw_t *raw, const char *dataset)
 
 static void label_rows(table_t *table, const raw_t *raw)
 {
-    const bool has_dataset = table_find_column(table, "dataset") < table->column_count;
+    const bool has_dataset = table_has_column(table, "dataset");
     for (size_t row = table->data->len; row < table_rows(table); row++) {
         const char *const dataset = has_dataset ? table_text(table, row, "dataset") : "";
         g_ptr_array_add(table->data, (void *)data_kind(raw, dataset));
@@ -90,7 +83,7 @@ static bool render_study(const study_t *study, const char *results_dir, report_t
         section_t *const section = study_section(report);
         section_headline(section, "Not measured.");
         section_warning(section, "The `%s` study did not run: %s.", study->name,
-                        report_message(report, raw_problem(raw)));
+                        phrase_message(raw_problem(raw)));
         return true;
     }
     const report_mark_t start = report_mark(report);
@@ -103,32 +96,24 @@ static bool render_study(const study_t *study, const char *results_dir, report_t
     return true;
 }
 
-static void show_damage(const study_t *study, const char *results_dir, report_t *report,
-                        const GError *damage)
-{
-    const char *const remedy =
-        study->group == STUDY_COMMAND
-            ? "run the command that made it again"
-            : report_format(report, "run `plab report --only %s`", study->name);
-    /* From the folder down: the page must not depend on where the folder lies. */
-    g_autoptr(GString) cause = g_string_new(damage->message);
-    g_string_replace(cause, report_format(report, "%s/raw/", results_dir), "raw/", 0);
-    const char *const message =
-        report_format(report, "the %s study is damaged: %s. Restore the file, or %s", study->name,
-                      cause->str, remedy);
-    g_hash_table_insert(report->damage, (void *)study->name, (void *)message);
-    section_t *const section = study_section(report);
-    section_headline(section, "Damaged.");
-    section_warning(section, "There are no results, because %s.", report_message(report, message));
-}
-
 static void add_study(const study_t *study, const char *results_dir, report_t *report,
                       json_t *records)
 {
     report->study = study->name;
     g_autoptr(GError) damage = NULL;
-    if (!render_study(study, results_dir, report, records, &damage))
-        show_damage(study, results_dir, report, damage);
+    if (render_study(study, results_dir, report, records, &damage))
+        return;
+    /* From the folder down: the page must not depend on where the folder lies. */
+    g_autoptr(GString) cause = g_string_new(damage->message);
+    g_string_replace(cause, phrase("%s/raw/", results_dir), "raw/", 0);
+    const char *const message =
+        phrase("the %s study is damaged: %s. Restore the file, or %s", study->name, cause->str,
+               study->group == STUDY_COMMAND ? "run the command that made it again"
+                                             : phrase("run `plab report --only %s`", study->name));
+    g_hash_table_insert(report->damage, (void *)study->name, (void *)message);
+    section_t *const section = study_section(report);
+    section_headline(section, "Damaged.");
+    section_warning(section, "There are no results, because %s.", phrase_message(message));
 }
 
 /* Sections with no question, then W1 to W11, S1 to S8, and all others. */
@@ -147,8 +132,7 @@ static int compare_sections(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* That of the worksheet, of the companions or of one command's study; NULL for any other mixture.
- */
+/* That of the worksheet, the companions or one command's study; NULL for any other mixture. */
 static const char *title_of(const json_t *records)
 {
     size_t counts[STUDY_COMMAND + 1] = {0};
@@ -190,64 +174,59 @@ report_t *studies_render(const char *results_dir, GError **error)
 /* ---- The pipeline ---- */
 
 struct pipeline {
+    arena_t *arena;
     const char *out_dir;
     results_t *results;
     collector_t *collector;
     const study_t *study; /* the one being measured, and its plan */
     plan_t *plan;
-    report_t *first_result;
     report_t *report;
     GString *damaged; /* the folders of the studies that could not be rendered */
     GError *failure;  /* the first of a tool or the machine; the run goes on past it */
 };
 
+/* Only a `publisher` can add to a folder of readings without showing the answers. */
 static pipeline_t *pipeline_open(const char *out_dir, const collector_options_t *options,
-                                 GError **error)
+                                 const publisher_t *publisher, GError **error)
 {
+    if (!publisher && !results_refuse_readings(out_dir, error))
+        return NULL;
     interrupt_catch();
-    g_autoptr(pipeline_t) pipeline = g_new(pipeline_t, 1);
-    *pipeline = (pipeline_t){.out_dir = out_dir, .damaged = g_string_new(NULL)};
-    pipeline->results = results_open(out_dir, error);
-    pipeline->collector = pipeline->results ? collector_new(options, error) : NULL;
+    arena_t *const arena = arena_new();
+    g_autoptr(pipeline_t) pipeline =
+        ARENA_MAKE(arena, pipeline_t, arena, out_dir, .damaged = arena_string(arena));
+    pipeline->results =
+        arena_keep(arena, results_open(out_dir, error), (GDestroyNotify)results_free);
+    if (pipeline->results)
+        pipeline->collector =
+            arena_keep(arena, collector_new(options, error), (GDestroyNotify)collector_free);
     return pipeline->collector ? g_steal_pointer(&pipeline) : NULL;
 }
 
 void pipeline_free(pipeline_t *pipeline)
 {
-    if (!pipeline)
-        return;
-    g_clear_pointer(&pipeline->plan, plan_free);
-    g_clear_pointer(&pipeline->first_result, report_free);
-    g_clear_pointer(&pipeline->report, report_free);
     g_clear_error(&pipeline->failure);
-    g_string_free(pipeline->damaged, true);
-    collector_free(pipeline->collector);
-    results_free(pipeline->results);
-    g_free(pipeline);
-}
-
-static char *raw_folder(const char *results_dir, const study_t *study)
-{
-    return g_build_filename(results_dir, "raw", study->name, NULL);
+    arena_free(pipeline->arena);
 }
 
 static bool keep_earlier(const pipeline_t *pipeline, const study_t *study, GError **error)
 {
-    return !g_strv_contains(ARGS("program", "compare", "scale", "threads", "race"), study->name) ||
+    return !IS_ONE_OF(study->name, "program", "compare", "scale", "threads", "race") ||
            results_keep_earlier(pipeline->results, study->name, RESULTS_EARLIER_RUNS, error);
 }
 
 /* Plan the study, in an empty folder of the draft, and measure up to its first pause. */
 static bool begin_study(pipeline_t *pipeline, const study_t *study, GError **error)
 {
-    g_autofree char *raw_dir = raw_folder(results_draft(pipeline->results), study);
+    arena_t *const arena = pipeline->arena;
+    const char *const raw_dir =
+        arena_path(arena, results_draft(pipeline->results), "raw", study->name);
     folder_remove(raw_dir);
     if (!folder_make(raw_dir, error))
         return false;
     collector_begin(pipeline->collector, raw_dir);
-    g_clear_pointer(&pipeline->plan, plan_free);
     pipeline->study = study;
-    pipeline->plan = plan_new(pipeline->collector);
+    pipeline->plan = arena_keep(arena, plan_new(pipeline->collector), (GDestroyNotify)plan_free);
     study->plan(pipeline->plan);
     return measure_plan(pipeline->plan, error);
 }
@@ -279,11 +258,11 @@ static bool go_on_without(pipeline_t *pipeline, const GError *problem, GError **
     if (!error_is(problem, PLAB_ERROR_UNAVAILABLE) && !pipeline->failure)
         set_machine_error(&pipeline->failure, "the %s study failed: %s", study->name,
                           problem->message);
-    g_autofree char *raw_dir = raw_folder(results_draft(pipeline->results), study);
-    g_autofree char *earlier = raw_folder(pipeline->out_dir, study);
+    const char *const raw_dir = pipeline->collector->raw_dir;
     folder_remove(raw_dir);
     if (had_results)
-        return folder_copy(earlier, raw_dir, error);
+        return folder_copy(arena_path(pipeline->arena, pipeline->out_dir, "raw", study->name),
+                           raw_dir, error);
     return folder_make(raw_dir, error) &&
            collector_finish(pipeline->collector, problem->message, error);
 }
@@ -301,8 +280,7 @@ static bool measure_study(pipeline_t *pipeline, const study_t *study, GError **e
     if (pipeline->study == study && study->group != STUDY_COMMAND &&
         !error_is(problem, PLAB_ERROR_INPUT) && !error_is(problem, PLAB_ERROR_INTERRUPTED))
         return go_on_without(pipeline, problem, error);
-    g_propagate_error(error, g_steal_pointer(&problem));
-    return false;
+    return fail_from(error, problem);
 }
 
 /* Render the draft, write it, put it in place, and tell of all that is doubtful in it. */
@@ -311,11 +289,13 @@ static bool write_folder(pipeline_t *pipeline, const publisher_t *publisher, GEr
     collector_t *const collector = pipeline->collector;
     const char *const draft = results_draft(pipeline->results);
     collector_progress(collector, "writing tables%s", publisher ? "" : ", graphs and pages");
-    report_t *const report = pipeline->report = studies_render(draft, error);
-    if (report && g_hash_table_size(report->damage) > 0)
+    report_t *const report = pipeline->report =
+        arena_keep(pipeline->arena, studies_render(draft, error), (GDestroyNotify)report_free);
+    if (!report)
+        return false;
+    if (g_hash_table_size(report->damage) > 0)
         results_spare_outputs(pipeline->results);
-    if (!report ||
-        !(publisher ? publisher->write(report, draft, publisher->context, error)
+    if (!(publisher ? publisher->write(report, draft, publisher->context, error)
                     : publish(report, draft, pipeline->out_dir, &pipeline->failure, error)) ||
         !interrupt_check(error) || !results_commit(pipeline->results, error))
         return false;
@@ -335,9 +315,7 @@ static bool write_folder(pipeline_t *pipeline, const publisher_t *publisher, GEr
 pipeline_t *pipeline_start(const char *out_dir, const study_t *study,
                            const collector_options_t *options, GError **error)
 {
-    if (!results_refuse_readings(out_dir, error))
-        return NULL;
-    g_autoptr(pipeline_t) pipeline = pipeline_open(out_dir, options, error);
+    g_autoptr(pipeline_t) pipeline = pipeline_open(out_dir, options, NULL, error);
     const bool has_begun =
         pipeline && keep_earlier(pipeline, study, error) && begin_study(pipeline, study, error);
     return has_begun ? g_steal_pointer(&pipeline) : NULL;
@@ -347,16 +325,14 @@ const report_t *pipeline_first_result(pipeline_t *pipeline, GError **error)
 {
     if (!table_declarations(error) || !collector_finish(pipeline->collector, NULL, error))
         return NULL;
-    g_clear_pointer(&pipeline->first_result, report_free);
-    pipeline->first_result = report_new();
+    report_t *const report = arena_keep(pipeline->arena, report_new(), (GDestroyNotify)report_free);
     g_autoptr(json_t) records = json_object();
-    add_study(pipeline->study, results_draft(pipeline->results), pipeline->first_result, records);
-    return pipeline->first_result;
+    add_study(pipeline->study, results_draft(pipeline->results), report, records);
+    return report;
 }
 
 static bool complete(pipeline_t *pipeline, GError **error)
 {
-    g_clear_pointer(&pipeline->report, report_free);
     return measure_rest(pipeline->plan, error) &&
            collector_finish(pipeline->collector, NULL, error) &&
            write_folder(pipeline, NULL, error);
@@ -374,46 +350,39 @@ const report_t *pipeline_finish(pipeline_t *pipeline, GError **error)
         g_clear_error(&pipeline->failure);
         complete(pipeline, &problem);
     }
-    if (problem) {
-        g_propagate_error(error, g_steal_pointer(&problem));
-        return NULL;
-    }
+    if (problem)
+        return null_from(error, problem);
     if (pipeline->failure)
         collector_notice(pipeline->collector, "%s", pipeline->failure->message);
     return pipeline->report;
-}
-
-static bool check_whole(const pipeline_t *pipeline, GError **error)
-{
-    if (pipeline->failure)
-        return fail_machine(error, "%s; the rest is in %s", pipeline->failure->message,
-                            pipeline->out_dir);
-    return pipeline->damaged->len == 0 || fail_input(error, "damaged: %s; the rest is in %s",
-                                                     pipeline->damaged->str, pipeline->out_dir);
 }
 
 bool pipeline_run_with(const char *out_dir, const GPtrArray *studies,
                        const collector_options_t *options, const publisher_t *publisher,
                        GError **error)
 {
-    if (!publisher && !results_refuse_readings(out_dir, error))
-        return false;
-    g_autoptr(pipeline_t) pipeline = pipeline_open(out_dir, options, error);
-    if (pipeline && publisher && publisher->keeps_earlier &&
-        !results_keep_earlier(pipeline->results, RESULTS_ALL_STUDIES, SIZE_MAX, error))
+    g_autoptr(pipeline_t) pipeline = pipeline_open(out_dir, options, publisher, error);
+    if (!pipeline ||
+        (publisher && publisher->keeps_earlier &&
+         !results_keep_earlier(pipeline->results, RESULTS_ALL_STUDIES, SIZE_MAX, error)))
         return false;
     double later_s = 0.0;
     EACH (const study_t, study, studies)
         later_s += study_typical_s(study);
-    EACH (const study_t, study, pipeline ? studies : NULL) {
-        g_autofree char *stage =
-            g_strdup_printf("[%u/%u] %s", study_index + 1, studies->len, study->title);
+    EACH (const study_t, study, studies) {
+        const char *const stage = arena_format(pipeline->arena, "[%u/%u] %s", study_index + 1,
+                                               studies->len, study->title);
         later_s -= study_typical_s(study);
         collector_stage(pipeline->collector, stage, study_typical_s(study), later_s);
         if (!keep_earlier(pipeline, study, error) || !measure_study(pipeline, study, error))
             return false;
     }
-    return pipeline && write_folder(pipeline, publisher, error) && check_whole(pipeline, error);
+    if (!write_folder(pipeline, publisher, error))
+        return false;
+    if (pipeline->failure)
+        return fail_machine(error, "%s; the rest is in %s", pipeline->failure->message, out_dir);
+    return pipeline->damaged->len == 0 ||
+           fail_input(error, "damaged: %s; the rest is in %s", pipeline->damaged->str, out_dir);
 }
 
 bool pipeline_run(const char *out_dir, const GPtrArray *studies, const collector_options_t *options,

@@ -80,14 +80,6 @@ const report_t *pipeline_first_result(pipeline_t *pipeline, GError **error);
  */
 const report_t *pipeline_finish(pipeline_t *pipeline, GError **error);
 
-/*
- * Several studies (of study_t; may be empty). A tool that fails, or damage in raw/, costs only that
- * study: the folder is written, and the error comes afterwards. The failure of a STUDY_COMMAND is
- * always an error.
- */
-bool pipeline_run(const char *out_dir, const GPtrArray *studies, const collector_options_t *options,
-                  GError **error);
-
 /* Writes something else than tables, plots and pages into the draft of a results folder. */
 typedef struct {
     bool (*write)(report_t *report, const char *draft, const void *context, GError **error);
@@ -95,6 +87,13 @@ typedef struct {
     bool keeps_earlier; /* all of raw/ as it was, in earlier/all/, however many there are */
 } publisher_t;
 
+/*
+ * Several studies (of study_t; may be empty). A tool that fails, or damage in raw/, costs only that
+ * study: the folder is written, and the error comes afterwards. The failure of a STUDY_COMMAND is
+ * always an error. `publisher` may be NULL.
+ */
 bool pipeline_run_with(const char *out_dir, const GPtrArray *studies,
                        const collector_options_t *options, const publisher_t *publisher,
                        GError **error);
+bool pipeline_run(const char *out_dir, const GPtrArray *studies, const collector_options_t *options,
+                  GError **error);

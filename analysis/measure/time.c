@@ -1,14 +1,9 @@
 /* The one timing loop. */
-#include <math.h>
-
-#include "analysis/core/machine.h"
-#include "analysis/core/process.h"
 #include "analysis/formats/outputs.h"
 #include "analysis/measure/measure.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/statistics.h"
 #include "analysis/probe/region.h"
-#include "common/text.h"
 
 static const double clock_reading_s = 0.002;
 static const double unit_limit = 1e9;
@@ -16,19 +11,18 @@ static const double unit_limit = 1e9;
 /* Of a timed command's output. Storing more would slow down a command that prints a lot. */
 static const size_t timed_output_bytes = (size_t)256 * 1024;
 
-static json_t *run_turn(collector_t *collector, const subject_t *subject, size_t units,
-                        rapl_t *meter, process_result_t *result, GError **error)
+static json_t *run_turn(launch_t *launch, rapl_t *meter, GError **error)
 {
+    const subject_t *const subject = launch->subject;
+    const process_result_t *const result = &launch->result;
     const bool is_command = subject->kind == SUBJECT_COMMAND;
-    g_auto(launch_t) launch = launch_of(collector, subject, units, NULL);
-    launch.process.pin = !subject->is_unpinned;
-    launch.process.cpu = machine_timing_cpu();
-    launch.process.tick = rapl_tick;
-    launch.process.context = meter;
-    launch.process.kept_bytes = is_command ? timed_output_bytes : 0;
-    if (!collector_run(collector, &launch.process, result, error))
-        return NULL;
-    json_t *const output = launch_output(subject, result->out, error);
+    if (!subject->is_unpinned)
+        launch_pin(launch);
+    launch->process.tick = rapl_tick;
+    launch->process.context = meter;
+    launch->process.kept_bytes = is_command ? timed_output_bytes : 0;
+    json_t *const output =
+        launch_run(launch, error) ? launch_output(subject, result->out, error) : NULL;
     if (output && is_command)
         json_object_set_new(output, "region",
                             json_pack("{s:f, s:f, s:f, s:f, s:f}", "elapsed_s", result->elapsed_s,
@@ -44,8 +38,8 @@ static json_t *run_turn(collector_t *collector, const subject_t *subject, size_t
 json_t *measure_turn(collector_t *collector, const subject_t *subject, size_t units, rapl_t *meter,
                      GError **error)
 {
-    g_auto(process_result_t) result = {0};
-    return run_turn(collector, subject, units, meter, &result, error);
+    g_auto(launch_t) launch = launch_of(collector, subject, units, NULL);
+    return run_turn(&launch, meter, error);
 }
 
 bool measure_units(collector_t *collector, const subject_t *subject, double seconds, size_t *units,
@@ -57,8 +51,7 @@ bool measure_units(collector_t *collector, const subject_t *subject, double seco
         if (!output)
             return false;
         const double done = launch_units(output, *units);
-        const double taken_s =
-            fmax(json_get_number(json_object_get(output, "region"), "cpu_s"), 1e-9);
+        const double taken_s = fmax(json_get_number(output, "region", "cpu_s"), 1e-9);
         if (taken_s >= fmin(seconds / 8, 0.01) || done >= unit_limit / 8) {
             *units = (size_t)CLAMP(round(done * seconds / taken_s), 1.0, unit_limit);
             return true;
@@ -106,17 +99,11 @@ static void shuffle(GArray *runners)
 }
 
 /* Add this round's value of each reading to its list under `part`. */
-static void add_readings(const runner_t *runner, const char *part, json_t *readings)
+static void add_readings(const runner_t *runner, const char *part, const json_t *readings)
 {
     json_t *const lists = json_member(runner->timed, part);
-    const char *name;
-    json_t *value;
-    json_object_foreach (readings, name, value) {
-        if (!json_object_get(lists, name))
-            json_object_set_new(lists, name, json_array());
-        json_array_append_new(json_object_get(lists, name),
-                              json_measure(json_get_number(readings, name)));
-    }
+    for (members_t reading = {.object = readings}; members_next(&reading);)
+        json_push(lists, reading.key, json_measure(json_as_number(reading.value)));
 }
 
 /* The times of one that fails go too: those before the failure may not be of the whole work. */
@@ -146,14 +133,14 @@ static bool warm_up(const session_t *session, runner_t *runner, GError **error)
     g_autoptr(json_t) output =
         measure_turn(session->collector, runner->subject, runner->units, NULL, &cause);
     if (output && !runner->first)
-        runner->first = json_incref(json_object_get(output, "region"));
+        runner->first = json_incref(json_at(output, "region"));
     return output || drop(session, runner, cause, error);
 }
 
 static void note_output(const runner_t *runner, const char *finding, json_t *value)
 {
     json_t *const findings = json_member(runner->timed, "stdout");
-    if (value && !json_object_get(findings, finding))
+    if (value && !json_at(findings, finding))
         json_object_set(findings, finding, value);
     json_decref(value);
 }
@@ -194,8 +181,8 @@ static bool watch_output(const session_t *session, runner_t *runner, const proce
         runner->printed_bytes = result->printed_bytes;
     }
     g_autoptr(json_t) difference = outputs_difference(output, runner->output, rule);
-    const bool is_only_shorter = json_is_null(json_object_get(difference, "own")) ||
-                                 json_is_null(json_object_get(difference, "reference"));
+    const bool is_only_shorter =
+        json_is_null(json_at(difference, "own")) || json_is_null(json_at(difference, "reference"));
     if (difference && (is_whole || !is_only_shorter))
         note_output(runner, "varies", json_incref(difference));
     if (is_exact && result->printed_bytes != runner->printed_bytes)
@@ -207,14 +194,13 @@ static bool take_turn(const session_t *session, runner_t *runner, double clock_h
 {
     const timing_t *const timing = session->timing;
     g_autoptr(GError) cause = NULL;
-    g_auto(process_result_t) result = {0};
+    g_auto(launch_t) launch = launch_of(session->collector, runner->subject, runner->units, NULL);
     rapl_start(session->meter);
-    g_autoptr(json_t) output = run_turn(session->collector, runner->subject, runner->units,
-                                        session->meter, &result, &cause);
+    g_autoptr(json_t) output = run_turn(&launch, session->meter, &cause);
     const rapl_energy_t energy = rapl_stop(session->meter);
     if (!output)
         return drop(session, runner, cause, error);
-    g_autoptr(json_t) readings = json_copy(json_object_get(output, "region"));
+    g_autoptr(json_t) readings = json_copy(json_at(output, "region"));
     json_object_del(readings, "units");
     if (!runner->timed) {
         runner->timed =
@@ -224,15 +210,14 @@ static bool take_turn(const session_t *session, runner_t *runner, double clock_h
     }
     /* The meter runs for the whole process, so it gives a power, not the region's energy. */
     if (session->meter)
-        json_object_set_new(readings, "package_w",
-                            json_measure(ratio(energy.package_j, energy.elapsed_s)));
+        json_set_number(readings, "package_w", ratio(energy.package_j, energy.elapsed_s));
     if (timing->with_clock)
-        json_object_set_new(readings, "clock_hz", json_measure(clock_hz));
+        json_set_number(readings, "clock_hz", clock_hz);
     add_readings(runner, "rounds", readings);
-    g_autoptr(json_t) printed = timing->with_printed ? output_numbers(result.out) : NULL;
+    g_autoptr(json_t) printed = timing->with_printed ? output_numbers(launch.result.out) : NULL;
     if (printed)
         add_readings(runner, "printed", printed);
-    return !timing->outputs || watch_output(session, runner, &result, error);
+    return !timing->outputs || watch_output(session, runner, &launch.result, error);
 }
 
 static bool run_round(const session_t *session, GError **error)
@@ -264,7 +249,7 @@ static const runner_t *baseline_of(const session_t *session, const runner_t *run
 
 static GArray *elapsed_so_far(const runner_t *runner)
 {
-    return json_numbers(json_object_get(json_object_get(runner->timed, "rounds"), "elapsed_s"));
+    return json_numbers(json_at(json_at(runner->timed, "rounds"), "elapsed_s"));
 }
 
 static bool is_tight(const session_t *session)
@@ -309,15 +294,15 @@ static bool complete_output(const session_t *session, runner_t *runner, GError *
     if (runner->printed_bytes == g_bytes_get_size(runner->output))
         return true;
     g_auto(launch_t) launch = launch_of(session->collector, runner->subject, runner->units, NULL);
-    g_auto(process_result_t) result = {0};
+    process_result_t *const result = &launch.result;
     g_autoptr(GError) cause = NULL;
-    if (!collector_run(session->collector, &launch.process, &result, &cause))
+    if (!launch_run(&launch, &cause))
         return drop(session, runner, cause, error);
-    if (result.out_bytes < result.printed_bytes)
+    if (result->out_bytes < result->printed_bytes)
         note_output(runner, "is_cut", json_true());
-    const bool is_done = check_run(session, runner, &result, error);
+    const bool is_done = check_run(session, runner, result, error);
     g_bytes_unref(runner->output);
-    runner->output = g_bytes_new_take(g_steal_pointer(&result.out), result.out_bytes);
+    runner->output = g_bytes_new_take(g_steal_pointer(&result->out), result->out_bytes);
     return is_done;
 }
 
@@ -367,7 +352,7 @@ bool measure_time(const task_t *task, GError **error)
     g_autoptr(GArray) runners = g_array_new(false, false, sizeof(runner_t));
     g_array_set_clear_func(runners, runner_clear);
     for (size_t i = 0; i < count; i++)
-        g_array_append_vals(runners, &(runner_t){.subject = &task->subjects[i]}, 1);
+        APPEND(runners, runner_t, .subject = &task->subjects[i]);
     const sysfs_t sysfs = {.root = timing->energy_sysfs};
     g_autoptr(rapl_t) meter = sysfs.root ? rapl_open(&sysfs, NULL) : NULL;
     const session_t session = {task, collector, timing, meter, runners};

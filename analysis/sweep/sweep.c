@@ -52,7 +52,7 @@ bool sweep_check(const sysfs_t *sysfs, GError **error)
 
 static double setting(const sweep_t *sweep, const char *key)
 {
-    return config_number(collector_config(sweep->collector), "sweep", key);
+    return config_number(sweep->collector->config, "sweep", key);
 }
 
 /* A `khz` of NAN, here and below, stands for the present clock on a machine with no cpufreq. */
@@ -131,7 +131,7 @@ static bool measure_clocks(sweep_t *sweep, const double *khz, size_t count, GErr
 
 static const GArray *plan_clocks(const sweep_t *sweep, GError **error)
 {
-    g_autoptr(GArray) wanted = config_numbers(collector_config(sweep->collector), "sweep", "mhz");
+    g_autoptr(GArray) wanted = config_numbers(sweep->collector->config, "sweep", "mhz");
     return cpufreq_plan(sweep->cpufreq, wanted, setting(sweep, "step_mhz"), error);
 }
 

@@ -160,15 +160,14 @@ static void explain_gaps(section_t *section, const json_t *record, const GArray 
         section_text(section, "DRAM energy is unknown: this machine has no readable `dram` zone.");
 }
 
-static bool render(const raw_t *raw, report_t *report, GError **error)
+static void present(const raw_t *raw, report_t *report)
 {
-    g_autoptr(json_t) record = raw_json(raw, "sweep.json", error);
-    if (!record)
-        return false;
+    g_autoptr(json_t) record = raw_json(raw, "sweep.json", raw_error(raw));
     const GArray *const points = points_from(raw->arena, record);
-    if (points->len == 0)
-        return fail_input(error,
-                          "raw/sweep/sweep.json has no runs; sweep again, or remove raw/sweep");
+    if (points->len == 0) {
+        raw_fail(raw, "raw/sweep/sweep.json has no runs; sweep again, or remove raw/sweep");
+        return;
+    }
     const dvfs_sweep_t sweep = {
         .points = &g_array_index(points, dvfs_point_t, 0),
         .count = points->len,
@@ -179,7 +178,6 @@ static bool render(const raw_t *raw, report_t *report, GError **error)
         .tolerance_pct = config_number(raw->config, "sweep", "tolerance_pct"),
     };
     explain_gaps(dvfs_present(report, &sweep), record, points);
-    return true;
 }
 
 const study_t study_sweep = {
@@ -188,5 +186,5 @@ const study_t study_sweep = {
     .title = "Clock rate",
     .group = STUDY_COMMAND,
     .plan = plan_sweep,
-    .render = render,
+    .present = present,
 };

@@ -83,11 +83,8 @@ static bool trace_one(size_t index, void *context, GError **error)
     const tracing_t *const tracing = context;
     const subject_t *const subject = &g_array_index(tracing->subjects, subject_t, index);
     g_auto(launch_t) launch = launch_of(tracing->collector, subject, subject->work.simulated, NULL);
-    g_auto(process_result_t) result = {0};
-    double instructions = NAN;
-    g_autoptr(GArray) accesses =
-        tracer_accesses(tracing->collector, &launch.process, &instructions, &result, error);
-    g_autoptr(json_t) output = accesses ? launch_output(subject, result.out, error) : NULL;
+    const GArray *const accesses = tracer_accesses(&launch, error);
+    g_autoptr(json_t) output = accesses ? launch_output(subject, launch.result.out, error) : NULL;
     if (!output)
         return false;
     g_autoptr(json_t) tally = tally_weights(accesses, output);

@@ -51,9 +51,10 @@ static bool score_sampler(collector_t *collector, const process_t *process, scor
                           GError **error)
 {
     g_autoptr(arena_t) arena = arena_new();
-    g_auto(process_result_t) result = {0};
-    if (!sampler_run(collector, &(sampler_job_t){"job", *process, .listed = ARGS("")}, &result,
-                     error))
+    const subject_t subject = {"job", process->argv, .listed = ARGS("")};
+    g_auto(launch_t) launch = launch_of(collector, &subject, 0, NULL);
+    launch.process = *process;
+    if (!sampler_run(&launch, 0, error))
         return false;
     const profile_t *const profile =
         profile_of_recording(arena, sampler_recording(arena, collector, "job"));
@@ -62,7 +63,7 @@ static bool score_sampler(collector_t *collector, const process_t *process, scor
         const profile_row_t *const row = profile_find(profile, BY_FUNCTION, functions[i]);
         pct[i] = profile_pct(profile, row ? row->self : 0.0);
     }
-    add_score(score, result.out, pct);
+    add_score(score, launch.result.out, pct);
     return true;
 }
 

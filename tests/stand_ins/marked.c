@@ -4,7 +4,7 @@
  *     marked PAGES [killed|fails|unmarked]
  *
  * It touches PAGES new pages inside the region and twice as many on either side, which gives a
- * known number of page faults, and then prints "finished".
+ * known number of page faults, and then prints a "region", as the proof that it finished.
  */
 #include <signal.h>
 #include <stdio.h>
@@ -45,6 +45,6 @@ int main(int argc, char **argv)
     touch_pages(2 * pages);
     if (strcmp(ending, "fails") == 0)
         return EXIT_FAILURE;
-    puts("finished");
+    puts("{\"region\": {}}");
     return EXIT_SUCCESS;
 }

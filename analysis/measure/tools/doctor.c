@@ -1,8 +1,5 @@
 #include "analysis/measure/tools/doctor.h"
 
-#include "analysis/core/json.h"
-#include "analysis/core/machine.h"
-#include "analysis/core/subject.h"
 #include "analysis/measure/tools/tracer.h"
 #include "datasets/dataset.h"
 
@@ -15,25 +12,12 @@ void doctor_say(const doctor_t *doctor, const char *topic, bool ok, const char *
     g_string_append_printf(doctor->findings, "%-3s  %-9s  %s\n", ok ? "ok" : "no", topic, detail);
 }
 
-static const struct {
-    const char *program;
-    const char *purpose;
-} tools[] = {
-    {"gprof", "the profiles and the Amdahl experiment"},
-    {"valgrind", "counting without counters, the cache models and the memory studies"},
-    {"objdump", "telling branches and FLOPs apart without counters"},
-    {"gnuplot", "the graphs"},
-    {"dot", "the call graphs; it comes with graphviz"},
-    {"curl", "downloading the datasets"},
-};
-
 /* A tool that is installed but slow, as on a cold disk or under emulation, is not a missing one. */
-static void check_tool(size_t index, const doctor_t *doctor)
+static void check_tool(const doctor_t *doctor, const char *program, const char *purpose)
 {
-    const char *const program = tools[index].program;
     if (!process_require(program, NULL)) {
         doctor_say(doctor, program, false, "not installed. It is needed for %s. Fix: `make setup`",
-                   tools[index].purpose);
+                   purpose);
         return;
     }
     g_autofree char *version = process_version(program);
@@ -43,7 +27,7 @@ static void check_tool(size_t index, const doctor_t *doctor)
         doctor_say(doctor, program, false,
                    "installed, but it fails, or takes minutes, to give its version. It is needed "
                    "for %s. Fix: run it by hand to see why",
-                   tools[index].purpose);
+                   purpose);
 }
 
 void tools_doctor(const doctor_t *doctor)
@@ -51,8 +35,13 @@ void tools_doctor(const doctor_t *doctor)
     g_autoptr(json_t) machine = machine_describe();
     doctor_say(doctor, "machine", true, "%s, %u CPU%s, Linux %s", json_get_text(machine, "cpu"),
                machine_cpu_count(), plural(machine_cpu_count()), json_get_text(machine, "kernel"));
-    for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
-        check_tool(i, doctor);
+    check_tool(doctor, "gprof", "the profiles and the Amdahl experiment");
+    check_tool(doctor, "valgrind",
+               "counting without counters, the cache models and the memory studies");
+    check_tool(doctor, "objdump", "telling branches and FLOPs apart without counters");
+    check_tool(doctor, "gnuplot", "the graphs");
+    check_tool(doctor, "dot", "the call graphs; it comes with graphviz");
+    check_tool(doctor, "curl", "downloading the datasets");
     g_autoptr(GError) lack = NULL;
     if (tracer_require(&lack))
         doctor_say(doctor, "tracer", true,

@@ -1,12 +1,8 @@
 #include "analysis/measure/tools/download.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/core/files.h"
 #include "analysis/core/process.h"
@@ -20,8 +16,6 @@ typedef struct {
     const download_t *download;
     const char *part_path;
     size_t shown_pct;
-    GString *failures; /* of the addresses tried so far */
-    bool is_done;
 } transfer_t;
 
 char *download_path(const download_t *download)
@@ -38,14 +32,13 @@ static size_t file_size(const char *path)
 
 static bool is_official(const char *path, const official_file_t *official)
 {
-    FILE *const file = file_size(path) == official->bytes ? fopen(path, "rbe") : NULL;
+    g_autoptr(FILE) file = file_size(path) == official->bytes ? file_open(path, NULL) : NULL;
     if (!file)
         return false;
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     guchar block[1 << 16];
     for (size_t size; interrupt_check(NULL) && (size = fread(block, 1, sizeof block, file)) > 0;)
         g_checksum_update(checksum, block, (gssize)size);
-    fclose(file);
     return strcmp(g_checksum_get_string(checksum), official->sha256) == 0;
 }
 
@@ -54,16 +47,15 @@ static GPtrArray *list_urls(const download_t *download)
 {
     GPtrArray *const urls = g_ptr_array_new_with_free_func(g_free);
     const char *const name = download->file->name;
-    for (const char *const *mirror = download->mirrors; mirror && *mirror; mirror++) {
-        g_autofree char *folder = g_canonicalize_filename(*mirror, NULL);
+    EACH (const char, mirror, download->mirrors) {
+        g_autofree char *folder = g_canonicalize_filename(mirror, NULL);
         g_autofree char *base =
-            strstr(*mirror, "://") ? g_strdup(*mirror) : g_filename_to_uri(folder, NULL, NULL);
+            strstr(mirror, "://") ? g_strdup(mirror) : g_filename_to_uri(folder, NULL, NULL);
         g_ptr_array_add(urls, g_build_path("/", base, download->release->folder, name, NULL));
         g_ptr_array_add(urls, g_build_path("/", base, name, NULL));
     }
-    for (const char *const *base = download->release->addresses; !download->mirrors && *base;
-         base++)
-        g_ptr_array_add(urls, g_strconcat(*base, name, NULL));
+    EACH (const char, base, download->mirrors ? NULL : &download->release->addresses[0])
+        g_ptr_array_add(urls, g_strconcat(base, name, NULL));
     return urls;
 }
 
@@ -80,49 +72,43 @@ static void show_progress(void *context)
     download->progress(text);
 }
 
-/* False only for what another address would not cure. */
-static bool try_url(transfer_t *transfer, const char *url, GError **error)
-{
-    const official_file_t *const official = transfer->download->file;
-    g_autofree char *most = g_strdup_printf("%zu", official->bytes);
-    const process_t curl = {
-        .argv = ARGS("curl", "--fail", "--location", "--silent", "--show-error", "--globoff",
-                     "--proto", "=https,http,file", "--connect-timeout", "20", "--speed-limit",
-                     "1000", "--speed-time", "60", "--max-filesize", most, "--output",
-                     transfer->part_path, "--url", url),
-        .may_fail = true,
-        .tick = show_progress,
-        .context = transfer,
-    };
-    transfer->shown_pct = 0;
-    g_auto(process_result_t) result = {0};
-    if (!process_run(&curl, &result, error))
-        return false;
-    if (result.exit_status == CURL_CANNOT_WRITE || result.signal == SIGXFSZ)
-        return fail_machine(error, "cannot write %s (%zu bytes) under %s; check the free space",
-                            official->name, official->bytes, transfer->download->data_dir);
-    transfer->is_done = result.exit_status == 0 && is_official(transfer->part_path, official);
-    g_string_append_printf(transfer->failures, "%s: %s; ", url,
-                           result.exit_status == 0 ? "wrong checksum (SHA-256)"
-                           : result.signal         ? "curl was killed"
-                                                   : g_strstrip(result.err));
-    return interrupt_check(error);
-}
-
+/* Goes on to the next address only after a failure which that may cure. */
 static bool fetch(const download_t *download, const char *part_path, GError **error)
 {
+    const official_file_t *const official = download->file;
+    g_autofree char *most = g_strdup_printf("%zu", official->bytes);
     g_autoptr(GPtrArray) urls = list_urls(download);
     g_autoptr(GString) failures = g_string_new(NULL);
-    transfer_t transfer = {.download = download, .part_path = part_path, .failures = failures};
-    for (guint i = 0; i < urls->len && !transfer.is_done; i++) {
-        if (!try_url(&transfer, urls->pdata[i], error))
+    EACH (const char, url, urls) {
+        const process_t curl = {
+            .argv = ARGS("curl", "--fail", "--location", "--silent", "--show-error", "--globoff",
+                         "--proto", "=https,http,file", "--connect-timeout", "20", "--speed-limit",
+                         "1000", "--speed-time", "60", "--max-filesize", most, "--output",
+                         part_path, "--url", url),
+            .may_fail = true,
+            .tick = show_progress,
+            .context = &(transfer_t){.download = download, .part_path = part_path},
+        };
+        g_auto(process_result_t) result = {0};
+        if (!process_run(&curl, &result, error))
             return false;
+        if (result.exit_status == CURL_CANNOT_WRITE || result.signal == SIGXFSZ)
+            return fail_machine(error, "cannot write %s (%zu bytes) under %s; check the free space",
+                                official->name, official->bytes, download->data_dir);
+        const bool is_done = result.exit_status == 0 && is_official(part_path, official);
+        if (!interrupt_check(error))
+            return false;
+        if (is_done)
+            return true;
+        g_string_append_printf(failures, "%s: %s; ", url,
+                               result.exit_status == 0 ? "wrong checksum (SHA-256)"
+                               : result.signal         ? "curl was killed"
+                                                       : g_strstrip(result.err));
     }
-    return transfer.is_done ||
-           fail_machine(error,
+    return fail_machine(error,
                         "cannot fetch %s. %scheck the connection, or name another source with "
                         "--mirror or PLAB_DATA_MIRROR",
-                        download->file->name, failures->str);
+                        official->name, failures->str);
 }
 
 static bool cannot_write(const char *path, GError **error)

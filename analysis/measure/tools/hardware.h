@@ -1,8 +1,9 @@
 /* hardware.h: the CPU's counters, through perf or PAPI, each only once it has passed a proof. */
 #pragma once
 
-#include "analysis/core/counts.h"
-#include "analysis/measure/collector.h"
+#include "analysis/measure/measure.h"
+#include "analysis/measure/tools/doctor.h"
+#include "analysis/metrics/perf_counts.h"
 
 /*
  * The proof (proof.c): whether a hardware event counts what it stands for. Its counts over the
@@ -19,106 +20,94 @@ typedef enum {
     ROUTINES,
 } routine_t;
 
-enum {
-    PROOF_TURNS = 1 << 19, /* so many that starting and stopping a counter is lost among them */
-};
+/* So many that starting and stopping a counter is lost among them. */
+enum { PROOF_TURNS = 1 << 19 };
 
 /* Whether the proof of `kind` uses that routine. The task clock is not hardware, and uses none. */
 bool proof_uses(count_kind_t kind, routine_t routine);
 
-/* The command that runs it, for the caller to add options to. The caller owns it. */
-GPtrArray *proof_argv(routine_t routine);
+/* The companion that runs it. The collector owns its arguments. */
+subject_t proof_subject(collector_t *collector, routine_t routine);
 
-/* An event's count over each routine. NAN where it was not counted. */
+/* How the events of one tool have done. */
 typedef struct {
-    double count[ROUTINES];
-} readings_t;
-readings_t readings_unknown(void);
-
-typedef struct {
-    bool passed;
-    char text[200]; /* completes "EVENT ...": "counts 6.01 a turn where 6 is right" */
-} proof_t;
-
-/* ROUTINE_SINGLES may be left uncounted, where only doubles will be measured. */
-proof_t proof_of_event(const config_t *config, count_kind_t kind, const readings_t *readings);
-
-/* For a cache's accesses, the kind that is its misses; for any other kind, COUNT_KINDS. */
-count_kind_t proof_partner(count_kind_t kind);
-
-/* A cache's accesses must also be of the same kind as its misses, or the rate means nothing. */
-proof_t proof_of_rate(const config_t *config, count_kind_t kind, const readings_t *accesses,
-                      const readings_t *misses);
+    collector_t *collector;
+    count_set_t passed;
+    /* As a sentence: on the event that passed, or else the first that was tried; or NULL. */
+    const char *verdict[COUNT_HARDWARE_KINDS];
+    double a_turn[COUNT_HARDWARE_KINDS][ROUTINES]; /* what the last event that was tried counted */
+} proofs_t;
 
 /*
- * perf (perf.c): counts over the marked region of a command, through `perf stat`.
+ * Whether the event passes, given its count over each routine: NAN where it was not counted, as
+ * ROUTINE_SINGLES may be if only doubles will be measured. A cache's accesses must also be of the
+ * same kind as its misses, or the rate means nothing; so try the misses first.
+ */
+bool proofs_try(proofs_t *proofs, count_kind_t kind, const char *event,
+                const double counts[ROUTINES]);
+
+/* Adds the verdicts on those of `kinds` that failed to a list. */
+void proofs_list_failures(const proofs_t *proofs, count_set_t kinds, GString *list);
+
+/* Says every verdict. */
+void proofs_doctor(const proofs_t *proofs, const doctor_t *doctor, const char *topic);
+
+/*
+ * perf: counts over the marked region of a command, through `perf stat`. perf_events.c finds out
+ * what this machine can count, and perf.c runs it.
  *
  * Only user-mode events of retired instructions are used, and none is multiplexed. The events of
  * each CPU family are in configs/counters.ini. tests/stand_ins/perf.c plays each family in tests.
  */
-
-typedef struct perf perf_t;
+typedef struct {
+    collector_t *collector;
+    const char *program; /* a bare name, or an absolute path */
+    const char *family;  /* "skylake", "zen"; "generic" if perf knows no family's events */
+    const char *pmu;     /* the measured CPU's, where its events must be asked for by it; or NULL */
+    json_t *settings;    /* the whole configuration, in which a key may be absent */
+    json_t *readings;    /* each event's counts so far, so that none is taken twice */
+    proofs_t proofs;
+    json_t *terms[COUNT_HARDWARE_KINDS]; /* [{event, weight}] of the kinds that passed */
+} perf_t;
 
 /*
- * Counters that have proved that they count instructions and cycles on machine_timing_cpu(). NULL
- * with PLAB_ERROR_UNAVAILABLE means "take the other route": the message says why, with the fix, and
- * [counters] route = callgrind is one such reason. Under route = perf the same failure is
- * PLAB_ERROR_MACHINE. The caller owns the result, which is for one thread and must not outlive
- * `collector`.
+ * Counters that have proved that they count instructions and cycles on machine_timing_cpu(), with
+ * the other `wanted` kinds put to their proofs. NULL with PLAB_ERROR_UNAVAILABLE means "take the
+ * other route": the message says why, with the fix, and [counters] route = callgrind is one such
+ * reason. Under route = perf the same failure is PLAB_ERROR_MACHINE. The collector owns the result.
  */
-perf_t *perf_open(collector_t *collector, GError **error);
-void perf_free(perf_t *perf);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(perf_t, perf_free)
+const perf_t *perf_open(collector_t *collector, count_set_t wanted, GError **error);
 
-/* "skylake", "zen"; "generic" when perf knows none of the families' events. */
-const char *perf_family(const perf_t *perf);
+/* For a report: why `kinds` are not counted, with each failed proof. */
+const char *perf_lack(const perf_t *perf, count_set_t kinds);
 
-/* Whether this CPU counts all of `wanted`. Each event is probed, and put to its proof, once. */
-bool perf_can_count(perf_t *perf, count_set_t wanted);
+/*
+ * Runs the launch, pinned, once for each few events, so it must do the same every time; it gets the
+ * result of the first run. A command may end with any status. What has not passed is left out, and
+ * loads as NAN. raw/ gets NAME.perf.json and perf's own NAME.perf-N.csv.
+ */
+bool perf_count(const perf_t *perf, launch_t *launch, count_set_t wanted, GError **error);
 
-/* How the kind's event did in its proof, as a sentence; NULL if it has none. The caller owns it. */
-char *perf_verdict(perf_t *perf, count_kind_t kind);
+/* One such run. The launch owns what perf wrote to `output`. */
+const perf_stat_t *perf_run(const perf_t *perf, launch_t *launch, const char *const *events,
+                            const char *output, GError **error);
 
-/* For a report: why `kinds` are not counted, with each failed proof. The caller owns it. */
-char *perf_lack(perf_t *perf, count_set_t kinds);
+/* One event alone, over `true`: an unknown name would end a whole run. *count is NAN if none. */
+bool perf_probe(const perf_t *perf, const char *event, bool with_control, double *count,
+                process_result_t *result, GError **error);
 
-typedef struct {
-    const char *name;   /* raw/ gets NAME.perf.json and perf's own NAME.perf-N.csv */
-    process_t process;  /* run once for each few events, so it must do the same every time */
-    count_set_t wanted; /* what this CPU cannot count is left out, and loads as NAN */
-
-    /* Text that the program prints on stdout after its region, such as "train_s". perf's exit
-     * status is no proof that its child finished, so only a whole program may go without. */
-    const char *proof;
-
-    /* For a program that marks no region: count all of it, with any exit status. */
-    bool whole_program;
-    bool has_region; /* as free as a whole program, but counted only between its marks */
-} perf_job_t;
-
-/* Run the job, pinned. `out`, unless NULL, gets the first run's stdout; the caller owns it. */
-bool perf_count(perf_t *perf, const perf_job_t *job, char **out, GError **error);
+/* Of the PMUs: under $SYSFS_PATH if that is set, which is where perf then looks too. */
+const char *perf_pmu_folder(const perf_t *perf);
 
 /* PAPI (papi.c): which of the events in [papi] count here. plab asks a companion that links it. */
 
-/* The quantities that [papi] has a key for. */
-#define PAPI_QUANTITIES                                                                            \
-    (COUNT_BIT(COUNT_INSTRUCTIONS) | COUNT_BIT(COUNT_CYCLES) | COUNT_BIT(COUNT_TASK_CLOCK_S) |     \
-     COUNT_BIT(COUNT_MEM_OPS) | COUNT_BIT(COUNT_BRANCH_MISSES) | COUNT_BIT(COUNT_L1_ACCESSES) |    \
-     COUNT_BIT(COUNT_L1_MISSES) | COUNT_BIT(COUNT_L2_ACCESSES) | COUNT_BIT(COUNT_L2_MISSES) |      \
-     COUNT_BIT(COUNT_FP_INSTRUCTIONS) | COUNT_BIT(COUNT_FLOPS))
-
-/* Each is NULL where there is none. */
+/* Each text is NULL where there is none. */
 typedef struct {
+    proofs_t proofs;
     const char *event[COUNT_HARDWARE_KINDS]; /* the first listed that passed its proof */
-    const char
-        *verdict[COUNT_HARDWARE_KINDS]; /* how that one did, or else the first that counted */
     const char *absence; /* why the first kind with nothing that counts has nothing, with the fix */
     const char *problem; /* the failed proofs and the absence together, for a report */
-    arena_t *arena;
-} papi_events_t;
+} papi_t;
 
-/* Counts each event of `wanted` over the routines of the proof. */
-bool papi_probe(collector_t *collector, count_set_t wanted, papi_events_t *events, GError **error);
-void papi_events_clear(papi_events_t *events);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(papi_events_t, papi_events_clear)
+/* Counts each event of `wanted` over the routines of the proof. The collector owns the result. */
+const papi_t *papi_probe(collector_t *collector, count_set_t wanted, GError **error);

@@ -1,9 +1,5 @@
-#include "analysis/measure/tools/objdump.h"
-
-#include <string.h>
-
-#include "analysis/formats/objdump.h"
-#include "common/text.h"
+/* Disassembles part of a file, or the instructions that a profile executed. */
+#include "analysis/measure/tools/places.h"
 
 /* One objdump covers a run of nearby sites: starting another costs about as much as this gap. */
 enum {
@@ -22,15 +18,13 @@ static size_t range_length(const callgrind_site_t *sites, size_t count)
     return length;
 }
 
-/* Under the name of the sites' object, whichever file was read, since that is how they are found.
- */
+/* Under the name of the sites' object, whichever file was read: that is how they are found. */
 static void keep_executed(GString *kept, char *output, const callgrind_site_t *sites, size_t count)
 {
     size_t next = 0;
     const char *format = NULL;
     const char *label = NULL;
-    lines_t lines = {0};
-    for (lines.rest = output; lines_next(&lines);) {
+    for (lines_t lines = {.rest = output}; lines_next(&lines);) {
         guint64 address = 0;
         if (!objdump_line_address(lines.line, &address)) {
             const char *const found = g_strrstr(lines.line, OBJDUMP_FORMAT_MARK);
@@ -61,8 +55,7 @@ char *objdump_range(collector_t *collector, const char *file, guint64 start, gui
         .env = ARGS("DEBUGINFOD_URLS="),
         .may_fail = true,
     };
-    g_auto(process_result_t) result = {0};
-    return collector_run(collector, &process, &result, error) ? g_steal_pointer(&result.out) : NULL;
+    return collector_output(collector, &process, error);
 }
 
 static bool disassemble_range(collector_t *collector, const char *file,
@@ -83,8 +76,7 @@ char *objdump_executed(collector_t *collector, const callgrind_t *profile, const
 {
     g_autoptr(GString) kept = g_string_new(NULL);
     for (size_t first = 0; first < profile->sites->len;) {
-        const callgrind_site_t *const sites =
-            &g_array_index(profile->sites, callgrind_site_t, first);
+        const callgrind_site_t *const sites = array_item(profile->sites, first);
         /* A call from before counting began is placed inside an instruction: no place to start. */
         if (sites->executions == 0.0) {
             first++;

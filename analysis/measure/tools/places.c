@@ -1,13 +1,7 @@
 #include "analysis/measure/tools/places.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-#include "analysis/measure/tools/objdump.h"
-#include "common/text.h"
 
 #define SOURCE_FILE_LIMIT (64 * MIB)
 #define LEAST_FUNCTION_PCT 5.0
@@ -23,50 +17,39 @@ enum {
 typedef struct {
     const char *path;     /* without links, as valgrind names it too */
     const char *readable; /* where another program finds it */
-    symbols_t *symbols;   /* NULL if it cannot be read */
+    symbols_t *symbols;
     time_t built;
 } object_t;
 
 struct places {
     arena_t *arena;
+    collector_t *collector;
+    const char *confine; /* ends in a slash; or NULL */
     GHashTable *objects; /* by the name that was asked for */
     json_t *json;
-    json_t *indices;      /* "functions" and "files", each from a key to its index */
-    json_t *addresses;    /* the answers of places_at */
-    const char *confined; /* see places_confine; or NULL */
+    json_t *indices;   /* "functions" and "files", each from a key to its index */
+    json_t *addresses; /* the answers of places_at */
 };
 
-places_t *places_new(void)
+places_t *places_new(arena_t *arena, collector_t *collector, const char *confine)
 {
-    arena_t *const arena = arena_new();
-    places_t *const places = ARENA_NEW(arena, places_t, 1);
-    *places = (places_t){
-        .arena = arena,
-        .objects = arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                              (GDestroyNotify)g_hash_table_unref),
+    g_autofree char *real = confine ? realpath(confine, NULL) : NULL;
+    return ARENA_MAKE(
+        arena, places_t, arena, collector, .objects = arena_table(arena),
+        .confine = confine ? arena_format(arena, "%s/", real ? real : confine) : NULL,
         .json = json_keep(arena, json_pack("{s:[], s:[], s:[]}", "functions", "files", "places")),
-        .indices = json_keep(arena, json_pack("{s:{}, s:{}}", "functions", "files")),
-        .addresses = json_keep(arena, json_object()),
-    };
-    return places;
-}
-
-void places_free(places_t *places)
-{
-    if (places)
-        arena_free(places->arena);
+        .indices = json_keep(arena, json_object()), .addresses = json_keep(arena, json_object()));
 }
 
 /* `file` is open, or -1. */
 static object_t *add_object(places_t *places, const char *name, const char *path, int file)
 {
-    object_t *const object = ARENA_NEW(places->arena, object_t, 1);
-    struct stat info;
-    object->path = object->readable = arena_text(places->arena, path);
-    if (fstat(file, &info) == 0 && S_ISREG(info.st_mode)) {
-        object->symbols = symbols_open(places->arena, path, file);
-        object->built = info.st_mtime;
-    }
+    struct stat info = {0};
+    const bool is_file = fstat(file, &info) == 0 && S_ISREG(info.st_mode);
+    path = arena_text(places->arena, path);
+    object_t *const object =
+        ARENA_MAKE(places->arena, object_t, path, path,
+                   symbols_open(places->arena, path, is_file ? file : -1), info.st_mtime);
     g_hash_table_insert(places->objects, arena_text(places->arena, name), object);
     return object;
 }
@@ -95,85 +78,71 @@ static const object_t *object_named(places_t *places, const char *name)
     return object;
 }
 
-static json_int_t append(places_t *places, const char *list, json_t *row)
+/* Gives the row's index. A `key`, which may be NULL, finds that again in `indices`. */
+static json_int_t add_row(places_t *places, const char *list, const char *key, json_t *row)
 {
-    json_t *const rows = json_object_get(places->json, list);
+    json_t *const rows = json_at(places->json, list);
+    const json_int_t index = (json_int_t)json_array_size(rows);
     json_array_append_new(rows, row);
-    return (json_int_t)json_array_size(rows) - 1;
+    if (key)
+        json_object_set_new_nocheck(json_member(places->indices, list), key, json_integer(index));
+    return index;
+}
+
+static const json_t *row_at(const places_t *places, const char *list, json_int_t index)
+{
+    return json_array_get(json_at(places->json, list), (size_t)index);
 }
 
 static json_int_t function_index(places_t *places, const char *object, const char *symbol,
                                  function_kind_t kind)
 {
-    json_t *const indices = json_object_get(places->indices, "functions");
     g_autofree char *key = g_strconcat(object, "\n", symbol, NULL);
-    if (!json_object_get(indices, key)) {
-        json_t *const row = json_pack("{s:o, s:o, s:o, s:s}", "name", json_text(symbol), "symbol",
-                                      json_text(symbol), "object", json_text(object), "kind",
-                                      function_kind_names[kind]);
-        json_object_set_new_nocheck(indices, key, json_integer(append(places, "functions", row)));
-    }
-    return json_integer_value(json_object_get(indices, key));
+    const json_t *const known = json_at(places->indices, "functions", key);
+    if (known)
+        return json_integer_value(known);
+    return add_row(places, "functions", key,
+                   json_pack("{s:o, s:o, s:o, s:s}", "name", json_text(symbol), "symbol",
+                             json_text(symbol), "object", json_text(object), "kind",
+                             function_kind_names[kind]));
 }
 
 static bool is_own_source(const char *path)
 {
-    static const char *const systems[] = {"/usr/include/", "/usr/lib/", "/usr/lib64/",
-                                          "/usr/local/include/"};
-    if (!path || !g_path_is_absolute(path) || strstr(path, "/include/c++/"))
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(systems); i++) {
-        if (g_str_has_prefix(path, systems[i]))
-            return false;
-    }
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, R_OK) == 0;
-}
-
-void places_confine(places_t *places, const char *folder)
-{
-    places->confined = arena_format(
-        places->arena, "%s/", (char *)arena_keep(places->arena, realpath(folder, NULL), free));
+    static pattern_t system = {.source =
+                                   "\\A/usr/(include|lib|lib64|local/include)/|/include/c\\+\\+/"};
+    return g_path_is_absolute(path) && !pattern_matches(&system, path) &&
+           g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, R_OK) == 0;
 }
 
 static json_int_t file_index(places_t *places, const object_t *object, const char *path)
 {
     if (!path || !*path)
         return -1;
-    g_autofree char *real = places->confined ? realpath(path, NULL) : NULL;
-    if (places->confined && (!real || !g_str_has_prefix(real, places->confined)))
+    const json_t *const known = json_at(places->indices, "files", path);
+    if (known)
+        return json_integer_value(known);
+    g_autofree char *real = places->confine ? realpath(path, NULL) : NULL;
+    if (places->confine && (!real || !g_str_has_prefix(real, places->confine)))
         return -1;
-    json_t *const indices = json_object_get(places->indices, "files");
-    if (!json_object_get(indices, path)) {
-        struct stat info;
-        const bool is_own = is_own_source(path);
-        json_t *const row =
-            json_pack("{s:o, s:b, s:b}", "path", json_text(path), "is_own", is_own, "is_newer",
-                      is_own && stat(path, &info) == 0 && info.st_mtime > object->built);
-        json_object_set_new_nocheck(indices, path, json_integer(append(places, "files", row)));
-    }
-    return json_integer_value(json_object_get(indices, path));
+    struct stat info;
+    const bool is_own = is_own_source(path);
+    const bool is_newer = is_own && stat(path, &info) == 0 && info.st_mtime > object->built;
+    return add_row(places, "files", path,
+                   json_pack("{s:o, s:b, s:b}", "path", json_text(path), "is_own", is_own,
+                             "is_newer", is_newer));
 }
 
 static bool has_place(places_t *places, const object_t *object, const source_frame_t *frame)
 {
-    if (!frame->inlined)
-        return true;
-    const json_int_t file = file_index(places, object, frame->file);
-    return json_is_true(json_object_get(
-        json_array_get(json_object_get(places->json, "files"), (size_t)file), "is_own"));
-}
-
-static GArray *frames_at(const object_t *object, guint64 address)
-{
-    if (object->symbols)
-        return symbols_frames(object->symbols, address);
-    return g_array_set_size(g_array_new(false, true, sizeof(source_frame_t)), 1);
+    return !frame->inlined ||
+           json_get_flag(row_at(places, "files", file_index(places, object, frame->file)),
+                         "is_own");
 }
 
 const symbol_t *places_symbol(places_t *places, const char *object, guint64 address)
 {
-    const symbols_t *const symbols = object_named(places, object)->symbols;
-    return symbols ? symbols_find(symbols, address) : NULL;
+    return symbols_find(object_named(places, object)->symbols, address);
 }
 
 static char *symbol_name(const symbol_t *symbol, const char *object)
@@ -196,7 +165,7 @@ static json_t *find_places(places_t *places, const char *name, guint64 address)
                        symbol && symbol->name ? FUNCTION_NAMED : FUNCTION_UNNAMED);
 
     json_t *const found = json_array();
-    g_autoptr(GArray) frames = frames_at(object, address);
+    g_autoptr(GArray) frames = symbols_frames(object->symbols, address);
     EACH (const source_frame_t, frame, frames) {
         if (!has_place(places, object, frame))
             continue;
@@ -206,7 +175,7 @@ static json_t *find_places(places_t *places, const char *name, guint64 address)
         json_t *const row =
             json_pack("[I, I, I, I, I]", function, holder, (json_int_t)address,
                       file_index(places, object, frame->file), (json_int_t)frame->line);
-        json_array_append_new(found, json_integer(append(places, "places", row)));
+        json_array_append_new(found, json_integer(add_row(places, "places", NULL, row)));
     }
     return found;
 }
@@ -225,14 +194,9 @@ const json_t *places_nowhere(places_t *places, const char *name)
         const json_int_t function = function_index(places, "", name, FUNCTION_NONE);
         json_t *const row = json_pack("[I, I, i, i, i]", function, function, 0, -1, 0);
         json_object_set_new(places->addresses, name,
-                            json_pack("[I]", append(places, "places", row)));
+                            json_pack("[I]", add_row(places, "places", NULL, row)));
     }
     return json_object_get(places->addresses, name);
-}
-
-static const json_t *item(const places_t *places, const char *list, const json_t *index)
-{
-    return json_array_get(json_object_get(places->json, list), (size_t)json_integer_value(index));
 }
 
 json_t *places_describe(places_t *places, const char *object, guint64 address)
@@ -241,12 +205,14 @@ json_t *places_describe(places_t *places, const char *object, guint64 address)
         *object ? places_at(places, object, address) : places_nowhere(places, GENERATED_CODE);
     json_t *described = NULL;
     for (size_t i = MIN(json_array_size(found), 2); i-- > 0;) {
-        const json_t *const row = item(places, "places", json_array_get(found, i));
-        described =
-            json_pack("{s:O, s:s, s:O, s:o*}", "function",
-                      json_object_get(item(places, "functions", json_array_get(row, 0)), "name"),
-                      "file", json_get_text(item(places, "files", json_array_get(row, 3)), "path"),
-                      "line", json_array_get(row, 4), "inlined_at", described);
+        json_int_t function, holder, at, file, line;
+        json_unpack(
+            (json_t *)row_at(places, "places", json_integer_value(json_array_get(found, i))),
+            "[I, I, I, I, I]", &function, &holder, &at, &file, &line);
+        described = json_pack("{s:O, s:s, s:I, s:o*}", "function",
+                              json_at(row_at(places, "functions", function), "name"), "file",
+                              json_get_text(row_at(places, "files", file), "path"), "line", line,
+                              "inlined_at", described);
     }
     return described;
 }
@@ -255,8 +221,8 @@ json_t *places_describe(places_t *places, const char *object, guint64 address)
 static unsigned line_at(places_t *places, const char *object_name, guint64 address)
 {
     const object_t *const object = object_named(places, object_name);
-    g_autoptr(GArray) frames = frames_at(object, address);
-    const source_frame_t *frame = &g_array_index(frames, source_frame_t, 0);
+    g_autoptr(GArray) frames = symbols_frames(object->symbols, address);
+    const source_frame_t *frame = array_item(frames, 0);
     while (!has_place(places, object, frame))
         frame++;
     return frame->line;
@@ -274,54 +240,42 @@ static size_t mangled_length(const char *name)
     return g_regex_match_simple("17h[0-9a-f]{16}E", name, 0, 0) ? length : strcspn(name, ".");
 }
 
-static bool demangle(collector_t *collector, const json_t *functions, GError **error)
+json_t *places_to_json(places_t *places, GError **error)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    g_autoptr(GPtrArray) mangled = g_ptr_array_new();
-    for (size_t i = 0; i < json_array_size(functions); i++) {
-        const char *const symbol = json_get_text(json_array_get(functions, i), "symbol");
+    GString *const names = arena_string(places->arena);
+    GPtrArray *const mangled = arena_pointers(places->arena);
+    EACH (json_t, function, json_at(places->json, "functions")) {
+        const char *const symbol = json_get_text(function, "symbol");
         if (!mangled_length(symbol))
             continue;
         g_string_append_printf(names, "%.*s\n", (int)mangled_length(symbol), symbol);
-        g_ptr_array_add(mangled, json_array_get(functions, i));
+        g_ptr_array_add(mangled, function);
     }
     if (mangled->len == 0 || !process_require("c++filt", NULL))
-        return true;
+        return places->json;
     const process_t process = {
         .argv = ARGS("c++filt", "--no-params", "--no-verbose"),
-        .input = collector_scratch_path(collector, "names-%p", (const void *)functions)};
-    g_auto(process_result_t) result = {0};
-    if (!file_write(process.input, names->str, names->len, error) ||
-        !collector_run(collector, &process, &result, error))
-        return false;
-    for (lines_t lines = {.rest = result.out};
-         lines_next(&lines) && lines.number <= mangled->len;) {
-        json_t *const function = mangled->pdata[lines.number - 1];
+        .input = collector_scratch_path(places->collector, "names-%p", (void *)places)};
+    if (!file_write(process.input, names->str, names->len, error))
+        return NULL;
+    g_autofree char *plain = collector_output(places->collector, &process, error);
+    if (!plain)
+        return NULL;
+    for (lines_t lines = {.rest = plain}; lines_next(&lines) && lines.number <= mangled->len;) {
+        const json_t *const function = mangled->pdata[lines.number - 1];
         const char *const symbol = json_get_text(function, "symbol");
         g_autofree char *name = g_strconcat(lines.line, symbol + mangled_length(symbol), NULL);
-        json_string_set(json_object_get(function, "name"), name); /* places_describe shares it */
+        json_string_set(json_at(function, "name"), name); /* places_describe shares it */
     }
-    return true;
-}
-
-json_t *places_to_json(places_t *places, collector_t *collector, GError **error)
-{
-    if (!demangle(collector, json_object_get(places->json, "functions"), error))
-        return NULL;
-    return json_copy(places->json);
-}
-
-bool places_save(collector_t *collector, const char *file, const json_t *json, GError **error)
-{
-    g_autofree char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(9));
-    return collector_save_text(collector, file, text, error);
+    return places->json;
 }
 
 bool places_save_sites(collector_t *collector, const char *name, const callgrind_t *callgrind,
                        const recording_t *sampled, GError **error)
 {
-    g_autoptr(places_t) places = places_new();
-    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL); /* of symbol_t */
+    g_autoptr(arena_t) arena = arena_new();
+    places_t *const places = places_new(arena, collector, NULL);
+    GHashTable *const wanted = arena_hashed(arena, NULL, NULL); /* of symbol_t */
     EACH (const place_t, place, sampled->places)
         g_hash_table_add(wanted,
                          (void *)places_symbol(places, place->holder->object, place->address));
@@ -333,9 +287,9 @@ bool places_save_sites(collector_t *collector, const char *name, const callgrind
              g_hash_table_contains(wanted, places_symbol(places, object, site->address))))
             places_at(places, object, site->address);
     }
-    g_autoptr(json_t) json = places_to_json(places, collector, error);
-    g_autofree char *file = g_strconcat(name, PLACES_SUFFIX, NULL);
-    return json && places_save(collector, file, json, error);
+    return places_to_json(places, error) &&
+           collector_save_compact(collector, arena_format(arena, "%s" PLACES_SUFFIX, name),
+                                  places->json, error);
 }
 
 /* The rows of a grouping that lie in one function's machine code, hottest first. */
@@ -350,8 +304,8 @@ static GPtrArray *rows_in(const profile_t *profile, profile_grouping_t grouping,
     return rows;
 }
 
-static bool add_code(collector_t *collector, places_t *places, const profile_t *profile,
-                     const function_t *holder, json_t *listing, GError **error)
+static bool add_code(places_t *places, const profile_t *profile, const function_t *holder,
+                     json_t *listing, GError **error)
 {
     g_autoptr(GPtrArray) sampled = rows_in(profile, BY_INSTRUCTION, holder, SIZE_MAX);
     const char *const object = holder->object;
@@ -365,23 +319,21 @@ static bool add_code(collector_t *collector, places_t *places, const profile_t *
         if (row->self > 0.0 && hottest - row->place.address < CODE_BYTES / 2)
             start = MIN(start, row->place.address);
     }
-    g_autofree char *text = objdump_range(collector, object_named(places, object)->readable, start,
-                                          MIN(symbol->end, start + CODE_BYTES), error);
-    if (!text)
-        return false;
-    const disassembly_t *const disassembly = objdump_parse(places->arena, text, error);
+    g_autofree char *text = objdump_range(places->collector, object_named(places, object)->readable,
+                                          start, MIN(symbol->end, start + CODE_BYTES), error);
+    const disassembly_t *const disassembly =
+        text ? objdump_parse(places->arena, text, error) : NULL;
     if (!disassembly)
         return false;
 
-    json_t *const code = json_array();
-    for (guint i = 0; i < MIN(disassembly->instructions->len, RECORDING_CODE_LIMIT); i++) {
-        const instruction_t *const at = &g_array_index(disassembly->instructions, instruction_t, i);
-        json_array_append_new(code,
-                              json_pack("[I, o, I]", (json_int_t)at->address, json_text(at->text),
-                                        (json_int_t)line_at(places, object, at->address)));
+    json_set_text(listing, "format", disassembly->format);
+    json_object_set_new(listing, "code", json_array());
+    EACH (const instruction_t, at, disassembly->instructions) {
+        if (at_index < RECORDING_CODE_LIMIT)
+            json_push(listing, "code",
+                      json_pack("[I, o, I]", (json_int_t)at->address, json_text(at->text),
+                                (json_int_t)line_at(places, object, at->address)));
     }
-    json_object_set_new(listing, "format", json_text(disassembly->format));
-    json_object_set_new(listing, "code", code);
     return true;
 }
 
@@ -428,10 +380,10 @@ static json_t *source_of(const profile_t *profile, const function_t *holder)
     return source;
 }
 
-json_t *places_listings(collector_t *collector, places_t *places, const profile_t *profile,
-                        const char *const *wanted, GError **error)
+json_t *places_listings(places_t *places, const profile_t *profile, const char *const *wanted,
+                        GError **error)
 {
-    g_autoptr(json_t) listings = json_array();
+    json_t *const listings = json_keep(places->arena, json_array());
     const size_t limit = wanted ? RECORDING_LISTING_LIMIT : LISTED_FUNCTIONS;
     EACH (const profile_row_t, row, profile->rows[BY_HOLDER]) {
         const function_t *const holder = row->place.holder;
@@ -444,8 +396,8 @@ json_t *places_listings(collector_t *collector, places_t *places, const profile_
         json_t *const listing =
             json_pack("{s:I, s:o}", "holder", index, "source", source_of(profile, holder));
         json_array_append_new(listings, listing);
-        if (!add_code(collector, places, profile, holder, listing, error))
+        if (!add_code(places, profile, holder, listing, error))
             return NULL;
     }
-    return g_steal_pointer(&listings);
+    return listings;
 }

@@ -1,10 +1,5 @@
 #include "analysis/measure/tools/hardware.h"
 
-#include <math.h>
-
-#include "analysis/core/files.h"
-#include "analysis/core/process.h"
-
 static const struct {
     const char *variant;
     const char *kib;
@@ -56,108 +51,125 @@ bool proof_uses(count_kind_t kind, routine_t routine)
 {
     if (routine == ROUTINE_FAR_STORES || routine == ROUTINE_STREAM)
         return COUNT_BIT(kind) & (COUNTS_OF_L1 | COUNTS_OF_L2);
-    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
-        if (facts[i].kind == kind && facts[i].routine == routine)
+    EACH (const fact_t, fact, ROWS(facts)) {
+        if (fact->kind == kind && fact->routine == routine)
             return true;
     }
     return false;
 }
 
-GPtrArray *proof_argv(routine_t routine)
+subject_t proof_subject(collector_t *collector, routine_t routine)
 {
-    GPtrArray *const argv = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(argv, home_path("companions/known"));
-    args_add(argv, ARGS(routines[routine].variant, routines[routine].kib));
-    g_ptr_array_add(argv, g_strdup_printf("%d", PROOF_TURNS));
-    return argv;
+    arena_t *const arena = collector->arena;
+    const char *const *const argv =
+        ARGS(arena_take(arena, home_path("companions/known")), routines[routine].variant,
+             routines[routine].kib, arena_format(arena, "%d", PROOF_TURNS));
+    return (subject_t){.kind = SUBJECT_COMPANION, .argv = ARGS_JOINED(arena, argv)};
 }
 
-readings_t readings_unknown(void)
+typedef struct {
+    bool passed;
+    const char *text; /* completes "EVENT ...": "counts 6.01 a turn where 6 is right" */
+} proof_t;
+
+static double margin_pct(const collector_t *collector, bool is_rough)
 {
-    readings_t readings;
-    for (routine_t routine = 0; routine < ROUTINES; routine++)
-        readings.count[routine] = NAN;
-    return readings;
+    return config_number(collector->config, "counters",
+                         is_rough ? "rough_margin_pct" : "margin_pct");
 }
 
-static double per_turn(const readings_t *readings, routine_t routine)
+static proof_t check_fact(collector_t *collector, const fact_t *fact, double count)
 {
-    return readings->count[routine] / PROOF_TURNS;
-}
-
-static double margin_pct(const config_t *config, bool is_rough)
-{
-    return config_number(config, "counters", is_rough ? "rough_margin_pct" : "margin_pct");
-}
-
-static proof_t check_fact(const config_t *config, const fact_t *fact, double count)
-{
-    const double margin = margin_pct(config, fact->is_rough);
-    proof_t proof = {.passed = count >= fact->low * (1.0 - margin / 100.0) &&
-                               count <= fact->high * (1.0 + margin / 100.0)};
-    g_autofree char *right = fact->low == fact->high
-                                 ? g_strdup_printf("%g", fact->low)
-                                 : g_strdup_printf("%g to %g", fact->low, fact->high);
+    const char *const routine = routines[fact->routine].name;
     if (isnan(count))
-        g_snprintf(proof.text, sizeof proof.text, "gave no count for %s",
-                   routines[fact->routine].name);
-    else
-        g_snprintf(proof.text, sizeof proof.text,
-                   "counts %.3f a turn of %s, %s %g%% of the true %s", count,
-                   routines[fact->routine].name, proof.passed ? "within" : "not within", margin,
-                   right);
-    return proof;
+        return (proof_t){false, collector_format(collector, "gave no count for %s", routine)};
+    const double margin = margin_pct(collector, fact->is_rough);
+    const bool passed =
+        count >= fact->low * (1.0 - margin / 100.0) && count <= fact->high * (1.0 + margin / 100.0);
+    const char *const up_to =
+        fact->low == fact->high ? "" : collector_format(collector, " to %g", fact->high);
+    return (proof_t){passed, collector_format(collector,
+                                              "counts %.3f a turn of %s, %s %g%% of the true %g%s",
+                                              count, routine, passed ? "within" : "not within",
+                                              margin, fact->low, up_to)};
 }
 
-proof_t proof_of_event(const config_t *config, count_kind_t kind, const readings_t *readings)
+static proof_t check_facts(collector_t *collector, count_kind_t kind, const double *a_turn)
 {
-    proof_t first = {.passed = true, .text = "is the kernel's clock, and needs no proof"};
-    bool has_first = false;
-    for (const fact_t *fact = facts; fact < facts + G_N_ELEMENTS(facts); fact++) {
-        const double count = per_turn(readings, fact->routine);
+    proof_t first = {0};
+    EACH (const fact_t, fact, ROWS(facts)) {
+        const double count = a_turn[fact->routine];
         if (fact->kind != kind || (fact->routine == ROUTINE_SINGLES && isnan(count)))
             continue;
-        const proof_t proof = check_fact(config, fact, count);
+        const proof_t proof = check_fact(collector, fact, count);
         if (!proof.passed)
             return proof;
-        if (!has_first)
+        if (!first.passed)
             first = proof;
-        has_first = true;
     }
-    return first;
+    return first.passed ? first : (proof_t){true, "is the kernel's clock, and needs no proof"};
 }
 
-count_kind_t proof_partner(count_kind_t kind)
+/* The routine which shows that the two count different kinds of access; ROUTINES if none does. */
+static routine_t find_unlike(const double *accesses, const double *misses, double margin)
 {
-    if (kind == COUNT_L1_ACCESSES)
-        return COUNT_L1_MISSES;
-    return kind == COUNT_L2_ACCESSES ? COUNT_L2_MISSES : COUNT_KINDS;
-}
-
-static proof_t unlike(routine_t routine, const readings_t *accesses, const readings_t *misses)
-{
-    proof_t proof = {.passed = false};
-    g_snprintf(proof.text, sizeof proof.text,
-               "counts another kind of access than the misses do: %.2f against %.2f a turn of %s",
-               per_turn(accesses, routine), per_turn(misses, routine), routines[routine].name);
-    return proof;
-}
-
-proof_t proof_of_rate(const config_t *config, count_kind_t kind, const readings_t *accesses,
-                      const readings_t *misses)
-{
-    const proof_t alone = proof_of_event(config, kind, accesses);
-    if (!alone.passed)
-        return alone;
-    const double margin = margin_pct(config, true) / 100.0;
     /* Where every access misses, the two must agree: on stores, both may count none. */
     for (routine_t routine = ROUTINE_FAR_LOADS; routine <= ROUTINE_FAR_STORES; routine++) {
-        if (!(fabs(per_turn(accesses, routine) - per_turn(misses, routine)) <= margin))
-            return unlike(routine, accesses, misses);
+        if (!(fabs(accesses[routine] - misses[routine]) <= margin))
+            return routine;
     }
     /* Misses that include the prefetchers', over accesses that do not, give over 100%. */
-    if (!(per_turn(misses, ROUTINE_STREAM) <=
-          per_turn(accesses, ROUTINE_STREAM) * (1.0 + margin) + 0.01))
-        return unlike(ROUTINE_STREAM, accesses, misses);
-    return alone;
+    const bool is_a_share =
+        misses[ROUTINE_STREAM] <= accesses[ROUTINE_STREAM] * (1.0 + margin) + 0.01;
+    return is_a_share ? ROUTINES : ROUTINE_STREAM;
+}
+
+static proof_t prove(const proofs_t *proofs, count_kind_t kind)
+{
+    collector_t *const collector = proofs->collector;
+    const double *const own = proofs->a_turn[kind];
+    const proof_t alone = check_facts(collector, kind, own);
+    const bool is_accesses = kind == COUNT_L1_ACCESSES || kind == COUNT_L2_ACCESSES;
+    const count_kind_t partner = kind == COUNT_L1_ACCESSES ? COUNT_L1_MISSES : COUNT_L2_MISSES;
+    if (!alone.passed || !is_accesses || !(proofs->passed & COUNT_BIT(partner)))
+        return alone;
+    const double *const misses = proofs->a_turn[partner];
+    const routine_t unlike = find_unlike(own, misses, margin_pct(collector, true) / 100.0);
+    if (unlike == ROUTINES)
+        return alone;
+    return (proof_t){false, collector_format(collector,
+                                             "counts another kind of access than the misses do: "
+                                             "%.2f against %.2f a turn of %s",
+                                             own[unlike], misses[unlike], routines[unlike].name)};
+}
+
+bool proofs_try(proofs_t *proofs, count_kind_t kind, const char *event,
+                const double counts[ROUTINES])
+{
+    for (routine_t routine = 0; routine < ROUTINES; routine++)
+        proofs->a_turn[kind][routine] = counts[routine] / PROOF_TURNS;
+    const proof_t proof = prove(proofs, kind);
+    if (proof.passed || !proofs->verdict[kind])
+        proofs->verdict[kind] =
+            collector_format(proofs->collector, "%s: %s %s", count_names[kind], event, proof.text);
+    proofs->passed |= proof.passed ? COUNT_BIT(kind) : 0;
+    return proof.passed;
+}
+
+void proofs_list_failures(const proofs_t *proofs, count_set_t kinds, GString *list)
+{
+    for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
+        if (kinds & ~proofs->passed & COUNT_BIT(kind) && proofs->verdict[kind])
+            list_append(list, "; ", "%s", proofs->verdict[kind]);
+    }
+}
+
+void proofs_doctor(const proofs_t *proofs, const doctor_t *doctor, const char *topic)
+{
+    for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
+        const bool is_used = proofs->passed & COUNT_BIT(kind);
+        if (proofs->verdict[kind])
+            doctor_say(doctor, topic, is_used, "%s%s", proofs->verdict[kind],
+                       is_used ? "" : ". So it is not used");
+    }
 }

@@ -1,15 +1,5 @@
 #include "analysis/measure/tools/sampler.h"
 
-#include <errno.h>
-#include <math.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-#include "analysis/core/files.h"
-#include "analysis/measure/tools/sampler_log.h"
-#include "analysis/metrics/profile.h"
-
 /* The first run is shown alone if a function's share in it is that far from the later runs'. */
 #define OTHER_WORK_SHARE 0.2
 #define OTHER_WORK_SIGMAS 4.0
@@ -20,92 +10,39 @@ enum {
     LEAST_FIRST_SAMPLES = 20, /* for the normal approximation */
 };
 
-/* Some runs, added up. */
 typedef struct {
-    stack_tally_t tally;
-    sampled_run_t run;
-    double own_s; /* the sampler's */
-    double bursts;
-} sum_t;
-
-typedef struct {
-    collector_t *collector;
-    const sampler_job_t *job;
+    launch_t *launch;
     const char *library; /* as the loader is given it */
     log_file_t *log;
-    sum_t first;
-    sum_t all;
+    run_sum_t first;
+    run_sum_t all;
     unsigned troubles;
 } sampling_t;
 
 /* LD_PRELOAD is split at spaces and colons, and has no escape for them. */
-static const char *preloadable(collector_t *collector, const char *name, const char *library,
-                               GError **error)
+static const char *preloadable_library(collector_t *collector, GError **error)
 {
-    if (!g_file_test(library, G_FILE_TEST_IS_REGULAR)) {
-        g_set_error(error, PLAB_ERROR, PLAB_ERROR_UNAVAILABLE, "%s is missing; run `make`",
-                    library);
-        return NULL;
-    }
+    const char *const library = arena_take(collector->arena, home_path("sampler.so"));
+    if (!g_file_test(library, G_FILE_TEST_IS_REGULAR))
+        return null_unavailable(error, "%s is missing; run `make`", library);
     if (!strpbrk(library, " :"))
         return library;
-    const char *const link = collector_scratch_path(collector, "%s.sampler.so", name);
+    const char *const link = collector_scratch_path(collector, "sampler.so");
     if (!strpbrk(link, " :") && (symlink(library, link) == 0 || errno == EEXIST))
         return link;
-    g_set_error(error, PLAB_ERROR, PLAB_ERROR_UNAVAILABLE,
-                "the loader cannot preload %s from a path with a space or a colon; set TMPDIR to a "
-                "folder without either",
-                library);
-    return NULL;
+    return null_unavailable(error,
+                            "the loader cannot preload %s from a path with a space or a colon; set "
+                            "TMPDIR to a folder without either",
+                            library);
 }
 
-static void prepend_to_variable(GPtrArray *env, const process_t *process, const char *name,
-                                const char *value)
+/* NAME=VALUE, and after a colon what the launch would otherwise have had there. */
+static const char *prepended(const launch_t *launch, const char *name, const char *value)
 {
-    const char *const own = g_environ_getenv((char **)process->env, name);
+    const char *const own = g_environ_getenv((char **)launch->process.env, name);
     const char *const before = own ? own : g_getenv(name);
-    g_ptr_array_add(env, g_strdup_printf("%s=%s%s%s", name, value, before && *before ? ":" : "",
-                                         before ? before : ""));
-}
-
-static GPtrArray *environment(const sampling_t *sampling, const char *log_path)
-{
-    GPtrArray *const env = g_ptr_array_new_with_free_func(g_free);
-    args_add(env, sampling->job->process.env);
-    g_ptr_array_add(env, g_strconcat(SAMPLER_LOG_VARIABLE "=", log_path, NULL));
-    prepend_to_variable(env, &sampling->job->process, "LD_PRELOAD", sampling->library);
-    /* Or a sanitized program would refuse to start after another library. */
-    prepend_to_variable(env, &sampling->job->process, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    g_ptr_array_add(env, NULL);
-    return env;
-}
-
-/* The kernel's figure for a child starts from its parent's size; the sampler's needs an exit(). */
-static double peak_bytes(const process_result_t *result, const sampler_totals_t *totals)
-{
-    struct rusage own = {0};
-    getrusage(RUSAGE_SELF, &own);
-    if (result->peak_bytes > 1024.0 * (double)own.ru_maxrss)
-        return result->peak_bytes;
-    return totals->peak_kib ? 1024.0 * (double)totals->peak_kib : NAN;
-}
-
-static void add_run(sum_t *sum, const sampler_log_t *log, const process_result_t *result)
-{
-    const sampler_totals_t *const totals = &log->totals;
-    sampled_run_t *const run = &sum->run;
-    stack_tally_add(&sum->tally, log);
-    run->runs++;
-    run->elapsed_s += result->elapsed_s;
-    run->user_s += result->user_s;
-    run->system_s += result->system_s;
-    run->queued_s += 1e-9 * (double)totals->queued_ns;
-    if (totals->regions)
-        run->region_s = fmax(run->region_s, 0.0) + 1e-9 * (double)totals->region_ns;
-    run->peak_bytes = fmax(run->peak_bytes, peak_bytes(result, totals));
-    run->threads = fmax(run->threads, (double)totals->most_threads);
-    sum->own_s += 1e-9 * (double)totals->own_ns;
-    sum->bursts += (double)totals->bursts;
+    return before && *before ? arena_format(launch->arena, "%s=%s:%s", name, value, before)
+                             : arena_format(launch->arena, "%s=%s", name, value);
 }
 
 static const char *describe_trouble(const sampling_t *sampling)
@@ -132,15 +69,15 @@ static const char *describe_trouble(const sampling_t *sampling)
 }
 
 /* A run that the sampler may have disturbed does not count, and is made again with more care. */
-static bool run_once(sampling_t *sampling, const process_t *process, process_result_t *result,
-                     GError **error)
+static bool run_once(sampling_t *sampling, process_result_t *result, GError **error)
 {
+    const process_t *const process = &sampling->launch->process;
     const sampler_totals_t *const totals = &sampling->log->copy->totals;
     sampler_options_t *const options = &sampling->log->copy->options;
     if (!log_file_reset(sampling->log, error))
         return false;
     g_autoptr(GError) failure = NULL;
-    collector_run(sampling->collector, process, result, &failure);
+    collector_run(sampling->launch->collector, process, result, &failure);
     log_file_read(sampling->log);
     const sampler_options_t before = *options;
     options->skips_callers |= totals->walking && result->exit_status != 0 && !result->timed_out;
@@ -148,12 +85,10 @@ static bool run_once(sampling_t *sampling, const process_t *process, process_res
     if (memcmp(&before, options, sizeof before) != 0 &&
         !error_is(failure, PLAB_ERROR_INTERRUPTED)) {
         process_result_clear(result);
-        return run_once(sampling, process, result, error);
+        return run_once(sampling, result, error);
     }
-    if (failure) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return false;
-    }
+    if (failure)
+        return fail_from(error, failure);
     sampling->troubles |= totals->troubles;
     return totals->images ||
            fail_unavailable(error,
@@ -162,37 +97,37 @@ static bool run_once(sampling_t *sampling, const process_t *process, process_res
                             process->argv[0]);
 }
 
-static bool wants_more(const sampling_t *sampling)
+static bool wants_more(const sampling_t *sampling, size_t wanted)
 {
     const sampled_run_t *const run = &sampling->all.run;
-    const double samples = sampling->all.tally.samples;
-    return samples < (double)sampling->job->samples && run->runs < RUN_LIMIT &&
-           run->elapsed_s * (run->runs + 1) / run->runs <= sampling->job->budget_s &&
+    const double samples = sampling->all.samples;
+    return samples < (double)wanted && run->runs < RUN_LIMIT &&
+           run->elapsed_s * (run->runs + 1) / run->runs <= sampling->launch->subject->sampled_s &&
            !(sampling->troubles && samples == 0.0);
 }
 
-static bool run_enough(sampling_t *sampling, const process_t *process, process_result_t *first,
-                       GError **error)
+static bool run_enough(sampling_t *sampling, size_t samples, GError **error)
 {
-    if (!run_once(sampling, process, first, error))
+    process_result_t *const first = &sampling->launch->result;
+    if (!run_once(sampling, first, error))
         return false;
-    add_run(&sampling->first, sampling->log->copy, first);
-    add_run(&sampling->all, sampling->log->copy, first);
-    while (first->exit_status >= 0 && wants_more(sampling)) {
+    run_sum_add(&sampling->first, sampling->log->copy, first);
+    run_sum_add(&sampling->all, sampling->log->copy, first);
+    while (first->exit_status >= 0 && wants_more(sampling, samples)) {
         g_auto(process_result_t) result = {0};
-        if (!run_once(sampling, process, &result, error))
+        if (!run_once(sampling, &result, error))
             return false;
         /* Such as one that finds its own output in the way: that is other work. */
         if (result.exit_status != first->exit_status)
             break;
-        add_run(&sampling->all, sampling->log->copy, &result);
+        run_sum_add(&sampling->all, sampling->log->copy, &result);
     }
-    const sum_t *const all = &sampling->all;
+    const run_sum_t *const all = &sampling->all;
     if (sampling->log->copy->options.uses_ticks &&
         all->run.user_s + all->run.system_s < TICKS_NEED_BURSTS_S * all->bursts)
         return fail_unavailable(error, "%s, which misjudge work in such short bursts as it does",
                                 describe_trouble(sampling));
-    return all->tally.samples > 0.0 || !sampling->troubles ||
+    return all->samples > 0.0 || !sampling->troubles ||
            fail_unavailable(error, "%s", describe_trouble(sampling));
 }
 
@@ -215,25 +150,23 @@ static bool does_other_work(const profile_t *first, const profile_t *all)
     return false;
 }
 
-static json_t *run_json(const sampling_t *sampling, const sum_t *sum)
+static json_t *run_json(const sampling_t *sampling, const run_sum_t *sum)
 {
     const sampled_run_t *const run = &sum->run;
-    const stack_tally_t *const tally = &sum->tally;
-    const double serial_share = (tally->least_serial_s + tally->most_serial_s) / 2 / tally->seconds;
-    const bool is_known =
-        tally->most_serial_s - tally->least_serial_s <= SERIAL_DOUBT * tally->seconds;
-    const double serial_s = is_known ? serial_share * (tally->seconds + tally->rounding_s) : NAN;
+    const double serial_share = (sum->least_serial_s + sum->most_serial_s) / 2 / sum->seconds;
+    const bool is_known = sum->most_serial_s - sum->least_serial_s <= SERIAL_DOUBT * sum->seconds;
+    const double serial_s = is_known ? serial_share * (sum->seconds + sum->rounding_s) : NAN;
     return json_pack("{s:f, s:f, s:f, s:f, s:f, s:o, s:o, s:o, s:f, s:I, s:b, s:s}", "runs",
                      run->runs, "elapsed_s", run->elapsed_s, "user_s", run->user_s, "system_s",
                      run->system_s, "queued_s", run->queued_s, "region_s",
                      json_measure(run->region_s), "serial_s", json_measure(serial_s), "peak_bytes",
                      json_measure(run->peak_bytes), "threads", run->threads, "workers",
-                     (json_int_t)tally->workers, "is_first_alone", sum == &sampling->first,
-                     "trouble", describe_trouble(sampling));
+                     (json_int_t)run->workers, "is_first_alone", sum == &sampling->first, "trouble",
+                     describe_trouble(sampling));
 }
 
 /* Starting and ending a process, and any that did not load the sampler: never dropped. */
-static void add_unsampled(const sum_t *sum, double sampled_s, places_t *places, json_t *stacks)
+static void add_unsampled(const run_sum_t *sum, double sampled_s, places_t *places, json_t *stacks)
 {
     const double missing_s = sum->run.user_s + sum->run.system_s - sum->own_s - sampled_s;
     if (!isnan(sum->run.region_s) || missing_s < 1e-6)
@@ -253,79 +186,70 @@ static const profile_t *profile_with(arena_t *arena, json_t *json, json_t *stack
 
 static bool save(const sampling_t *sampling, GError **error)
 {
-    collector_t *const collector = sampling->collector;
-    g_autoptr(arena_t) arena = arena_new();
-    g_autoptr(places_t) places = places_new();
-    if (sampling->job->process.wrapper)
-        places_confine(places, sampling->job->process.cwd);
+    const launch_t *const launch = sampling->launch;
+    collector_t *const collector = launch->collector;
+    arena_t *const arena = launch->arena;
+    places_t *const places =
+        places_new(arena, collector, launch->process.wrapper ? launch->process.cwd : NULL);
     const char *const *const objects =
         log_file_objects(arena, sampling->log, sampling->library, places);
-    g_autoptr(json_t) first_stacks = stack_tally_json(&sampling->first.tally, objects, places);
-    g_autoptr(json_t) all_stacks = stack_tally_json(&sampling->all.tally, objects, places);
-    g_autoptr(json_t) json = places_to_json(places, collector, error);
+    json_t *const first_stacks = run_sum_stacks(&sampling->first, objects, places);
+    json_t *const all_stacks = run_sum_stacks(&sampling->all, objects, places);
+    json_t *const json = places_to_json(places, error);
     const profile_t *const first = json ? profile_with(arena, json, first_stacks, error) : NULL;
     const profile_t *profile = first ? profile_with(arena, json, all_stacks, error) : NULL;
     if (!profile)
         return false;
-    const sum_t *sum = &sampling->all;
+    const run_sum_t *sum = &sampling->all;
     if (does_other_work(first, profile)) {
         sum = &sampling->first;
         profile = first;
         json_object_set(json, "stacks", first_stacks);
     }
-    add_unsampled(sum, profile->total, places, json_object_get(json, "stacks"));
+    add_unsampled(sum, profile->total, places, json_at(json, "stacks"));
     json_object_set_new(json, "run", run_json(sampling, sum));
-    json_t *const listings =
-        places_listings(collector, places, profile, sampling->job->listed, error);
+    json_t *const listings = places_listings(places, profile, launch->subject->listed, error);
     if (!listings)
         return false;
-    json_object_set_new(json, "listings", listings);
-    const char *const file = arena_format(arena, "%s" RECORDING_SUFFIX, sampling->job->name);
-    json_object_set(collector_memory(collector), collector_raw_path(collector, "%s", file), json);
-    return places_save(collector, file, json, error);
+    json_object_set(json, "listings", listings);
+    const char *const file = arena_format(arena, "%s" RECORDING_SUFFIX, launch->subject->name);
+    json_object_set(collector->memory, collector_raw_path(collector, "%s", file), json);
+    return collector_save_compact(collector, file, json, error);
 }
 
 const recording_t *sampler_recording(arena_t *arena, collector_t *collector, const char *name)
 {
-    const json_t *const json = json_object_get(
-        collector_memory(collector), collector_raw_path(collector, "%s" RECORDING_SUFFIX, name));
+    COLLECTOR_LOCKED(collector);
+    const json_t *const json =
+        json_at(collector->memory, collector_raw_path(collector, "%s" RECORDING_SUFFIX, name));
     return json ? recording_read(arena, json, NULL) : NULL;
 }
 
-bool sampler_run(collector_t *collector, const sampler_job_t *job, process_result_t *result,
-                 GError **error)
+bool sampler_run(launch_t *launch, size_t samples, GError **error)
 {
-    g_autofree char *program = g_find_program_in_path(job->process.argv[0]);
+    arena_t *const arena = launch->arena;
+    process_t *const process = &launch->process;
+    g_autofree char *program = g_find_program_in_path(process->argv[0]);
     if (program && executable_traits(program).is_go)
         return fail_unavailable(error,
                                 "%s is a Go program, whose runtime makes its own threads and takes "
                                 "the sampler's signal; use Go's pprof",
-                                job->process.argv[0]);
-    g_auto(process_result_t) unwanted = {0};
-    g_autofree char *library = home_path("sampler.so");
-    const sum_t nothing = {.run = {.region_s = NAN, .peak_bytes = NAN}};
-    sampling_t sampling = {.collector = collector,
-                           .job = job,
-                           .library = preloadable(collector, job->name, library, error),
-                           .first = nothing,
-                           .all = nothing};
-    if (!sampling.library)
-        return false;
-    const char *const log_path = collector_scratch_path(collector, "%s.samples", job->name);
-    g_autoptr(log_file_t) log = sampling.log = log_file_new(log_path, error);
+                                process->argv[0]);
+    const char *const library = preloadable_library(launch->collector, error);
+    process->writes =
+        collector_scratch_path(launch->collector, "%s.samples", launch->subject->name);
+    log_file_t *const log = library ? log_file_new(arena, process->writes, error) : NULL;
     if (!log)
         return false;
-
-    g_autoptr(GPtrArray) env = environment(&sampling, log_path);
-    process_t process = job->process;
-    process.env = (const char *const *)env->pdata;
-    process.writes = log_path;
-    process.tick = log_file_hold_objects;
-    process.context = log;
-    const bool is_done = run_enough(&sampling, &process, result ? result : &unwanted, error) &&
-                         save(&sampling, error);
-    stack_tally_clear(&sampling.first.tally);
-    stack_tally_clear(&sampling.all.tally);
-    unlink(log_path);
-    return is_done;
+    process->env =
+        ARGS_JOINED(arena, process->env,
+                    ARGS(arena_format(arena, SAMPLER_LOG_VARIABLE "=%s", log->path),
+                         prepended(launch, "LD_PRELOAD", library),
+                         /* Or a sanitized program would refuse to start after another library. */
+                         prepended(launch, "ASAN_OPTIONS", "verify_asan_link_order=0")));
+    process->tick = log_file_hold_objects;
+    process->context = log;
+    sampling_t sampling = {launch, library, log, .first = run_sum_new(arena),
+                           .all = run_sum_new(arena)};
+    return run_enough(&sampling, samples, error) && save(&sampling, error);
 }

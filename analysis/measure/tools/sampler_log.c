@@ -1,10 +1,8 @@
-#include "analysis/measure/tools/sampler_log.h"
+#include "analysis/measure/tools/sampler.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <math.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     HELD_LIMIT = 200,
@@ -24,31 +22,31 @@ typedef struct {
     double seconds;
 } event_t;
 
-log_file_t *log_file_new(const char *path, GError **error)
+static void log_file_close(void *data)
 {
-    g_autoptr(log_file_t) log = g_new0(log_file_t, 1);
-    memset(log->held, -1, sizeof log->held);
-    log->copy = g_new0(sampler_log_t, 1);
-    log->file = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    /* All of it now: a full disk would otherwise reach the program, as SIGBUS. */
-    const int problem = log->file < 0 ? errno : posix_fallocate(log->file, 0, sizeof *log->copy);
-    if (!problem)
-        return g_steal_pointer(&log);
-    set_machine_error(error, "cannot make the sampler's log of %zu MiB at %s: %s; check TMPDIR",
-                      sizeof *log->copy >> 20, path, g_strerror(problem));
-    return NULL;
-}
-
-void log_file_free(log_file_t *log)
-{
+    const log_file_t *const log = data;
     for (size_t slot = 0; slot < SAMPLER_OBJECT_LIMIT; slot++) {
         if (log->held[slot] >= 0)
             close(log->held[slot]);
     }
     if (log->file >= 0)
         close(log->file);
-    g_free(log->copy);
-    g_free(log);
+    unlink(log->path);
+}
+
+log_file_t *log_file_new(arena_t *arena, const char *path, GError **error)
+{
+    log_file_t *const log =
+        ARENA_MAKE(arena, log_file_t, path, .copy = ARENA_NEW(arena, sampler_log_t, 1));
+    memset(log->held, -1, sizeof log->held);
+    log->file = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    /* All of it now: a full disk would otherwise reach the program, as SIGBUS. */
+    const int problem = log->file < 0 ? errno : posix_fallocate(log->file, 0, sizeof *log->copy);
+    arena_keep(arena, log, log_file_close);
+    if (!problem)
+        return log;
+    return null_machine(error, "cannot make the sampler's log of %zu MiB at %s: %s; check TMPDIR",
+                        sizeof *log->copy >> 20, path, g_strerror(problem));
 }
 
 static size_t used_words(const sampler_log_t *log)
@@ -123,7 +121,7 @@ const char *const *log_file_objects(arena_t *arena, log_file_t *log, const char 
     const char **const names = ARENA_NEW(arena, const char *, SAMPLER_OBJECT_LIMIT);
     for (size_t slot = 0; slot < SAMPLER_OBJECT_LIMIT; slot++) {
         const sampler_object_t *const object = &log->copy->objects[slot];
-        const char *const path = arena_take(arena, g_strndup(object->path, SAMPLER_PATH_BYTES));
+        const char *const path = arena_prefix(arena, object->path, SAMPLER_PATH_BYTES);
         names[slot] = g_str_equal(path, hidden) ? NULL : path;
         const int file = open_object(object);
         if (file >= 0)
@@ -136,9 +134,10 @@ const char *const *log_file_objects(arena_t *arena, log_file_t *log, const char 
     return names;
 }
 
-void stack_tally_clear(stack_tally_t *tally)
+run_sum_t run_sum_new(arena_t *arena)
 {
-    g_clear_pointer(&tally->stacks, g_hash_table_unref);
+    return (run_sum_t){arena, arena_hashed(arena, g_bytes_hash, g_bytes_equal),
+                       .run = {.region_s = NAN, .peak_bytes = NAN}};
 }
 
 static double seconds_of(const sampler_record_t *record)
@@ -146,21 +145,22 @@ static double seconds_of(const sampler_record_t *record)
     return 1e-9 * SAMPLER_INTERVAL_NS * record->samples;
 }
 
-static void add_stack(stack_tally_t *tally, const sampler_log_t *log,
-                      const sampler_record_t *record, const uint64_t *frames)
+static void add_stack(run_sum_t *sum, const sampler_log_t *log, const sampler_record_t *record,
+                      const uint64_t *frames)
 {
     g_autoptr(GBytes) key = g_bytes_new(frames, record->depth * sizeof *frames);
-    weight_t *weight = g_hash_table_lookup(tally->stacks, key);
+    weight_t *weight = g_hash_table_lookup(sum->stacks, key);
     if (!weight) {
-        weight = g_new0(weight_t, 1);
-        g_hash_table_insert(tally->stacks, g_bytes_ref(key), weight);
+        weight = ARENA_NEW(sum->arena, weight_t, 1);
+        arena_keep(sum->arena, g_bytes_ref(key), (GDestroyNotify)g_bytes_unref);
+        g_hash_table_insert(sum->stacks, key, weight);
     }
     /* A tick looks at the program once, however many samples have fallen due. */
     const double samples = log->options.uses_ticks ? 1.0 : record->samples;
     weight->samples += samples;
     weight->seconds += seconds_of(record);
-    tally->samples += samples;
-    tally->seconds += seconds_of(record);
+    sum->samples += samples;
+    sum->seconds += seconds_of(record);
 }
 
 static int by_thread_and_time(const void *a, const void *b)
@@ -207,11 +207,8 @@ static double serial_seconds(const GArray *records, bool surely)
     return serial_s;
 }
 
-void stack_tally_add(stack_tally_t *tally, const sampler_log_t *log)
+static void add_samples(run_sum_t *sum, const sampler_log_t *log)
 {
-    if (!tally->stacks)
-        tally->stacks = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-                                              (GDestroyNotify)g_bytes_unref, g_free);
     g_autoptr(GArray) records = g_array_new(false, false, sizeof(sampler_record_t));
     sampler_record_t record;
     const size_t head_words = sizeof record / sizeof *log->words;
@@ -225,20 +222,48 @@ void stack_tally_add(stack_tally_t *tally, const sampler_log_t *log)
             continue;
         }
         if (record.samples && (record.is_in_region || !log->totals.regions)) {
-            add_stack(tally, log, &record, &log->words[at + head_words]);
+            add_stack(sum, log, &record, &log->words[at + head_words]);
             g_array_append_val(records, record);
         }
         at += head_words + record.depth;
     }
-    tally->rounding_s += log->totals.regions ? 0.0 : 1e-9 * (double)log->totals.rounding_ns;
+    sum->rounding_s += log->totals.regions ? 0.0 : 1e-9 * (double)log->totals.rounding_ns;
 
     g_array_sort(records, by_thread_and_time);
-    tally->least_serial_s += serial_seconds(records, false);
-    tally->most_serial_s += serial_seconds(records, true);
-    size_t workers = 0;
+    sum->least_serial_s += serial_seconds(records, false);
+    sum->most_serial_s += serial_seconds(records, true);
+    unsigned workers = 0;
     EACH (const sampler_record_t, one, records)
         workers += one_index == 0 || one[-1].thread != one->thread;
-    tally->workers = MAX(tally->workers, workers);
+    sum->run.workers = fmax(sum->run.workers, workers);
+}
+
+/* The kernel's figure for a child starts from its parent's size; the sampler's needs an exit(). */
+static double peak_bytes(const process_result_t *result, const sampler_totals_t *totals)
+{
+    struct rusage own = {0};
+    getrusage(RUSAGE_SELF, &own);
+    if (result->peak_bytes > 1024.0 * (double)own.ru_maxrss)
+        return result->peak_bytes;
+    return totals->peak_kib ? 1024.0 * (double)totals->peak_kib : NAN;
+}
+
+void run_sum_add(run_sum_t *sum, const sampler_log_t *log, const process_result_t *result)
+{
+    const sampler_totals_t *const totals = &log->totals;
+    sampled_run_t *const run = &sum->run;
+    add_samples(sum, log);
+    run->runs++;
+    run->elapsed_s += result->elapsed_s;
+    run->user_s += result->user_s;
+    run->system_s += result->system_s;
+    run->queued_s += 1e-9 * (double)totals->queued_ns;
+    if (totals->regions)
+        run->region_s = fmax(run->region_s, 0.0) + 1e-9 * (double)totals->region_ns;
+    run->peak_bytes = fmax(run->peak_bytes, peak_bytes(result, totals));
+    run->threads = fmax(run->threads, (double)totals->most_threads);
+    sum->own_s += 1e-9 * (double)totals->own_ns;
+    sum->bursts += (double)totals->bursts;
 }
 
 /* NULL for a frame that is not to be shown. */
@@ -251,13 +276,13 @@ static const json_t *frame_places(const char *const *objects, uint64_t frame, pl
     return objects[slot] ? places_at(places, objects[slot], address) : NULL;
 }
 
-json_t *stack_tally_json(const stack_tally_t *tally, const char *const *objects, places_t *places)
+json_t *run_sum_stacks(const run_sum_t *sum, const char *const *objects, places_t *places)
 {
     /* Samples give the shares, and the threads' clocks what they are shares of. */
-    const double scale = fmax(1.0 + tally->rounding_s / tally->seconds, 1e-3);
-    json_t *const stacks = json_array();
+    const double scale = fmax(1.0 + sum->rounding_s / sum->seconds, 1e-3);
+    json_t *const stacks = json_keep(sum->arena, json_array());
     GHashTableIter all;
-    g_hash_table_iter_init(&all, tally->stacks);
+    g_hash_table_iter_init(&all, sum->stacks);
     for (void *key, *value; g_hash_table_iter_next(&all, &key, &value);) {
         const weight_t *const weight = value;
         size_t size = 0;

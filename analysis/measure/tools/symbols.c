@@ -4,8 +4,6 @@
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "analysis/formats/recording.h"
@@ -25,7 +23,6 @@ struct symbols {
     GArray *unnamed;  /* of symbol_t */
     GArray *units;    /* of scope_t. clang writes no index of them, so libdw cannot look one up */
     GHashTable *code; /* a unit's place in memory, to the scope_t of its functions */
-    GStringChunk *strings;
 };
 
 /* Of several names for one address, people know the shortest without underscores: write. */
@@ -76,18 +73,16 @@ static void read_symbols(symbols_t *symbols, Dwfl_Module *module, GElf_Addr bias
             continue;
         const bool is_label =
             GELF_ST_TYPE(entry.st_info) == STT_NOTYPE && GELF_ST_BIND(entry.st_info) != STB_LOCAL;
-        const symbol_t symbol = {
-            .name = g_string_chunk_insert_len(symbols->strings, name, (gssize)strcspn(name, "@")),
-            .start = address - bias,
-            .end =
-                entry.st_size ? address - bias + entry.st_size : header.sh_addr + header.sh_size};
+        const symbol_t symbol = {.name = arena_prefix(symbols->arena, name, strcspn(name, "@")),
+                                 .start = address - bias,
+                                 .end = entry.st_size ? address - bias + entry.st_size
+                                                      : header.sh_addr + header.sh_size};
         if (is_label || GELF_ST_TYPE(entry.st_info) == STT_FUNC)
             g_array_append_val(entry.st_size ? symbols->named : symbols->labels, symbol);
     }
 }
 
-/* .eh_frame_hdr lists where every function starts, also in a stripped file, and its entry's place.
- */
+/* Also in a stripped file, .eh_frame_hdr lists each function's start and its entry's place. */
 static void read_function_starts(symbols_t *symbols, Elf *elf, Elf_Scn *section, GElf_Shdr header)
 {
     const unsigned char usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
@@ -107,8 +102,7 @@ static void read_function_starts(symbols_t *symbols, Elf *elf, Elf_Scn *section,
             continue;
         memcpy(entry, file + entry_at, sizeof entry);
         const guint64 start = header.sh_addr + (guint64)(gint64)row[0];
-        const symbol_t symbol = {.start = start, .end = start + entry[3]};
-        g_array_append_val(symbols->unnamed, symbol);
+        APPEND(symbols->unnamed, symbol_t, .start = start, .end = start + entry[3]);
     }
 }
 
@@ -125,9 +119,9 @@ static void read_sections(symbols_t *symbols, Elf *elf)
             continue;
         if (strcmp(name, ".eh_frame_hdr") == 0)
             read_function_starts(symbols, elf, section, header);
-        const symbol_t stubs = {"(PLT stubs)", header.sh_addr, header.sh_addr + header.sh_size};
         if (g_str_has_prefix(name, ".plt"))
-            g_array_append_val(symbols->named, stubs);
+            APPEND(symbols->named, symbol_t, "(PLT stubs)", header.sh_addr,
+                   header.sh_addr + header.sh_size);
     }
 }
 
@@ -173,26 +167,22 @@ symbols_t *symbols_open(arena_t *arena, const char *path, int file)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
     Dwfl *const session = arena_keep(arena, dwfl_begin(&callbacks), (GDestroyNotify)dwfl_end);
-    symbols_t *const symbols = ARENA_NEW(arena, symbols_t, 1);
-    *symbols = (symbols_t){
-        .arena = arena,
-        .named = arena_array(arena, sizeof(symbol_t)),
+    symbols_t *const symbols = ARENA_MAKE(
+        arena, symbols_t, arena, .named = arena_array(arena, sizeof(symbol_t)),
         .labels = arena_array(arena, sizeof(symbol_t)),
         .unnamed = arena_array(arena, sizeof(symbol_t)),
-        .units = arena_array(arena, sizeof(scope_t)),
-        .code = arena_keep(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
-        .strings =
-            arena_keep(arena, g_string_chunk_new(4096), (GDestroyNotify)g_string_chunk_free)};
+        .units = arena_array(arena, sizeof(scope_t)), .code = arena_hashed(arena, NULL, NULL));
     const int copy = fcntl(file, F_DUPFD_CLOEXEC, 0); /* libdw takes it, if it can read it */
+    if (copy < 0)
+        return symbols;
     Dwfl_Module *const module = dwfl_report_elf(session, path, path, copy, 0, true);
     if (!module)
         close(copy);
     GElf_Addr bias = 0;
-    if (!module || dwfl_report_end(session, NULL, NULL) != 0)
-        return NULL;
-    Elf *const elf = dwfl_module_getelf(module, &bias);
+    const bool is_read = module && dwfl_report_end(session, NULL, NULL) == 0;
+    Elf *const elf = is_read ? dwfl_module_getelf(module, &bias) : NULL;
     if (!elf)
-        return NULL;
+        return symbols;
     read_symbols(symbols, module, bias);
     read_sections(symbols, elf);
     g_array_sort(symbols->named, compare_symbols);
@@ -278,7 +268,7 @@ static const char *full_path(symbols_t *symbols, Dwarf_Die *unit, const char *fi
     if (!file || !(g_path_is_absolute(file) || (folder && g_path_is_absolute(folder))))
         return file;
     g_autofree char *path = g_canonicalize_filename(file, g_path_is_absolute(file) ? NULL : folder);
-    return g_string_chunk_insert_const(symbols->strings, path);
+    return arena_intern(symbols->arena, path);
 }
 
 /* The innermost frame so far is at the call of this inlined function, which comes before it. */
@@ -289,7 +279,7 @@ static void enter_inlined(symbols_t *symbols, Dwarf_Die *unit, Dwarf_Die *call, 
     Dwarf_Files *files = NULL;
     if (!inner.inlined || dwarf_getsrcfiles(unit, &files, NULL) != 0)
         return;
-    source_frame_t *const caller = &g_array_index(frames, source_frame_t, 0);
+    source_frame_t *const caller = array_item(frames, 0);
     caller->file = full_path(
         symbols, unit, dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL));
     caller->line = (unsigned)number_attribute(call, DW_AT_call_line);
@@ -312,7 +302,7 @@ GArray *symbols_frames(symbols_t *symbols, guint64 address)
     Dwarf_Line *const row = dwarf_getsrc_die(&unit->die, address);
     int line = 0;
     if (row && dwarf_lineno(row, &line) == 0) {
-        source_frame_t *const innermost = &g_array_index(frames, source_frame_t, 0);
+        source_frame_t *const innermost = array_item(frames, 0);
         innermost->file = full_path(symbols, &unit->die, dwarf_linesrc(row, NULL, NULL));
         innermost->line = (unsigned)line;
     }

@@ -17,8 +17,8 @@ executable_traits_t executable_traits_of(int file);
 typedef struct symbols symbols_t;
 
 /*
- * From an open file, which stays the caller's; NULL if it is no ELF file. Separate debug files are
- * found by build ID and by .gnu_debuglink, never over a network.
+ * From an open file, which stays the caller's. For -1, or what is no ELF file, it knows nothing.
+ * Separate debug files are found by build ID and by .gnu_debuglink, never over a network.
  */
 symbols_t *symbols_open(arena_t *arena, const char *path, int file);
 

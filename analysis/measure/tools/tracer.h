@@ -6,8 +6,7 @@
  */
 #pragma once
 
-#include "analysis/core/subject.h"
-#include "analysis/measure/collector.h"
+#include "analysis/measure/measure.h"
 #include "analysis/probe/tracer/trace.h"
 
 /* False, with PLAB_ERROR_UNAVAILABLE and the fix, if valgrind or the tool is not there. */
@@ -28,18 +27,15 @@ bool measure_model(collector_t *collector, const subject_t *subjects, size_t cou
 bool measure_machine(collector_t *collector, GError **error);
 
 /*
- * The exact instructions of one run and its children, a `rep` counting once. With
- * process->may_fail, NAN if the run was stopped or killed. `result` may be NULL. Safe from several
- * threads.
+ * The exact instructions of one run and its children, a `rep` counting once. For a subject that may
+ * fail, NAN if the run was stopped or killed. Safe from several threads.
  */
-bool tracer_count(collector_t *collector, const process_t *process, bool is_region,
-                  double *instructions, process_result_t *result, GError **error);
+bool tracer_count(launch_t *launch, double *instructions, GError **error);
 
 typedef traced_access_t tracer_access_t;
 
 /*
  * Every access in the region of a short run, in order, as an array of tracer_access_t that the
- * caller owns. `result` has what the program printed. More than 10 million are refused.
+ * launch owns. More than 10 million are refused.
  */
-GArray *tracer_accesses(collector_t *collector, const process_t *process, double *instructions,
-                        process_result_t *result, GError **error);
+const GArray *tracer_accesses(launch_t *launch, GError **error);

@@ -44,11 +44,20 @@ static const char *program(void)
     return path;
 }
 
+static bool try_counting(bool is_region, const char *const *argv, double *instructions,
+                         GError **error)
+{
+    const subject_t subject = {.argv = argv, .kind = SUBJECT_MARKED};
+    g_auto(launch_t) launch = launch_of(collector, &subject, 0, NULL);
+    launch.is_region = is_region;
+    return tracer_count(&launch, instructions, error);
+}
+
 static double count(bool is_region, const char *const *argv)
 {
     double instructions = NAN;
     g_autoptr(GError) error = NULL;
-    tracer_count(collector, &(process_t){.argv = argv}, is_region, &instructions, NULL, &error);
+    try_counting(is_region, argv, &instructions, &error);
     assert_no_error(error);
     return instructions;
 }
@@ -86,13 +95,12 @@ static void children_count_and_a_rep_counts_once(void **state)
 static void every_access_of_a_region_is_listed(void **state)
 {
     (void)state;
-    double instructions = NAN;
-    g_auto(process_result_t) result = {0};
-    g_autoptr(GArray) accesses =
-        tracer_accesses(collector, &(process_t){.argv = ARGS(program(), "r", "5000")},
-                        &instructions, &result, NULL);
+    const subject_t subject = {.argv = ARGS(program(), "r", "5000"), .kind = SUBJECT_MARKED};
+    const double instructions = count(true, subject.argv);
+    g_auto(launch_t) launch = launch_of(collector, &subject, 0, NULL);
+    const GArray *const accesses = tracer_accesses(&launch, NULL);
     require(accesses);
-    const uint64_t cells = g_ascii_strtoull(result.out, NULL, 16);
+    const uint64_t cells = g_ascii_strtoull(launch.result.out, NULL, 16);
     uint64_t seen = 0;
     EACH (const tracer_access_t, access, accesses) {
         if (access->address - cells >= 64 * sizeof(long))
@@ -117,9 +125,8 @@ static void a_failure_says_what_it_was(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         double instructions = 0.0;
         g_autoptr(GError) error = NULL;
-        assert_false(tracer_count(collector,
-                                  &(process_t){.argv = ARGS(program(), cases[i].mode, "1")}, true,
-                                  &instructions, NULL, &error));
+        assert_false(
+            try_counting(true, ARGS(program(), cases[i].mode, "1"), &instructions, &error));
         assert_error(error, cases[i].code, cases[i].message);
         assert_true(isnan(instructions));
     }

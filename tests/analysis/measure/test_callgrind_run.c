@@ -7,7 +7,7 @@
 #include "analysis/core/files.h"
 #include "analysis/core/process.h"
 #include "analysis/measure/measure.h"
-#include "analysis/measure/tools/objdump.h"
+#include "analysis/measure/tools/places.h"
 #include "analysis/measure/tools/valgrind.h"
 #include "analysis/metrics/measurement.h"
 
@@ -67,13 +67,36 @@ static const measurement_t *load(const bench_t *bench, const char *name)
     return counted;
 }
 
-static const measurement_t *count(bench_t *bench, callgrind_job_t job, process_result_t *result)
+typedef struct {
+    subject_t subject; /* a command is counted whole, and a marked program in its region */
+    callgrind_models_t models;
+} job_t;
+
+/* `result` may be NULL. */
+static bool run_job(const bench_t *bench, job_t job, process_result_t *result, GError **error)
+{
+    g_auto(launch_t) launch = launch_of(bench->collector, &job.subject, 0, NULL);
+    launch.process.awaits_all = false; /* or one that hangs would be run again, to its end */
+    const bool is_counted = callgrind_run(&launch, &job.models, NULL, error);
+    if (result) {
+        *result = launch.result;
+        launch.result = (process_result_t){0};
+    }
+    return is_counted;
+}
+
+static job_t marked(const char *const *argv, callgrind_models_t models)
+{
+    return (job_t){{.argv = argv, .kind = SUBJECT_MARKED}, models};
+}
+
+static const measurement_t *count(bench_t *bench, job_t job, process_result_t *result)
 {
     g_autoptr(GError) error = NULL;
-    job.name = "job";
-    callgrind_run(bench->collector, &job, result, &error);
+    job.subject.name = "job";
+    run_job(bench, job, result, &error);
     assert_no_error(error);
-    return load(bench, job.name);
+    return load(bench, job.subject.name);
 }
 
 static counts_t own(const measurement_t *counted, const char *name)
@@ -85,7 +108,7 @@ static counts_t own(const measurement_t *counted, const char *name)
 
 static void routines_have_their_exact_mix(void **state)
 {
-    const callgrind_job_t job = {.process.argv = ARGS(program()), .opcodes = true, .cache = true};
+    const job_t job = marked(ARGS(program()), (callgrind_models_t){.opcodes = true, .cache = true});
     const measurement_t *const run = count(*state, job, NULL);
 
     const counts_t loop = own(run, "known_loop");
@@ -121,7 +144,8 @@ static void routines_have_their_exact_mix(void **state)
 static void only_executed_code_is_kept(void **state)
 {
     const bench_t *const bench = *state;
-    const callgrind_job_t job = {.process.argv = ARGS(program()), .opcodes = true, .branch = true};
+    const job_t job =
+        marked(ARGS(program()), (callgrind_models_t){.opcodes = true, .branch = true});
     const measurement_t *const run = count(*state, job, NULL);
     assert_true(run->disassembly->instructions->len < 200);
     assert_lacks(read_text(collector_raw_path(bench->collector, "."), "job.objdump"), "ud2");
@@ -149,11 +173,11 @@ static void code_filed_under_another_object_is_found_in_the_program(void **state
     assert_near(own_instructions(profile, disassembly, "fc_activate"), 7, 0);
 }
 
-static counts_t walk(bench_t *bench, const char *kib, callgrind_job_t job)
+static counts_t walk(bench_t *bench, const char *kib, callgrind_models_t models)
 {
-    job.process.argv = ARGS(program(), "walk", kib);
-    job.cache = true;
-    const measurement_t *const run = count(bench, job, NULL);
+    models.cache = true;
+    const measurement_t *const run =
+        count(bench, marked(ARGS(program(), "walk", kib), models), NULL);
     assert_true(isnan(run->simulated.branches));
     assert_near(run->simulated.instructions, own(run, "known_walk").instructions, 100);
     return own(run, "known_walk");
@@ -162,13 +186,14 @@ static counts_t walk(bench_t *bench, const char *kib, callgrind_job_t job)
 static void misses_follow_the_geometry(void **state)
 {
     /* 16 KiB is 256 lines, which fit; 64 KiB does not. A return may miss on the stack too. */
-    assert_near(walk(*state, "16", (callgrind_job_t){0}).l1_misses, 256, 2);
-    const counts_t large = walk(*state, "64", (callgrind_job_t){0});
+    assert_near(walk(*state, "16", (callgrind_models_t){0}).l1_misses, 256, 2);
+    const counts_t large = walk(*state, "64", (callgrind_models_t){0});
     assert_near(large.l1_misses, 2048, 2);
     assert_near(large.ll_misses, 1024, 2);
     assert_true(isnan(large.ll_write_backs));
 
-    const callgrind_job_t tiny = {.write_backs = true, .d1 = {4096, 2, 64}, .ll = {16384, 4, 64}};
+    const callgrind_models_t tiny = {
+        .write_backs = true, .d1 = {4096, 2, 64}, .ll = {16384, 4, 64}};
     assert_near(walk(*state, "64", tiny).ll_write_backs, 2048 - 256, 10);
 }
 
@@ -180,9 +205,8 @@ static void a_program_that_ends_badly_leaves_its_counts(void **state)
         int signal;
     } ends[] = {{"fail", 7, 0}, {"crash", -1, SIGSEGV}, {"fork", 0, 0}};
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
-        const callgrind_job_t job = {
-            .process = {.argv = ARGS(program(), ends[i].how, "two\nlines \xff"), .may_fail = true},
-            .scope = CALLGRIND_WHOLE};
+        const job_t job = {
+            .subject = {.argv = ARGS(program(), ends[i].how, "two\nlines \xff"), .may_fail = true}};
         g_auto(process_result_t) result = {0};
         const measurement_t *const run = count(*state, job, &result);
         assert_int_equal(result.exit_status, ends[i].exit_status);
@@ -194,9 +218,8 @@ static void a_program_that_ends_badly_leaves_its_counts(void **state)
 
 static void a_program_that_hangs_leaves_its_counts(void **state)
 {
-    const callgrind_job_t job = {
-        .process = {.argv = ARGS(program(), "hang"), .may_fail = true, .timeout_s = 4},
-        .scope = CALLGRIND_WHOLE};
+    const job_t job = {
+        .subject = {.argv = ARGS(program(), "hang"), .may_fail = true, .timeout_s = 4}};
     g_auto(process_result_t) result = {0};
     const measurement_t *const run = count(*state, job, &result);
     assert_true(result.timed_out);
@@ -206,36 +229,35 @@ static void a_program_that_hangs_leaves_its_counts(void **state)
 static void a_wrapper_script_is_followed(void **state)
 {
     const char *const script = write_script(scratch_dir(), "wrapper", "exec \"$1\" finish");
-    const callgrind_job_t job = {.process.argv = ARGS(script, program()), .scope = CALLGRIND_WHOLE};
+    const job_t job = {.subject.argv = ARGS(script, program())};
     const measurement_t *const run = count(*state, job, NULL);
     assert_near(own(run, "known_loop").instructions, 8002, 0);
 }
 
-static void assert_refused(bench_t *bench, callgrind_job_t job, plab_error_t code, const char *part)
+static void assert_refused(bench_t *bench, const char *const *argv, plab_error_t code,
+                           const char *part)
 {
     g_autoptr(GError) error = NULL;
-    job.name = "refused";
-    assert_false(callgrind_run(bench->collector, &job, NULL, &error));
+    job_t job = marked(argv, (callgrind_models_t){0});
+    job.subject.name = "refused";
+    assert_false(run_job(bench, job, NULL, &error));
     assert_error(error, code, part);
     assert_false(file_exists(collector_raw_path(bench->collector, "."), "job.callgrind"));
 }
 
 static void failures_name_their_cause(void **state)
 {
-    assert_refused(*state, (callgrind_job_t){.process.argv = ARGS(program(), "fail")},
-                   PLAB_ERROR_MACHINE, "exit status 7");
-    assert_refused(*state, (callgrind_job_t){.process.argv = ARGS(program(), "finish")},
-                   PLAB_ERROR_UNAVAILABLE, "marked no region");
-    assert_refused(*state, (callgrind_job_t){.process.argv = ARGS("/no/such/program")},
-                   PLAB_ERROR_MACHINE, "No such file");
+    assert_refused(*state, ARGS(program(), "fail"), PLAB_ERROR_MACHINE, "exit status 7");
+    assert_refused(*state, ARGS(program(), "finish"), PLAB_ERROR_UNAVAILABLE, "marked no region");
+    assert_refused(*state, ARGS("/no/such/program"), PLAB_ERROR_MACHINE, "No such file");
 }
 
 static bool count_numbered(size_t index, void *context, GError **error)
 {
     const char name[] = {(char)('a' + index), '\0'};
-    const callgrind_job_t job = {
-        .name = name, .process.argv = ARGS(program()), .opcodes = true, .cache = true};
-    return callgrind_run(((bench_t *)context)->collector, &job, NULL, error);
+    job_t job = marked(ARGS(program()), (callgrind_models_t){.opcodes = true, .cache = true});
+    job.subject.name = name;
+    return run_job(context, job, NULL, error);
 }
 
 static void runs_side_by_side_give_the_same_counts(void **state)

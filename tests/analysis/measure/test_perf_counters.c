@@ -45,20 +45,30 @@ static void set(const bench_t *bench, const char *group, const char *key, const 
     require(config_set(bench->config, group, key, value, NULL));
 }
 
-static perf_t *open_as(const bench_t *bench, const char *machine, GError **error)
+static const perf_t *open_as(const bench_t *bench, const char *machine, GError **error)
 {
     g_setenv("PLAB_STAND_IN_PERF", machine, true);
     set(bench, "counters", "perf", built_file("stand_ins/perf"));
-    return perf_open(bench->collector, error);
+    return perf_open(bench->collector, EVERYTHING, error);
 }
 
-static bool count(perf_t *perf, count_set_t wanted, const char *ending, GError **error)
+static bool count_as(const perf_t *perf, subject_kind_t kind, count_set_t wanted,
+                     const char *ending, GError **error)
 {
-    const perf_job_t job = {.name = "job",
-                            .process.argv = ARGS(built_file("stand_ins/marked"), "1000", ending),
-                            .wanted = wanted,
-                            .proof = "finished"};
-    return perf_count(perf, &job, NULL, error);
+    const subject_t subject = {"job", ARGS(built_file("stand_ins/marked"), "1000", ending),
+                               .kind = kind};
+    g_auto(launch_t) launch = launch_of(perf->collector, &subject, 0, NULL);
+    return perf_count(perf, &launch, wanted, error);
+}
+
+static bool count(const perf_t *perf, count_set_t wanted, const char *ending, GError **error)
+{
+    return count_as(perf, SUBJECT_MARKED, wanted, ending, error);
+}
+
+static bool can_count(const perf_t *perf, count_set_t kinds)
+{
+    return (perf->proofs.passed & kinds) == kinds;
 }
 
 static counts_t load_family(const bench_t *bench, const char *family)
@@ -108,10 +118,10 @@ static void each_family_counts_what_it_has_and_no_more(void **state)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(perf_t) perf = open_as(*state, cases[i].machine, &error);
+        const perf_t *const perf = open_as(*state, cases[i].machine, &error);
         assert_no_error(error);
-        assert_string_equal(perf_family(perf), cases[i].family);
-        assert_int_equal(perf_can_count(perf, COUNT_BIT(COUNT_MEM_OPS) | COUNT_BIT(COUNT_CYCLES)),
+        assert_string_equal(perf->family, cases[i].family);
+        assert_int_equal(can_count(perf, COUNT_BIT(COUNT_MEM_OPS) | COUNT_BIT(COUNT_CYCLES)),
                          !isnan(cases[i].mem_ops));
         count(perf, EVERYTHING, "", &error);
         assert_no_error(error);
@@ -131,16 +141,16 @@ static void each_family_counts_what_it_has_and_no_more(void **state)
 static void a_chosen_family_s_zeros_are_not_counts(void **state)
 {
     set(*state, "counters", "family", "skylake");
-    g_autoptr(perf_t) perf = open_as(*state, "filtered", NULL);
-    assert_true(perf_can_count(perf, COUNT_BIT(COUNT_BRANCHES)));
-    assert_false(perf_can_count(perf, COUNT_BIT(COUNT_MEM_OPS)));
-    assert_false(perf_can_count(perf, COUNT_BIT(COUNT_UNCOND_BRANCHES)));
+    const perf_t *const perf = open_as(*state, "filtered", NULL);
+    assert_true(can_count(perf, COUNT_BIT(COUNT_BRANCHES)));
+    assert_false(can_count(perf, COUNT_BIT(COUNT_MEM_OPS)));
+    assert_false(can_count(perf, COUNT_BIT(COUNT_UNCOND_BRANCHES)));
 }
 
 static void what_is_not_wanted_is_not_run(void **state)
 {
     const bench_t *const bench = *state;
-    g_autoptr(perf_t) perf = open_as(bench, "skylake", NULL);
+    const perf_t *const perf = open_as(bench, "skylake", NULL);
     require(count(perf, COUNT_BIT(COUNT_CYCLES) | COUNT_BIT(COUNT_MEM_OPS), "", NULL));
     assert_contains(read_text(bench->raw_dir, "job.perf-1.csv"), "mem_inst_retired.all_stores:u");
     assert_false(file_exists(bench->raw_dir, "job.perf-2.csv"));
@@ -156,6 +166,16 @@ static const char *doctor(const bench_t *bench, const char *sysfs)
     perf_doctor(&(doctor_t){bench->config, sysfs, .findings = findings});
     g_string_replace(findings, "   perf       ", " ", 0);
     return g_intern_string(findings->str);
+}
+
+static void accesses_are_held_to_misses_that_are_not_wanted(void **state)
+{
+    const bench_t *const bench = *state;
+    set(bench, "events.skylake", "l2_misses", "l2_rqsts.miss");
+    require(open_as(bench, "skylake", NULL));
+    const perf_t *const perf = perf_open(bench->collector, COUNT_BIT(COUNT_L2_ACCESSES), NULL);
+    assert_contains(perf->proofs.verdict[COUNT_L2_ACCESSES], "another kind of access");
+    assert_null(perf->proofs.verdict[COUNT_FLOPS]);
 }
 
 static void each_refusal_is_explained(void **state)
@@ -180,13 +200,13 @@ static void each_refusal_is_explained(void **state)
     }
     g_autoptr(GError) error = NULL;
     set(bench, "counters", "perf", "no-such-perf");
-    assert_null(perf_open(bench->collector, &error));
+    assert_null(perf_open(bench->collector, EVERYTHING, &error));
     assert_error(error, PLAB_ERROR_UNAVAILABLE, "no-such-perf");
 }
 
 static void the_doctor_names_the_family_and_what_it_lacks(void **state)
 {
-    perf_free(open_as(*state, "hybrid-atom", NULL));
+    require(open_as(*state, "hybrid-atom", NULL));
     const char *const sysfs = scratch_dir();
     write_text(sysfs, "bus/event_source/devices/cpu_atom/cpus", "0-7\n");
     const char *const findings = doctor(*state, sysfs);
@@ -197,11 +217,11 @@ static void the_doctor_names_the_family_and_what_it_lacks(void **state)
 
 static void an_event_that_fails_its_proof_is_dropped_with_the_reason(void **state)
 {
-    g_autoptr(perf_t) perf = open_as(*state, "speculative", NULL);
+    const perf_t *const perf = open_as(*state, "speculative", NULL);
     const char *const reason =
         "mem_ops: mem_inst_retired.all_loads with 1 more counts 7.500 a turn "
         "of the known loop, not within 2% of the true 6";
-    g_autofree char *lack = perf_lack(perf, COUNT_BIT(COUNT_MEM_OPS) | COUNT_BIT(COUNT_FLOPS));
+    const char *const lack = perf_lack(perf, COUNT_BIT(COUNT_MEM_OPS) | COUNT_BIT(COUNT_FLOPS));
     assert_contains(lack, reason);
     assert_lacks(lack, "flops");
     assert_contains(doctor(*state, "/sys"), reason);
@@ -219,11 +239,11 @@ static void a_rate_of_unlike_events_is_refused(void **state)
     set(*state, "events.skylake", "l2_misses", "l2_rqsts.miss");
     set(*state, "events.skylake", "l1_accesses",
         "mem_inst_retired.all_loads + mem_inst_retired.all_stores");
-    g_autoptr(perf_t) perf = open_as(*state, "skylake", NULL);
-    assert_true(perf_can_count(perf, COUNT_BIT(COUNT_L1_MISSES) | COUNT_BIT(COUNT_L2_MISSES)));
-    assert_false(perf_can_count(perf, COUNTS_OF_L1));
-    assert_false(perf_can_count(perf, COUNTS_OF_L2));
-    g_autofree char *lack = perf_lack(perf, COUNTS_OF_L1 | COUNTS_OF_L2);
+    const perf_t *const perf = open_as(*state, "skylake", NULL);
+    assert_true(can_count(perf, COUNT_BIT(COUNT_L1_MISSES) | COUNT_BIT(COUNT_L2_MISSES)));
+    assert_false(can_count(perf, COUNTS_OF_L1));
+    assert_false(can_count(perf, COUNTS_OF_L2));
+    const char *const lack = perf_lack(perf, COUNTS_OF_L1 | COUNTS_OF_L2);
     assert_contains(lack, "1.00 against 0.00 a turn of stores that all miss");
     assert_contains(lack, "0.30 against 1.00 a turn of loads that are prefetched");
 }
@@ -244,7 +264,7 @@ static void each_cluster_s_events_are_asked_of_its_own_pmu(void **state)
     add_cluster("armv8_cortex_a55", "2001-2004\n");
     add_cluster("armv8_cortex_a76", timed);
     g_autoptr(GError) error = NULL;
-    g_autoptr(perf_t) perf = open_as(*state, "big-little", &error);
+    const perf_t *const perf = open_as(*state, "big-little", &error);
     assert_no_error(error);
     require(count(perf, EVERYTHING, "", NULL));
     const counts_t counts = load_family(*state, "arm");
@@ -263,9 +283,9 @@ static void an_empty_wrapper_gives_way_to_a_binary_that_works(void **state)
     write_script(tools, "6.8.0-9-generic/perf", "exit 0");
     set(*state, "counters", "other_perfs", path_in(tools, "*/perf"));
     g_autoptr(GError) error = NULL;
-    g_autoptr(perf_t) perf = open_as(*state, "wrapper", &error);
+    const perf_t *const perf = open_as(*state, "wrapper", &error);
     assert_no_error(error);
-    assert_string_equal(perf_family(perf), "zen");
+    assert_string_equal(perf->family, "zen");
 }
 
 static void the_route_can_be_forced(void **state)
@@ -292,7 +312,7 @@ static void a_malformed_sum_is_refused(void **state)
     }
 }
 
-static void assert_unfinished_runs_fail(perf_t *perf)
+static void assert_unfinished_runs_fail(const perf_t *perf)
 {
     static const char *const cases[][2] = {
         {"killed", "did not finish"}, {"fails", ""}, {"unmarked", "never started"}};
@@ -306,7 +326,7 @@ static void assert_unfinished_runs_fail(perf_t *perf)
 static void counts_of_an_unfinished_child_are_dropped(void **state)
 {
     const bench_t *const bench = *state;
-    g_autoptr(perf_t) perf = open_as(bench, "skylake", NULL);
+    const perf_t *const perf = open_as(bench, "skylake", NULL);
     assert_unfinished_runs_fail(perf);
     assert_false(file_exists(bench->raw_dir, "job.perf.json"));
 }
@@ -321,7 +341,7 @@ static void the_real_counts_the_region_alone(void **state)
     set(bench, "events.generic", "instructions", "page-faults");
     set(bench, "events.generic", "cycles", "minor-faults");
     g_autoptr(GError) error = NULL;
-    g_autoptr(perf_t) perf = perf_open(bench->collector, &error);
+    const perf_t *const perf = perf_open(bench->collector, EVERYTHING, &error);
     if (!perf) {
         g_clear_error(&error);
         skip_because("perf cannot count software events here");
@@ -331,11 +351,7 @@ static void the_real_counts_the_region_alone(void **state)
     assert_near(load(bench).value[COUNT_INSTRUCTIONS], 1010, 10);
     assert_true(load(bench).value[COUNT_TASK_CLOCK_S] > 0.0);
 
-    const perf_job_t whole = {.name = "job",
-                              .process.argv = ARGS(built_file("stand_ins/marked"), "1000", "fails"),
-                              .wanted = COUNT_BIT(COUNT_INSTRUCTIONS),
-                              .whole_program = true};
-    require(perf_count(perf, &whole, NULL, NULL));
+    require(count_as(perf, SUBJECT_COMMAND, COUNT_BIT(COUNT_INSTRUCTIONS), "fails", NULL));
     assert_near(load(bench).value[COUNT_INSTRUCTIONS], 5500, 500);
     assert_unfinished_runs_fail(perf);
 }
@@ -368,6 +384,7 @@ int main(void)
         TEST(each_family_counts_what_it_has_and_no_more),
         TEST(a_chosen_family_s_zeros_are_not_counts),
         TEST(what_is_not_wanted_is_not_run),
+        TEST(accesses_are_held_to_misses_that_are_not_wanted),
         TEST(each_refusal_is_explained),
         TEST(the_doctor_names_the_family_and_what_it_lacks),
         TEST(an_event_that_fails_its_proof_is_dropped_with_the_reason),

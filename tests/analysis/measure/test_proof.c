@@ -9,33 +9,33 @@
 enum { SIMULATED_TURNS = 100000 };
 
 static config_t *config;
+static collector_t *collector;
 
 static int set_up(void **state G_GNUC_UNUSED)
 {
     config = config_load(NULL, NULL);
-    return config == NULL;
+    collector = collector_new(&(collector_options_t){.config = config}, NULL);
+    return collector == NULL;
 }
 
 static int tear_down(void **state G_GNUC_UNUSED)
 {
+    collector_free(collector);
     config_free(config);
     return 0;
 }
 
 /* What a perfect counter would read, with a 1 MiB last level standing for L2. */
-static void simulate_routines(readings_t readings[COUNT_HARDWARE_KINDS])
+static void simulate_routines(double readings[COUNT_HARDWARE_KINDS][ROUTINES])
 {
-    g_autoptr(collector_t) collector =
-        collector_new(&(collector_options_t){.config = config}, NULL);
     g_autoptr(plan_t) plan = plan_new(collector);
     const counting_t counting = {.wanted = (COUNT_BIT(COUNT_KINDS) - 1) & ~COUNTS_OF_TIME,
                                  .is_simulated = true};
     step_t *const step = plan_step(plan, (step_t){STEP_COUNT, .counting = counting});
     for (routine_t routine = 0; routine < ROUTINES; routine++) {
-        g_autoptr(GPtrArray) argv = proof_argv(routine);
+        const char *const *const argv = proof_subject(collector, routine).argv;
         subject_t subject = plan_companion(
-            plan, "known",
-            ARGS(argv->pdata[1], argv->pdata[2], plan_format(plan, "%d", SIMULATED_TURNS)));
+            plan, "known", ARGS(argv[1], argv[2], plan_format(plan, "%d", SIMULATED_TURNS)));
         subject.name = plan_format(plan, "routine-%d", (int)routine);
         step_add(step, subject);
     }
@@ -49,7 +49,7 @@ static void simulate_routines(readings_t readings[COUNT_HARDWARE_KINDS])
         counts_t counts = run->simulated;
         counts.cond_branches = counts.branches - counts.uncond_branches;
         for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++)
-            readings[kind].count[routine] = counts.value[kind] * PROOF_TURNS / SIMULATED_TURNS;
+            readings[kind][routine] = counts.value[kind] * PROOF_TURNS / SIMULATED_TURNS;
     }
 }
 
@@ -59,36 +59,30 @@ static void the_routines_do_what_the_proof_says(void **state G_GNUC_UNUSED)
     skip_without_program("objdump");
     require(config_set(config, "counters", "margin_pct", "0.1", NULL) &&
             config_set(config, "counters", "rough_margin_pct", "5", NULL));
-    readings_t readings[COUNT_HARDWARE_KINDS];
+    double readings[COUNT_HARDWARE_KINDS][ROUTINES];
     simulate_routines(readings);
-    for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
-        if (COUNT_BIT(kind) & COUNTS_OF_TIME)
-            continue;
-        const count_kind_t partner = proof_partner(kind);
-        const proof_t proof = partner == COUNT_KINDS ? proof_of_event(config, kind, &readings[kind])
-                                                     : proof_of_rate(config, kind, &readings[kind],
-                                                                     &readings[partner]);
-        if (!proof.passed)
-            fail_msg("%s %s", count_names[kind], proof.text);
+    proofs_t proofs = {.collector = collector};
+    for (count_kind_t kind = COUNT_HARDWARE_KINDS; kind-- > 0;) {
+        if (!(COUNT_BIT(kind) & COUNTS_OF_TIME) && !proofs_try(&proofs, kind, "it", readings[kind]))
+            fail_msg("%s", proofs.verdict[kind]);
     }
 }
 
 static void the_margin_is_the_limit_and_no_count_is_no_proof(void **state G_GNUC_UNUSED)
 {
-    readings_t readings = readings_unknown();
-    assert_false(proof_of_event(config, COUNT_INSTRUCTIONS, &readings).passed);
     const struct {
         double a_turn;
         bool passes;
-    } cases[] = {{18.6, false}, {18.65, true}, {19.35, true}, {19.4, false}, {0, false}};
+    } cases[] = {{18.6, false}, {18.65, true}, {19.35, true},
+                 {19.4, false}, {0, false},    {NAN, false}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        readings.count[ROUTINE_DOUBLES] = cases[i].a_turn * PROOF_TURNS;
-        assert_int_equal(proof_of_event(config, COUNT_INSTRUCTIONS, &readings).passed,
-                         cases[i].passes);
+        const double counts[ROUTINES] = {[ROUTINE_DOUBLES] = cases[i].a_turn * PROOF_TURNS};
+        proofs_t proofs = {.collector = collector};
+        assert_int_equal(proofs_try(&proofs, COUNT_INSTRUCTIONS, "it", counts), cases[i].passes);
     }
 }
 
-static papi_events_t probe_papi(const char *cpu, const char *lacking, count_set_t wanted)
+static papi_t probe_papi(const char *cpu, const char *lacking, count_set_t wanted)
 {
     if (!g_file_test(built_file("stand_ins/papi"), G_FILE_TEST_EXISTS))
         skip_for_missing_tool("PAPI is not installed");
@@ -98,21 +92,18 @@ static papi_events_t probe_papi(const char *cpu, const char *lacking, count_set_
     g_setenv("PLAB_HOME", home, true);
     g_setenv("PLAB_STAND_IN_PAPI_CPU", cpu, true);
     g_setenv("PLAB_STAND_IN_PAPI_LACKS", lacking, true);
-    g_autoptr(collector_t) collector =
-        collector_new(&(collector_options_t){.config = config}, NULL);
-    papi_events_t events = {0};
-    const bool probed = papi_probe(collector, wanted, &events, NULL);
+    const papi_t *const probed = papi_probe(collector, wanted, NULL);
     if (own_home)
         g_setenv("PLAB_HOME", own_home, true);
     require(probed);
-    return events;
+    return *probed;
 }
 
 static void fp_presets_that_are_not_arithmetic_are_dropped(void **state G_GNUC_UNUSED)
 {
     const char *const cases[][2] = {{"zen3", "8.000"}, {"zen2", "13.000"}, {"neoverse", "6.500"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_auto(papi_events_t) events =
+        const papi_t events =
             probe_papi(cases[i][0], "", COUNT_BIT(COUNT_FP_INSTRUCTIONS) | COUNT_BIT(COUNT_FLOPS));
         assert_null(events.event[COUNT_FP_INSTRUCTIONS]);
         assert_string_equal(events.event[COUNT_FLOPS], "PAPI_DP_OPS");
@@ -123,26 +114,26 @@ static void fp_presets_that_are_not_arithmetic_are_dropped(void **state G_GNUC_U
 
 static void speculative_loads_and_stores_are_dropped(void **state G_GNUC_UNUSED)
 {
-    g_auto(papi_events_t) events = probe_papi("neoverse", "", COUNT_BIT(COUNT_MEM_OPS));
+    const papi_t events = probe_papi("neoverse", "", COUNT_BIT(COUNT_MEM_OPS));
     assert_null(events.event[COUNT_MEM_OPS]);
     assert_contains(events.problem, "not within 2% of the true 6");
 }
 
 static void the_l2_rate_divides_like_by_like(void **state G_GNUC_UNUSED)
 {
-    g_auto(papi_events_t) demand = probe_papi("", "", COUNTS_OF_L2);
+    const papi_t demand = probe_papi("", "", COUNTS_OF_L2);
     assert_string_equal(demand.event[COUNT_L2_MISSES], "PAPI_L2_LDM");
     assert_string_equal(demand.event[COUNT_L2_ACCESSES], "PAPI_L2_DCR");
     assert_null(demand.problem);
 
-    g_auto(papi_events_t) with_stores = probe_papi("", "PAPI_L2_LDM", COUNTS_OF_L2);
+    const papi_t with_stores = probe_papi("", "PAPI_L2_LDM", COUNTS_OF_L2);
     assert_null(with_stores.event[COUNT_L2_ACCESSES]);
     assert_contains(with_stores.problem, "stores that all miss");
 
     /* As an earlier settings file has them. */
     require(config_set(config, "papi", "l2_accesses", "PAPI_L2_DCA PAPI_L1_DCM", NULL) &&
             config_set(config, "papi", "l2_misses", "PAPI_L2_DCM", NULL));
-    g_auto(papi_events_t) with_prefetches = probe_papi("", "", COUNTS_OF_L2);
+    const papi_t with_prefetches = probe_papi("", "", COUNTS_OF_L2);
     assert_null(with_prefetches.event[COUNT_L2_ACCESSES]);
     assert_contains(with_prefetches.problem, "PAPI_L2_DCA counts another kind of access");
 }

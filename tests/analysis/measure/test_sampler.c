@@ -7,7 +7,6 @@
 
 #include "analysis/core/machine.h"
 #include "analysis/measure/tools/sampler.h"
-#include "analysis/measure/tools/sampler_log.h"
 #include "tests/support/testing.h"
 
 /* In points. A virtual machine's CPU may change its speed between two functions. */
@@ -24,19 +23,18 @@ static const profile_t *try_sampling(const char *const *argv, size_t samples, in
         collector_new(&(collector_options_t){.config = config}, NULL);
     const char *const folder = scratch_dir();
     collector_begin(collector, folder);
-    const sampler_job_t job = {.name = "job",
-                               .process = {.argv = argv,
-                                           .cwd = folder,
-                                           .timeout_s = 120,
-                                           .may_fail = true,
-                                           .pin = true,
-                                           .cpu = machine_timing_cpu()},
-                               .samples = samples,
-                               .budget_s = 60};
-    g_auto(process_result_t) result = {0};
-    const bool is_sampled = sampler_run(collector, &job, &result, error);
-    *status = result.exit_status;
-    printed = arena_text(arena, *status == 0 ? result.out : result.err);
+    const subject_t subject = {"job",
+                               argv,
+                               .cwd = folder,
+                               .timeout_s = 120,
+                               .may_fail = true,
+                               .sampled_s = 60,
+                               .kind = SUBJECT_MARKED};
+    g_auto(launch_t) launch = launch_of(collector, &subject, 0, NULL);
+    launch_pin(&launch);
+    const bool is_sampled = sampler_run(&launch, samples, error);
+    *status = launch.result.exit_status;
+    printed = arena_text(arena, *status == 0 ? launch.result.out : launch.result.err);
     if (!is_sampled)
         return NULL;
     return profile_of_recording(arena, sampler_recording(arena, collector, "job"));
@@ -351,7 +349,7 @@ static void a_program_that_holds_the_loaders_lock_does_not_hang(void **state G_G
     const char *const folder = prepared(
         "command -v gcc-11 || exec cp \"$3/sampler.so\" .\n"
         "MAKEFLAGS= make -s -C \"$2\" -f mk/build.mk CC=gcc-11 BUILD=\"$PWD\" \"$PWD/sampler.so\"");
-    g_autoptr(log_file_t) log = log_file_new(path_in(folder, "log"), NULL);
+    log_file_t *const log = log_file_new(arena, path_in(folder, "log"), NULL);
     const process_t process = {
         .argv = STRINGS(built_file("stand_ins/awkward"), "libraries"),
         .env = STRINGS(arena_format(arena, "LD_PRELOAD=%s/sampler.so", folder),

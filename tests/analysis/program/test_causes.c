@@ -60,7 +60,7 @@ static json_t *findings_of(const char *program, const char *argument, const char
         collector_new(&(collector_options_t){.config = config}, NULL);
     const char *const folder = scratch_dir();
     collector_begin(collector, folder);
-    json_object_set_new(collector_memory(collector), "calibration", calibration());
+    json_object_set_new(collector->memory, "calibration", calibration());
     const subject_t subject = {.name = "case", .argv = STRINGS(program, argument)};
     subject_part(collector, &subject, "sampler", NULL, 1); /* so that it takes no samples */
     require(measure_model(collector, &subject, 1, NULL));
