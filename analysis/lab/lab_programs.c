@@ -11,7 +11,8 @@ enum { PROFILE_ROW_LIMIT = 30 };
 typedef struct {
     const char *name;
     section_t *section;
-    timed_commands_t runs; /* those of one variant stand together, as do those of one size in it */
+    GPtrArray *runs; /* of timed_command_t: by variant, and within that by size */
+    const timed_command_t *first;
 } program_t;
 
 static table_t *add_table(const program_t *program, const char *suffix)
@@ -32,18 +33,18 @@ static bool is_same_size(const timed_command_t *one, const timed_command_t *othe
 static void present_times(const program_t *program)
 {
     table_t *const table = add_table(program, "times");
-    EACH (const timed_command_t, run, FIRST_ROWS(program->runs.items, program->runs.count)) {
+    EACH (const timed_command_t, run, program->runs) {
         command_row(table, SOURCE_TIMED, run);
         TABLE_SET(table, PUT("time_s", run->time_s), PUT("cpu_s", run->cpu_s));
     }
     section_text(program->section, "Each time is of the whole command, and is %s.",
-                 phrase_rounds(program->runs.items->elapsed_s.count));
+                 phrase_rounds(program->first->elapsed_s.count));
 }
 
 static void present_output(const program_t *program)
 {
     table_t *const table = add_table(program, "output");
-    EACH (const timed_command_t, run, FIRST_ROWS(program->runs.items, program->runs.count)) {
+    EACH (const timed_command_t, run, program->runs) {
         for (members_t at = {.object = measurement_timed(run->measurement, "printed")};
              members_next(&at);) {
             g_autoptr(GArray) values = json_numbers(at.value);
@@ -57,19 +58,19 @@ static void present_output(const program_t *program)
 static void present_counts(const program_t *program)
 {
     table_t *const table = add_table(program, "counts");
-    EACH (const timed_command_t, run, FIRST_ROWS(program->runs.items, program->runs.count)) {
+    EACH (const timed_command_t, run, program->runs) {
         const counts_t *const counts = &run->measurement->counts;
         command_row(table, counts_source(counts), run);
         table_offer_counts(table, counts);
         TABLE_SET(table, PUT("cycles", round(counts->cycles)));
     }
-    method_counts(program->section, program->runs.items->measurement);
+    method_counts(program->section, program->first->measurement);
 }
 
 static void present_functions(const program_t *program)
 {
     table_t *const table = add_table(program, "functions");
-    EACH (const timed_command_t, run, FIRST_ROWS(program->runs.items, program->runs.count)) {
+    EACH (const timed_command_t, run, program->runs) {
         callgrind_t *const profile = run->measurement->callgrind;
         if (profile)
             call_costs_settle(profile, run->measurement->disassembly);
@@ -88,7 +89,7 @@ static void present_functions(const program_t *program)
 static void present_profile(const program_t *program)
 {
     table_t *const table = add_table(program, "profile");
-    EACH (const timed_command_t, run, FIRST_ROWS(program->runs.items, program->runs.count)) {
+    EACH (const timed_command_t, run, program->runs) {
         const raw_t *const raw = run->measurement->raw;
         const profile_t *const profile = profile_sampled(raw, run->subject, NULL, raw_error(raw));
         EACH (const profile_row_t, row, profile ? profile->rows[BY_FUNCTION] : NULL) {
@@ -103,7 +104,7 @@ static void present_profile(const program_t *program)
 static void present_limits(const program_t *program)
 {
     table_t *const table = add_table(program, "limits");
-    EACH (const timed_command_t, run, FIRST_ROWS(program->runs.items, program->runs.count)) {
+    EACH (const timed_command_t, run, program->runs) {
         const diagnosis_t *const diagnosis = diagnosis_load(run->measurement->raw, run->subject);
         if (diagnosis->declined)
             section_warning(program->section, "No limits for %s: %s", run->subject,
@@ -119,30 +120,33 @@ static void present_limits(const program_t *program)
 static void present_comparison(const program_t *program)
 {
     table_t *const table = add_table(program, "comparison");
-    contender_t contenders[LAB_RUN_LIMIT];
-    for (size_t i = 0; i < program->runs.count; i++) {
-        const contender_t *baseline = NULL;
-        const contender_t *previous = NULL;
-        for (const contender_t *earlier = contenders; earlier < contenders + i; earlier++) {
-            if (!is_same_size(earlier->command, &program->runs.items[i]))
+    EACH (timed_command_t, run, program->runs) {
+        const timed_command_t *baseline = NULL;
+        const timed_command_t *previous = NULL;
+        EACH (const timed_command_t, earlier, program->runs) {
+            if (earlier_index >= run_index || !is_same_size(earlier, run))
                 continue;
             baseline = baseline ? baseline : earlier;
             previous = earlier;
         }
-        contenders[i] = compare_tabulate(table, &program->runs.items[i], baseline, previous);
+        compare_tabulate(table, run, baseline, previous);
     }
 }
 
-/* Takes the runs of one variant from the front of `rest`; or those of one size in it. */
-static timed_commands_t take_series(timed_commands_t *rest, bool is_of_one_size)
+/* The runs of each variant, or of each size in it, as lists of their own. */
+static GPtrArray *series_of(const program_t *program, bool is_of_one_size)
 {
-    timed_commands_t series = {rest->items, 0};
-    while (series.count < rest->count &&
-           g_str_equal(series.items[series.count].variant, series.items->variant) &&
-           (!is_of_one_size || is_same_size(&series.items[series.count], series.items)))
-        series.count++;
-    *rest = (timed_commands_t){rest->items + series.count, rest->count - series.count};
-    return series;
+    arena_t *const arena = program->first->raw->arena;
+    GPtrArray *const all = arena_pointers(arena);
+    const timed_command_t *last = NULL;
+    EACH (timed_command_t, run, program->runs) {
+        if (!last || !g_str_equal(run->variant, last->variant) ||
+            (is_of_one_size && !is_same_size(run, last)))
+            g_ptr_array_add(all, arena_pointers(arena));
+        g_ptr_array_add(all->pdata[all->len - 1], run);
+        last = run;
+    }
+    return all;
 }
 
 static void present_growth(const program_t *program)
@@ -150,8 +154,8 @@ static void present_growth(const program_t *program)
     table_t *const growth = add_table(program, "growth");
     table_t *const fit = add_table(program, "growth_fit");
     table_hide_column(growth, "value");
-    for (timed_commands_t rest = program->runs; rest.count > 0;)
-        scale_tabulate_sizes(growth, fit, take_series(&rest, false));
+    EACH (const GPtrArray, series, series_of(program, false))
+        scale_tabulate_sizes(growth, fit, series);
 }
 
 static void present_threads(const program_t *program)
@@ -159,11 +163,11 @@ static void present_threads(const program_t *program)
     table_t *const scaling = add_table(program, "thread_scaling");
     table_t *const fit = add_table(program, "thread_fit");
     const double free_cores =
-        json_get_number(measurement_timed(program->runs.items->measurement, "load"), "free_cores");
-    for (timed_commands_t rest = program->runs; rest.count > 0;)
-        scale_tabulate_threads(scaling, fit, take_series(&rest, true), free_cores);
+        json_get_number(measurement_timed(program->first->measurement, "load"), "free_cores");
+    EACH (const GPtrArray, series, series_of(program, true))
+        scale_tabulate_threads(scaling, fit, series, free_cores);
     double most = 0;
-    EACH (const timed_command_t, run, FIRST_ROWS(program->runs.items, program->runs.count))
+    EACH (const timed_command_t, run, program->runs)
         most = fmax(most, run->value);
     if (!(most > free_cores))
         return;
@@ -187,10 +191,12 @@ static const struct presenter {
 /* Once for each list of runs. */
 static bool load_runs(program_t *program, const raw_t *raw, const json_t *runs)
 {
-    if (!commands_load(&program->runs, raw, runs, LAB_RUN_LIMIT, raw_error(raw)))
+    program->runs = commands_load(raw, runs, LAB_RUN_LIMIT);
+    if (!program->runs)
         return false;
+    program->first = program->runs->pdata[0];
     report_t *const report = program->section->report;
-    EACH (const timed_command_t, run, FIRST_ROWS(program->runs.items, program->runs.count)) {
+    EACH (const timed_command_t, run, program->runs) {
         command_tell_doubts(program->section, run, phrase_code(run->subject));
         if (run->is_unsteady)
             report_alert(report, phrase("the first run of %s was far slower than the rest, so "
@@ -218,7 +224,7 @@ static void present_program(const raw_t *raw, report_t *report, const json_t *no
         const json_t *const runs = json_at(notes, is_threaded ? "thread_runs" : "runs");
         if (!json_get_flag(notes, "measures", presenter->measure))
             continue;
-        if ((is_threaded || !program.runs.items) && !load_runs(&program, raw, runs))
+        if ((is_threaded || !program.runs) && !load_runs(&program, raw, runs))
             return;
         presenter->present(&program);
     }

@@ -19,11 +19,11 @@ extern const study_t study_compare, study_scale, study_threads;
 
 /* What each of the three studies is asked. */
 typedef struct {
-    const GPtrArray *commands; /* of command_line_t; the first is the baseline */
+    GPtrArray *commands; /* of command_line_t; the first is the baseline */
 
     /* Of `plab scale`. */
-    const char *pattern;  /* the command with its {} */
-    const GArray *values; /* of double, one a command, rising */
+    const char *pattern; /* the command with its {} */
+    GArray *values;      /* of double, one a command, rising */
 
     /* Of `plab compare`. */
     const char *const *parts; /* some of why, counts, memory, functions; NULL: all that is quick */
@@ -35,7 +35,15 @@ typedef struct {
 /* Time the request's commands, each of which may fail; then pause. */
 step_t *commands_plan_times(plan_t *plan);
 
+typedef enum {
+    OUTPUT_UNKNOWN, /* one of the two failed, or printed more than is kept */
+    OUTPUT_SAME,
+    OUTPUT_DIFFERS,
+    OUTPUT_VARIES, /* one of the two does not agree with itself */
+} sameness_t;
+
 typedef struct {
+    const raw_t *raw;
     const char *subject;
     const char *text;    /* on one line */
     const char *variant; /* these two are of a lab's program; "" and NAN if it has none */
@@ -47,16 +55,19 @@ typedef struct {
     figure_t time_s;
     double cpu_s;
     bool is_unsteady; /* its first run was far slower, so the timed ones may do less work */
+
+    /* Beside its baseline, once it has been compared. What cannot be said is NAN. */
+    const char *label; /* "A" for the baseline */
+    speed_verdict_t verdict;
+    sameness_t output;
+    figure_t speedup;
+    figure_t cpu_speedup;
+    speedup_split_t split;
 } timed_command_t;
 
-typedef struct {
-    const timed_command_t *items;
-    size_t count;
-} timed_commands_t;
-
-/* From a list of notes, of at least one and at most `limit`. The study owns them. */
-bool commands_load(timed_commands_t *commands, const raw_t *raw, const json_t *notes, size_t limit,
-                   GError **error);
+/* Of timed_command_t, which the study owns. NULL if it is damaged, or has not 1 to `limit` notes.
+ */
+GPtrArray *commands_load(const raw_t *raw, const json_t *notes, size_t limit);
 
 /* Add a row for it, with its variant and size if the table has those. */
 void command_row(table_t *table, source_t source, const timed_command_t *command);
@@ -65,41 +76,21 @@ void command_row(table_t *table, source_t source, const timed_command_t *command
 void command_tell_doubts(section_t *section, const timed_command_t *command, const char *name);
 
 /* A paragraph on how they were timed. */
-void commands_tell_method(section_t *section, timed_commands_t commands);
+void commands_tell_method(section_t *section, const GPtrArray *commands);
 
 /* "12.35 ms" */
-const char *commands_seconds(report_t *report, double seconds);
+const char *phrase_seconds(double seconds);
 
-/* compare.c */
-
-typedef enum {
-    OUTPUT_UNKNOWN, /* one of the two failed, or printed more than is kept */
-    OUTPUT_SAME,
-    OUTPUT_DIFFERS,
-    OUTPUT_VARIES, /* one of the two does not agree with itself */
-} sameness_t;
-
-/* A command beside another. What cannot be said is NAN. */
-typedef struct {
-    const timed_command_t *command;
-    char label[2]; /* "A" for the baseline */
-    speed_verdict_t verdict;
-    sameness_t output;
-    figure_t speedup;
-    figure_t cpu_speedup;
-    speedup_split_t split;
-} contender_t;
-
-/* A row of a table that is like `comparison`. `previous` may be NULL. */
-contender_t compare_tabulate(table_t *table, const timed_command_t *command,
-                             const contender_t *baseline, const contender_t *previous);
+/* compare.c: compares it, and adds its row to a table like `comparison`. The first has no others.
+ */
+void compare_tabulate(table_t *table, timed_command_t *own, const timed_command_t *baseline,
+                      const timed_command_t *previous);
 
 /* compare_why.c: the steps after the verdict, and a section on what they found. */
 void compare_plan_why(plan_t *plan, step_t *timing);
-bool compare_tell_why(report_t *report, const table_t *comparison, const contender_t *contenders,
-                      size_t count, GError **error);
+void compare_tell_why(report_t *report, const table_t *comparison, const GPtrArray *commands);
 
 /* scale.c: a row for each command, and one for their fit. */
-growth_t scale_tabulate_sizes(table_t *growth, table_t *fit, timed_commands_t commands);
-figure_t scale_tabulate_threads(table_t *scaling, table_t *fit, timed_commands_t commands,
+growth_t scale_tabulate_sizes(table_t *growth, table_t *fit, const GPtrArray *commands);
+figure_t scale_tabulate_threads(table_t *scaling, table_t *fit, const GPtrArray *commands,
                                 double free_cores);

@@ -1,6 +1,4 @@
 /* Why a command is faster or slower: its limit, instructions and CPI, and functions. */
-#include <math.h>
-
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/profile.h"
 #include "analysis/program/commands.h"
@@ -8,6 +6,7 @@
 #include "analysis/studies/limits.h"
 
 #define MISSES (COUNTS_OF_L1 | COUNT_BIT(COUNT_BRANCH_MISSES))
+#define COUNT_REMEDY "give it less work, or raise `--count-limit`"
 
 /* About what each costs; callgrind with its cache and branch models. */
 static const double tracer_slowdown = 5.0;
@@ -36,19 +35,19 @@ static bool wants(const plan_t *plan, const char *part)
 /* For those whose misses no counter gave. That is slow, so unless asked for it gets little time. */
 static bool plan_simulated_misses(plan_t *plan, void *timing, GError **error G_GNUC_UNUSED)
 {
-    const bool is_asked = ((const commands_request_t *)plan->request)->parts != NULL;
-    step_t *const step = plan_step(
-        plan, (step_t){STEP_COUNT, .is_optional = true, .name = "misses",
-                       .counting = {.wanted = MISSES, .is_simulated = true},
-                       .limit_s = config_number(plan->config, "compare",
-                                                is_asked ? "count_limit_s" : "miss_limit_s"),
-                       .slowdown = callgrind_slowdown,
-                       .remedy = is_asked ? "give it less work, or raise `--count-limit`"
-                                          : "ask for them with `--only counts`"});
+    step_t *const step =
+        plan_step(plan, (step_t){STEP_COUNT, .is_optional = true, .name = "misses",
+                                 .limit_s = config_number(plan->config, "compare", "count_limit_s"),
+                                 .slowdown = callgrind_slowdown, .remedy = COUNT_REMEDY,
+                                 .counting = {.wanted = MISSES, .is_simulated = true}});
+    if (!((const commands_request_t *)plan->request)->parts) {
+        step->limit_s = config_number(plan->config, "compare", "miss_limit_s");
+        step->remedy = "ask for them with `--only counts`";
+    }
     EACH (const subject_t, subject, ((const step_t *)timing)->subjects) {
-        const json_t *const routes = json_object_get(plan_entry(plan, subject->name), "routes");
-        if (!g_str_equal(json_get_text(routes, count_names[COUNT_L1_MISSES]),
-                         route_names[ROUTE_PERF]))
+        const char *const route =
+            json_get_text(plan_entry(plan, subject->name), "routes", count_names[COUNT_L1_MISSES]);
+        if (!g_str_equal(route, route_names[ROUTE_PERF]))
             step_add(step, *subject);
     }
     return true;
@@ -64,58 +63,52 @@ void compare_plan_why(plan_t *plan, step_t *timing)
         /* The model reads the code of the hottest functions; nothing else here does. */
         subject->listed = wants(plan, "why") ? NULL : plan_list(plan, ARGS(NULL));
     }
+    const step_t sampling = {STEP_PROFILE, .is_optional = true,
+                             .samples = config_size(config, "compare", "samples")};
+    const count_set_t wanted = COUNT_BIT(COUNT_INSTRUCTIONS) | COUNT_BIT(COUNT_CYCLES) | MISSES;
+    const step_t counting = {STEP_COUNT,
+                             .is_optional = true,
+                             .limit_s = config_number(config, "compare", "count_limit_s"),
+                             .slowdown = tracer_slowdown,
+                             .remedy = COUNT_REMEDY,
+                             .counting = {.wanted = wanted, .is_quick = true}};
     if (wants(plan, "memory"))
         plan_step_for(plan, (step_t){STEP_PEAK_MEMORY, .is_optional = true}, timing);
     if (wants(plan, "functions"))
-        plan_step_for(plan,
-                      (step_t){STEP_PROFILE, .is_optional = true,
-                               .samples = config_size(config, "compare", "samples")},
-                      timing);
-    const counting_t counting = {.wanted = COUNT_BIT(COUNT_INSTRUCTIONS) | COUNT_BIT(COUNT_CYCLES) |
-                                           MISSES,
-                                 .is_quick = true};
+        plan_step_for(plan, sampling, timing);
     if (wants(plan, "counts"))
-        plan_step_for(plan,
-                      (step_t){STEP_COUNT, .is_optional = true, .counting = counting,
-                               .limit_s = config_number(config, "compare", "count_limit_s"),
-                               .slowdown = tracer_slowdown,
-                               .remedy = "give it less work, or raise `--count-limit`"},
-                      timing);
+        plan_step_for(plan, counting, timing);
     if (wants(plan, "why"))
         plan_step_for(plan, (step_t){STEP_MODEL, .is_optional = true}, timing);
     if (wants(plan, "counts"))
         plan_call(plan, plan_simulated_misses, timing);
 }
 
-static const diagnosis_t *diagnosed(const contender_t *contender)
+static const diagnosis_t *diagnosed(const timed_command_t *own)
 {
-    const raw_t *const raw = contender->command->measurement->raw;
-    const char *const name = contender->command->subject;
-    return speed_verdict_is_timed(contender->verdict) && diagnosis_saved(raw, name)
-               ? diagnosis_load(raw, name)
+    return speed_verdict_is_timed(own->verdict) && diagnosis_saved(own->raw, own->subject)
+               ? diagnosis_load(own->raw, own->subject)
                : NULL;
 }
 
 /* A change removed a limit only if it is known to have made the command faster. */
-static void tell_limit(section_t *section, table_t **table, const contender_t *baseline,
-                       const contender_t *own)
+static void tell_limit(section_t *section, table_t **table, const timed_command_t *baseline,
+                       const timed_command_t *own)
 {
-    report_t *const report = section->report;
     const diagnosis_t *const diagnosis = diagnosed(own);
     if (!diagnosis || diagnosis->declined)
         return;
     if (!*table)
-        *table = report_add_table(report, "comparison_limits");
+        *table = report_add_table(section->report, "comparison_limits");
     for (size_t i = 0; i < diagnosis->loop_count; i++) {
-        limits_put_row(*table, &diagnosis->loops[i], own->command->subject);
+        limits_put_row(*table, &diagnosis->loops[i], own->subject);
         TABLE_SET(*table, PUT("label", own->label));
     }
     const diagnosis_t *const before = own->verdict == SPEED_FASTER ? diagnosed(baseline) : NULL;
     g_autofree char *change = before ? diagnosis_change(before, diagnosis) : NULL;
     g_autofree char *alone = diagnosis_answer(diagnosis);
-    const char *const text =
-        report_format(report, "%s%s: %s", own->label, change ? " against A" : "",
-                      report_message(report, change ? change : alone));
+    const char *const text = phrase("%s%s: %s", own->label, change ? " against A" : "",
+                                    phrase_message(change ? change : alone));
     section_answer(section, "%s", text);
     if (own != baseline && !section->headline)
         section_headline(section, "%s", text);
@@ -127,23 +120,22 @@ static double kernel_pct(const timed_command_t *command)
                    command->cpu_s);
 }
 
-static void tell_split(section_t *section, const timed_command_t *baseline, const contender_t *own)
+static void tell_split(section_t *section, const timed_command_t *baseline,
+                       const timed_command_t *own)
 {
     if (isnan(own->split.ic) || isnan(own->split.cpi.value))
         return;
-    const bool is_estimated =
-        measurement_route(own->command->measurement, COUNT_CYCLES) == ROUTE_CLOCK;
+    const bool is_estimated = measurement_route(own->measurement, COUNT_CYCLES) == ROUTE_CLOCK;
     section_answer(section,
                    "%s against A: a speedup of **%s** from the instruction count, times **%s** "
                    "from %s CPI.",
-                   own->label, number_rounded(own->split.ic).text,
-                   method_figure(section->report, own->split.cpi),
+                   own->label, ROUNDED(own->split.ic), phrase_figure(own->split.cpi),
                    is_estimated ? "the estimated" : "the");
-    if (fmax(kernel_pct(baseline), kernel_pct(own->command)) > notable_kernel_pct)
+    if (fmax(kernel_pct(baseline), kernel_pct(own)) > notable_kernel_pct)
         section_warning(section,
                         "The kernel takes %.0f%% of A's CPU time and %.0f%% of %s's. Its "
                         "instructions are not counted, so %s.",
-                        kernel_pct(baseline), kernel_pct(own->command), own->label,
+                        kernel_pct(baseline), kernel_pct(own), own->label,
                         is_estimated ? "that time shows as a higher CPI"
                                      : "the split leaves that time out");
 }
@@ -155,11 +147,7 @@ typedef struct {
     double spread; /* of run_s, as a share of it */
 } side_t;
 
-enum {
-    BEFORE,
-    AFTER,
-    SIDES,
-};
+enum { BEFORE, AFTER, SIDES };
 
 typedef struct {
     const char *name;
@@ -169,14 +157,13 @@ typedef struct {
     double size_s; /* of the change, either way */
 } change_t;
 
-/* The shares are of the timed runs' CPU time, which was taken in pairs; a region has only its own.
- */
-static side_t side_of(const profile_t *profile, const contender_t *baseline, const contender_t *own)
+/* The shares are of the timed runs' CPU time, taken in pairs; a region has only its own. */
+static side_t side_of(const profile_t *profile, const timed_command_t *baseline,
+                      const timed_command_t *own)
 {
     const bool has_region = !isnan(profile->recording->run.region_s);
-    return (side_t){profile,
-                    has_region ? profile->total / profile->runs
-                               : baseline->command->cpu_s / own->cpu_speedup.value,
+    const double timed_s = baseline->cpu_s / own->cpu_speedup.value;
+    return (side_t){profile, has_region ? profile->total / profile->runs : timed_s,
                     figure_spread(own->cpu_speedup)};
 }
 
@@ -213,14 +200,13 @@ static change_t *largest_alone(const GPtrArray *changes, const side_t *sides, si
 static GPtrArray *changes_between(arena_t *arena, const side_t *sides)
 {
     GPtrArray *const changes = arena_pointers(arena);
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *const by_name = arena_table(arena);
     for (size_t side = 0; side < SIDES; side++) {
         EACH (const profile_row_t, row, sides[side].profile->rows[BY_FUNCTION]) {
             const char *const name = row->place.function->name;
             change_t *change = g_hash_table_lookup(by_name, name);
             if (!change && row->self > 0.0) {
-                change = ARENA_NEW(arena, change_t, 1);
-                change->name = name;
+                change = ARENA_MAKE(arena, change_t, .name = name);
                 g_hash_table_insert(by_name, (void *)name, change);
                 g_ptr_array_add(changes, change);
             }
@@ -242,10 +228,9 @@ static GPtrArray *changes_between(arena_t *arena, const side_t *sides)
     return changes;
 }
 
-static void tell_clearest(section_t *section, const contender_t *own, const change_t *clear,
+static void tell_clearest(section_t *section, const timed_command_t *own, const change_t *clear,
                           double whole_s)
 {
-    report_t *const report = section->report;
     const char *const kind = own->verdict == SPEED_FASTER ? "saving" : "loss";
     if (!clear || clear->size_s < notable_share * fabs(whole_s))
         section_answer(section, "The samples do not pin %s's %s on any one function.", own->label,
@@ -254,19 +239,17 @@ static void tell_clearest(section_t *section, const contender_t *own, const chan
         section_answer(section,
                        "In %s, work has moved between %s and other functions, so no one of them "
                        "explains its change of %s of CPU time a run.",
-                       own->label, report_code(report, clear->name),
-                       commands_seconds(report, whole_s));
+                       own->label, phrase_code(clear->name), phrase_seconds(whole_s));
     else
         section_answer(section, "%s's largest clear %s is in %s: from %s of CPU time a run to %s.",
-                       own->label, kind, report_code(report, clear->name),
-                       commands_seconds(report, clear->self_s[BEFORE]),
-                       commands_seconds(report, clear->self_s[AFTER]));
+                       own->label, kind, phrase_code(clear->name),
+                       phrase_seconds(clear->self_s[BEFORE]), phrase_seconds(clear->self_s[AFTER]));
 }
 
-static void tell_changes(section_t *section, table_t *table, const contender_t *own,
+static void tell_changes(section_t *section, table_t *table, const timed_command_t *own,
                          const side_t *sides)
 {
-    const GPtrArray *const changes = changes_between(own->command->measurement->raw->arena, sides);
+    const GPtrArray *const changes = changes_between(own->raw->arena, sides);
     const size_t first = table_rows(table);
     const change_t *clear = NULL;
     EACH (const change_t, change, changes) {
@@ -289,68 +272,49 @@ static void tell_changes(section_t *section, table_t *table, const contender_t *
     section_screen(section, SCREEN_FINDINGS);
 }
 
-static bool tell_functions(section_t *section, const contender_t *contenders, size_t count,
-                           GError **error)
+static void tell_functions(section_t *section, const GPtrArray *commands)
 {
-    const raw_t *const raw = contenders->command->measurement->raw;
     side_t sides[SIDES] = {0};
     table_t *table = NULL;
-    for (const contender_t *own = contenders; own < contenders + count; own++) {
-        if (isnan(own->speedup.value) || !profile_was_sampled(raw, own->command->subject))
-            continue;
-        const profile_t *const profile = profile_sampled(raw, own->command->subject, NULL, error);
+    EACH (const timed_command_t, own, commands) {
+        const profile_t *const profile =
+            isnan(own->speedup.value) ? NULL : profile_if_sampled(own->raw, own->subject, NULL);
         if (!profile)
-            return false;
-        sides[own == contenders ? BEFORE : AFTER] = side_of(profile, contenders, own);
-        if (own == contenders)
+            continue;
+        sides[own_index == 0 ? BEFORE : AFTER] = side_of(profile, commands->pdata[0], own);
+        if (own_index == 0)
             table = report_add_table(section->report, "comparison_functions");
         else if (table)
             tell_changes(section, table, own, sides);
     }
-    return true;
 }
 
-/* An interrupt fails a step for all, even for those that already have its result. */
-static const char *problem_of(const contender_t *contender, const char *step, const char *result)
+/* Why that step left no `result` in the command's entry; or NULL. */
+static const char *problem_of(const timed_command_t *own, const char *step, const char *result)
 {
-    const measurement_t *const measurement = contender->command->measurement;
-    const diagnosis_t *const diagnosis = g_str_equal(step, "why") ? diagnosed(contender) : NULL;
+    const diagnosis_t *const diagnosis = g_str_equal(step, "why") ? diagnosed(own) : NULL;
     if (diagnosis)
         return diagnosis->declined;
-    return json_object_get(measurement->entry, result) ? NULL
-                                                       : measurement_problem(measurement, step);
+    /* An interrupt fails a step for all, even for those that already have its result. */
+    return json_at(own->measurement->entry, result) ? NULL
+                                                    : measurement_problem(own->measurement, step);
 }
 
 /* Each reason once, with all the commands that it holds for. */
-static void tell_problems(section_t *section, const contender_t *contenders, size_t count)
+static void tell_problems(section_t *section, const GPtrArray *commands, const char *step,
+                          const char *result, const char *noun)
 {
-    static const struct {
-        const char *name;
-        const char *result;
-        const char *noun;
-    } steps[] = {{"why", "", "cause"},
-                 {"counts", "tracer", "counts"},
-                 {"misses", "callgrind", "misses"},
-                 {"memory", "peak_bytes", "peak of memory"},
-                 {"functions", "sampler", "functions"}};
-    for (size_t s = 0; s < G_N_ELEMENTS(steps); s++) {
-        const char *problems[COMPARED_LIMIT];
-        for (size_t i = 0; i < count; i++)
-            problems[i] = problem_of(&contenders[i], steps[s].name, steps[s].result);
-        for (size_t i = 0; i < count; i++) {
-            const char *const problem = problems[i];
-            g_autoptr(GString) labels = g_string_new(NULL);
-            for (size_t j = i; problem && j < count; j++) {
-                if (g_strcmp0(problems[j], problem) != 0)
-                    continue;
-                list_append(labels, ", ", "%s", contenders[j].label);
-                problems[j] = NULL;
-            }
-            if (problem)
-                section_warning(section, "No %s for %s: %s", steps[s].noun, labels->str,
-                                report_message(section->report, problem));
-        }
+    g_autoptr(json_t) labels = json_object();
+    EACH (const timed_command_t, own, commands) {
+        const char *const problem = problem_of(own, step, result);
+        if (!problem)
+            continue;
+        const char *const others = json_get_text(labels, problem);
+        json_set_text(labels, problem, phrase("%s%s%s", others, *others ? ", " : "", own->label));
     }
+    for (members_t at = {.object = labels}; members_next(&at);)
+        section_warning(section, "No %s for %s: %s", noun, json_as_text(at.value),
+                        phrase_message(at.key));
 }
 
 static void show_counts(section_t *section, const table_t *comparison)
@@ -363,19 +327,12 @@ static void show_counts(section_t *section, const table_t *comparison)
         table_copy_row(view, comparison, row);
         TABLE_SET(view, PUT("peak_kib", peak_bytes / 1024));
     }
-    for (size_t column = 0; column < view->column_count; column++) {
-        bool is_known = view->columns[column].is_text;
-        for (size_t row = 0; row < table_rows(view); row++)
-            is_known |= !isnan(table_cell(view, row, column).number);
-        if (!is_known)
-            table_hide_column(view, view->columns[column].name);
-    }
+    table_hide_unknown(view);
     if (table_rows(view) > 0)
         section_table(section, view);
 }
 
-bool compare_tell_why(report_t *report, const table_t *comparison, const contender_t *contenders,
-                      size_t count, GError **error)
+void compare_tell_why(report_t *report, const table_t *comparison, const GPtrArray *commands)
 {
     const report_mark_t start = report_mark(report);
     section_t *const section = report_section(report, "", "Why they differ");
@@ -383,16 +340,19 @@ bool compare_tell_why(report_t *report, const table_t *comparison, const contend
     show_counts(section, comparison);
     table_t *limits = NULL;
     const measurement_t *counted = NULL;
-    for (const contender_t *own = contenders; own < contenders + count; own++) {
-        tell_limit(section, &limits, contenders, own);
-        if (own != contenders)
-            tell_split(section, contenders->command, own);
-        if (!isnan(own->command->measurement->counts.instructions))
-            counted = own->command->measurement;
+    EACH (const timed_command_t, own, commands) {
+        tell_limit(section, &limits, commands->pdata[0], own);
+        if (own_index > 0)
+            tell_split(section, commands->pdata[0], own);
+        if (!isnan(own->measurement->counts.instructions))
+            counted = own->measurement;
     }
-    if (!tell_functions(section, contenders, count, error))
-        return false;
-    tell_problems(section, contenders, count);
+    tell_functions(section, commands);
+    tell_problems(section, commands, "why", "", "cause");
+    tell_problems(section, commands, "counts", "tracer", "counts");
+    tell_problems(section, commands, "misses", "callgrind", "misses");
+    tell_problems(section, commands, "memory", "peak_bytes", "peak of memory");
+    tell_problems(section, commands, "functions", "sampler", "functions");
     section_screen(section, 0);
     if (limits)
         section_table(section, limits);
@@ -400,5 +360,4 @@ bool compare_tell_why(report_t *report, const table_t *comparison, const contend
         method_counts(section, counted);
     if (section->blocks->len == 0 && report->tables->len == start.tables)
         report_rewind(report, start);
-    return true;
 }

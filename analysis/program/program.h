@@ -38,19 +38,19 @@ table_t *gprof_file_table(const gprof_t *gprof, bool wants_arcs); /* the caller 
 typedef struct {
     const raw_t *raw;
     const json_t *notes;
-    const measurement_t *measured; /* its `callgrind` is NULL if that left nothing */
-    const char *name;              /* the program's, without its folder */
+    const measurement_t *measured;
+    const char *name; /* the program's, without its folder */
     double clock_hz;
+    bool has_region;
+    bool is_pg;
 
     /* Each is NULL if its tool left nothing. */
     const profile_t *sampled;
+    const callgrind_t *callgrind;
     const massif_t *massif;
     const memcheck_t *memcheck;
     gprof_t *gprof;
 } program_t;
-
-/* A truth of the notes, such as "is_pg". */
-bool program_is(const program_t *program, const char *key);
 
 const json_t *program_run(const program_t *program, const char *name);
 

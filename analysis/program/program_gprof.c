@@ -1,8 +1,4 @@
-/* gprof's profile of a user's program, from `plab profile` or from a file, and what it got wrong.
- */
-#include <math.h>
-#include <string.h>
-
+/* gprof's profile of a user's program, from `plab profile` or a file, and what it got wrong. */
 #include "analysis/metrics/formulas.h"
 #include "analysis/program/program.h"
 #include "analysis/report/profile_view.h"
@@ -27,8 +23,7 @@ static const char *misfiled_under(const gprof_t *gprof)
 /* The hottest of the program's own functions whose name gprof drops; or NULL. */
 static const char *hot_clone(const profile_t *sampled)
 {
-    const GPtrArray *const rows = sampled ? sampled->rows[BY_FUNCTION] : NULL;
-    EACH (const profile_row_t, row, rows) {
+    EACH (const profile_row_t, row, sampled ? sampled->rows[BY_FUNCTION] : NULL) {
         const function_t *const holder = row->place.holder;
         if (row->self_pct.value >= NOTABLE_PCT && !strstr(holder->object, ".so") &&
             g_regex_match_simple("\\.(isra|part|cold|_omp_fn|lto_priv)\\b", holder->symbol, 0, 0))
@@ -38,40 +33,37 @@ static const char *hot_clone(const profile_t *sampled)
 }
 
 /* A sentence if gprof gave one function's time to another; otherwise NULL. */
-static const char *misfiling_text(const program_t *program, const gprof_t *gprof, report_t *report)
+static const char *misfiling_text(const program_t *program, const gprof_t *gprof)
 {
     const char *const wrong = misfiled_under(gprof);
     const char *const clone = hot_clone(program->sampled);
     if (!wrong && (!clone || gprof_find(gprof, clone)))
         return NULL;
-    return report_format(report, "gprof misfiled %s under %s.",
-                         clone ? report_code(report, clone) : "a copy that gcc made of a function",
-                         wrong ? report_code(report, wrong) : "the function before it");
+    return phrase("gprof misfiled %s under %s.",
+                  clone ? phrase_code(clone) : "a copy that gcc made of a function",
+                  wrong ? phrase_code(wrong) : "the function before it");
 }
 
 /* With a space before it, if gprof's samples fall well short of the run's CPU time; or "". */
-static const char *unseen_text(const program_t *program, const gprof_t *gprof, report_t *report)
+static const char *unseen_text(const program_t *program, const gprof_t *gprof)
 {
     const json_t *const plain = program_run(program, "plain");
     const double cpu_s = json_get_number(plain, "user_s") + json_get_number(plain, "system_s");
-    if (program_is(program, "has_region") || !(gprof_samples(gprof, cpu_s) >= 10.0) ||
+    if (program->has_region || !(gprof_samples(gprof, cpu_s) >= 10.0) ||
         !(percent(gprof->total_s, cpu_s) < SEEN_ENOUGH_PCT))
         return "";
-    return report_format(
-        report,
-        " gprof saw only %.2f s of %.2f s of CPU time, and its shares are of that: "
-        "the rest is in shared libraries, the kernel or `mcount`.",
-        gprof->total_s, cpu_s);
+    return phrase(" gprof saw only %.2f s of %.2f s of CPU time, and its shares are of that: "
+                  "the rest is in shared libraries, the kernel or `mcount`.",
+                  gprof->total_s, cpu_s);
 }
 
-static const char *hottest_text(const profile_t *profile, report_t *report)
+static const char *hottest_text(const profile_t *profile)
 {
     const profile_row_t *const hottest = program_hottest(profile, NULL);
     if (!(profile->samples > 0.0) || !hottest)
         return "Built with `-pg`, but gprof has no sample.";
-    return report_format(report, "%s has %s%% of gprof's %s samples.",
-                         report_code(report, hottest->place.function->name),
-                         ROUNDED(hottest->self_pct.value), GROUPED(profile->samples));
+    return phrase("%s has %s%% of gprof's %s samples.", phrase_code(hottest->place.function->name),
+                  ROUNDED(hottest->self_pct.value), GROUPED(profile->samples));
 }
 
 void program_present_gprof(const program_t *program, section_t *section)
@@ -85,17 +77,16 @@ void program_present_gprof(const program_t *program, section_t *section)
         profile_put_row(table, profile, row);
         TABLE_SET(table, PUT("passes", 1), PUT("rank", row_index + 1));
     }
-    const char *const misfiling = misfiling_text(program, gprof, report);
-    const char *const unseen = unseen_text(program, gprof, report);
-    section_headline(section, "%s%s", misfiling ? misfiling : hottest_text(profile, report),
-                     unseen);
+    const char *const misfiling = misfiling_text(program, gprof);
+    const char *const unseen = unseen_text(program, gprof);
+    section_headline(section, "%s%s", misfiling ? misfiling : hottest_text(profile), unseen);
     section_text(section, "From the plain run.%s",
                  *unseen ? unseen
                          : " gprof does not see shared libraries, the kernel or `mcount`.");
     if (misfiling)
         section_warning(section, "%s " MISFILING_REMEDY ".", misfiling);
     if (table_rows(table))
-        section_rows(section, table, 0, MIN(table_rows(table), SHOWN_FUNCTIONS));
+        section_rows(section, table, 0, SHOWN_FUNCTIONS);
     if (!(profile->samples >= FEW_SAMPLES))
         section_warning(section,
                         "gprof took only %s samples, so its shares of time say little. Give the "
@@ -127,16 +118,14 @@ static void add_doubts(report_t *report, const gprof_t *gprof)
         report_alert(report, "some names are on several rows, as static functions of different "
                              "files are; --merge adds them up");
     if (misfiled_under(gprof))
-        report_alert(report,
-                     report_format(report,
-                                   "%s is start-up code, so gprof has misfiled another "
-                                   "function there. " MISFILING_REMEDY "; or use `plab profile`",
-                                   misfiled_under(gprof)));
+        report_alert(report, phrase("%s is start-up code, so gprof has misfiled another "
+                                    "function there. " MISFILING_REMEDY "; or use `plab profile`",
+                                    misfiled_under(gprof)));
 }
 
 static void add_first_rows(section_t *section, const table_t *view, size_t limit)
 {
-    section_rows(section, view, 0, MIN(table_rows(view), limit));
+    section_rows(section, view, 0, limit);
     if (table_rows(view) > limit)
         section_text(section, "... and %zu more; --all shows them.", table_rows(view) - limit);
 }
@@ -164,9 +153,8 @@ void gprof_present_file(report_t *report, const gprof_t *gprof, size_t limit)
         section_text(section, "Flat profile: 0 functions");
     } else {
         section_text(section, "Flat profile: %s s%s (source: imported)", ROUNDED(profile->total),
-                     isnan(profile->samples)
-                         ? ""
-                         : report_format(report, " in %s samples", GROUPED(profile->samples)));
+                     isnan(profile->samples) ? ""
+                                             : phrase(" in %s samples", GROUPED(profile->samples)));
         add_first_rows(section, view, limit);
     }
     if (table_rows(view) && gprof->nodes->len)

@@ -1,7 +1,4 @@
 /* The plan of `plab profile`: the user's command under each tool in turn. */
-#include <math.h>
-
-#include "analysis/core/files.h"
 #include "analysis/core/machine.h"
 #include "analysis/measure/measure.h"
 #include "analysis/measure/tools/sampler.h"
@@ -42,7 +39,7 @@ bool program_pauses(const program_request_t *request)
 static bool begin_part(const plan_t *plan, const char *part)
 {
     if (wants(plan->request, part))
-        json_object_set_new(json_member(plan->notes, "parts"), part, json_true());
+        json_set_flag(json_member(plan->notes, "parts"), part, true);
     return wants(plan->request, part);
 }
 
@@ -59,12 +56,14 @@ static subject_t subject_for(plan_t *plan, const char *gmon_prefix)
 {
     subject_t subject =
         plan_command(PROGRAM_FILES, ((const program_request_t *)plan->request)->command);
-    g_autoptr(GPtrArray) env = g_ptr_array_new_with_free_func(g_free);
-    args_add(env, subject.env);
-    g_ptr_array_add(env, g_strconcat("GMON_OUT_PREFIX=", scratch_path(plan, gmon_prefix), NULL));
-    g_ptr_array_add(env, g_strconcat("PLAB_REGION_SEEN=", scratch_path(plan, "marked"), NULL));
-    g_ptr_array_add(env, NULL);
-    subject.env = plan_list(plan, (const char *const *)env->pdata);
+    GPtrArray *const env = arena_pointers(plan->arena);
+    EACH (char, setting, subject.env)
+        g_ptr_array_add(env, setting);
+    g_ptr_array_add(
+        env, arena_format(plan->arena, "GMON_OUT_PREFIX=%s", scratch_path(plan, gmon_prefix)));
+    g_ptr_array_add(env,
+                    arena_format(plan->arena, "PLAB_REGION_SEEN=%s", scratch_path(plan, "marked")));
+    subject.env = texts_ended(env);
     subject.timeout_s = config_number(plan->config, "program", "timeout_s");
     subject.sampled_s = config_number(plan->config, "program", "sampled_s");
     subject.may_fail = true;
@@ -81,66 +80,63 @@ static void add_optional(plan_t *plan, step_t step)
 
 static const json_t *plain_run(const plan_t *plan)
 {
-    return json_object_get(json_object_get(plan_entry(plan, PROGRAM_FILES), "runs"), "plain");
+    return json_at(plan_entry(plan, PROGRAM_FILES), "runs", "plain");
 }
 
 /* Of the CPU time; 1 if that is not known. */
 static double region_share(const plan_t *plan)
 {
-    g_autoptr(arena_t) arena = arena_new();
-    const recording_t *const recording = sampler_recording(arena, plan->collector, PROGRAM_FILES);
+    const recording_t *const recording =
+        sampler_recording(plan->arena, plan->collector, PROGRAM_FILES);
     if (!recording)
         return 1.0;
     const double cpu_s = recording->run.user_s + recording->run.system_s;
-    return fmin(profile_of_recording(arena, recording)->total / cpu_s, 1.0);
+    return fmin(profile_of_recording(plan->arena, recording)->total / cpu_s, 1.0);
 }
 
-/* Why the pass is not worth starting, with how to ask for it; or NULL. */
-static const char *reason_to_skip(plan_t *plan, const pass_t *pass)
+/* A pass that would take too long is left out, unless it is asked for by its name. */
+static void plan_pass(plan_t *plan, const pass_t *pass)
 {
-    const double limit_s = config_number(plan->config, "program", "timeout_s");
-    if (pass->step != STEP_COUNT && json_is_true(json_object_get(plan->notes, "is_static")))
-        return "valgrind cannot follow malloc in a static program";
-    if (g_strv_contains(((const program_request_t *)plan->request)->parts, pass->part))
-        return NULL;
-    if (json_is_true(json_object_get(plain_run(plan), "timed_out")))
-        return plan_format(plan,
-                           "the program reaches the time limit even without %s; raise "
-                           "`--timeout`, or ask for the start of its run with `--only %s`",
-                           pass->tool, pass->part);
+    const program_request_t *const request = plan->request;
+    const count_set_t wanted = COUNTED | (process_require("objdump", NULL) ? FROM_OPCODES : 0);
+    step_t step = {pass->step, .name = pass->tool, .slowdown = pass->slowdown,
+                   .counting = {.wanted = wanted, .is_simulated = true}};
+    if (!g_strv_contains(request->parts, pass->part))
+        step.limit_s = config_number(plan->config, "program", "timeout_s");
     /* Outside a region, callgrind only translates. */
-    const double share = pass->step == STEP_COUNT ? fmax(region_share(plan), 0.1) : 1.0;
-    const double expected_s = json_get_number(plain_run(plan), "user_s") * pass->slowdown * share;
-    if (!(expected_s > limit_s))
-        return NULL;
-    return plan_format(plan,
-                       "%s would take %.0f s or more, past the limit of %g s; give a smaller "
-                       "input, or ask for it with `--only time,%s --timeout %.0f`",
-                       pass->tool, expected_s, limit_s, pass->part,
-                       100 * ceil(5 * expected_s / 100));
+    if (pass->step == STEP_COUNT)
+        step.slowdown = round(pass->slowdown * fmax(region_share(plan), 0.1));
+    const double ample_s = 5 * step.slowdown * json_get_number(plain_run(plan), "user_s");
+    step.remedy = plan_format(
+        plan, "give a smaller input, or ask for it with `--only time,%s --timeout %.0f`",
+        pass->part, 100 * ceil(ample_s / 100));
+
+    if (pass->step != STEP_COUNT && json_get_flag(plan->notes, "is_static"))
+        plan_fail(plan, PROGRAM_FILES, pass->tool,
+                  "valgrind cannot follow malloc in a static program");
+    else if (step.limit_s > 0.0 && json_get_flag(plain_run(plan), "timed_out"))
+        plan_fail(plan, PROGRAM_FILES, pass->tool,
+                  plan_format(plan,
+                              "the program reaches the time limit even without %s; raise "
+                              "`--timeout`, or ask for the start of its run with `--only %s`",
+                              pass->tool, pass->part));
+    else
+        add_optional(plan, step);
 }
 
 static bool plan_passes(plan_t *plan, void *context G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-    const count_set_t wanted = COUNTED | (process_require("objdump", NULL) ? FROM_OPCODES : 0);
-    const counting_t simulated = {.wanted = wanted, .is_simulated = true};
-    for (const pass_t *pass = passes; pass < passes + G_N_ELEMENTS(passes); pass++) {
-        if (!begin_part(plan, pass->part))
-            continue;
-        const char *const reason = reason_to_skip(plan, pass);
-        if (reason)
-            plan_fail(plan, PROGRAM_FILES, pass->tool, reason);
-        else
-            add_optional(plan, (step_t){pass->step, .name = pass->tool, .counting = simulated});
+    EACH (const pass_t, pass, ROWS(passes)) {
+        if (begin_part(plan, pass->part))
+            plan_pass(plan, pass);
     }
     if (!wants(plan->request, "counts"))
         return true;
-    json_object_set_new(plan->notes, "clock_hz",
-                        json_measure(clock_measure_hz(machine_timing_cpu(), 0.02)));
+    json_set_number(plan->notes, "clock_hz", clock_measure_hz(machine_timing_cpu(), 0.02));
     const counting_t hardware = {.wanted = COUNTED | FROM_OPCODES | COUNT_BIT(COUNT_CYCLES),
                                  .is_hardware = true};
     /* perf cannot tell a child that was killed from one that finished. */
-    if (json_object_get(plain_run(plan), "exit_status"))
+    if (json_at(plain_run(plan), "exit_status"))
         add_optional(plan, (step_t){STEP_COUNT, .name = "perf", .counting = hardware});
     else
         plan_fail(plan, PROGRAM_FILES, "perf", "the program does not run to its end");
@@ -158,16 +154,14 @@ static const char *pg_executable(arena_t *arena, const plan_t *plan, const char 
     if (is_pg_executable(program))
         return program;
     const recording_t *const recording = sampler_recording(arena, plan->collector, PROGRAM_FILES);
-    const GArray *const sampled = recording ? recording->functions : NULL;
-    EACH (const function_t, function, sampled) {
+    EACH (const function_t, function, recording ? recording->functions : NULL) {
         if (is_pg_executable(function->object))
             return function->object;
     }
     g_autofree char *text = text_read(
         collector_raw_path(plan->collector, PROGRAM_FILES ".callgrind"), RAW_FILE_LIMIT, NULL);
     const callgrind_t *const callgrind = text ? callgrind_parse(arena, text, NULL) : NULL;
-    const GPtrArray *const counted = callgrind ? callgrind->functions : NULL;
-    EACH (const callgrind_function_t, function, counted) {
+    EACH (const callgrind_function_t, function, callgrind ? callgrind->functions : NULL) {
         if (is_pg_executable(function->object))
             return function->object;
     }
@@ -182,7 +176,7 @@ static bool save_gprof(plan_t *plan, void *context, GError **error)
     const bool has_files = files && *files;
     if (!has_files && !is_pg_executable(context))
         return true;
-    json_object_set_new(plan->notes, "is_pg", json_true());
+    json_set_flag(plan->notes, "is_pg", true);
     if (!has_files)
         return fail_unavailable(error, "it was built with -pg, but wrote no profile, which happens "
                                        "only when a program returns from main or calls exit");
@@ -198,8 +192,7 @@ static bool save_gprof(plan_t *plan, void *context, GError **error)
 /* The plain run has shown whether the program marks a region, which the later tools must know. */
 static bool plan_after_plain(plan_t *plan, void *context, GError **error G_GNUC_UNUSED)
 {
-    json_object_set_new(plan->notes, "has_region",
-                        json_boolean(subject_for(plan, "unused").has_region));
+    json_set_flag(plan->notes, "has_region", subject_for(plan, "unused").has_region);
     if (begin_part(plan, "why"))
         add_optional(plan, (step_t){.kind = STEP_MODEL});
     if (program_pauses(plan->request))
@@ -213,17 +206,13 @@ static bool plan_after_plain(plan_t *plan, void *context, GError **error G_GNUC_
 void program_plan(plan_t *plan)
 {
     const command_line_t *const command = ((const program_request_t *)plan->request)->command;
-    json_t *const words = json_array();
-    for (char **word = command->argv; *word; word++)
-        json_array_append_new(words, json_text(*word));
-    json_object_set_new(plan->notes, "command", words);
-    json_object_set_new(plan->notes, "typed", json_text(command->text));
+    json_object_set_new(plan->notes, "command", json_texts(command->process.argv));
+    json_set_text(plan->notes, "typed", command->text);
 
     g_autofree char *found = g_find_program_in_path(command->argv[0]);
     char *const program =
         arena_take(plan->arena, g_canonicalize_filename(found ? found : "", NULL));
-    json_object_set_new(plan->notes, "is_static",
-                        json_boolean(executable_traits(program).is_static));
+    json_set_flag(plan->notes, "is_static", executable_traits(program).is_static);
 
     /* Sampling comes first, so that it sees what only a first run does. */
     const size_t samples = config_size(plan->config, "program", "samples");

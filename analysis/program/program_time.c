@@ -1,7 +1,4 @@
 /* Where a user's program spends its time: what it used, its functions, its lines and its loops. */
-#include <math.h>
-#include <string.h>
-
 #include "analysis/metrics/formulas.h"
 #include "analysis/program/program.h"
 #include "analysis/report/profile_view.h"
@@ -67,31 +64,30 @@ bool program_mostly_sleeps(const profile_t *profile)
 }
 
 /* A sentence that leads on to the rest; or "". */
-static const char *waiting_text(report_t *report, const profile_t *profile)
+static const char *waiting_text(const profile_t *profile)
 {
     const sampled_run_t *const run = &profile->recording->run;
     const waiting_t waiting = waiting_of(profile);
     if (waiting.waited_s == 0.0)
         return "";
     const bool sleeps = program_mostly_sleeps(profile);
-    return report_format(
-        report, "It spent %.0f%% of its %s s waiting%s. Of its CPU time: ",
-        percent(waiting.waited_s - (sleeps ? run->queued_s : 0.0), waiting.elapsed_s),
-        ROUNDED(waiting.elapsed_s / run->runs),
-        sleeps ? " (asleep, or for input, output or a lock), which no faster code shortens"
-               : ", mostly for a CPU on this busy machine");
+    return phrase("It spent %.0f%% of its %s s waiting%s. Of its CPU time: ",
+                  percent(waiting.waited_s - (sleeps ? run->queued_s : 0.0), waiting.elapsed_s),
+                  ROUNDED(waiting.elapsed_s / run->runs),
+                  sleeps
+                      ? " (asleep, or for input, output or a lock), which no faster code shortens"
+                      : ", mostly for a CPU on this busy machine");
 }
 
-static const char *whereabouts(report_t *report, const profile_t *profile, const place_t *place)
+static const char *whereabouts(const profile_t *profile, const place_t *place)
 {
     const function_t *const caller = profile_caller(profile, place->function);
     if (is_openmp_runtime(place->function))
         return ", in OpenMP's library, where threads spin as they wait for each other,";
     if (caller)
-        return report_format(report, ", called under %s,", report_code(report, caller->name));
+        return phrase(", called under %s,", phrase_code(caller->name));
     if (place->function->kind == FUNCTION_INLINED)
-        return report_format(report, ", inlined into %s,",
-                             report_code(report, place->holder->name));
+        return phrase(", inlined into %s,", phrase_code(place->holder->name));
     return "";
 }
 
@@ -102,18 +98,17 @@ static bool is_mostly_generated(const profile_t *profile)
     return self_of(profile, GENERATED_CODE) > (hottest ? hottest->self : 0.0);
 }
 
-static const char *hottest_text(report_t *report, const profile_t *profile)
+static const char *hottest_text(const profile_t *profile)
 {
     const profile_row_t *const hottest = program_hottest(profile, NULL);
     const char *const whole =
         isnan(profile->recording->run.region_s) ? "time" : "marked region's time";
     if (is_mostly_generated(profile)) {
         const estimate_t share = profile_pct(profile, self_of(profile, GENERATED_CODE));
-        return report_format(report,
-                             "Code that it generated as it ran, as Java and JavaScript do, has "
-                             "%.1f%% of the %s (%.1f to %.1f). Only its own runtime's profiler can "
-                             "name those functions.",
-                             share.value, whole, share.low, share.high);
+        return phrase("Code that it generated as it ran, as Java and JavaScript do, has "
+                      "%.1f%% of the %s (%.1f to %.1f). Only its own runtime's profiler can "
+                      "name those functions.",
+                      share.value, whole, share.low, share.high);
     }
     if (!hottest)
         return "No sample fell in a function: it needs more work to be profiled.";
@@ -124,28 +119,25 @@ static const char *hottest_text(report_t *report, const profile_t *profile)
         bound = "A mispredicted branch's time is sampled where it leads, so the functions of this "
                 "loop get no Amdahl bounds.";
     else if (share.value < 100.0)
-        bound = report_format(report, "Amdahl bound: %.2f.", amdahl_bound(share.value / 100.0));
+        bound = phrase("Amdahl bound: %.2f.", amdahl_bound(share.value / 100.0));
     const char *const tie =
         second && second->self_pct.high >= share.low
-            ? report_format(report, " The samples cannot tell it from %s, with %.1f%%.",
-                            report_code(report, second->place.function->name),
-                            second->self_pct.value)
+            ? phrase(" The samples cannot tell it from %s, with %.1f%%.",
+                     phrase_code(second->place.function->name), second->self_pct.value)
             : "";
-    return report_format(report, "%s%s has %.1f%% of the %s (%.1f to %.1f). %s%s",
-                         report_code(report, hottest->place.function->name),
-                         whereabouts(report, profile, &hottest->place), share.value, whole,
-                         share.low, share.high, bound, tie);
+    return phrase("%s%s has %.1f%% of the %s (%.1f to %.1f). %s%s",
+                  phrase_code(hottest->place.function->name), whereabouts(profile, &hottest->place),
+                  share.value, whole, share.low, share.high, bound, tie);
 }
 
 /* With a space before it; "" for a program that does one thing at a time. */
-static const char *parallel_text(report_t *report, const profile_t *profile)
+static const char *parallel_text(const profile_t *profile)
 {
     const sampled_run_t *const run = &profile->recording->run;
     const double serial = serial_pct(profile);
     if (!(run->workers > 1.0) || isnan(serial) || (!(run->threads > 1.0) && serial > 95.0))
         return "";
-    return report_format(
-        report,
+    return phrase(
         " It ran %s %s, and about %.0f%% of the CPU time was serial, with only one at work.",
         GROUPED(run->threads > 1.0 ? run->threads : run->workers),
         run->threads > 1.0 ? "threads" : "processes", serial);
@@ -156,8 +148,7 @@ static void add_doubts(section_t *section, const profile_t *profile)
     const sampled_run_t *const run = &profile->recording->run;
     const double unsampled_pct = percent(self_of(profile, NOT_SAMPLED), profile->total);
     if (*run->trouble)
-        section_warning(section, "The profile is not whole: %s.",
-                        report_message(section->report, run->trouble));
+        section_warning(section, "The profile is not whole: %s.", phrase_message(run->trouble));
     else if (unsampled_pct >= NOTABLE_PCT)
         section_warning(section,
                         "%.0f%% of the CPU time could not be sampled. That is starting and ending "
@@ -178,15 +169,13 @@ static void add_doubts(section_t *section, const profile_t *profile)
 static void add_usage(section_t *section, const profile_t *profile)
 {
     const sampled_run_t *const run = &profile->recording->run;
-    table_t *const table = report_add_table(section->report, "program_usage");
-    TABLE_ROW(table, SOURCE_TIMED | SOURCE_SAMPLED,
+    TABLE_ROW(section_add_table(section, "program_usage"), SOURCE_TIMED | SOURCE_SAMPLED,
               PUT("elapsed_s", ratio(run->elapsed_s, run->runs)),
               PUT("user_s", ratio(run->user_s, run->runs)),
               PUT("system_s", ratio(run->system_s, run->runs)),
               PUT("region_s", ratio(run->region_s, run->runs)), PUT("threads", run->threads),
               PUT("peak_bytes", run->peak_bytes), PUT("serial_pct", serial_pct(profile)),
               PUT("runs", run->runs), PUT("samples", profile->samples));
-    section_table(section, table);
     if (!isnan(run->region_s))
         section_text(section,
                      "That row is of the whole program. It marks a region, which lasts %s s, and "
@@ -196,9 +185,8 @@ static void add_usage(section_t *section, const profile_t *profile)
     section_screen(section, SCREEN_TEXT | SCREEN_ONLY);
     section_text(section, "A run: %.3f s elapsed, %.3f user, %.3f system; %s peak; %s samples.",
                  run->elapsed_s / run->runs, run->user_s / run->runs, run->system_s / run->runs,
-                 isnan(run->peak_bytes)
-                     ? "unknown"
-                     : report_format(section->report, "%s MB", ROUNDED(run->peak_bytes / 1e6)),
+                 isnan(run->peak_bytes) ? "unknown"
+                                        : phrase("%s MB", ROUNDED(run->peak_bytes / 1e6)),
                  GROUPED(profile->samples));
 }
 
@@ -217,7 +205,8 @@ static void add_functions(section_t *section, const profile_t *profile)
                                                   BY_FUNCTION, LISTED_ROWS);
     if (!(profile->samples > 0.0))
         return;
-    table_t *const screen = report_add_view(report, "program_time_screen", NULL);
+    section_screen(section, SCREEN_TABLES | SCREEN_ONLY);
+    table_t *const screen = section_add_view(section, "program_time_screen", NULL);
     size_t with_time = 0;
     EACH (const profile_row_t, row, profile->rows[BY_FUNCTION]) {
         with_time += row->self > 0.0;
@@ -227,8 +216,6 @@ static void add_functions(section_t *section, const profile_t *profile)
         profile_put_row(screen, profile, row);
         TABLE_SET(screen, PUT("function", name));
     }
-    section_screen(section, SCREEN_TABLES | SCREEN_ONLY);
-    section_table(section, screen);
     section_screen(section, 0);
     section_rows(section, table, 0, MIN(with_time, PAGE_FUNCTIONS));
     section_text(section,
@@ -236,7 +223,7 @@ static void add_functions(section_t *section, const profile_t *profile)
                  "system calls and page faults, counts for the function that caused it. The Amdahl "
                  "bound, 1 / (1 - self), is the most that the CPU time could gain if that "
                  "function's own code took none.%s",
-                 *parallel_text(report, profile)
+                 *parallel_text(profile)
                      ? " With several at work, the elapsed time may gain more or less than that."
                      : "");
     profile_show_flames(section, profile, "program_flame");
@@ -245,10 +232,10 @@ static void add_functions(section_t *section, const profile_t *profile)
 /* What is known of a program that could not be sampled. */
 static void present_plain_time(const json_t *plain, section_t *section)
 {
-    const char *const times = report_format(
-        section->report, "It took %s s elapsed, %s s user and %s s system.",
-        ROUNDED(json_get_number(plain, "elapsed_s")), ROUNDED(json_get_number(plain, "user_s")),
-        ROUNDED(json_get_number(plain, "system_s")));
+    const char *const times = phrase("It took %s s elapsed, %s s user and %s s system.",
+                                     ROUNDED(json_get_number(plain, "elapsed_s")),
+                                     ROUNDED(json_get_number(plain, "user_s")),
+                                     ROUNDED(json_get_number(plain, "system_s")));
     section_text(section, "%s", times);
     section_headline(section, "%s %s", section->headline ? section->headline : "Not measured.",
                      times);
@@ -261,9 +248,8 @@ void program_present_time(const program_t *program, section_t *section)
         present_plain_time(program_run(program, "plain"), section);
         return;
     }
-    report_t *const report = section->report;
-    section_headline(section, "%s%s%s", waiting_text(report, profile),
-                     hottest_text(report, profile), parallel_text(report, profile));
+    section_headline(section, "%s%s%s", waiting_text(profile), hottest_text(profile),
+                     parallel_text(profile));
     section_answer(section, "%s", section->headline);
     section_screen(section, SCREEN_HEADLINE | SCREEN_WARNINGS);
     add_doubts(section, profile);
@@ -310,22 +296,21 @@ static void advise(section_t *section, const profile_t *profile)
         remedy = "Install its debug symbols, or build it with `-g`";
     if (g_str_has_suffix(function->object, REPLACED_MARK))
         remedy = "The command replaced that file as it ran: build each program under its own name";
-    section_warning(section, "%s has no %s. %s.", report_code(section->report, name),
+    section_warning(section, "%s has no %s. %s.", phrase_code(name),
                     is_stripped ? "symbols, so its functions cannot be named" : "line numbers",
                     remedy);
 }
 
-static const char *loop_text(report_t *report, const profile_t *profile)
+static const char *loop_text(const profile_t *profile)
 {
     const profile_row_t *hottest = NULL;
     EACH (const profile_row_t, row, profile->rows[BY_LOOP])
         hottest = row->loop.seconds > (hottest ? hottest->loop.seconds : 0.0) ? row : hottest;
     if (!hottest)
         return "";
-    return report_format(report, " A loop in %s has %.1f%% of the time, and %s.",
-                         report_code(report, hottest->place.holder->name),
-                         percent(hottest->loop.seconds, profile->total),
-                         profile_vectors_text(report, hottest->loop));
+    return phrase(" A loop in %s has %.1f%% of the time, and %s.",
+                  phrase_code(hottest->place.holder->name),
+                  percent(hottest->loop.seconds, profile->total), phrase_vectors(hottest->loop));
 }
 
 /* Without its indentation; NULL if it was not saved. */
@@ -343,7 +328,6 @@ static const char *source_text(const profile_t *profile, const place_t *place)
 /* The hottest lines of the user's own source, for the screen. Gives a sentence on the first. */
 static const char *add_own_lines(section_t *section, const profile_t *profile)
 {
-    report_t *const report = section->report;
     g_autoptr(GString) listing = g_string_new(NULL);
     const char *sentence = "No source to show.";
     size_t shown = 0;
@@ -352,14 +336,14 @@ static const char *add_own_lines(section_t *section, const profile_t *profile)
         if (!text || shown == SCREEN_LINES || row->inclusive_pct.value < LEAST_SCREEN_PCT)
             continue;
         g_autofree char *file = g_path_get_basename(row->place.file->path);
-        const char *const where = report_format(report, "%s:%u", file, row->place.line);
+        const char *const where = phrase("%s:%u", file, row->place.line);
         const long letters = MIN(g_utf8_strlen(text, -1), SCREEN_SOURCE_LETTERS);
         g_autofree char *start = g_strdelimit(g_utf8_substring(text, 0, letters), "\n", ' ');
         g_string_append_printf(listing, "%5.1f%%  %s  %s%s\n", row->inclusive_pct.value, where,
                                start, text[strlen(start)] ? "..." : "");
         if (shown++ == 0)
-            sentence = report_format(report, "%s has %.1f%% of the time.",
-                                     report_code(report, where), row->inclusive_pct.value);
+            sentence =
+                phrase("%s has %.1f%% of the time.", phrase_code(where), row->inclusive_pct.value);
     }
     section_screen(section, SCREEN_HEADLINE | SCREEN_LISTINGS | SCREEN_ONLY);
     if (shown)
@@ -375,7 +359,7 @@ void program_present_lines(const program_t *program, section_t *section)
     profile_tabulate(report_add_table(report, "program_lines"), profile, BY_LINE, LISTED_ROWS);
     const table_t *const loops =
         profile_tabulate(report_add_table(report, "program_loops"), profile, BY_LOOP, LISTED_ROWS);
-    section_headline(section, "%s%s", add_own_lines(section, profile), loop_text(report, profile));
+    section_headline(section, "%s%s", add_own_lines(section, profile), loop_text(profile));
     advise(section, profile);
     if (profile->rows[BY_LOOP]->len == 0) {
         section_text(section, "No function has enough of the time to be shown line by line.");
