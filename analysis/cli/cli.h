@@ -15,7 +15,7 @@ action_t command_doctor, command_data;                                /* setup.c
 action_t command_gprof, command_perf, command_amdahl;                 /* readers.c */
 action_t command_lab, command_measure, command_worksheet;             /* lab.c */
 action_t command_check, command_autograder;                           /* check.c */
-action_t command_profile, command_compare, command_scale; /* program.c */
+action_t command_profile, command_compare, command_scale;             /* program.c */
 action_t command_race, command_sweep; /* each in the file of its name */
 
 typedef struct {

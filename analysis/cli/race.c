@@ -1,26 +1,16 @@
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+/* `plab race`: which files are raced, and what is printed. */
+#include "analysis/exercise/race.h"
 
 #include "analysis/class/class.h"
 #include "analysis/cli/cli.h"
-#include "analysis/core/results.h"
 #include "analysis/core/writer.h"
-#include "analysis/exercise/race.h"
-#include "analysis/lab/lab.h"
-#include "analysis/measure/study.h"
 #include "analysis/report/writers.h"
 
 /* The first whose file to edit has the name that `path` ends in; or NULL. */
 static const lab_exercise_t *exercise_editing(const lab_t *lab, const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
-    EACH (const lab_exercise_t, exercise, lab->exercises) {
-        if (g_str_equal(name, exercise->edit))
-            return exercise;
-    }
-    return NULL;
+    return FIND_BY(lab->exercises, const lab_exercise_t, edit, name);
 }
 
 /* By --exercise, as the lab's only one, or by the name of `path`, which may be NULL. */
@@ -28,7 +18,6 @@ static const lab_exercise_t *choose_exercise(const call_t *call, const lab_t *la
                                              GError **error)
 {
     const char *const wanted = call_text(call, "exercise");
-    g_autofree char *file = g_path_get_basename(path ? path : "");
     GString *const names = arena_string(call->arena);
     EACH (const lab_exercise_t, exercise, lab->exercises) {
         if (wanted ? g_ascii_strcasecmp(wanted, exercise->name) == 0
@@ -36,13 +25,12 @@ static const lab_exercise_t *choose_exercise(const call_t *call, const lab_t *la
             return exercise;
         list_append(names, ", ", "%s (%s)", exercise->name, exercise->edit);
     }
-    set_input_error(error, "%s%s%s; choose with --exercise, from %s",
-                    wanted ? "there is no exercise " : "the lab has several exercises",
-                    wanted ? wanted
-                    : path ? ", and none edits "
-                           : "",
-                    path && !wanted ? file : "", names->str);
-    return NULL;
+    if (wanted)
+        return null_input(error, "there is no exercise %s; choose with --exercise, from %s", wanted,
+                          names->str);
+    return null_input(error, "the lab has several exercises%s%s; choose with --exercise, from %s",
+                      path ? ", and none edits " : "",
+                      path ? arena_basename(call->arena, path) : "", names->str);
 }
 
 static bool write_new(const call_t *call, const lab_t *lab, GError **error)
@@ -68,27 +56,27 @@ static bool write_new(const call_t *call, const lab_t *lab, GError **error)
 
 static bool check_distinct(const char *const *words, GError **error)
 {
-    for (; words && *words; words++) {
-        if (g_strv_contains(words + 1, *words))
-            return fail_input(error, "\"%s\" is given twice; give it once", *words);
+    EACH (const char, word, words) {
+        if (g_strv_contains(words + word_index + 1, word))
+            return fail_input(error, "\"%s\" is given twice; give it once", word);
     }
     return true;
 }
 
 static bool check_request(const call_t *call, const race_request_t *request, GError **error)
 {
-    for (const char *const *cc = request->compilers; cc && *cc; cc++) {
-        if (!process_require(*cc, NULL))
+    EACH (const char, cc, request->compilers) {
+        if (!process_require(cc, NULL))
             return fail_input(error,
                               "--cc: there is no compiler \"%s\"; name one program, and pass "
                               "its options with --flags",
-                              *cc);
+                              cc);
     }
-    for (const char *const *flags = request->flags; flags && *flags; flags++) {
+    EACH (const char, flags, request->flags) {
         g_auto(GStrv) words = NULL;
-        if (!g_shell_parse_argv(*flags, NULL, &words, NULL) || *words[0] != '-')
+        if (!g_shell_parse_argv(flags, NULL, &words, NULL) || *words[0] != '-')
             return fail_input(
-                error, "--flags: \"%s\" is not a list of options, such as '-O2 -mavx2'", *flags);
+                error, "--flags: \"%s\" is not a list of options, such as '-O2 -mavx2'", flags);
     }
     const bool has_choices =
         (request->compilers && request->compilers[1]) || (request->flags && request->flags[1]);
@@ -115,7 +103,7 @@ static bool list_files(const call_t *call, race_request_t *request, GError **err
             return false;
         g_array_append_val(request->files, file);
         g_autofree char *whole = g_canonicalize_filename(paths[i] ? paths[i] : ".", NULL);
-        const char *const folder = arena_take(call->arena, g_path_get_dirname(whole));
+        const char *const folder = arena_dirname(call->arena, whole);
         first_folder = first_folder ? first_folder : folder;
         request->is_class |= !g_str_equal(folder, first_folder);
     }
@@ -146,10 +134,8 @@ static bool list_handin(const call_t *call, race_request_t *request, inbox_t *in
         race_file_t file = {exercise, is_own ? exercise->edit : handin->key,
                             handin_find_code(inbox, handin, request->lab, exercise->edit, &problem),
                             .student = is_own ? NULL : handin->key, .id = id};
-        if (problem && !error_is(problem, PLAB_ERROR_INPUT)) {
-            g_propagate_error(error, g_steal_pointer(&problem));
-            return false;
-        }
+        if (problem && !error_is(problem, PLAB_ERROR_INPUT))
+            return fail_from(error, problem);
         file.problem = problem ? arena_text(call->arena, problem->message) : NULL;
         if (file.path || (!is_own && !handin->is_stray))
             g_array_append_val(request->files, file);
@@ -184,10 +170,9 @@ static bool list_download(const call_t *call, race_request_t *request, GError **
 
 static bool names_a_download(const char *const *paths)
 {
-    for (; *paths; paths++) {
-        if (g_file_test(*paths, G_FILE_TEST_IS_DIR) ||
-            g_regex_match_simple("\\.(zip|tar|tgz|gz|bz2|xz|zst|7z)$", *paths,
-                                 G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    static pattern_t archive = {.source = "(?i)\\.(zip|tar|tgz|gz|bz2|xz|zst|7z)$"};
+    EACH (const char, path, paths) {
+        if (g_file_test(path, G_FILE_TEST_IS_DIR) || pattern_matches(&archive, path))
             return true;
     }
     return false;
@@ -220,7 +205,7 @@ static int tell_outcome(const call_t *call, const race_request_t *request, const
     bool is_scored = ranking != NULL;
     for (size_t row = 0; ranking && row < table_rows(ranking); row++) {
         is_scored &= !isnan(table_number(ranking, row, "points"));
-        if (g_strv_contains(ARGS("wrong", "failed"), table_text(ranking, row, "verdict")))
+        if (IS_ONE_OF(table_text(ranking, row, "verdict"), "wrong", "failed"))
             status = EXIT_WRONG_ANSWERS;
     }
     if (!is_scored) {

@@ -1,222 +1,185 @@
 /* An entry's section: whether it is right, and if not where it first went wrong; and its points. */
-#include <math.h>
-#include <string.h>
-
-#include "analysis/exercise/race.h"
+#include "analysis/exercise/standings.h"
 #include "analysis/report/method.h"
 #include "analysis/report/writers.h"
 
 enum { SHOWN_ATTEMPTS = 10 };
 
-static const char *said_text(const json_t *stop, const char *key)
+/* Below this, an error may be one of rounding. */
+static const double small_error = 1e-4;
+
+static const char *said(const stop_t *stop, const char *key)
 {
-    return json_get_text(json_object_get(stop, "said"), key);
+    return json_get_text(stop->said, key);
 }
 
 /* A driver writes numbers as text, since they may not be finite. */
-static double said_number(const json_t *stop, const char *key)
+static double said_number(const stop_t *stop, const char *key)
 {
-    return number_decimal(said_text(stop, key));
+    return number_decimal(said(stop, key));
 }
 
-static bool stage_is(const json_t *stop, race_stage_t stage)
+static const char *outcome_of(const stop_t *stop)
 {
-    return g_str_equal(json_get_text(stop, "stage"), race_stage_names[stage]);
-}
-
-static bool has_timed_out(const json_t *stop)
-{
-    return json_is_true(json_object_get(stop, "timed_out"));
-}
-
-double entry_max_error(const standing_t *standing)
-{
-    const json_t *const stop = standing_stop(standing, SCOPE_ALL);
-    return stop && !stage_is(stop, STAGE_ASAN) && !*json_get_text(stop, "message")
-               ? said_number(stop, "max_error")
-               : json_get_number(standing->record, "max_error");
-}
-
-static const char *outcome_of(const json_t *stop)
-{
-    if (!stop)
+    static const char *const of_stage[] = {[STAGE_READING] = "no file",
+                                           [STAGE_BUILDING] = "compile error",
+                                           [STAGE_TIMING] = "failed when timed",
+                                           [STAGE_COUNTING] = "failed when counted"};
+    if (!stop->is_out)
         return "right";
-    if (stop_is_wrong(stop))
-        return *json_get_text(stop, "asan_log") || *said_text(stop, "outside") ? "memory error"
-                                                                               : "wrong value";
-    if (stage_is(stop, STAGE_READING))
-        return "no file";
-    if (stage_is(stop, STAGE_BUILDING))
-        return "compile error";
-    if (stage_is(stop, STAGE_TIMING) || stage_is(stop, STAGE_COUNTING))
-        return stage_is(stop, STAGE_TIMING) ? "failed when timed" : "failed when counted";
-    if (has_timed_out(stop))
+    if (stop->is_wrong)
+        return *stop->asan_log || *said(stop, "outside") ? "memory error" : "wrong value";
+    if (of_stage[stop->stage])
+        return of_stage[stop->stage];
+    if (stop->timed_out)
         return "endless loop";
-    return *json_get_text(stop, "signal") ? "crash" : "early exit";
+    return *stop->signal ? "crash" : "early exit";
 }
 
-void entry_add_check(table_t *table, const standing_t *standing)
+static const char *variant_name(const standing_t *standing, size_t variant)
 {
-    for (size_t v = 0; v < standing->heat->variant_count; v++) {
-        const json_t *const stop = standing->stops[v];
-        const bool has_finding = *json_get_text(stop, "asan_log");
+    return json_as_text(json_array_get(json_at(standing->heat->record, "variants"), variant));
+}
+
+void entry_add_checks(table_t *table, const standing_t *standing)
+{
+    EACH (const stop_t, stop, FIRST_ROWS(standing->stops, standing->heat->variant_count)) {
         TABLE_ROW(table, SOURCE_OBSERVED, PUT("entry", standing->name),
-                  PUT("outcome", outcome_of(stop)), PUT("phase", said_text(stop, "phase")),
-                  PUT("element", said_text(stop, "element")),
-                  PUT("expected", said_number(stop, "expected")),
-                  PUT("got", said_number(stop, "got")), PUT("inputs", said_number(stop, "inputs")),
-                  PUT("outputs", said_number(stop, "outputs")),
-                  PUT("max_error", stop ? entry_max_error(standing)
-                                        : json_get_number(standing->record, "max_error")),
-                  PUT("asan", has_finding ? "error" : json_get_text(standing->record, "asan")),
+                  PUT("outcome", outcome_of(stop)), PUT("phase", said(stop, "phase")),
+                  PUT("element", said(stop, "element")),
+                  PUT("max_error", stop->is_out ? standing->max_error
+                                                : json_get_number(standing->record, "max_error")),
+                  PUT("asan", *stop->asan_log ? "error" : json_get_text(standing->record, "asan")),
                   PUT("exercise", standing->heat->exercise),
-                  PUT("variant", heat_variant(standing->heat, (int)v)));
+                  PUT("variant", variant_name(standing, stop_index)));
+        EACH (const char, key, ARGS("expected", "got", "inputs", "outputs"))
+            TABLE_SET(table, PUT(key, said_number(stop, key)));
     }
 }
 
-const char *race_message(report_t *report, const char *message)
+/*
+ * raw/ has the engine's words, which name the program by its path in a room that is gone, and the
+ * setting of every other study. Stored tables are audited against what this gives.
+ */
+const char *race_message(const char *message)
 {
-    g_autoptr(GRegex) program =
-        g_regex_new("^/\\S+ (?=was|failed|ran|ended|left|marked)", G_REGEX_RAW, 0, NULL);
-    g_autofree char *shorter = g_regex_replace_literal(program, message, -1, 0, "it ", 0, NULL);
-    g_autoptr(GString) text = g_string_new(shorter);
-    g_string_replace(text, "[limits]", "[race]", 0);
-    return report_message(report, text->str);
+    static pattern_t program = {.source = "^/\\S+ (?=was|failed|ran|ended|left|marked)"};
+    static pattern_t setting = {.source = "\\[limits\\]"};
+    g_autofree char *shorter = pattern_replace(&program, message, "it ");
+    g_autofree char *text = pattern_replace(&setting, shorter, "[race]");
+    return phrase_message(text);
 }
 
 /* ", on a layer of 37 inputs x 7 outputs", ", at size 64, in a timed run", or "". */
-static const char *setting_of(report_t *report, const standing_t *standing, const json_t *stop)
+static const char *setting_of(const standing_t *standing, const stop_t *stop)
 {
-    GString *const setting = arena_string(report->arena);
-    const char *const where = json_get_text(stop, "case");
-    const char *const dash = standing->heat->variant_count > 1 ? strrchr(where, '-') : NULL;
-    const bool has_workloads =
-        json_is_true(json_object_get(standing->heat->record, "has_workloads"));
-    if (*said_text(stop, "setting"))
-        g_string_append_printf(setting, ", %s", report_escape(report, said_text(stop, "setting")));
-    if (*where && (has_workloads || g_ascii_isdigit(dash ? dash[1] : *where)))
+    GString *const setting = arena_string(standing->raw->arena);
+    const char *const dash = standing->heat->variant_count > 1 ? strrchr(stop->where, '-') : NULL;
+    const char *const size = dash ? dash + 1 : stop->where;
+    const bool has_workloads = json_get_flag(standing->heat->record, "has_workloads");
+    if (*said(stop, "setting"))
+        g_string_append_printf(setting, ", %s", phrase_text(said(stop, "setting")));
+    if (*stop->where && (has_workloads || g_ascii_isdigit(*size)))
         g_string_append_printf(setting, ", %s %s", has_workloads ? "on" : "at size",
-                               report_escape(report, dash ? dash + 1 : where));
-    if (stage_is(stop, STAGE_TIMING) || stage_is(stop, STAGE_COUNTING))
-        g_string_append_printf(setting, ", in a %s run",
-                               stage_is(stop, STAGE_TIMING) ? "timed" : "counted");
+                               phrase_text(size));
+    if (stop->stage >= STAGE_TIMING)
+        g_string_append(setting,
+                        stop->stage == STAGE_TIMING ? ", in a timed run" : ", in a counted run");
     return setting->str;
 }
 
-static const char *value_text(report_t *report, const json_t *stop, const char *key)
+static const char *value_text(const stop_t *stop, const char *key)
 {
     const double value = said_number(stop, key);
-    return isnan(value) || !strpbrk(said_text(stop, key), ".e")
-               ? report_code(report, said_text(stop, key))
-               : report_format(report, "%.15g", value);
+    return isnan(value) || !strpbrk(said(stop, key), ".e") ? phrase_code(said(stop, key))
+                                                           : phrase("%.15g", value);
 }
 
-static const char *entry_fault(report_t *report, const standing_t *standing, int variant)
+static const char *fault_of(const standing_t *standing, const stop_t *stop)
 {
-    const json_t *const stop = standing->stops[variant];
-    const char *const subject = *said_text(stop, "phase") ? said_text(stop, "phase")
-                                                          : heat_variant(standing->heat, variant);
-    const char *const who = *subject ? report_code(report, subject) : "it";
-    const char *const setting = setting_of(report, standing, stop);
-    if (*json_get_text(stop, "message"))
-        return report_format(report, "**Failed**%s: %s.", setting,
-                             race_message(report, json_get_text(stop, "message")));
-    if (stage_is(stop, STAGE_BUILDING))
-        return has_timed_out(stop) ? "**Failed:** the compiler ran out of time."
-                                   : "**Failed:** it does not compile.";
-    if (*said_text(stop, "wrong"))
-        return report_format(report, "**Wrong:** %s %s%s.", who,
-                             report_escape(report, said_text(stop, "wrong")), setting);
-    if (*said_text(stop, "element"))
-        return report_format(report, "**Wrong:** %s gives %s = %s, where the baseline gives %s%s.",
-                             who, report_escape(report, said_text(stop, "element")),
-                             value_text(report, stop, "got"), value_text(report, stop, "expected"),
-                             setting);
-    if (stage_is(stop, STAGE_ASAN))
-        return report_format(report, "**Wrong:** AddressSanitizer found a memory error in %s%s.",
-                             who, setting);
-    if (has_timed_out(stop))
-        return report_format(report,
-                             "**Failed:** %s timed out after %g s%s. If that is no endless loop, "
-                             "raise `timeout_s` under `[race]`.",
-                             who, config_number(standing->raw->config, "race", "timeout_s"),
-                             setting);
-    if (*json_get_text(stop, "signal"))
-        return report_format(report, "**Failed:** %s crashed (%s)%s.", who,
-                             report_escape(report, json_get_text(stop, "signal")), setting);
-    return report_format(report, "**Failed:** %s ended the program, with exit status %.0f%s.", who,
-                         json_get_number(stop, "exit_status"), setting);
+    const char *const variant = variant_name(standing, (size_t)(stop - standing->stops));
+    const char *const part = *said(stop, "phase") ? said(stop, "phase") : variant;
+    const char *const who = *part ? phrase_code(part) : "it";
+    const char *const setting = setting_of(standing, stop);
+    if (*stop->message)
+        return phrase("**Failed**%s: %s.", setting, race_message(stop->message));
+    if (stop->stage == STAGE_BUILDING)
+        return stop->timed_out ? "**Failed:** the compiler ran out of time."
+                               : "**Failed:** it does not compile.";
+    if (*said(stop, "wrong"))
+        return phrase("**Wrong:** %s %s%s.", who, phrase_text(said(stop, "wrong")), setting);
+    if (*said(stop, "element"))
+        return phrase("**Wrong:** %s gives %s = %s, where the baseline gives %s%s.", who,
+                      phrase_text(said(stop, "element")), value_text(stop, "got"),
+                      value_text(stop, "expected"), setting);
+    if (stop->stage == STAGE_ASAN)
+        return phrase("**Wrong:** AddressSanitizer found a memory error in %s%s.", who, setting);
+    if (stop->timed_out)
+        return phrase("**Failed:** %s timed out after %g s%s. If that is no endless loop, raise "
+                      "`timeout_s` under `[race]`.",
+                      who, config_number(standing->raw->config, "race", "timeout_s"), setting);
+    if (*stop->signal)
+        return phrase("**Failed:** %s crashed (%s)%s.", who, phrase_text(stop->signal), setting);
+    return phrase("**Failed:** %s ended the program, with exit status %.0f%s.", who,
+                  stop->exit_status, setting);
 }
 
-static void add_hints(section_t *section, const standing_t *standing, const json_t *stop)
+static void add_hints(section_t *section, const standing_t *standing, const stop_t *stop)
 {
-    if (*said_text(stop, "hint"))
-        section_text(section, "%s", report_escape(section->report, said_text(stop, "hint")));
-    if (json_object_get(json_object_get(stop, "said"), "is_untagged"))
+    if (*said(stop, "hint"))
+        section_text(section, "%s", phrase_text(said(stop, "hint")));
+    if (json_at(stop->said, "is_untagged"))
         section_text(section,
                      "All that the program prints is compared, so your code must print nothing.");
-    if (*said_text(stop, "element") && !*said_text(stop, "wrong") &&
-        said_number(stop, "max_error") < 1e-4 && !json_object_get(standing->record, "cores"))
+    if (*said(stop, "element") && !*said(stop, "wrong") &&
+        said_number(stop, "max_error") < small_error && !json_at(standing->record, "cores"))
         section_text(section,
                      "The error there is %.2g, and the tolerance %g. A small term may be missing; "
                      "for `float` or an approximation, pass `--tolerance`.",
                      said_number(stop, "max_error"),
                      json_get_number(standing->heat->record, "tolerance"));
     /* In the words of gcc, and of clang. */
-    const char *const log = stage_is(stop, STAGE_BUILDING) ? json_get_text(stop, "log") : "";
-    if (strstr(log, "target specific option mismatch") || strstr(log, "target feature"))
+    if (stop->stage == STAGE_BUILDING && (strstr(stop->log, "target specific option mismatch") ||
+                                          strstr(stop->log, "target feature")))
         section_text(section,
                      "These intrinsics need an instruction set that is not switched on: pass "
                      "`--flags -march=native`, or put `__attribute__((target(\"avx2,fma\")))` on "
                      "the functions that use them.");
-}
 
-/* ASan's first paragraph has the error and its stack; of a log, all that was kept. */
-static void add_log(section_t *section, const json_t *stop)
-{
-    const char *const finding = json_get_text(stop, "asan_log");
-    const char *const gap = strstr(finding, "\n\n");
-    g_autofree char *start = g_strndup(finding, gap ? (size_t)(gap - finding) : strlen(finding));
-    g_autofree char *safe =
-        g_strchomp(terminal_escape(*start ? start : json_get_text(stop, "log")));
-    if (*safe)
-        section_listing(section, safe);
+    /* ASan's first paragraph has the error and its stack; of a log, all that was kept. */
+    g_auto(GStrv) paragraphs = g_strsplit(stop->asan_log, "\n\n", 2);
+    g_autofree char *log = g_strchomp(terminal_escape(*paragraphs ? *paragraphs : stop->log));
+    if (*log)
+        section_listing(section, log);
 }
 
 static void say_right(section_t *section, const standing_t *standing, const char *which)
 {
-    report_t *const report = section->report;
-    const json_t *const record = standing->record;
     const json_t *const heat = standing->heat->record;
-    const char *const asan = json_get_text(record, "asan");
-    const char *const passed = json_get_text(record, "passed");
-    const double error = json_get_number(record, "max_error");
-    section_text(section, "**Right**%s on %s%s%s. %s", which,
-                 *passed ? report_format(report, "%s, and on ", report_escape(report, passed)) : "",
-                 json_is_true(json_object_get(heat, "has_seed")) ? "fresh inputs in every run"
-                                                                 : "the exercise's inputs",
-                 error > 0.0 ? report_format(report, ": the largest error is %.2g, of %g allowed",
-                                             error, json_get_number(heat, "tolerance"))
-                             : "",
-                 g_str_equal(asan, "clean") ? "ASan found nothing."
-                                            : report_format(report, "Not checked by ASan: %s.",
-                                                            report_escape(report, asan)));
+    const char *const asan = json_get_text(standing->record, "asan");
+    const char *const passed = json_get_text(standing->record, "passed");
+    const double error = json_get_number(standing->record, "max_error");
+    section_text(
+        section, "**Right**%s on %s%s%s. %s", which,
+        *passed ? phrase("%s, and on ", phrase_text(passed)) : "",
+        json_get_flag(heat, "has_seed") ? "fresh inputs in every run" : "the exercise's inputs",
+        error > 0.0 ? phrase(": the largest error is %.2g, of %g allowed", error,
+                             json_get_number(heat, "tolerance"))
+                    : "",
+        g_str_equal(asan, "clean") ? "ASan found nothing."
+                                   : phrase("Not checked by ASan: %s.", phrase_text(asan)));
 }
 
 static void add_checks(section_t *section, const standing_t *standing)
 {
-    const heat_t *const heat = standing->heat;
     const char *last = "";
-    for (size_t v = 0; v < heat->variant_count; v++) {
-        const char *const fault =
-            standing->stops[v] ? entry_fault(section->report, standing, (int)v) : last;
+    EACH (const stop_t, stop, FIRST_ROWS(standing->stops, standing->heat->variant_count)) {
         /* A file that does not compile stops all of its variants in the same way. */
-        if (g_str_equal(fault, last))
+        if (!stop->is_out || g_str_equal(fault_of(standing, stop), last))
             continue;
-        section_text(section, "%s", fault);
-        add_hints(section, standing, standing->stops[v]);
-        add_log(section, standing->stops[v]);
-        last = fault;
+        last = fault_of(standing, stop);
+        section_text(section, "%s", last);
+        add_hints(section, standing, stop);
     }
     if (standing->rank)
         say_right(section, standing, *last ? " in its other variants," : "");
@@ -229,74 +192,61 @@ static void add_checks(section_t *section, const standing_t *standing)
                            "of checks.");
 }
 
-/* "64: L1 misses at most 300" */
-const char *entry_rule(report_t *report, const heat_t *heat, const earning_t *earning)
+static const char *bound_text(const heat_t *heat, double bound)
 {
-    static const char *const nouns[SCORE_KINDS] = {"Speedup", "Instructions", "L1 misses",
-                                                   "Last-level misses", "Mispredictions"};
-    const award_t *const award = &earning->award;
-    const bool is_speedup = heat->score == SCORE_SPEEDUP;
-    const char *const from = is_speedup ? report_format(report, "%g", award->from)
-                                        : report_format(report, "%s", GROUPED(award->from));
-    const char *const to = is_speedup ? report_format(report, "%g", award->to)
-                                      : report_format(report, "%s", GROUPED(award->to));
-    const char *const label = heat_label(heat, earning->scope);
-    const char *const start = g_str_equal(label, "all") ? "" : report_format(report, "%s: ", label);
-    const char *const noun = nouns[heat->score];
+    return heat->is_counted ? phrase("%s", GROUPED(bound)) : phrase("%g", bound);
+}
+
+/* "64: L1 misses at most 300" */
+const char *entry_rule(const heat_t *heat, const award_t *award, const char *label)
+{
+    const char *const start = g_str_equal(label, "all") ? "" : phrase("%s: ", label);
+    const char *const noun = scores[heat->score].noun;
+    const char *const from = bound_text(heat, award->from);
+    const char *const to = bound_text(heat, award->to);
     switch (award->kind) {
     case AWARD_RIGHT:
-        return report_format(report, "%sRight", start);
+        return phrase("%sRight", start);
     case AWARD_AT:
-        return report_format(report, "%s%s %s %s", start, noun, is_speedup ? "of" : "at most",
-                             from);
+        return phrase("%s%s %s %s", start, noun, heat->is_counted ? "at most" : "of", from);
     case AWARD_SLIDING:
-        return report_format(report, "%s%s from %s %s to %s", start, noun, from,
-                             is_speedup ? "up" : "down", to);
+        return phrase("%s%s from %s %s to %s", start, noun, from, heat->is_counted ? "down" : "up",
+                      to);
     default:
-        return report_format(report, "%s%s between %s and %s", start, noun, from, to);
+        return phrase("%s%s between %s and %s", start, noun, from, to);
     }
 }
 
-const char *entry_headline(report_t *report, const standing_t *standing)
+const char *entry_headline(const standing_t *standing)
 {
-    const heat_t *const heat = standing->heat;
-    for (size_t v = 0; v < heat->variant_count; v++) {
-        if (standing->stops[v])
-            return entry_fault(report, standing, (int)v);
-    }
-    if (heat->score != SCORE_SPEEDUP)
-        return report_format(
-            report, "**Right**, with %s %s; the baseline has %s.", GROUPED(standing->score),
-            report_escape(report, score_names[heat->score]), GROUPED(heat->baseline->score));
-    const speed_verdict_t verdict = standing_speed(standing, SCOPE_ALL, NULL);
-    const char *const figure = method_figure(report, standing_speedup(standing, SCOPE_ALL, NULL));
-    if (verdict == SPEED_UNCLEAR)
-        return report_format(report, "**Unclear** overall: the speedup is %s, which may be none.",
-                             figure);
-    return report_format(report, "**%s** overall: the speedup is %s.",
-                         verdict == SPEED_FASTER ? "Faster" : "Slower", figure);
-}
-
-static const table_t *points_view(report_t *report, const standing_t *standing)
-{
-    const heat_t *const heat = standing->heat;
-    table_t *const table = report_add_view(
-        report, heat->score == SCORE_SPEEDUP ? "race_points_view" : "race_counted_points_view",
-        NULL);
-    EACH (const earning_t, earning, standing->earnings) {
-        const bool has_score = earning->award.kind != AWARD_RIGHT;
-        TABLE_ROW(table, has_score ? heat_score_source(heat) : SOURCE_OBSERVED,
-                  PUT("rule", entry_rule(report, heat, earning)),
-                  PUT("score", has_score ? earning->score : NAN),
-                  PUT("baseline", has_score ? standing_score(heat->baseline, earning->scope) : NAN),
-                  PUT("points", earning->earned), PUT("max_points", earning->award.points));
-    }
-    return table;
+    const result_t *const overall = &standing->overall;
+    if (overall->stop)
+        return fault_of(standing, overall->stop);
+    if (standing->heat->is_counted)
+        return phrase("**Right**, with %s %s; the baseline has %s.", GROUPED(overall->score),
+                      phrase_text(score_names[standing->heat->score]),
+                      GROUPED(overall->baseline_score));
+    const char *const figure = phrase_figure(overall->speedup);
+    if (overall->speed == SPEED_UNCLEAR)
+        return phrase("**Unclear** overall: the speedup is %s, which may be none.", figure);
+    return phrase("**%s** overall: the speedup is %s.",
+                  overall->speed == SPEED_FASTER ? "Faster" : "Slower", figure);
 }
 
 static void add_points(section_t *section, const standing_t *standing)
 {
-    report_t *const report = section->report;
+    const heat_t *const heat = standing->heat;
+    table_t *const view = report_add_view(
+        section->report, heat->is_counted ? "race_counted_points_view" : "race_points_view", NULL);
+    EACH (const earning_t, earning, standing->earnings) {
+        const result_t result = standing_result(standing, earning->scope, NULL);
+        const bool has_score = earning->award.kind != AWARD_RIGHT;
+        TABLE_ROW(view, has_score ? scores[heat->score].source : SOURCE_OBSERVED,
+                  PUT("rule", entry_rule(heat, &earning->award, result.label)),
+                  PUT("points", earning->earned), PUT("max_points", earning->award.points));
+        if (has_score)
+            TABLE_SET(view, PUT("score", result.score), PUT("baseline", result.baseline_score));
+    }
     if (standing->unconfirmed > 0.0)
         section_warning(section,
                         "Timed from outside, it took %.2f times as long as it says itself, so the "
@@ -310,7 +260,7 @@ static void add_points(section_t *section, const standing_t *standing)
                         "constructor, or in another thread or process?",
                         GROUPED(standing->hidden_instructions));
     if (standing->rank)
-        section_table(section, points_view(report, standing));
+        section_table(section, view);
     section_text(section, "**Points:** %s of %s.", ROUNDED(standing->points),
                  ROUNDED(standing->max_points));
 }
@@ -318,51 +268,46 @@ static void add_points(section_t *section, const standing_t *standing)
 static void add_attempts(section_t *section, const standing_t *standing)
 {
     const heat_t *const heat = standing->heat;
-    const json_t *const attempts = json_object_get(measured_notes(standing->raw), "attempts");
-    g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    for (size_t i = json_array_size(attempts); i-- > 0 && shown->len < SHOWN_ATTEMPTS;) {
-        if (g_str_equal(json_get_text(json_array_get(attempts, i), "exercise"), heat->exercise))
-            g_ptr_array_insert(shown, 0, json_array_get(attempts, i));
+    g_autoptr(GPtrArray) attempts = g_ptr_array_new();
+    EACH (json_t, attempt, json_at(measured_notes(standing->raw), "attempts")) {
+        if (g_str_equal(json_get_text(attempt, "exercise"), heat->exercise))
+            g_ptr_array_add(attempts, attempt);
     }
-    if (shown->len == 0 || heat->is_crowded)
+    if (attempts->len == 0 || heat->is_crowded)
         return;
-    table_t *const view = report_add_view(section->report, "race_attempts_view", NULL);
-    table_hide_column(view, heat->score == SCORE_SPEEDUP ? "count" : "speedup");
-    table_set_heading(view, "count", score_names[heat->score]);
-    EACH (const json_t, attempt, shown)
-        TABLE_ROW(view, heat_score_source(heat), PUT("time", json_get_text(attempt, "time")),
-                  PUT("entry", json_get_text(attempt, "entry")),
-                  PUT("verdict", json_get_text(attempt, "verdict")),
-                  PUT("speedup", json_get_number(attempt, "score")),
-                  PUT("count", json_get_number(attempt, "score")),
-                  PUT("points", json_get_number(attempt, "points")));
-    TABLE_ROW(view, heat_score_source(heat), PUT("time", "this one"), PUT("entry", standing->name),
-              PUT("verdict", standing_verdict(standing, SCOPE_ALL)),
-              PUT("speedup", standing->score), PUT("count", standing->score),
-              PUT("points", standing->points));
-    section_table(section, view);
+    table_t *const view = section_add_view(
+        section, heat->is_counted ? "race_counted_attempts_view" : "race_attempts_view", NULL);
+    if (heat->is_counted)
+        table_set_heading(view, "score", score_names[heat->score]);
+    EACH (const json_t, attempt, attempts) {
+        if (attempt_index + SHOWN_ATTEMPTS < attempts->len)
+            continue;
+        table_row(view, scores[heat->score].source);
+        table_offer_json(view, attempt);
+    }
+    result_add_row(view, scores[heat->score].source, standing, &standing->overall);
+    TABLE_SET(view, PUT("time", "this one"));
 }
 
-bool entry_present(section_t *section, const standing_t *standing, table_t *loops, GError **error)
+void entry_present(section_t *section, const standing_t *standing, table_t *loops)
 {
-    report_t *const report = section->report;
     const char *const cc = json_get_text(standing->record, "cc");
     const char *const flags = json_get_text(standing->record, "flags");
-    section_headline(section, "%s", entry_headline(report, standing));
+    section_headline(section, "%s", entry_headline(standing));
     if (*cc && *flags)
-        section_text(section, "Compiled by %s with %s.", report_code(report, cc),
-                     report_code(report, flags));
+        section_text(section, "Compiled by %s with %s.", phrase_code(cc), phrase_code(flags));
     section_screen(section, SCREEN_ALL);
     add_checks(section, standing);
-    if (!standing_stop(standing, SCOPE_ALL))
+    if (!standing->overall.stop)
         section_text(section, "%s", section->headline);
-    if (standing->rank)
+    if (standing->rank) {
         speed_present(section, standing);
-    if (standing->rank && !remarks_present(section, standing, loops, error))
-        return false;
+        remarks_present(section, standing, loops);
+    }
     section_screen(section, SCREEN_ALL);
     add_points(section, standing);
     add_attempts(section, standing);
     section_screen(section, 0);
-    return !standing->rank || speed_present_code(section, standing, error);
+    if (standing->rank)
+        speed_present_code(section, standing);
 }

@@ -1,8 +1,5 @@
 /* What the compiler made of an entry's loops. */
-#include <string.h>
-
-#include "analysis/exercise/race.h"
-#include "common/text.h"
+#include "analysis/exercise/standings.h"
 
 enum {
     LINE_BYTE_LIMIT = 8192,
@@ -10,39 +7,27 @@ enum {
     NAMED_LINES = 12,
 };
 
-static pattern_t remark_line = {
-    .source = "^(.+?):([0-9]{1,9}):[0-9]+: (optimized|missed|remark): +(.*?)(?: \\[-R[^ ]*\\])?$"};
-
 /* gcc names a loop and then gives the reason; clang gives the reasons first. */
 typedef struct {
+    arena_t *arena;
     GArray *loops;
-    unsigned awaiting; /* gcc: the line of the loop whose reason comes next, or 0 */
-    char *reason;      /* clang: the first reason since the last loop, or NULL */
+    double awaiting;    /* gcc: the line of the loop whose reason comes next, or 0 */
+    const char *reason; /* clang: the first reason since the last loop, or NULL */
 } reader_t;
 
-static void loop_clear(void *loop)
+/* `line` 0 is a loop of another file. A loop keeps its first remark, until one is of success. */
+static void note_loop(reader_t *reader, double line, bool is_vectorised, const char *remark)
 {
-    g_free(((loop_remark_t *)loop)->remark);
-}
-
-/* `line` 0 is a loop of another file. */
-static void note_loop(reader_t *reader, unsigned line, bool is_vectorised, const char *remark)
-{
-    guint at = 0;
-    while (at < reader->loops->len && g_array_index(reader->loops, loop_remark_t, at).line < line)
-        at++;
-    if (at == reader->loops->len || g_array_index(reader->loops, loop_remark_t, at).line != line) {
-        if (line == 0 || reader->loops->len == REMARK_LOOP_LIMIT)
-            return;
-        const loop_remark_t added = {.line = line, .remark = g_strdup("")};
-        g_array_insert_val(reader->loops, at, added);
-    }
-    loop_remark_t *const loop = &g_array_index(reader->loops, loop_remark_t, at);
-    if (is_vectorised == loop->is_vectorised ? *loop->remark : loop->is_vectorised)
+    EACH (loop_remark_t, loop, reader->loops) {
+        if (loop->line != line)
+            continue;
+        if (is_vectorised == loop->is_vectorised ? !*loop->remark : is_vectorised)
+            *loop = (loop_remark_t){line, is_vectorised, arena_text(reader->arena, remark)};
         return;
-    g_free(loop->remark);
-    loop->remark = g_strdup(remark);
-    loop->is_vectorised = is_vectorised;
+    }
+    if (line > 0 && reader->loops->len < REMARK_LOOP_LIMIT)
+        APPEND(reader->loops, loop_remark_t, line, is_vectorised,
+               arena_text(reader->arena, remark));
 }
 
 static const char *after(const char *text, const char *prefix)
@@ -50,53 +35,51 @@ static const char *after(const char *text, const char *prefix)
     return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : text;
 }
 
-static void read_gcc(reader_t *reader, unsigned line, const char *words)
+static void read_gcc(reader_t *reader, double line, const char *words)
 {
-    const unsigned awaiting = reader->awaiting;
-    reader->awaiting = 0;
-    if (g_str_has_prefix(words, "loop vectorized")) {
-        note_loop(reader, line, true, words);
-    } else if (g_str_has_prefix(words, "couldn't vectorize loop")) {
+    const bool is_missed = g_str_has_prefix(words, "couldn't vectorize loop");
+    if (is_missed)
         note_loop(reader, line, false, "");
-        reader->awaiting = line;
-    } else {
-        note_loop(reader, awaiting, false, after(words, "not vectorized: "));
-    }
+    else if (g_str_has_prefix(words, "loop vectorized"))
+        note_loop(reader, line, true, words);
+    else
+        note_loop(reader, reader->awaiting, false, after(words, "not vectorized: "));
+    reader->awaiting = is_missed ? line : 0;
 }
 
-static void read_clang(reader_t *reader, unsigned line, const char *words)
+static void read_clang(reader_t *reader, double line, const char *words)
 {
     const char *const reason = after(words, "loop not vectorized: ");
     if (reason != words) {
-        if (!reader->reason)
-            reader->reason = g_strdup(reason);
+        reader->reason = reader->reason ? reader->reason : arena_text(reader->arena, reason);
         return;
     }
-    g_autofree char *given = g_steal_pointer(&reader->reason);
     if (g_str_has_prefix(words, "vectorized loop"))
         note_loop(reader, line, true, words);
     else if (g_str_has_prefix(words, "loop not vectorized"))
-        note_loop(reader, line, false, given ? given : "");
+        note_loop(reader, line, false, reader->reason ? reader->reason : "");
     else if (strstr(words, "vectorization"))
         note_loop(reader, line, false, words);
+    reader->reason = NULL;
 }
 
-GArray *remarks_parse(char *text, const char *file)
+/* NOLINTNEXTLINE(readability-non-const-parameter): lines_next cuts the text up */
+GArray *remarks_parse(arena_t *arena, char *text, const char *file)
 {
-    reader_t reader = {.loops = g_array_new(false, false, sizeof(loop_remark_t))};
-    g_array_set_clear_func(reader.loops, loop_clear);
-    lines_t lines = {0};
-    for (lines.rest = text; lines_next(&lines);) {
-        if (strlen(lines.line) > LINE_BYTE_LIMIT)
-            continue;
-        g_auto(GStrv) parts = pattern_groups(&remark_line, lines.line);
+    /* The groups: the file, the line, gcc's word for a remark or clang's, and the remark. */
+    static pattern_t form = {.source = "^(.+?):([0-9]{1,9}):[0-9]+: (optimized|missed|remark): "
+                                       "+(.*?)(?: \\[-R[^ ]*\\])?$"};
+    reader_t reader = {arena, .loops = arena_array(arena, sizeof(loop_remark_t))};
+    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
+        g_auto(GStrv) parts =
+            strlen(lines.line) <= LINE_BYTE_LIMIT ? pattern_groups(&form, lines.line) : NULL;
         if (!parts)
             continue;
         const bool is_ours = g_str_equal(after(parts[1], "./"), after(file, "./"));
-        const unsigned line = is_ours ? (unsigned)g_ascii_strtoull(parts[2], NULL, 10) : 0;
+        const double line = is_ours ? number_decimal(parts[2]) : 0;
         (g_str_equal(parts[3], "remark") ? read_clang : read_gcc)(&reader, line, parts[4]);
     }
-    g_free(reader.reason);
+    SORT_BY(reader.loops, loop_remark_t, line, SORT_RISING);
     return reader.loops;
 }
 
@@ -142,8 +125,7 @@ static bool has_intrinsics(const char *start)
     return pattern_matches(&intrinsic, body);
 }
 
-static void add_rows(table_t *table, const standing_t *standing, const GArray *loops,
-                     const char *source)
+static void add_rows(table_t *table, const char *entry, const GArray *loops, const char *source)
 {
     unsigned line = 1;
     EACH (const loop_remark_t, loop, loops) {
@@ -154,61 +136,52 @@ static void add_rows(table_t *table, const standing_t *standing, const GArray *l
         const char *const code = source + strspn(source, " \t");
         g_autofree char *start =
             g_strchomp(g_utf8_make_valid(code, (gssize)MIN(strcspn(code, "\n"), CODE_BYTES)));
-        const bool is_by_hand = !loop->is_vectorised && has_intrinsics(code);
-        TABLE_ROW(table, SOURCE_OBSERVED, PUT("entry", standing->name), PUT("line", loop->line),
-                  PUT("code", start),
-                  PUT("vectorised", is_by_hand            ? "by hand"
-                                    : loop->is_vectorised ? "yes"
-                                                          : "no"),
-                  PUT("remark", loop->remark),
-                  PUT("meaning", is_by_hand ? "it uses intrinsics" : meaning_of(loop)));
+        TABLE_ROW(table, SOURCE_OBSERVED, PUT("entry", entry), PUT("line", line),
+                  PUT("code", start), PUT("vectorised", loop->is_vectorised ? "yes" : "no"),
+                  PUT("remark", loop->remark), PUT("meaning", meaning_of(loop)));
+        if (!loop->is_vectorised && has_intrinsics(code))
+            TABLE_SET(table, PUT("vectorised", "by hand"), PUT("meaning", "it uses intrinsics"));
     }
 }
 
 /* "lines 16, 35, 46", or "none" */
-static const char *lines_where(report_t *report, const table_t *table, size_t first,
-                               const char *vectorised)
+static const char *lines_where(const table_t *table, size_t first, const char *vectorised)
 {
-    GString *const list = arena_string(report->arena);
+    g_autoptr(GString) list = g_string_new(NULL);
     size_t count = 0;
     for (size_t row = first; row < table_rows(table); row++) {
         if (g_str_equal(table_text(table, row, "vectorised"), vectorised) && count++ < NAMED_LINES)
             list_append(list, ", ", "%.0f", table_number(table, row, "line"));
     }
-    return count == 0 ? "none"
-                      : report_format(report, "line%s %s%s", plural(count), list->str,
-                                      count > NAMED_LINES ? " and more" : "");
+    if (count == 0)
+        return "none";
+    return phrase("line%s %s%s", plural(count), list->str, count > NAMED_LINES ? " and more" : "");
 }
 
-bool remarks_present(section_t *section, const standing_t *standing, table_t *table, GError **error)
+void remarks_present(section_t *section, const standing_t *standing, table_t *table)
 {
-    report_t *const report = section->report;
-    const char *const name = report_format(report, "e%zu.remarks", standing->index);
-    if (!raw_has(standing->raw, name))
-        return true;
-    g_autofree char *remarks = raw_text(standing->raw, name, error);
-    g_autofree char *source =
-        remarks ? raw_text(standing->raw, report_format(report, "e%zu.c", standing->index), error)
-                : NULL;
-    if (!source)
-        return false;
-    g_autoptr(GArray) loops = remarks_parse(remarks, json_get_text(standing->record, "path"));
+    const raw_t *const raw = standing->raw;
+    const char *const name = phrase("e%zu.remarks", standing->index);
+    if (!raw_has(raw, name))
+        return;
+    g_autofree char *remarks = raw_text(raw, name, raw_error(raw));
+    g_autofree char *source = raw_text(raw, phrase("e%zu.c", standing->index), raw_error(raw));
+    if (!remarks || !source)
+        return;
     const size_t first = table_rows(table);
-    add_rows(table, standing, loops, source);
+    const char *const file = json_get_text(standing->record, "path");
+    add_rows(table, standing->name, remarks_parse(raw->arena, remarks, file), source);
     if (table_rows(table) == first) {
         section_text(section, "The compiler remarked on no loop of this file: with these flags it "
                               "may not try to vectorise.");
-        return true;
+        return;
     }
-    const char *const by_hand = lines_where(report, table, first, "by hand");
+    const char *const by_hand = lines_where(table, first, "by hand");
     section_text(section, "Loops that the compiler vectorised: %s.%s Not vectorised: %s.",
-                 lines_where(report, table, first, "yes"),
-                 g_str_equal(by_hand, "none")
-                     ? ""
-                     : report_format(report, " Vectorised by hand: %s.", by_hand),
-                 lines_where(report, table, first, "no"));
+                 lines_where(table, first, "yes"),
+                 g_str_equal(by_hand, "none") ? "" : phrase(" Vectorised by hand: %s.", by_hand),
+                 lines_where(table, first, "no"));
     section_screen(section, 0);
     section_rows(section, table, first, table_rows(table) - first);
     section_text(section, "Usually only inner loops can be vectorised.");
-    return true;
 }

@@ -3,13 +3,9 @@
  * less the parts that this machine does not allow. Those tools do all of the confining.
  */
 #include <pwd.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "analysis/core/files.h"
-#include "analysis/exercise/race.h"
+#include "analysis/exercise/field.h"
 
 enum {
     /* No limit on processes holds for root, so its rooms get IDs that distributions leave free. */
@@ -20,30 +16,15 @@ enum {
     CPU_TIMEOUTS = 4, /* a check has as many threads */
 };
 
-static const char *const system_paths[] = {"/usr",
-                                           "/bin",
-                                           "/sbin",
-                                           "/lib",
-                                           "/lib32",
-                                           "/lib64",
-                                           "/etc/ld.so.cache",
-                                           "/etc/alternatives",
-                                           "/sys/devices/system/cpu",
-                                           "/sys/bus/event_source/devices",
-                                           NULL};
+static const char system_paths[] =
+    "/usr:/bin:/sbin:/lib:/lib32:/lib64:/etc/ld.so.cache:"
+    "/etc/alternatives:/sys/devices/system/cpu:/sys/bus/event_source/devices";
 
 /* All else of our environment stays outside, since it may hold secrets. */
 static const char *const passed_variables[] = {"PATH",         "LD_LIBRARY_PATH", "CPATH",
                                                "LIBRARY_PATH", "VALGRIND_LIB",    NULL};
 
-static void add_word(GPtrArray *argv, const char *format, ...) G_GNUC_PRINTF(2, 3);
-static void add_word(GPtrArray *argv, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(argv, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
+#define add_word(argv, ...) g_ptr_array_add(argv, g_strdup_printf(__VA_ARGS__))
 
 static bool is_under(const char *path, const char *folder)
 {
@@ -125,31 +106,30 @@ static void add_limits(GPtrArray *argv, const room_t *room, double timeout_s)
     const sandbox_t *const sandbox = room->sandbox;
     args_add(argv, ARGS("prlimit", "--core=0"));
     add_word(argv, "--fsize=%zu", RAW_FILE_LIMIT);
-    /* We keep the time ourselves. This ends a process that has left its group, with no bubblewrap.
-     */
+    /* We keep the time ourselves. With no bubblewrap, this ends a process that left its group. */
     if (timeout_s > 0.0)
         add_word(argv, "--cpu=%.0f", CPU_TIMEOUTS * timeout_s + 1.0);
     if (!room->is_sanitised)
-        add_word(argv, "--as=%zu", config_size(sandbox->config, "race", "memory_mib") * MIB);
+        add_word(argv, "--as=%zu", config_size(sandbox->plan->config, "race", "memory_mib") * MIB);
     /* With no sandbox or user of its own, a larger limit would count the user's other programs. */
     if (room->wrapper.is_alone)
         args_add(argv, ARGS("--nproc=1"));
     else if (sandbox->has_bubblewrap || sandbox->changes_user)
-        add_word(argv, "--nproc=%zu", config_size(sandbox->config, "race", "processes"));
+        add_word(argv, "--nproc=%zu", config_size(sandbox->plan->config, "race", "processes"));
 }
 
 static void add_environment(GPtrArray *argv, const room_t *room, const process_t *process)
 {
     const sandbox_t *const sandbox = room->sandbox;
     args_add(argv, ARGS("env", "-i", "LC_ALL=C", "HOME=/tmp", "LD_BIND_NOW=1"));
-    for (const char *const *name = passed_variables; *name; name++) {
-        if (g_getenv(*name))
-            add_word(argv, "%s=%s", *name, g_getenv(*name));
+    EACH (const char, name, passed_variables) {
+        if (g_getenv(name))
+            add_word(argv, "%s=%s", name, g_getenv(name));
     }
     if (room->is_sanitised)
         add_word(argv,
                  "ASAN_OPTIONS=detect_leaks=0:color=never:print_legend=0:hard_rss_limit_mb=%zu",
-                 2 * config_size(sandbox->config, "race", "memory_mib"));
+                 2 * config_size(sandbox->plan->config, "race", "memory_mib"));
     args_add(argv, process->env);
     add_word(argv, "TMPDIR=%s",
              sandbox->has_bubblewrap || sandbox->changes_user ? "/tmp" : g_get_tmp_dir());
@@ -186,14 +166,13 @@ static GStrv room_command(const wrapper_t *wrapper, const process_t *process)
     return (GStrv)g_ptr_array_free(argv, false);
 }
 
-room_t *sandbox_room(const sandbox_t *sandbox, collector_t *collector)
+room_t *sandbox_room(const sandbox_t *sandbox)
 {
     static int count;
-    room_t *const room = ARENA_NEW(sandbox->arena, room_t, 1);
-    *room = (room_t){
-        {.command = room_command}, sandbox, .number = (unsigned)g_atomic_int_add(&count, 1)};
+    room_t *const room = ARENA_MAKE(sandbox->plan->arena, room_t, {.command = room_command},
+                                    sandbox, .number = (unsigned)g_atomic_int_add(&count, 1));
     /* All of one length, since a path's length moves the stack, and with that the misses. */
-    room->folder = collector_scratch_path(collector, RACE_ROOM "%06u", room->number);
+    room->folder = collector_scratch_path(sandbox->plan->collector, RACE_ROOM "%06u", room->number);
     return room;
 }
 
@@ -209,8 +188,8 @@ bool room_set_building(room_t *room, bool is_being_built, GError **error)
 
 static void add_real_path(const sandbox_t *sandbox, GPtrArray *paths, const char *path)
 {
-    char *const real = arena_keep(sandbox->arena, realpath(path, NULL), free);
-    if (real && !g_ptr_array_find_with_equal_func(paths, real, g_str_equal, NULL))
+    char *const real = arena_keep(sandbox->plan->arena, realpath(path, NULL), free);
+    if (real && !texts_contain(paths, real))
         g_ptr_array_add(paths, real);
 }
 
@@ -224,11 +203,12 @@ void sandbox_show_file(sandbox_t *sandbox, const char *path)
 void sandbox_show_compiler(sandbox_t *sandbox, const char *cc)
 {
     g_autofree char *found = process_find(cc);
-    const char *const real = arena_keep(sandbox->arena, found ? realpath(found, NULL) : NULL, free);
+    const char *const real =
+        arena_keep(sandbox->plan->arena, found ? realpath(found, NULL) : NULL, free);
     if (!real || is_visible(sandbox, real))
         return;
     g_autofree char *folder = g_path_get_dirname(real);
-    char *const prefix = arena_take(sandbox->arena, g_path_get_dirname(folder));
+    char *const prefix = arena_dirname(sandbox->plan->arena, folder);
     if (g_str_has_suffix(folder, "/bin") && !is_under(g_get_home_dir(), prefix) &&
         !is_under(g_get_tmp_dir(), prefix))
         g_ptr_array_add(sandbox->visible, prefix);
@@ -236,25 +216,25 @@ void sandbox_show_compiler(sandbox_t *sandbox, const char *cc)
 
 static void list_paths(sandbox_t *sandbox, const race_request_t *request)
 {
-    arena_t *const arena = sandbox->arena;
-    for (const char *const *path = system_paths; *path; path++)
-        g_ptr_array_add(sandbox->visible, (void *)*path);
+    arena_t *const arena = sandbox->plan->arena;
+    EACH (char, path, arena_split(arena, system_paths, ":"))
+        g_ptr_array_add(sandbox->visible, path);
     g_ptr_array_add(sandbox->visible, arena_take(arena, home_path(".")));
     add_real_path(sandbox, sandbox->visible, arena_take(arena, home_path("packages")));
-    g_auto(GStrv) more = ini_split(config_text(sandbox->config, "race", "visible"), ":");
-    for (char **path = more; *path; path++)
-        add_real_path(sandbox, sandbox->visible, *path);
+    const char *const more = config_text(sandbox->plan->config, "race", "visible");
+    EACH (const char, path, arena_split(arena, more, ":"))
+        add_real_path(sandbox, sandbox->visible, path);
 
     add_real_path(sandbox, sandbox->hidden, request->lab->folder);
     add_real_path(sandbox, sandbox->hidden, request->out_dir);
-    for (const char *const *path = request->paths; *path; path++)
-        add_real_path(sandbox, sandbox->hidden, *path);
+    EACH (const char, path, request->paths)
+        add_real_path(sandbox, sandbox->hidden, path);
 }
 
 /* NULL if a command runs as `sandbox` has it, and can read plab's headers; or else why not. */
-static const char *probe(const sandbox_t *sandbox, collector_t *collector)
+static const char *probe(const sandbox_t *sandbox)
 {
-    room_t *const room = sandbox_room(sandbox, collector);
+    room_t *const room = sandbox_room(sandbox);
     g_autofree char *header = home_path("race/plab_exercise.h");
     const process_t process = {.argv = ARGS("cat", header),
                                .cwd = room->folder,
@@ -264,11 +244,11 @@ static const char *probe(const sandbox_t *sandbox, collector_t *collector)
     if (folder_make(room->folder, &cause) && room_set_building(room, false, &cause) &&
         process_run(&process, NULL, &cause))
         return NULL;
-    return arena_text(sandbox->arena, cause->message);
+    return arena_text(sandbox->plan->arena, cause->message);
 }
 
 /* As `probe`. It leaves `sandbox` set to the first way that works. */
-static const char *probe_bubblewrap(sandbox_t *sandbox, collector_t *collector)
+static const char *probe_bubblewrap(sandbox_t *sandbox)
 {
     static const struct {
         bool changes_user;
@@ -281,12 +261,12 @@ static const char *probe_bubblewrap(sandbox_t *sandbox, collector_t *collector)
         sandbox->has_bubblewrap = true;
         sandbox->changes_user = ways[i].changes_user;
         sandbox->limits_scratch = ways[i].limits_scratch;
-        problem = probe(sandbox, collector);
+        problem = probe(sandbox);
     }
     return problem;
 }
 
-static bool find_user(sandbox_t *sandbox, collector_t *collector, const char *name, GError **error)
+static bool find_user(sandbox_t *sandbox, const char *name, GError **error)
 {
     const struct passwd *const user = getpwnam(name);
     if (geteuid() != 0 || !user || user->pw_uid == 0)
@@ -295,23 +275,19 @@ static bool find_user(sandbox_t *sandbox, collector_t *collector, const char *na
     sandbox->uid = user->pw_uid;
     sandbox->gid = user->pw_gid;
     /* That user must get through to the rooms. */
-    return chmod(collector_scratch_path(collector, "."), 0711) == 0 ||
+    return chmod(collector_scratch_path(sandbox->plan->collector, "."), 0711) == 0 ||
            fail_machine(error, "cannot open the scratch folder to %s", name);
 }
 
 bool sandbox_open(sandbox_t *sandbox, const plan_t *plan, GError **error)
 {
     const race_request_t *const request = plan->request;
-    collector_t *const collector = plan->collector;
-    *sandbox = (sandbox_t){.config = plan->config,
-                           .visible = arena_pointers(plan->arena),
-                           .hidden = arena_pointers(plan->arena),
-                           .arena = plan->arena};
+    *sandbox = (sandbox_t){plan, .visible = arena_pointers(plan->arena),
+                           .hidden = arena_pointers(plan->arena)};
     list_paths(sandbox, request);
-    if (request->user && !find_user(sandbox, collector, request->user, error))
+    if (request->user && !find_user(sandbox, request->user, error))
         return false;
-    const char *const no_bubblewrap =
-        request->skips_sandbox ? "" : probe_bubblewrap(sandbox, collector);
+    const char *const no_bubblewrap = request->skips_sandbox ? "" : probe_bubblewrap(sandbox);
     if (!no_bubblewrap)
         return true;
     if (request->is_class && !request->skips_sandbox)
@@ -321,6 +297,6 @@ bool sandbox_open(sandbox_t *sandbox, const plan_t *plan, GError **error)
                           no_bubblewrap);
     sandbox->has_bubblewrap = false;
     sandbox->changes_user = request->user != NULL;
-    const char *const problem = probe(sandbox, collector);
+    const char *const problem = probe(sandbox);
     return !problem || fail_machine(error, "entries cannot be run: %s", problem);
 }

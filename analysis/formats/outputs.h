@@ -30,3 +30,21 @@ enum { OUTPUT_NUMBER_LIMIT = 50 };
  * a comma in it, which could mean three things, is null. The caller owns the result.
  */
 json_t *output_numbers(const char *text);
+
+/* What an exercise's driver prints, as analysis/probe/plab_exercise.h lays it out. */
+
+/* Its lines "@TAG NAME TEXT" as {NAME: TEXT}, the last of each name. The caller owns it. */
+json_t *output_tagged(const char *out, const char *tag);
+
+/* The seconds of its region; NAN if it times none. */
+double output_own_s(const char *out);
+
+/*
+ * Whether the results agree, word by word. If `expected` tags its results, no other line is one.
+ * `said` is the driver's notes. It gets the `max_error`, and the first difference as {element,
+ * expected, got}, {wrong} or {missing}.
+ */
+bool output_agrees(const char *expected, const char *got, double tolerance, json_t *said);
+
+/* Whether those notes name a wrong result. */
+bool output_is_wrong(const json_t *said);

@@ -273,11 +273,6 @@ static const recording_t *load(const raw_t *raw, const char *file, GError **erro
     return recording;
 }
 
-bool profile_was_sampled(const raw_t *raw, const char *name)
-{
-    return raw_has(raw, arena_format(raw->arena, "%s" RECORDING_SUFFIX, name));
-}
-
 const profile_t *profile_sampled(const raw_t *raw, const char *name, const callgrind_t *callgrind,
                                  GError **error)
 {

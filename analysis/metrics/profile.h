@@ -77,10 +77,9 @@ profile_t *profile_of_callgrind(arena_t *arena, const callgrind_t *callgrind);
 void profile_add_counts(profile_t *profile, const recording_t *names, const callgrind_t *callgrind);
 
 /*
- * Whether the subject of this name was sampled; and its profile, which the study owns. If
- * `callgrind` is not NULL and its instructions were named, the profile has its counts too.
+ * The profile of the subject of this name, which the study owns. If `callgrind` is not NULL and its
+ * instructions were named, the profile has its counts too.
  */
-bool profile_was_sampled(const raw_t *raw, const char *name);
 const profile_t *profile_sampled(const raw_t *raw, const char *name, const callgrind_t *callgrind,
                                  GError **error);
 

@@ -1,6 +1,6 @@
 #include <stdint.h>
 
-#include "analysis/exercise/race.h"
+#include "analysis/formats/outputs.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,5 +1,5 @@
 /* An entry's output against the baseline's. */
-#include "analysis/exercise/race.h"
+#include "analysis/formats/outputs.h"
 #include "tests/support/testing.h"
 
 static void outputs_agree_or_name_their_first_difference(void **state G_GNUC_UNUSED)

@@ -1,16 +1,17 @@
 /* Compilers' remarks on loops. */
-#include "analysis/exercise/race.h"
+#include "analysis/exercise/standings.h"
 #include "tests/support/testing.h"
 
 static void assert_loops(const char *remarks, const char *expected)
 {
     g_autofree char *text = g_strdup(remarks);
-    g_autoptr(GArray) loops = remarks_parse(text, "a b:c.c");
+    g_autoptr(arena_t) arena = arena_new();
+    const GArray *const loops = remarks_parse(arena, text, "a b:c.c");
     g_autoptr(GString) found = g_string_new(NULL);
     for (guint i = 0; i < loops->len; i++) {
         const loop_remark_t *const loop = &g_array_index(loops, loop_remark_t, i);
-        g_string_append_printf(found, "%u %s %s\n", loop->line, loop->is_vectorised ? "yes" : "no",
-                               loop->remark);
+        g_string_append_printf(found, "%.0f %s %s\n", loop->line,
+                               loop->is_vectorised ? "yes" : "no", loop->remark);
     }
     assert_string_equal(found->str, expected);
 }
