@@ -4,12 +4,6 @@
 static const double a = 2.5;
 static const double b = 0.75;
 
-/* x (size), then y (size) */
-static size_t bytes(size_t size)
-{
-    return 2 * size * sizeof(double);
-}
-
 static void fill(problem_t *problem)
 {
     double *const values = problem->data;
@@ -80,7 +74,7 @@ int main(int argc, char **argv)
         .arguments = "y = a x + b over SIZE doubles.",
         .variants = variants,
         .size_limit = 100000000,
-        .bytes = bytes,
+        .element_bytes = 2 * sizeof(double), /* x (size), then y (size) */
         .checksum = checksum,
     };
     return harness_main(&program, argc, argv);

@@ -1,13 +1,5 @@
 /* branches: one loop with one `if`, true half of the time, in a pattern or at random. */
-#include <stdint.h>
-
 #include "companions/harness.h"
-
-/* A condition a byte. */
-static size_t bytes(size_t size)
-{
-    return size;
-}
 
 static void fill_patterned(problem_t *problem)
 {
@@ -56,7 +48,7 @@ int main(int argc, char **argv)
         .arguments = "Branches on each of SIZE conditions.",
         .variants = variants,
         .size_limit = 1000000000,
-        .bytes = bytes,
+        .element_bytes = 1, /* a condition */
     };
     return harness_main(&program, argc, argv);
 }

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -31,6 +30,7 @@ typedef struct {
     const program_t *program;
     const variant_t *variant;
     problem_t problem;
+    size_t bytes; /* of its data */
     size_t count; /* as given */
     size_t rounds;
     double seconds;
@@ -137,8 +137,7 @@ static void prepare(void *context)
     harness_t *const harness = context;
     keep_checksum(harness);
     const volatile char *const bytes = harness->problem.data;
-    const size_t size = harness->program->bytes(harness->problem.size);
-    for (size_t i = 0; i < size; i += LINE_BYTES)
+    for (size_t i = 0; i < harness->bytes; i += LINE_BYTES)
         (void)bytes[i];
     warm(harness);
 }
@@ -255,8 +254,10 @@ int harness_main(const program_t *program, int argc, char **argv)
     const int length = argc > 0 ? job_length(argv) : 0;
     if (!parse_arguments(&harness, length, argv))
         return print_usage(program, argv[0]);
+    const size_t rows = program->is_square ? harness.problem.size : 1;
+    harness.bytes = rows * harness.problem.size * program->element_bytes;
     const size_t page = program->wants_huge_pages ? HUGE_PAGE_BYTES : PAGE_BYTES;
-    const size_t size = (program->bytes(harness.problem.size) / page + 1) * page;
+    const size_t size = (harness.bytes / page + 1) * page;
     harness.problem.data = aligned_alloc(page, size);
     if (harness.problem.data && program->wants_huge_pages)
         madvise(harness.problem.data, size, MADV_HUGEPAGE);

@@ -14,7 +14,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 typedef struct {
     size_t size;
@@ -35,9 +36,10 @@ typedef struct {
     const char *arguments;     /* what SIZE and COUNT mean, for the usage */
     const variant_t *variants; /* ends in one with no name */
     size_t size_limit;
+    size_t element_bytes;  /* of data, for each of SIZE elements */
+    bool is_square;        /* there are SIZE x SIZE of those */
     bool count_is_turns;   /* otherwise COUNT is the repeats */
     bool wants_huge_pages; /* which are quicker to fill, but change what a stride costs */
-    size_t (*bytes)(size_t size);
 
     /* Before each run the harness reads all the data, then calls this, unless it is NULL. Neither
      * is counted, but both leave their mark on the caches, real or simulated. */

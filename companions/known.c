@@ -3,12 +3,9 @@
  * analysis/measure/tools/proof.c holds those counts. The two CPUs' loops match instruction for
  * instruction.
  */
-#include <stdint.h>
-#include <string.h>
-
 #include "companions/harness.h"
 
-enum { LINE_BYTES = 64 };
+enum { LINE_BYTES = 64, KIB = 1024 };
 
 /* Knuth's MMIX generator. Its low bits take every value once before any comes again. */
 #define MULTIPLIER UINT64_C(6364136223846793005)
@@ -85,16 +82,11 @@ static void singles(problem_t *problem)
     RUN_TURNS(SINGLES, problem);
 }
 
-static size_t bytes(size_t kib)
-{
-    return kib * 1024;
-}
-
 /* Of the largest power of two of lines that fits. */
 static size_t line_mask(const problem_t *problem)
 {
     size_t lines = 1;
-    while (2 * lines * LINE_BYTES <= bytes(problem->size))
+    while (2 * lines * LINE_BYTES <= problem->size * KIB)
         lines *= 2;
     return lines - 1;
 }
@@ -135,7 +127,7 @@ static void stream(problem_t *problem)
 /* Bytes that are an ordinary number in either precision. They also give each page a frame. */
 static void fill(problem_t *problem)
 {
-    memset(problem->data, 0x3f, bytes(problem->size));
+    memset(problem->data, 0x3f, problem->size * KIB);
 }
 
 int main(int argc, char **argv)
@@ -149,7 +141,7 @@ int main(int argc, char **argv)
         .variants = variants,
         .size_limit = 1 << 20,
         .wants_huge_pages = true, /* or the page walks would be counted as misses too */
-        .bytes = bytes,
+        .element_bytes = KIB,
     };
     return harness_main(&program, argc, argv);
 }

@@ -1,7 +1,4 @@
 /* layout: sums one of a particle's eight fields, stored by particle or stored by field. */
-#include <stdint.h>
-#include <string.h>
-
 #include "companions/harness.h"
 
 /* Integers, so that the sum waits for memory and not for a chain of floating-point adds. */
@@ -11,11 +8,6 @@ typedef struct {
     int64_t position[3];
     int64_t velocity[3];
 } particle_t;
-
-static size_t bytes(size_t size)
-{
-    return size * sizeof(particle_t);
-}
 
 static int64_t mass_of(size_t particle)
 {
@@ -41,7 +33,7 @@ static void aos_sum(problem_t *problem)
 /* Eight arrays of `size`, one after another; the masses come first. */
 static void soa_fill(problem_t *problem)
 {
-    int64_t *const masses = memset(problem->data, 0, bytes(problem->size));
+    int64_t *const masses = memset(problem->data, 0, problem->size * sizeof(particle_t));
     for (size_t i = 0; i < problem->size; i++)
         masses[i] = mass_of(i);
 }
@@ -66,7 +58,7 @@ int main(int argc, char **argv)
         .arguments = "Sums the masses of SIZE particles of 64 bytes.",
         .variants = variants,
         .size_limit = 100000000,
-        .bytes = bytes,
+        .element_bytes = sizeof(particle_t),
     };
     return harness_main(&program, argc, argv);
 }

@@ -2,8 +2,6 @@
  * matmul: C += A B on row-major doubles, in all six loop orders. The innermost index decides how
  * memory is walked, so the orders share three inner loops. Compiled without vectors or unrolling.
  */
-#include <stdbool.h>
-
 #include "companions/harness.h"
 
 typedef struct {
@@ -12,11 +10,6 @@ typedef struct {
     const double *a, *b; /* (n, n) */
     double *c;           /* (n, n) */
 } product_t;
-
-static size_t bytes(size_t n)
-{
-    return 3 * n * n * sizeof(double);
-}
 
 /* Small whole numbers, so that every order gives exactly the same sums. */
 static void fill(problem_t *problem)
@@ -164,7 +157,8 @@ int main(int argc, char **argv)
         .variants = variants,
         .size_limit = 10000,
         .count_is_turns = true,
-        .bytes = bytes,
+        .element_bytes = 3 * sizeof(double),
+        .is_square = true,
         .warm = warm,
         .checksum = checksum,
     };

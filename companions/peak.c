@@ -2,12 +2,6 @@
 #include "companions/harness.h"
 #include "perceptron/tuned/isa.h"
 
-static size_t bytes(size_t size)
-{
-    (void)size;
-    return 0;
-}
-
 static void multiply_add(problem_t *problem)
 {
     problem->result = isa_find(NULL)->count_by_fma(problem->size, 1.0);
@@ -22,7 +16,6 @@ int main(int argc, char **argv)
             "SIZE rounds of independent multiply-adds; the checksum is how many were done.",
         .variants = variants,
         .size_limit = 1000000000,
-        .bytes = bytes,
     };
     return harness_main(&program, argc, argv);
 }

@@ -2,8 +2,6 @@
  * stream: A[i] += B[i] * C[i], repeated, with the repeats in three places; and two loops that do
  * nothing but move the same arrays, to find the memory's bandwidth.
  */
-#include <stdint.h>
-
 #include "companions/harness.h"
 
 typedef struct {
@@ -12,11 +10,6 @@ typedef struct {
     double *a;           /* (size) */
     const double *b, *c; /* (size) */
 } arrays_t;
-
-static size_t bytes(size_t size)
-{
-    return 3 * size * sizeof(double);
-}
 
 static arrays_t arrays_of(const problem_t *problem)
 {
@@ -133,7 +126,7 @@ int main(int argc, char **argv)
         .variants = variants,
         .size_limit = 1000000000,
         .wants_huge_pages = true,
-        .bytes = bytes,
+        .element_bytes = 3 * sizeof(double),
         .warm = warm,
         .checksum = checksum,
     };

@@ -99,10 +99,9 @@ void method_counts(section_t *section, const measurement_t *measurement)
         if (*list)
             g_string_append_printf(text, " By %s: %s.", tools[route], list);
         if (*list && route == ROUTE_PERF)
-            g_string_append_printf(text,
-                                   " Its events, of the family %s, are of user mode, and none "
-                                   "was multiplexed.",
-                                   phrase_code(measurement->family));
+            g_string_append_printf(
+                text, " Its events, of the family %s, are of user mode, and none was multiplexed.",
+                phrase_code(measurement->family));
         if (*problem)
             problems = phrase("%s Not by %s: %s.", problems, tools[route], phrase_message(problem));
     }
@@ -236,16 +235,25 @@ void method_caveats(report_t *report, const raw_t *raw)
 {
     if (json_is_false(json_object_get(raw->record, "could_pin")))
         warn_sections(report, raw->study, NULL,
-                      "This machine does not let a program be pinned to one CPU, so timed runs "
-                      "may have moved between them.");
+                      "This machine does not let a program be pinned to one CPU, so timed runs may "
+                      "have moved between them.");
     const char *const disturbance = find_disturbance(raw);
     if (!disturbance)
         return;
     warn_sections(report, raw->study, NULL,
-                  phrase("The machine was busy while this study was timed: %s. Counts "
-                         "are not affected, but times may be.",
+                  phrase("The machine was busy while this study was timed: %s. Counts are not "
+                         "affected, but times may be.",
                          disturbance));
     g_ptr_array_add(report->disturbed, (void *)report->study);
+}
+
+const char *method_busy_alert(arena_t *arena, const GPtrArray *studies, bool has_lab)
+{
+    g_autofree char *names = texts_join(studies, ", ", ", ");
+    return arena_format(arena,
+                        "The machine was busy while these were timed: %s. Close other programs, "
+                        "and measure them again%s.",
+                        names, has_lab ? " (`plab measure` needs `--again`)" : "");
 }
 
 void method_compare_studies(report_t *report, json_t *records)
@@ -260,16 +268,11 @@ void method_compare_studies(report_t *report, json_t *records)
                       "This was measured on an earlier build of the programs than other studies in "
                       "this folder, so it may not describe the present code.");
     }
-    g_autofree char *busy = texts_join(report->disturbed, ", ", ", ");
-    if (*busy)
-        report_alert(
-            report,
-            phrase("The machine was busy while these were timed: %s. "
-                   "Close other programs, and measure them again%s.",
-                   busy,
-                   json_object_get(records, "lab") ? " (`plab measure` needs `--again`)" : ""));
+    if (report->disturbed->len)
+        report_alert(report, method_busy_alert(report->arena, report->disturbed,
+                                               json_at(records, "lab") != NULL));
     if (stale->len)
-        report_alert(report, phrase("These studies are stale, having measured an earlier "
-                                    "build than the rest: %s. Measure them again.",
+        report_alert(report, phrase("These studies are stale, having measured an earlier build "
+                                    "than the rest: %s. Measure them again.",
                                     stale->str));
 }

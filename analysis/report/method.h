@@ -28,6 +28,9 @@ void method_counts(section_t *section, const measurement_t *measurement);
 /* For the study that has just been rendered: whether the machine was busy, or would not pin it. */
 void method_caveats(report_t *report, const raw_t *raw);
 
+/* The alert that names the studies in a report's `disturbed`. */
+const char *method_busy_alert(arena_t *arena, const GPtrArray *studies, bool has_lab);
+
 /*
  * What the studies say against each other: `records` maps each one to its record. Marks the
  * sections of those whose programs have been rebuilt since, and tells of unusual flags and a busy

@@ -61,12 +61,11 @@ static void append_data(GString *page, const json_t *manifest)
     for (members_t data = {.object = json_at(manifest, "data")}; members_next(&data);)
         list_append(kinds, ", ", "%s %s", phrase_text(data.key), json_as_text(data.value));
     if (kinds->len)
-        g_string_append_printf(
-            page, "- **Input data:** %s.%s\n", kinds->str,
-            strstr(kinds->str, "synthetic")
-                ? " Synthetic data has the real shape, and so does the same work; "
-                  "`make data` (or `plab data`) fetches the real files."
-                : "");
+        g_string_append_printf(page, "- **Input data:** %s.%s\n", kinds->str,
+                               strstr(kinds->str, "synthetic")
+                                   ? " Synthetic data has the real shape, and so does the same "
+                                     "work; `make data` (or `plab data`) fetches the real files."
+                                   : "");
 }
 
 /* The summary's row for the section at *next and those after it on the same question. */

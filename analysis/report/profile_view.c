@@ -210,13 +210,12 @@ void profile_show_code(section_t *section, const profile_t *profile, const profi
 
 void profile_show_legend(section_t *section, const profile_t *profile)
 {
-    section_text(
-        section,
-        "Every share below is of the whole profile. Time is sampled, and a line's includes "
-        "the library functions that it calls. A sample usually lands on the instruction "
-        "after the one that was slow.%s",
-        profile->most_executed
-            ? " Instructions are counted, and L1 misses and mispredictions simulated, "
-              "under valgrind; those are of the line's own code."
-            : "");
+    section_text(section,
+                 "Every share below is of the whole profile. Time is sampled, and a line's "
+                 "includes the library functions that it calls. A sample usually lands on the "
+                 "instruction after the one that was slow.%s",
+                 profile->most_executed
+                     ? " Instructions are counted, and L1 misses and mispredictions simulated, "
+                       "under valgrind; those are of the line's own code."
+                     : "");
 }

@@ -267,10 +267,9 @@ static void add_answer(section_t *section, const call_facts_t *facts)
         const char *const caller = phrase_code(name_of(call->caller));
         const char *const tie =
             facts->level ? phrase(" (level with %s)", phrase_code(name_of(facts->level))) : "";
-        most_called =
-            phrase("The most-called function is **%s**%s, with %s calls, of which %s come "
-                   "from **%s**.",
-                   callee, tie, GROUPED(call->callee->calls), GROUPED(call->calls), caller);
+        most_called = phrase(
+            "The most-called function is **%s**%s, with %s calls, of which %s come from **%s**.",
+            callee, tie, GROUPED(call->callee->calls), GROUPED(call->calls), caller);
         brief = phrase(" Most called: %s, by %s.", callee, caller);
     }
     if (facts->claim == CLAIM_INSTRUCTIONS)
@@ -279,13 +278,12 @@ static void add_answer(section_t *section, const call_facts_t *facts)
                        "the time: an instruction can take a fraction of a cycle, or hundreds. %s",
                        bottleneck, ROUNDED(self_pct), most_called);
     else
-        section_answer(
-            section,
-            "The bottleneck is **%s**, with %s%% of the instructions in its own code. If time "
-            "follows instructions, Amdahl's bound on speeding up that function alone is "
-            "1 / (1 - %s) = %s. %s",
-            bottleneck, ROUNDED(self_pct), ROUNDED(self_pct / 100.0),
-            ROUNDED(amdahl_bound(self_pct / 100.0)), most_called);
+        section_answer(section,
+                       "The bottleneck is **%s**, with %s%% of the instructions in its own code. "
+                       "If time follows instructions, Amdahl's bound on speeding up that function "
+                       "alone is 1 / (1 - %s) = %s. %s",
+                       bottleneck, ROUNDED(self_pct), ROUNDED(self_pct / 100.0),
+                       ROUNDED(amdahl_bound(self_pct / 100.0)), most_called);
     section_headline(section, "%s: %s, %s%% of the instructions.%s",
                      facts->claim == CLAIM_INSTRUCTIONS ? "Most executed" : "Bottleneck",
                      bottleneck, ROUNDED(self_pct), brief);

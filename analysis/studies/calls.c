@@ -78,11 +78,10 @@ static const char *explain_conflict(const json_t *shape, cache_geometry_t l1)
     if (fmod(row_bytes, (double)way_bytes) != 0.0 ||
         !(json_get_number(shape, "outputs") > (double)l1.ways))
         return "";
-    return phrase(
-        " The worst one's rows are a multiple of %zu bytes long, so a walk down a column finds "
-        "them all in one set of %zu lines, and each line is evicted before its "
-        "next weight is read.",
-        way_bytes, l1.ways);
+    return phrase(" The worst one's rows are a multiple of %zu bytes long, so a walk down a column "
+                  "finds them all in one set of %zu lines, and each line is evicted before its "
+                  "next weight is read.",
+                  way_bytes, l1.ways);
 }
 
 /* One workload's L1 misses a call. */
@@ -96,18 +95,17 @@ typedef struct {
 static void answer_cache(section_t *section, const raw_t *raw, misses_t worst, misses_t mildest)
 {
     const cache_geometry_t l1 = cache_geometry(raw->config, "d1");
-    section_answer(
-        section,
-        "On %s, `fc_activate` misses L1 **%s times** as often as the optimised version (%s against "
-        "%s misses a call); on %s, %s times. A %zu-byte line holds %zu weights, so one pass in "
-        "order costs at least %s misses a weight.%s",
-        worst.dataset, ROUNDED(worst.ratio), GROUPED(worst.textbook), GROUPED(worst.optimised),
-        mildest.dataset, ROUNDED(mildest.ratio), l1.line_bytes, l1.line_bytes / sizeof(double),
-        number_exact(ratio(sizeof(double), (double)l1.line_bytes)).text,
-        worst.ratio > 1.5
-            ? explain_conflict(raw_workload(raw, worst.dataset), l1)
-            : " So `fc_activate` does not use the cache much worse on any workload, whatever "
-              "the rows' names say.");
+    section_answer(section,
+                   "On %s, `fc_activate` misses L1 **%s times** as often as the optimised version "
+                   "(%s against %s misses a call); on %s, %s times. A %zu-byte line holds %zu "
+                   "weights, so one pass in order costs at least %s misses a weight.%s",
+                   worst.dataset, ROUNDED(worst.ratio), GROUPED(worst.textbook),
+                   GROUPED(worst.optimised), mildest.dataset, ROUNDED(mildest.ratio), l1.line_bytes,
+                   l1.line_bytes / sizeof(double),
+                   number_exact(ratio(sizeof(double), (double)l1.line_bytes)).text,
+                   worst.ratio > 1.5 ? explain_conflict(raw_workload(raw, worst.dataset), l1)
+                                     : " So `fc_activate` does not use the cache much worse on any "
+                                       "workload, whatever the rows' names say.");
     section_headline(section, "On %s `fc_activate` has %s times the optimised version's L1 misses.",
                      worst.dataset, ROUNDED(worst.ratio));
 }
@@ -116,14 +114,13 @@ static void present_cache(const raw_t *raw, report_t *report)
 {
     const cache_geometry_t l1 = cache_geometry(raw->config, "d1");
     section_t *const section = report_section(report, "S7", "Cache behaviour of two loop orders");
-    section_text(
-        section,
-        "The rows `inputs-outside` are of `fc_activate`, and `neurons-outside` of "
-        "`fc_activate_optimised`, after the outer loop that each is shipped with. Both "
-        "ran at -O3 on %zu samples under valgrind's model of a %zu KiB, %zu-way L1 cache, "
-        "which starts empty and has no prefetcher. A vector load is one access, so compare "
-        "the misses rather than their percentages.",
-        config_size(raw->config, "calls", "samples"), l1.bytes / 1024, l1.ways);
+    section_text(section,
+                 "The rows `inputs-outside` are of `fc_activate`, and `neurons-outside` of "
+                 "`fc_activate_optimised`, after the outer loop that each is shipped with. Both "
+                 "ran at -O3 on %zu samples under valgrind's model of a %zu KiB, %zu-way L1 cache, "
+                 "which starts empty and has no prefetcher. A vector load is one access, so "
+                 "compare the misses rather than their percentages.",
+                 config_size(raw->config, "calls", "samples"), l1.bytes / 1024, l1.ways);
     table_t *const table = section_add_table(section, "loop_order");
     misses_t worst = {0};
     misses_t mildest = {0};
@@ -179,13 +176,12 @@ static void present_heap(const raw_t *raw, report_t *report, const char *dataset
               PUT("expected_bytes", layer), PUT("measured_bytes", tensors));
     TABLE_ROW(table, SOURCE_COUNTED, PUT("dataset", dataset), PUT("part", "all"),
               PUT("expected_bytes", expected), PUT("measured_bytes", peak));
-    section_answer(
-        section,
-        "The peak is **%s bytes**, %s%% over the %s expected. The layer holds %s against "
-        "%s; each tensor is rounded up to whole cache lines. The other %s bytes are held "
-        "elsewhere, as the table of sites shows.",
-        GROUPED(peak), ROUNDED(error_pct(peak, expected)), GROUPED(expected), GROUPED(tensors),
-        GROUPED(layer), GROUPED(peak - expected - (tensors - layer)));
+    section_answer(section,
+                   "The peak is **%s bytes**, %s%% over the %s expected. The layer holds %s "
+                   "against %s; each tensor is rounded up to whole cache lines. The other %s bytes "
+                   "are held elsewhere, as the table of sites shows.",
+                   GROUPED(peak), ROUNDED(error_pct(peak, expected)), GROUPED(expected),
+                   GROUPED(tensors), GROUPED(layer), GROUPED(peak - expected - (tensors - layer)));
     section_headline(section, "The heap peaks at %s bytes; %s were expected.", GROUPED(peak),
                      GROUPED(expected));
 }

@@ -16,18 +16,18 @@ static const char together[] = "together";
 /* Gives each subject its own readings, as if it had been timed alone. */
 static bool share_out(plan_t *plan, void *subjects, GError **error G_GNUC_UNUSED)
 {
-    const json_t *const timed = json_object_get(plan_entry(plan, together), "timed");
-    const json_t *const rounds = json_object_get(timed, "rounds");
+    const json_t *const timed = json_at(plan_entry(plan, together), "timed");
+    const json_t *const rounds = json_at(timed, "rounds");
     EACH (const subject_t, subject, (GArray *)subjects) {
         const char *const number = subject_index ? plan_format(plan, " %u", subject_index) : "";
-        json_object_set_new(
-            plan_entry(plan, subject->name), "timed",
-            json_pack("{s:I, s:I, s:O*, s:{s:O*, s:O*}}", "units",
-                      (json_int_t)MAX(subject->work.timed, 1), "whole",
-                      (json_int_t)MAX(subject->work.whole, 1), "load",
-                      json_object_get(timed, "load"), "rounds", "elapsed_s",
-                      json_object_get(rounds, plan_format(plan, "elapsed_s%s", number)), "cpu_s",
-                      json_object_get(rounds, plan_format(plan, "cpu_s%s", number))));
+        json_object_set_new(plan_entry(plan, subject->name), "timed",
+                            json_pack("{s:I, s:I, s:O*, s:{s:O*, s:O*}}", "units",
+                                      (json_int_t)MAX(subject->work.timed, 1), "whole",
+                                      (json_int_t)MAX(subject->work.whole, 1), "load",
+                                      json_at(timed, "load"), "rounds", "elapsed_s",
+                                      json_at(rounds, plan_format(plan, "elapsed_s%s", number)),
+                                      "cpu_s",
+                                      json_at(rounds, plan_format(plan, "cpu_s%s", number))));
     }
     json_object_del(collector_measured(plan->collector, "subjects"), together);
     return true;
@@ -61,9 +61,9 @@ step_t *companion_timing_together(plan_t *plan)
     return step;
 }
 
-series_t companion_time_s(const measurement_t *measured)
+figure_t companion_time_s(const measurement_t *measured)
 {
-    return measurement_series(measured, "cpu_s");
+    return series_median(measurement_series(measured, "cpu_s"));
 }
 
 figure_t companion_time_ratio(const measurement_t *over, const measurement_t *under)
@@ -75,7 +75,12 @@ void companion_add_row(table_t *table, const measurement_t *measured)
 {
     table_row(table, SOURCE_TIMED | counts_source(&measured->counts));
     table_offer_counts(table, &measured->counts);
-    TABLE_OFFER(table, PUT("time_s", series_median(companion_time_s(measured))));
+    TABLE_OFFER(table, PUT("time_s", companion_time_s(measured)));
+}
+
+double companion_share_pct(const measurement_t *measured, const char *part)
+{
+    return percent(measurement_units(measured, part), measurement_whole(measured, part));
 }
 
 double companion_checksum(const measurement_t *measured)

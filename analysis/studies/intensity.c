@@ -136,7 +136,7 @@ static void add_row(table_t *table, const raw_t *raw, stream_loop_t loop, size_t
         ratio(elements, json_get_number(measured_notes(raw), "simulated_elements"));
     const double flops = round(scale * run->simulated.flops);
     const double volume = round(scale * volume_bytes(raw, &run->simulated));
-    const figure_t time = series_median(companion_time_s(run));
+    const figure_t time = companion_time_s(run);
     const double analytic_volume = stream_volume_bytes(loop, elements, (double)repeats);
     TABLE_ROW(table, SOURCE_TIMED | SOURCE_COUNTED | SOURCE_SIMULATED, PUT("loop", loops[loop]),
               PUT("repeats", repeats), PUT("mflop", flops / 1e6),
@@ -146,8 +146,7 @@ static void add_row(table_t *table, const raw_t *raw, stream_loop_t loop, size_t
               PUT("time_s", time), PUT("analytic_volume_bytes", analytic_volume),
               PUT("analytic_intensity",
                   ratio(stream_flops(loop, elements, (double)repeats), analytic_volume)),
-              PUT("timed_pct",
-                  percent(measurement_units(run, "timed"), measurement_whole(run, "timed"))));
+              PUT("timed_pct", companion_share_pct(run, "timed")));
 }
 
 static void introduce(section_t *section, const raw_t *raw)
@@ -164,11 +163,10 @@ static void introduce(section_t *section, const raw_t *raw)
         section,
         "Times are on the full arrays; with many repeats, only the first turns of the outermost "
         "loop are timed, and **scaled** (`timed_pct` in the table's file). FLOPs and volume come "
-        "from callgrind, on arrays %s "
-        "times smaller against a last cache as much smaller (%s KiB for %s KiB), scaled "
-        "back up. The volume is that model's misses and write-backs, so it belongs to this "
-        "process alone. A memory controller's counters see the whole machine, whose "
-        "background traffic lowers the measured intensity of long runs.",
+        "from callgrind, on arrays %s times smaller against a last cache as much smaller (%s KiB "
+        "for %s KiB), scaled back up. The volume is that model's misses and write-backs, so it "
+        "belongs to this process alone. A memory controller's counters see the whole machine, "
+        "whose background traffic lowers the measured intensity of long runs.",
         GROUPED(shrink), GROUPED(ratio(cache_kib, shrink)), GROUPED(cache_kib));
 }
 
@@ -193,12 +191,11 @@ static void answer(section_t *section, const table_t *table, size_t per_loop)
     const double most = table_number(table, per_loop - 1, "repeats");
     section_answer(
         section,
-        "From r = %.0f to %.0f, the intensity goes from **%s to %s** FLOPs a byte with "
-        "the repeats inside, with %s%% of the FLOPs in vectors. With the repeats outside it goes "
-        "from **%s to %s**, with %s%% in vectors. "
-        "With the product hoisted it goes from %s to %s. On paper these are 2 r / 32 = "
-        "0.0625 r, if the data is fetched once and reused; a flat 0.0625, if every pass fetches it "
-        "again; and (r + 1) / 32.",
+        "From r = %.0f to %.0f, the intensity goes from **%s to %s** FLOPs a byte with the repeats "
+        "inside, with %s%% of the FLOPs in vectors. With the repeats outside it goes from **%s to "
+        "%s**, with %s%% in vectors. With the product hoisted it goes from %s to %s. On paper "
+        "these are 2 r / 32 = 0.0625 r, if the data is fetched once and reused; a flat 0.0625, if "
+        "every pass fetches it again; and (r + 1) / 32.",
         table_number(table, 0, "repeats"), most, ROUNDED(low[STREAM_INNER]),
         ROUNDED(high[STREAM_INNER]), GROUPED(vector_pct[STREAM_INNER]), ROUNDED(low[STREAM_OUTER]),
         ROUNDED(high[STREAM_OUTER]), GROUPED(vector_pct[STREAM_OUTER]),
@@ -206,10 +203,10 @@ static void answer(section_t *section, const table_t *table, size_t per_loop)
     if (worst_pct <= 10.0)
         section_text(section, "Every intensity is within %.2g%% of its value on paper.", worst_pct);
     else
-        section_warning(section,
-                        "Some intensities are unknown or over 10%% from their values on paper, "
-                        "which hold only for arrays far larger than the cache. Raise `elements` "
-                        "under `[intensity]`.");
+        section_warning(
+            section,
+            "Some intensities are unknown or over 10%% from their values on paper, which hold only "
+            "for arrays far larger than the cache. Raise `elements` under `[intensity]`.");
     section_headline(section, "At r = %.0f: %s FLOPs a byte with the repeats inside, %s outside.",
                      most, ROUNDED(high[STREAM_INNER]), ROUNDED(high[STREAM_OUTER]));
 }
@@ -223,12 +220,13 @@ typedef struct {
 static roof_t find_roof(report_t *report, const raw_t *raw)
 {
     const measurement_t *const peak = measurement_of(raw, "peak");
-    roof_t roof = {report_add_table(report, "roofline"), NAN,
-                   ratio(2e-9 * companion_checksum(peak), series_least(companion_time_s(peak)))};
+    roof_t roof = {
+        report_add_table(report, "roofline"), NAN,
+        ratio(2e-9 * companion_checksum(peak), series_least(measurement_series(peak, "cpu_s")))};
     const double elements = (double)config_size(raw->config, "intensity", "elements");
     EACH (const bandwidth_loop_t, loop, ROWS(bandwidth_loops)) {
         const double least_s =
-            series_least(companion_time_s(measurement_of(raw, "%s", loop->name)));
+            series_least(measurement_series(measurement_of(raw, "%s", loop->name), "cpu_s"));
         roof.bandwidth_gb_s =
             fmax(roof.bandwidth_gb_s, ratio(loop->bytes_per_element * elements / 1e9, least_s));
     }
@@ -252,7 +250,7 @@ static const char *add_trainer(const roof_t *roof, const measurement_t *run, con
     const double flops = run->simulated.flops;
     const double intensity = ratio(flops, volume_bytes(run->raw, &run->simulated));
     add_point(roof, kernel, NAN, json_get_text(measured_notes(run->raw), "dataset"), intensity,
-              ratio(flops / 1e9, series_median(companion_time_s(run)).value));
+              ratio(flops / 1e9, companion_time_s(run).value));
     const double roof_pct = table_number(roof->table, table_rows(roof->table) - 1, "roof_pct");
     if (isnan(roof_pct))
         return phrase("The %s trainer could not be placed; measure it again.", kernel);
@@ -274,26 +272,24 @@ static void show_roofline(section_t *section, const raw_t *raw, const table_t *k
     const measurement_t *const tuned = measurement_of(raw, "%s", trainers[1]);
     const char *const of_reference = add_trainer(&roof, reference, trainers[0]);
     const char *const of_tuned = add_trainer(&roof, tuned, trainers[1]);
-    section_text(
-        section,
-        "**The roofline** bounds one core's speed by min(peak, intensity x bandwidth). The "
-        "bandwidth is the best run of two loops that only read, or only update, the same "
-        "arrays. The peak is of fused multiply-adds on registers, in %s. Each trainer runs "
-        "one epoch at -O3, with its volume from the full-size simulated cache, starting "
-        "empty. The tuned one is counted and timed in %s, the widest that valgrind runs; "
-        "its integer work is not in its FLOPs.",
-        phrase_code(json_get_text(measured_notes(raw), "peak_isa")),
-        phrase_code(json_get_text(measurement_output(tuned, "timed"), "isa")));
+    section_text(section,
+                 "**The roofline** bounds one core's speed by min(peak, intensity x bandwidth). "
+                 "The bandwidth is the best run of two loops that only read, or only update, the "
+                 "same arrays. The peak is of fused multiply-adds on registers, in %s. Each "
+                 "trainer runs one epoch at -O3, with its volume from the full-size simulated "
+                 "cache, starting empty. The tuned one is counted and timed in %s, the widest that "
+                 "valgrind runs; its integer work is not in its FLOPs.",
+                 phrase_code(json_get_text(measured_notes(raw), "peak_isa")),
+                 phrase_code(json_get_text(measurement_output(tuned, "timed"), "isa")));
     SECTION_PLOT(section, roof.table, "The loops and the two trainers under the roofline");
     section_rows(section, roof.table, table_rows(kernels), TRAINER_KERNEL_COUNT);
-    section_answer(section,
-                   "One core moves **%s GB/s** and peaks at **%s GFLOP/s**, so memory is the limit "
-                   "below %s FLOPs a byte. %s %s A point far below its roof is held back by "
-                   "something that the roofline leaves out: scalar code, a chain of dependent "
-                   "operations, or the inner caches.",
-                   ROUNDED(roof.bandwidth_gb_s), ROUNDED(roof.peak_gflops),
-                   ROUNDED(roofline_ridge(roof.bandwidth_gb_s, roof.peak_gflops)), of_reference,
-                   of_tuned);
+    section_answer(
+        section,
+        "One core moves **%s GB/s** and peaks at **%s GFLOP/s**, so memory is the limit below %s "
+        "FLOPs a byte. %s %s A point far below its roof is held back by something that the "
+        "roofline leaves out: scalar code, a chain of dependent operations, or the inner caches.",
+        ROUNDED(roof.bandwidth_gb_s), ROUNDED(roof.peak_gflops),
+        ROUNDED(roofline_ridge(roof.bandwidth_gb_s, roof.peak_gflops)), of_reference, of_tuned);
 }
 
 static void present(const raw_t *raw, report_t *report)

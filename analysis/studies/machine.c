@@ -66,12 +66,11 @@ static void show_facts(section_t *section, const json_t *calibration)
     }
     const double width = field(calibration, "width", 0);
     const double memory = field(calibration, "miss_latency", LEVEL_DRAM);
-    section_answer(
-        section,
-        "At %.2f GHz this CPU starts up to **%.1f** instructions a cycle. A mispredicted "
-        "branch costs about **%.0f** cycles, and a load from main memory **%.0f**, in which "
-        "it could have run %.0f instructions.",
-        ghz, width, field(calibration, "misprediction", 0), memory, memory * width);
+    section_answer(section,
+                   "At %.2f GHz this CPU starts up to **%.1f** instructions a cycle. A "
+                   "mispredicted branch costs about **%.0f** cycles, and a load from main memory "
+                   "**%.0f**, in which it could have run %.0f instructions.",
+                   ghz, width, field(calibration, "misprediction", 0), memory, memory * width);
     section_headline(section, "Up to %.1f instructions a cycle; main memory is %.0f cycles away.",
                      width, memory);
     section_table(section, table);

@@ -141,8 +141,7 @@ static const char *describe_misses(const product_t *product)
     }
     const char *text =
         pairs_are_distinct(rates)
-            ? " By L1 miss rate the orders fall into **three pairs**, one for each "
-              "innermost index:"
+            ? " By L1 miss rate the orders fall into **three pairs**, one for each innermost index:"
             : " The L1 miss rates do not fall into three distinct pairs at this size:";
     for (size_t i = 0; i < ORDER_COUNT; i += 2)
         text = phrase("%s `%s` and `%s` miss %.1f%% and %.1f%%%s", text, orders[i], orders[i + 1],
@@ -154,23 +153,22 @@ static void explain(section_t *section)
 {
     section_text(section,
                  "**Locality.** The innermost loop sets the order of accesses. With j innermost, B "
-                 "and C are walked "
-                 "along rows, so a 64-byte line serves eight turns. With k innermost, B is walked "
-                 "down a column and needs a new line on every turn. With i innermost, both A and C "
-                 "are. A column's lines would serve the next column too, if the cache could keep "
-                 "them that long, so small sizes can hide the difference. L2's rate is over the "
-                 "accesses that missed L1, so a good order can have the highest: its few L1 misses "
-                 "are all first uses of a line.");
+                 "and C are walked along rows, so a 64-byte line serves eight turns. With k "
+                 "innermost, B is walked down a column and needs a new line on every turn. With i "
+                 "innermost, both A and C are. A column's lines would serve the next column too, "
+                 "if the cache could keep them that long, so small sizes can hide the difference. "
+                 "L2's rate is over the accesses that missed L1, so a good order can have the "
+                 "highest: its few L1 misses are all first uses of a line.");
     section_text(
         section,
-        "**Dependences.** With k innermost the sum stays in a register, which saves a "
-        "store, but every add waits for the one before: a data dependence that holds the "
-        "loop to the adder's latency even when all loads hit. In the other orders the "
-        "turns are independent. The only control dependence is each loop's own branch, "
-        "which is predicted well, so the core runs ahead into later turns and overlaps "
-        "their misses. It executes out of order to fill those waits, but retires in order, "
-        "so that a fault or a wrong guess leaves the state of one exact point in the "
-        "program. Counters count retired instructions, so a wait adds cycles and no instruction.");
+        "**Dependences.** With k innermost the sum stays in a register, which saves a store, but "
+        "every add waits for the one before: a data dependence that holds the loop to the adder's "
+        "latency even when all loads hit. In the other orders the turns are independent. The only "
+        "control dependence is each loop's own branch, which is predicted well, so the core runs "
+        "ahead into later turns and overlaps their misses. It executes out of order to fill those "
+        "waits, but retires in order, so that a fault or a wrong guess leaves the state of one "
+        "exact point in the program. Counters count retired instructions, so a wait adds cycles "
+        "and no instruction.");
 }
 
 /* "`ikj`", with the orders that the intervals cannot tell from it: "`ikj` or `kij`". */
@@ -193,7 +191,7 @@ static void answer(section_t *section, const product_t *product)
     size_t best = 0;
     size_t worst = 0;
     for (size_t i = 0; i < ORDER_COUNT; i++) {
-        time_s[i] = series_median(companion_time_s(product->runs[i])).value;
+        time_s[i] = companion_time_s(product->runs[i]).value;
         best = time_s[i] < time_s[best] ? i : best;
         worst = time_s[i] > time_s[worst] ? i : worst;
     }
@@ -237,24 +235,18 @@ static const trend_t trends[] = {
     {"thread_cpu_s", "matmul_time", "Thread CPU time, in seconds", SHOW_NUMBER, COUNT_KINDS},
 };
 
-/* How much of the product a part of the measurement ran. */
-static double share_pct(const measurement_t *run, const char *part)
-{
-    return percent(measurement_units(run, part), measurement_whole(run, part));
-}
-
 static void add_rows(table_t *table, const product_t *product)
 {
     for (size_t i = 0; i < ORDER_COUNT; i++) {
         const measurement_t *const run = product->runs[i];
         companion_add_row(table, run);
         TABLE_SET(table, PUT("order", orders[i]), PUT("size", product->size),
-                  PUT("thread_cpu_s", series_median(companion_time_s(run))),
+                  PUT("thread_cpu_s", companion_time_s(run)),
                   PUT("realtime_s", series_median(measurement_series(run, "elapsed_s")).value),
                   PUT("counter_s", run->counts.task_clock_s),
-                  PUT("simulated_pct", share_pct(run, "callgrind")),
+                  PUT("simulated_pct", companion_share_pct(run, "callgrind")),
                   PUT("checksum", companion_checksum(run)),
-                  PUT("timed_pct", share_pct(run, "timed")));
+                  PUT("timed_pct", companion_share_pct(run, "timed")));
     }
 }
 
@@ -330,9 +322,11 @@ static void show_slice_check(section_t *section, const measurement_t *largest)
         const counts_t *const whole = &wholes.runs[i]->simulated;
         const counts_t *const slice = &slices.runs[i]->simulated;
         const figure_t time = companion_time_ratio(slices.runs[i], wholes.runs[i]);
+        const source_t counted = counts_source(whole);
+        const source_t source = time.rounds || !counted ? counted | SOURCE_TIMED : counted;
         TABLE_ROW(
-            table, counts_source(whole) | (time.rounds ? SOURCE_TIMED : 0U),
-            PUT("order", orders[i]), PUT("size", size), PUT("simulated_size", simulated_size),
+            table, source, PUT("order", orders[i]), PUT("size", size),
+            PUT("simulated_size", simulated_size),
             PUT("instructions_error_pct", error_pct(slice->instructions, whole->instructions)),
             PUT("whole_l1_miss_pct", l1_miss_pct(whole)),
             PUT("slice_l1_miss_pct", l1_miss_pct(slice)),
@@ -343,13 +337,14 @@ static void show_slice_check(section_t *section, const measurement_t *largest)
     }
     section_text(
         section,
-        "**Slices.** A large product is too slow to simulate, or to time many times. A run "
-        "made one turn of the outermost loop to warm the caches and measured the next few, "
-        "and its times and counts were **scaled** up. Of the largest product, %s%% was timed%s. "
-        "As a check, n = %zu ran both whole and as a slice%s:",
-        ROUNDED(share_pct(largest, "timed")),
-        largest->callgrind ? phrase(" and %s%% simulated", ROUNDED(share_pct(largest, "callgrind")))
-                           : "",
+        "**Slices.** A large product is too slow to simulate, or to time many times. A run made "
+        "one turn of the outermost loop to warm the caches and measured the next few, and its "
+        "times and counts were **scaled** up. Of the largest product, %s%% was timed%s. As a "
+        "check, n = %zu ran both whole and as a slice%s:",
+        ROUNDED(companion_share_pct(largest, "timed")),
+        largest->callgrind
+            ? phrase(" and %s%% simulated", ROUNDED(companion_share_pct(largest, "callgrind")))
+            : "",
         size,
         simulated_size < (double)size
             ? phrase(", and was simulated at n = %.0f, with half of L1 and a quarter of L2",
@@ -385,7 +380,7 @@ static void present(const raw_t *raw, report_t *report)
         show_trend(section, table, trend, &run->counts);
     show_clocks(section, table);
     method_counts(section, run);
-    if (share_pct(run, "timed") < 100.0 || share_pct(run, "callgrind") < 100.0)
+    if (companion_share_pct(run, "timed") < 100.0 || companion_share_pct(run, "callgrind") < 100.0)
         show_slice_check(section, run);
 }
 

@@ -58,24 +58,22 @@ static void present(const raw_t *raw, report_t *report)
                                              : "no error and no lost block in the trainer";
 
     section_t *const section = study_section(report);
-    section_text(
-        section,
-        "memcheck keeps, for every byte, whether it may be touched and whether it has been "
-        "set, and checks each access against that. `companions/faulty.c` has "
-        "%zu faults on purpose, one a function.",
-        G_N_ELEMENTS(planted_kinds));
+    section_text(section,
+                 "memcheck keeps, for every byte, whether it may be touched and whether it has "
+                 "been set, and checks each access against that. `companions/faulty.c` has %zu "
+                 "faults on purpose, one a function.",
+                 G_N_ELEMENTS(planted_kinds));
     section_rows(section, errors, 0, faulty_rows);
     section_text(section, "The same check of the trainer, with each of its kernels:");
     section_table(section, summary);
     if (trainer_rows)
         section_rows(section, errors, faulty_rows, trainer_rows);
-    section_answer(
-        section,
-        "memcheck finds **%zu of the %zu** faults, and **%s**. It reports an unset value "
-        "only where that decides a branch or an address, not where it is copied, so the "
-        "cause is the allocation named in the message. It sees only the paths that ran, "
-        "and no overrun inside a block or of an array on the stack.",
-        found, G_N_ELEMENTS(planted_kinds), verdict);
+    section_answer(section,
+                   "memcheck finds **%zu of the %zu** faults, and **%s**. It reports an unset "
+                   "value only where that decides a branch or an address, not where it is copied, "
+                   "so the cause is the allocation named in the message. It sees only the paths "
+                   "that ran, and no overrun inside a block or of an array on the stack.",
+                   found, G_N_ELEMENTS(planted_kinds), verdict);
     section_headline(section, "%zu of %zu planted faults found; %s.", found,
                      G_N_ELEMENTS(planted_kinds), verdict);
 }

@@ -31,9 +31,8 @@ double heap_present(section_t *section, const char *prefix, const massif_t *prof
                  .script = "heap");
     section_rows(section, sites, 0, SHOWN_SITES);
     if (!profile->is_peak_exact)
-        section_text(section,
-                     "Nothing was freed after the largest snapshot, and massif fixes a peak "
-                     "only then, so the last allocations may be missing from it.");
+        section_text(section, "Nothing was freed after the largest snapshot, and massif fixes a "
+                              "peak only then, so the last allocations may be missing from it.");
     return peak_bytes;
 }
 

@@ -121,23 +121,22 @@ static void branches_answer(section_t *section, double size, const measurement_t
     const double random = runs[1]->counts.mispredictions;
     const figure_t slowdown = companion_time_ratio(runs[1], runs[0]);
     const bool is_harder = random > 1.5 * patterned && random > 0.1 * size;
-    section_answer(
-        section,
-        "The patterned condition is mispredicted **%s** times (%.1f%%) and the random "
-        "one **%s** times (%.1f%%). %s %s",
-        GROUPED(patterned), percent(patterned, size), GROUPED(random), percent(random, size),
-        is_harder ? "A predictor learns a pattern from the branch's history, but can only "
-                    "guess at a coin toss."
-                  : "So the random order was not much harder to predict: a predictor can "
-                    "learn a short sequence, and a compiler can remove the branch.",
-        phrase_compare("The random order", "the patterned one", slowdown, "companions"));
+    section_answer(section,
+                   "The patterned condition is mispredicted **%s** times (%.1f%%) and the random "
+                   "one **%s** times (%.1f%%). %s %s",
+                   GROUPED(patterned), percent(patterned, size), GROUPED(random),
+                   percent(random, size),
+                   is_harder ? "A predictor learns a pattern from the branch's history, but can "
+                               "only guess at a coin toss."
+                             : "So the random order was not much harder to predict: a predictor "
+                               "can learn a short sequence, and a compiler can remove the branch.",
+                   phrase_compare("The random order", "the patterned one", slowdown, "companions"));
     if (is_harder && figure_is_above(slowdown, 1.0)) {
-        const double scale =
-            ratio(1e9 * series_median(companion_time_s(runs[0])).value, random - patterned);
+        const double scale = ratio(1e9 * companion_time_s(runs[0]).value, random - patterned);
         section_text(
             section,
-            "The extra time over the extra mispredictions puts the cost of one at %.1f to "
-            "%.1f ns, in which the core throws away the wrong path and refills its pipeline.",
+            "The extra time over the extra mispredictions puts the cost of one at %.1f to %.1f ns, "
+            "in which the core throws away the wrong path and refills its pipeline.",
             scale * (slowdown.low - 1.0), scale * (slowdown.high - 1.0));
     }
     section_headline(section, "Mispredictions: %s patterned, %s random.", GROUPED(patterned),

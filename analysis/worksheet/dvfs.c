@@ -16,12 +16,12 @@ static const char *describe_fixed_share(const dvfs_analysis_t *analysis)
         return "The time does not fall as the clock rises, so the clock is not what limits it.";
     if (!(high_share >= 0.0005))
         return "No measurable part of the time is independent of the clock.";
-    return phrase(
-        "The b seconds, such as waits for memory, do not scale with the clock: %.1f%% of the time "
-        "at %s MHz and **%.1f%% at %s MHz**. By Amdahl's law no clock, however fast, gains more "
-        "than 1 / %s = %s times over %s MHz.",
-        100 * low_share, MHZ(analysis->lowest), 100 * high_share, MHZ(analysis->highest),
-        ROUNDED(high_share), ROUNDED(amdahl_bound(1.0 - high_share)), MHZ(analysis->highest));
+    return phrase("The b seconds, such as waits for memory, do not scale with the clock: %.1f%% of "
+                  "the time at %s MHz and **%.1f%% at %s MHz**. By Amdahl's law no clock, however "
+                  "fast, gains more than 1 / %s = %s times over %s MHz.",
+                  100 * low_share, MHZ(analysis->lowest), 100 * high_share, MHZ(analysis->highest),
+                  ROUNDED(high_share), ROUNDED(amdahl_bound(1.0 - high_share)),
+                  MHZ(analysis->highest));
 }
 
 static void answer_time(section_t *section, const dvfs_analysis_t *analysis, bool is_modelled)
@@ -63,8 +63,8 @@ static const char *describe_optimum(const dvfs_analysis_t *analysis)
     if (analysis->least_energy == analysis->lowest)
         return "That is the bottom of the range: a faster clock adds more power than it saves "
                "time.";
-    return "Below that clock the constant power is paid for too long; above it, power rises "
-           "faster than time falls.";
+    return "Below that clock the constant power is paid for too long; above it, power rises faster "
+           "than time falls.";
 }
 
 static void answer_energy(section_t *section, const dvfs_analysis_t *analysis, bool is_modelled)
@@ -135,16 +135,16 @@ static void explain_flag(section_t *section, const dvfs_analysis_t *analysis, dv
 static void explain_flags(section_t *section, const dvfs_analysis_t *analysis, double tolerance_pct)
 {
     explain_flag(section, analysis, DVFS_MISSED,
-                 phrase("The achieved clock was more than %s%% from its target (`missed`). "
-                        "Turbo, a thermal or power cap, or firmware that ignores the request "
-                        "can do that; let the machine cool, plug it in, and sweep again.",
+                 phrase("The achieved clock was more than %s%% from its target (`missed`). Turbo, "
+                        "a thermal or power cap, or firmware that ignores the request can do that; "
+                        "let the machine cool, plug it in, and sweep again.",
                         ROUNDED(tolerance_pct)));
     explain_flag(section, analysis, DVFS_OVERRIDDEN,
                  "The limits did not read back as they were set (`overridden`). Stop TLP, tuned, "
                  "thermald or power-profiles-daemon, and sweep again.");
     explain_flag(section, analysis, DVFS_SUSPECT,
-                 "The achieved clock was not recorded, and by the other points the time is that "
-                 "of another clock (`suspect`).");
+                 "The achieved clock was not recorded, and by the other points the time is that of "
+                 "another clock (`suspect`).");
 }
 
 static const double usual_tolerance_pct = 5.0;

@@ -64,10 +64,10 @@ static double fixed_share(const measurement_t *run, const char **basis)
     const diagnosis_t *const model = diagnosis_load(raw, "work");
     const char *const refusal = trainer_model_refusal(model, run);
     if (!refusal && !isnan(model->unscaled_share)) {
-        *basis = phrase(
-            "where the cycle model finds that %.1f%% of that time does not scale with "
-            "the clock: it takes the caches to keep step with the core, and main memory not to",
-            100.0 * model->unscaled_share);
+        *basis =
+            phrase("where the cycle model finds that %.1f%% of that time does not scale with the "
+                   "clock: it takes the caches to keep step with the core, and main memory not to",
+                   100.0 * model->unscaled_share);
         return model->unscaled_share;
     }
     const double assumed_pct = config_number(raw->config, MODEL, "fixed_share_pct");
@@ -127,8 +127,8 @@ static void present(const raw_t *raw, report_t *report)
     if (!(ghz > 0.0)) {
         section_t *const section = study_section(report);
         section_headline(section, "Not measured.");
-        section_warning(section, "The clock can be estimated only on x86-64 and aarch64; "
-                                 "`sudo make sweep` measures without it.");
+        section_warning(section, "The clock can be estimated only on x86-64 and aarch64; `sudo "
+                                 "make sweep` measures without it.");
         return;
     }
     const char *basis = NULL;
@@ -152,13 +152,13 @@ static void present(const raw_t *raw, report_t *report)
     };
     section_t *const section = dvfs_present(report, &sweep);
     warn_of_range(section, raw, clocks);
-    section_warning(section,
-                    "For the real thing, with the achieved clock, run `sudo make sweep`%s. Its "
-                    "measurements then take the place of this section. The model's parameters are "
-                    "in `configs/dvfs.ini`.",
-                    json_get_flag(measured_notes(raw), "has_cpufreq")
-                        ? ""
-                        : " on Linux on real hardware: this machine has no cpufreq driver");
+    section_warning(
+        section,
+        "For the real thing, with the achieved clock, run `sudo make sweep`%s. Its measurements "
+        "then take the place of this section. The model's parameters are in `configs/dvfs.ini`.",
+        json_get_flag(measured_notes(raw), "has_cpufreq")
+            ? ""
+            : " on Linux on real hardware: this machine has no cpufreq driver");
 }
 
 const study_t study_dvfs = {

@@ -241,13 +241,13 @@ static void explain_projection(section_t *section, const equation_t *equation)
                  "%s%% of each workload's inputs. That CPI is their CPU time, times the clock, "
                  "over their instructions; the clock, %s, is from a chain of dependent additions "
                  "timed beside them. The projection tests whether a CPI seen in those runs holds "
-                 "for others. It does not test the instruction count or the clock: an "
-                 "error in either changes the CPI and cancels out of the projected time.",
+                 "for others. It does not test the instruction count or the clock: an error in "
+                 "either changes the CPI and cancels out of the projected time.",
                  number_exact(config_number(equation->raw->config, "equation", "short_pct")).text,
                  ghz);
     if (isnan(equation->estimated_hz))
-        section_warning(section, "The clock can be measured on x86-64 and aarch64 alone, so "
-                                 "cycles need hardware counters here; see `plab doctor`.");
+        section_warning(section, "The clock can be measured on x86-64 and aarch64 alone, so cycles "
+                                 "need hardware counters here; see `plab doctor`.");
 }
 
 static void add_workload(table_t *table, const equation_t *equation, build_t build, size_t workload)
@@ -287,14 +287,14 @@ static const table_t *show_workloads(section_t *section, const equation_t *equat
         }
     }
     if (!isnan(own_pct))
-        section_text(section,
-                     "**%s** With its own CPI, a workload's projected time is off by at most "
-                     "%.0f%%. With the CPI of the other three, on the same build, it is off by up "
-                     "to **%.0f%%**:",
-                     borrowed_pct > fmax(2.0 * own_pct, 10.0)
-                         ? "CPI belongs to a workload, not to a CPU or a program alone."
-                         : "Does one workload's CPI serve another? These runs show no clear loss.",
-                     own_pct, borrowed_pct);
+        section_text(
+            section,
+            "**%s** With its own CPI, a workload's projected time is off by at most %.0f%%. With "
+            "the CPI of the other three, on the same build, it is off by up to **%.0f%%**:",
+            borrowed_pct > fmax(2.0 * own_pct, 10.0)
+                ? "CPI belongs to a workload, not to a CPU or a program alone."
+                : "Does one workload's CPI serve another? These runs show no clear loss.",
+            own_pct, borrowed_pct);
     section_table(section, table);
     return table;
 }
@@ -323,9 +323,9 @@ static void show_stacks(section_t *section, const table_t *workloads, const GPtr
     }
     section_text(
         section,
-        "**Where the cycles go.** The model splits each CPI by what the core waits for: "
-        "memory, mispredicted branches, or an earlier result. The rest is the instructions' "
-        "own cost. It is farthest from the CPI of the runs above on %s at -%s, by %+.0f%%.",
+        "**Where the cycles go.** The model splits each CPI by what the core waits for: memory, "
+        "mispredicted branches, or an earlier result. The rest is the instructions' own cost. It "
+        "is farthest from the CPI of the runs above on %s at -%s, by %+.0f%%.",
         table_text(stacks, farthest, "dataset"), table_text(stacks, farthest, "build"),
         table_number(stacks, farthest, "error_pct"));
     section_table(section, stacks);

@@ -102,12 +102,10 @@ static void answer_model(section_t *section, const table_t *table)
     const double accuracy = table_number(table, 1, "modelled_accuracy_pct");
     if (isnan(gain + accuracy))
         return;
-    section_text(
-        section,
-        "**A prediction.** The projection's CPI is from runs, so it sets one run of the "
-        "trainer against another. The cycle model works the CPI out instead, from a trace of "
-        "the instructions and a calibration of this CPU on other loops. No timing of the trainer "
-        "is in it.");
+    section_text(section, "**A prediction.** The projection's CPI is from runs, so it sets one run "
+                          "of the trainer against another. The cycle model works the CPI out "
+                          "instead, from a trace of the instructions and a calibration of this CPU "
+                          "on other loops. No timing of the trainer is in it.");
     section_add_view(section, "prediction_view", table);
     section_answer(
         section,
@@ -191,9 +189,10 @@ section_t *equation_present_overhead(report_t *report, const equation_row_t rows
     }
 
     section_t *const section = report_section(report, "W8", "The profiler's cost");
-    section_text(section, "`-pg` makes every function call `mcount`, so its cost follows the "
-                          "number of calls, which inlining lowers. Each ratio is a -pg build "
-                          "over the plain build of the same level.");
+    section_text(
+        section,
+        "`-pg` makes every function call `mcount`, so its cost follows the number of calls, which "
+        "inlining lowers. Each ratio is a -pg build over the plain build of the same level.");
     section_table(section, table);
     if (answer->len > 0)
         section_answer(section, "%s", g_strchomp(answer->str));

@@ -6,7 +6,6 @@
 
 static void plan(plan_t *plan)
 {
-    static const char *const phases[] = {"fc_activate", "fc_calc_grads", "fc_fix_weights", NULL};
     const char *const dataset = config_text(plan->config, "loops", "dataset");
     const workload_t *const workload =
         plan_dataset(plan, dataset, config_size(plan->config, "workloads", dataset));
@@ -14,7 +13,7 @@ static void plan(plan_t *plan)
     subject.name = SUBJECT;
     subject.sampled_s = config_number(plan->config, "loops", "sampled_s");
     subject.work.simulated = config_size(plan->config, "loops", "counted_samples");
-    subject.listed = phases;
+    subject.listed = plan_list(plan, ARGS(phase_names[0], phase_names[1], phase_names[2]));
     step_add(plan_step(plan, (step_t){STEP_PROFILE, .samples = 1}), subject);
 
     const counting_t counting = {.wanted = COUNT_BIT(COUNT_INSTRUCTIONS) | COUNTS_OF_L1 |

@@ -1,30 +1,6 @@
 /* mix: what the trainer's instructions are, and how many it spends on a byte (W3 to W5). */
 #include "analysis/worksheet/trainer.h"
 
-/* One build over all its workloads. */
-typedef struct {
-    mix_row_t sum;
-    double total_bytes;
-    size_t count;
-} level_t;
-
-static level_t level_of(build_t build, const mix_row_t *rows, size_t count)
-{
-    level_t level = {.sum = {.build = build, .dataset = "all"}};
-    EACH (const mix_row_t, row, FIRST_ROWS(rows, count)) {
-        if (row->build != build)
-            continue;
-        level.count++;
-        level.sum.instructions += row->instructions;
-        level.sum.mem_ops += row->mem_ops;
-        level.sum.branches += row->branches;
-        level.sum.uncond_branches += row->uncond_branches;
-        level.sum.source |= row->source;
-        level.total_bytes += processed_bytes(row->model_bytes, row->training_inputs);
-    }
-    return level;
-}
-
 static void add_mix_row(table_t *table, const mix_row_t *row)
 {
     TABLE_ROW(table, row->source, PUT("build", build_names[row->build]),
@@ -35,26 +11,45 @@ static void add_mix_row(table_t *table, const mix_row_t *row)
                                           .uncond_branches = row->uncond_branches});
 }
 
+/* Adds the rows of one build, and then their sum, which it gives. */
+static mix_row_t add_build(table_t *table, build_t build, const rows_t *rows, bool *has_shares)
+{
+    mix_row_t sum = {.build = build, .dataset = "all"};
+    EACH (const mix_row_t, row, rows) {
+        if (row->build != build)
+            continue;
+        add_mix_row(table, row);
+        *has_shares |= ratio(fmax(row->mem_ops, row->branches), row->instructions) > 0.0;
+        sum.instructions += row->instructions;
+        sum.mem_ops += row->mem_ops;
+        sum.branches += row->branches;
+        sum.uncond_branches += row->uncond_branches;
+        sum.source |= row->source;
+    }
+    if (sum.source)
+        add_mix_row(table, &sum);
+    return sum;
+}
+
 static const char *share(double part, double whole)
 {
     const double pct = percent(part, whole);
     return isnan(pct) ? "n/a" : phrase("%.*f%%", pct < 1.0 ? 2 : 1, pct);
 }
 
-static void answer_mix(section_t *section, const level_t levels[LEVEL_COUNT])
+static void answer_mix(section_t *section, const mix_row_t sums[LEVEL_COUNT])
 {
     g_autoptr(GString) answer = g_string_new(NULL);
     g_autoptr(GString) brief = g_string_new(NULL);
-    for (size_t i = 0; i < LEVEL_COUNT; i++) {
-        const mix_row_t *const sum = &levels[i].sum;
+    EACH (const mix_row_t, sum, FIRST_ROWS(sums, LEVEL_COUNT)) {
         if (!(sum->instructions > 0.0))
             continue;
         const char *const memory = share(sum->mem_ops, sum->instructions);
         const char *const branches = share(sum->branches, sum->instructions);
         const char *const uncond = share(sum->uncond_branches, sum->instructions);
         list_append(answer, " ",
-                    "At -%s, of %s instructions, memory operations are **%s**, "
-                    "branches **%s** and unconditional branches **%s**.",
+                    "At -%s, of %s instructions, memory operations are **%s**, branches **%s** and "
+                    "unconditional branches **%s**.",
                     build_names[sum->build], GROUPED(sum->instructions), memory, branches, uncond);
         list_append(brief, "; ", "%s / %s / %s at -%s", memory, branches, uncond,
                     build_names[sum->build]);
@@ -67,64 +62,60 @@ static void answer_mix(section_t *section, const level_t levels[LEVEL_COUNT])
     section_headline(section, "Memory / branches / unconditional: %s.", brief->str);
 }
 
-/* Whether any row of `build` (NULL: of any build) has a value to draw in either column. */
-static bool can_plot(const table_t *table, const char *build, const char *first, const char *second)
-{
-    for (size_t row = 0; row < table_rows(table); row++) {
-        if ((!build || g_str_equal(table_text(table, row, "build"), build)) &&
-            (table_number(table, row, first) > 0.0 || table_number(table, row, second) > 0.0))
-            return true;
-    }
-    return false;
-}
-
 section_t *mix_present_mix(report_t *report, const mix_row_t *rows, size_t count)
 {
-    table_t *const table = report_add_table(report, "instruction_mix");
-    level_t levels[LEVEL_COUNT];
-    for (size_t i = 0; i < LEVEL_COUNT; i++) {
-        for (size_t r = 0; r < count; r++) {
-            if (rows[r].build == plain_builds[i])
-                add_mix_row(table, &rows[r]);
-        }
-        levels[i] = level_of(plain_builds[i], rows, count);
-        if (levels[i].count > 0)
-            add_mix_row(table, &levels[i].sum);
-    }
-
     section_t *const section = report_section(report, "W4", "Instruction mix");
     section_text(section, "Memory operations are the instructions that load or store. Branches are "
                           "all control transfers; the unconditional ones among them are jumps, "
                           "calls and returns. Each is shown as a share of all instructions.");
-    section_table(section, table);
-    if (can_plot(table, NULL, "mem_pct", "branch_pct"))
+    table_t *const table = section_add_table(section, "instruction_mix");
+    mix_row_t sums[LEVEL_COUNT];
+    bool has_shares = false;
+    for (size_t i = 0; i < LEVEL_COUNT; i++)
+        sums[i] = add_build(table, plain_builds[i], FIRST_ROWS(rows, count), &has_shares);
+    if (has_shares)
         SECTION_PLOT(section, table, "The instruction mix of each workload");
-    answer_mix(section, levels);
-    if (percent(levels[0].sum.uncond_branches, levels[0].sum.instructions) >
-        2.0 * percent(levels[1].sum.uncond_branches, levels[1].sum.instructions))
+    answer_mix(section, sums);
+    if (percent(sums[0].uncond_branches, sums[0].instructions) >
+        2.0 * percent(sums[1].uncond_branches, sums[1].instructions))
         section_text(
             section,
-            "Unconditional branches have over twice the share at -O0. There a compiler "
-            "inlines nothing, so each call of a small function costs a call and a return.");
+            "Unconditional branches have over twice the share at -O0. There a compiler inlines "
+            "nothing, so each call of a small function costs a call and a return.");
     return section;
 }
 
-static void answer_data(section_t *section, const mix_row_t *rows, size_t count)
+static void answer_data(section_t *section, const table_t *table, const rows_t *rows)
 {
     g_autoptr(GString) answer = g_string_new(NULL);
     g_autoptr(GString) brief = g_string_new(NULL);
     for (size_t i = 0; i < LEVEL_COUNT; i++) {
-        const level_t level = level_of(plain_builds[i], rows, count);
-        const double mem_ops = ratio(level.sum.mem_ops, level.total_bytes);
-        const double branches = ratio(level.sum.branches, level.total_bytes);
-        if (isnan(mem_ops) && isnan(branches))
+        const char *const build = build_names[plain_builds[i]];
+        double bytes = 0.0;
+        double mem_ops = 0.0;
+        double branches = 0.0;
+        bool has_bars = false;
+        EACH (const mix_row_t, row, rows) {
+            if (row->build != plain_builds[i])
+                continue;
+            const double own_bytes = processed_bytes(row->model_bytes, row->training_inputs);
+            bytes += own_bytes;
+            mem_ops += row->mem_ops;
+            branches += row->branches;
+            has_bars |= ratio(fmax(row->mem_ops, row->branches), own_bytes) > 0.0;
+        }
+        if (has_bars)
+            SECTION_PLOT(
+                section, table, phrase("Memory operations and branches per byte at -%s", build),
+                .name = phrase("per_byte_%s", build), .script = "per_byte", .argument = build);
+        if (isnan(ratio(mem_ops, bytes)) && isnan(ratio(branches, bytes)))
             continue;
         list_append(answer, " ",
-                    "At -%s, over %s bytes in all, memory operations per byte are "
-                    "**%s** and branches per byte **%s**.",
-                    build_names[plain_builds[i]], GROUPED(level.total_bytes), ROUNDED(mem_ops),
-                    ROUNDED(branches));
-        list_append(brief, ", ", "%s at -%s", ROUNDED(mem_ops), build_names[plain_builds[i]]);
+                    "At -%s, over %s bytes in all, memory operations per byte are **%s** and "
+                    "branches per byte **%s**.",
+                    build, GROUPED(bytes), ROUNDED(ratio(mem_ops, bytes)),
+                    ROUNDED(ratio(branches, bytes)));
+        list_append(brief, ", ", "%s at -%s", ROUNDED(ratio(mem_ops, bytes)), build);
     }
     if (answer->len == 0) {
         section_headline(section, "No counts to set against the data.");
@@ -148,19 +139,10 @@ section_t *mix_present_data(report_t *report, const mix_row_t *rows, size_t coun
     }
 
     section_t *const section = report_section(report, "W5", "Data processed");
-    section_text(
-        section,
-        "The data processed is taken as the model's size times the number of inputs. Dividing by "
-        "it makes workloads of different sizes comparable.");
+    section_text(section, "The data processed is taken as the model's size times the number of "
+                          "inputs. Dividing by it makes workloads of different sizes comparable.");
     section_table(section, table);
-    for (size_t i = 0; i < LEVEL_COUNT; i++) {
-        const char *const build = build_names[plain_builds[i]];
-        if (can_plot(table, build, "mem_ops_per_byte", "branches_per_byte"))
-            SECTION_PLOT(
-                section, table, phrase("Memory operations and branches per byte at -%s", build),
-                .name = phrase("per_byte_%s", build), .script = "per_byte", .argument = build);
-    }
-    answer_data(section, rows, count);
+    answer_data(section, table, FIRST_ROWS(rows, count));
     return section;
 }
 
@@ -171,7 +153,7 @@ enum { LISTING_LINE_LIMIT = 200 };
 static const char constructor[] = "point_make";
 static const char *const functions[] = {constructor, "tensor_at", "tensor_get"};
 
-static void functions_plan(plan_t *plan)
+static void plan_functions(plan_t *plan)
 {
     /* Asking for branches is what brings the disassembly. */
     const counting_t counting = {
@@ -235,8 +217,8 @@ static void answer_call(section_t *section, const measurement_t *plain,
     if (!function || isnan(without) || isnan(with)) {
         section_headline(section, "`%s` was never called.", constructor);
         section_warning(section,
-                        "The training loop never called `%s`, so it cannot be counted. "
-                        "Build the -O0 trainer with no inlining.",
+                        "The training loop never called `%s`, so it cannot be counted. Build the "
+                        "-O0 trainer with no inlining.",
                         constructor);
         return;
     }
@@ -248,8 +230,8 @@ static void answer_call(section_t *section, const measurement_t *plain,
         ratio(callgrind_cost(profiled->callgrind, function->inclusive, "Ir"), function->calls);
     section_answer(section,
                    "At -O0 one call of `%s` executes **%s** instructions, and **%s** with `-pg`, "
-                   "which adds a call to `mcount` and whatever keeps the arguments safe across "
-                   "it. Those are the function's own; that call ran %s inside `mcount`.",
+                   "which adds a call to `mcount` and whatever keeps the arguments safe across it. "
+                   "Those are the function's own; that call ran %s inside `mcount`.",
                    constructor, GROUPED(without), GROUPED(with),
                    was_followed ? phrase("%s more", GROUPED(in_all - with)) : "more");
     section_headline(section, "`%s` takes %s instructions a call, %s with `-pg`.", constructor,
@@ -263,8 +245,8 @@ static void present_functions(const raw_t *raw, report_t *report)
     section_t *const section = report_section(report, "W3", "What the compiler does");
     if (!plain->callgrind || !profiled->callgrind) {
         section_headline(section, "Not measured.");
-        section_warning(section, "A single call is too short for hardware counters, so this "
-                                 "needs valgrind and objdump: run `make setup`.");
+        section_warning(section, "A single call is too short for hardware counters, so this needs "
+                                 "valgrind and objdump: run `make setup`.");
         return;
     }
 
@@ -296,7 +278,7 @@ static void plan(plan_t *plan)
     step_t *const step = plan_step(plan, (step_t){STEP_COUNT, .counting = counting});
     for (size_t level = 0; level < LEVEL_COUNT; level++)
         trainer_counts_plan(plan, step, plain_builds[level]);
-    functions_plan(plan);
+    plan_functions(plan);
 }
 
 static mix_row_t row_of(const measurement_t *measured, build_t build, const char *dataset)
@@ -313,7 +295,7 @@ static mix_row_t row_of(const measurement_t *measured, build_t build, const char
         .model_bytes =
             model_bytes(json_get_number(shape, "inputs"), json_get_number(shape, "outputs")),
         .training_inputs = json_get_number(shape, "samples"),
-        .source = counts_source(counts),
+        .source = counts_source(counts) ? counts_source(counts) : SOURCE_COUNTED,
     };
 }
 
@@ -355,9 +337,9 @@ static void present(const raw_t *raw, report_t *report)
     const measurement_t *const first = counts[0].workloads[0];
     const bool uses_hardware = rows[0].source & SOURCE_HARDWARE;
     if (!uses_hardware && isnan(rows[0].branches))
-        section_warning(mix, "Branches need each instruction's opcode, which is known for x86-64 "
-                             "and aarch64 alone. On those, check that `objdump -d` can read the "
-                             "trainer.");
+        section_warning(mix,
+                        "Branches need each instruction's opcode, which is known for x86-64 and "
+                        "aarch64 alone. On those, check that `objdump -d` can read the trainer.");
     if (uses_hardware && !isnan(rows[0].mem_ops))
         section_text(mix, "The counters add loads to stores, so an instruction that does both "
                           "counts twice; callgrind counts it once.");

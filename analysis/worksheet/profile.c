@@ -93,12 +93,11 @@ static section_t *show_level(report_t *report, const level_t *level, const char 
                      GROUPED(gprof_samples(all->profile, all->profile->total_s)), level->name,
                      GROUPED(all->passes), all->passes == 1 ? "" : "es");
     if (!isnan(profile_unseen_pct(all)))
-        section_text(
-            section,
-            "The loop used %s s of CPU time, and gprof did not see **%.0f%%** of it: it is "
-            "blind to its own call counter `mcount`, to shared libraries and to the "
-            "kernel, which delivers its ticks. The shares are of the time that it saw.",
-            ROUNDED(all->cpu_s), profile_unseen_pct(all));
+        section_text(section,
+                     "The loop used %s s of CPU time, and gprof did not see **%.0f%%** of it: it "
+                     "is blind to its own call counter `mcount`, to shared libraries and to the "
+                     "kernel, which delivers its ticks. The shares are of the time that it saw.",
+                     ROUNDED(all->cpu_s), profile_unseen_pct(all));
     section_rows(section, level->table, level->first,
                  MIN(level->profile->rows[BY_FUNCTION]->len, ROWS_SHOWN));
     if (table_rows(level->hottest) > 0) {
@@ -167,8 +166,8 @@ static void present_w2(report_t *report, const level_t levels[LEVEL_COUNT], doub
     if (!has_time(first))
         return;
     section_t *const section = report_section(report, "W2", "What if");
-    section_text(section, "When a function with share x runs s times faster, the program gains "
-                          "1 / (1 - x + x / s). These are predictions from the profiles' shares.");
+    section_text(section, "When a function with share x runs s times faster, the program gains 1 / "
+                          "(1 - x + x / s). These are predictions from the profiles' shares.");
     table_t *const view = section_add_view(section, "amdahl", NULL);
     table_t *const curves = report_add_table(report, "amdahl");
     for (const level_t *level = levels; level < levels + LEVEL_COUNT; level++) {
@@ -183,8 +182,8 @@ static void present_w2(report_t *report, const level_t levels[LEVEL_COUNT], doub
     const double gain = amdahl_speedup(top.x, factor);
     const number_text_t s = number_exact(factor);
     section_answer(section,
-                   "If %s ran %s times faster at %s, the program would gain "
-                   "1 / (1 - %.4f + %.4f / %s) = **%s**.",
+                   "If %s ran %s times faster at %s, the program would gain 1 / (1 - %.4f + %.4f / "
+                   "%s) = **%s**.",
                    phrase_code(top.name), s.text, first->name, top.x, top.x, s.text, ROUNDED(gain));
     section_headline(section, "Making %s %s times faster gives %sx.", phrase_code(top.name), s.text,
                      ROUNDED(gain));

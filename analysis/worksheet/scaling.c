@@ -21,11 +21,9 @@ static void plan_sweep(plan_t *plan, timing_t rounds)
     g_autoptr(GArray) inputs = config_numbers(plan->config, "scaling", "sweep_inputs");
     g_autoptr(GArray) outputs = config_numbers(plan->config, "scaling", "sweep_outputs");
     size_t count = 0;
-    for (guint n = 0; n < outputs->len; n++) {
-        for (guint m = 0; m < inputs->len; m++) {
-            const workload_t *const shape =
-                plan_shape(plan, (size_t)g_array_index(inputs, double, m),
-                           (size_t)g_array_index(outputs, double, n), SWEEP_SAMPLES);
+    EACH (const double, n, outputs) {
+        EACH (const double, m, inputs) {
+            const workload_t *const shape = plan_shape(plan, (size_t)*m, (size_t)*n, SWEEP_SAMPLES);
             subject_t subject = plan_trainer(plan, BUILD_O3, shape, ARGS("--time-phases"));
             subject.name = plan_format(plan, SCALING_SHAPE, count++);
             step_add(timing, subject);
@@ -64,38 +62,34 @@ static void plan(plan_t *plan)
 
 static series_t time_per_call_s(const measurement_t *measured, const char *phase)
 {
-
     return series_times(measured->raw, measurement_series(measured, phrase("%s_s", phase)),
                         ratio(1.0, measurement_whole(measured, "timed")));
 }
 
 static const char base_dataset[] = "mnist";
 
-static const char *find_hottest(const scaling_point_t *points, size_t count)
+static const char *find_hottest(const rows_t *points)
 {
     const char *hottest = NULL;
     double most_s = 0.0;
-    for (size_t i = 0; i < count; i++) {
+    EACH (const scaling_point_t, one, points) {
         double total_s = 0.0;
-        for (size_t j = 0; j < count; j++) {
-            const double calls = isnan(points[j].calls) ? 1.0 : points[j].calls;
-            if (strcmp(points[i].function, points[j].function) == 0)
-                total_s += fmax(calls * points[j].time_per_call_s, 0.0);
+        EACH (const scaling_point_t, point, points) {
+            if (g_str_equal(point->function, one->function))
+                total_s +=
+                    fmax((isnan(point->calls) ? 1.0 : point->calls) * point->time_per_call_s, 0.0);
         }
-        if (total_s > most_s) {
-            most_s = total_s;
-            hottest = points[i].function;
-        }
+        hottest = total_s > most_s ? one->function : hottest;
+        most_s = fmax(most_s, total_s);
     }
     return hottest;
 }
 
-static scaling_point_t find_base(const scaling_point_t *points, size_t count, const char *function)
+static scaling_point_t find_base(const rows_t *points, const char *function)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(points[i].function, function) == 0 &&
-            strcmp(points[i].dataset, base_dataset) == 0)
-            return points[i];
+    EACH (const scaling_point_t, point, points) {
+        if (g_str_equal(point->function, function) && g_str_equal(point->dataset, base_dataset))
+            return *point;
     }
     return (scaling_point_t){.inputs = NAN, .outputs = NAN, .time_per_call_s = NAN};
 }
@@ -171,29 +165,26 @@ static void answer(const scaling_shown_t *shown, double tolerance)
                    working->str, verdict);
     section_headline(shown->section, "%s. %s.", function, verdict);
     if (unclear->len)
-        section_warning(shown->section,
-                        "For %s the timings could not tell whether it is over %s times off the "
-                        "estimate; %s.",
-                        unclear->str, number_exact(tolerance).text, phrase_remedy("scaling"));
+        section_warning(
+            shown->section,
+            "For %s the timings could not tell whether it is over %s times off the estimate; %s.",
+            unclear->str, number_exact(tolerance).text, phrase_remedy("scaling"));
 }
 
 scaling_shown_t scaling_present(report_t *report, const scaling_point_t *points, size_t count,
                                 const config_t *config, source_t source)
 {
     const double tolerance = config_number(config, "scaling", "outlier_ratio");
-    const char *const hottest = find_hottest(points, count);
-    table_t *const table = report_add_table(report, "scaling");
+    section_t *const section = report_section(report, "W9", "O(mn)");
+    section_text(section,
+                 "A phase that touches each of the m x n weights a fixed number of times should "
+                 "take a time a call that grows as mn does. These are at -O3.");
+    table_t *const table = section_add_table(section, "scaling");
+    const scaling_shown_t shown = {section, find_hottest(FIRST_ROWS(points, count)), table};
     for (size_t i = 0; i < count; i++) {
-        const scaling_point_t base = find_base(points, count, points[i].function);
-        add_point(table, source, &points[i], &base, tolerance, hottest);
+        const scaling_point_t base = find_base(FIRST_ROWS(points, count), points[i].function);
+        add_point(table, source, &points[i], &base, tolerance, shown.hottest);
     }
-
-    const scaling_shown_t shown = {report_section(report, "W9", "O(mn)"), hottest, table};
-    section_text(
-        shown.section,
-        "A phase that touches each of the m x n weights a fixed number of times should take "
-        "a time a call that grows as mn does. These are at -O3.");
-    section_table(shown.section, table);
     answer(&shown, tolerance);
     return shown;
 }
@@ -243,8 +234,8 @@ static void explain_outlier(const scaling_shown_t *shown, size_t row, const evid
     const char *const misses =
         isnan(evidence->miss_pct)
             ? ""
-            : phrase(" In the cache model %.1f%% of its accesses miss L1, against "
-                     "%.1f%% on mnist and %.1f%% with padded rows.",
+            : phrase(" In the cache model %.1f%% of its accesses miss L1, against %.1f%% on mnist "
+                     "and %.1f%% with padded rows.",
                      evidence->miss_pct, base_miss_pct, evidence->padded_miss_pct);
     if (g_str_equal(table_text(shown->table, row, "outlier"), "fast"))
         section_text(shown->section, "**%s is fast.** %s, so a weight costs less here.%s", dataset,
@@ -298,8 +289,8 @@ static void show_evidence(const raw_t *raw, const measurement_t *const plain[WOR
     section_t *const section = shown->section;
     const char *const phase = shown->hottest;
     section_text(section,
-                 "**The cache.** `%s` again, as it is and with each row of weights padded "
-                 "by 64 bytes. Times are by the clock; miss rates from valgrind's model.",
+                 "**The cache.** `%s` again, as it is and with each row of weights padded by 64 "
+                 "bytes. Times are by the clock; miss rates from valgrind's model.",
                  phase);
     table_t *const table = section_add_table(section, "scaling_evidence");
     if (*measured_problem(raw, ROUTE_CALLGRIND))
@@ -398,12 +389,11 @@ static void show_fit(const raw_t *raw, section_t *section)
     table_label_data(points, "synthetic");
     table_label_data(fits, "synthetic");
 
-    section_text(
-        section,
-        "**The exponent.** Over %zu synthetic shapes, time = c (mn)^k fits with k = %s. "
-        "O(mn) means k = 1. Over a finite range, caches can raise k, and each call's fixed "
-        "cost lower it.",
-        (size_t)sweep->len, exponents->str);
+    section_text(section,
+                 "**The exponent.** Over %zu synthetic shapes, time = c (mn)^k fits with k = %s. "
+                 "O(mn) means k = 1. Over a finite range, caches can raise k, and each call's "
+                 "fixed cost lower it.",
+                 (size_t)sweep->len, exponents->str);
     section_table(section, fits);
     SECTION_PLOT(section, points, "Time a call against mn on synthetic shapes");
 }

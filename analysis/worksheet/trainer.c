@@ -1,4 +1,5 @@
 #include "analysis/worksheet/trainer.h"
+
 #include "analysis/measure/tools/tracer.h"
 
 /* An -O3 input is cheap to count, and so short that entering the loop would show in just one. */
@@ -52,13 +53,13 @@ void trainer_counts_explain(section_t *section, const trainer_counts_t *slow,
                      GROUPED(slow->samples));
         return;
     }
-    section_text(section,
-                 "%scallgrind counted the training loop on %s of the %s inputs at -O0 and on %s at "
-                 "-O3, and each workload's counts are **scaled** to all of its inputs, on the "
-                 "assumption that each does the same work. `samples = 0` under `[counting]` counts "
-                 "every one.",
-                 opening, GROUPED(slow->simulated_samples), GROUPED(slow->samples),
-                 GROUPED(fast->simulated_samples));
+    section_text(
+        section,
+        "%scallgrind counted the training loop on %s of the %s inputs at -O0 and on %s at -O3, and "
+        "each workload's counts are **scaled** to all of its inputs, on the assumption that each "
+        "does the same work. `samples = 0` under `[counting]` counts every one.",
+        opening, GROUPED(slow->simulated_samples), GROUPED(slow->samples),
+        GROUPED(fast->simulated_samples));
 }
 
 /* Weight updates that the model traces: enough that the first sample's cold caches do not show. */

@@ -172,11 +172,10 @@ static void present(const raw_t *raw, report_t *report)
     section_t *const section = study_section(report);
     section_text(
         section,
-        "Each phase has an optimised version in `perceptron/fc_optimised.c`.%s At -O3 over "
-        "all four workloads, three separate sets of runs give: the phase's share x, from "
-        "%s gprof samples; its own speedup s, by the clock around each call; and the "
-        "speedup of the whole loop with only that phase swapped in, as the median of %zu "
-        "pairs of runs.",
+        "Each phase has an optimised version in `perceptron/fc_optimised.c`.%s At -O3 over all "
+        "four workloads, three separate sets of runs give: the phase's share x, from %s gprof "
+        "samples; its own speedup s, by the clock around each call; and the speedup of the whole "
+        "loop with only that phase swapped in, as the median of %zu pairs of runs.",
         disagreement || !was_checked
             ? ""
             : " It, the textbook code and the tuned kernel gave the same weights, within 1e-9.",
