@@ -245,7 +245,6 @@ static char *csv_of(const table_t *whole, GHashTable *wanted)
             TABLE_SET(part, {.column = part->columns[i].name,
                              .cell = shortened(table_cell(part, row, i))});
     }
-    g_ptr_array_extend(part->data, whole->data, NULL, NULL);
     return csv_from_table(part);
 }
 

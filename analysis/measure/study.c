@@ -36,12 +36,16 @@ static const char *data_kind(const raw_t *raw, const char *dataset)
     return has_synthetic ? "synthetic" : NULL;
 }
 
+/* The rows that have no label yet are the study's own, even in a table that another one made. */
 static void label_rows(table_t *table, const raw_t *raw)
 {
     const bool has_dataset = table_has_column(table, "dataset");
-    for (size_t row = table->data->len; row < table_rows(table); row++) {
-        const char *const dataset = has_dataset ? table_text(table, row, "dataset") : "";
-        g_ptr_array_add(table->data, (void *)data_kind(raw, dataset));
+    for (size_t row = 0; row < table_rows(table); row++) {
+        if (table->data->pdata[row])
+            continue;
+        const char *const kind =
+            data_kind(raw, has_dataset ? table_text(table, row, "dataset") : "");
+        table->data->pdata[row] = (void *)(kind ? kind : "");
     }
 }
 
@@ -56,18 +60,15 @@ static bool render_measured(const study_t *study, const raw_t *raw, report_t *re
         study->render(raw, report, raw_error(raw));
     if (*raw->damage)
         return fail_from(error, *raw->damage);
-    const char *const kind = data_kind(raw, "");
     for (guint i = start.sections; i < report->sections->len; i++)
-        ((section_t *)report->sections->pdata[i])->data = kind;
-    for (guint i = start.tables; i < report->tables->len; i++) {
-        table_t *const table = report->tables->pdata[i];
+        ((section_t *)report->sections->pdata[i])->data = data_kind(raw, "");
+    EACH (table_t, table, report->tables) {
         if (report_find_table(report, table->name) != table)
             return fail_input(error,
                               "it and another study both make the table %s; keep imported and "
                               "measured results in separate folders",
                               table->name);
-        if (kind)
-            label_rows(table, raw);
+        label_rows(table, raw);
     }
     return true;
 }

@@ -41,13 +41,15 @@ void csv_append_text(GString *csv, const char *text)
 char *csv_from_table(const table_t *table)
 {
     const bool has_source = table_source(table) != 0;
+    bool has_data = false;
+    EACH (const char, kind, table->data)
+        has_data |= kind && *kind;
     GString *const csv = g_string_new(NULL);
     for (size_t column = 0; column < table->column_count; column++) {
         g_string_append(csv, column ? "," : "");
         csv_append_text(csv, table->columns[column].name);
     }
-    g_string_append_printf(csv, "%s%s\r\n", has_source ? ",source" : "",
-                           table->data->len ? ",data" : "");
+    g_string_append_printf(csv, "%s%s\r\n", has_source ? ",source" : "", has_data ? ",data" : "");
 
     for (size_t row = 0; row < table_rows(table); row++) {
         for (size_t column = 0; column < table->column_count; column++) {
@@ -61,8 +63,9 @@ char *csv_from_table(const table_t *table)
         if (has_source)
             g_string_append_printf(csv, ",%s",
                                    source_name(g_array_index(table->sources, source_t, row)));
-        if (table->data->len)
-            g_string_append_printf(csv, ",%s", (const char *)table->data->pdata[row]);
+        const char *const kind = table->data->pdata[row];
+        if (has_data)
+            g_string_append_printf(csv, ",%s", kind ? kind : "");
         g_string_append(csv, "\r\n");
     }
     return g_string_free(csv, false);

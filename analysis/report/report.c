@@ -88,7 +88,10 @@ void report_file(report_t *report, const char *name, const char *text)
 
 report_mark_t report_mark(const report_t *report)
 {
-    return (report_mark_t){report->sections->len, report->tables->len, report->alerts->len};
+    size_t *const rows = ARENA_NEW(report->arena, size_t, report->tables->len);
+    EACH (const table_t, table, report->tables)
+        rows[table_index] = table_rows(table);
+    return (report_mark_t){report->sections->len, report->tables->len, report->alerts->len, rows};
 }
 
 void report_rewind(report_t *report, report_mark_t mark)
@@ -96,6 +99,8 @@ void report_rewind(report_t *report, report_mark_t mark)
     g_ptr_array_set_size(report->sections, (int)mark.sections);
     g_ptr_array_set_size(report->tables, (int)mark.tables);
     g_ptr_array_set_size(report->alerts, (int)mark.alerts);
+    EACH (table_t, table, report->tables)
+        table_truncate(table, mark.rows[table_index]);
 }
 
 void report_alert(report_t *report, const char *text)

@@ -95,6 +95,7 @@ typedef struct {
     guint sections;
     guint tables;
     guint alerts;
+    const size_t *rows; /* of each table, since studies may share one */
 } report_mark_t;
 report_mark_t report_mark(const report_t *report);
 void report_rewind(report_t *report, report_mark_t mark);

@@ -140,6 +140,7 @@ void table_row(table_t *table, source_t source)
     for (size_t i = 0; i < table->column_count; i++)
         APPEND(table->cells, cell_t, table->columns[i].is_text ? "" : NULL, NAN);
     g_array_append_val(table->sources, source);
+    g_ptr_array_add(table->data, NULL);
 }
 
 static void set_last(table_t *table, size_t column, cell_t cell)
@@ -214,13 +215,21 @@ void table_copy_row(table_t *table, const table_t *from, size_t row)
 {
     g_return_if_fail(row < table_rows(from));
     table_row(table, g_array_index(from->sources, source_t, row));
+    table->data->pdata[table_rows(table) - 1] = (void *)kept(table, from->data->pdata[row]);
     table_offer_row(table, from, row);
 }
 
 void table_label_data(table_t *table, const char *kind)
 {
-    while (table->data->len < table_rows(table))
-        g_ptr_array_add(table->data, (void *)kept(table, kind));
+    for (size_t row = 0; row < table_rows(table); row++)
+        table->data->pdata[row] = (void *)kept(table, kind);
+}
+
+void table_truncate(table_t *table, size_t rows)
+{
+    g_array_set_size(table->cells, (guint)(rows * table->column_count));
+    g_array_set_size(table->sources, (guint)rows);
+    g_ptr_array_set_size(table->data, (int)rows);
 }
 
 size_t table_rows(const table_t *table)

@@ -57,9 +57,9 @@ typedef struct {
     const char *name;
     column_t *columns; /* without `source` and `data`, which the writers add */
     size_t column_count;
-    GArray *cells;     /* of cell_t, row after row */
-    GArray *sources;   /* of source_t, one a row */
-    GPtrArray *data;   /* of "real" or "synthetic", one a row; empty if no dataset was used */
+    GArray *cells;   /* of cell_t, row after row */
+    GArray *sources; /* of source_t, one a row */
+    GPtrArray *data; /* one a row: "real", "synthetic", "" for no dataset; NULL until it is said */
     bool needs_source; /* it is saved with results, so a row without a source is a bug */
     arena_t *arena;
 } table_t;
@@ -142,12 +142,16 @@ void table_offer_counts(table_t *table, const counts_t *counts);
 /* Offers an object's numbers to the columns of numbers, and its strings to those of text. */
 void table_offer_json(table_t *table, const json_t *object);
 
-/* Offers the cells of another table's row. The second first adds a row, with that one's source. */
+/* Offers the cells of another table's row. The second first adds a row, with that one's source and
+ * data. */
 void table_offer_row(table_t *table, const table_t *from, size_t row);
 void table_copy_row(table_t *table, const table_t *from, size_t row);
 
 /* Say what data all rows so far are from, where that is not the study's own. */
 void table_label_data(table_t *table, const char *kind);
+
+/* Take out all but the first rows. */
+void table_truncate(table_t *table, size_t rows);
 
 size_t table_rows(const table_t *table);
 cell_t table_cell(const table_t *table, size_t row, size_t column);

@@ -6,7 +6,7 @@
 
 #include "analysis/report/report.h"
 
-/* RFC 4180, with a `source` column unless no row has one, and `data` if that is set. */
+/* RFC 4180, with the columns `source` and `data`, each unless no row has one. */
 char *csv_from_table(const table_t *table);
 
 /*

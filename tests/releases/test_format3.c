@@ -6,6 +6,7 @@
  *     entries/, raced/, code.csv    two students' code for an exercise, its race and its points
  *     marks.csv, gradebook.csv      format 2's class, marked again
  */
+#include "analysis/report/writers.h"
 #include "tests/support/classes.h"
 #include "tests/support/releases.h"
 
@@ -20,6 +21,22 @@ static void every_table_is_rebuilt_as_it_was(void **state G_GNUC_UNUSED)
 {
     const char *const root = release_unpacked("format3.tar.xz");
     assert_int_equal(assert_same_tables(root, root, folders, stray), STORED_TABLES);
+}
+
+static void each_row_of_a_shared_table_has_its_own_studys_data(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(report_t) report = rendered(path_in(release_unpacked("format3.tar.xz"), "results"));
+    EACH (const char, name, STRINGS("program_limits", "cycle_stack")) {
+        g_autofree char *csv = csv_from_table(table_named(report, name));
+        g_autoptr(json_t) rows = csv_rows(csv);
+        size_t raced = 0;
+        EACH (const json_t, row, rows) {
+            const bool is_raced = *json_get_text(row, "subject") != '\0';
+            assert_string_equal(json_get_text(row, "data"), is_raced ? "synthetic" : "");
+            raced += is_raced;
+        }
+        assert_in_range(raced, 1, json_array_size(rows) - 1);
+    }
 }
 
 static void every_table_passes_the_audit(void **state G_GNUC_UNUSED)
@@ -41,6 +58,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_table_is_rebuilt_as_it_was),
+        cmocka_unit_test(each_row_of_a_shared_table_has_its_own_studys_data),
         cmocka_unit_test(every_table_passes_the_audit),
         cmocka_unit_test(a_class_keeps_its_marks),
     };

@@ -20,6 +20,21 @@ static void cells_go_by_name_and_an_interval_with_its_value(void **state G_GNUC_
     assert_string_equal(less, "build,waited_pct,source\r\nO0,,timed\r\n");
 }
 
+static void a_rewind_takes_back_the_rows_of_an_earlier_table(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(report_t) report = report_new();
+    table_t *const table = report_add_table(report, "memcheck_summary");
+    TABLE_ROW(table, SOURCE_COUNTED, PUT("program", "first"));
+    table_label_data(table, "real");
+    const report_mark_t mark = report_mark(report);
+    TABLE_ROW(table, SOURCE_TIMED, PUT("program", "taken back"));
+    report_rewind(report, mark);
+    TABLE_ROW(table, SOURCE_COUNTED, PUT("program", "last"));
+    g_autofree char *csv = csv_from_table(table);
+    assert_string_equal(csv, "program,errors,leaked_bytes,source,data\r\n"
+                             "first,,,counted,real\r\nlast,,,counted,\r\n");
+}
+
 static void count_critical(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GNUC_UNUSED,
                            const char *message G_GNUC_UNUSED, void *count)
 {
@@ -127,6 +142,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cells_go_by_name_and_an_interval_with_its_value),
+        cmocka_unit_test(a_rewind_takes_back_the_rows_of_an_earlier_table),
         cmocka_unit_test(a_bad_row_is_logged_and_ends_nothing),
         cmocka_unit_test(a_column_has_even_digits_and_at_least_three),
         cmocka_unit_test(the_page_and_the_screen_show_what_was_chosen),

@@ -22,6 +22,22 @@ static void each_page_is_as_expected_with_counters_and_without(void **state G_GN
     assert_pages(root, "counters");
 }
 
+/* A study goes on to its end past what does not load, and a critical on the way would be fatal. */
+static void a_study_without_its_subjects_is_damaged_and_leaves_no_table(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = path_in(release_unpacked("format3.tar.xz"), "results");
+    const char *const *const names =
+        STRINGS("profile", "mix", "equation", "scaling", "whatif", "dvfs", "accesses", "loops",
+                "flops", "layout", "branches", "matmul", "intensity");
+    EACH (const char, name, names)
+        rewrite_raw(folder, path_in(name, RAW_MEASURED), "{}");
+    g_autoptr(report_t) report = studies_render(folder, NULL);
+    EACH (const char, name, names)
+        assert_contains(g_hash_table_lookup(report->damage, name), "has no measurement of");
+    assert_null(report_find_table(report, "instruction_mix"));
+    assert_non_null(report_find_table(report, "loop_order"));
+}
+
 /* Findings of one loop at 3 GHz, whose CPI would be `floor` without its waits for memory. */
 static void write_findings(const char *folder, const char *name, double instructions, double cpi,
                            double floor)
@@ -111,6 +127,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_page_is_as_expected_with_counters_and_without),
+        cmocka_unit_test(a_study_without_its_subjects_is_damaged_and_leaves_no_table),
         cmocka_unit_test(the_model_predicts_w6_explains_w9_and_shapes_w10),
         cmocka_unit_test(where_the_model_declines_the_reason_is_given),
     };
