@@ -1,5 +1,4 @@
 /* Gradescope: the zip that it builds an autograder from, and the results that this gives. */
-
 #include "analysis/class/class.h"
 #include "analysis/lab/handout.h"
 #include "analysis/report/gradescope.h"
@@ -56,22 +55,9 @@ GBytes *autograder_zip(arena_t *arena, const lab_t *lab, const char *rubric_path
 /* The results */
 
 /* Short answers, prose and graphs are marked in Gradescope itself. */
-static bool is_scored(const mark_t *mark)
+double autograder_max_score(const grade_t *grade)
 {
-    return mark->kind == MARK_SCORED || mark_is_code(mark);
-}
-
-static double max_score_of(const grade_t *grade)
-{
-    double sum = 0;
-    EACH (const mark_t, mark, grade->marks)
-        sum += is_scored(mark) ? mark->points : 0;
-    return points_tidy(sum);
-}
-
-double autograder_max_score(arena_t *arena, const marking_t *marking)
-{
-    return max_score_of(class_empty_grade(arena, marking));
+    return points_tidy(grade_tally_kind(grade, MARK_SCORED | MARK_CODE).max_score);
 }
 
 static void add_mark(arena_t *arena, json_t *results, const mark_t *mark, bool earns)
@@ -80,14 +66,14 @@ static void add_mark(arena_t *arena, json_t *results, const mark_t *mark, bool e
     /* A student can race the code at home, so its result gives nothing away. */
     const gradescope_test_t test = {
         .name = mark->name,
-        .output = mark_is_code(mark)
+        .output = mark->kind == MARK_CODE
                       ? detail
                       : arena_format(arena, "%s: %s", verdict_name(mark->verdict), detail),
         .has_passed =
             mark->is_awarded ? mark->awarded == mark->points : verdict_earns(mark->verdict),
         .score = earns ? mark_earned(mark) : 0,
-        .max_score = is_scored(mark) ? mark->points : NAN,
-        .visibility = mark_is_code(mark) ? GRADESCOPE_AT_ONCE : NULL,
+        .max_score = mark->kind == MARK_SHORT ? NAN : mark->points,
+        .visibility = mark->kind == MARK_CODE ? GRADESCOPE_AT_ONCE : NULL,
     };
     gradescope_add_test(results, test);
 }
@@ -127,8 +113,8 @@ static json_t *extra_data_of(const student_t *student)
     g_autofree char *flags = texts_join(student->flags, " | ", " | ");
     const tally_t brief = grade_tally_kind(grade, MARK_SHORT);
     return json_pack("{s:s, s:f, s:o, s:o, s:o, s:f, s:f, s:o, s:o}", "submission", submission,
-                     "max_score", max_score_of(grade), "name", json_text(student->name), "id",
-                     json_text(student->id), "sheet_id", json_text(grade->student_id),
+                     "max_score", autograder_max_score(grade), "name", json_text(student->name),
+                     "id", json_text(student->id), "sheet_id", json_text(grade->student_id),
                      "short_answers", brief.score, "max_short_answers", brief.max_score, "total",
                      json_measure(student_total(student)), "review", json_text(flags));
 }
@@ -159,7 +145,7 @@ json_t *autograder_results(const class_t *class, const student_t *student)
                                                          .has_passed = grade_is_perfect(grade),
                                                          .max_score = NAN});
     EACH (const mark_t, mark, grade->marks) {
-        if (mark->kind != MARK_FOR_PERSON || mark_is_code(mark))
+        if (mark->kind != MARK_FOR_PERSON)
             add_mark(class->arena, results, mark, !is_withheld);
     }
     return results;

@@ -7,16 +7,6 @@ bool students_are_partners(const student_t *one, const student_t *other)
     return strcmp(one->handin->submission, other->handin->submission) == 0;
 }
 
-bool mark_is_code(const mark_t *mark)
-{
-    return g_str_has_prefix(mark->id, ITEM_EXERCISE);
-}
-
-bool mark_is_awaited(const mark_t *mark)
-{
-    return mark->kind == MARK_FOR_PERSON && mark->points > 0 && !mark_is_decided(mark);
-}
-
 double points_tidy(double points)
 {
     return round(points * 1e6) / 1e6;
@@ -24,20 +14,15 @@ double points_tidy(double points)
 
 double student_earned(const student_t *student)
 {
-    double sum = 0;
-    EACH (const mark_t, mark, student->grade->marks)
-        sum += mark_earned(mark);
-    if (student->total.is_awarded)
-        sum = student->total.awarded;
+    const double sum = student->total.is_awarded
+                           ? student->total.awarded
+                           : grade_tally_kind(student->grade, MARKS_ALL).score;
     return points_tidy(MAX(sum + student->adjustment.awarded, 0));
 }
 
 double student_open_points(const student_t *student)
 {
-    double sum = 0;
-    EACH (const mark_t, mark, student->grade->marks)
-        sum += mark_is_awaited(mark) ? mark->points : 0;
-    return points_tidy(sum);
+    return points_tidy(grade_tally_kind(student->grade, MARKS_ALL).awaited);
 }
 
 const char *student_obstacle(const student_t *student)
@@ -73,9 +58,9 @@ bool class_check_rubric(const marking_t *marking, GError **error)
             is_known |= !cell->row && word_names(word, cell->id, cell);
         EACH (const lab_cell_t, cell, lab->other ? lab->other->cells : NULL)
             is_known |= !cell->row && word_names(word, cell->id, cell);
-        if (g_str_has_prefix(word, ITEM_EXERCISE) &&
-            FIND_BY(lab->exercises, const lab_exercise_t, name, word + strlen(ITEM_EXERCISE)))
-            is_known = true;
+        is_known |=
+            g_str_has_prefix(word, ITEM_EXERCISE) &&
+            FIND_BY(lab->exercises, const lab_exercise_t, name, word + strlen(ITEM_EXERCISE));
         if (!is_known)
             return fail_input(error,
                               "[gradebook] left_out names \"%.80s\", which nobody marks in the lab "
@@ -89,7 +74,7 @@ void class_complete_grade(const marking_t *marking, grade_t *grade)
 {
     EACH (const lab_exercise_t, exercise, marking->lab->exercises)
         grade_add(grade,
-                  (mark_t){.kind = MARK_FOR_PERSON,
+                  (mark_t){.kind = MARK_CODE,
                            .part = PART_CODE,
                            .id = arena_format(grade->arena, ITEM_EXERCISE "%s", exercise->name),
                            .name = arena_format(grade->arena, "Code: %s", exercise->name),
@@ -111,16 +96,6 @@ grade_t *class_empty_grade(arena_t *arena, const marking_t *marking)
     marking_judge(marking, NULL, NULL, grade);
     class_complete_grade(marking, grade);
     return grade;
-}
-
-/* All that can ever be earned, marked yet or not. NAN if no sheet or results say what that is. */
-static double maximum_of(const lab_t *lab, const grade_t *grade)
-{
-    double maximum = 0;
-    EACH (const mark_t, mark, grade->marks)
-        maximum += mark->points;
-    const bool is_known = grade->marks->len > lab->exercises->len || lab->cells->len == 0;
-    return is_known ? points_tidy(maximum) : NAN;
 }
 
 static double commonest_maximum(const class_t *class)
@@ -166,15 +141,16 @@ student_t *class_add_student(class_t *class, handin_t *handin, const grade_t *gr
 {
     arena_t *const arena = class->arena;
     const bool is_by_sheet = handin->origin == ORIGIN_PATH && !handin->id;
-    student_t *const student = ARENA_MAKE(
-        arena, student_t, handin, .name = is_by_sheet ? grade->student_name : handin->name,
-        .id = is_by_sheet ? grade->student_id : handin->id,
-        .grade = arena_take(arena, g_memdup2(grade, sizeof *grade)),
-        .total = {.id = ITEM_TOTAL,
-                  .name = "The whole submission",
-                  .points = maximum_of(class->marking.lab, grade),
-                  .view = grade->view},
-        .flags = handin->notes);
+    student_t *const student = ARENA_MAKE(arena, student_t, handin, .flags = handin->notes);
+    student->name = is_by_sheet ? grade->student_name : handin->name;
+    student->id = is_by_sheet ? grade->student_id : handin->id;
+    student->total = (mark_t){MARK_SCORED, .id = ITEM_TOTAL, .name = "The whole submission",
+                              .points = NAN, .view = grade->view};
+    /* The maximum holds all that can ever be earned, whether or not anybody has marked it yet. */
+    if (grade->marks->len > class->marking.lab->exercises->len ||
+        class->marking.lab->cells->len == 0)
+        student->total.points = points_tidy(grade_tally_kind(grade, MARKS_ALL).max_score);
+    student->grade = arena_take(arena, g_memdup2(grade, sizeof *grade));
     student->grade->marks =
         arena_keep(arena, g_array_copy(grade->marks), (GDestroyNotify)g_array_unref);
     student->label = student->name ? student->name : student->id ? student->id : handin->submission;
@@ -294,8 +270,7 @@ bool class_grade(class_t *class, GError **error)
     /* ada.md and ada.png may be one student's, or two Adas'. */
     flag_sharers(class, stem_of, "",
                  " has a row of its own; if it is this student's too, put both in one folder");
-    /* Givens are drawn from the ID on the sheet, so a borrowed one makes a borrowed answer right.
-     */
+    /* Givens are drawn from the ID on the sheet, so a borrowed one makes copied answers right. */
     flag_sharers(class, sheet_id_of, "the ID on the sheet is also on that of ", "");
     flag_foreign_ids(class);
     compare_maxima(class);

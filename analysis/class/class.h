@@ -91,10 +91,6 @@ const char *student_obstacle(const student_t *student);
 /* NAN until it is final. */
 double student_total(const student_t *student);
 
-/* Whether a mark has points that only a marks file can give, and none has. */
-bool mark_is_awaited(const mark_t *mark);
-bool mark_is_code(const mark_t *mark);
-
 /* Marks files (marks_file.c, marks.c) */
 
 typedef enum {
@@ -136,7 +132,8 @@ struct marks_file {
 
 typedef struct {
     arena_t *arena;
-    GPtrArray *files;
+    size_t file_count;
+    GPtrArray *rows;          /* of marks_row_t: those of every file */
     const marks_file_t *main; /* the one that gains rows; NULL if all hold only marks for code */
     const char *folder;       /* where the page goes; NULL if nothing can be written there */
     GArray *sheet;      /* of marks_row_t: one for all that a person marks, as it now stands */
@@ -225,7 +222,7 @@ bool feedback_write_pages(const class_t *class, const char *folder, GError **err
 json_t *autograder_results(const class_t *class, const student_t *student);
 
 /* The most that those results can score. */
-double autograder_max_score(arena_t *arena, const marking_t *marking);
+double autograder_max_score(const grade_t *grade);
 
 /* Two scripts, the sources, the lab and the rubric, whose path may be NULL. */
 GBytes *autograder_zip(arena_t *arena, const lab_t *lab, const char *rubric_path, GError **error);

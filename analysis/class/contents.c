@@ -9,8 +9,9 @@
 typedef struct {
     contents_t *contents;
     scratch_t *scratch;
-    int archives;  /* that the search is inside */
-    bool is_plabs; /* as in found_t */
+    int archives;      /* that the search is inside */
+    bool is_plabs;     /* as in found_t */
+    bool is_in_folder; /* one that the student sent */
 } search_t;
 
 static bool add_entry(search_t search, shown_path_t at, GError **error);
@@ -110,6 +111,7 @@ static bool add_folder(search_t search, shown_path_t folder, GError **error)
     contents_t *const contents = search.contents;
     /* Of the folders that the walk is in, by their depth. */
     folder_kind_t kinds[SUBMISSION_DEPTH_LIMIT + 1] = {note_folder(search, folder)};
+    search.is_in_folder = true;
     g_auto(folder_walk_t) walk = folder_walk(folder.path);
     while (folder_next(&walk)) {
         if (++contents->entry_count > SUBMISSION_ENTRY_LIMIT)
@@ -166,8 +168,10 @@ static bool add_file(search_t search, shown_path_t at, const file_kind_t *kind, 
         return add_archive(search, at, error);
     arena_t *const arena = search.contents->arena;
     const char *const name = lms_own_name(arena_basename(arena, at.path));
-    g_ptr_array_add(search.contents->files,
-                    ARENA_MAKE(arena, found_t, at, name, kind, .is_plabs = search.is_plabs));
+    const char *const folder =
+        search.is_in_folder ? arena_basename(arena, arena_dirname(arena, at.path)) : "";
+    g_ptr_array_add(search.contents->files, ARENA_MAKE(arena, found_t, at, name, folder, kind,
+                                                       .is_plabs = search.is_plabs));
     return true;
 }
 
@@ -226,7 +230,7 @@ contents_t *handin_search(inbox_t *inbox, handin_t *handin, GError **error)
         if (!(handin->is_typed ? add_typed : add_entry)(search, *at, &problem))
             break;
     }
-    if (problem && error_is(problem, PLAB_ERROR_INPUT)) {
+    if (error_is(problem, PLAB_ERROR_INPUT)) {
         search.contents->problem = arena_text(search.contents->arena, problem->message);
     } else if (problem) {
         g_propagate_error(error, g_steal_pointer(&problem));
@@ -236,17 +240,10 @@ contents_t *handin_search(inbox_t *inbox, handin_t *handin, GError **error)
 }
 
 /* A handout keeps a copy of the starting code, and a checkout has the labs' own. */
-static bool is_the_labs(const found_t *found)
-{
-    static pattern_t of_the_lab = {.source =
-                                       "/(" EXERCISE_START_FOLDER "|" HANDOUT_PRIVATE ")/[^/]*$"};
-    return found->is_plabs || pattern_matches(&of_the_lab, found->at.path);
-}
-
 static bool is_named(const found_t *found, const char *name)
 {
     g_autofree char *bare = name_without_copy_number(found->name);
-    return !is_the_labs(found) &&
+    return !found->is_plabs && !IS_ONE_OF(found->folder, EXERCISE_START_FOLDER, HANDOUT_PRIVATE) &&
            (g_ascii_strcasecmp(found->name, name) == 0 || g_ascii_strcasecmp(bare, name) == 0);
 }
 
@@ -255,7 +252,8 @@ static bool may_stand_alone(const found_t *found, const lab_t *lab, const char *
 {
     const char *const ending = strrchr(name, '.');
     g_autofree char *own = g_path_get_basename(found->at.path);
-    return ending && g_str_has_suffix(found->name, ending) && !is_the_labs(found) &&
+    return ending && g_str_has_suffix(found->name, ending) &&
+           strcmp(found->folder, EXERCISE_START_FOLDER) != 0 &&
            !FIND_BY(lab->exercises, const lab_exercise_t, edit, own);
 }
 

@@ -46,11 +46,9 @@ char *name_without_copy_number(const char *name)
 const file_kind_t *file_kind(const char *path)
 {
     char start[8] = "";
-    FILE *const file = fopen(path, "rbe");
-    if (file) {
+    g_autoptr(FILE) file = file_open(path, NULL);
+    if (file)
         start[fread(start, 1, sizeof start - 1, file)] = '\0';
-        fclose(file);
-    }
     EACH (const file_kind_t, kind, ROWS(kinds)) {
         if (kind->magic && g_str_has_prefix(start, kind->magic))
             return kind;

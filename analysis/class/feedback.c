@@ -1,5 +1,4 @@
 /* One student's grade in words: on a terminal, and as the page that is handed back. */
-
 #include "analysis/class/class.h"
 #include "analysis/core/writer.h"
 #include "analysis/report/writers.h"
@@ -76,11 +75,11 @@ char *feedback_summary(const student_t *student)
 char *feedback_detail(arena_t *arena, const mark_t *mark)
 {
     GString *const detail = arena_string(arena);
-    if (!mark_is_code(mark) || !mark->is_awarded)
+    if (mark->kind != MARK_CODE || !mark->is_awarded)
         g_string_append(detail, mark->detail);
     if (mark->is_awarded)
         list_append(detail, "; ", "%s %s of %s",
-                    mark_is_code(mark) ? "it earns" : "a person gave it", EXACT(mark->awarded),
+                    mark->kind == MARK_CODE ? "it earns" : "a person gave it", EXACT(mark->awarded),
                     EXACT(mark->points));
     if (mark->comment)
         list_append(detail, "; ", "%s", mark->comment);
@@ -101,7 +100,7 @@ static shelf_t shelf_of(const mark_t *mark)
 {
     if (mark->verdict == VERDICT_MISSING)
         return SHELF_MISSING;
-    if (mark->kind == MARK_FOR_PERSON)
+    if (mark->kind & MARKS_GIVEN)
         return SHELF_FOR_PERSON;
     if (verdict_earns(mark->verdict))
         return SHELF_EARNING;
@@ -117,7 +116,7 @@ static void append_mark(GString *text, const grade_t *grade, const mark_t *mark)
     g_string_replace(detail, "\n", "\n                 ", 0);
     const char *verdict =
         shelf_of(mark) == SHELF_FOR_PERSON ? "for a person" : verdict_name(mark->verdict);
-    g_string_append_printf(text, "%-13s  %s  (%s)", mark_is_code(mark) ? "code" : verdict,
+    g_string_append_printf(text, "%-13s  %s  (%s)", mark->kind == MARK_CODE ? "code" : verdict,
                            mark->name, detail->str);
     if (empties.count > NAMED_EMPTY_LIMIT)
         g_string_append_printf(text, ", and %zu more of %s", empties.count - 1,
@@ -134,7 +133,7 @@ static void append_own_check(GString *text, const grade_t *grade)
         append_note(text, grade->withheld);
     size_t counts[SHELF_COUNT] = {0};
     EACH (const mark_t, mark, grade->marks)
-        counts[shelf_of(mark)] += mark_is_code(mark) ? 0 : 1;
+        counts[shelf_of(mark)]++;
     g_string_append_printf(text,
                            "%zu to correct, %zu unreadable, %zu missing, %zu filled in. A handout "
                            "has no key, so calculations are not checked.\n",

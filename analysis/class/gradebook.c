@@ -1,5 +1,4 @@
 /* A class for its teachers: the gradebook, Canvas's file of totals, and the summary. */
-
 #include "analysis/class/class.h"
 #include "analysis/report/gradescope.h"
 #include "analysis/report/writers.h"
@@ -43,26 +42,18 @@ static void put_points(row_t row, const char *column, double points)
     g_string_append_printf(row.cells, "%s,", EXACT(points));
 }
 
-/* The points from marks files for a part, or with NULL for all but code. NAN until all are there.
- */
-static double given_points(const grade_t *grade, const char *part)
+/* The points from marks files. NAN until all are there. */
+static double given_points(const grade_t *grade, mark_kind_t kinds, const char *part)
 {
-    double sum = NAN;
-    EACH (const mark_t, mark, grade->marks) {
-        if (mark->kind != MARK_FOR_PERSON || mark->points == 0 ||
-            (part ? strcmp(mark->part, part) != 0 : mark_is_code(mark)))
-            continue;
-        if (mark_is_awaited(mark))
-            return NAN;
-        sum = (isnan(sum) ? 0 : sum) + mark_earned(mark);
-    }
-    return points_tidy(sum);
+    const tally_t tally = grade_tally_part(grade, kinds, part);
+    return tally.max_score > 0 && tally.awaited == 0 ? points_tidy(tally.score) : NAN;
 }
 
 static void put_part(row_t row, const grade_t *grade, const char *part)
 {
     const tally_t tally = grade_tally(grade, part);
-    put_points(row, part, tally.max_score > 0 ? tally.score : given_points(grade, part));
+    put_points(row, part,
+               tally.max_score > 0 ? tally.score : given_points(grade, MARKS_GIVEN, part));
 }
 
 static void append_awaited(GString *review, const grade_t *grade)
@@ -91,7 +82,7 @@ static void put_remarks(row_t row, const student_t *student)
         append_awaited(review, grade);
     EACH (const mark_t, mark, grade->marks) {
         /* An empty cell speaks for itself; a file may be there, but linked or misnamed. */
-        if (mark->kind == MARK_FOR_PERSON ||
+        if ((mark->kind & MARKS_GIVEN) ||
             (mark->verdict == VERDICT_MISSING && mark->cell && !mark->is_awarded))
             continue;
         if (mark->is_awarded)
@@ -130,7 +121,7 @@ static void put_student(row_t row, const lab_t *lab, const student_t *student)
     const tally_t brief = grade_tally_kind(grade, MARK_SHORT);
     put_points(row, "short_answers", brief.count ? brief.score : NAN);
     put_points(row, "max_short_answers", brief.count ? brief.max_score : NAN);
-    put_points(row, "by_person", given_points(grade, NULL));
+    put_points(row, "by_person", given_points(grade, MARK_FOR_PERSON, NULL));
     put_points(row, "adjustment",
                student->adjustment.is_awarded ? student->adjustment.awarded : NAN);
     put_points(row, "total", student_total(student));
@@ -138,7 +129,7 @@ static void put_student(row_t row, const lab_t *lab, const student_t *student)
     EACH (const char, part, lab->optional_parts)
         put_part(row, grade, part);
     put_words(row, "sheet_id", grade->student_id);
-    put_points(row, PART_CODE, given_points(grade, PART_CODE));
+    put_points(row, PART_CODE, given_points(grade, MARKS_GIVEN, PART_CODE));
 }
 
 char *gradebook_csv(const class_t *class)

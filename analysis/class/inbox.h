@@ -77,7 +77,8 @@ enum {
 
 typedef struct {
     shown_path_t at;
-    const char *name; /* as the student called it, without what an LMS adds */
+    const char *name;   /* as the student called it, without what an LMS adds */
+    const char *folder; /* the name of the one that holds it, if the student sent that; else "" */
     const file_kind_t *kind;
     bool is_plabs; /* among a results folder's graphs, or a checkout's pages and labs */
 

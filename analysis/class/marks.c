@@ -1,5 +1,4 @@
 /* From the rows of marks files to points, and to a row for all that a person marks. */
-
 #include "analysis/class/class.h"
 #include "analysis/report/gradescope.h"
 
@@ -50,15 +49,16 @@ static void index_student(const applying_t *applying, student_t *student)
     const char *const names[] = {handin->key, handin->submission, student->id, student->name,
                                  handin->email};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        char *const name = names[i] ? folded(applying->arena, names[i]) : NULL;
-        student_t *known = NULL;
-        if (!name || !g_hash_table_lookup_extended(applying->by_name, name, NULL, (void **)&known))
-            known = student;
+        if (!names[i])
+            continue;
+        char *const name = folded(applying->arena, names[i]);
+        student_t *const known = g_hash_table_contains(applying->by_name, name)
+                                     ? g_hash_table_lookup(applying->by_name, name)
+                                     : student;
         /* A group's submission stands for its first member. */
         const bool is_ours = known == student || (known && names[i] == handin->submission &&
                                                   students_are_partners(known, student));
-        if (name)
-            g_hash_table_insert(applying->by_name, name, is_ours ? known : NULL);
+        g_hash_table_insert(applying->by_name, name, is_ours ? known : NULL);
     }
 }
 
@@ -155,12 +155,11 @@ static GPtrArray *marks_named(const applying_t *applying, student_t *student,
     if (named->len > 0)
         return named;
     EACH (mark_t, mark, student->grade->marks) {
-        const lab_answer_t *const answer =
-            mark->kind == MARK_FOR_PERSON && mark->cell ? mark->cell->answer : NULL;
-        g_autofree char *name =
-            answer ? g_strconcat(answer->question->name, ": ", answer->label, NULL) : NULL;
-        if (answer &&
-            (g_ascii_strcasecmp(answer->id, item) == 0 || g_ascii_strcasecmp(name, item) == 0))
+        if (mark->kind != MARK_FOR_PERSON)
+            continue;
+        const lab_answer_t *const answer = mark->cell->answer;
+        g_autofree char *name = g_strconcat(answer->question->name, ": ", answer->label, NULL);
+        if (g_ascii_strcasecmp(answer->id, item) == 0 || g_ascii_strcasecmp(name, item) == 0)
             g_ptr_array_add(named, mark);
     }
     return named;
@@ -216,7 +215,7 @@ static void adjust(const applying_t *applying, marks_row_t *row)
     add_comment(applying->class->arena, &student->adjustment, row->cells[COLUMN_COMMENT]);
     if (isnan(row->points))
         return;
-    if (student->adjustment.is_awarded && applying->marks->files->len > 1)
+    if (student->adjustment.is_awarded && applying->marks->file_count > 1)
         student_flag(student, "the adjustment of %s in %s was added to an earlier one",
                      EXACT(row->points), row->file->path);
     student->adjustment.is_awarded = true;
@@ -244,8 +243,7 @@ static bool use_row(applying_t *applying, marks_row_t *row, GError **error)
            g_str_has_prefix(row->cells[COLUMN_ITEM], ITEM_EXERCISE) ||
            fail_input(error,
                       "there is no student \"%.80s\" here; give the gradebook's ID or submission, "
-                      "or, for one who sent "
-                      "nothing, only the item \"" ITEM_TOTAL "\"",
+                      "or, for one who sent nothing, only the item \"" ITEM_TOTAL "\"",
                       row->cells[COLUMN_STUDENT]);
 }
 
@@ -263,7 +261,7 @@ static const char *fingerprint_of(const applying_t *applying, const claim_t *cla
     const char *const present = present_fingerprint(applying, mark);
     const char *const own = row->cells[COLUMN_FINGERPRINT];
     /* Only a race can renew a mark for code, so only its own can be out of date. */
-    if (mark_is_code(mark))
+    if (mark->kind == MARK_CODE)
         return *own && marks_row_is_measured(row) ? own : present;
     if (*own)
         return own;
@@ -281,10 +279,10 @@ static int rank_of(const claim_t *claim, const student_t *student)
     return (marks_row_is_measured(claim->row) ? 0 : 2) + (claim->row->student == student);
 }
 
+/* At most one of the two. */
 typedef struct {
-    const char *doubt;      /* for the grader; NULL if the mark is in none */
-    bool is_disputed;       /* the rows disagree */
-    const char *marked_for; /* or else the fingerprint of another answer than this; may be NULL */
+    const char *dispute;    /* how the rows disagree */
+    const char *marked_for; /* the fingerprint of another answer than the present one */
 } outcome_t;
 
 static outcome_t decide(const applying_t *applying, student_t *student, mark_t *mark,
@@ -321,18 +319,22 @@ static outcome_t decide(const applying_t *applying, student_t *student, mark_t *
     mark->is_awarded &= !is_disputed;
     if (is_disputed)
         return (outcome_t){
-            arena_format(arena, "the marks disagree on %s: %s", mark->name, given->str),
-            .is_disputed = true};
-    if (is_present || !marked_for)
-        return (outcome_t){0};
-    const char *const remedy =
-        mark_is_code(mark)
-            ? "race it again"
-            : arena_format(arena, "confirm the mark in " PAGE_NAME ", or set its fingerprint to %s",
-                           present_fingerprint(applying, mark));
-    return (outcome_t){
-        arena_format(arena, "%s has changed since it was marked; %s", mark->name, remedy),
-        .marked_for = marked_for};
+            .dispute = arena_format(arena, "the marks disagree on %s: %s", mark->name, given->str)};
+    return (outcome_t){.marked_for = is_present ? NULL : marked_for};
+}
+
+/* For the grader; NULL if the mark is in no doubt. */
+static const char *doubt_of(const applying_t *applying, mark_t *mark, outcome_t outcome)
+{
+    if (!outcome.marked_for)
+        return outcome.dispute;
+    if (mark->kind == MARK_CODE)
+        return arena_format(applying->arena, "%s has changed since it was marked; race it again",
+                            mark->name);
+    return arena_format(applying->arena,
+                        "%s has changed since it was marked; confirm the mark in " PAGE_NAME
+                        ", or set its fingerprint to %s",
+                        mark->name, present_fingerprint(applying, mark));
 }
 
 static bool needs_person(const student_t *student, const mark_t *mark)
@@ -348,8 +350,8 @@ static bool needs_person(const student_t *student, const mark_t *mark)
 static marks_row_t row_for(arena_t *arena, student_t *student, mark_t *mark, outcome_t outcome)
 {
     json_t *const view = page_view(arena, mark);
-    if (outcome.is_disputed)
-        json_set_text(view, "dispute", outcome.doubt);
+    if (outcome.dispute)
+        json_set_text(view, "dispute", outcome.dispute);
     GString *const names = arena_string(arena);
     EACH (const handin_t, member, student->handin->group) {
         const char *const name = member == student->handin ? student->name : member->name;
@@ -383,13 +385,14 @@ static void settle(const applying_t *applying, student_t *student, mark_t *mark)
 {
     const GArray *const claims = claims_on(applying, student, mark);
     const outcome_t outcome = decide(applying, student, mark, claims);
-    student->is_disputed |= outcome.is_disputed;
-    if (outcome.doubt) {
-        student_flag(student, "%s", outcome.doubt);
-        inbox_notice(applying->class->inbox, "%s: %s", student->label, outcome.doubt);
+    const char *const doubt = doubt_of(applying, mark, outcome);
+    student->is_disputed |= outcome.dispute != NULL;
+    if (doubt) {
+        student_flag(student, "%s", doubt);
+        inbox_notice(applying->class->inbox, "%s: %s", student->label, doubt);
     }
-    if (!handin_leads(student->handin) || mark_is_code(mark) ||
-        !(outcome.doubt || needs_person(student, mark)))
+    if (!handin_leads(student->handin) || mark->kind == MARK_CODE ||
+        !(doubt || needs_person(student, mark)))
         return;
     const marks_row_t row = row_for(applying->class->arena, student, mark, outcome);
     g_array_append_val(applying->marks->sheet, row);
@@ -416,15 +419,11 @@ bool marks_apply(marks_t *marks, class_t *class, GError **error)
         index_student(&applying, student);
         applying.is_alone &= students_are_partners(student, class->students->pdata[0]);
     }
-    EACH (const marks_file_t, file, marks->files) {
-        EACH (const marks_row_t, row, file->rows)
-            add_absent(&applying, row);
-    }
-    EACH (const marks_file_t, file, marks->files) {
-        EACH (marks_row_t, row, file->rows) {
-            if (!use_row(&applying, row, error))
-                return fail_at(error, "%s: line %zu: ", file->path, row->line);
-        }
+    EACH (const marks_row_t, row, marks->rows)
+        add_absent(&applying, row);
+    EACH (marks_row_t, row, marks->rows) {
+        if (!use_row(&applying, row, error))
+            return fail_at(error, "%s: line %zu: ", row->file->path, row->line);
     }
     EACH (student_t, student, class->students) {
         settle(&applying, student, &student->total);

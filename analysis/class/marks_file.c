@@ -1,5 +1,4 @@
 /* The files in which people give points and comments, as spreadsheets save them. */
-
 #include "analysis/class/class.h"
 #include "analysis/core/writer.h"
 #include "analysis/exercise/race.h"
@@ -191,9 +190,11 @@ bool marks_row_is_measured(const marks_row_t *row)
 static bool add_file(marks_t *marks, const char *path, GError **error)
 {
     marks_file_t *const file = ARENA_MAKE(marks->arena, marks_file_t, .path = path);
-    g_ptr_array_add(marks->files, file);
     if (!read_file(marks->arena, file, error))
         return false;
+    marks->file_count++;
+    EACH (marks_row_t, row, file->rows)
+        g_ptr_array_add(marks->rows, row);
     if (file->is_new && marks->main && marks->main->is_new)
         return fail_input(error, "neither %s nor %s is there; only one marks file can be new",
                           marks->main->path, path);
@@ -208,7 +209,7 @@ static bool add_file(marks_t *marks, const char *path, GError **error)
 
 marks_t *marks_read(arena_t *arena, const char *const *paths, GError **error)
 {
-    marks_t *const marks = ARENA_MAKE(arena, marks_t, arena, .files = arena_pointers(arena),
+    marks_t *const marks = ARENA_MAKE(arena, marks_t, arena, .rows = arena_pointers(arena),
                                       .sheet = arena_array(arena, sizeof(marks_row_t)),
                                       .missing = arena_array(arena, sizeof(marks_row_t)));
     EACH (const char, path, paths) {

@@ -4,7 +4,6 @@
  * Pictures and documents lie in a folder beside it, named by their checksums. Inside the page, a
  * class's graphs would take the browser many seconds to load.
  */
-
 #include "analysis/class/class.h"
 
 #define SHOWN_FILE_LIMIT (64 * MIB)
@@ -210,10 +209,9 @@ bool page_add_views(const class_t *class, handin_t *handin, const found_t *sheet
     g_autofree char *everything = g_strconcat(words, grade->timings, NULL);
     json_t *const files = loose_files(&viewer, true);
     grade->view = view_new(class->arena, NULL, files, everything);
-    grade->own_words =
-        arena_take(class->arena, g_strndup(words, MIN(strlen(words), SHOWN_TEXT_BYTES)));
+    grade->own_words = arena_prefix(class->arena, words, MIN(strlen(words), SHOWN_TEXT_BYTES));
     EACH (mark_t, mark, grade->marks) {
-        if (sheet && mark->kind == MARK_FOR_PERSON && mark->cell && mark->points > 0)
+        if (sheet && mark->kind == MARK_FOR_PERSON && mark->points > 0)
             mark->view = view_of(&viewer, mark, files, prose);
     }
     EACH (const lab_exercise_t, exercise, lab->exercises) {
@@ -276,11 +274,9 @@ static char *data_of(const marks_t *marks, const class_t *class)
         if (!json_object_get(questions, row->cells[COLUMN_ITEM]))
             json_object_set_new(questions, row->cells[COLUMN_ITEM], question_json(row->mark));
     }
-    EACH (const marks_file_t, file, marks->files) {
-        EACH (const marks_row_t, row, file->rows) {
-            if (!row->is_repeated && !marks_row_is_measured(row) && !marks_row_is_blank(row))
-                json_array_append_new(rows, row_json(row));
-        }
+    EACH (const marks_row_t, row, marks->rows) {
+        if (!row->is_repeated && !marks_row_is_measured(row) && !marks_row_is_blank(row))
+            json_array_append_new(rows, row_json(row));
     }
     g_autofree char *file = g_path_get_basename(marks->main ? marks->main->path : "marks.csv");
     g_autoptr(json_t) data = json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:o}", "lab",

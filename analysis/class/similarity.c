@@ -7,7 +7,6 @@
  * of what the typed digits allow and how much of the class has the same value, so round numbers,
  * counts and common mistakes weigh nothing.
  */
-
 #include "analysis/class/class.h"
 
 /* The share of its timed readings that a copy is taken to keep. */

@@ -43,8 +43,7 @@ static char *markdown_of(const found_t *found, GError **error)
     return text ? text_unpaste(text) : NULL;
 }
 
-/* The student's fault is the file's problem. The machine's ends the run, and costs nobody points.
- */
+/* The student's fault is the file's problem. The machine's ends the run, at nobody's cost. */
 static bool read_document(const marking_t *marking, arena_t *arena, found_t *found,
                           size_t *conversions, GError **error)
 {
@@ -196,17 +195,20 @@ static void note_list(grade_t *grade, const GPtrArray *paths, const char *one, c
                      paths->len == 1 ? one : many);
 }
 
+static void note_sentences(grade_t *grade, const GPtrArray *sentences, bool is_problem)
+{
+    if (sentences->len > 0 && is_problem)
+        grade_add_problem(grade, "%s", listed(grade->arena, sentences, "; "));
+    else if (sentences->len > 0)
+        grade_notice(grade, "%s", listed(grade->arena, sentences, "; "));
+}
+
 /* Whatever was not graded, and may yet hold answers. */
 static void note_the_rest(const sorted_t *sorted, grade_t *grade)
 {
     const bool has_sheet = sorted->filled->len > 0;
-    const GPtrArray *const passed_over = sorted->contents->passed_over;
-    if (sorted->unread->len > 0)
-        (has_sheet ? grade_notice : grade_add_problem)(grade, "%s",
-                                                       listed(grade->arena, sorted->unread, "; "));
-    if (passed_over->len > 0)
-        (grade->problem ? grade_add_problem
-                        : grade_notice)(grade, "%s", listed(grade->arena, passed_over, "; "));
+    note_sentences(grade, sorted->unread, !has_sheet);
+    note_sentences(grade, sorted->contents->passed_over, grade->problem != NULL);
     g_autoptr(GPtrArray) tableless = g_ptr_array_new();
     EACH (char, path, sorted->tableless) {
         if (!has_sheet || !is_usual_document(path))

@@ -215,7 +215,7 @@ int command_autograder(const call_t *call, GError **error)
         return EXIT_BAD_INPUT;
 
     printf("Upload %s to Gradescope, and set the autograder's points to %s.\n", path,
-           EXACT(autograder_max_score(call->arena, &marking)));
+           EXACT(autograder_max_score(class_empty_grade(call->arena, &marking))));
     if (strcmp(config_text(call->config, "gradescope", "visibility"), GRADESCOPE_AT_ONCE) == 0)
         cli_notice("with [gradescope] visibility = visible, students see the expected values and "
                    "formulas as soon as they submit");

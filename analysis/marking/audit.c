@@ -1,5 +1,4 @@
 /* Whether a results folder's tables follow from its raw/, and its graphs exist. */
-
 #include "analysis/core/files.h"
 #include "analysis/core/results.h"
 #include "analysis/formats/cells.h"
@@ -167,7 +166,7 @@ typedef struct {
     const evidence_t *evidence;
     const marking_t *marking;
     grade_t *grade;
-    GPtrArray *required;    /* "tables/NAME.csv", until it has its mark */
+    GPtrArray *required;    /* "tables/NAME.csv" */
     const json_t *manifest; /* may be NULL */
     double format;          /* of its tables */
     bool is_later_version;  /* of the program, which may have corrected a result */
@@ -177,28 +176,20 @@ typedef struct {
  */
 static void add_mark(const audit_t *audit, const char *name, verdict_t verdict, const char *detail)
 {
-    guint at = 0;
-    const bool is_required =
-        g_ptr_array_find_with_equal_func(audit->required, name, g_str_equal, &at);
     const bool is_graph = g_str_has_prefix(name, "plots/");
     const char *const id = arena_text(audit->grade->arena, name);
-    mark_t mark = {.part = is_graph ? PART_GRAPHS : PART_TABLES,
-                   .id = id,
-                   .name = id,
-                   .verdict = verdict,
-                   .detail = arena_text(audit->grade->arena, detail)};
-    if (is_required || !marking_fixed_lab(audit->marking))
+    mark_t mark = {MARK_SCORED,        .part = is_graph ? PART_GRAPHS : PART_TABLES,
+                   .id = id,           .name = id,
+                   .verdict = verdict, .detail = arena_text(audit->grade->arena, detail)};
+    if (texts_contain(audit->required, name) || !marking_fixed_lab(audit->marking))
         mark.points = config_number(audit->marking->rubric, "points", is_graph ? "graph" : "table");
     grade_add(audit->grade, mark);
-    if (is_required)
-        g_ptr_array_remove_index(audit->required, at);
 }
 
 static bool manifest_lists(const audit_t *audit, const char *name)
 {
-    const json_t *const files = json_object_get(audit->manifest, "files");
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        if (g_strcmp0(json_string_value(json_array_get(files, i)), name) == 0)
+    EACH (const json_t, file, json_at(audit->manifest, "files")) {
+        if (strcmp(json_as_text(file), name) == 0)
             return true;
     }
     return false;
@@ -240,15 +231,15 @@ static void check_table(const audit_t *audit, const table_t *table)
 static bool is_png(const char *path)
 {
     static const char signature[] = "\x89PNG\r\n\x1A\n";
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
-    return file && g_mapped_file_get_length(file) >= strlen(signature) &&
-           memcmp(g_mapped_file_get_contents(file), signature, strlen(signature)) == 0;
+    char start[sizeof signature] = "";
+    g_autoptr(FILE) file = file_open(path, NULL);
+    return file && fread(start, strlen(signature), 1, file) == 1 && strcmp(start, signature) == 0;
 }
 
 static void check_graph(const audit_t *audit, const plot_t *plot)
 {
     g_autofree char *name = g_strdup_printf("plots/%s.png", plot->name);
-    if (was_never_written(audit, name))
+    if (plot->svg || !(plot->dot || table_rows(plot->table) > 0) || was_never_written(audit, name))
         return;
     g_autoptr(GError) problem = NULL;
     g_autofree char *path = path_inside(audit->evidence->folder, name, &problem);
@@ -264,8 +255,7 @@ static void check_graphs(const audit_t *audit)
 {
     EACH (const section_t, section, audit->evidence->report->sections) {
         EACH (const block_t, block, section->blocks) {
-            if (block->kind == BLOCK_PLOT && !block->plot.svg &&
-                (block->plot.dot || table_rows(block->plot.table) > 0))
+            if (block->kind == BLOCK_PLOT)
                 check_graph(audit, &block->plot);
         }
     }
@@ -274,20 +264,20 @@ static void check_graphs(const audit_t *audit)
 /* Without its raw/, a table could say anything. People also keep tables of their own there. */
 static void check_other_tables(const audit_t *audit)
 {
-    g_autofree char *path = g_build_filename(audit->evidence->folder, "tables", NULL);
-    g_auto(GStrv) files =
-        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : folder_list(path, NULL);
-    g_autoptr(GString) unfounded = g_string_new(NULL);
+    arena_t *const arena = audit->evidence->arena;
+    const char *const path = arena_path(arena, audit->evidence->folder, "tables");
+    if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        return;
+    GString *const unfounded = arena_string(arena);
     bool was_written_by_us = false;
-    for (char **file = files; file && *file && unfounded->len < DIFFERENCE_LIMIT; file++) {
-        g_autofree char *stem = g_strndup(*file, strcspn(*file, "."));
-        g_autofree char *name = g_strconcat("tables/", *file, NULL);
-        if (!g_str_has_suffix(*file, ".csv") || **file == '.' ||
-            report_find_table(audit->evidence->report, stem))
+    EACH (const char, file, arena_strv(arena, folder_list(path, NULL))) {
+        if (!g_str_has_suffix(file, ".csv") || *file == '.' || unfounded->len >= DIFFERENCE_LIMIT ||
+            report_find_table(audit->evidence->report,
+                              arena_prefix(arena, file, strcspn(file, "."))))
             continue;
-        was_written_by_us |= manifest_lists(audit, name);
-        g_string_append_printf(unfounded, "%s%s", unfounded->len ? ", " : "nothing in raw/ gives ",
-                               name);
+        was_written_by_us |= manifest_lists(audit, arena_path(arena, "tables", file));
+        g_string_append_printf(unfounded, "%s tables/%s",
+                               unfounded->len ? "," : "nothing in raw/ gives", file);
     }
     if (was_written_by_us)
         add_mark(audit, "tables without raw data", VERDICT_NOT_CHECKABLE, unfounded->str);
@@ -337,10 +327,8 @@ static void note_import_gaps(const report_t *report, grade_t *grade)
     g_autoptr(GString) gaps = g_string_new(NULL);
     size_t count = 0;
     for (size_t row = 0; notes && row < table_rows(notes); row++) {
-        const char *const kind = table_text(notes, row, "kind");
-        if (strcmp(kind, "missing") != 0 && strcmp(kind, "contradictory") != 0)
-            continue;
-        if (++count <= NAMED_GAP_LIMIT)
+        if (IS_ONE_OF(table_text(notes, row, "kind"), "missing", "contradictory") &&
+            ++count <= NAMED_GAP_LIMIT)
             list_append(gaps, "; ", "%s: %s", table_text(notes, row, "file"),
                         table_text(notes, row, "note"));
     }
@@ -376,18 +364,17 @@ void audit_results(const evidence_t *evidence, const marking_t *marking, grade_t
     audit_t audit = {evidence, marking, grade, .required = arena_pointers(grade->arena)};
     g_auto(GStrv) tables =
         ini_split(config_text(marking->rubric, "rubric", "required_tables"), " \t,;");
-    for (char **table = tables; *table; table++)
-        g_ptr_array_add(audit.required, arena_format(grade->arena, "tables/%s.csv", *table));
+    EACH (const char, table, tables)
+        g_ptr_array_add(audit.required, arena_format(grade->arena, "tables/%s.csv", table));
     const bool is_report = evidence && !evidence->is_readings;
     if (evidence)
         list_append(grade->contents, "+", "results");
     if (is_report)
         check_report(&audit);
-    while (audit.required->len > 0 && (is_report || marking_fixed_lab(marking))) {
-        const char *const name = audit.required->pdata[0];
-        g_autofree char *table =
-            g_strndup(name + strlen("tables/"), strlen(name) - strlen("tables/.csv"));
-        if (evidence && report_find_table(evidence->report, table))
+    EACH (const char, name, is_report || marking_fixed_lab(marking) ? audit.required : NULL) {
+        if (FIND_BY(grade->marks, const mark_t, id, name))
+            continue;
+        if (evidence && report_find_table(evidence->report, tables[name_index]))
             add_mark(&audit, name, VERDICT_RIGHT, "raw/ holds its measurements");
         else
             add_mark(&audit, name, VERDICT_MISSING,

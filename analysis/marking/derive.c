@@ -1,5 +1,4 @@
 /* Formulas, worked from the sheet's own numbers, and how near a typed number must come. */
-
 #include "analysis/marking/ledger.h"
 
 enum { COMBINATION_LIMIT = 1024 };

@@ -1,5 +1,4 @@
 /* A results folder as evidence: whether it counts, and which runs it holds. */
-
 #include "analysis/core/files.h"
 #include "analysis/core/results.h"
 #include "analysis/formats/cells.h"
@@ -18,8 +17,8 @@ const char *evidence_message(const evidence_t *evidence, const GError *error)
 
 evidence_t *evidence_open(arena_t *arena, const char *folder, const char *shown, GError **error)
 {
-    evidence_t *const evidence = ARENA_NEW(arena, evidence_t, 1);
-    *evidence = (evidence_t){arena, arena_text(arena, folder), .shown = arena_text(arena, shown)};
+    evidence_t *const evidence =
+        ARENA_MAKE(arena, evidence_t, arena, arena_text(arena, folder), .shown = shown);
     g_autoptr(GError) problem = NULL;
     evidence->report =
         arena_keep(arena, studies_render(folder, &problem), (GDestroyNotify)report_free);
@@ -32,7 +31,7 @@ evidence_t *evidence_open(arena_t *arena, const char *folder, const char *shown,
     evidence->lab = json_string_value(json_object_get(record, "lab"));
     evidence->student = json_string_value(json_object_get(record, "student"));
     evidence->givens = json_object_get(record, "givens");
-    evidence->is_readings = json_is_true(json_object_get(record, "readings_only"));
+    evidence->is_readings = json_get_flag(record, "readings_only");
     return evidence;
 }
 
@@ -96,17 +95,13 @@ static const char *find_other_setting(const evidence_t *evidence, const givens_t
     EACH (const ini_entry_t, line, givens->lab->settings)
         givens_apply_setting(givens, line->value, config, NULL);
     g_autoptr(json_t) wanted = config_to_json(config);
-    const char *group;
-    const char *key;
-    json_t *keys;
-    json_t *value;
-    json_object_foreach (wanted, group, keys) {
-        json_object_foreach (keys, key, value) {
-            const char *const was = json_get_text(json_object_get(then, group), key);
-            if (g_strcmp0(was, json_string_value(value)) != 0)
+    for (members_t group = {.object = wanted}; members_next(&group);) {
+        for (members_t at = {.object = group.value}; members_next(&at);) {
+            const char *const was = json_get_text(then, group.key, at.key);
+            if (strcmp(was, json_as_text(at.value)) != 0)
                 return arena_format(evidence->arena,
                                     "they were measured with %s.%s = %s, and the lab sets %s",
-                                    group, key, QUOTED(was), json_string_value(value));
+                                    group.key, at.key, QUOTED(was), json_as_text(at.value));
         }
     }
     return NULL;
@@ -115,11 +110,12 @@ static const char *find_other_setting(const evidence_t *evidence, const givens_t
 const char *evidence_refusal(const evidence_t *evidence, const givens_t *givens)
 {
     const char *reason = find_damage(evidence);
-    reason = reason || !givens->lab->has_givens ? reason : find_other_student(evidence, givens);
+    if (givens->lab->has_givens)
+        reason = reason ? reason : find_other_student(evidence, givens);
     reason = reason ? reason : find_other_given(evidence, givens);
     reason = reason ? reason : find_other_setting(evidence, givens, study_lab_programs.name);
-    for (char **study = givens->lab->studies; *study && !reason; study++)
-        reason = find_other_setting(evidence, givens, *study);
+    EACH (const char, study, givens->lab->studies)
+        reason = reason ? reason : find_other_setting(evidence, givens, study);
     return reason;
 }
 

@@ -2,12 +2,9 @@
 
 grade_t *grade_new(arena_t *arena)
 {
-    grade_t *const grade = ARENA_NEW(arena, grade_t, 1);
-    *grade = (grade_t){.arena = arena,
-                       .contents = arena_string(arena),
-                       .marks = arena_array(arena, sizeof(mark_t)),
-                       .notices = arena_pointers(arena)};
-    return grade;
+    return ARENA_MAKE(arena, grade_t, arena, .contents = arena_string(arena),
+                      .marks = arena_array(arena, sizeof(mark_t)),
+                      .notices = arena_pointers(arena));
 }
 
 void grade_add(grade_t *grade, mark_t mark)
@@ -24,7 +21,7 @@ void grade_notice(grade_t *grade, const char *format, ...)
     va_start(arguments, format);
     char *const notice = arena_vformat(grade->arena, format, arguments);
     va_end(arguments);
-    if (!g_ptr_array_find_with_equal_func(grade->notices, notice, g_str_equal, NULL))
+    if (!texts_contain(grade->notices, notice))
         g_ptr_array_add(grade->notices, notice);
 }
 
@@ -51,35 +48,27 @@ double mark_earned(const mark_t *mark)
     return verdict_earns(mark->verdict) ? mark->points : 0;
 }
 
-bool mark_is_decided(const mark_t *mark)
+bool mark_is_awaited(const mark_t *mark)
 {
-    return mark->kind != MARK_FOR_PERSON || mark->is_awarded || mark->verdict == VERDICT_MISSING;
+    return (mark->kind & MARKS_GIVEN) && mark->points > 0 && !mark->is_awarded &&
+           mark->verdict != VERDICT_MISSING;
 }
 
-static tally_t tally_of(const grade_t *grade, mark_kind_t kind, const char *part)
+tally_t grade_tally_part(const grade_t *grade, mark_kind_t kinds, const char *part)
 {
     tally_t tally = {0};
     EACH (const mark_t, mark, grade->marks) {
-        if (mark->kind != kind || (part && strcmp(mark->part, part) != 0))
+        if (!(mark->kind & kinds) || (part && strcmp(mark->part, part) != 0))
             continue;
         tally.count++;
         tally.score += mark_earned(mark);
         tally.max_score += mark->points;
+        tally.awaited += mark_is_awaited(mark) ? mark->points : 0;
         tally.verdicts[mark->verdict]++;
     }
     tally.score = without_noise(tally.score);
     tally.max_score = without_noise(tally.max_score);
     return tally;
-}
-
-tally_t grade_tally(const grade_t *grade, const char *part)
-{
-    return tally_of(grade, MARK_SCORED, part);
-}
-
-tally_t grade_tally_kind(const grade_t *grade, mark_kind_t kind)
-{
-    return tally_of(grade, kind, NULL);
 }
 
 bool grade_is_perfect(const grade_t *grade)

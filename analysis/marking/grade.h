@@ -17,10 +17,14 @@ typedef enum {
 #define PART_TABLES "tables"
 #define PART_GRAPHS "graphs"
 
+/* Bits, so that a tally can take several. */
 typedef enum {
-    MARK_SCORED,     /* a cell of the sheet, or a file of the results: these make the score */
-    MARK_SHORT,      /* a short answer outside the tables: marked too, but counted apart */
-    MARK_FOR_PERSON, /* prose, a graph, or a short answer that could not be read */
+    MARK_SCORED = 1,     /* a cell of the sheet, or a file of the results: these make the score */
+    MARK_SHORT = 2,      /* a short answer outside the tables: marked too, but counted apart */
+    MARK_FOR_PERSON = 4, /* prose, a graph, or a short answer that could not be read */
+    MARK_CODE = 8,       /* one of the lab's exercises */
+    MARKS_GIVEN = MARK_FOR_PERSON | MARK_CODE, /* their points come from a marks file */
+    MARKS_ALL = MARK_SCORED | MARK_SHORT | MARKS_GIVEN,
 } mark_kind_t;
 
 /* The points for one answer. */
@@ -66,6 +70,7 @@ typedef struct {
 typedef struct {
     double score;
     double max_score;
+    double awaited; /* the points that have still to be given */
     size_t count;
     size_t verdicts[VERDICT_COUNT];
 } tally_t;
@@ -77,12 +82,14 @@ void grade_add_problem(grade_t *grade, const char *format, ...) G_GNUC_PRINTF(2,
 
 double mark_earned(const mark_t *mark);
 
-/* Whether its points are known. A place for prose or a graph that was left empty needs nobody. */
-bool mark_is_decided(const mark_t *mark);
+/* Whether it lacks points from a marks file. A place that was left empty needs nobody. */
+bool mark_is_awaited(const mark_t *mark);
 
-/* The scored marks of one part, or of all if `part` is NULL. */
-tally_t grade_tally(const grade_t *grade, const char *part);
-tally_t grade_tally_kind(const grade_t *grade, mark_kind_t kind);
+/* The marks of these kinds in one part, or in all if `part` is NULL. */
+tally_t grade_tally_part(const grade_t *grade, mark_kind_t kinds, const char *part);
+#define grade_tally(grade, part) grade_tally_part(grade, MARK_SCORED, part)
+#define grade_tally_kind(grade, kinds) grade_tally_part(grade, kinds, NULL)
+
 bool grade_is_perfect(const grade_t *grade);
 
 bool verdict_earns(verdict_t verdict);

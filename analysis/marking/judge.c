@@ -2,9 +2,8 @@
  * One sheet and one results folder, to marks.
  *
  * Hiding or changing evidence never scores above handing it in. That rule is here alone:
- * `admit` decides whether the results count, and `withhold` whether the score may be a total.
+ * `mark_sheet` decides whether the results count, and `withhold` whether the score may be a total.
  */
-
 #include "analysis/marking/ledger.h"
 #include "analysis/marking/marking.h"
 
@@ -167,18 +166,18 @@ static void note_alerts(const report_t *run, grade_t *grade)
 /* An ID that the LMS has for them, as against an email; NULL if it has none. */
 static const char *submitter_id(const marking_t *marking)
 {
-    for (const char *const *id = marking->submitters; id && *id; id++) {
-        if (!strchr(*id, '@'))
-            return *id;
+    EACH (const char, id, marking->submitters) {
+        if (!strchr(id, '@'))
+            return id;
     }
     return NULL;
 }
 
 static bool is_submitter(const marking_t *marking, const char *student)
 {
-    for (const char *const *id = marking->submitters; *id; id++) {
-        g_autofree char *login = g_strndup(*id, strcspn(*id, "@"));
-        if (givens_same_student(student, *id) || givens_same_student(student, login))
+    EACH (const char, id, marking->submitters) {
+        g_autofree char *login = g_strndup(id, strcspn(id, "@"));
+        if (givens_same_student(student, id) || givens_same_student(student, login))
             return true;
     }
     return false;
@@ -191,19 +190,6 @@ static const char *claimed_student(const marking_t *marking, const sheet_t *shee
     if (sheet && sheet->student_id)
         return sheet->student_id;
     return evidence && evidence->student ? evidence->student : submitter_id(marking);
-}
-
-/*
- * Gives the runs that readings are checked against. Results that do not count give none, exactly as
- * if they had not been handed in.
- */
-static GPtrArray *admit(const evidence_t *evidence, const givens_t *givens, grade_t *grade)
-{
-    const char *const refusal = evidence ? evidence_refusal(evidence, givens) : NULL;
-    if (refusal)
-        grade->refusal =
-            arena_format(grade->arena, "the results count as not handed in, as %s", refusal);
-    return evidence && !refusal ? evidence_runs(evidence, givens) : NULL;
 }
 
 /* Without results every reading is plausible, and with another's ID their answers are right. */
@@ -258,7 +244,12 @@ static void mark_sheet(const marking_t *marking, const sheet_t *sheet, const evi
 {
     g_autoptr(arena_t) arena = arena_new();
     g_autoptr(givens_t) givens = givens_draw(sheet->lab, claimed_student(marking, sheet, evidence));
-    const GPtrArray *const runs = admit(evidence, givens, grade);
+    /* Results that do not count give no runs, exactly as if they had not been handed in. */
+    const char *const refusal = evidence ? evidence_refusal(evidence, givens) : NULL;
+    if (refusal)
+        grade->refusal =
+            arena_format(grade->arena, "the results count as not handed in, as %s", refusal);
+    const GPtrArray *const runs = evidence && !refusal ? evidence_runs(evidence, givens) : NULL;
     const ledger_t *const ledger = ledger_new(arena, sheet, givens, runs, marking->rubric);
     const bool is_borrowed =
         givens->student && marking->submitters && !is_submitter(marking, givens->student);

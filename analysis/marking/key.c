@@ -1,5 +1,4 @@
 /* The answer key: a ledger that is filled in from the results, cell by cell, as a student would. */
-
 #include "analysis/marking/ledger.h"
 #include "analysis/marking/marking.h"
 #include "analysis/report/writers.h"
@@ -119,8 +118,9 @@ answer_key_t *answer_key_new(const givens_t *givens, const report_t *report, con
 {
     sheet_t *const sheet = sheet_new(givens->lab);
     arena_t *const arena = sheet->arena;
-    answer_key_t *const key = ARENA_NEW(arena, answer_key_t, 1);
-    *key = (answer_key_t){sheet, .remarks = arena_pointers(arena), .gaps = arena_pointers(arena)};
+    answer_key_t *const key =
+        ARENA_MAKE(arena, answer_key_t, sheet, .remarks = arena_pointers(arena),
+                   .gaps = arena_pointers(arena));
     GPtrArray *const runs = arena_pointers(arena);
     const ledger_t *const ledger = ledger_new(arena, sheet, givens, runs, config);
     g_ptr_array_add(runs, (void *)report);

@@ -60,13 +60,11 @@ const char *fact_show(const fact_t *fact, double value)
 
 static void add_doubt(const fact_t *fact, const char *message)
 {
-    EACH (doubt_t, doubt, fact->ledger->doubts) {
-        if (g_str_equal(doubt->message, message)) {
-            doubt->count++;
-            return;
-        }
-    }
-    g_array_append_val(fact->ledger->doubts, ((doubt_t){message, fact->cell, 1}));
+    doubt_t *const doubt = FIND_BY(fact->ledger->doubts, doubt_t, message, message);
+    if (doubt)
+        doubt->count++;
+    else
+        APPEND(fact->ledger->doubts, doubt_t, message, fact->cell, 1);
 }
 
 /* 1. Written. */
@@ -75,8 +73,7 @@ static void add_quoted(const fact_t *fact, const GPtrArray *rules, GArray *spell
 {
     EACH (const lab_rule_t, rule, rules) {
         EACH (const expression_t, quoted, rule->texts)
-            g_array_append_val(spellings,
-                               ((spelling_t){fact_name_for(fact, quoted->text), quoted->text}));
+            APPEND(spellings, spelling_t, fact_name_for(fact, quoted->text), quoted->text);
     }
 }
 
@@ -94,7 +91,7 @@ static const char *read_name(fact_t *fact, const char *text)
     const GPtrArray *const measured = lookup_texts(fact);
     for (guint i = 0; i < MIN(measured->len, TABLE_NAME_LIMIT); i++) {
         const char *const name = fact_name_for(fact, measured->pdata[i]);
-        g_array_append_val(spellings, ((spelling_t){name, name}));
+        APPEND(spellings, spelling_t, name, name);
     }
     const named_t found = naming_find(text, spellings);
     fact->name = found.name;
@@ -292,25 +289,17 @@ ledger_t *ledger_new(arena_t *arena, const sheet_t *sheet, const givens_t *given
                      const GPtrArray *runs, const config_t *config)
 {
     const lab_t *const lab = sheet->lab;
-    ledger_t *const ledger = ARENA_NEW(arena, ledger_t, 1);
-    *ledger = (ledger_t){arena,
-                         lab,
-                         givens,
-                         runs,
-                         config,
-                         .tolerance = config_number(config, "rubric", "tolerance_pct") / 100,
-                         .last_digits = config_number(config, "rubric", "last_digit_units"),
-                         .results = results_rule(lab, config),
-                         .facts = arena_array(arena, sizeof(fact_t)),
-                         .doubts = arena_array(arena, sizeof(doubt_t))};
-    EACH (const lab_cell_t, cell, lab->cells) {
-        fact_t fact = {ledger,         cell,
-                       cell->answer,   &sheet->typed[cell->index],
-                       .written = NAN, .measured.value = NAN,
-                       .actual = NAN};
-        read_cell(&fact, sheet);
-        g_array_append_val(ledger->facts, fact);
-    }
+    ledger_t *const ledger = ARENA_MAKE(
+        arena, ledger_t, arena, lab, givens, runs, config,
+        .tolerance = config_number(config, "rubric", "tolerance_pct") / 100,
+        .last_digits = config_number(config, "rubric", "last_digit_units"),
+        .results = results_rule(lab, config), .facts = arena_array(arena, sizeof(fact_t)),
+        .doubts = arena_array(arena, sizeof(doubt_t)));
+    EACH (const lab_cell_t, cell, lab->cells)
+        read_cell(APPEND(ledger->facts, fact_t, ledger, cell, cell->answer,
+                         &sheet->typed[cell->index], .written = NAN, .measured.value = NAN,
+                         .actual = NAN),
+                  sheet);
     EACH (const lab_cell_t, cell, lab->order)
         (cell->is_derived ? measure_derived : measure_reading)(ledger_fact(ledger, cell));
     EACH (const lab_cell_t, cell, lab->order)

@@ -1,6 +1,4 @@
 /* A cell in the tables of a results folder, which anybody may have made. */
-
-#include "analysis/core/process.h"
 #include "analysis/formats/sheet/words.h"
 #include "analysis/marking/ledger.h"
 
@@ -14,7 +12,7 @@ typedef struct {
 /* 0 if there is no table, or it lacks the column. */
 static size_t rows_with(const table_t *table, const char *column)
 {
-    return table && table_find_column(table, column) < table->column_count ? table_rows(table) : 0;
+    return table && table_has_column(table, column) ? table_rows(table) : 0;
 }
 
 GPtrArray *lookup_texts(const fact_t *fact)
@@ -93,7 +91,7 @@ static GArray *matching_rows(const fact_t *fact, const table_t *table, bool is_a
         EACH (const lab_filter_t, filter, reading->filters)
             is_kept = is_kept && passes(fact->ledger, filter, table, i, is_as_typed);
         if (is_kept)
-            g_array_append_val(rows, ((row_t){i, reading->is_descending ? -order : order}));
+            APPEND(rows, row_t, i, reading->is_descending ? -order : order);
     }
     SORT_BY(rows, row_t, order, SORT_RISING);
     return rows;
@@ -187,7 +185,7 @@ static double printed_value(const fact_t *fact, const table_t *table)
     double before;
     double after;
     if (formula->operands->len != 2 ||
-        !g_strv_contains(ARGS("speedup", "ratio", "/"), formula->expression->text) ||
+        !IS_ONE_OF(formula->expression->text, "speedup", "ratio", "/") ||
         !find_speedup(fact->ledger, table, formula->operands->pdata[0], &before) ||
         !find_speedup(fact->ledger, table, formula->operands->pdata[1], &after))
         return NAN;
@@ -214,20 +212,16 @@ bool lookup_is_printed(const fact_t *fact)
 }
 
 /* To the series of that name, which it starts if need be. Takes over `x`, which may be null. */
-static void add_point(json_t *all, const char *name, json_t *x, double y)
+static void add_point(json_t *by_name, const char *name, json_t *x, double y)
 {
     g_autoptr(json_t) own = x;
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
     if (json_is_null(own) || !isfinite(y))
         return;
-    size_t at = 0;
-    while (at < json_array_size(all) &&
-           strcmp(json_get_text(json_array_get(all, at), "name"), name) != 0)
-        at++;
-    if (at == json_array_size(all))
-        json_array_append_new(all,
-                              json_pack("{s:o, s:[], s:[]}", "name", json_text(name), "x", "y"));
-    json_array_append(json_object_get(json_array_get(all, at), "x"), own);
-    json_array_append_new(json_object_get(json_array_get(all, at), "y"), json_real(y));
+    json_t *const series = json_member(by_name, valid);
+    json_set_text(series, "name", valid);
+    json_push(series, "x", json_incref(own));
+    json_push(series, "y", json_real(y));
 }
 
 /* In the answer's unit: by the results, or else as typed, or else as recomputed. */
@@ -279,13 +273,16 @@ json_t *lookup_plot(const fact_t *fact)
     const lab_plot_t *const plot = fact->cell->plot;
     if (!plot)
         return NULL;
-    g_autoptr(json_t) series = json_array();
+    g_autoptr(json_t) by_name = json_object();
     EACH (const lab_answer_t, answer, plot->answers) {
         EACH (const lab_cell_t, point, answer->cells)
-            plot_cell(fact->ledger, fact->cell, point, series);
+            plot_cell(fact->ledger, fact->cell, point, by_name);
     }
     if (plot->answers->len == 0 && fact->ledger->runs)
-        plot_data(fact->ledger->runs->pdata[0], fact->cell, series);
+        plot_data(fact->ledger->runs->pdata[0], fact->cell, by_name);
+    g_autoptr(json_t) series = json_array();
+    for (members_t at = {.object = by_name}; members_next(&at);)
+        json_array_append(series, at.value);
     if (json_array_size(series) == 0)
         return NULL;
     return json_pack("{s:s, s:o, s:o, s:O}", "kind", plot->kind, "x", json_text(plot->x_label), "y",

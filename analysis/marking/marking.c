@@ -17,14 +17,13 @@ GStrv rubric_words(const config_t *rubric, const char *group, const char *key)
 bool marking_check_rubric(const marking_t *marking, GError **error)
 {
     g_autoptr(json_t) settings = config_to_json(marking->rubric);
-    const char *id;
-    json_t *weight;
-    json_object_foreach (json_object_get(settings, "weights"), id, weight) {
+    for (members_t weight = {.object = json_at(settings, "weights")}; members_next(&weight);) {
+        const char *const id = weight.key;
         const bool is_known =
             g_strv_contains((const char *const *)marking->lab->parts, id) ||
             g_strv_contains((const char *const *)marking->lab->optional_parts, id);
         /* One rubric may serve the default lab, whose questions are w1 to w11, and others. */
-        if (is_known || *id == '*' || number_decimal(json_string_value(weight)) == 1 ||
+        if (is_known || *id == '*' || number_decimal(json_as_text(weight.value)) == 1 ||
             (*id == 'w' && g_ascii_isdigit(id[1])))
             continue;
         g_autofree char *ids = g_strjoinv(", ", marking->lab->parts);
@@ -125,16 +124,17 @@ static evidence_t *open_folder(arena_t *arena, const shown_path_t *folder, GErro
     if (!evidence || evidence->report->tables->len > 0 ||
         g_hash_table_size(evidence->report->damage) > 0)
         return evidence;
-    set_input_error(error, "%s/raw holds no measurements; `plab report` makes them", folder->shown);
-    return NULL;
+    return null_input(error, "%s/raw holds no measurements; `plab report` makes them",
+                      folder->shown);
 }
 
 bool marking_is_labs_folder(const marking_t *marking, const char *folder)
 {
-    bool has_study = raw_study_exists(folder, "lab") || raw_study_exists(folder, "imported");
-    for (char **study = marking->lab->studies; *study && !has_study; study++)
-        has_study = raw_study_exists(folder, *study);
-    return has_study;
+    EACH (const char, study, marking->lab->studies) {
+        if (raw_study_exists(folder, study))
+            return true;
+    }
+    return raw_study_exists(folder, "lab") || raw_study_exists(folder, "imported");
 }
 
 /* Any other folder is looked at only if there is none of a lab's. */

@@ -1,5 +1,4 @@
 /* The verdict on one cell, and why. */
-
 #include "analysis/marking/ledger.h"
 
 #define NEEDS_RESULTS "this lab requires results that show it"

@@ -67,9 +67,9 @@ static void an_empty_place_needs_no_person(void **state G_GNUC_UNUSED)
     for (const char *const *name = STRINGS("Q1: Why", "Q1: Why not", "Q2 Large: Picture"); *name;
          name++) {
         const mark_t *const mark = mark_in(filled(), *name);
-        require(mark->kind == MARK_FOR_PERSON && mark_is_decided(mark) && mark_earned(mark) == 0);
+        require(mark->kind == MARK_FOR_PERSON && !mark_is_awaited(mark) && mark_earned(mark) == 0);
     }
-    require(mark_is_decided(mark_in(edited(filled(), "## Q2. Gain", "## Q2"), "Q1: Why not")));
+    require(!mark_is_awaited(mark_in(edited(filled(), "## Q2. Gain", "## Q2"), "Q1: Why not")));
     const char *const sheet = write_text(scratch_dir(), "s.md", filled());
     const char *const book = PLAB("check", "--csv", "--lab", folder_with(settings), sheet).out;
     assert_string_equal(book_cell(book, sheet, "total"), "7");
@@ -116,13 +116,13 @@ static void anything_else_goes_to_one(void **state G_GNUC_UNUSED)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
         const mark_t *const mark = mark_in(edited(filled(), edits[i][0], edits[i][1]), "Q1: Why");
-        require(!mark_is_decided(mark) && g_strcmp0(mark->typed, edits[i][2]) == 0);
+        require(mark_is_awaited(mark) && g_strcmp0(mark->typed, edits[i][2]) == 0);
     }
     const char *const one = edited(edited(filled(), WHY, WHY " Yes."), "Small: Picture):**",
                                    "Small: Picture):** small.png");
     assert_string_equal(mark_in(one, "Q2 Small: Picture")->typed, "small.png");
-    require(mark_is_decided(mark_in(one, "Q1: Why not")) &&
-            mark_is_decided(mark_in(one, "Q2 Large: Picture")));
+    require(!mark_is_awaited(mark_in(one, "Q1: Why not")) &&
+            !mark_is_awaited(mark_in(one, "Q2 Large: Picture")));
 }
 
 static void places_survive_a_word_processor(void **state G_GNUC_UNUSED)
