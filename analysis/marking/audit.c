@@ -56,11 +56,16 @@ static bool has_any(const cell_row_t *row, const cell_row_t *names)
     return false;
 }
 
+static bool is_stray(const diff_t *diff, const char *column)
+{
+    return strcmp(column, "data") == 0 && upgrade_has_stray_data(diff->format, diff->name);
+}
+
 static void compare_header(diff_t *diff)
 {
     for (size_t i = 0; i < diff->columns->count; i++) {
         const char *const name = cell_at(diff->columns, i);
-        if (column_of(diff->header, name) == diff->header->count &&
+        if (column_of(diff->header, name) == diff->header->count && !is_stray(diff, name) &&
             !upgrade_may_lack(diff->format, diff->name, name))
             differ(diff, "the column %s is missing", name);
     }
@@ -102,7 +107,7 @@ static void compare_row(diff_t *diff, const cell_row_t *found, const cell_row_t 
         const char *const column = cell_at(diff->columns, i);
         const size_t at = column_of(diff->header, column);
         if (at == diff->header->count || is_same(diff, cell_at(found, at), cell_at(rebuilt, i)) ||
-            upgrade_is_revised(diff->format, diff->name, column))
+            upgrade_is_revised(diff->format, diff->name, column) || is_stray(diff, column))
             continue;
         g_autofree char *row = row_name(rebuilt, number);
         differ(diff, "%s, %s: %s in the file, %s from raw/", row, column,
@@ -202,6 +207,20 @@ static bool was_never_written(const audit_t *audit, const char *name)
            !folder_has(audit->evidence->folder, name);
 }
 
+static char *read_table(const audit_t *audit, const table_t *table, const char *path,
+                        GError **error)
+{
+    if (!upgrade_has_stray_data(audit->format, table->name))
+        return text_read(path, TABLE_BYTES_LIMIT, error);
+    g_autoptr(GBytes) bytes = file_read(path, TABLE_BYTES_LIMIT, error);
+    if (!bytes)
+        return NULL;
+    const size_t size = g_bytes_get_size(bytes);
+    g_autofree char *valid =
+        g_utf8_make_valid(size ? g_bytes_get_data(bytes, NULL) : "", (gssize)size);
+    return text_from_bytes(valid, strlen(valid), error);
+}
+
 static void check_table(const audit_t *audit, const table_t *table)
 {
     const evidence_t *const evidence = audit->evidence;
@@ -210,7 +229,7 @@ static void check_table(const audit_t *audit, const table_t *table)
         return;
     g_autoptr(GError) problem = NULL;
     g_autofree char *path = path_inside(evidence->folder, name, &problem);
-    g_autofree char *csv = path ? text_read(path, TABLE_BYTES_LIMIT, &problem) : NULL;
+    g_autofree char *csv = path ? read_table(audit, table, path, &problem) : NULL;
     if (!csv) {
         add_mark(audit, name, path ? VERDICT_NOT_CHECKABLE : VERDICT_MISSING,
                  evidence_message(evidence, problem));

@@ -242,3 +242,9 @@ bool upgrade_may_lack(double format, const char *table, const char *column)
 {
     return format < RESULTS_FORMAT_VERSION && !upgrade_is_revised(format, table, column);
 }
+
+/* A profile and a race share these two, and release 2.0.0 labelled the rows of only the first. */
+bool upgrade_has_stray_data(double format, const char *table)
+{
+    return format <= 3 && IS_ONE_OF(table, "program_limits", "cycle_stack");
+}

@@ -22,3 +22,7 @@ bool upgrade_is_revised(double format, const char *table, const char *column);
 
 /* Whether such a table may lack the column, as one that was added later. */
 bool upgrade_may_lack(double format, const char *table, const char *column);
+
+/* Whether its `data` column may be missing, or hold any bytes at all, through no student's fault.
+ */
+bool upgrade_has_stray_data(double format, const char *table);

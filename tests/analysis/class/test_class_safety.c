@@ -241,6 +241,43 @@ code_counts_in_the_maximum_and_its_points_come_from_a_marks_file(void **state G_
     assert_string_equal(read_text(lab, "code.csv"), code);
 }
 
+static void code_that_has_changed_since_its_race_is_flagged(void **state G_GNUC_UNUSED)
+{
+    skip_without_program("valgrind");
+    const char *const lab = lab_with_code();
+    /* Two entries with the exercise's file make a class for both commands, and its folder's name
+     * hides nothing. */
+    write_text(lab, "private/ada/twice.c", "int twice(int x) { return x + x; }\n");
+    write_text(lab, "private/bo/twice.c", "int twice(int x) { return x * 2; }\n");
+    write_text(lab, "private/cy.c", "int twice(int x) { return x << 1; }\n");
+    assert_status(
+        PLAB_IN(lab, "race", "--lab", ".", "private", "--no-sandbox", "--marks", "code.csv"), 0);
+    write_text(lab, "private/bo/twice.c", "int twice(int x) { return x; }\n");
+    const char *const book =
+        PLAB_IN(lab, "check", "--lab", ".", "private", "--marks", "code.csv").out;
+    EACH (const char, student, ARGS("ada", "bo", "cy.c"))
+        assert_string_equal(book_cell(book, student, "code"), "5");
+    assert_contains(book_cell(book, "bo", "review"), "Code: twice has changed since it was marked");
+    assert_lacks(book_cell(book, "ada", "review"), "has changed");
+    assert_lacks(book_cell(book, "cy.c", "review"), "has changed");
+}
+
+static void drafts_and_old_code_beside_a_students_work_make_no_class(void **state G_GNUC_UNUSED)
+{
+    const char *const lab = lab_with_code();
+    write_text(lab, "drafts/draft.md", tiny_sheet("student-01", "12182048"));
+    write_text(lab, "drafts/final.md", tiny_sheet("student-01", "12182048"));
+    assert_int_equal(book_rows(PLAB_IN(lab, "check", "--lab", ".", "drafts", "--csv").out), 2);
+    write_text(lab, "drafts/twice.c", "");
+    assert_int_equal(book_rows(PLAB_IN(lab, "check", "--lab", ".", "drafts", "--csv").out), 1);
+
+    write_text(lab, "tries/old/twice.c", "");
+    write_text(lab, "tries/new/twice.c", "");
+    assert_int_equal(book_rows(PLAB_IN(lab, "check", "--lab", ".", "tries", "--csv").out), 2);
+    write_text(lab, "tries/sheet.md", tiny_sheet("student-01", "12182048"));
+    assert_int_equal(book_rows(PLAB_IN(lab, "check", "--lab", ".", "tries", "--csv").out), 1);
+}
+
 static void a_persons_mark_for_code_replaces_the_measured_one(void **state G_GNUC_UNUSED)
 {
     const char *const lab = lab_with_code();
@@ -355,6 +392,8 @@ int main(void)
         cmocka_unit_test(gradescope_tells_a_student_at_once_what_earns_nothing),
         cmocka_unit_test(the_autograder_races_the_code_as_a_user_who_cannot_read_the_key),
         cmocka_unit_test(code_counts_in_the_maximum_and_its_points_come_from_a_marks_file),
+        cmocka_unit_test(code_that_has_changed_since_its_race_is_flagged),
+        cmocka_unit_test(drafts_and_old_code_beside_a_students_work_make_no_class),
         cmocka_unit_test(a_persons_mark_for_code_replaces_the_measured_one),
         cmocka_unit_test(the_blank_sheet_says_how_to_race_and_to_hand_in_the_code),
         cmocka_unit_test(a_sheet_without_results_has_a_score_and_no_total),
