@@ -1,5 +1,5 @@
-
 #include "analysis/report/publish.h"
+
 #include "analysis/core/results.h"
 #include "analysis/core/subject.h"
 #include "analysis/report/writers.h"

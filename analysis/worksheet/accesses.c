@@ -81,7 +81,7 @@ typedef struct {
 static bool trace_one(size_t index, void *context, GError **error)
 {
     const tracing_t *const tracing = context;
-    const subject_t *const subject = &g_array_index(tracing->subjects, subject_t, index);
+    const subject_t *const subject = ITEM_AT(tracing->subjects, index);
     g_auto(launch_t) launch = launch_of(tracing->collector, subject, subject->work.simulated, NULL);
     const GArray *const accesses = tracer_accesses(&launch, error);
     g_autoptr(json_t) output = accesses ? launch_output(subject, launch.result.out, error) : NULL;
@@ -218,18 +218,17 @@ static void present(const raw_t *raw, report_t *report)
     const cache_geometry_t l1 = cache_geometry(raw->config, "d1");
     section_t *const section = study_section(report);
     if (trace)
-        section_text(
-            section,
-            "Every load and store of %.0f training sample%s at -O3 was traced under valgrind; "
-            "the graph shows an even selection of those that fall in the weights. A vector "
-            "access counts once.",
-            samples, samples == 1.0 ? "" : "s");
+        section_text(section,
+                     "Every load and store of %.0f training sample%s at -O3 was traced under "
+                     "valgrind; the graph shows an even selection of those that fall in the "
+                     "weights. A vector access counts once.",
+                     samples, samples == 1.0 ? "" : "s");
     else if (measurement_problem(run, "trace"))
         section_warning(section, "The accesses were not traced: %s.",
                         phrase_message(measurement_problem(run, "trace")));
     section_text(section,
-                 "The hit rates are of all data accesses of %zu sample%s, in a model of a %zu "
-                 "KiB, %zu-way L1 cache that starts empty.",
+                 "The hit rates are of all data accesses of %zu sample%s, in a model of a %zu KiB, "
+                 "%zu-way L1 cache that starts empty.",
                  asked, plural(asked), l1.bytes / 1024, l1.ways);
     section_table(section, table);
     if (trace)

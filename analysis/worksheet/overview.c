@@ -118,8 +118,8 @@ static void show_training(section_t *section, const json_t *tuned, bool is_cappe
 
 static void show_accuracy(section_t *section, const json_t *notes, const char *disagreement)
 {
-    const json_t *const tuned = json_object_get(notes, "tuned");
-    const json_t *const textbook = json_object_get(notes, "reference");
+    const json_t *const tuned = json_at(notes, "tuned");
+    const json_t *const textbook = json_at(notes, "reference");
     section_text(section, "Test accuracy%s: %.2f%% on %s samples.",
                  disagreement ? " of the tuned kernel" : "",
                  json_get_number(tuned, "test_accuracy_pct"),
@@ -208,7 +208,7 @@ report_t *overview_run(const collector_options_t *options, GError **error)
     section_t *const section = report_section(report, NULL, workload->name);
     section_screen(section, SCREEN_ALL);
     const json_t *const check = measurement_output(measurement_of(raw, "check"), "timed");
-    show_training(section, json_object_get(measured_notes(raw), "tuned"),
+    show_training(section, json_at(measured_notes(raw), "tuned"),
                   !g_str_equal(request->samples, "all"));
     show_accuracy(section, measured_notes(raw), kernels_disagreement(raw->arena, check));
     show_kernels(section, raw, meter ? meter->source : 0);
