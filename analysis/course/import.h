@@ -1,11 +1,7 @@
 /* import.h: the study `imported`, which makes a results folder from the course's own outputs. */
 #pragma once
 
-#include "analysis/core/config.h"
-#include "analysis/core/subject.h"
-#include "analysis/course/course_csv.h"
-#include "analysis/formats/gprof.h"
-#include "analysis/report/report.h"
+#include "analysis/worksheet/worksheet.h"
 
 /* What it is asked. */
 typedef struct {
@@ -16,41 +12,112 @@ typedef struct {
 /* The table of what is missing, duplicated or contradictory: kind, file, note. */
 #define IMPORT_NOTES_TABLE "import_notes"
 
-/* A folder of the course's outputs in memory, and what its file names say (import.c). */
+/* `renames`, which may be NULL, holds HEADING=NAME: read that heading as if it were NAME. */
+bool course_renames_check(const char *const *renames, GError **error);
 
-enum {
-    INPUT_FILE_LIMIT = 200,
-    INPUT_ROW_LIMIT = 20000, /* in all tables together */
-};
-#define INPUT_TABLE_BYTE_LIMIT (2 * MIB)
-#define INPUT_BYTE_LIMIT (128 * MIB)
-
-typedef struct {
-    char *file;
-    gprof_t *profile;
-} input_profile_t;
-
-typedef struct {
-    const char *const *renames;
-    GPtrArray *tables; /* of course_table_t with rows */
-    GArray *profiles;  /* of input_profile_t */
-    size_t file_count;
-    size_t row_count;
-    size_t table_byte_count;
-    size_t byte_count;
-    course_notes_t notes;
-    arena_t *arena;
-} inputs_t;
-
-inputs_t *inputs_new(const char *const *renames);
-void inputs_free(inputs_t *inputs);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(inputs_t, inputs_free)
+/* The rest is for this folder. */
 
 typedef enum {
-    LEVEL_O0,
-    LEVEL_O3,
-    LEVEL_UNKNOWN,
-} level_t;
+    FIELD_INPUTS, /* training_inputs_count */
+    FIELD_MODEL_BYTES,
+    FIELD_TIME_S,
+    FIELD_INSTRUCTIONS,
+    FIELD_CYCLES,
+    FIELD_CPI,
+    FIELD_IPC,
+    FIELD_CYCLE_TIME_S,
+    FIELD_MEM_OPS,
+    FIELD_BRANCHES,
+    FIELD_UNCOND_BRANCHES,
+    FIELD_MHZ, /* asked for */
+    FIELD_ACHIEVED_MHZ,
+    FIELD_ENERGY_J,
+    FIELD_POWER_W,
+    FIELD_NUMBERS, /* those above are numbers, those below text */
+    FIELD_DATASET = FIELD_NUMBERS,
+    FIELD_FUNCTION,
+    FIELD_OPTIMIZE,
+    FIELD_GPROF,
+    FIELD_STATS,
+    FIELD_DEVEL_MODE,
+    FIELD_COUNT, /* also: no field */
+} field_t;
+
+typedef struct {
+    const char *file;
+    size_t line;
+    double numbers[FIELD_NUMBERS];  /* NAN is unknown */
+    const char *texts[FIELD_COUNT]; /* "" is unknown */
+    double clock_mhz;               /* asked for, else achieved; set by row_complete */
+} course_row_t;
+
+typedef struct {
+    const char *file;
+    bool has_header; /* false for text that is no table of the course's; that is not an error */
+    GArray *rows;    /* of course_row_t */
+} course_table_t;
+
+typedef struct {
+    const char *file;
+    gprof_t *profile;
+} course_profile_t;
+
+/* What an import has to say about its files, short of refusing them. */
+typedef enum {
+    NOTE_CONTRADICTORY,
+    NOTE_DUPLICATED,
+    NOTE_MISSING,
+    NOTE_ASSUMED,
+    NOTE_UNUSED,
+    NOTE_KINDS,
+} note_kind_t;
+
+enum {
+    NOTE_LIMIT = 100, /* of a kind; the rest are only counted */
+    COURSE_ROW_LIMIT = 5000,
+};
+
+typedef struct {
+    const char *file;
+    const char *text;
+} course_note_t;
+
+/* The harness runs each build twice, with the counters of PE.cfg and of INST_MIX.cfg. */
+typedef enum {
+    COUNTERS_PE,
+    COUNTERS_MIX,
+    COUNTERS_COUNT,
+} counters_t;
+
+typedef struct {
+    arena_t *arena;
+    const char *const *renames;
+    GPtrArray *tables; /* of course_table_t with rows */
+    GArray *profiles;  /* of course_profile_t */
+    size_t file_count;
+    size_t byte_count;
+    size_t row_count;
+    size_t table_byte_count;
+    course_note_t notes[NOTE_KINDS][NOTE_LIMIT];
+    size_t note_counts[NOTE_KINDS];
+
+    /* While it is shown. */
+    report_t *report;
+    const config_t *config;
+    const course_row_t *runs[BUILD_COUNT][WORKLOAD_COUNT][COUNTERS_COUNT]; /* NULL: not there */
+} import_t;
+
+/* Notes, and what a file's name says (import.c). */
+
+import_t *import_new(arena_t *arena, const char *const *renames);
+
+/* `file` and the text are made valid UTF-8. */
+G_GNUC_PRINTF(4, 5)
+void course_note(import_t *import, note_kind_t kind, const char *file, const char *format, ...);
+#define row_note(import, kind, row, format, ...)                                                   \
+    course_note(import, kind, (row)->file, "line %zu: " format, (row)->line, __VA_ARGS__)
+
+typedef enum { LEVEL_O0, LEVEL_O3, LEVEL_UNKNOWN } level_t;
 
 typedef struct {
     level_t level;
@@ -63,55 +130,35 @@ typedef struct {
 } file_hints_t;
 
 file_hints_t file_hints(const char *name);
-build_t build_of(level_t level, bool has_gprof);
 
-/* The index in workload_names, or WORKLOAD_COUNT. */
-size_t workload_find(const char *name);
+/* Tables, as CSV, pretty-csv's bars or a spreadsheet's copy (course_csv.c). */
+
+/* `file` names it in notes; an error gives the line alone. */
+course_table_t *course_csv_parse(import_t *import, const char *file, const char *text,
+                                 GError **error);
+
+/* The course's usual name. */
+const char *field_name(field_t field);
+
+/* Whether two known values are further apart than rounding to three digits explains. */
+bool course_numbers_differ(double one, double other);
 
 /* Their rows, sorted by build, workload and counter set (runs.c). */
 
-/* The harness runs each build twice, with the counters of PE.cfg and of INST_MIX.cfg. */
-typedef enum {
-    COUNTERS_PE,
-    COUNTERS_MIX,
-    COUNTERS_COUNT,
-} counters_t;
-
-typedef struct {
-    const course_row_t *rows[BUILD_COUNT][WORKLOAD_COUNT][COUNTERS_COUNT]; /* NULL: not there */
-} runs_t;
-
 /* Fills in what follows from a row's other cells, and notes cells that contradict each other. */
-void row_complete(course_row_t *row, course_notes_t *notes);
+void row_complete(import_t *import, course_row_t *row);
 
 /* The first row for a place keeps it; all others are noted. */
-void runs_add(runs_t *runs, const course_table_t *table, course_notes_t *notes);
-void runs_note_gaps(const runs_t *runs, course_notes_t *notes);
-
-bool runs_has(const runs_t *runs, build_t build, size_t workload);
-bool runs_has_build(const runs_t *runs, build_t build);
-
-/* From the run with those counters, else from the other; NAN if neither has it. */
-double runs_number(const runs_t *runs, build_t build, size_t workload, counters_t counters,
-                   field_t field);
+void runs_add(import_t *import, const course_table_t *table);
+void runs_note_gaps(import_t *import);
 
 /* Those numbers, handed to the presenters of the measured studies (sections.c, sweeps.c). */
 
 /* Every section, with the notes on the files first. */
-void import_show(report_t *report, const config_t *config, inputs_t *inputs);
-
-typedef struct {
-    report_t *report;
-    const config_t *config;
-    const inputs_t *inputs;
-    course_notes_t *notes;
-    runs_t runs;
-    GPtrArray *sweeps; /* of the course_table_t that are clock sweeps */
-} import_t;
-
-void import_show_sweeps(const import_t *import); /* W10 */
+void import_show(import_t *import, report_t *report, const config_t *config);
 
 bool table_is_sweep(const course_table_t *table);
+void import_show_sweeps(import_t *import, const GPtrArray *tables); /* W10 */
 
 /* A question that the files cannot answer, with what it needs. */
 void import_show_gap(const import_t *import, const char *question, const char *title,

@@ -1,11 +1,6 @@
 /* The sections of an import, but for the clock sweep. */
 #include "analysis/course/import.h"
 
-#include <math.h>
-
-#include "analysis/core/subject.h"
-#include "analysis/metrics/formulas.h"
-#include "analysis/worksheet/worksheet.h"
 #include "datasets/catalogue.h"
 
 void import_show_gap(const import_t *import, const char *question, const char *title,
@@ -26,21 +21,53 @@ static void import_shape(const import_t *import, size_t workload, double *inputs
                    : (double)entry->outputs;
 }
 
+static bool has_run(const import_t *import, build_t build, size_t workload)
+{
+    return import->runs[build][workload][COUNTERS_PE] ||
+           import->runs[build][workload][COUNTERS_MIX];
+}
+
+static bool has_build(const import_t *import, build_t build)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < WORKLOAD_COUNT; i++)
+        has_any |= has_run(import, build, i);
+    return has_any;
+}
+
+/* Each number is from the run with those counters, else from the other; NAN if neither has it. */
+static course_row_t run_of(const import_t *import, build_t build, size_t workload,
+                           counters_t counters)
+{
+    const course_row_t *const best = import->runs[build][workload][counters];
+    const course_row_t *const other = import->runs[build][workload][!counters];
+    const bool is_same_work =
+        other &&
+        !(best && course_numbers_differ(best->numbers[FIELD_INPUTS], other->numbers[FIELD_INPUTS]));
+    course_row_t run = {0};
+    for (field_t field = 0; field < FIELD_NUMBERS; field++) {
+        run.numbers[field] = best ? best->numbers[field] : NAN;
+        if (isnan(run.numbers[field]) && is_same_work)
+            run.numbers[field] = other->numbers[field];
+    }
+    return run;
+}
+
 /* W1, W2, W7 and W9 */
 
 /* Each level's profile of each workload, and last that of all together; NULL if not there. */
-typedef const input_profile_t *profiles_t[LEVEL_UNKNOWN][WORKLOAD_COUNT + 1];
+typedef const course_profile_t *profiles_t[LEVEL_UNKNOWN][WORKLOAD_COUNT + 1];
 
-static void sort_profiles(const import_t *import, profiles_t profiles)
+static void sort_profiles(import_t *import, profiles_t profiles)
 {
-    EACH (const input_profile_t, input, import->inputs->profiles) {
+    EACH (const course_profile_t, input, import->profiles) {
         const file_hints_t hints = file_hints(input->file);
         if (hints.level == LEVEL_UNKNOWN)
-            course_note(import->notes, NOTE_UNUSED, input->file,
+            course_note(import, NOTE_UNUSED, input->file,
                         "a profile does not state its build; start its name with baseline or "
                         "optimized");
         else if (profiles[hints.level][hints.workload])
-            course_note(import->notes, NOTE_DUPLICATED, input->file,
+            course_note(import, NOTE_DUPLICATED, input->file,
                         "a second profile of the run in %s, which is used",
                         profiles[hints.level][hints.workload]->file);
         else
@@ -48,25 +75,23 @@ static void sort_profiles(const import_t *import, profiles_t profiles)
     }
 }
 
-static void show_shares(const import_t *import, profiles_t profiles)
+static void show_shares(import_t *import, profiles_t profiles)
 {
     g_autoptr(GArray) runs = g_array_new(false, false, sizeof(gprof_run_t));
     for (level_t level = 0; level < LEVEL_UNKNOWN; level++) {
+        const char *const build = build_names[profiled_builds[level]];
         const guint before = runs->len;
         /* The workloads are in the profile of all, and must not count twice. */
         for (size_t i = profiles[level][WORKLOAD_COUNT] ? WORKLOAD_COUNT : 0; i <= WORKLOAD_COUNT;
              i++) {
-            if (!profiles[level][i])
-                continue;
-            const gprof_run_t run = {build_names[build_of(level, true)],
-                                     i < WORKLOAD_COUNT ? workload_names[i] : "all",
-                                     profiles[level][i]->profile, NAN, NAN};
-            g_array_append_val(runs, run);
+            if (profiles[level][i])
+                APPEND(runs, gprof_run_t, build, i < WORKLOAD_COUNT ? workload_names[i] : "all",
+                       profiles[level][i]->profile, NAN, NAN);
         }
         if (runs->len == before)
-            course_note(import->notes, NOTE_MISSING,
+            course_note(import, NOTE_MISSING,
                         level == LEVEL_O0 ? "baseline.gprof" : "optimized.gprof",
-                        "no profile of the %s build", build_names[build_of(level, true)]);
+                        "no profile of the %s build", build);
     }
     if (runs->len > 0) {
         profile_present(import->report, runs, import->config, SOURCE_IMPORTED);
@@ -76,7 +101,7 @@ static void show_shares(const import_t *import, profiles_t profiles)
     import_show_gap(import, "W7", "Profile at -O3", "`optimized.gprof`");
 }
 
-static const char *hottest_called(const input_profile_t *input)
+static const char *hottest_called(const course_profile_t *input)
 {
     EACH (const gprof_function_t, row, input ? input->profile->functions : NULL) {
         if (row->calls > 0)
@@ -86,7 +111,7 @@ static const char *hottest_called(const input_profile_t *input)
 }
 
 /* One function's time a call, unless so few samples hit it that the time would be their period. */
-static double sampled_time_s(const import_t *import, const input_profile_t *input, const char *name)
+static double sampled_time_s(import_t *import, const course_profile_t *input, const char *name)
 {
     const gprof_function_t *const row = input && name ? gprof_find(input->profile, name) : NULL;
     if (!row)
@@ -94,7 +119,7 @@ static double sampled_time_s(const import_t *import, const input_profile_t *inpu
     const size_t least = config_size(import->config, "import", "least_samples");
     if (gprof_samples(input->profile, row->self_s) >= (double)least)
         return ratio(row->self_s, row->calls);
-    course_note(import->notes, NOTE_UNUSED, input->file,
+    course_note(import, NOTE_UNUSED, input->file,
                 "fewer than %zu samples hit %.60s: too few to give its time a call", least, name);
     return NAN;
 }
@@ -107,9 +132,9 @@ static bool can_compare(const scaling_point_t points[WORKLOAD_COUNT])
     return points[0].time_per_call_s > 0 && known >= 2;
 }
 
-static void show_scaling(const import_t *import, const input_profile_t *const *profiles)
+static void show_scaling(import_t *import, const course_profile_t *const *profiles)
 {
-    const input_profile_t *const whole = profiles[WORKLOAD_COUNT];
+    const course_profile_t *const whole = profiles[WORKLOAD_COUNT];
     const char *const function = hottest_called(whole ? whole : profiles[0]);
     scaling_point_t points[WORKLOAD_COUNT];
     for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
@@ -119,12 +144,11 @@ static void show_scaling(const import_t *import, const input_profile_t *const *p
         import_shape(import, i, &points[i].inputs, &points[i].outputs);
     }
     const bool is_sampled = can_compare(points);
-    const runs_t *const runs = &import->runs;
-    const build_t build = runs_has_build(runs, BUILD_O3) ? BUILD_O3 : BUILD_O3_PG;
+    const build_t build = has_build(import, BUILD_O3) ? BUILD_O3 : BUILD_O3_PG;
     for (size_t i = 0; i < WORKLOAD_COUNT && !is_sampled; i++) {
+        const course_row_t run = run_of(import, build, i, COUNTERS_PE);
         points[i].function = "training step";
-        points[i].time_per_call_s = ratio(runs_number(runs, build, i, COUNTERS_PE, FIELD_TIME_S),
-                                          runs_number(runs, build, i, COUNTERS_PE, FIELD_INPUTS));
+        points[i].time_per_call_s = ratio(run.numbers[FIELD_TIME_S], run.numbers[FIELD_INPUTS]);
     }
     if (!can_compare(points)) {
         import_show_gap(import, "W9", "O(mn)",
@@ -143,14 +167,6 @@ static void show_scaling(const import_t *import, const input_profile_t *const *p
                         build_names[build]);
 }
 
-static void import_show_profiles(const import_t *import)
-{
-    profiles_t profiles = {0};
-    sort_profiles(import, profiles);
-    show_shares(import, profiles);
-    show_scaling(import, profiles[LEVEL_O3]);
-}
-
 /* W4, W5, W6 and W8 */
 
 static void explain_unknown(section_t *section, bool has_unknown)
@@ -162,22 +178,20 @@ static void explain_unknown(section_t *section, bool has_unknown)
 
 static mix_row_t mix_row(const import_t *import, build_t build, size_t workload)
 {
-    double numbers[FIELD_NUMBERS];
-    for (field_t field = 0; field < FIELD_NUMBERS; field++)
-        numbers[field] = runs_number(&import->runs, build, workload, COUNTERS_MIX, field);
+    const course_row_t run = run_of(import, build, workload, COUNTERS_MIX);
     double inputs;
     double outputs;
     import_shape(import, workload, &inputs, &outputs);
-    const double stated_bytes = numbers[FIELD_MODEL_BYTES];
+    const double stated_bytes = run.numbers[FIELD_MODEL_BYTES];
     return (mix_row_t){
         .build = build,
         .dataset = workload_names[workload],
-        .instructions = numbers[FIELD_INSTRUCTIONS],
-        .mem_ops = numbers[FIELD_MEM_OPS],
-        .branches = numbers[FIELD_BRANCHES],
-        .uncond_branches = numbers[FIELD_UNCOND_BRANCHES],
+        .instructions = run.numbers[FIELD_INSTRUCTIONS],
+        .mem_ops = run.numbers[FIELD_MEM_OPS],
+        .branches = run.numbers[FIELD_BRANCHES],
+        .uncond_branches = run.numbers[FIELD_UNCOND_BRANCHES],
         .model_bytes = isnan(stated_bytes) ? model_bytes(inputs, outputs) : stated_bytes,
-        .training_inputs = numbers[FIELD_INPUTS],
+        .training_inputs = run.numbers[FIELD_INPUTS],
         .source = SOURCE_IMPORTED,
     };
 }
@@ -187,12 +201,12 @@ static void show_mix(const import_t *import)
     mix_row_t rows[2 * WORKLOAD_COUNT];
     size_t count = 0;
     bool has_unknown = false;
-    for (const build_t *build = plain_builds; build < plain_builds + LEVEL_COUNT; build++) {
+    EACH (const build_t, build, ROWS(plain_builds)) {
         for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
             const mix_row_t row = mix_row(import, *build, w);
             has_unknown |=
                 isnan(row.instructions + row.mem_ops + row.branches + row.uncond_branches);
-            if (runs_has(&import->runs, *build, w))
+            if (has_run(import, *build, w))
                 rows[count++] = row;
         }
     }
@@ -211,64 +225,57 @@ static void show_mix(const import_t *import)
     explain_unknown(section, has_unknown);
 }
 
-static double pe_number(const runs_t *runs, build_t build, size_t workload, field_t field)
-{
-    return runs_number(runs, build, workload, COUNTERS_PE, field);
-}
+static const equation_row_t no_total = {NAN, NAN, NAN, NAN, .source = SOURCE_IMPORTED};
 
-/* Totals may be compared only over the same work. */
-static bool is_shared(const runs_t *runs, build_t build, build_t other, size_t workload)
-{
-    return runs_has(runs, build, workload) &&
-           (!runs_has_build(runs, other) ||
-            (runs_has(runs, other, workload) &&
-             !course_numbers_differ(pe_number(runs, build, workload, FIELD_INPUTS),
-                                    pe_number(runs, other, workload, FIELD_INPUTS))));
-}
-
-/* One build over the workloads that `other` also ran. Appends their names to `scope`. */
-static equation_row_t total_of(const runs_t *runs, build_t build, build_t other, GString *scope)
+/*
+ * One build over the workloads that `other` also ran, as totals may be compared only over the same
+ * work. Appends their names to `scope`, unless that is all of them.
+ */
+static equation_row_t total_of(const import_t *import, build_t build, build_t other, GString *scope)
 {
     equation_row_t total = {.source = SOURCE_IMPORTED};
     double projected_s = 0.0;
     size_t count = 0;
-    g_autoptr(GString) names = g_string_new(NULL);
+    GString *const names = arena_string(import->arena);
     for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
-        if (!is_shared(runs, build, other, i))
+        const course_row_t run = run_of(import, build, i, COUNTERS_PE);
+        const double *const numbers = run.numbers;
+        const double other_inputs = run_of(import, other, i, COUNTERS_PE).numbers[FIELD_INPUTS];
+        if (!has_run(import, build, i) ||
+            (has_build(import, other) && !has_run(import, other, i)) ||
+            course_numbers_differ(numbers[FIELD_INPUTS], other_inputs))
             continue;
-        const double cycles = pe_number(runs, build, i, FIELD_CYCLES);
-        total.instructions += pe_number(runs, build, i, FIELD_INSTRUCTIONS);
-        total.cycles += cycles;
-        total.actual_s += pe_number(runs, build, i, FIELD_TIME_S);
-        projected_s += equation_time_s(cycles, pe_number(runs, build, i, FIELD_CYCLE_TIME_S));
-        g_string_append_printf(names, "%s%s", count++ ? ", " : "", workload_names[i]);
+        total.instructions += numbers[FIELD_INSTRUCTIONS];
+        total.cycles += numbers[FIELD_CYCLES];
+        total.actual_s += numbers[FIELD_TIME_S];
+        projected_s += equation_time_s(numbers[FIELD_CYCLES], numbers[FIELD_CYCLE_TIME_S]);
+        list_append(names, ", ", "%s", workload_names[i]);
+        count++;
     }
-    if (count < WORKLOAD_COUNT && runs_has_build(runs, build))
+    if (count < WORKLOAD_COUNT && has_build(import, build))
         g_string_append_printf(scope, " %s: %s.", build_names[build], count ? names->str : "none");
-    if (count == 0)
-        return (equation_row_t){NAN, NAN, NAN, NAN, .source = SOURCE_IMPORTED};
     total.cycle_time_s = ratio(projected_s, total.cycles);
-    return total;
+    return count ? total : no_total;
 }
 
-typedef section_t *presenter_t(report_t *report, const equation_row_t rows[BUILD_COUNT]);
-
-/* `partners` pairs the builds that are compared; BUILD_COUNT leaves one out. */
-static void show_totals(const import_t *import, const build_t partners[BUILD_COUNT],
-                        presenter_t *presenter)
+/* W6 compares the two plain builds, and W8 each with its -pg build. */
+static void show_totals(const import_t *import, bool is_overhead)
 {
-    equation_row_t rows[BUILD_COUNT];
-    g_autoptr(GString) scope = g_string_new(NULL);
+    static const build_t across_levels[] = {BUILD_O3, BUILD_O3_PG, BUILD_O0, BUILD_O0_PG};
+    static const build_t within_levels[] = {BUILD_O0_PG, BUILD_O0, BUILD_O3_PG, BUILD_O3};
+    equation_row_t rows[BUILD_COUNT] = {no_total, no_total, no_total, no_total};
+    GString *const scope = arena_string(import->arena);
     bool has_unknown = false;
     for (build_t build = 0; build < BUILD_COUNT; build++) {
-        rows[build] = (equation_row_t){NAN, NAN, NAN, NAN, .source = SOURCE_IMPORTED};
-        if (partners[build] == BUILD_COUNT)
+        if (!is_overhead && build_is_profiled(build))
             continue;
-        rows[build] = total_of(&import->runs, build, partners[build], scope);
+        rows[build] = total_of(import, build,
+                               is_overhead ? within_levels[build] : across_levels[build], scope);
         has_unknown |= isnan(rows[build].instructions + rows[build].cycles + rows[build].actual_s);
-        has_unknown |= presenter == equation_present && isnan(rows[build].cycle_time_s);
+        has_unknown |= !is_overhead && isnan(rows[build].cycle_time_s);
     }
-    section_t *const section = presenter(import->report, rows);
+    section_t *const section = is_overhead ? equation_present_overhead(import->report, rows)
+                                           : equation_present(import->report, rows);
     if (scope->len)
         section_warning(section,
                         "These totals cover only the workloads that the compared builds both "
@@ -277,15 +284,11 @@ static void show_totals(const import_t *import, const build_t partners[BUILD_COU
     explain_unknown(section, has_unknown);
 }
 
-static void import_show_counts(const import_t *import)
+static void show_equation(const import_t *import)
 {
-    static const build_t across_levels[] = {BUILD_O3, BUILD_COUNT, BUILD_O0, BUILD_COUNT};
-    static const build_t within_levels[] = {BUILD_O0_PG, BUILD_O0, BUILD_O3_PG, BUILD_O3};
-    const runs_t *const runs = &import->runs;
-    show_mix(import);
-    if (runs_has_build(runs, BUILD_O0) || runs_has_build(runs, BUILD_O3)) {
-        show_totals(import, across_levels, equation_present);
-        show_totals(import, within_levels, equation_present_overhead);
+    if (has_build(import, BUILD_O0) || has_build(import, BUILD_O3)) {
+        show_totals(import, false);
+        show_totals(import, true);
         return;
     }
     import_show_gap(import, "W6", "The performance equation",
@@ -296,36 +299,23 @@ static void import_show_counts(const import_t *import)
 
 /* The files themselves */
 
-static void sort_tables(import_t *import)
+static void show_notes(const import_t *import, section_t *section)
 {
-    EACH (course_table_t, table, import->inputs->tables) {
-        EACH (course_row_t, row, table->rows)
-            row_complete(row, import->notes);
-        if (table_is_sweep(table))
-            g_ptr_array_add(import->sweeps, table);
-        else
-            runs_add(&import->runs, table, import->notes);
-    }
-    runs_note_gaps(&import->runs, import->notes);
-}
-
-static void show_notes(section_t *section, const course_notes_t *notes)
-{
-    table_t *const table = report_add_table(section->report, IMPORT_NOTES_TABLE);
+    static const char *const kinds[NOTE_KINDS] = {"contradictory", "duplicated", "missing",
+                                                  "assumed", "unused"};
+    const size_t *const counts = import->note_counts;
+    table_t *const table = report_add_table(import->report, IMPORT_NOTES_TABLE);
     for (note_kind_t kind = 0; kind < NOTE_KINDS; kind++) {
-        const size_t count = notes->counts[kind];
-        for (size_t i = 0; i < MIN(count, NOTE_LIMIT); i++)
-            TABLE_ROW(table, SOURCE_IMPORTED, PUT("kind", note_kind_names[kind]),
-                      PUT("file", notes->notes[kind][i].file),
-                      PUT("note", notes->notes[kind][i].text));
-        if (count > NOTE_LIMIT)
-            TABLE_ROW(
-                table, SOURCE_IMPORTED, PUT("kind", note_kind_names[kind]),
-                PUT("note", report_format(section->report, "and %zu more", count - NOTE_LIMIT)));
+        EACH (const course_note_t, note,
+              FIRST_ROWS(import->notes[kind], MIN(counts[kind], NOTE_LIMIT)))
+            TABLE_ROW(table, SOURCE_IMPORTED, PUT("kind", kinds[kind]), PUT("file", note->file),
+                      PUT("note", note->text));
+        if (counts[kind] > NOTE_LIMIT)
+            TABLE_ROW(table, SOURCE_IMPORTED, PUT("kind", kinds[kind]),
+                      PUT("note", phrase("and %zu more", counts[kind] - NOTE_LIMIT)));
     }
     section_headline(section, "Notes: %zu contradictory, %zu duplicated, %zu missing.",
-                     notes->counts[NOTE_CONTRADICTORY], notes->counts[NOTE_DUPLICATED],
-                     notes->counts[NOTE_MISSING]);
+                     counts[NOTE_CONTRADICTORY], counts[NOTE_DUPLICATED], counts[NOTE_MISSING]);
     section_text(section, "Nothing here was measured by this program. The numbers come from the "
                           "files in `raw/imported/files/`, which do not say what machine or data "
                           "they are from.");
@@ -333,10 +323,10 @@ static void show_notes(section_t *section, const course_notes_t *notes)
         section_table(section, table);
 }
 
-static void add_runs(table_t *table, const runs_t *runs, build_t build, size_t counters)
+static void add_runs(table_t *table, const import_t *import, build_t build, size_t counters)
 {
     for (size_t workload = 0; workload < WORKLOAD_COUNT; workload++) {
-        const course_row_t *const row = runs->rows[build][workload][counters];
+        const course_row_t *const row = import->runs[build][workload][counters];
         if (!row)
             continue;
         const double *const numbers = row->numbers;
@@ -352,12 +342,12 @@ static void add_runs(table_t *table, const runs_t *runs, build_t build, size_t c
     }
 }
 
-static void show_runs(section_t *section, const runs_t *runs)
+static void show_runs(const import_t *import, section_t *section)
 {
     table_t *const table = report_add_table(section->report, "import_runs");
     for (build_t build = 0; build < BUILD_COUNT; build++) {
         for (size_t counters = 0; counters < COUNTERS_COUNT; counters++)
-            add_runs(table, runs, build, counters);
+            add_runs(table, import, build, counters);
     }
     if (table_rows(table) == 0)
         return;
@@ -365,15 +355,29 @@ static void show_runs(section_t *section, const runs_t *runs)
     section_table(section, table);
 }
 
-void import_show(report_t *report, const config_t *config, inputs_t *inputs)
+void import_show(import_t *import, report_t *report, const config_t *config)
 {
-    g_autoptr(GPtrArray) sweeps = g_ptr_array_new();
-    import_t import = {report, config, inputs, &inputs->notes, .sweeps = sweeps};
-    sort_tables(&import);
-    import_show_profiles(&import);
-    import_show_counts(&import);
-    import_show_sweeps(&import);
+    import->report = report;
+    import->config = config;
+    GPtrArray *const sweeps = arena_pointers(import->arena);
+    EACH (course_table_t, table, import->tables) {
+        EACH (course_row_t, row, table->rows)
+            row_complete(import, row);
+        if (table_is_sweep(table))
+            g_ptr_array_add(sweeps, table);
+        else
+            runs_add(import, table);
+    }
+    runs_note_gaps(import);
+
+    profiles_t profiles = {0};
+    sort_profiles(import, profiles);
+    show_shares(import, profiles);
+    show_scaling(import, profiles[LEVEL_O3]);
+    show_mix(import);
+    show_equation(import);
+    import_show_sweeps(import, sweeps);
     section_t *const section = report_section(report, "", "Imported files");
-    show_notes(section, &inputs->notes);
-    show_runs(section, &import.runs);
+    show_notes(import, section);
+    show_runs(import, section);
 }

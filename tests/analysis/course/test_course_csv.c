@@ -1,14 +1,14 @@
 
-#include "analysis/course/course_csv.h"
+#include "analysis/course/import.h"
 #include "tests/support/testing.h"
 
-static course_notes_t notes;
+static import_t *import;
 
 static course_table_t *parse_renamed(const char *text, const char *const *renames)
 {
-    notes = (course_notes_t){.arena = notes.arena};
+    import = import_new(test_arena(), renames);
     g_autoptr(GError) error = NULL;
-    course_table_t *const table = course_csv_parse("a.csv", text, renames, &notes, &error);
+    course_table_t *const table = course_csv_parse(import, "a.csv", text, &error);
     assert_no_error(error);
     require(table);
     return table;
@@ -24,7 +24,7 @@ static double number_of(const char *text, field_t field)
 static void assert_refused(const char *text, const char *part)
 {
     g_autoptr(GError) error = NULL;
-    assert_null(course_csv_parse("a.csv", text, NULL, &notes, &error));
+    assert_null(course_csv_parse(import_new(test_arena(), NULL), "a.csv", text, &error));
     assert_error(error, PLAB_ERROR_INPUT, part);
 }
 
@@ -49,7 +49,7 @@ static void every_way_of_saving_gives_the_same_row(void **state G_GNUC_UNUSED)
         const course_table_t *const table = parse_renamed(texts[i], NULL);
         assert_int_equal(table->rows->len, 1);
         const course_row_t *const row = &g_array_index(table->rows, course_row_t, 0);
-        assert_string_equal(course_row_text(row, FIELD_DATASET), "mnist");
+        assert_string_equal(row->texts[FIELD_DATASET], "mnist");
         assert_near(row->numbers[FIELD_TIME_S], 0.25, 1e-15);
         assert_near(row->numbers[FIELD_INSTRUCTIONS], 1234000, 1e-6);
         assert_true(isnan(row->numbers[FIELD_CYCLES]));
@@ -71,7 +71,7 @@ static void clocks_and_energy_have_their_units(void **state G_GNUC_UNUSED)
 static void a_share_is_not_a_count(void **state G_GNUC_UNUSED)
 {
     assert_true(isnan(number_of("dataset,insts,branches (%)\nmnist,9,6\n", FIELD_BRANCHES)));
-    assert_contains(notes.notes[NOTE_UNUSED][0].text, "branches (%)");
+    assert_contains(import->notes[NOTE_UNUSED][0].text, "branches (%)");
 }
 
 static void no_value_is_unknown_and_noted(void **state G_GNUC_UNUSED)
@@ -80,14 +80,14 @@ static void no_value_is_unknown_and_noted(void **state G_GNUC_UNUSED)
     for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) {
         g_autofree char *text = g_strconcat("runtime,insts\n0.5,", cells[i], NULL);
         assert_true(isnan(number_of(text, FIELD_INSTRUCTIONS)));
-        assert_contains(notes.notes[NOTE_MISSING][0].text, "line 2: insts");
+        assert_contains(import->notes[NOTE_MISSING][0].text, "line 2: insts");
     }
 }
 
 static void columns_that_disagree_are_noted(void **state G_GNUC_UNUSED)
 {
     assert_near(number_of("ET,runtime\n2,1\n", FIELD_TIME_S), 1, 0);
-    assert_contains(notes.notes[NOTE_CONTRADICTORY][0].text, "ET is 2, but runtime is 1");
+    assert_contains(import->notes[NOTE_CONTRADICTORY][0].text, "ET is 2, but runtime is 1");
 }
 
 static void a_heading_can_be_renamed(void **state G_GNUC_UNUSED)
@@ -124,7 +124,6 @@ static void limits_are_stated(void **state G_GNUC_UNUSED)
 
 int main(void)
 {
-    notes.arena = arena_new();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_gives_the_same_row),
         cmocka_unit_test(clocks_and_energy_have_their_units),
