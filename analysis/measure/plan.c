@@ -209,9 +209,10 @@ static bool do_job(size_t index, void *context, GError **error)
 bool task_each(const task_t *task, job_kind_t kind, subject_job_t job, GError **error)
 {
     jobs_t jobs = {task, kind, job};
-    const bool runs_commands =
-        task->subjects->kind == SUBJECT_COMMAND && task->step->kind != STEP_BUILD;
-    if (kind != JOB_ALONE && !runs_commands)
+    bool is_parallel = kind != JOB_ALONE;
+    EACH (const subject_t, subject, FIRST_ROWS(task->subjects, task->count))
+        is_parallel &= subject->kind != SUBJECT_COMMAND || task->step->kind == STEP_BUILD;
+    if (is_parallel)
         return parallel_run(task->count, do_job, &jobs, error);
     for (size_t i = 0; i < task->count; i++) {
         if (!do_job(i, &jobs, error))
@@ -253,11 +254,6 @@ static bool weigh(const task_t *task, const subject_t *subject, GError **error)
     return kib != NULL;
 }
 
-static bool take_model(const task_t *task, GError **error)
-{
-    return measure_model(task->collector, task->subjects, task->count, error);
-}
-
 static bool take_call(const task_t *task, GError **error)
 {
     plan_t *const plan = task->plan;
@@ -280,7 +276,7 @@ static const struct {
     [STEP_PEAK_MEMORY] = {"memory", .job = weigh, JOB_ALONE},
     [STEP_COUNT] = {"counts", .take = measure_counts},
     [STEP_PROFILE] = {"functions", .take = measure_profile},
-    [STEP_MODEL] = {"why", .take = take_model},
+    [STEP_MODEL] = {"why", .take = measure_model},
     [STEP_MEMCHECK] = {"errors", .job = measure_memory, JOB_SLOWED},
     [STEP_HEAP] = {"heap", .job = measure_memory, JOB_SLOWED},
     [STEP_CALL] = {"call", .take = take_call},

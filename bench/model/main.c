@@ -71,7 +71,8 @@ static double time_region(const bench_t *bench, const subject_t *subject)
 static trial_t try(const bench_t *bench, subject_t subject)
 {
     GError *error = NULL;
-    raw_t *const raw = measure_model(bench->plan->collector, &subject, 1, &error)
+    step_add(plan_step(bench->plan, (step_t){.kind = STEP_MODEL}), subject);
+    raw_t *const raw = measure_plan(bench->plan, &error)
                            ? collector_open_raw(bench->plan->collector, &error)
                            : NULL;
     if (!raw)

@@ -71,11 +71,10 @@ static trace_t *run_traced(launch_t *launch, const char *const *options, bool ma
     tool_run_t run = {
         .options = ARGS_JOINED(
             arena, ARGS(tool_option(arena), launch->is_region ? "--region=yes" : NULL), options)};
-    g_autoptr(trace_t) trace = trace_new();
+    trace_t *const trace = arena_keep(arena, trace_new(), (GDestroyNotify)trace_free);
     if (!tracer_require(error) || !valgrind_count(launch, &run, error) ||
         !read_traces(trace, run.paths, error))
         return NULL;
-    folder_remove(launch->process.writes); /* it is large, and the launch may last long */
 
     const process_result_t *const result = &launch->result;
     const char *const program = launch->process.argv[0];
@@ -90,12 +89,12 @@ static trace_t *run_traced(launch_t *launch, const char *const *options, bool ma
         return NULL;
     if (launch->is_region && trace->regions == 0 && result->exit_status == 0)
         return null_unavailable(error, "%s marked no region under valgrind", program);
-    return g_steal_pointer(&trace);
+    return trace;
 }
 
 bool tracer_count(launch_t *launch, double *instructions, GError **error)
 {
-    g_autoptr(trace_t) trace = run_traced(launch, NULL, launch->subject->may_fail, error);
+    const trace_t *const trace = run_traced(launch, NULL, launch->subject->may_fail, error);
     const bool is_whole = trace && !trace->is_cut_short && launch->result.exit_status >= 0;
     *instructions = is_whole ? trace->instructions : NAN;
     return trace != NULL;
@@ -103,8 +102,8 @@ bool tracer_count(launch_t *launch, double *instructions, GError **error)
 
 const GArray *tracer_accesses(launch_t *launch, GError **error)
 {
-    trace_t *const trace = run_traced(launch, ARGS("--accesses=yes"), false, error);
-    return arena_keep(launch->arena, trace, (GDestroyNotify)trace_free) ? trace->accesses : NULL;
+    const trace_t *const trace = run_traced(launch, ARGS("--accesses=yes"), false, error);
+    return trace ? trace->accesses : NULL;
 }
 
 /* ---- From a trace to findings ---- */
@@ -133,21 +132,12 @@ static json_t *describe(void *places, const char *object, uint64_t address)
     return places_describe(places, object, address);
 }
 
-typedef struct {
-    launch_t launch;
-    const cpu_t *cpu;
-    const recording_t *samples; /* may be NULL */
-    double sampled_units;       /* of work, in all their runs */
-    const char *key;
-    json_t *findings; /* the collector's */
-} job_t;
-
 /* With a region, the kernel's time is known only as far as the rest of the run cannot hold it. */
-static void add_times(const job_t *job, double scale, json_t *findings)
+static void add_times(const recording_t *samples, double scale, json_t *findings)
 {
-    const sampled_run_t *const run = &job->samples->run;
+    const sampled_run_t *const run = &samples->run;
     double sampled_s = 0.0;
-    EACH (const sampled_stack_t, stack, job->samples->stacks)
+    EACH (const sampled_stack_t, stack, samples->stacks)
         sampled_s += stack->seconds;
     const double system_s =
         isnan(run->region_s) ? run->system_s : fmax(0.0, sampled_s - run->user_s);
@@ -155,20 +145,20 @@ static void add_times(const job_t *job, double scale, json_t *findings)
     json_set_number(findings, "system_s", scale * system_s);
 }
 
-static json_t *find(job_t *job, GError **error)
+/* `samples` may be NULL; `sampled_units` is the work in all their runs. The collector owns it. */
+static json_t *find(launch_t *launch, const cpu_t *cpu, const recording_t *samples,
+                    double sampled_units, GError **error)
 {
-    launch_t *const launch = &job->launch;
     collector_t *const collector = launch->collector;
-    const cpu_t *const cpu = job->cpu;
+    arena_t *const arena = launch->arena;
     const double *const bytes = cpu->cache_bytes;
     const double *const ways = cpu->cache_ways;
-    g_autoptr(arena_t) arena = arena_new();
     const char *const *const options =
         ARGS(arena_format(arena, "--sizes=%.0f,%.0f,%.0f,%.0f,%.0f,%.0f,%.0f,%.0f,%.0f", bytes[0],
                           bytes[1], bytes[2], ways[0], ways[1], ways[2], cpu->tlb_entries[0],
                           cpu->tlb_entries[1], cpu->prefetch_stride),
              arena_format(arena, "--huge-pages=%.0f", cpu->huge_pages));
-    g_autoptr(trace_t) trace = run_traced(launch, options, true, error);
+    trace_t *const trace = run_traced(launch, options, true, error);
     if (!trace)
         return NULL;
     const bool was_stopped = launch->result.timed_out;
@@ -183,12 +173,12 @@ static json_t *find(job_t *job, GError **error)
     g_autoptr(json_t) output =
         launch->subject->kind == SUBJECT_COMMAND ? NULL : json_parse(launch->result.out, NULL);
     const double units = launch_units(output, launch->units);
-    const double scale = units / job->sampled_units;
+    const double scale = units / sampled_units;
     json_t *const findings =
-        json_keep(collector->arena, model_findings(trace, cpu, &locator, job->samples, scale));
+        json_keep(collector->arena, model_findings(trace, cpu, &locator, samples, scale));
     json_set_number(findings, "units", units);
-    if (job->samples)
-        add_times(job, scale, findings);
+    if (samples)
+        add_times(samples, scale, findings);
     if (was_stopped)
         json_set_number(findings, "stopped_s", launch->process.timeout_s);
     json_set_flag(findings, "hides_avx512", cpu->has_avx512 > 0);
@@ -244,10 +234,9 @@ static bool prove(collector_t *collector, json_t *calibration, GError **error)
     if (!cpu_from_json(&cpu, calibration, error))
         return false;
     const subject_t subject = calibrator(collector, "proof");
-    job_t job = {launch_of(collector, &subject, 0, NULL), .cpu = &cpu};
-    job.launch.is_region = false;
-    const json_t *const findings = find(&job, error);
-    launch_clear(&job.launch);
+    g_auto(launch_t) launch = launch_of(collector, &subject, 0, NULL);
+    launch.is_region = false;
+    const json_t *const findings = find(&launch, &cpu, NULL, 0.0, error);
     if (!findings)
         return false;
     for (limit_t limit = 0; limit < LIMITS_MODELLED; limit++)
@@ -298,42 +287,52 @@ bool measure_machine(collector_t *collector, GError **error)
 /* ---- Subjects ---- */
 
 /* Without samples the model still has its say, so only a signal is an error. */
-static bool take_samples(job_t *job, GError **error)
+static bool take_samples(collector_t *collector, subject_t subject, GError **error)
 {
-    collector_t *const collector = job->launch.collector;
-    subject_t subject = *job->launch.subject;
-    const json_t *const entry = subject_entry(collector, &subject);
-    if (subject.sampled_s == MODEL_UNSAMPLED)
+    if (subject.sampled_s == MODEL_UNSAMPLED ||
+        json_at(subject_entry(collector, &subject), "sampler"))
         return true;
     subject.sampled_s = config_number(collector->config, "model", "sampled_s");
     subject.listed = ARGS(NULL);
     const size_t samples = config_size(collector->config, "program", "samples");
-    if (!json_at(entry, "sampler") && !measure_samples(collector, &subject, samples, NULL))
-        return interrupt_check(error);
-    job->samples = sampler_recording(job->launch.arena, collector, subject.name);
-    if (job->samples)
-        job->sampled_units = job->samples->run.runs * json_get_number(entry, "sampler", "units");
-    return true;
+    return measure_samples(collector, &subject, samples, NULL) || interrupt_check(error);
 }
 
-static bool run_job(size_t index, void *jobs, GError **error)
+static bool save_findings(const launch_t *launch, const char *key, json_t *findings, GError **error)
 {
-    job_t *const job = array_item(jobs, index);
+    collector_t *const collector = launch->collector;
+    const char *const name = collector_format(collector, "%s" MODEL_SUFFIX, launch->subject->name);
+    COLLECTOR_LOCKED(collector);
+    json_object_set(json_member(collector->memory, "findings"), key, findings);
+    return collector_save_compact(collector, name, findings, error) &&
+           subject_part(collector, launch->subject, "model", NULL, launch->units);
+}
+
+static bool model_subject(const task_t *task, const subject_t *subject, GError **error)
+{
+    collector_t *const collector = task->collector;
+    g_auto(launch_t) launch = launch_of(collector, subject, subject->work.simulated, NULL);
+    const char *const key = launch_key(&launch);
+    const double limit_s = config_number(collector->config, "model", "limit_s");
+    launch.process.timeout_s =
+        subject->timeout_s > 0.0 ? fmin(limit_s, subject->timeout_s) : limit_s;
+    const recording_t *const samples =
+        subject->sampled_s == MODEL_UNSAMPLED
+            ? NULL
+            : sampler_recording(launch.arena, collector, subject->name);
+    const double units_a_run =
+        json_get_number(subject_entry(collector, subject), "sampler", "units");
     g_autoptr(GError) cause = NULL;
-    job->findings = job->findings ? job->findings : find(job, &cause);
-    if (job->findings)
-        return true;
-    job->findings = json_keep(job->launch.collector->arena, json_object());
-    return decline(job->findings, cause, error);
+    json_t *findings = find(&launch, task->context, samples,
+                            samples ? samples->run.runs * units_a_run : 0.0, &cause);
+    if (!findings && !decline(findings = json_keep(launch.arena, json_object()), cause, error))
+        return false;
+    return save_findings(&launch, key, findings, error);
 }
 
-static void job_clear(void *job)
+bool measure_model(const task_t *task, GError **error)
 {
-    launch_clear(&((job_t *)job)->launch);
-}
-
-bool measure_model(collector_t *collector, const subject_t *subjects, size_t count, GError **error)
-{
+    collector_t *const collector = task->collector;
     g_autoptr(GError) lack = NULL;
     const json_t *const calibration =
         tracer_require(&lack) ? calibration_of(collector, error) : NULL;
@@ -344,37 +343,24 @@ bool measure_model(collector_t *collector, const subject_t *subjects, size_t cou
     if (!*refusal && !cpu_from_json(&cpu, calibration, error))
         return false;
 
-    json_t *const known = json_member(collector->memory, "findings");
-    const double limit_s = config_number(collector->config, "model", "limit_s");
-    g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(job_t));
-    g_array_set_clear_func(jobs, job_clear);
-    bool are_marked = true;
-    EACH (const subject_t, subject, FIRST_ROWS(subjects, count)) {
-        job_t *const job = APPEND(
-            jobs, job_t, launch_of(collector, subject, subject->work.simulated, NULL), .cpu = &cpu);
-        job->launch.process.timeout_s =
-            subject->timeout_s > 0.0 ? fmin(limit_s, subject->timeout_s) : limit_s;
-        job->key = launch_key(&job->launch);
-        are_marked &= subject->kind != SUBJECT_COMMAND;
+    /* Sampling needs the machine to itself, so all of it comes before any tracing. */
+    g_autoptr(GArray) left = g_array_new(false, false, sizeof(subject_t));
+    EACH (const subject_t, subject, FIRST_ROWS(task->subjects, task->count)) {
+        g_auto(launch_t) launch = launch_of(collector, subject, subject->work.simulated, NULL);
+        const char *const key = launch_key(&launch);
+        json_t *known = NULL;
         if (*refusal)
-            job->findings =
-                json_keep(collector->arena, json_pack("{s:o}", "declined", json_text(refusal)));
+            known = json_keep(launch.arena, json_pack("{s:o}", "declined", json_text(refusal)));
         else if (subject->kind != SUBJECT_COMMAND && !subject->wrapper)
-            job->findings = json_at(known, job->key);
-        if (!job->findings && !take_samples(job, error))
+            known = json_at(collector->memory, "findings", key);
+        if (!known)
+            g_array_append_vals(left, subject, 1);
+        if (!(known ? save_findings(&launch, key, known, error)
+                    : take_samples(collector, *subject, error)))
             return false;
     }
     collector_progress(collector, "tracing for the cycle model");
-    if (are_marked && !parallel_run(count, run_job, jobs, error))
-        return false;
-    EACH (job_t, job, jobs) {
-        const subject_t *const subject = job->launch.subject;
-        const char *const name = collector_format(collector, "%s" MODEL_SUFFIX, subject->name);
-        if (!run_job(job_index, jobs, error) ||
-            !collector_save_compact(collector, name, job->findings, error))
-            return false;
-        json_object_set(known, job->key, job->findings);
-        subject_part(collector, subject, "model", NULL, job->launch.units);
-    }
-    return true;
+    const task_t tracing = {task->plan,         collector, task->step, task->name,
+                            (void *)left->data, left->len, &cpu};
+    return task_each(&tracing, JOB_BESIDE, model_subject, error);
 }

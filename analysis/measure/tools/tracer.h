@@ -18,7 +18,7 @@ bool tracer_require(GError **error);
  * A trace stops after [model] limit_s, and keeps what it has. Whatever keeps the model from an
  * answer is saved as the reason that it declined, so only a signal or a full disk is an error.
  */
-bool measure_model(collector_t *collector, const subject_t *subjects, size_t count, GError **error);
+bool measure_model(const task_t *task, GError **error);
 
 /* As a subject's `sampled_s`: measure_model takes no samples of it. */
 #define MODEL_UNSAMPLED (-1.0)
