@@ -64,8 +64,11 @@ static const char *units_name(units_t units)
                                          : "a number that is off by a factor of 100";
 }
 
-static bool mismatch(const char *who, units_t got, units_t wanted, GError **error)
+/* The first mismatch stays in *error, and the check goes on. */
+static void require_units(const char *who, units_t got, units_t wanted, GError **error)
 {
+    if (*error || agree(got, wanted))
+        return;
     const char *remedy = "change the formula or the unit; a number may have a unit, as in 2 GHz";
     if (got.sort != wanted.sort)
         remedy = "put a choice or a function's name in quotes, and a condition in if()";
@@ -73,8 +76,8 @@ static bool mismatch(const char *who, units_t got, units_t wanted, GError **erro
         remedy = got.percent.least > wanted.percent.most
                      ? "divide a percentage by 100"
                      : "multiply by 100, or use percent(part, whole)";
-    return fail_input(error, "unit mismatch: %s needs %s, and gets %s; %s", who, units_name(wanted),
-                      units_name(got), remedy);
+    g_set_error(error, PLAB_ERROR, PLAB_ERROR_INPUT, "unit mismatch: %s needs %s, and gets %s; %s",
+                who, units_name(wanted), units_name(got), remedy);
 }
 
 static units_t leaf_units(const expression_t *node)
@@ -110,20 +113,18 @@ static units_t product_of(const lab_function_t *function, const units_t *argumen
 }
 
 /* A number with no unit takes the other's, but the 1 of "1 - share" is a whole. */
-static bool unify(const expression_t *call, units_t *pair, GError **error)
+static units_t unify(const expression_t *call, units_t *pair, GError **error)
 {
     const bool is_from_whole = g_str_equal(call->text, "-") &&
                                call->arguments[0]->kind == EXPRESSION_NUMBER &&
                                g_str_equal(call->arguments[0]->text, "1");
     if (is_from_whole && pair[1].percent.least > 0)
         pair[0].is_free = false;
-    if (!agree(pair[0], pair[1]))
-        return mismatch(call->text, pair[1], pair[0], error);
-    pair[0] = pair[1] = pair[0].is_free ? pair[1] : pair[0];
-    return true;
+    require_units(call->text, pair[1], pair[0], error);
+    return pair[0].is_free ? pair[1] : pair[0];
 }
 
-static bool check_arguments(const expression_t *call, const units_t *arguments, GError **error)
+static void check_arguments(const expression_t *call, const units_t *arguments, GError **error)
 {
     const lab_function_t *const function = call->function;
     const bool takes_names = IS_ONE_OF(call->text, "==", "!=");
@@ -134,10 +135,8 @@ static bool check_arguments(const expression_t *call, const units_t *arguments, 
             wanted.sort = SORT_CONDITION;
         else if (arguments[i].sort == SORT_TEXT && (takes_names || function->units == UNITS_CHOICE))
             continue;
-        if (!agree(arguments[i], wanted))
-            return mismatch(call->text, arguments[i], wanted, error);
+        require_units(call->text, arguments[i], wanted, error);
     }
-    return true;
 }
 
 static bool is_condition(const expression_t *node)
@@ -146,34 +145,23 @@ static bool is_condition(const expression_t *node)
            (node->function->units == UNITS_COMPARISON || node->function->units == UNITS_LOGIC);
 }
 
-static bool find_units(const expression_t *node, units_t *units, GError **error)
+static units_t find_units(const expression_t *node, GError **error)
 {
-    if (node->kind != EXPRESSION_CALL) {
-        *units = leaf_units(node);
-        return true;
-    }
     const lab_function_t *const function = node->function;
+    if (!function)
+        return leaf_units(node);
     units_t arguments[EXPRESSION_ARGUMENT_LIMIT] = {0};
-    for (size_t i = 0; i < node->count; i++) {
-        if (!find_units(node->arguments[i], &arguments[i], error))
-            return false;
-    }
-    if (!check_arguments(node, arguments, error))
-        return false;
-    if (function->units == UNITS_CHOICE) {
-        const bool is_unified = unify(node, arguments + 1, error);
-        *units = arguments[1];
-        return is_unified;
-    }
-    if ((function->units == UNITS_ALIKE || function->units == UNITS_COMPARISON) &&
-        !unify(node, arguments, error))
-        return false;
-    *units = product_of(function, arguments);
+    for (size_t i = 0; i < node->count; i++)
+        arguments[i] = find_units(node->arguments[i], error);
+    check_arguments(node, arguments, error);
+    if (function->units == UNITS_CHOICE)
+        return unify(node, arguments + 1, error);
+    if (function->units == UNITS_ALIKE || function->units == UNITS_COMPARISON)
+        arguments[0] = arguments[1] = unify(node, arguments, error);
+    units_t units = product_of(function, arguments);
     /* Amdahl's law and the like give a plain number, whatever they are given. */
-    units->is_free &= function->units != UNITS_PLAIN || !function->working;
-    if (is_condition(node))
-        *units = (units_t){.sort = SORT_CONDITION};
-    return true;
+    units.is_free &= function->units != UNITS_PLAIN || !function->working;
+    return is_condition(node) ? (units_t){.sort = SORT_CONDITION} : units;
 }
 
 /* "time * 1000" for an answer in ms. */
@@ -195,13 +183,11 @@ static bool converts(const expression_t *node, double scale)
 /* For an expression whose names are looked up. */
 static bool check_units(const expression_t *expression, const lab_answer_t *answer, GError **error)
 {
-    units_t units;
-    if (!find_units(expression, &units, error))
+    const units_t units = find_units(expression, error);
+    if (!is_condition(expression))
+        require_units(answer->id, units, units_of(answer->dimension), error);
+    if (*error)
         return false;
-    if (is_condition(expression))
-        return true;
-    if (!agree(units, units_of(answer->dimension)))
-        return mismatch(answer->id, units, units_of(answer->dimension), error);
     const bool is_bare = expression->kind == EXPRESSION_NUMBER && units.is_free;
     if (converts(expression, answer->scale) || (is_bare && answer->scale != 1))
         return fail_input(error,

@@ -242,7 +242,7 @@ static bool is_blank(const grid_t *grid)
 }
 
 /* It has no form if the table is none of them. */
-static candidate_t recognise(arena_t *arena, const lab_t *lab, const markdown_table_t *table)
+static candidate_t recognise(arena_t *scratch, const lab_t *lab, const markdown_table_t *table)
 {
     grid_t upright = {.table = table, .rows = table->rows->len};
     EACH (const markdown_row_t, row, table->rows)
@@ -250,14 +250,16 @@ static candidate_t recognise(arena_t *arena, const lab_t *lab, const markdown_ta
     if (MIN(upright.rows, upright.columns) < 2 ||
         MAX(upright.rows, upright.columns) > ANSWER_TABLE_SIDE_LIMIT)
         return (candidate_t){0};
-    upright.labels = ARENA_NEW(arena, const label_t *, upright.rows *upright.columns);
+    g_autoptr(arena_t) arena = arena_new(); /* pasted output is let go of at once */
+upright.labels = ARENA_NEW(arena, const label_t *, upright.rows *upright.columns);
     for (size_t i = 0; i < upright.rows * upright.columns; i++)
         upright.labels[i] = label_of(
             arena, lab, markdown_table_cell(table, i / upright.columns, i % upright.columns));
     candidate_t candidate = {best_fit(lab, upright), .unknown_labels = arena_pointers(arena)};
     if (!candidate.grid.form || !compare_labels(&candidate))
         return (candidate_t){0};
-    candidate.is_unlikely[IS_IN_CODE] = table->is_in_code;
+    arena_keep(scratch, g_steal_pointer(&arena), (GDestroyNotify)arena_free);
+candidate.is_unlikely[IS_IN_CODE] = table->is_in_code;
     candidate.is_unlikely[IS_BLANK] = is_blank(&candidate.grid);
     candidate.is_unlikely[IS_PLAIN_TEXT] = table->separator != '|';
     return candidate;
