@@ -213,9 +213,9 @@ static bool print_key(const lab_t *lab, const char *student, const char *folder,
     if (!config || !givens_check_student(lab, student, error))
         return false;
 
-    g_autoptr(givens_t) givens = givens_draw(lab, student);
-    g_autoptr(answer_key_t) key = answer_key_new(givens, evidence->report, config);
-    print_sheet(givens, key);
+    const givens_t givens = {lab, student};
+    g_autoptr(answer_key_t) key = answer_key_new(&givens, evidence->report, config);
+    print_sheet(&givens, key);
     if (key->empty_cells == 0)
         return true;
     g_autofree char *notice =
@@ -239,7 +239,7 @@ int command_worksheet(const call_t *call, GError **error)
     if ((!lab->is_handout && !lab_check_doubts(lab, error)) ||
         !givens_check_student(lab, student, error))
         return EXIT_BAD_INPUT;
-    g_autoptr(givens_t) givens = givens_draw(lab, student);
-    print_sheet(givens, NULL);
+    const givens_t givens = {lab, student};
+    print_sheet(&givens, NULL);
     return EXIT_SUCCESS;
 }

@@ -181,10 +181,10 @@ static bool names_a_download(const char *const *paths)
 /* Those of its `set` lines that are the same for every student. */
 static bool apply_settings(const lab_t *lab, config_t *config, GError **error)
 {
-    g_autoptr(givens_t) givens = givens_draw(lab, NULL);
+    const givens_t givens = {lab, NULL};
     EACH (const ini_entry_t, setting, lab->settings) {
-        g_autofree char *line = givens_expand(givens, setting->value);
-        if (!strchr(line, '{') && !givens_apply_setting(givens, line, config, error))
+        g_autofree char *line = givens_expand(&givens, setting->value);
+        if (!strchr(line, '{') && !givens_apply_setting(&givens, line, config, error))
             return false;
     }
     return true;

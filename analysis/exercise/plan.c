@@ -190,8 +190,7 @@ static void add_entries(lineup_t *heat, race_file_t file)
 
 static const givens_t *drawn_for(const field_t *field, const char *id)
 {
-    return arena_keep(field->plan->arena, givens_draw(field->request->lab, id),
-                      (GDestroyNotify)givens_free);
+    return ARENA_MAKE(field->plan->arena, givens_t, field->request->lab, id);
 }
 
 /* All that givens can change in an exercise, with one student's in it. */

@@ -275,8 +275,8 @@ void load_check_sheet(loader_t *loader)
     g_autoptr(sheet_t) filled = sheet_new(lab);
     EACH (const lab_cell_t, cell, lab->cells)
         filled->typed[cell->index].text = arena_format(filled->arena, "0.%zu5", cell->index);
-    g_autoptr(givens_t) givens = givens_draw(lab, "0");
-    g_autofree char *markdown = worksheet_markdown(givens, &(answer_key_t){.sheet = filled});
+    const givens_t givens = {lab, "0"};
+    g_autofree char *markdown = worksheet_markdown(&givens, &(answer_key_t){.sheet = filled});
     g_autoptr(sheet_t) read = sheet_parse(lab, markdown, NULL);
     EACH (const lab_cell_t, cell, lab->cells) {
         const char *const text = read ? read->typed[cell->index].text : NULL;

@@ -238,12 +238,12 @@ static bool try_section(const names_t *names, const ini_section_t *section, lab_
     g_autofree char *folder = scratch_folder(&scratch, "lab", error);
     if (!folder || !lab_copy_files(names->lab, which, folder, error))
         return false;
-    g_autoptr(givens_t) givens = givens_draw(names->lab, "a1");
-    g_autofree char *size = givens_expand(givens, *list_of(names->arena, section, "sizes"));
+    const givens_t givens = {names->lab, "a1"};
+    g_autofree char *size = givens_expand(&givens, *list_of(names->arena, section, "sizes"));
     char **variant = list_of(names->arena, section, "variants");
     do {
         const placeholders_t values = {*variant, size, "1", .file = ini_value(section, "edit")};
-        if (!try_variant(givens, section, &values, folder, error))
+        if (!try_variant(&givens, section, &values, folder, error))
             return false;
     } while (*variant && *++variant);
     return true;

@@ -40,8 +40,8 @@ static void load_values(loader_t *loader, lab_given_t *given)
 void load_given(loader_t *loader)
 {
     lab_t *const lab = loader->lab;
-    lab_given_t *const given = ARENA_MAKE(lab->arena, lab_given_t, loader->section->name,
-                                          lab->givens->len, .count = 1, .is_number = true);
+    lab_given_t *const given =
+        ARENA_MAKE(lab->arena, lab_given_t, loader->section->name, .count = 1, .is_number = true);
     g_ptr_array_add(lab->givens, given);
     const bool has_range = ini_find(loader->section, "range");
     if (has_range == (ini_find(loader->section, "values") != NULL))
@@ -100,17 +100,20 @@ bool givens_check_student(const lab_t *lab, const char *student, GError **error)
 }
 
 /* Changing this changes every student's numbers, and so the marks of sheets already handed in. */
-static size_t draw(const lab_t *lab, const lab_given_t *given, const char *student)
+static size_t draw(const givens_t *givens, const lab_given_t *given)
 {
-    g_autofree char *key = student_key(student);
-    g_autofree char *seed = g_strjoin("\n", lab->name, given->name, key, NULL);
+    g_autofree char *key = student_key(givens->student);
+    g_autofree char *seed = g_strjoin("\n", givens->lab->name, given->name, key, NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, seed, -1);
     digest[16] = '\0';
     return (size_t)(g_ascii_strtoull(digest, NULL, 16) % given->count);
 }
 
-static char *text_at(const lab_given_t *given, size_t index)
+char *givens_text(const givens_t *givens, const lab_given_t *given)
 {
+    if (given->count > 1 && !givens->student)
+        return NULL;
+    const size_t index = given->count > 1 ? draw(givens, given) : 0;
     if (given->values)
         return g_strdup(given->values[index]);
     char text[G_ASCII_DTOSTR_BUF_SIZE];
@@ -118,29 +121,9 @@ static char *text_at(const lab_given_t *given, size_t index)
         g_ascii_formatd(text, sizeof text, "%.15g", given->low + (double)index * given->step));
 }
 
-givens_t *givens_draw(const lab_t *lab, const char *student)
-{
-    givens_t *const givens = g_new(givens_t, 1);
-    *givens = (givens_t){lab, g_strdup(student), g_ptr_array_new_with_free_func(g_free)};
-    EACH (const lab_given_t, given, lab->givens) {
-        const size_t index = student ? draw(lab, given, student) : 0;
-        g_ptr_array_add(givens->texts, student || given->count == 1 ? text_at(given, index) : NULL);
-    }
-    return givens;
-}
-
-void givens_free(givens_t *givens)
-{
-    if (!givens)
-        return;
-    g_free(givens->student);
-    g_ptr_array_unref(givens->texts);
-    g_free(givens);
-}
-
 double givens_number(const givens_t *givens, const lab_given_t *given)
 {
-    const char *const text = givens->texts->pdata[given->index];
+    g_autofree char *text = givens_text(givens, given);
     double value = NAN;
     return text && number_parse(text, &value) ? value : NAN;
 }
@@ -150,8 +133,9 @@ char *givens_expand(const givens_t *givens, const char *text)
     GString *const expanded = g_string_new(text);
     EACH (const lab_given_t, given, givens->lab->givens) {
         g_autofree char *braced = g_strconcat("{", given->name, "}", NULL);
-        if (givens->texts->pdata[given->index])
-            g_string_replace(expanded, braced, givens->texts->pdata[given->index], 0);
+        g_autofree char *value = strstr(expanded->str, braced) ? givens_text(givens, given) : NULL;
+        if (value)
+            g_string_replace(expanded, braced, value, 0);
     }
     return g_string_free(expanded, false);
 }

@@ -246,8 +246,8 @@ static void load_setting(loader_t *loader, const ini_entry_t *entry)
     loader_check_braces(loader, entry->value, "");
     g_autoptr(GError) problem = NULL;
     for (int i = 0; i < TRIED_STUDENTS && !problem; i++) {
-        g_autoptr(givens_t) givens = givens_draw(loader->lab, number_exact(i).text);
-        givens_apply_setting(givens, entry->value, loader->config, &problem);
+        const givens_t givens = {loader->lab, arena_format(loader->arena, "%d", i)};
+        givens_apply_setting(&givens, entry->value, loader->config, &problem);
     }
     if (problem)
         loader_fault(loader, "%s", problem->message);

@@ -31,7 +31,6 @@ typedef struct lab_function lab_function_t;
 /* A value that differs from student to student. */
 typedef struct {
     const char *name;
-    size_t index;
     GStrv values; /* to draw from; NULL: low, low + step, ... */
     double low;
     double step;
@@ -319,14 +318,14 @@ char *rule_text(const lab_rule_t *rule, const char *const *operands);
 /* One student's values of the givens, the same whenever they are drawn. */
 typedef struct {
     const lab_t *lab;
-    char *student;    /* may be NULL */
-    GPtrArray *texts; /* by the given's index; NULL for one that needs a student */
+    const char *student; /* may be NULL */
 } givens_t;
 
-/* From a hash of the lab's name, the given's name and the ID. The caller owns the result. */
-givens_t *givens_draw(const lab_t *lab, const char *student);
-void givens_free(givens_t *givens);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(givens_t, givens_free)
+/*
+ * Drawn by a hash of the lab's name, the given's name and the ID; NULL if that needs a student.
+ * The caller owns it.
+ */
+char *givens_text(const givens_t *givens, const lab_given_t *given);
 
 /* Letter case and spaces do not tell students apart. */
 bool givens_same_student(const char *one, const char *other);

@@ -1,6 +1,6 @@
 /* The plan for a lab's own programs. It builds and runs them in copies of the lab's folder. */
 #include "analysis/lab/handout.h"
-#include "analysis/lab/lab_study.h"
+#include "analysis/lab/lab_run.h"
 
 static const double tight_enough = 0.01;
 

@@ -1,5 +1,5 @@
 /* A lab's own programs, in the tables of configs/tables/lab_programs.ini. */
-#include "analysis/lab/lab_study.h"
+#include "analysis/lab/lab_run.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/program/commands.h"
 #include "analysis/report/method.h"

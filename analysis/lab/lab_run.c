@@ -2,7 +2,6 @@
 
 #include "analysis/core/writer.h"
 #include "analysis/lab/handout.h"
-#include "analysis/lab/lab_study.h"
 #include "analysis/lab/sheet.h"
 #include "analysis/report/publish.h"
 #include "analysis/report/writers.h"
@@ -186,8 +185,10 @@ static json_t *record_of(const handing_t *handing, bool measures_programs)
 {
     const lab_t *const lab = handing->run->lab;
     json_t *const values = json_object();
-    EACH (const lab_given_t, given, lab->givens)
-        json_set_text(values, given->name, handing->givens->texts->pdata[given->index]);
+    EACH (const lab_given_t, given, lab->givens) {
+        g_autofree char *text = givens_text(handing->givens, given);
+        json_set_text(values, given->name, text);
+    }
     return json_pack("{s:o, s:o, s:o, s:b, s:s}", "lab", json_text(lab->name), "student",
                      json_text(handing->givens->student), "givens", values, "readings_only",
                      handing->run->is_readings_only, "source",
@@ -323,17 +324,17 @@ bool lab_run(const lab_run_t *run, config_t *config, collector_options_t options
         run->student ? run->student : json_string_value(json_object_get(earlier, "student"));
     if (!givens_check_student(run->lab, student, error))
         return false;
-    g_autoptr(givens_t) givens = givens_draw(run->lab, student);
-    g_autofree char *source = source_checksum(givens, error);
+    const givens_t givens = {run->lab, student};
+    g_autofree char *source = source_checksum(&givens, error);
     const handing_t handing = {
         .run = run,
-        .givens = givens,
+        .givens = &givens,
         .config = config,
         .earlier = earlier,
         .is_other_student =
             earlier && student && !givens_same_student(json_get_text(earlier, "student"), student),
         .source = source,
     };
-    return source && check_folder(&handing, error) && apply_settings(givens, config, error) &&
+    return source && check_folder(&handing, error) && apply_settings(&givens, config, error) &&
            measure(&handing, options, error);
 }

@@ -1,6 +1,6 @@
 /* The sections that have commands: [program], which is measured, and [exercise], which is raced. */
 #include "analysis/lab/exercises.h"
-#include "analysis/lab/lab_study.h"
+#include "analysis/lab/lab_run.h"
 #include "analysis/lab/loader.h"
 
 enum {

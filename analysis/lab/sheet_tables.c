@@ -251,7 +251,7 @@ static candidate_t recognise(arena_t *scratch, const lab_t *lab, const markdown_
         MAX(upright.rows, upright.columns) > ANSWER_TABLE_SIDE_LIMIT)
         return (candidate_t){0};
     g_autoptr(arena_t) arena = arena_new(); /* pasted output is let go of at once */
-upright.labels = ARENA_NEW(arena, const label_t *, upright.rows *upright.columns);
+    upright.labels = ARENA_NEW(arena, const label_t *, upright.rows *upright.columns);
     for (size_t i = 0; i < upright.rows * upright.columns; i++)
         upright.labels[i] = label_of(
             arena, lab, markdown_table_cell(table, i / upright.columns, i % upright.columns));
@@ -259,7 +259,7 @@ upright.labels = ARENA_NEW(arena, const label_t *, upright.rows *upright.columns
     if (!candidate.grid.form || !compare_labels(&candidate))
         return (candidate_t){0};
     arena_keep(scratch, g_steal_pointer(&arena), (GDestroyNotify)arena_free);
-candidate.is_unlikely[IS_IN_CODE] = table->is_in_code;
+    candidate.is_unlikely[IS_IN_CODE] = table->is_in_code;
     candidate.is_unlikely[IS_BLANK] = is_blank(&candidate.grid);
     candidate.is_unlikely[IS_PLAIN_TEXT] = table->separator != '|';
     return candidate;

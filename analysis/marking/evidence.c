@@ -2,7 +2,7 @@
 #include "analysis/core/files.h"
 #include "analysis/core/results.h"
 #include "analysis/formats/cells.h"
-#include "analysis/lab/lab_study.h"
+#include "analysis/lab/lab_run.h"
 #include "analysis/marking/marking.h"
 #include "analysis/metrics/upgrade.h"
 
@@ -72,7 +72,7 @@ static const char *find_other_given(const evidence_t *evidence, const givens_t *
 {
     EACH (const lab_given_t, given, givens->lab->givens) {
         const char *const then = json_get_text(evidence->givens, given->name);
-        const char *const now = givens->texts->pdata[given->index];
+        g_autofree char *now = givens_text(givens, given);
         if (*then && now && strcmp(then, now) != 0)
             return arena_format(evidence->arena,
                                 "they were measured with %s = %s, and the lab gives %s",

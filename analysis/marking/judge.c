@@ -243,16 +243,16 @@ static void mark_sheet(const marking_t *marking, const sheet_t *sheet, const evi
                        grade_t *grade)
 {
     g_autoptr(arena_t) arena = arena_new();
-    g_autoptr(givens_t) givens = givens_draw(sheet->lab, claimed_student(marking, sheet, evidence));
+    const givens_t givens = {sheet->lab, claimed_student(marking, sheet, evidence)};
     /* Results that do not count give no runs, exactly as if they had not been handed in. */
-    const char *const refusal = evidence ? evidence_refusal(evidence, givens) : NULL;
+    const char *const refusal = evidence ? evidence_refusal(evidence, &givens) : NULL;
     if (refusal)
         grade->refusal =
             arena_format(grade->arena, "the results count as not handed in, as %s", refusal);
-    const GPtrArray *const runs = evidence && !refusal ? evidence_runs(evidence, givens) : NULL;
-    const ledger_t *const ledger = ledger_new(arena, sheet, givens, runs, marking->rubric);
+    const GPtrArray *const runs = evidence && !refusal ? evidence_runs(evidence, &givens) : NULL;
+    const ledger_t *const ledger = ledger_new(arena, sheet, &givens, runs, marking->rubric);
     const bool is_borrowed =
-        givens->student && marking->submitters && !is_submitter(marking, givens->student);
+        givens.student && marking->submitters && !is_submitter(marking, givens.student);
     describe(sheet, ledger, is_borrowed, grade);
     marker_t marker = {marking, sheet, ledger, .grade = grade};
     EACH (const fact_t, fact, ledger->facts) {
@@ -272,8 +272,8 @@ static void mark_sheet(const marking_t *marking, const sheet_t *sheet, const evi
 static void mark_no_sheet(const marking_t *marking, const lab_t *lab, grade_t *grade)
 {
     g_autoptr(sheet_t) blank = sheet_new(lab);
-    g_autoptr(givens_t) givens = givens_draw(lab, NULL);
-    const ledger_t *const ledger = ledger_new(blank->arena, blank, givens, NULL, marking->rubric);
+    const givens_t givens = {lab, NULL};
+    const ledger_t *const ledger = ledger_new(blank->arena, blank, &givens, NULL, marking->rubric);
     marker_t marker = {marking, blank, ledger, .grade = grade};
     EACH (const fact_t, fact, ledger->facts)
         mark_cell(&marker, fact);

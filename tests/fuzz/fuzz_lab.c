@@ -41,13 +41,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!lab || lab->is_handout)
         return 0;
 
-    g_autoptr(givens_t) givens = givens_draw(lab, "student-01");
+    const givens_t givens = {lab, "student-01"};
     g_autoptr(report_t) report = report_new();
-    g_autoptr(answer_key_t) key = answer_key_new(givens, report, rubric);
-    g_free(worksheet_markdown(givens, NULL));
+    g_autoptr(answer_key_t) key = answer_key_new(&givens, report, rubric);
+    g_free(worksheet_markdown(&givens, NULL));
     EACH (const lab_cell_t, cell, lab->cells)
         key->sheet->typed[cell->index].text = cell->index % 3 ? "2" : "rows";
-    g_autofree char *filled = worksheet_markdown(givens, key);
+    g_autofree char *filled = worksheet_markdown(&givens, key);
     g_autoptr(sheet_t) sheet = sheet_parse(lab, filled, NULL);
     grade_t *const grade = grade_new(lab->arena);
     marking_judge(&(marking_t){.lab = lab, .rubric = rubric}, sheet, NULL, grade);

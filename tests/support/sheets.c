@@ -161,8 +161,8 @@ const grade_t *graded(const char *markdown)
 
 const char *sheet_text(const answer_key_t *key)
 {
-    g_autoptr(givens_t) givens = givens_draw(default_lab(), NULL);
-    return kept(worksheet_markdown(givens, key));
+    const givens_t givens = {default_lab(), NULL};
+    return kept(worksheet_markdown(&givens, key));
 }
 
 const mark_t *mark_named(const grade_t *grade, const char *name)

@@ -219,8 +219,8 @@ static void the_courses_real_files_import(void **state G_GNUC_UNUSED)
 
 static answer_key_t *key_of(const imported_t *imported)
 {
-    g_autoptr(givens_t) givens = givens_draw(default_lab(), NULL);
-    return answer_key_new(givens, imported->report, default_rubric());
+    const givens_t givens = {default_lab(), NULL};
+    return answer_key_new(&givens, imported->report, default_rubric());
 }
 
 static double answer(const answer_key_t *key, const char *id)

@@ -122,8 +122,8 @@ static report_t *random_report(guint32 seed)
 
 static answer_key_t *key_of(const report_t *report)
 {
-    g_autoptr(givens_t) givens = givens_draw(default_lab(), NULL);
-    return answer_key_new(givens, report, default_rubric());
+    const givens_t givens = {default_lab(), NULL};
+    return answer_key_new(&givens, report, default_rubric());
 }
 
 /* With no report, on trust. */

@@ -185,10 +185,10 @@ static void the_shipped_labs_fit_the_studies(void **state G_GNUC_UNUSED)
     for (const char *const *name = STRINGS("perceptron", "companions"); *name; name++) {
         g_autoptr(lab_t) lab = lab_load(*name, NULL);
         assert_as_listed(lab, evidence->report, false);
-        g_autoptr(givens_t) givens = givens_draw(lab, NULL);
-        g_autoptr(answer_key_t) key = answer_key_new(givens, evidence->report, default_rubric());
+        const givens_t givens = {lab, NULL};
+        g_autoptr(answer_key_t) key = answer_key_new(&givens, evidence->report, default_rubric());
         assert_int_equal(key->empty_cells, 0);
-        g_autofree char *text = worksheet_markdown(givens, key);
+        g_autofree char *text = worksheet_markdown(&givens, key);
         const grade_t *const grade = graded_with(text, (marking_t){.lab = lab}, evidence);
         assert_string_equal(faults(grade), "");
         assert_string_equal(notices(grade),

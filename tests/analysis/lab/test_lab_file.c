@@ -166,11 +166,12 @@ static void givens_are_the_students_own_and_never_change(void **state G_GNUC_UNU
     static const char *const drawn[][2] = {
         {"student-01", "2"}, {"Student-01 ", "2"}, {"student-02", "8"}};
     for (size_t i = 0; i < G_N_ELEMENTS(drawn); i++) {
-        g_autoptr(givens_t) givens = givens_draw(lab, drawn[i][0]);
-        assert_string_equal(givens->texts->pdata[0], drawn[i][1]);
+        const givens_t givens = {lab, drawn[i][0]};
+        g_autofree char *factor = givens_text(&givens, lab->givens->pdata[0]);
+        assert_string_equal(factor, drawn[i][1]);
     }
-    g_autoptr(givens_t) givens = givens_draw(lab, "student-01");
-    g_autofree char *blank = worksheet_markdown(givens, NULL);
+    const givens_t givens = {lab, "student-01"};
+    g_autofree char *blank = worksheet_markdown(&givens, NULL);
     assert_contains(blank, "# Tiny\n\nName:\n\nStudent ID: student-01\n");
     assert_contains(blank, "were 2 times faster");
     assert_contains(blank, "`readings/layout.csv`");
@@ -246,9 +247,9 @@ static void the_key_shows_the_worked_answers(void **state G_GNUC_UNUSED)
 {
     g_autoptr(lab_t) lab = loaded(settings);
     g_autoptr(report_t) report = measured();
-    g_autoptr(givens_t) givens = givens_draw(lab, "student-01");
-    g_autoptr(answer_key_t) key = answer_key_new(givens, report, default_rubric());
-    g_autofree char *text = worksheet_markdown(givens, key);
+    const givens_t givens = {lab, "student-01"};
+    g_autoptr(answer_key_t) key = answer_key_new(&givens, report, default_rubric());
+    g_autofree char *text = worksheet_markdown(&givens, key);
     assert_contains(text, "| soa    | 11.99 ms | 3.006 |");
     assert_contains(text, "Lines are shared.");
     assert_string_equal(faults(graded_by(text, (marking_t){.lab = lab})), "");

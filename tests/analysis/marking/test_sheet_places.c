@@ -46,8 +46,8 @@ static const lab_t *walks(void)
 static const char *blank(void)
 {
     static char *text;
-    g_autoptr(givens_t) givens = givens_draw(walks(), NULL);
-    return text = text ? text : worksheet_for_folder(givens, "some/folder");
+    const givens_t givens = {walks(), NULL};
+    return text = text ? text : worksheet_for_folder(&givens, "some/folder");
 }
 
 static const char *filled(void)
