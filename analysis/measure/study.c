@@ -54,10 +54,7 @@ static bool render_measured(const study_t *study, const raw_t *raw, report_t *re
 {
     if (!raw_upgrade(raw, error))
         return false;
-    if (study->present)
-        study->present(raw, report);
-    else
-        study->render(raw, report, raw_error(raw));
+    study->present(raw, report);
     if (*raw->damage)
         return fail_from(error, *raw->damage);
     for (guint i = start.sections; i < report->sections->len; i++)

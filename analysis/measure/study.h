@@ -26,7 +26,6 @@ typedef struct {
      * the study count as damaged, and all that it added is then taken out again.
      */
     void (*present)(const raw_t *raw, report_t *report);
-    bool (*render)(const raw_t *raw, report_t *report, GError **error);
 
     /* While the folder holds this other study, that one is rendered instead. May be NULL. */
     const char *superseded_by;

@@ -261,32 +261,24 @@ static measurement_t *unknown(const raw_t *raw)
                       .hardware = counts_unknown(), .simulated = counts_unknown());
 }
 
-const measurement_t *measurement_load(const raw_t *raw, GError **error, const char *name_format,
-                                      ...)
-{
-    va_list arguments;
-    va_start(arguments, name_format);
-    g_autofree char *name = g_strdup_vprintf(name_format, arguments);
-    va_end(arguments);
-
-    measurement_t *const measurement = unknown(raw);
-    measurement->entry = json_at(raw->measured, "subjects", name);
-    if (!json_is_object(measurement->entry))
-        return null_input(error, "%s/raw/%s has no measurement of %s", raw->results_dir, raw->study,
-                          name);
-    if (!load_hardware(measurement, name, error) || !load_simulated(measurement, name, error) ||
-        !load_profile(measurement, name, error))
-        return NULL;
-    choose_counts(measurement);
-    return measurement;
-}
-
 const measurement_t *measurement_of(const raw_t *raw, const char *name_format, ...)
 {
     va_list arguments;
     va_start(arguments, name_format);
     g_autofree char *name = g_strdup_vprintf(name_format, arguments);
     va_end(arguments);
-    const measurement_t *const loaded = measurement_load(raw, raw_error(raw), "%s", name);
-    return loaded ? loaded : unknown(raw);
+
+    GError **const error = raw_error(raw);
+    measurement_t *const measurement = unknown(raw);
+    measurement->entry = json_at(raw->measured, "subjects", name);
+    const bool is_loaded = json_is_object(measurement->entry)
+                               ? load_hardware(measurement, name, error) &&
+                                     load_simulated(measurement, name, error) &&
+                                     load_profile(measurement, name, error)
+                               : fail_input(error, "%s/raw/%s has no measurement of %s",
+                                            raw->results_dir, raw->study, name);
+    if (!is_loaded)
+        return unknown(raw);
+    choose_counts(measurement);
+    return measurement;
 }

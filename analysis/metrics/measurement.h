@@ -41,13 +41,10 @@ typedef struct {
     double profiled_cpu_s;
 } measurement_t;
 
-/* The study owns the result. A subject that was not measured at all is an error. */
-G_GNUC_PRINTF(3, 4)
-const measurement_t *measurement_load(const raw_t *raw, GError **error, const char *name_format,
-                                      ...);
-
-/* The same for a study's `present`. Never NULL: after an error, which goes to raw_error, all is
- * unknown. */
+/*
+ * Never NULL, and the study owns it. If the subject was not measured at all, or a file of it does
+ * not load, the error goes to raw_error and all is unknown.
+ */
 const measurement_t *measurement_of(const raw_t *raw, const char *name_format, ...)
     G_GNUC_PRINTF(2, 3);
 

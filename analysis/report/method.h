@@ -17,11 +17,6 @@ const char *phrase_compare(const char *one, const char *other, figure_t ratio, c
 /* "the median of 21 runs" */
 const char *phrase_rounds(size_t rounds);
 
-#define method_figure(report, ...) ((void)(report), phrase_figure(__VA_ARGS__))
-#define method_remedy(report, ...) ((void)(report), phrase_remedy(__VA_ARGS__))
-#define method_compare(report, ...) ((void)(report), phrase_compare(__VA_ARGS__))
-#define method_rounds(report, ...) ((void)(report), phrase_rounds(__VA_ARGS__))
-
 /* A paragraph on the route of each wanted count; for what has none, a warning with the fixes. */
 void method_counts(section_t *section, const measurement_t *measurement);
 

@@ -32,7 +32,6 @@ void profile_show_legend(section_t *section, const profile_t *profile);
 
 /* To follow "it": "is scalar", "uses 256-bit vectors". Plain text. */
 const char *phrase_vectors(listed_loop_t loop);
-#define profile_vectors_text(report, loop) ((void)(report), phrase_vectors(loop))
 
 /* The sampler's stacks as plots/NAME.svg and plots/NAME.folded, with what they mean. */
 void profile_show_flames(section_t *section, const profile_t *profile, const char *name);

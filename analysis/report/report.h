@@ -126,11 +126,6 @@ const char *phrase_message(const char *message);
 /* Back again: a paragraph without its markup. */
 const char *phrase_plain(const char *markdown);
 
-#define report_format(report, ...) ((void)(report), phrase(__VA_ARGS__))
-#define report_code(report, text) ((void)(report), phrase_code(text))
-#define report_escape(report, text) ((void)(report), phrase_text(text))
-#define report_message(report, text) ((void)(report), phrase_message(text))
-
 /*
  * Blocks of these kinds that are added from now on go to the terminal too; at first none does.
  * SCREEN_HEADLINE, once given, stays.

@@ -39,9 +39,5 @@ void memcheck_add_rows(table_t *table, const char *program, const memcheck_t *lo
 /* "parse (main.c:12)", "parse (in a.out)" or "an unknown place": plain text. */
 const char *phrase_place(const memcheck_place_t *place);
 
-#define memcheck_table_new(report, name) report_add_table_as(report, "memcheck", name)
-#define memcheck_table_add(report, ...) ((void)(report), memcheck_add_rows(__VA_ARGS__))
-#define memcheck_place_text(report, place) ((void)(report), phrase_place(place))
-
 /* NAN if the log ends before the leak check, or a signal ended the program. */
 double memcheck_leaked_bytes(const memcheck_t *log);

@@ -110,7 +110,6 @@ static bool is_simulated(const json_t *record)
 
 static const char *describe_method(const raw_t *raw, const json_t *record)
 {
-    g_autofree char *load = dvfs_work_describe(raw);
     const char *const driver = json_get_text(record, "driver");
     const char *const zones = json_get_text(record, "zones");
     const size_t repeats = config_size(raw->config, "sweep", "repeats");
@@ -121,7 +120,7 @@ static const char *describe_method(const raw_t *raw, const json_t *record)
         is_simulated(record) ? "**Simulated: this sweep ran on a folder that stands for /sys**, so "
                                "it set no real clock and read no real energy. "
                              : "",
-        load,
+        dvfs_work_describe(raw),
         *driver ? phrase("with every CPU pinned through %s, without turbo", phrase_code(driver))
                 : "at the clock that the machine chose",
         repeats, plural(repeats), number_grouped(json_get_number(record, "passes")).text,

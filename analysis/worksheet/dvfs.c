@@ -335,7 +335,6 @@ static GArray *clocks_mhz(const config_t *config, double own_ghz)
 static const char *describe_model(const raw_t *raw, const char *basis, figure_t pass_s, double ghz,
                                   time_law_t time, power_law_t power)
 {
-    g_autofree char *load = dvfs_work_describe(raw);
     const char *const origin = json_get_flag(measured_notes(raw), "is_origin_stated")
                                    ? phrase_text(config_text(raw->config, MODEL, "origin"))
                                    : "your configuration";
@@ -346,8 +345,9 @@ static const char *describe_model(const raw_t *raw, const char *basis, figure_t 
         "- time = %s / f + %s s, %s;\n"
         "- power = %s + %s f^%s W, from %s;\n"
         "- energy = power × time.",
-        load, ROUNDED(pass_s.value), ROUNDED(ghz * 1e3), pass_s.rounds, ROUNDED(time.a),
-        ROUNDED(time.b_s), basis, ROUNDED(power.p0_w), ROUNDED(power.k), ROUNDED(power.n), origin);
+        dvfs_work_describe(raw), ROUNDED(pass_s.value), ROUNDED(ghz * 1e3), pass_s.rounds,
+        ROUNDED(time.a), ROUNDED(time.b_s), basis, ROUNDED(power.p0_w), ROUNDED(power.k),
+        ROUNDED(power.n), origin);
 }
 
 static void present(const raw_t *raw, report_t *report)

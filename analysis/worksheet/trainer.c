@@ -230,9 +230,9 @@ const char *dvfs_work_dataset(const raw_t *raw)
     return config_text(raw->config, "sweep", "dataset");
 }
 
-char *dvfs_work_describe(const raw_t *raw)
+const char *dvfs_work_describe(const raw_t *raw)
 {
     const char *const name = dvfs_work_dataset(raw);
-    return g_strdup_printf("%s %s samples at -O3",
-                           GROUPED(json_get_number(raw_workload(raw, name), "samples")), name);
+    return phrase("%s %s samples at -O3",
+                  GROUPED(json_get_number(raw_workload(raw, name), "samples")), name);
 }

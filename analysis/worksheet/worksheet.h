@@ -100,8 +100,8 @@ section_t *dvfs_present(report_t *report, const dvfs_sweep_t *sweep);
 subject_t dvfs_work_subject(plan_t *plan);
 const char *dvfs_work_dataset(const raw_t *raw);
 
-/* "5 cifar100 samples at -O3". The caller owns it. */
-char *dvfs_work_describe(const raw_t *raw);
+/* "5 cifar100 samples at -O3" */
+const char *dvfs_work_describe(const raw_t *raw);
 
 typedef struct {
     const char *dataset;

@@ -13,8 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!log)
         return 0;
     g_autoptr(report_t) report = report_new();
-    memcheck_table_add(report, memcheck_table_new(report, "errors"), "", log);
-    g_assert(*memcheck_place_text(report, &log->signal_place) &&
-             !(memcheck_leaked_bytes(log) < 0.0));
+    memcheck_add_rows(report_add_table(report, "memcheck"), "", log);
+    g_assert(*phrase_place(&log->signal_place) && !(memcheck_leaked_bytes(log) < 0.0));
     return 0;
 }

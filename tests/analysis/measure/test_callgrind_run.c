@@ -61,9 +61,8 @@ static const measurement_t *load(const bench_t *bench, const char *name)
     raw_t *const raw = collector_open_raw(bench->collector, &error);
     require(raw);
     g_ptr_array_add(bench->studies, raw);
-    const measurement_t *const counted = measurement_load(raw, &error, "%s", name);
-    assert_no_error(error);
-    require(counted);
+    const measurement_t *const counted = measurement_of(raw, "%s", name);
+    assert_no_error(*raw->damage);
     return counted;
 }
 

@@ -42,8 +42,8 @@ static const measurement_t *carry_out(fixture_t *fixture, const char *name)
     assert_no_error(error);
     fixture->raw = collector_open_raw(fixture->collector, &error);
     require(fixture->raw);
-    const measurement_t *const measured = measurement_load(fixture->raw, &error, "%s", name);
-    require(measured);
+    const measurement_t *const measured = measurement_of(fixture->raw, "%s", name);
+    assert_no_error(*fixture->raw->damage);
     return measured;
 }
 
@@ -182,7 +182,7 @@ static void a_failure_in_an_optional_step_costs_only_its_subject(void **state)
     require(json_get_number(carry_out(fixture, "works")->entry, "peak_bytes") > 0);
     const char *const failures[][2] = {{"unbuilt", "build"}, {"fails", "time"}};
     for (size_t i = 0; i < G_N_ELEMENTS(failures); i++) {
-        const measurement_t *const out = measurement_load(fixture->raw, NULL, "%s", failures[i][0]);
+        const measurement_t *const out = measurement_of(fixture->raw, "%s", failures[i][0]);
         assert_string_equal(measurement_problem(out, failures[i][1]),
                             "false failed with exit status 1");
         assert_int_equal(json_object_size(out->entry), 1);

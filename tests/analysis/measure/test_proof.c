@@ -44,8 +44,8 @@ static void simulate_routines(double readings[COUNT_HARDWARE_KINDS][ROUTINES])
     assert_no_error(error);
     g_autoptr(raw_t) raw = collector_open_raw(collector, NULL);
     for (routine_t routine = 0; routine < ROUTINES; routine++) {
-        const measurement_t *const run = measurement_load(raw, NULL, "routine-%d", (int)routine);
-        require(run);
+        const measurement_t *const run = measurement_of(raw, "routine-%d", (int)routine);
+        assert_no_error(*raw->damage);
         counts_t counts = run->simulated;
         counts.cond_branches = counts.branches - counts.uncond_branches;
         for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++)

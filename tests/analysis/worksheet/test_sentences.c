@@ -147,17 +147,16 @@ static report_t *whatif_with(const double speedups[PHASE_COUNT], const double no
     const char *const folder = scratch_dir();
     g_autoptr(json_t) measured = json_object();
     for (size_t w = 0; w < WORKLOAD_COUNT; w++) {
-        g_autoptr(report_t) names = report_new();
-#define NAMED(variant) report_format(names, "%s-%s", variant, workload_names[w])
+#define NAMED(variant) arena_format(test_arena(), "%s-%s", variant, workload_names[w])
         part_of(measured, NAMED("O3-pg"), "gprof");
-        write_text(folder, report_format(names, "raw/whatif/%s.gprof", NAMED("O3-pg")),
+        write_text(folder, arena_format(test_arena(), "raw/whatif/%s.gprof", NAMED("O3-pg")),
                    "Each sample counts as 0.01 seconds.\ntime seconds seconds\n30.00 3.00 3.00 "
                    "fc_activate\n"
                    "30.00 6.00 3.00 fc_calc_grads\n30.00 9.00 3.00 fc_fix_weights\n10.00 10.00 "
                    "1.00 train_run\n");
         set_rounds(measured, NAMED("reference"), "elapsed_s", 1, steady);
         for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
-            const char *const reading = report_format(names, "%s_s", phase_names[phase]);
+            const char *const reading = arena_format(test_arena(), "%s_s", phase_names[phase]);
             set_rounds(measured, NAMED(phase_names[phase]), "elapsed_s", 1 / speedups[phase],
                        phase == 2 ? noise : steady);
             set_rounds(measured, NAMED("phases_before"), reading, 0.3, steady);
