@@ -207,6 +207,7 @@ static bool was_never_written(const audit_t *audit, const char *name)
            !folder_has(audit->evidence->folder, name);
 }
 
+/* Stray bytes may be commas, quotes or line ends, so they go before the file is read as text. */
 static char *read_table(const audit_t *audit, const table_t *table, const char *path,
                         GError **error)
 {
@@ -215,10 +216,15 @@ static char *read_table(const audit_t *audit, const table_t *table, const char *
     g_autoptr(GBytes) bytes = file_read(path, TABLE_BYTES_LIMIT, error);
     if (!bytes)
         return NULL;
+    /* The table's own fields and the source; and then a few bytes more, up to the row's end. */
+    g_autofree char *row =
+        g_strdup_printf("(?ms)^((?:(?:[^,\"\\n]*+|(?:\"[^\"]*+\")++),){%zu}[a-z+]+),.{0,64}?\\r\\n",
+                        table->column_count);
+    g_autoptr(GRegex) stray = g_regex_new(row, G_REGEX_RAW, 0, NULL);
     const size_t size = g_bytes_get_size(bytes);
-    g_autofree char *valid =
-        g_utf8_make_valid(size ? g_bytes_get_data(bytes, NULL) : "", (gssize)size);
-    return text_from_bytes(valid, strlen(valid), error);
+    g_autofree char *csv = g_regex_replace(stray, size ? g_bytes_get_data(bytes, NULL) : "",
+                                           (gssize)size, 0, "\\1\n", 0, error);
+    return csv ? text_from_bytes(csv, strlen(csv), error) : NULL;
 }
 
 static void check_table(const audit_t *audit, const table_t *table)

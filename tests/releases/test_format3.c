@@ -20,6 +20,11 @@ static const char *const stray[] = {"program_limits.data", "cycle_stack.data", N
 static void every_table_is_rebuilt_as_it_was(void **state G_GNUC_UNUSED)
 {
     const char *const root = release_unpacked("format3.tar.xz");
+    /* Some are line ends, which would be read as more rows. */
+    static pattern_t bytes = {.source = "(?s)(?<=,sampled\\+modelled,).*?\r\n"};
+    const char *const name = "results/tables/cycle_stack.csv";
+    g_autofree char *csv = pattern_replace(&bytes, read_text(root, name), "\r\n");
+    write_text(root, name, csv);
     assert_int_equal(assert_same_tables(root, root, folders, stray), STORED_TABLES);
 }
 
@@ -44,6 +49,12 @@ static void every_table_passes_the_audit(void **state G_GNUC_UNUSED)
     const char *const root = release_unpacked("format3.tar.xz");
     assert_contains(PLAB_IN(root, "check", "results").out,
                     "(76 right, 0 plausible, 0 wrong, 43 missing, 0 not checkable)");
+    /* The rest of such a row is audited. */
+    const char *const name = "results/tables/cycle_stack.csv";
+    g_autoptr(GString) csv = g_string_new(read_text(root, name));
+    require(g_string_replace(csv, ",,sampled+modelled,", ",x,sampled+modelled,", 0) > 0);
+    write_text(root, name, csv->str);
+    assert_contains(PLAB_IN(root, "check", "results").out, "(75 right, 0 plausible, 1 wrong,");
 }
 
 static void a_class_keeps_its_marks(void **state G_GNUC_UNUSED)
