@@ -1,5 +1,4 @@
 /* The commands that measure nothing: they read other tools' output, or calculate. */
-
 #include "analysis/cli/cli.h"
 #include "analysis/metrics/formulas.h"
 #include "analysis/metrics/perf_counts.h"
@@ -128,7 +127,7 @@ static void add_count(table_t *table, const perf_event_t *event, double value, b
 {
     TABLE_ROW(table, SOURCE_IMPORTED, PUT("event", event->name), PUT("value", value),
               PUT("unit", event->unit), PUT("running_pct", event->running_pct),
-              PUT("status", perf_status_name(event->status)));
+              PUT("status", perf_status_names[event->status]));
     const number_text_t shown = value == floor(value) ? number_grouped(value) : number_exact(value);
     if (!as_csv && !isnan(value))
         TABLE_SET(table, PUT("value", shown.text));

@@ -1,7 +1,7 @@
 /* cells.h: separated text as rows of cells, quoted as spreadsheets quote. */
 #pragma once
 
-#include "common/error.h"
+#include "common/common.h"
 
 typedef struct {
     size_t line; /* where the row ends, from 1 */

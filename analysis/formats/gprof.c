@@ -85,50 +85,23 @@ bool gprof_is_misfiled(const gprof_function_t *row)
 
 /* ---- The parser ---- */
 
+typedef enum { OUTSIDE, IN_FLAT, IN_GRAPH, PARTS } part_t;
+
 typedef struct {
     arena_t *arena;
     gprof_t *gprof;
-    enum { BEFORE_TABLES, IN_FLAT, IN_GRAPH } place;
-    bool has_flat;
-    bool has_graph;
+    part_t place;
+    bool has[PARTS];
     const char *entry; /* the call graph's current function, once its own line has passed */
     size_t width;      /* at which lines may have been wrapped */
     bool may_continue; /* the last line was a row of that width, as a terminal leaves one */
 } parser_t;
 
-static char *skip_spaces(char *text)
-{
-    return text + strspn(text, " \t\f");
-}
+/* A number in a row, as a group. gprof never groups digits, so a "," is the decimal mark. */
+#define DECIMAL "[ \\t\\f]*+(\\d{1,20}+[.,]\\d{0,20}+)(?![^ \\t/+])"
+#define WHOLE "[ \\t\\f]*+(\\d{1,23}+)(?![^ \\t/+])"
 
-/* Digits, with a decimal mark if `is_decimal`. gprof never groups digits, so "," is the mark. */
-static bool take_number(char **cursor, bool is_decimal, double *value)
-{
-    static const char digits[] = "0123456789";
-    char *const start = skip_spaces(*cursor);
-    const size_t whole = strspn(start, digits);
-    const bool has_mark = start[whole] == '.' || start[whole] == ',';
-    const size_t length = has_mark ? whole + 1 + strspn(start + whole + 1, digits) : whole;
-    char text[24] = "";
-    if (whole == 0 || has_mark != is_decimal || length >= sizeof text ||
-        !strchr(" \t/+", start[length]))
-        return false;
-    memcpy(text, start, length);
-    *value = number_decimal(text);
-    *cursor = start + length;
-    return true;
-}
-
-/* Whether the line starts with these words, in any case and spacing. */
-static char *after_words(char *line, const char *words)
-{
-    for (; *words; words++) {
-        line = skip_spaces(line);
-        if (*words != ' ' && g_ascii_tolower(*line++) != *words)
-            return NULL;
-    }
-    return line;
-}
+static pattern_t row_start = {.source = "^" DECIMAL};
 
 /* Cuts "name <cycle 1> [3]" down to "name". False if there is no index. */
 static bool cut_index(char *name)
@@ -155,74 +128,59 @@ static bool check_other_text(const char *line, GError **error)
            fail_input(error, "this looks like a row, but other text stands before its numbers");
 }
 
-/* % time, cumulative s, self s, [calls, self a call, total a call,] name */
-static bool read_flat_row(parser_t *parser, char *line, GError **error)
+static bool read_flat_row(parser_t *parser, const char *line, GError **error)
 {
-    gprof_function_t row = {.calls = NAN};
-    double cumulative_s = 0.0;
-    double per_call = 0.0;
-    if (!take_number(&line, true, &row.self_pct))
-        return check_other_text(line, error);
-    if (!take_number(&line, true, &cumulative_s) || !take_number(&line, true, &row.self_s) ||
-        (take_number(&line, false, &row.calls) &&
-         !(take_number(&line, true, &per_call) && take_number(&line, true, &per_call))) ||
-        !*g_strstrip(line) || g_ascii_isdigit(*line))
+    /* % time, cumulative s, self s, [calls, self a call, total a call,] name */
+    static pattern_t row = {.source = "^" DECIMAL DECIMAL DECIMAL "(?:" WHOLE DECIMAL DECIMAL
+                                      ")?\\s*+(\\D.*)"};
+    g_auto(GStrv) parts = pattern_groups(&row, line);
+    if (!parts && pattern_matches(&row_start, line))
         return fail_input(error, "this row of the flat profile " DAMAGED);
-    cut_index(line); /* as `gprof -T` and BSD's gprof print it */
-    row.name = arena_intern(parser->arena, line);
-    g_array_append_val(parser->gprof->functions, row);
-    parser->gprof->total_s = fmax(parser->gprof->total_s, cumulative_s);
+    if (!parts)
+        return check_other_text(line, error);
+    cut_index(parts[7]); /* as `gprof -T` and BSD's gprof print it */
+    APPEND(parser->gprof->functions, gprof_function_t, arena_intern(parser->arena, parts[7]),
+           .self_pct = number_decimal(parts[1]), .self_s = number_decimal(parts[3]),
+           .calls = number_decimal(parts[4]));
+    parser->gprof->total_s = fmax(parser->gprof->total_s, number_decimal(parts[2]));
     return true;
 }
 
-/* NULL without the index, which ends every such line. */
-static const char *take_graph_name(parser_t *parser, char *text)
+static bool read_graph_entry(parser_t *parser, const char *line, GError **error)
 {
-    return cut_index(text) ? arena_intern(parser->arena, text) : NULL;
-}
-
-/* [index] % time, self s, children s, [calls[+recursive calls]], name */
-static bool read_graph_entry(parser_t *parser, char *line, GError **error)
-{
-    gprof_node_t node = {.calls = NAN};
-    const bool has_times = take_number(&line, true, &node.total_pct) &&
-                           take_number(&line, true, &node.self_s) &&
-                           take_number(&line, true, &node.children_s);
-    if (has_times && take_number(&line, false, &node.calls) && *line == '+') {
-        line++;
-        take_number(&line, false, &node.recursive_calls);
-    }
-    if (!has_times || !(node.name = take_graph_name(parser, line)))
+    /* [index] % time, self s, children s, [calls[+recursive calls]], name. From [10000] on, the
+     * column has no room for the "]". */
+    static pattern_t entry = {.source = "^\\[\\d++\\]?" DECIMAL DECIMAL DECIMAL "(?:" WHOLE
+                                        "(?:\\+(?:" WHOLE ")?)?)?(.*)"};
+    g_auto(GStrv) parts = pattern_groups(&entry, line);
+    if (!parts || !cut_index(parts[6]))
         return fail_input(error, "this entry of the call graph " DAMAGED);
-    g_array_append_val(parser->gprof->nodes, node);
+    const char *const name = arena_intern(parser->arena, parts[6]);
+    APPEND(parser->gprof->nodes, gprof_node_t, name, number_decimal(parts[1]),
+           number_decimal(parts[2]), number_decimal(parts[3]), number_decimal(parts[4]),
+           *parts[5] ? number_decimal(parts[5]) : 0.0);
     /* Below a cycle as a whole stand its members, which are no calls. */
-    parser->entry = *node.name == '<' ? NULL : node.name;
+    parser->entry = *name == '<' ? NULL : name;
     return true;
 }
 
-/* [self s, children s,] calls[/all calls], name */
-static bool read_graph_child(parser_t *parser, char *line, GError **error)
+static bool read_graph_child(parser_t *parser, const char *line, GError **error)
 {
-    gprof_arc_t arc = {.caller = parser->entry, .time_s = NAN};
-    double self_s = 0.0;
-    double children_s = 0.0;
-    if (take_number(&line, true, &self_s) && take_number(&line, true, &children_s))
-        arc.time_s = self_s + children_s;
-    const bool has_calls = take_number(&line, false, &arc.calls);
-    line += strspn(line, "/+0123456789");
-    if (!has_calls || !(arc.callee = take_graph_name(parser, line)))
+    /* [self s, children s,] calls[/all calls], name */
+    static pattern_t child = {.source = "^(?:" DECIMAL "(?:" DECIMAL ")?)?" WHOLE "[/+\\d]*(.*)"};
+    g_auto(GStrv) parts = pattern_groups(&child, line);
+    if (!parts || !cut_index(parts[4]))
         return fail_input(error, "this call in the call graph " DAMAGED);
-    g_array_append_val(parser->gprof->arcs, arc);
+    APPEND(parser->gprof->arcs, gprof_arc_t, parser->entry, arena_intern(parser->arena, parts[4]),
+           number_decimal(parts[3]), .time_s = number_decimal(parts[1]) + number_decimal(parts[2]));
     return true;
 }
 
 /* Callers stand above an entry and callees below it, so the lines below give each arc once. */
-static bool read_graph_line(parser_t *parser, char *line, GError **error)
+static bool read_graph_line(parser_t *parser, const char *line, GError **error)
 {
-    const size_t index_length = *line == '[' ? strspn(line + 1, "0123456789") : 0;
-    if (index_length > 0) /* from [10000] on, the column has no room for the "]" */
-        return read_graph_entry(parser, line + 1 + index_length + (line[1 + index_length] == ']'),
-                                error);
+    if (line[0] == '[' && g_ascii_isdigit(line[1]))
+        return read_graph_entry(parser, line, error);
     if (*line == '-')
         parser->entry = NULL;
     if (!g_ascii_isdigit(*line))
@@ -230,11 +188,12 @@ static bool read_graph_line(parser_t *parser, char *line, GError **error)
     return !parser->entry || read_graph_child(parser, line, error);
 }
 
-static bool enter_table(bool *has_table, const char *table, GError **error)
+static bool enter_table(parser_t *parser, part_t table, const char *name, GError **error)
 {
-    if (*has_table)
-        return fail_input(error, "a second %s starts here, and a file can hold only one", table);
-    *has_table = true;
+    if (parser->has[table])
+        return fail_input(error, "a second %s starts here, and a file can hold only one", name);
+    parser->has[table] = true;
+    parser->place = table;
     return true;
 }
 
@@ -261,42 +220,41 @@ static size_t wrapping_width(const char *text)
 }
 
 /* A name that a terminal has wrapped would pass for a shorter one. */
-static bool check_wrapping(parser_t *parser, char *line, GError **error)
+static bool check_wrapping(parser_t *parser, const char *line, GError **error)
 {
-    char *start = skip_spaces(line);
-    static pattern_t ends_table = {.source = "(?i)^(?:$|\\.\\.\\.|```|[$#] |call graph)"};
-    const bool may_be_tail = parser->may_continue && !pattern_matches(&ends_table, start);
-    double share = 0.0;
-    const bool is_row = take_number(&start, true, &share);
-    if (may_be_tail && !is_row)
+    static pattern_t ends_table = {.source = "(?i)^[ \\t\\f]*(?:$|\\.\\.\\.|```|[$#] |call graph)"};
+    if (parser->may_continue && !pattern_matches(&ends_table, line) &&
+        !pattern_matches(&row_start, line))
         return fail_input(error,
                           "this seems to be the end of the row above, wrapped at %zu columns",
                           parser->width);
-    parser->may_continue = parser->place == IN_FLAT && is_row && strlen(line) == parser->width;
+    parser->may_continue = parser->place == IN_FLAT && strlen(line) == parser->width &&
+                           pattern_matches(&row_start, line);
     return true;
 }
 
-static bool read_line(parser_t *parser, char *line, GError **error)
+static bool read_line(parser_t *parser, const char *line, GError **error)
 {
-    line = skip_spaces(line);
-    char *period = after_words(line, "each sample counts as");
-    if (period && take_number(&period, true, &parser->gprof->sample_s))
+    static pattern_t period = {.source = "(?i)^each\\s*sample\\s*counts\\s*as" DECIMAL};
+    static pattern_t flat_heading = {.source = "(?i)^time\\s*seconds\\s*seconds"};
+    static pattern_t graph_heading = {.source = "(?i)^index\\s*%\\s*time\\s*self"};
+    static pattern_t index_heading = {.source = "(?i)^index\\s*by\\s*function\\s*name"};
+    line += strspn(line, " \t\f");
+    g_auto(GStrv) stated = pattern_groups(&period, line);
+    if (stated) {
+        parser->gprof->sample_s = number_decimal(stated[1]);
         return true;
-    if (after_words(line, "time seconds seconds")) {
-        parser->place = IN_FLAT;
-        return enter_table(&parser->has_flat, "flat profile", error);
     }
-    if (after_words(line, "index % time self")) {
-        parser->place = IN_GRAPH;
-        return enter_table(&parser->has_graph, "call graph", error);
-    }
-    if (after_words(line, "index by function name"))
-        parser->place = BEFORE_TABLES;
+    if (pattern_matches(&flat_heading, line))
+        return enter_table(parser, IN_FLAT, "flat profile", error);
+    if (pattern_matches(&graph_heading, line))
+        return enter_table(parser, IN_GRAPH, "call graph", error);
+    if (pattern_matches(&index_heading, line))
+        parser->place = OUTSIDE;
     if (parser->place == IN_FLAT)
         return read_flat_row(parser, line, error);
-    if (parser->place == IN_GRAPH)
-        return read_graph_line(parser, line, error);
-    return check_unit(line, error);
+    return parser->place == IN_GRAPH ? read_graph_line(parser, line, error)
+                                     : check_unit(line, error);
 }
 
 /* `gprof -q` prints no flat profile, but the call graph holds the same times. */
@@ -317,10 +275,10 @@ gprof_t *gprof_parse(arena_t *arena, char *text, GError **error)
         if (!check_wrapping(&parser, lines.line, error) || !read_line(&parser, lines.line, error))
             return null_at(error, "line %zu: ", lines.number);
     }
-    if (!parser.has_flat && !parser.has_graph)
+    if (!parser.has[IN_FLAT] && !parser.has[IN_GRAPH])
         return null_input(error,
                           "there is no heading of a flat profile or a call graph in English");
-    if (!parser.has_flat)
+    if (!parser.has[IN_FLAT])
         flatten_graph(gprof);
     EACH (gprof_function_t, row, gprof->functions)
         row->self_pct = gprof->total_s == 0.0 ? NAN : row->self_pct;

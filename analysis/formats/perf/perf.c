@@ -125,12 +125,8 @@ bool perf_looks_like_count(const char *line)
 
 /* A whole file */
 
-const char *perf_status_name(perf_status_t status)
-{
-    static const char *const names[] = {"counted", "multiplexed", "partial", "not counted",
-                                        "not supported"};
-    return names[status];
-}
+const char *const perf_status_names[] = {"counted", "multiplexed", "partial", "not counted",
+                                         "not supported"};
 
 /* What a file with no counts may be instead. The first that matches its start is named. */
 static struct {

@@ -20,7 +20,7 @@ typedef enum {
 } perf_status_t;
 
 /* "counted", "not supported". */
-const char *perf_status_name(perf_status_t status);
+extern const char *const perf_status_names[];
 
 /* One event in one interval and place. */
 typedef struct {

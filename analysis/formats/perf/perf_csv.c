@@ -247,28 +247,14 @@ bool perf_csv_line(perf_reader_t *reader)
 
 /* `perf stat -j`: flat objects, one a line, though they may have been reformatted since. */
 
-/* perf's versions differ in which numbers they quote. The caller owns the result. */
-static char *member_text(const json_t *object, const char *key)
-{
-    const json_t *const member = json_object_get(object, key);
-    return g_strdup(json_is_number(member) ? number_exact(json_number_value(member)).text
-                                           : json_get_text(object, key));
-}
-
-static double member_number(const json_t *object, const char *key)
-{
-    g_autofree char *text = member_text(object, key);
-    return perf_decimal(text);
-}
-
-static char *place_of(const json_t *object)
+static const char *place_of(const json_t *object)
 {
     EACH (const char, key,
           ARGS("cpu", "core", "cluster", "cache", "die", "socket", "node", "thread")) {
-        if (json_object_get(object, key))
-            return member_text(object, key);
+        if (json_at(object, key))
+            return json_get_text(object, key);
     }
-    return g_strdup("");
+    return "";
 }
 
 /* Some versions leave an object open when its event has no metric, or end it in a comma. */
@@ -299,21 +285,24 @@ static void read_object(perf_reader_t *reader, const char *start, size_t length,
                         : "It is cut short or damaged: use the file as perf wrote it");
         return;
     }
+    /* perf's versions differ in which numbers they quote. */
+    for (members_t at = {.object = object}; members_next(&at);) {
+        if (json_is_number(at.value))
+            json_set_text(object, at.key, number_exact(json_number_value(at.value)).text);
+    }
     const char *const cgroup = json_get_text(object, "cgroup");
     g_autofree char *event =
         g_strconcat(json_get_text(object, "event"), *cgroup ? " " : "", cgroup, NULL);
-    g_autofree char *place = place_of(object);
-    g_autofree char *value = member_text(object, "counter-value");
     const char *const time_key = json_object_get(object, "timestamp") ? "timestamp" : "interval";
     perf_row_t row = {.line = line,
-                      .time_s = member_number(object, time_key),
-                      .place = place,
+                      .time_s = perf_decimal(json_get_text(object, time_key)),
+                      .place = place_of(object),
                       .event = event,
                       .unit = json_get_text(object, "unit"),
-                      .variance_pct = member_number(object, "variance"),
-                      .run_ns = member_number(object, "event-runtime"),
-                      .running_pct = member_number(object, "pcnt-running")};
-    perf_set_value(reader, &row, value, false);
+                      .variance_pct = perf_decimal(json_get_text(object, "variance")),
+                      .run_ns = perf_decimal(json_get_text(object, "event-runtime")),
+                      .running_pct = perf_decimal(json_get_text(object, "pcnt-running"))};
+    perf_set_value(reader, &row, json_get_text(object, "counter-value"), false);
     perf_runs_add(reader, row);
 }
 
