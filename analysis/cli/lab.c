@@ -132,8 +132,8 @@ int command_lab(const call_t *call, GError **error)
     const char *const *const arguments = call->arguments;
     const char *const out = call_text(call, "out");
     const char *const action = arguments[0];
-    const bool is_handout = strcmp(action, "handout") == 0;
-    if (!g_strv_contains(ARGS("new", "check", "handout", "tables"), action)) {
+    const bool is_handout = g_str_equal(action, "handout");
+    if (!IS_ONE_OF(action, "new", "check", "handout", "tables")) {
         set_input_error(error, "there is no `plab lab %s`; use new, check, handout or tables",
                         action);
         return EXIT_BAD_INPUT;
@@ -142,9 +142,9 @@ int command_lab(const call_t *call, GError **error)
         set_input_error(error, "`plab lab handout` needs --out DIR, and nothing else takes it");
         return EXIT_BAD_INPUT;
     }
-    if (strcmp(action, "new") == 0)
+    if (g_str_equal(action, "new"))
         return make_new(arguments[1], error);
-    if (strcmp(action, "check") == 0)
+    if (g_str_equal(action, "check"))
         return check(arguments[1], error);
     g_autoptr(lab_t) lab = lab_load(arguments[1], error);
     if (!lab)
@@ -216,13 +216,11 @@ static bool print_key(const lab_t *lab, const char *student, const char *folder,
     const givens_t givens = {lab, student};
     g_autoptr(answer_key_t) key = answer_key_new(&givens, evidence->report, config);
     print_sheet(&givens, key);
-    if (key->empty_cells == 0)
-        return true;
-    g_autofree char *notice =
-        g_strdup_printf("%zu cells stay empty, as %s has no numbers for them%s%s", key->empty_cells,
-                        folder, key->gaps->len ? "; the first reading that it lacks is " : "",
-                        key->gaps->len ? ((const lab_cell_t *)key->gaps->pdata[0])->name : "");
-    cli_notice(notice);
+    if (key->empty_cells > 0)
+        g_message("%zu cells stay empty, as %s has no numbers for them%s%s", key->empty_cells,
+                  folder, key->gaps->len ? "; the first reading that it lacks is " : "",
+                  key->gaps->len ? ((const lab_cell_t *)key->gaps->pdata[0])->name : "");
+
     return true;
 }
 

@@ -178,18 +178,6 @@ static bool names_a_download(const char *const *paths)
     return false;
 }
 
-/* Those of its `set` lines that are the same for every student. */
-static bool apply_settings(const lab_t *lab, config_t *config, GError **error)
-{
-    const givens_t givens = {lab, NULL};
-    EACH (const ini_entry_t, setting, lab->settings) {
-        g_autofree char *line = givens_expand(&givens, setting->value);
-        if (!strchr(line, '{') && !givens_apply_setting(&givens, line, config, error))
-            return false;
-    }
-    return true;
-}
-
 /* A student who has run `plab measure` here has readings in the usual folder, and keeps them. */
 static const char *out_dir_of(const call_t *call)
 {
@@ -249,7 +237,8 @@ int command_race(const call_t *call, GError **error)
                               .user = call_text(call, "as-user"),
                               .out_dir = out_dir_of(call)};
     const bool is_download = call_has(call, "marks") || names_a_download(request.paths);
-    if (!apply_settings(lab, call->config, error) || !check_request(call, &request, error) ||
+    if (!givens_apply_settings(&(givens_t){lab, NULL}, call->config, error) ||
+        !check_request(call, &request, error) ||
         !(is_download ? list_download : list_files)(call, &request, error))
         return EXIT_BAD_INPUT;
     const collector_options_t options = call_measuring(call, &request);

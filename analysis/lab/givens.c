@@ -3,7 +3,10 @@
 #include "analysis/formats/sheet/words.h"
 #include "analysis/lab/loader.h"
 
-enum { DRAW_LIMIT = 1000000000 };
+enum {
+    DRAW_LIMIT = 1000000000,
+    TRIED_STUDENTS = 16, /* whose givens a `set` line is tried with */
+};
 
 static void load_range(loader_t *loader, lab_given_t *given)
 {
@@ -180,16 +183,43 @@ char *lab_headers(void)
     return g_strdup_printf("CPATH=%s:%s/perceptron", kit, kit);
 }
 
-bool givens_apply_setting(const givens_t *givens, const char *line, config_t *config,
-                          GError **error)
+static bool apply_setting(const char *line, config_t *config, GError **error)
 {
     static pattern_t setting = {.source = "^(\\w+)\\.(\\w+)\\s*=\\s*(.*)$"};
-    g_autofree char *expanded = givens_expand(givens, line);
-    g_auto(GStrv) parts = pattern_groups(&setting, expanded);
+    g_auto(GStrv) parts = pattern_groups(&setting, line);
     if (!parts)
         return fail_input(error, "this is no setting; write set = workloads.mnist = 100");
     if (IS_ONE_OF(parts[1], "rubric", "points", "weights"))
         return fail_input(error, "set is for measuring; pass [%s] to `plab check --config`",
                           parts[1]);
     return config_set(config, parts[1], parts[2], parts[3], error);
+}
+
+void load_setting(loader_t *loader, const ini_entry_t *entry)
+{
+    g_ptr_array_add(loader->lab->settings, (void *)entry);
+    loader->line = entry->line;
+    loader_check_braces(loader, entry->value, "");
+    g_autoptr(GError) problem = NULL;
+    for (int i = 0; i < TRIED_STUDENTS && !problem; i++) {
+        const givens_t givens = {loader->lab, arena_format(loader->arena, "%d", i)};
+        g_autofree char *line = givens_expand(&givens, entry->value);
+        apply_setting(line, loader->config, &problem);
+    }
+    if (problem)
+        loader_fault(loader, "%s", problem->message);
+}
+
+bool givens_apply_settings(const givens_t *givens, config_t *config, GError **error)
+{
+    const lab_t *const lab = givens->lab;
+    g_autoptr(GError) first = NULL;
+    EACH (const ini_entry_t, setting, lab->settings) {
+        g_autofree char *line = givens_expand(givens, setting->value);
+        const bool is_undrawn = lab->has_givens && !givens->student && strchr(line, '{');
+        GError **const problem = first ? NULL : &first;
+        if (!is_undrawn && !apply_setting(line, config, problem))
+            g_prefix_error(problem, "%s/" LAB_SETTINGS_FILE ":%zu: ", lab->folder, setting->line);
+    }
+    return !first || fail_from(error, first);
 }

@@ -7,7 +7,6 @@
 enum {
     FAULT_LIMIT = 50,
     NAMES_LIMIT = 40,
-    TRIED_STUDENTS = 16, /* whose givens a `set` line is tried with */
 };
 
 typedef struct {
@@ -237,20 +236,6 @@ static void load_studies(loader_t *loader)
             loader_fault(loader, "there is no study %s; choose from %s", name,
                          loader_names(loader, known));
     }
-}
-
-static void load_setting(loader_t *loader, const ini_entry_t *entry)
-{
-    g_ptr_array_add(loader->lab->settings, (void *)entry);
-    loader->line = entry->line;
-    loader_check_braces(loader, entry->value, "");
-    g_autoptr(GError) problem = NULL;
-    for (int i = 0; i < TRIED_STUDENTS && !problem; i++) {
-        const givens_t givens = {loader->lab, arena_format(loader->arena, "%d", i)};
-        givens_apply_setting(&givens, entry->value, loader->config, &problem);
-    }
-    if (problem)
-        loader_fault(loader, "%s", problem->message);
 }
 
 static void load_lab_section(loader_t *loader)

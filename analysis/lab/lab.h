@@ -274,7 +274,7 @@ typedef struct lab {
     GPtrArray *questions;
     GPtrArray *answers;
     GPtrArray *forms;
-    GArray *spans;
+    GArray *spans;         /* of lab_span_t */
     GPtrArray *cells;      /* as the sheet orders them */
     GPtrArray *order;      /* the same, each after those that it needs */
     GHashTable *case_keys; /* to lab_case_t, from each label as naming_key gives it */
@@ -360,6 +360,5 @@ GStrv givens_words(const givens_t *givens, const char *command, const placeholde
 /* "CPATH=...", with which a lab's builds find plab's headers. The caller owns it. */
 char *lab_headers(void);
 
-/* One of the lab's lines "group.key = value". */
-bool givens_apply_setting(const givens_t *givens, const char *line, config_t *config,
-                          GError **error);
+/* Every `set` line that can be applied is. Without a student, none that needs one. */
+bool givens_apply_settings(const givens_t *givens, config_t *config, GError **error);

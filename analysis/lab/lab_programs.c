@@ -233,11 +233,12 @@ static void present_program(const raw_t *raw, report_t *report, const json_t *no
 static void present(const raw_t *raw, report_t *report)
 {
     const json_t *const programs = json_at(measured_notes(raw), "programs");
-    if (json_array_size(programs) > LAB_PROGRAM_LIMIT)
+    if (json_array_size(programs) > LAB_PROGRAM_LIMIT) {
         raw_fail(raw, "it is over the limit of %d programs", LAB_PROGRAM_LIMIT);
-    else
-        EACH (const json_t, notes, programs)
-            present_program(raw, report, notes);
+        return;
+    }
+    EACH (const json_t, notes, programs)
+        present_program(raw, report, notes);
 }
 
 const study_t study_lab_programs = {

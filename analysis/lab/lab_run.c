@@ -282,16 +282,6 @@ static bool write_readings(report_t *report, const char *draft, const void *cont
     return write_sheet(handing, draft, error);
 }
 
-static bool apply_settings(const givens_t *givens, config_t *config, GError **error)
-{
-    EACH (const ini_entry_t, setting, givens->lab->settings) {
-        if (!givens_apply_setting(givens, setting->value, config, error))
-            return fail_at(error, "%s/" LAB_SETTINGS_FILE ":%zu: ", givens->lab->folder,
-                           setting->line);
-    }
-    return true;
-}
-
 static bool measure(const handing_t *handing, collector_options_t options, GError **error)
 {
     const lab_run_t *const run = handing->run;
@@ -335,6 +325,6 @@ bool lab_run(const lab_run_t *run, config_t *config, collector_options_t options
             earlier && student && !givens_same_student(json_get_text(earlier, "student"), student),
         .source = source,
     };
-    return source && check_folder(&handing, error) && apply_settings(&givens, config, error) &&
-           measure(&handing, options, error);
+    return source && check_folder(&handing, error) &&
+           givens_apply_settings(&givens, config, error) && measure(&handing, options, error);
 }

@@ -67,6 +67,9 @@ void load_check_sheet(loader_t *loader);
 /* givens.c. Each {name} in `text` must be a given, or one of `others`: "{a}, {b}", or "". */
 void loader_check_braces(loader_t *loader, const char *text, const char *others);
 
+/* A line of [lab]: "set = group.key = value". */
+void load_setting(loader_t *loader, const ini_entry_t *entry);
+
 /* The given of the text "{name}", or NULL. */
 const lab_given_t *loader_given(const loader_t *loader, const char *text);
 

@@ -92,8 +92,7 @@ static const char *find_other_setting(const evidence_t *evidence, const givens_t
     if (!config)
         return NULL;
     g_autoptr(json_t) then = config_to_json(config);
-    EACH (const ini_entry_t, line, givens->lab->settings)
-        givens_apply_setting(givens, line->value, config, NULL);
+    givens_apply_settings(givens, config, NULL);
     g_autoptr(json_t) wanted = config_to_json(config);
     for (members_t group = {.object = wanted}; members_next(&group);) {
         for (members_t at = {.object = group.value}; members_next(&at);) {
