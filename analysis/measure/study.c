@@ -179,8 +179,9 @@ struct pipeline {
     const study_t *study; /* the one being measured, and its plan */
     plan_t *plan;
     report_t *report;
-    GString *damaged; /* the folders of the studies that could not be rendered */
-    GError *failure;  /* the first of a tool or the machine; the run goes on past it */
+    GPtrArray *measured; /* the names of all that this run has begun */
+    GString *damaged;    /* the folders of the studies that could not be rendered */
+    GError *failure;     /* the first of a tool or the machine; the run goes on past it */
 };
 
 /* Only a `publisher` can add to a folder of readings without showing the answers. */
@@ -192,7 +193,8 @@ static pipeline_t *pipeline_open(const char *out_dir, const collector_options_t 
     interrupt_catch();
     arena_t *const arena = arena_new();
     g_autoptr(pipeline_t) pipeline =
-        ARENA_MAKE(arena, pipeline_t, arena, out_dir, .damaged = arena_string(arena));
+        ARENA_MAKE(arena, pipeline_t, arena, out_dir, .measured = arena_pointers(arena),
+                   .damaged = arena_string(arena));
     pipeline->results =
         arena_keep(arena, results_open(out_dir, error), (GDestroyNotify)results_free);
     if (pipeline->results)
@@ -224,6 +226,7 @@ static bool begin_study(pipeline_t *pipeline, const study_t *study, GError **err
         return false;
     collector_begin(pipeline->collector, raw_dir);
     pipeline->study = study;
+    g_ptr_array_add(pipeline->measured, (void *)study->name);
     pipeline->plan = arena_keep(arena, plan_new(pipeline->collector), (GDestroyNotify)plan_free);
     study->plan(pipeline->plan);
     return measure_plan(pipeline->plan, error);
@@ -281,6 +284,24 @@ static bool measure_study(pipeline_t *pipeline, const study_t *study, GError **e
     return fail_from(error, problem);
 }
 
+/* The page names every study that met a busy machine. A command tells only of its own. */
+static void tell_alerts(const pipeline_t *pipeline, const report_t *report)
+{
+    arena_t *const arena = pipeline->arena;
+    GPtrArray *const own = arena_pointers(arena);
+    EACH (char, study, report->disturbed) {
+        if (texts_contain(pipeline->measured, study))
+            g_ptr_array_add(own, study);
+    }
+    const bool has_lab = raw_study_exists(pipeline->out_dir, "lab");
+    EACH (const char, alert, report->alerts) {
+        if (!g_str_has_prefix(alert, METHOD_BUSY))
+            collector_notice(pipeline->collector, "%s", alert);
+        else if (own->len > 0)
+            collector_notice(pipeline->collector, "%s", method_busy_alert(arena, own, has_lab));
+    }
+}
+
 /* Render the draft, write it, put it in place, and tell of all that is doubtful in it. */
 static bool write_folder(pipeline_t *pipeline, const publisher_t *publisher, GError **error)
 {
@@ -297,8 +318,7 @@ static bool write_folder(pipeline_t *pipeline, const publisher_t *publisher, GEr
                     : publish(report, draft, pipeline->out_dir, &pipeline->failure, error)) ||
         !interrupt_check(error) || !results_commit(pipeline->results, error))
         return false;
-    EACH (const char, alert, report->alerts)
-        collector_notice(collector, "%s", alert);
+    tell_alerts(pipeline, report);
     const study_t *study = NULL;
     for (size_t i = 0; (study = study_at(i)); i++) {
         const char *const damage = g_hash_table_lookup(report->damage, study->name);

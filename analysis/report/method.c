@@ -250,9 +250,7 @@ void method_caveats(report_t *report, const raw_t *raw)
 const char *method_busy_alert(arena_t *arena, const GPtrArray *studies, bool has_lab)
 {
     g_autofree char *names = texts_join(studies, ", ", ", ");
-    return arena_format(arena,
-                        "The machine was busy while these were timed: %s. Close other programs, "
-                        "and measure them again%s.",
+    return arena_format(arena, METHOD_BUSY "%s. Close other programs, and measure them again%s.",
                         names, has_lab ? " (`plab measure` needs `--again`)" : "");
 }
 

@@ -24,6 +24,7 @@ void method_counts(section_t *section, const measurement_t *measurement);
 void method_caveats(report_t *report, const raw_t *raw);
 
 /* The alert that names the studies in a report's `disturbed`. */
+#define METHOD_BUSY "The machine was busy while these were timed: "
 const char *method_busy_alert(arena_t *arena, const GPtrArray *studies, bool has_lab);
 
 /*

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/core/files.h"
-#include "tests/support/testing.h"
+#include "analysis/core/results.h"
+#include "tests/support/timed_runs.h"
 
 static const char *small_config(const char *more)
 {
@@ -175,6 +175,24 @@ static void damage_is_named_and_costs_only_its_study(void **state G_GNUC_UNUSED)
     assert_status(PLAB("report", "--only=trace", "--out", folder), 0);
 }
 
+static void a_later_command_does_not_repeat_that_the_machine_was_busy(void **state G_GNUC_UNUSED)
+{
+    const timed_run_t run = TIMED_RUN("compare", "--only=time", "true", "true");
+    timed_run_set(run, "compare", (const double[]){1.0, 2.0});
+    g_autoptr(json_t) measured =
+        json_read(path_in(run.folder, "raw/compare/" RAW_MEASURED), MIB, NULL);
+    for (members_t at = {.object = json_at(measured, "subjects")}; members_next(&at);)
+        json_object_set_new(json_at(at.value, "timed"), "load",
+                            json_pack("{s:i, s:f}", "cpus", 4, "others", 3.5));
+    g_autofree char *text = json_print(measured);
+    rewrite_raw(run.folder, "compare/" RAW_MEASURED, text);
+
+    const outcome_t later = PLAB("render", run.folder);
+    assert_status(later, 0);
+    assert_lacks(later.err, "busy");
+    assert_contains(read_text(run.folder, "report.md"), "busy while these were timed: compare");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +204,7 @@ int main(void)
         cmocka_unit_test(a_missing_tool_costs_only_its_sections),
         cmocka_unit_test(only_keeps_the_rest_and_render_needs_nothing_but_raw),
         cmocka_unit_test(damage_is_named_and_costs_only_its_study),
+        cmocka_unit_test(a_later_command_does_not_repeat_that_the_machine_was_busy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
