@@ -21,17 +21,13 @@ GBytes *autograder_zip(arena_t *arena, const lab_t *lab, const char *rubric_path
 {
     GArray *const entries = arena_array(arena, sizeof(zip_entry_t));
     g_autoptr(GPtrArray) names = lab_files(lab, FILES_FOR_GRADING, NULL, error);
-    if (!names)
-        return NULL;
-    EACH (
-        const char, own,
-        ARGS("configs/autograder/setup.sh", "configs/autograder/run_autograder", "source.tar.gz")) {
-        g_autofree char *path = home_path(own);
-        if (!add_file(arena, entries, arena_basename(arena, own), path,
-                      !g_str_has_suffix(own, ".gz"), error))
-            return NULL;
-    }
-    if (!add_file(arena, entries, "rubric.ini", rubric_path ? rubric_path : "/dev/null", false,
+    g_autofree char *setup = home_path("configs/autograder/setup.sh");
+    g_autofree char *script = home_path("configs/autograder/run_autograder");
+    g_autofree char *sources = home_path("source.tar.gz");
+    if (!names || !add_file(arena, entries, "setup.sh", setup, true, error) ||
+        !add_file(arena, entries, "run_autograder", script, true, error) ||
+        !add_file(arena, entries, "source.tar.gz", sources, false, error) ||
+        !add_file(arena, entries, "rubric.ini", rubric_path ? rubric_path : "/dev/null", false,
                   error))
         return NULL;
     if (lab->exercises->len > 0) /* the scripts look for it */

@@ -1,7 +1,7 @@
 /*
  * class.h: everybody whose work one run of `plab check` grades, and a person's marks for them.
  *
- * class_grade lists the download, grades each submission (submission.c) and flags what only shows
+ * class_grade grades each submission of an inbox (submission.c) and flags what only shows
  * side by side (similarity.c). marks_apply then adds what people gave. The rest writes it all out.
  * The inbox's arena owns all that is made here.
  */
@@ -164,8 +164,7 @@ bool marks_save_race(const table_t *ranking, const GArray *files, const char *pa
 
 /* The marking page (page.c) */
 
-/* Give the handin's grade the views that a person needs. `sheet` may be NULL. False if a copy
- * failed. */
+/* Give its grade the views that a person needs. `sheet` may be NULL. False if a copy failed. */
 bool page_add_views(const class_t *class, handin_t *handin, const found_t *sheet, GError **error);
 
 /* The mark's view, which is made of its text if it has none. It has a "fingerprint". */

@@ -17,7 +17,7 @@ typedef struct {
     /* Students, as a written file calls them; and by all else, folded, with NULL for two. */
     GHashTable *by_key;
     GHashTable *by_name;
-    GHashTable *claims; /* see claims_on */
+    GHashTable *claims; /* slot_of() to an array of claim_t */
     GHashTable *seen;   /* what a row says, to the first file that says it */
     bool is_alone;      /* there is one submission */
     guint strangers;    /* rows for students who are not here */
@@ -113,20 +113,19 @@ static void add_absent(applying_t *applying, const marks_row_t *row)
 
 /* What a row is for */
 
-/* Of claim_t: all for this answer, from the rows of any member of the student's group. */
-static GArray *claims_on(const applying_t *applying, const student_t *student, const mark_t *mark)
+/* The same for the members of a group. */
+static char *slot_of(const student_t *student, const mark_t *mark)
 {
-    char *const slot =
-        arena_format(applying->arena, "%s %s", mark->id, student->handin->submission);
-    if (!g_hash_table_contains(applying->claims, slot))
-        g_hash_table_insert(applying->claims, slot, arena_array(applying->arena, sizeof(claim_t)));
-    return g_hash_table_lookup(applying->claims, slot);
+    return g_strconcat(mark->id, " ", student->handin->submission, NULL);
 }
 
 static bool add_claim(const applying_t *applying, const mark_t *mark, claim_t claim, GError **error)
 {
     const marks_row_t *const row = claim.row;
-    GArray *const claims = claims_on(applying, row->student, mark);
+    char *const slot = arena_take(applying->arena, slot_of(row->student, mark));
+    if (!g_hash_table_contains(applying->claims, slot))
+        g_hash_table_insert(applying->claims, slot, arena_array(applying->arena, sizeof claim));
+    GArray *const claims = g_hash_table_lookup(applying->claims, slot);
     EACH (const claim_t, other, claims) {
         if (other->row->file == row->file && other->row->student == row->student &&
             !isnan(other->points) && !isnan(claim.points))
@@ -212,7 +211,7 @@ static void adjust(const applying_t *applying, marks_row_t *row)
     if (row->is_repeated)
         return;
     g_hash_table_insert(applying->seen, (char *)said, (void *)row->file);
-    add_comment(applying->class->arena, &student->adjustment, row->cells[COLUMN_COMMENT]);
+    add_comment(applying->arena, &student->adjustment, row->cells[COLUMN_COMMENT]);
     if (isnan(row->points))
         return;
     if (student->adjustment.is_awarded && applying->marks->file_count > 1)
@@ -251,7 +250,7 @@ static bool use_row(applying_t *applying, marks_row_t *row, GError **error)
 
 static const char *present_fingerprint(const applying_t *applying, mark_t *mark)
 {
-    return json_get_text(page_view(applying->class->arena, mark), "fingerprint");
+    return json_get_text(page_view(applying->arena, mark), "fingerprint");
 }
 
 /* A row that was typed by hand has no fingerprint, and is for the answer that it first met. */
@@ -288,7 +287,7 @@ typedef struct {
 static outcome_t decide(const applying_t *applying, student_t *student, mark_t *mark,
                         const GArray *claims)
 {
-    arena_t *const arena = applying->class->arena;
+    arena_t *const arena = applying->arena;
     int best = 0;
     EACH (const claim_t, claim, claims)
         best = isnan(claim->points) ? best : MAX(best, rank_of(claim, student));
@@ -383,7 +382,8 @@ static marks_row_t row_for(arena_t *arena, student_t *student, mark_t *mark, out
 
 static void settle(const applying_t *applying, student_t *student, mark_t *mark)
 {
-    const GArray *const claims = claims_on(applying, student, mark);
+    g_autofree char *slot = slot_of(student, mark);
+    const GArray *const claims = g_hash_table_lookup(applying->claims, slot);
     const outcome_t outcome = decide(applying, student, mark, claims);
     const char *const doubt = doubt_of(applying, mark, outcome);
     student->is_disputed |= outcome.dispute != NULL;
@@ -394,9 +394,9 @@ static void settle(const applying_t *applying, student_t *student, mark_t *mark)
     if (!handin_leads(student->handin) || mark->kind == MARK_CODE ||
         !(doubt || needs_person(student, mark)))
         return;
-    const marks_row_t row = row_for(applying->class->arena, student, mark, outcome);
+    const marks_row_t row = row_for(applying->arena, student, mark, outcome);
     g_array_append_val(applying->marks->sheet, row);
-    if (claims->len == 0)
+    if (!claims)
         g_array_append_val(applying->marks->missing, row);
     /* A member who was given other points than the group keeps a row. */
     EACH (const claim_t, claim, claims)
@@ -406,15 +406,12 @@ static void settle(const applying_t *applying, student_t *student, mark_t *mark)
 
 bool marks_apply(marks_t *marks, class_t *class, GError **error)
 {
-    g_autoptr(arena_t) arena = arena_new();
-    applying_t applying = {marks,
-                           class,
-                           arena,
-                           .by_key = arena_table(arena),
-                           .by_name = arena_table(arena),
-                           .claims = arena_table(arena),
-                           .seen = arena_table(arena),
-                           .is_alone = true};
+    arena_t *const arena = class->arena;
+    applying_t applying = {marks, class, arena, .is_alone = true};
+    applying.by_key = arena_table(arena);
+    applying.by_name = arena_table(arena);
+    applying.claims = arena_table(arena);
+    applying.seen = arena_table(arena);
     EACH (student_t, student, class->students) {
         index_student(&applying, student);
         applying.is_alone &= students_are_partners(student, class->students->pdata[0]);

@@ -1,6 +1,4 @@
-/* The commands that grade. A check lists the download, grades it, adds people's marks, and writes.
- */
-
+/* The commands that grade. A check lists a download, grades it, adds people's marks, and writes. */
 #include "analysis/class/class.h"
 #include "analysis/cli/cli.h"
 #include "analysis/core/writer.h"

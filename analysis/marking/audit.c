@@ -9,7 +9,8 @@
 
 #define TABLE_BYTES_LIMIT (32 * MIB)
 enum {
-    LONGEST_RESAVE = 4, /* times as long as it was written: quotes and more digits add less */
+    LONGEST_RESAVE = 4,      /* times as long as it was written: quotes and more digits add less */
+    DIFFERENCE_LIMIT = 1000, /* that are named in a table; any more are counted */
     NAMED_GAP_LIMIT = 12,
 };
 

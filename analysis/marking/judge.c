@@ -63,11 +63,11 @@ static void add_mark(const marker_t *marker, const fact_t *fact, mark_kind_t kin
 {
     arena_t *const arena = marker->grade->arena;
     const lab_cell_t *const cell = fact->cell;
-    const mark_t mark = {kind,
-                         cell,
-                         fact->answer->question->id,
-                         cell->id,
-                         cell->name,
+    const mark_t mark = {.kind = kind,
+                         .cell = cell,
+                         .part = fact->answer->question->id,
+                         .id = cell->id,
+                         .name = cell->name,
                          .verdict = ruling.verdict,
                          .points = points_of(fact),
                          .detail = detail_of(marker, fact->typed, ruling),

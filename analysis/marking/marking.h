@@ -5,10 +5,7 @@
 #include "analysis/marking/grade.h"
 #include "analysis/report/report.h"
 
-enum {
-    RESULTS_FOLDER_LIMIT = 4, /* of one student */
-    DIFFERENCE_LIMIT = 1000,  /* that are named in a table; any more are counted */
-};
+enum { RESULTS_FOLDER_LIMIT = 4 }; /* of one student */
 
 typedef struct {
     const lab_t *lab; /* it must outlive every grade */
