@@ -249,7 +249,7 @@ static const runner_t *baseline_of(const session_t *session, const runner_t *run
 
 static GArray *elapsed_so_far(const runner_t *runner)
 {
-    return json_numbers(json_at(json_at(runner->timed, "rounds"), "elapsed_s"));
+    return json_numbers(json_at(runner->timed, "rounds", "elapsed_s"));
 }
 
 static bool is_tight(const session_t *session)
