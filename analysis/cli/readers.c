@@ -1,7 +1,7 @@
 /* The commands that measure nothing: they read other tools' output, or calculate. */
 #include "analysis/cli/cli.h"
+#include "analysis/metrics/counters.h"
 #include "analysis/metrics/formulas.h"
-#include "analysis/metrics/perf_counts.h"
 #include "analysis/program/program.h"
 #include "analysis/report/writers.h"
 

@@ -342,7 +342,7 @@ const GPtrArray *heats_load(const raw_t *raw)
 json_t *race_attempts(const char *results_dir)
 {
     g_autoptr(raw_t) raw = raw_open(results_dir, "race", NULL);
-    const json_t *const notes = raw && raw_upgrade(raw, NULL) ? measured_notes(raw) : NULL;
+    const json_t *const notes = raw && raw_upgrade(raw) ? measured_notes(raw) : NULL;
     json_t *const attempts = json_array();
     json_array_extend(attempts, json_at(notes, "attempts"));
     const bool is_few = notes && json_array_size(json_at(notes, "entries")) < ATTEMPT_LIMIT / 10;

@@ -91,7 +91,7 @@ static void present_profile(const program_t *program)
     table_t *const table = add_table(program, "profile");
     EACH (const timed_command_t, run, program->runs) {
         const raw_t *const raw = run->measurement->raw;
-        const profile_t *const profile = profile_sampled(raw, run->subject, NULL, raw_error(raw));
+        const profile_t *const profile = profile_sampled(raw, run->subject, NULL);
         EACH (const profile_row_t, row, profile ? profile->rows[BY_FUNCTION] : NULL) {
             if (row_index == PROFILE_ROW_LIMIT)
                 break;

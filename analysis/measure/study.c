@@ -52,9 +52,8 @@ static void label_rows(table_t *table, const raw_t *raw)
 static bool render_measured(const study_t *study, const raw_t *raw, report_t *report,
                             report_mark_t start, GError **error)
 {
-    if (!raw_upgrade(raw, error))
-        return false;
-    study->present(raw, report);
+    if (raw_upgrade(raw))
+        study->present(raw, report);
     if (*raw->damage)
         return fail_from(error, *raw->damage);
     for (guint i = start.sections; i < report->sections->len; i++)

@@ -133,46 +133,38 @@ static dvfs_row_t row_from(dvfs_point_t point, double tolerance_pct)
     return row;
 }
 
-/* Fills two arrays as long as `rows`. Gives how many rows count, or 0 if fewer than `needed`. */
-static size_t gather(const dvfs_row_t *rows, size_t count, measure_t measure, size_t needed,
-                     double *ghz, double *values)
+typedef struct {
+    double *ghz;
+    double *values;
+    size_t count;
+} columns_t;
+
+/* Of the rows that count; empty if those are fewer than `needed`. */
+static columns_t gather(arena_t *arena, const rows_t *rows, measure_t measure, size_t needed)
 {
-    size_t used = 0;
-    for (size_t i = 0; i < count; i++) {
-        ghz[used] = rows[i].ghz;
-        values[used] = measured(&rows[i], measure);
-        if (!isnan(values[used]))
-            used++;
+    columns_t columns = {ARENA_NEW(arena, double, rows->count),
+                         ARENA_NEW(arena, double, rows->count), 0};
+    EACH (const dvfs_row_t, row, rows) {
+        if (isnan(measured(row, measure)))
+            continue;
+        columns.ghz[columns.count] = row->ghz;
+        columns.values[columns.count++] = measured(row, measure);
     }
-    return used >= needed ? used : 0;
-}
-
-static time_law_t fit_time(const dvfs_row_t *rows, size_t count, size_t needed)
-{
-    g_autofree double *ghz = g_new(double, count);
-    g_autofree double *time_s = g_new(double, count);
-    return dvfs_fit_time(ghz, time_s, gather(rows, count, TIME, needed, ghz, time_s));
-}
-
-static power_law_t fit_power(const dvfs_row_t *rows, size_t count)
-{
-    g_autofree double *ghz = g_new(double, count);
-    g_autofree double *power_w = g_new(double, count);
-    return dvfs_fit_power(ghz, power_w, gather(rows, count, POWER, FIT_POINTS, ghz, power_w));
+    return columns.count >= needed ? columns : (columns_t){0};
 }
 
 /*
  * The ends of a range are where turbo or a cap takes over. Where nobody measured the clock, the
  * time shows it: the inner points' law says which clock takes that long.
  */
-static void question_ends(dvfs_row_t *rows, size_t count, double tolerance_pct)
+static void question_ends(arena_t *arena, dvfs_row_t *rows, size_t count, double tolerance_pct)
 {
     if (count < WITNESS_POINTS + 2)
         return;
-    const time_law_t law = fit_time(rows + 1, count - 2, WITNESS_POINTS);
-    dvfs_row_t *const ends[] = {&rows[0], &rows[count - 1]};
-    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
-        dvfs_row_t *const row = ends[i];
+    const columns_t inner = gather(arena, FIRST_ROWS(rows + 1, count - 2), TIME, WITNESS_POINTS);
+    const time_law_t law = dvfs_fit_time(inner.ghz, inner.values, inner.count);
+    for (size_t end = 0; end < count; end += count - 1) {
+        dvfs_row_t *const row = &rows[end];
         const double time_miss = error_pct(dvfs_time_s(law, row->ghz), row->point.time_s);
         const double clock_miss = error_pct(dvfs_implied_ghz(law, row->point.time_s), row->ghz);
         if (row->status == DVFS_OK && isnan(row->point.achieved_mhz) &&
@@ -182,11 +174,11 @@ static void question_ends(dvfs_row_t *rows, size_t count, double tolerance_pct)
     }
 }
 
-static const dvfs_row_t *least(const dvfs_analysis_t *analysis, measure_t measure)
+static const dvfs_row_t *least(const GArray *rows, measure_t measure)
 {
     const dvfs_row_t *best = NULL;
     size_t candidates = 0;
-    EACH (const dvfs_row_t, row, FIRST_ROWS(analysis->rows, analysis->count)) {
+    EACH (const dvfs_row_t, row, rows) {
         if (isnan(measured(row, measure)))
             continue;
         if (candidates++ == 0 || measured(row, measure) < measured(best, measure))
@@ -195,34 +187,32 @@ static const dvfs_row_t *least(const dvfs_analysis_t *analysis, measure_t measur
     return candidates >= 2 ? best : NULL;
 }
 
-dvfs_analysis_t dvfs_analyse(const dvfs_point_t *points, size_t count, double tolerance_pct)
+dvfs_analysis_t dvfs_analyse(arena_t *arena, const dvfs_point_t *points, size_t count,
+                             double tolerance_pct)
 {
-    GArray *const rows = g_array_new(false, false, sizeof(dvfs_row_t));
+    GArray *const rows = arena_array(arena, sizeof(dvfs_row_t));
     for (size_t i = 0; i < count; i++) {
         const dvfs_row_t row = row_from(points[i], tolerance_pct);
         if (!isnan(row.ghz))
             g_array_append_val(rows, row);
     }
     SORT_BY(rows, dvfs_row_t, ghz, SORT_RISING);
-    dvfs_analysis_t analysis = {.count = rows->len};
-    analysis.rows = (dvfs_row_t *)(void *)g_array_free(rows, false);
+    dvfs_row_t *const first = (dvfs_row_t *)rows->data;
+    question_ends(arena, first, rows->len, tolerance_pct);
 
-    question_ends(analysis.rows, analysis.count, tolerance_pct);
-    EACH (const dvfs_row_t, row, FIRST_ROWS(analysis.rows, analysis.count)) {
+    const columns_t times = gather(arena, FIRST_ROWS(first, rows->len), TIME, FIT_POINTS);
+    const columns_t powers = gather(arena, FIRST_ROWS(first, rows->len), POWER, FIT_POINTS);
+    dvfs_analysis_t analysis = {.rows = rows,
+                                .time = dvfs_fit_time(times.ghz, times.values, times.count),
+                                .power = dvfs_fit_power(powers.ghz, powers.values, powers.count),
+                                .least_energy = least(rows, ENERGY),
+                                .least_energy_delay = least(rows, ENERGY_DELAY)};
+    EACH (const dvfs_row_t, row, rows) {
         analysis.flagged += row->status != DVFS_OK;
         if (!isnan(measured(row, TIME))) {
             analysis.lowest = analysis.lowest ? analysis.lowest : row;
             analysis.highest = row;
         }
     }
-    analysis.time = fit_time(analysis.rows, analysis.count, FIT_POINTS);
-    analysis.power = fit_power(analysis.rows, analysis.count);
-    analysis.least_energy = least(&analysis, ENERGY);
-    analysis.least_energy_delay = least(&analysis, ENERGY_DELAY);
     return analysis;
-}
-
-void dvfs_analysis_clear(dvfs_analysis_t *analysis)
-{
-    g_clear_pointer(&analysis->rows, g_free);
 }

@@ -70,8 +70,7 @@ typedef struct {
 } dvfs_row_t;
 
 typedef struct {
-    dvfs_row_t *rows; /* by rising clock; points with no clock at all are dropped */
-    size_t count;
+    GArray *rows; /* of dvfs_row_t, by rising clock; points with no clock at all are dropped */
     size_t flagged;
 
     /* From the DVFS_OK rows alone. A row is NULL if there is none to choose. */
@@ -84,6 +83,5 @@ typedef struct {
 } dvfs_analysis_t;
 
 /* Which points of a sweep count, the laws that fit them, and the best clocks. */
-dvfs_analysis_t dvfs_analyse(const dvfs_point_t *points, size_t count, double tolerance_pct);
-void dvfs_analysis_clear(dvfs_analysis_t *analysis);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dvfs_analysis_t, dvfs_analysis_clear)
+dvfs_analysis_t dvfs_analyse(arena_t *arena, const dvfs_point_t *points, size_t count,
+                             double tolerance_pct);

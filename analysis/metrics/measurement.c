@@ -1,48 +1,39 @@
 #include "analysis/metrics/measurement.h"
 
+#include "analysis/metrics/counters.h"
 #include "analysis/metrics/formulas.h"
-#include "analysis/metrics/perf_counts.h"
-#include "analysis/metrics/rounds.h"
 
-/* Gives `parsed` back. If that is NULL, the parser's error is made to name the file. */
-static void *from_file(const raw_t *raw, const char *file, void *parsed, GError **error)
+typedef void *parser_t(arena_t *arena, char *text, GError **error);
+
+static void *load(const raw_t *raw, const char *name, const char *ending, parser_t *parse)
 {
+    const char *const file = arena_format(raw->arena, "%s%s", name, ending);
+    GError **const error = raw_error(raw);
+    g_autofree char *text = raw_text(raw, file, error);
+    if (!text)
+        return NULL;
+    void *const parsed = parse(raw->arena, text, error);
     return parsed ? parsed : null_at(error, "%s/raw/%s/%s: ", raw->results_dir, raw->study, file);
 }
 
-callgrind_t *callgrind_load(const raw_t *raw, const char *name, GError **error)
+callgrind_t *callgrind_load(const raw_t *raw, const char *name)
 {
-    const char *const file = arena_format(raw->arena, "%s.callgrind", name);
-    g_autofree char *text = raw_text(raw, file, error);
-    return text ? from_file(raw, file, callgrind_parse(raw->arena, text, error), error) : NULL;
+    return load(raw, name, ".callgrind", (parser_t *)callgrind_parse);
 }
 
-static disassembly_t *objdump_load(const raw_t *raw, const char *name, GError **error)
+gprof_t *gprof_load(const raw_t *raw, const char *name)
 {
-    const char *const file = arena_format(raw->arena, "%s.objdump", name);
-    g_autofree char *text = raw_text(raw, file, error);
-    return text ? from_file(raw, file, objdump_parse(raw->arena, text, error), error) : NULL;
+    return load(raw, name, ".gprof", (parser_t *)gprof_parse);
 }
 
-gprof_t *gprof_load(const raw_t *raw, const char *name, GError **error)
+massif_t *massif_load(const raw_t *raw, const char *name)
 {
-    const char *const file = arena_format(raw->arena, "%s.gprof", name);
-    g_autofree char *text = raw_text(raw, file, error);
-    return text ? from_file(raw, file, gprof_parse(raw->arena, text, error), error) : NULL;
+    return load(raw, name, ".massif", (parser_t *)massif_parse);
 }
 
-massif_t *massif_load(const raw_t *raw, const char *name, GError **error)
+memcheck_t *memcheck_load(const raw_t *raw, const char *name)
 {
-    const char *const file = arena_format(raw->arena, "%s.massif", name);
-    g_autofree char *text = raw_text(raw, file, error);
-    return text ? from_file(raw, file, massif_parse(raw->arena, text, error), error) : NULL;
-}
-
-memcheck_t *memcheck_load(const raw_t *raw, const char *name, GError **error)
-{
-    const char *const file = arena_format(raw->arena, "%s.memcheck.xml", name);
-    g_autofree char *text = raw_text(raw, file, error);
-    return text ? from_file(raw, file, memcheck_parse(raw->arena, text, error), error) : NULL;
+    return load(raw, name, ".memcheck.xml", (parser_t *)memcheck_parse);
 }
 
 #define SIMULATED_KINDS                                                                            \
@@ -107,10 +98,10 @@ figure_t measurement_ratio(const measurement_t *over, const measurement_t *under
 
 double measurement_clock_cycles(const measurement_t *measurement)
 {
-    return round(
-        series_median(series_product(measurement->raw, measurement_series(measurement, "cpu_s"),
-                                     measurement_series(measurement, "clock_hz")))
-            .value);
+    const series_t cycles =
+        series_product(measurement->raw, measurement_series(measurement, "cpu_s"),
+                       measurement_series(measurement, "clock_hz"));
+    return round(series_median(cycles).value);
 }
 
 bool measurement_wanted(const measurement_t *measurement, count_kind_t kind)
@@ -160,27 +151,21 @@ static void set_hardware(measurement_t *measurement, const char *part, count_kin
                is_clock ? SOURCE_TIMED : SOURCE_HARDWARE);
 }
 
-static bool load_hardware(measurement_t *measurement, const char *name, GError **error)
+static void load_hardware(measurement_t *measurement)
 {
-    measurement->has_hardware =
-        json_at(measurement->entry, "papi") || json_at(measurement->entry, "perf");
+    const json_t *const perf = json_at(measurement->entry, "perf");
+    measurement->has_hardware = perf || json_at(measurement->entry, "papi");
+    const counts_t by_perf =
+        perf ? perf_load(measurement->raw, measurement->name, &measurement->family)
+             : counts_unknown();
     for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
         const char *const event = measurement_papi_event(measurement, kind);
         if (*event)
             set_hardware(measurement, "papi", kind,
                          rounds_event(measurement_output(measurement, "papi"), event) /
                              (kind == COUNT_TASK_CLOCK_S ? 1e9 : 1.0));
+        set_hardware(measurement, "perf", kind, by_perf.value[kind]);
     }
-    if (!json_at(measurement->entry, "perf"))
-        return true;
-    counts_t counts;
-    g_autofree char *family = perf_load(measurement->raw, name, &counts, error);
-    if (!family)
-        return false;
-    g_strlcpy(measurement->family, family, sizeof measurement->family);
-    for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++)
-        set_hardware(measurement, "perf", kind, counts.value[kind]);
-    return true;
 }
 
 static double traced_instructions(const measurement_t *measurement)
@@ -189,26 +174,24 @@ static double traced_instructions(const measurement_t *measurement)
                  json_get_number(measurement->entry, "tracer", "instructions"));
 }
 
-static bool load_simulated(measurement_t *measurement, const char *name, GError **error)
+static void load_simulated(measurement_t *measurement)
 {
     const raw_t *const raw = measurement->raw;
     counts_set(&measurement->simulated, COUNT_INSTRUCTIONS, traced_instructions(measurement),
                SOURCE_COUNTED);
-    if (!json_at(measurement->entry, "callgrind"))
-        return true;
-    measurement->callgrind = callgrind_load(raw, name, error);
+    if (json_at(measurement->entry, "callgrind"))
+        measurement->callgrind = callgrind_load(raw, measurement->name);
     if (!measurement->callgrind)
-        return false;
-    g_autofree char *code = g_strconcat(name, ".objdump", NULL);
-    if (raw_has(raw, code) && !(measurement->disassembly = objdump_load(raw, name, error)))
-        return false;
+        return;
+    if (raw_has(raw, arena_format(raw->arena, "%s.objdump", measurement->name)))
+        measurement->disassembly =
+            load(raw, measurement->name, ".objdump", (parser_t *)objdump_parse);
 
     const counts_t counts = counts_of(measurement->callgrind, measurement->disassembly, NULL);
     const double scale = scale_of(measurement, "callgrind");
     for (count_kind_t kind = 0; kind < COUNT_KINDS; kind++)
         counts_set(&measurement->simulated, kind, round(scale * counts.value[kind]),
                    SIMULATED_KINDS & COUNT_BIT(kind) ? SOURCE_SIMULATED : SOURCE_COUNTED);
-    return true;
 }
 
 /* gprof prints seconds to two places, which at a fast rate is many samples. Shares are finer. */
@@ -222,20 +205,18 @@ static void refine_seconds(gprof_t *profile, double samples, double rate_hz)
     }
 }
 
-static bool load_profile(measurement_t *measurement, const char *name, GError **error)
+static void load_profile(measurement_t *measurement)
 {
     const json_t *const part = json_at(measurement->entry, "gprof");
     measurement->profiled_cpu_s = json_get_number(part, "cpu_s");
-    if (!part)
-        return true;
-    gprof_t *const profile = measurement->gprof = gprof_load(measurement->raw, name, error);
-    if (!profile)
-        return false;
+    measurement->gprof = part ? gprof_load(measurement->raw, measurement->name) : NULL;
+    if (!measurement->gprof)
+        return;
     if (json_get_number(part, "rate_hz") > 0.0)
-        refine_seconds(profile, json_get_number(part, "samples"), json_get_number(part, "rate_hz"));
-    EACH (gprof_function_t, row, profile->functions)
+        refine_seconds(measurement->gprof, json_get_number(part, "samples"),
+                       json_get_number(part, "rate_hz"));
+    EACH (gprof_function_t, row, measurement->gprof->functions)
         row->calls = json_get_flag(part, "calls_wrapped") ? NAN : row->calls;
-    return true;
 }
 
 static void choose_counts(measurement_t *measurement)
@@ -255,30 +236,22 @@ static void choose_counts(measurement_t *measurement)
     }
 }
 
-static measurement_t *unknown(const raw_t *raw)
-{
-    return ARENA_MAKE(raw->arena, measurement_t, .raw = raw, .counts = counts_unknown(),
-                      .hardware = counts_unknown(), .simulated = counts_unknown());
-}
-
 const measurement_t *measurement_of(const raw_t *raw, const char *name_format, ...)
 {
     va_list arguments;
     va_start(arguments, name_format);
-    g_autofree char *name = g_strdup_vprintf(name_format, arguments);
+    const char *const name = arena_vformat(raw->arena, name_format, arguments);
     va_end(arguments);
 
-    GError **const error = raw_error(raw);
-    measurement_t *const measurement = unknown(raw);
-    measurement->entry = json_at(raw->measured, "subjects", name);
-    const bool is_loaded = json_is_object(measurement->entry)
-                               ? load_hardware(measurement, name, error) &&
-                                     load_simulated(measurement, name, error) &&
-                                     load_profile(measurement, name, error)
-                               : fail_input(error, "%s/raw/%s has no measurement of %s",
-                                            raw->results_dir, raw->study, name);
-    if (!is_loaded)
-        return unknown(raw);
+    measurement_t *const measurement =
+        ARENA_MAKE(raw->arena, measurement_t, raw, name, json_at(raw->measured, "subjects", name),
+                   counts_unknown(), counts_unknown(), counts_unknown(), .family = "");
+    if (!measured_has(raw, name))
+        set_input_error(raw_error(raw), "%s/raw/%s has no measurement of %s", raw->results_dir,
+                        raw->study, name);
+    load_hardware(measurement);
+    load_simulated(measurement);
+    load_profile(measurement);
     choose_counts(measurement);
     return measurement;
 }

@@ -26,13 +26,14 @@
 
 typedef struct {
     const raw_t *raw;
+    const char *name;
     const json_t *entry;
 
     counts_t counts;    /* each wanted kind by its route; all others unknown */
     counts_t hardware;  /* all that PAPI and perf gave */
     counts_t simulated; /* all that callgrind gave, or else the tracer */
     bool has_hardware;
-    char family[32]; /* of perf's events; "" without perf */
+    const char *family; /* of perf's events; "" without perf */
 
     /* The tools' own numbers, not scaled; NULL where that tool did not run. */
     callgrind_t *callgrind;
@@ -85,8 +86,11 @@ bool measured_has(const raw_t *raw, const char *subject);
 /* What the study's plan put under "notes"; may be NULL. */
 const json_t *measured_notes(const raw_t *raw);
 
-/* A tool's file in raw/, parsed, by its subject's name. The study owns each result. */
-callgrind_t *callgrind_load(const raw_t *raw, const char *name, GError **error);
-gprof_t *gprof_load(const raw_t *raw, const char *name, GError **error);
-massif_t *massif_load(const raw_t *raw, const char *name, GError **error);
-memcheck_t *memcheck_load(const raw_t *raw, const char *name, GError **error);
+/*
+ * A tool's file in raw/, parsed, by its subject's name. The study owns each result. After an error,
+ * which goes to raw_error, it is NULL.
+ */
+callgrind_t *callgrind_load(const raw_t *raw, const char *name);
+gprof_t *gprof_load(const raw_t *raw, const char *name);
+massif_t *massif_load(const raw_t *raw, const char *name);
+memcheck_t *memcheck_load(const raw_t *raw, const char *name);

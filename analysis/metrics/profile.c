@@ -57,20 +57,13 @@ estimate_t profile_pct(const profile_t *profile, double cost)
     return (estimate_t){100.0 * share, 100.0 * interval.low, 100.0 * interval.high};
 }
 
-static void set_shares(const profile_t *profile, profile_row_t *row)
-{
-    row->self_pct = profile_pct(profile, row->self);
-    row->inclusive_pct = profile_pct(profile, row->inclusive);
-}
-
 static profile_row_t *row_new(const profile_t *profile, profile_grouping_t grouping, place_t place,
                               double self, double inclusive)
 {
-    profile_row_t *const row =
-        ARENA_MAKE(profile->arena, profile_row_t, grouping, place, self, inclusive, .calls = NAN,
-                   .samples = NAN, .executed = unknown_counts);
-    set_shares(profile, row);
-    return row;
+    return ARENA_MAKE(profile->arena, profile_row_t, grouping, place, self, inclusive, .calls = NAN,
+                      .samples = NAN, .executed = unknown_counts,
+                      .self_pct = profile_pct(profile, self),
+                      .inclusive_pct = profile_pct(profile, inclusive));
 }
 
 /* For the tools that have added their costs up by function already. */
@@ -160,8 +153,10 @@ static void add_up(profile_t *profile, profile_grouping_t grouping)
             row->inclusive += stack->seconds;
         }
     }
-    EACH (profile_row_t, row, rows)
-        set_shares(profile, row);
+    EACH (profile_row_t, row, rows) {
+        row->self_pct = profile_pct(profile, row->self);
+        row->inclusive_pct = profile_pct(profile, row->inclusive);
+    }
     SORT_BY(rows, profile_row_t, inclusive, SORT_FALLING);
     if (grouping < BY_HOLDER)
         SORT_BY(rows, profile_row_t, self, SORT_FALLING);
@@ -259,43 +254,39 @@ executed_t profile_executed(const profile_t *profile, profile_grouping_t groupin
     return row && !isnan(row->executed.instructions) ? row->executed : no_counts(profile);
 }
 
-static const recording_t *load(const raw_t *raw, const char *file, GError **error)
+static const recording_t *load(const raw_t *raw, const char *file)
 {
-    g_autofree char *text = raw_text(raw, file, error);
-    if (!text)
-        return NULL;
+    g_autofree char *text = raw_text(raw, file, raw_error(raw));
     g_autoptr(GError) cause = NULL;
-    g_autoptr(json_t) json = json_parse(text, &cause);
+    g_autoptr(json_t) json = text ? json_parse(text, &cause) : NULL;
     const recording_t *const recording = json ? recording_read(raw->arena, json, &cause) : NULL;
-    if (!recording)
-        return null_input(error, "%s/raw/%s/%s: %s; measure it again", raw->results_dir, raw->study,
-                          file, cause->message);
+    if (cause)
+        set_input_error(raw_error(raw), "%s/raw/%s/%s: %s; measure it again", raw->results_dir,
+                        raw->study, file, cause->message);
     return recording;
 }
 
-const profile_t *profile_sampled(const raw_t *raw, const char *name, const callgrind_t *callgrind,
-                                 GError **error)
+const profile_t *profile_sampled(const raw_t *raw, const char *name, const callgrind_t *callgrind)
 {
     const char *const places = arena_format(raw->arena, "%s" PLACES_SUFFIX, name);
     const recording_t *const recording =
-        load(raw, arena_format(raw->arena, "%s" RECORDING_SUFFIX, name), error);
+        load(raw, arena_format(raw->arena, "%s" RECORDING_SUFFIX, name));
     if (!recording)
         return NULL;
     profile_t *const profile = profile_of_recording(raw->arena, recording);
     if (!callgrind || callgrind->sites->len == 0 || !raw_has(raw, places))
         return profile;
-    const recording_t *const names = load(raw, places, error);
-    if (!names)
-        return NULL;
-    profile_add_counts(profile, names, callgrind);
-    return profile;
+    const recording_t *const names = load(raw, places);
+    if (names)
+        profile_add_counts(profile, names, callgrind);
+    return names ? profile : NULL;
 }
 
 const profile_t *profile_if_sampled(const raw_t *raw, const char *name,
                                     const callgrind_t *callgrind)
 {
     const bool was_sampled = raw_has(raw, arena_format(raw->arena, "%s" RECORDING_SUFFIX, name));
-    return was_sampled ? profile_sampled(raw, name, callgrind, raw_error(raw)) : NULL;
+    return was_sampled ? profile_sampled(raw, name, callgrind) : NULL;
 }
 
 const profile_row_t *profile_find(const profile_t *profile, profile_grouping_t grouping,

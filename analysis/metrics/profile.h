@@ -78,12 +78,10 @@ void profile_add_counts(profile_t *profile, const recording_t *names, const call
 
 /*
  * The profile of the subject of this name, which the study owns. If `callgrind` is not NULL and its
- * instructions were named, the profile has its counts too.
+ * instructions were named, the profile has its counts too. NULL after an error, which goes to
+ * raw_error; for the second, a subject that was not sampled is none.
  */
-const profile_t *profile_sampled(const raw_t *raw, const char *name, const callgrind_t *callgrind,
-                                 GError **error);
-
-/* The same; NULL also if it was not sampled. An error goes to raw_error. */
+const profile_t *profile_sampled(const raw_t *raw, const char *name, const callgrind_t *callgrind);
 const profile_t *profile_if_sampled(const raw_t *raw, const char *name,
                                     const callgrind_t *callgrind);
 

@@ -199,14 +199,14 @@ static void upgrade_format2(const raw_t *raw)
         move_race(raw);
 }
 
-bool raw_upgrade(const raw_t *raw, GError **error)
+bool raw_upgrade(const raw_t *raw)
 {
     const double format = json_get_number(raw->record, "format_version");
     if (isnan(format))
         upgrade_format1(raw);
     if (!(format > 2))
         upgrade_format2(raw);
-    return !*raw->damage || fail_from(error, *raw->damage);
+    return !*raw->damage;
 }
 
 static const struct {

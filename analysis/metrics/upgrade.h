@@ -8,8 +8,9 @@
 
 #include "analysis/core/results.h"
 
-/* Bring raw->measured to today's layout. Call it once, after raw_open. */
-bool raw_upgrade(const raw_t *raw, GError **error);
+/* Bring raw->measured to today's layout. Call it once, after raw_open.
+ * False if it found damage, which goes to raw_error. */
+bool raw_upgrade(const raw_t *raw);
 
 /* Its first step: fill raw->measured from the files that each study had for itself in format 1. */
 void upgrade_format1(const raw_t *raw);

@@ -347,11 +347,11 @@ static void present(const raw_t *raw, report_t *report)
     program.sampled =
         profile_if_sampled(raw, PROGRAM_FILES, is_same_run ? program.callgrind : NULL);
     if (has_part(&program, "heap") && !*run_problem(&program, "massif"))
-        program.massif = massif_load(raw, PROGRAM_FILES, raw_error(raw));
+        program.massif = massif_load(raw, PROGRAM_FILES);
     if (has_part(&program, "errors") && !*run_problem(&program, "memcheck"))
-        program.memcheck = memcheck_load(raw, PROGRAM_FILES, raw_error(raw));
+        program.memcheck = memcheck_load(raw, PROGRAM_FILES);
     if (program.is_pg && !*run_problem(&program, "gprof"))
-        program.gprof = gprof_load(raw, PROGRAM_FILES, raw_error(raw));
+        program.gprof = gprof_load(raw, PROGRAM_FILES);
     if (!*raw->damage)
         present_sections(&program, report);
 }

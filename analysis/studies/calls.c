@@ -49,7 +49,7 @@ static void plan(plan_t *plan)
 static double add_cache_row(table_t *table, const raw_t *raw, const char *dataset, size_t order)
 {
     const char *const name = phrase("%s-%s", dataset, orders[order].name);
-    const callgrind_t *const profile = callgrind_load(raw, name, raw_error(raw));
+    const callgrind_t *const profile = callgrind_load(raw, name);
     const callgrind_function_t *const function =
         profile ? callgrind_find(profile, orders[order].function) : NULL;
     if (!function)
@@ -148,7 +148,7 @@ static double bytes_held_by(const massif_t *profile, const char *function)
 
 static void present_heap(const raw_t *raw, report_t *report, const char *dataset)
 {
-    const massif_t *const profile = massif_load(raw, "heap", raw_error(raw));
+    const massif_t *const profile = massif_load(raw, "heap");
     const json_t *const workload = raw_workload(raw, dataset);
     const double inputs = json_get_number(workload, "inputs");
     const double outputs = json_get_number(workload, "outputs");
@@ -191,7 +191,7 @@ static void present(const raw_t *raw, report_t *report)
     const char *const dataset = config_text(raw->config, "calls", "dataset");
     present_cache(raw, report);
     present_heap(raw, report, dataset);
-    const callgrind_t *const profile = callgrind_load(raw, "calls", raw_error(raw));
+    const callgrind_t *const profile = callgrind_load(raw, "calls");
     if (!profile)
         return;
     const bool is_real = strcmp(json_get_text(raw_workload(raw, dataset), "data"), "real") == 0;

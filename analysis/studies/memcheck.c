@@ -39,7 +39,7 @@ static void present(const raw_t *raw, report_t *report)
     size_t faulty_rows = 0;
     size_t found = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
-        const memcheck_t *const log = memcheck_load(raw, programs[i].name, raw_error(raw));
+        const memcheck_t *const log = memcheck_load(raw, programs[i].name);
         if (!log || !log->is_complete) {
             raw_fail(raw, "memcheck's log of %s is cut short", programs[i].name);
             return;

@@ -123,9 +123,9 @@ static void explain_flag(section_t *section, const dvfs_analysis_t *analysis, dv
                          const char *reason)
 {
     g_autoptr(GString) clocks = g_string_new(NULL);
-    for (size_t i = 0; i < analysis->count; i++) {
-        if (analysis->rows[i].status == status)
-            list_append(clocks, ", ", "%s", MHZ(&analysis->rows[i]));
+    EACH (const dvfs_row_t, row, analysis->rows) {
+        if (row->status == status)
+            list_append(clocks, ", ", "%s", MHZ(row));
     }
     if (clocks->len)
         section_warning(section, "Left out of the fits and answers: %s MHz. %s", clocks->str,
@@ -158,7 +158,7 @@ static table_t *tabulate_points(report_t *report, const dvfs_sweep_t *sweep,
                                 const dvfs_analysis_t *analysis)
 {
     table_t *const table = report_add_table(report, "dvfs");
-    EACH (const dvfs_row_t, row, FIRST_ROWS(analysis->rows, analysis->count)) {
+    EACH (const dvfs_row_t, row, analysis->rows) {
         const dvfs_point_t *const point = &row->point;
         const bool is_fitted = row->status == DVFS_OK && !(sweep->source & SOURCE_MODELLED);
         const double fit_time_s = is_fitted ? dvfs_time_s(analysis->time, row->ghz) : NAN;
@@ -216,14 +216,15 @@ section_t *dvfs_present(report_t *report, const dvfs_sweep_t *sweep)
     const double tolerance_pct =
         sweep->tolerance_pct > 0.0 ? sweep->tolerance_pct : usual_tolerance_pct;
     const bool is_modelled = sweep->source & SOURCE_MODELLED;
-    g_auto(dvfs_analysis_t) analysis = dvfs_analyse(sweep->points, sweep->count, tolerance_pct);
+    const dvfs_analysis_t analysis =
+        dvfs_analyse(report->arena, sweep->points, sweep->count, tolerance_pct);
     const table_t *const table = tabulate_points(report, sweep, &analysis);
     tabulate_fits(report, sweep->source, &analysis);
 
     section_t *const section = report_section(report, "W10", "Clock rate");
     if (sweep->method)
         section_text(section, "%s", sweep->method);
-    if (analysis.count > 0)
+    if (analysis.rows->len > 0)
         section_table(section, table);
     explain_flags(section, &analysis, tolerance_pct);
     answer(section, &analysis, is_modelled);

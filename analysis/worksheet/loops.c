@@ -35,7 +35,7 @@ static const char *describe_phase(const profile_t *profile, const char *phase)
 static void present(const raw_t *raw, report_t *report)
 {
     const callgrind_t *const counts = measurement_of(raw, SUBJECT)->callgrind;
-    const profile_t *const profile = profile_sampled(raw, SUBJECT, counts, raw_error(raw));
+    const profile_t *const profile = profile_sampled(raw, SUBJECT, counts);
     if (!profile)
         return;
 

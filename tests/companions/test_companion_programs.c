@@ -1,5 +1,5 @@
 /* The workloads compute what they claim, and refuse a bad command line. */
-#include "analysis/metrics/rounds.h"
+#include "analysis/metrics/counters.h"
 #include "tests/support/testing.h"
 
 static double checksum_of(outcome_t outcome)

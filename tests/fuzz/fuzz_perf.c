@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdint.h>
 
-#include "analysis/metrics/perf_counts.h"
+#include "analysis/metrics/counters.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "analysis/metrics/rounds.h"
+#include "analysis/metrics/counters.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

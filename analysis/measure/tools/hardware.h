@@ -3,7 +3,7 @@
 
 #include "analysis/measure/measure.h"
 #include "analysis/measure/tools/doctor.h"
-#include "analysis/metrics/perf_counts.h"
+#include "analysis/metrics/counters.h"
 
 /*
  * The proof (proof.c): whether a hardware event counts what it stands for. Its counts over the

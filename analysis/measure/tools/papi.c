@@ -1,7 +1,7 @@
 #include "analysis/measure/tools/hardware.h"
 
 #include "analysis/core/ini.h"
-#include "analysis/metrics/rounds.h"
+#include "analysis/metrics/counters.h"
 #include "analysis/probe/counters.h"
 
 /* The quantities that [papi] has a key for. */

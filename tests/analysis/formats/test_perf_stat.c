@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "analysis/metrics/perf_counts.h"
+#include "analysis/metrics/counters.h"
 #include "tests/support/testing.h"
 
 #define HEADING " Performance counter stats for './a.out':\n\n"

@@ -110,7 +110,7 @@ static void gprof_s_seconds_are_true_at_any_rate(void **state)
     g_thread_join(rival);
     assert_true(gprof_samples(measured->gprof, measured->gprof->total_s) >= 595);
     /* gprof's own text, not our refinement of it. At 100 Hz it would say many times as much. */
-    const gprof_t *const printed = gprof_load(fixture->raw, "trainer", NULL);
+    const gprof_t *const printed = gprof_load(fixture->raw, "trainer");
     assert_near(printed->sample_s, 1 / config_number(fixture->plan->config, "profile", "rate_hz"),
                 1e-8);
     assert_near(printed->total_s, measured->gprof->total_s, 0.03);

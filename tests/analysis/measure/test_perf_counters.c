@@ -1,7 +1,7 @@
 #include "analysis/core/machine.h"
 #include "analysis/measure/tools/doctor.h"
 #include "analysis/measure/tools/hardware.h"
-#include "analysis/metrics/perf_counts.h"
+#include "analysis/metrics/counters.h"
 #include "tests/support/testing.h"
 
 #define EVERYTHING (COUNT_BIT(COUNT_HARDWARE_KINDS) - 1)
@@ -75,10 +75,10 @@ static counts_t load_family(const bench_t *bench, const char *family)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(raw_t) raw = raw_open(bench->results_dir, "test", &error);
-    counts_t counts = counts_unknown();
     require(raw);
-    g_autofree char *loaded = perf_load(raw, "job", &counts, &error);
-    assert_no_error(error);
+    const char *loaded = NULL;
+    const counts_t counts = perf_load(raw, "job", &loaded);
+    assert_no_error(*raw->damage);
     if (family)
         assert_string_equal(loaded, family);
     return counts;
@@ -369,12 +369,11 @@ static void saved_files_are_not_trusted(void **state)
     for (size_t i = 0; i < COUNT_HARDWARE_KINDS; i++)
         require(isnan(counts.value[i]));
 
-    g_autoptr(GError) error = NULL;
-    counts_t unused;
+    const char *family = NULL;
     write_text(bench->raw_dir, "job.perf.json", "{\"runs\": 1e300}");
     g_autoptr(raw_t) raw = raw_open(bench->results_dir, "test", NULL);
-    assert_null(perf_load(raw, "job", &unused, &error));
-    assert_error(error, PLAB_ERROR_INPUT, "job.perf.json");
+    require(isnan(perf_load(raw, "job", &family).cycles));
+    assert_error(*raw->damage, PLAB_ERROR_INPUT, "job.perf.json");
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-#include "analysis/metrics/rounds.h"
+#include "analysis/metrics/counters.h"
 #include "tests/support/testing.h"
 
 static json_t *parse_seed(const char *name)

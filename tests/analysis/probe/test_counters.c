@@ -1,5 +1,5 @@
 /* The counter helper, through a workload: on the real PAPI, and on one that plays a small CPU. */
-#include "analysis/metrics/rounds.h"
+#include "analysis/metrics/counters.h"
 #include "tests/support/testing.h"
 
 static const char real[] = "companions/axpy-O3";

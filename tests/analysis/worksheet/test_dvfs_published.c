@@ -52,7 +52,7 @@ static dvfs_analysis_t analyse(const published_t *sweep)
                                     .power_w = value_of(cells, sweep->power_w)};
         g_array_append_val(points, point);
     }
-    return dvfs_analyse(&g_array_index(points, dvfs_point_t, 0), points->len, 5);
+    return dvfs_analyse(test_arena(), &g_array_index(points, dvfs_point_t, 0), points->len, 5);
 }
 
 static void assert_laws(const dvfs_analysis_t *analysis, const published_t *sweep)
@@ -78,10 +78,9 @@ static void the_published_fits_are_reproduced(void **state G_GNUC_UNUSED)
 {
     real_file("samples");
     for (const published_t *sweep = sweeps; sweep < sweeps + G_N_ELEMENTS(sweeps); sweep++) {
-        g_auto(dvfs_analysis_t) analysis = analyse(sweep);
-        for (size_t i = 0; i < analysis.count; i++)
-            assert_int_equal(analysis.rows[i].status != DVFS_OK,
-                             analysis.rows[i].point.mhz == sweep->flagged_mhz);
+        const dvfs_analysis_t analysis = analyse(sweep);
+        EACH (const dvfs_row_t, row, analysis.rows)
+            assert_int_equal(row->status != DVFS_OK, row->point.mhz == sweep->flagged_mhz);
         assert_laws(&analysis, sweep);
         assert_near(analysis.least_energy ? analysis.least_energy->point.mhz : 0,
                     sweep->least_energy_mhz, 0);

@@ -1,22 +1,30 @@
-/*
- * perf_counts.h: what perf's events mean. For a subject's own files, PERF_PLAN_FILE says that:
- *
- *     {family, runs, quantities: {name: [{event, weight}]}}
- */
+/* counters.h: what the events of hardware counters mean, as PAPI and perf report them. */
 #pragma once
 
 #include "analysis/core/counts.h"
 #include "analysis/core/results.h"
 #include "analysis/formats/perf/perf.h"
 
+/* PAPI counts inside a companion program, which prints its rounds (see companions/harness.h). */
+
+/* The object, provided that it is whole. The caller owns it. */
+json_t *rounds_parse(const char *text, GError **error);
+
+/* The median of an event's counts; NAN if any round did not count it. */
+double rounds_event(const json_t *output, const char *event);
+
+/* Why an event was not counted; "" if it was, or was not asked for. */
+const char *rounds_problem(const json_t *output, const char *event);
+
+/* perf's own files, and what they mean: {family, runs, quantities: {name: [{event, weight}]}}. */
 #define PERF_PLAN_FILE "%s.perf.json"
 #define PERF_RUN_FILE "%s.perf-%zu.csv"
 
 /* Its count if it had a counter all the time, on whichever core type it ran; else NAN. */
 double perf_whole_count(const perf_stat_t *stat, const char *event);
 
-/* Fills the counts, and gives the events' family, which the caller owns. */
-char *perf_load(const raw_t *raw, const char *name, counts_t *counts, GError **error);
+/* A subject's counts, and its events' family, which the study owns. Errors go to raw_error. */
+counts_t perf_load(const raw_t *raw, const char *name, const char **family);
 
 typedef struct {
     const char *name;    /* "ipc", "branch_pct" */

@@ -1,11 +1,43 @@
-#include "analysis/metrics/perf_counts.h"
+#include "analysis/metrics/counters.h"
 
 #include "analysis/metrics/formulas.h"
+#include "analysis/metrics/statistics.h"
 
 enum {
     RUN_LIMIT = 256,
     TERM_LIMIT = 256,
 };
+
+json_t *rounds_parse(const char *text, GError **error)
+{
+    g_autoptr(json_t) output = json_parse(text, error);
+    if (output &&
+        (!json_is_array(json_at(output, "rounds")) || isnan(json_get_number(output, "checksum"))))
+        return null_input(error, "it has no `rounds` and `checksum`, so the run did not finish; "
+                                 "measure it again");
+    return g_steal_pointer(&output);
+}
+
+double rounds_event(const json_t *output, const char *event)
+{
+    const json_t *const rounds = json_at(output, "rounds");
+    g_autofree double *values = g_new(double, json_array_size(rounds));
+    EACH (const json_t, round, rounds) {
+        values[round_index] = json_get_number(round, "events", event, "value");
+        if (!(values[round_index] >= 0.0))
+            return NAN;
+    }
+    return stats_median(values, json_array_size(rounds)).value;
+}
+
+const char *rounds_problem(const json_t *output, const char *event)
+{
+    EACH (const json_t, round, json_at(output, "rounds")) {
+        if (*json_get_text(round, "events", event, "problem"))
+            return json_get_text(round, "events", event, "problem");
+    }
+    return "";
+}
 
 double perf_whole_count(const perf_stat_t *stat, const char *event)
 {
@@ -32,9 +64,8 @@ static bool load_run(const raw_t *raw, const char *name, const json_t *quantitie
         return fail_input(error, "%s has more events than one run takes; collect again", name);
     for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++) {
         EACH (json_t, term, json_at(quantities, count_names[kind])) {
-            if (term_index == TERM_LIMIT)
-                break;
-            const double count = perf_whole_count(stat, json_get_text(term, "event"));
+            const char *const event = json_get_text(term, "event");
+            const double count = term_index < TERM_LIMIT ? perf_whole_count(stat, event) : NAN;
             if (!isnan(count))
                 json_set_number(term, "count", count);
         }
@@ -42,32 +73,30 @@ static bool load_run(const raw_t *raw, const char *name, const json_t *quantitie
     return true;
 }
 
-static double sum_terms(const json_t *terms)
-{
-    double sum = json_array_size(terms) ? 0.0 : NAN;
-    EACH (const json_t, term, terms)
-        sum += json_get_number(term, "weight") * json_get_number(term, "count");
-    return sum >= 0.0 && isfinite(sum) ? sum : NAN;
-}
-
-char *perf_load(const raw_t *raw, const char *name, counts_t *counts, GError **error)
+counts_t perf_load(const raw_t *raw, const char *name, const char **family)
 {
     const char *const plan_name = arena_format(raw->arena, PERF_PLAN_FILE, name);
-    g_autoptr(json_t) plan = raw_json(raw, plan_name, error);
-    if (!plan)
-        return NULL;
-    const double runs = json_get_number(plan, "runs");
-    if (!(runs >= 0.0 && runs <= RUN_LIMIT))
-        return null_input(error, "%s does not say how many runs perf made", plan_name);
+    g_autoptr(json_t) plan = raw_json(raw, plan_name, raw_error(raw));
     const json_t *const quantities = json_at(plan, "quantities");
-    for (size_t run = 1; run <= (size_t)runs; run++) {
-        if (!load_run(raw, arena_format(raw->arena, PERF_RUN_FILE, name, run), quantities, error))
-            return NULL;
+    const double runs = json_get_number(plan, "runs");
+    bool is_whole =
+        (runs >= 0.0 && runs <= RUN_LIMIT) ||
+        fail_input(raw_error(raw), "%s does not say how many runs perf made", plan_name);
+    for (size_t run = 1; is_whole && run <= (size_t)runs; run++)
+        is_whole = load_run(raw, arena_format(raw->arena, PERF_RUN_FILE, name, run), quantities,
+                            raw_error(raw));
+
+    counts_t counts = counts_unknown();
+    for (count_kind_t kind = 0; is_whole && kind < COUNT_HARDWARE_KINDS; kind++) {
+        const json_t *const terms = json_at(quantities, count_names[kind]);
+        double sum = json_array_size(terms) ? 0.0 : NAN;
+        EACH (const json_t, term, terms)
+            sum += json_get_number(term, "weight") * json_get_number(term, "count");
+        counts_set(&counts, kind, sum >= 0.0 ? sum : NAN, SOURCE_HARDWARE);
     }
-    *counts = counts_unknown();
-    for (count_kind_t kind = 0; kind < COUNT_HARDWARE_KINDS; kind++)
-        counts->value[kind] = sum_terms(json_at(quantities, count_names[kind]));
-    return g_strcanon(g_strdup(json_get_text(plan, "family")), G_CSET_a_2_z G_CSET_DIGITS, '-');
+    *family = g_strcanon(arena_text(raw->arena, json_get_text(plan, "family")),
+                         G_CSET_a_2_z G_CSET_DIGITS, '-');
+    return counts;
 }
 
 /* Rates */
