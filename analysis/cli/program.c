@@ -9,11 +9,6 @@
 /* Doubles hold every whole number up to here. */
 static const double largest_value = 1e15;
 
-static command_line_t *keep_command(const call_t *call, command_line_t *command)
-{
-    return arena_keep(call->arena, command, (GDestroyNotify)command_line_free);
-}
-
 static command_setting_t setting_of(const call_t *call)
 {
     return (command_setting_t){.input = command_line_input(call_text(call, "input"), cli_notice),
@@ -40,7 +35,7 @@ static void print_news(const study_t *study, const report_t *report, const repor
 int command_profile(const call_t *call, GError **error)
 {
     const program_request_t request = {
-        keep_command(call, command_line_from_words(call->arguments, setting_of(call), error)),
+        command_line_from_words(call->arena, call->arguments, setting_of(call), error),
         call_list(call, "only")};
     if (!request.command)
         return EXIT_BAD_INPUT;
@@ -122,16 +117,16 @@ static bool parse_commands(const call_t *call, commands_request_t *request, GErr
 {
     const command_setting_t setting = setting_of(call);
     EACH (const char, text, call->arguments) {
-        command_line_t *const command = command_line_from_text(text, setting, error);
+        command_line_t *const command = command_line_from_text(call->arena, text, setting, error);
         if (!command)
             return fail_at(error, "command %u of %u: ", text_index + 1,
                            g_strv_length((char **)call->arguments));
-        g_ptr_array_add(request->commands, keep_command(call, command));
+        g_ptr_array_add(request->commands, command);
     }
     if (!call_has(call, "check"))
         return true;
-    request->check = keep_command(
-        call, command_line_from_text(call_text(call, "check"), (command_setting_t){0}, error));
+    request->check = command_line_from_text(call->arena, call_text(call, "check"),
+                                            (command_setting_t){0}, error);
     return request->check || fail_at(error, "--check: ");
 }
 
@@ -217,10 +212,11 @@ static bool parse_pattern(const call_t *call, commands_request_t *request, GErro
             g_ptr_array_add(filled, with_value(call, word, number));
         const command_setting_t own = {.input = with_value(call, setting.input, number),
                                        .prepare = with_value(call, setting.prepare, number)};
-        command_line_t *const command = command_line_from_words(texts_ended(filled), own, error);
+        command_line_t *const command =
+            command_line_from_words(call->arena, texts_ended(filled), own, error);
         if (!command)
             return false;
-        g_ptr_array_add(request->commands, keep_command(call, command));
+        g_ptr_array_add(request->commands, command);
     }
     return true;
 }

@@ -70,10 +70,10 @@ GStrv command_line_split(const char *text, GError **error)
 char *command_line_join(const char *const *words)
 {
     GString *const text = g_string_new(NULL);
-    for (; *words; words++) {
-        const bool is_plain = **words && !strpbrk(*words, " \t\n'\"\\|&;<>()$`*?#");
-        g_autofree char *word = is_plain ? g_strdup(*words) : g_shell_quote(*words);
-        g_string_append_printf(text, "%s%s", text->len ? " " : "", word);
+    EACH (const char, word, words) {
+        const bool is_plain = *word && !strpbrk(word, " \t\n'\"\\|&;<>()$`*?#");
+        g_autofree char *typed = is_plain ? g_strdup(word) : g_shell_quote(word);
+        list_append(text, " ", "%s", typed);
     }
     return g_string_free(text, false);
 }
@@ -90,9 +90,9 @@ static bool is_program(const char *path)
 static char *find_program(const char *name, const command_line_t *command)
 {
     const char *search_path = NULL;
-    for (char **entry = command->env; *entry; entry++) {
-        if (g_str_has_prefix(*entry, "PATH="))
-            search_path = *entry + strlen("PATH=");
+    EACH (const char, entry, command->env) {
+        if (g_str_has_prefix(entry, "PATH="))
+            search_path = entry + strlen("PATH=");
     }
     const bool has_folder = strchr(name, '/') != NULL;
     if (!has_folder && !search_path)
@@ -101,8 +101,8 @@ static char *find_program(const char *name, const command_line_t *command)
     if (has_folder && g_str_equal(here, command->folder))
         return is_program(name) ? g_strdup(name) : NULL;
     g_auto(GStrv) folders = g_strsplit(has_folder ? "." : search_path, ":", -1);
-    for (char **folder = folders; *folder; folder++) {
-        g_autofree char *base = g_canonicalize_filename(*folder, command->folder);
+    EACH (const char, folder, folders) {
+        g_autofree char *base = g_canonicalize_filename(folder, command->folder);
         g_autofree char *path = g_canonicalize_filename(name, base);
         if (is_program(path))
             return g_steal_pointer(&path);
@@ -110,68 +110,66 @@ static char *find_program(const char *name, const command_line_t *command)
     return NULL;
 }
 
-static bool refuse_program(const char *name, const char *folder, GError **error)
+static void *refuse_program(const char *name, const char *folder, GError **error)
 {
     g_autofree char *path = g_canonicalize_filename(name, folder);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return fail_input(error, "there is no program \"%s\"; check its path%s", name,
+        return null_input(error, "there is no program \"%s\"; check its path%s", name,
                           strchr(name, ' ') ? ", and pass its arguments as separate words" : "");
     return is_program(path)
-               ? fail_input(error, "%s is not on PATH; write ./%s", name, name)
-               : fail_input(error, "%s is not executable; compile it, or chmod +x it", name);
+               ? null_input(error, "%s is not on PATH; write ./%s", name, name)
+               : null_input(error, "%s is not executable; compile it, or chmod +x it", name);
 }
 
 /* A pipe would be empty after the first run. */
-static bool check_input(const char *path, const char *typed, GError **error)
+static bool can_read_again(const char *path)
 {
-    return !path || g_str_equal(path, "/dev/null") ||
-           (g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, R_OK) == 0) ||
-           fail_input(error, "the input %s is not a regular file, which every run can read again",
-                      typed);
+    return g_str_equal(path, "/dev/null") ||
+           (g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, R_OK) == 0);
 }
 
-static command_line_t *command_of(const char *text, const char *const *words,
+/* `words` are the arena's already. */
+static command_line_t *command_of(arena_t *arena, const char *text, GStrv words,
                                   command_setting_t setting, GError **error)
 {
-    g_autoptr(GStrvBuilder) env = g_strv_builder_new();
+    GPtrArray *const env = arena_pointers(arena);
     for (; words[1] && is_assignment(*words); words++)
-        g_strv_builder_add(env, *words);
-    g_autoptr(command_line_t) command = g_new(command_line_t, 1);
-    *command = (command_line_t){
-        .text = g_strdup(text),
-        .argv = g_strdupv((char **)words),
-        .env = g_strv_builder_end(env),
-        .folder = setting.folder ? g_strdup(setting.folder) : g_get_current_dir(),
-    };
-    if (setting.input)
-        command->input = setting.folder ? g_canonicalize_filename(setting.input, setting.folder)
-                                        : g_strdup(setting.input);
-    g_free(command->argv[0]);
-    command->argv[0] = find_program(*words, command);
-    if (!command->argv[0]) {
-        command->argv[0] = g_strdup("");
-        refuse_program(*words, command->folder, error);
-        return NULL;
-    }
+        g_ptr_array_add(env, *words);
+    command_line_t *const command =
+        ARENA_MAKE(arena, command_line_t, arena_text(arena, text), words, (GStrv)texts_ended(env),
+                   .input = arena_text(arena, setting.input),
+                   .folder = arena_take(arena, setting.folder ? g_strdup(setting.folder)
+                                                              : g_get_current_dir()));
+    if (setting.input && setting.folder)
+        command->input = arena_take(arena, g_canonicalize_filename(setting.input, setting.folder));
+    char *const program = find_program(*words, command);
+    if (!program)
+        return refuse_program(*words, command->folder, error);
+    g_free(*words);
+    *words = program;
     command->process = (process_t){.argv = (const char *const *)command->argv,
                                    .env = (const char *const *)command->env,
                                    .cwd = command->folder,
                                    .input = command->input,
                                    .keep_locale = true};
-    if (!setting.prepare)
-        return check_input(command->input, setting.input, error) ? g_steal_pointer(&command) : NULL;
-    /* The input may be what it makes. */
-    command->prepare = command_line_from_text(setting.prepare,
-                                              (command_setting_t){.folder = setting.folder}, error);
-    if (!command->prepare)
-        g_prefix_error(error, "the command that prepares a run: ");
-    return command->prepare ? g_steal_pointer(&command) : NULL;
+    /* Its input is not checked, since that may be what is prepared. */
+    if (setting.prepare) {
+        command->prepare = command_line_from_text(
+            arena, setting.prepare, (command_setting_t){.folder = setting.folder}, error);
+        return command->prepare ? command : null_at(error, "the command that prepares a run: ");
+    }
+    if (command->input && !can_read_again(command->input))
+        return null_input(error,
+                          "the input %s is not a regular file, which every run can read again",
+                          setting.input);
+    return command;
 }
 
-command_line_t *command_line_from_text(const char *text, command_setting_t setting, GError **error)
+command_line_t *command_line_from_text(arena_t *arena, const char *text, command_setting_t setting,
+                                       GError **error)
 {
-    g_auto(GStrv) words = command_line_split(text, error);
-    return words ? command_of(text, (const char *const *)words, setting, error) : NULL;
+    GStrv words = arena_strv(arena, command_line_split(text, error));
+    return words ? command_of(arena, text, words, setting, error) : NULL;
 }
 
 GStrv command_line_words(const char *const *words, const char *folder, GError **error)
@@ -182,25 +180,12 @@ GStrv command_line_words(const char *const *words, const char *folder, GError **
     return g_strdupv((char **)words);
 }
 
-command_line_t *command_line_from_words(const char *const *words, command_setting_t setting,
-                                        GError **error)
+command_line_t *command_line_from_words(arena_t *arena, const char *const *words,
+                                        command_setting_t setting, GError **error)
 {
-    g_auto(GStrv) split = command_line_words(words, setting.folder, error);
+    GStrv split = arena_strv(arena, command_line_words(words, setting.folder, error));
     g_autofree char *text = split ? command_line_join((const char *const *)split) : NULL;
-    return split ? command_of(text, (const char *const *)split, setting, error) : NULL;
-}
-
-void command_line_free(command_line_t *command)
-{
-    if (!command)
-        return;
-    command_line_free(command->prepare);
-    g_free(command->text);
-    g_strfreev(command->argv);
-    g_strfreev(command->env);
-    g_free(command->input);
-    g_free(command->folder);
-    g_free(command);
+    return split ? command_of(arena, text, split, setting, error) : NULL;
 }
 
 const char *command_line_input(const char *option, void (*notice)(const char *))

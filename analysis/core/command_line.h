@@ -14,7 +14,7 @@ struct command_line {
     char *input;
     char *folder;
     process_t process;       /* the four above, to be run plainly */
-    command_line_t *prepare; /* is run before each run; the command owns it; or NULL */
+    command_line_t *prepare; /* is run before each run; or NULL */
 };
 
 /* Where and how a command runs. Each may be NULL. */
@@ -33,12 +33,11 @@ GStrv command_line_split(const char *text, GError **error);
 /* A copy; but one word with spaces that names no file is split, as a command in quotes. */
 GStrv command_line_words(const char *const *words, const char *folder, GError **error);
 
-/* Both refuse a program or an input that is not there. The caller owns the result. */
-command_line_t *command_line_from_text(const char *text, command_setting_t setting, GError **error);
-command_line_t *command_line_from_words(const char *const *words, command_setting_t setting,
-                                        GError **error);
-void command_line_free(command_line_t *command);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(command_line_t, command_line_free)
+/* Both refuse a program or an input that is not there. The arena owns the result. */
+command_line_t *command_line_from_text(arena_t *arena, const char *text, command_setting_t setting,
+                                       GError **error);
+command_line_t *command_line_from_words(arena_t *arena, const char *const *words,
+                                        command_setting_t setting, GError **error);
 
 /*
  * The file of --input; without that option, one that was redirected to plab; else NULL. A pipe

@@ -169,7 +169,8 @@ static bool read_file(config_t *config, const char *path, bool has_rules, GError
     g_autofree char *text = text_read_pasted(path, CONFIG_FILE_LIMIT, error);
     if (!text)
         return false;
-    g_autoptr(GPtrArray) sections = ini_parse_settings(text, error);
+    g_autoptr(arena_t) arena = arena_new();
+    const GPtrArray *const sections = ini_parse_settings(arena, text, error);
     if (!sections)
         return fail_at(error, "%s:", path);
     g_autoptr(json_t) seen = json_object();

@@ -1,6 +1,7 @@
 #include "analysis/core/ini.h"
 
 typedef struct {
+    arena_t *arena;
     GPtrArray *sections;
     ini_entry_t *open; /* the entry that the next line may continue */
     size_t open_indent;
@@ -8,23 +9,9 @@ typedef struct {
     bool is_settings;
 } reader_t;
 
-static void entry_free(void *pointer)
+static char *lowered(const reader_t *reader, const char *text)
 {
-    ini_entry_t *const entry = pointer;
-    g_free(entry->key);
-    g_free(entry->selector);
-    g_free(entry->value);
-    g_free(entry->comment);
-    g_free(entry);
-}
-
-static void section_free(void *pointer)
-{
-    ini_section_t *const section = pointer;
-    g_free(section->kind);
-    g_free(section->name);
-    g_ptr_array_unref(section->entries);
-    g_free(section);
+    return arena_take(reader->arena, g_ascii_strdown(text, -1));
 }
 
 static bool add_section(reader_t *reader, const char *line, size_t number, GError **error)
@@ -34,12 +21,9 @@ static bool add_section(reader_t *reader, const char *line, size_t number, GErro
     if (!parts)
         return fail_input(error, "%zu: this is no section; write it as %s", number,
                           reader->is_settings ? "[limits]" : "[answer miss_rate]");
-    ini_section_t *const section = g_new(ini_section_t, 1);
-    *section = (ini_section_t){.kind = g_ascii_strdown(parts[1], -1),
-                               .name = g_ascii_strdown(parts[2], -1),
-                               .line = number,
-                               .entries = g_ptr_array_new_with_free_func(entry_free)};
-    g_ptr_array_add(reader->sections, section);
+    g_ptr_array_add(reader->sections,
+                    ARENA_MAKE(reader->arena, ini_section_t, lowered(reader, parts[1]),
+                               lowered(reader, parts[2]), number, arena_pointers(reader->arena)));
     reader->open = NULL;
     reader->comment = NULL;
     return true;
@@ -62,12 +46,11 @@ static bool add_entry(reader_t *reader, const char *line, size_t number, GError 
     if (section->entries->len == INI_KEY_LIMIT)
         return fail_input(error, "%zu: over the limit of %d keys a section; split it", number,
                           INI_KEY_LIMIT);
-    reader->open = g_new(ini_entry_t, 1);
-    *reader->open = (ini_entry_t){.key = g_ascii_strdown(parts[1], -1),
-                                  .selector = *parts[2] ? g_strdup(parts[2]) : NULL,
-                                  .value = g_strdup(parts[3]),
-                                  .comment = g_strdup(reader->comment),
-                                  .line = number};
+    arena_t *const arena = reader->arena;
+    reader->open = ARENA_MAKE(arena, ini_entry_t, .key = lowered(reader, parts[1]),
+                              .selector = *parts[2] ? arena_text(arena, parts[2]) : NULL,
+                              .value = arena_text(arena, parts[3]),
+                              .comment = arena_text(arena, reader->comment), .line = number);
     g_ptr_array_add(section->entries, reader->open);
     reader->comment = NULL;
     return true;
@@ -91,8 +74,8 @@ static bool add_line(reader_t *reader, const char *whole, size_t number, GError 
     if (continues) {
         if (pattern_matches(&like_a_key, line))
             reader->open->doubtful_line = number;
-        g_autofree char *start = reader->open->value;
-        reader->open->value = g_strchug(g_strconcat(start, " ", line, NULL));
+        reader->open->value =
+            g_strchug(arena_format(reader->arena, "%s %s", reader->open->value, line));
         return true;
     }
     reader->open_indent = indent;
@@ -116,11 +99,10 @@ static bool add_settings_line(reader_t *reader, char *whole, size_t number, GErr
                         : add_entry(reader, line, number, error);
 }
 
-static GPtrArray *parse(const char *text, bool is_settings, GError **error)
+static GPtrArray *parse(arena_t *arena, const char *text, bool is_settings, GError **error)
 {
     g_autofree char *copy = g_strdup(text);
-    g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func(section_free);
-    reader_t reader = {.sections = sections, .is_settings = is_settings};
+    reader_t reader = {arena, arena_pointers(arena), .is_settings = is_settings};
     for (lines_t lines = {.rest = copy}; lines_next(&lines);) {
         if (lines.number > INI_LINE_LIMIT)
             return null_input(error, "%zu: over the limit of %d lines; split the file",
@@ -129,17 +111,17 @@ static GPtrArray *parse(const char *text, bool is_settings, GError **error)
                         : !add_line(&reader, lines.line, lines.number, error))
             return NULL;
     }
-    return g_steal_pointer(&sections);
+    return reader.sections;
 }
 
-GPtrArray *ini_parse(const char *text, GError **error)
+GPtrArray *ini_parse(arena_t *arena, const char *text, GError **error)
 {
-    return parse(text, false, error);
+    return parse(arena, text, false, error);
 }
 
-GPtrArray *ini_parse_settings(const char *text, GError **error)
+GPtrArray *ini_parse_settings(arena_t *arena, const char *text, GError **error)
 {
-    return parse(text, true, error);
+    return parse(arena, text, true, error);
 }
 
 const ini_entry_t *ini_find(const ini_section_t *section, const char *key)

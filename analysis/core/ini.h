@@ -31,14 +31,14 @@ typedef struct {
     GPtrArray *entries; /* of ini_entry_t */
 } ini_section_t;
 
-/* An array of ini_section_t, which the caller owns. An error starts with "LINE: ". */
-GPtrArray *ini_parse(const char *text, GError **error);
+/* An array of ini_section_t, which the arena owns. An error starts with "LINE: ". */
+GPtrArray *ini_parse(arena_t *arena, const char *text, GError **error);
 
 /*
  * The same for a file of settings, whose values are single lines with no prose in them. So there
  * an indent means nothing, any " #" starts a comment, and quotes around a value are dropped.
  */
-GPtrArray *ini_parse_settings(const char *text, GError **error);
+GPtrArray *ini_parse_settings(arena_t *arena, const char *text, GError **error);
 
 /* The first with this key and no selector, or NULL. */
 const ini_entry_t *ini_find(const ini_section_t *section, const char *key);

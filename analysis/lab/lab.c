@@ -312,8 +312,7 @@ static bool add_sections(const lab_t *lab, const char *folder, GError **error)
     const char *const settings = read_file(lab, folder, LAB_SETTINGS_FILE, error);
     if (!settings)
         return false;
-    GPtrArray *const sections =
-        arena_keep(lab->arena, ini_parse(settings, error), (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *const sections = ini_parse(lab->arena, settings, error);
     if (!sections)
         return fail_at(error, "%s/" LAB_SETTINGS_FILE ":", folder);
     g_ptr_array_extend(lab->sections, sections, NULL, NULL);

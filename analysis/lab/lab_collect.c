@@ -124,11 +124,11 @@ static bool add_subject(step_t *step, const batch_t *batch, const run_t *run, GE
     const char *const *const words = words_of(batch, env, program->run, run, error);
     const command_setting_t setting = {fill(batch, program->input, run),
                                        fill(batch, program->prepare, run), run->folder};
-    command_line_t *const command = words ? command_line_from_words(words, setting, error) : NULL;
+    command_line_t *const command =
+        words ? command_line_from_words(plan->arena, words, setting, error) : NULL;
     if (!command)
         return false;
-    subject_t subject = plan_command(
-        run->subject, arena_keep(plan->arena, command, (GDestroyNotify)command_line_free));
+    subject_t subject = plan_command(run->subject, command);
     subject.group = run->group;
     subject.has_region = program->has_region;
     subject.sampled_s = config_number(plan->config, "lab_programs", "seconds") / batch->runs->len;

@@ -94,7 +94,8 @@ static bool read_file(const char *path, GError **error)
     g_autofree char *text = text_read(path, MIB, error);
     if (!text)
         return false;
-    g_autoptr(GPtrArray) sections = ini_parse(text, error);
+    g_autoptr(arena_t) arena = arena_new();
+    const GPtrArray *const sections = ini_parse(arena, text, error);
     for (guint i = 0; !*error && i < sections->len; i++)
         add_table(sections->pdata[i], error);
     g_prefix_error(error, "%s:", path);

@@ -61,15 +61,17 @@ static void the_commands_own_path_and_folder_find_its_program(void **state G_GNU
         {"PATH=none:/usr/bin:/bin true", ""},
         {"A='b c' new/true", "new b c\n"},
     };
+    g_autoptr(arena_t) arena = arena_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(command_line_t) typed = command_line_from_text(cases[i][0], setting, NULL);
+        const command_line_t *const typed =
+            command_line_from_text(arena, cases[i][0], setting, NULL);
         assert_string_equal(output_of(typed), cases[i][1]);
-        g_autoptr(command_line_t) quoted =
-            command_line_from_words(STRINGS(cases[i][0]), setting, NULL);
+        const command_line_t *const quoted =
+            command_line_from_words(arena, STRINGS(cases[i][0]), setting, NULL);
         assert_string_equal(output_of(quoted), cases[i][1]);
     }
     g_autoptr(GError) error = NULL;
-    assert_null(command_line_from_text("PATH=none true", setting, &error));
+    assert_null(command_line_from_text(arena, "PATH=none true", setting, &error));
     assert_error(error, PLAB_ERROR_INPUT, "there is no program \"true\"");
 }
 
