@@ -52,46 +52,46 @@ const char *racer_compiler(const racer_t *racer)
     return NULL;
 }
 
-/* Its flags follow the files, since they may name libraries. */
-static void add_compiler_words(GPtrArray *argv, const runs_t *build, bool with_remarks)
+/* `cc` may be either compiler, so its name does not tell. NULL if it does not run. */
+static const char *const *remark_options(const char *cc)
+{
+    static const char *const of_gcc[] = {"-fopt-info-vec-optimized-missed", NULL};
+    static const char *const of_clang[] = {"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize",
+                                           "-Rpass-analysis=loop-vectorize",
+                                           "-fno-caret-diagnostics", NULL};
+    g_autofree char *version = process_version(cc);
+    if (!version)
+        return NULL;
+    return strstr(version, "clang") ? of_clang : of_gcc;
+}
+
+/* For a build line that starts with a compiler. The flags come last, as they may name libraries. */
+static const char *const *compiler_command(const runs_t *build, const char *const *words,
+                                           bool with_remarks)
 {
     const racer_t *const racer = build->racer;
+    const bool is_replaced = racer->compiler && (racer->cc || g_str_equal(*words, "cc"));
+    const char *const cc = is_replaced ? racer->compiler : *words;
+    const bool is_cxx = pattern_matches(&cxx_suffix, racer->source_name);
+    const bool is_sanitised = build->room == room_of(racer, build->where, true);
     g_auto(GStrv) flags = NULL;
     g_shell_parse_argv(racer->flags ? racer->flags : "", NULL, &flags, NULL);
     /* DWARF 4, because valgrind 3.19 gives up on clang's DWARF 5. */
-    args_add(argv, ARGS("-gdwarf-4"));
-    args_add(argv, (const char *const *)flags);
-    if (pattern_matches(&cxx_suffix, racer->source_name))
-        args_add(argv, ARGS("-Wl,--as-needed", "-lstdc++"));
-    if (build->room == room_of(racer, build->where, true))
-        args_add(argv, ARGS("-fsanitize=address"));
-    /* `cc` may be either compiler, so its name does not tell. */
-    g_autofree char *version = with_remarks ? process_version(argv->pdata[0]) : NULL;
-    if (version && strstr(version, "clang"))
-        args_add(argv, ARGS("-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize",
-                            "-Rpass-analysis=loop-vectorize", "-fno-caret-diagnostics"));
-    else if (version)
-        args_add(argv, ARGS("-fopt-info-vec-optimized-missed"));
+    return plan_list(
+        racer->plan, ARGS(cc), words + 1, ARGS("-gdwarf-4"), (const char *const *)flags,
+        is_cxx ? ARGS("-Wl,--as-needed", "-lstdc++") : NULL,
+        is_sanitised ? ARGS("-fsanitize=address") : NULL, with_remarks ? remark_options(cc) : NULL);
 }
 
 static bool run_build(const runs_t *build, bool with_remarks, process_result_t *result,
                       GError **error)
 {
-    const racer_t *const racer = build->racer;
-    const plan_t *const plan = racer->plan;
-    g_auto(GStrv) words = runs_words(build);
+    const plan_t *const plan = build->racer->plan;
+    const char *const *const words =
+        (const char *const *)arena_strv(plan->arena, runs_words(build));
     const bool is_compiler = pattern_matches(&compiler_name, *words);
-    const bool is_replaced =
-        is_compiler && racer->compiler && (racer->cc || g_str_equal(*words, "cc"));
-    g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
-    args_add(argv, ARGS(is_replaced ? racer->compiler : *words));
-    args_add(argv, (const char *const *)words + 1);
-    if (is_compiler && !collector_require(plan->collector, argv->pdata[0], error))
-        return false;
-    if (is_compiler)
-        add_compiler_words(argv, build, with_remarks);
     const process_t process = {
-        .argv = texts_ended(argv),
+        .argv = is_compiler ? compiler_command(build, words, with_remarks) : words,
         .env = ARGS(arena_take(plan->arena, lab_headers())),
         .cwd = build->room->folder,
         .timeout_s = COMPILER_PATIENCE * config_number(plan->config, "race", "timeout_s"),
@@ -99,7 +99,8 @@ static bool run_build(const runs_t *build, bool with_remarks, process_result_t *
         .wrapper = &build->room->wrapper,
     };
     process_result_clear(result);
-    return collector_run(plan->collector, &process, result, error);
+    return (!is_compiler || collector_require(plan->collector, *process.argv, error)) &&
+           collector_run(plan->collector, &process, result, error);
 }
 
 static bool save(const racer_t *racer, const char *ending, const char *bytes, size_t size,

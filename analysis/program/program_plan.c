@@ -56,14 +56,10 @@ static subject_t subject_for(plan_t *plan, const char *gmon_prefix)
 {
     subject_t subject =
         plan_command(PROGRAM_FILES, ((const program_request_t *)plan->request)->command);
-    GPtrArray *const env = arena_pointers(plan->arena);
-    EACH (char, setting, subject.env)
-        g_ptr_array_add(env, setting);
-    g_ptr_array_add(
-        env, arena_format(plan->arena, "GMON_OUT_PREFIX=%s", scratch_path(plan, gmon_prefix)));
-    g_ptr_array_add(env,
-                    arena_format(plan->arena, "PLAB_REGION_SEEN=%s", scratch_path(plan, "marked")));
-    subject.env = texts_ended(env);
+    subject.env =
+        plan_list(plan, subject.env,
+                  ARGS(plan_format(plan, "GMON_OUT_PREFIX=%s", scratch_path(plan, gmon_prefix)),
+                       plan_format(plan, "PLAB_REGION_SEEN=%s", scratch_path(plan, "marked"))));
     subject.timeout_s = config_number(plan->config, "program", "timeout_s");
     subject.sampled_s = config_number(plan->config, "program", "sampled_s");
     subject.may_fail = true;
@@ -149,18 +145,19 @@ static bool is_pg_executable(const char *path)
 }
 
 /* The command's own program, or one that it started and a tool saw; NULL if none has -pg. */
-static const char *pg_executable(arena_t *arena, const plan_t *plan, const char *program)
+static const char *pg_executable(const plan_t *plan, const char *program)
 {
     if (is_pg_executable(program))
         return program;
-    const recording_t *const recording = sampler_recording(arena, plan->collector, PROGRAM_FILES);
+    const recording_t *const recording =
+        sampler_recording(plan->arena, plan->collector, PROGRAM_FILES);
     EACH (const function_t, function, recording ? recording->functions : NULL) {
         if (is_pg_executable(function->object))
             return function->object;
     }
     g_autofree char *text = text_read(
         collector_raw_path(plan->collector, PROGRAM_FILES ".callgrind"), RAW_FILE_LIMIT, NULL);
-    const callgrind_t *const callgrind = text ? callgrind_parse(arena, text, NULL) : NULL;
+    const callgrind_t *const callgrind = text ? callgrind_parse(plan->arena, text, NULL) : NULL;
     EACH (const callgrind_function_t, function, callgrind ? callgrind->functions : NULL) {
         if (is_pg_executable(function->object))
             return function->object;
@@ -171,7 +168,6 @@ static const char *pg_executable(arena_t *arena, const plan_t *plan, const char 
 /* `context` is the path of the command's program. */
 static bool save_gprof(plan_t *plan, void *context, GError **error)
 {
-    g_autoptr(arena_t) arena = arena_new();
     g_auto(GStrv) files = folder_list(scratch_path(plan, "gmon"), NULL);
     const bool has_files = files && *files;
     if (!has_files && !is_pg_executable(context))
@@ -180,13 +176,13 @@ static bool save_gprof(plan_t *plan, void *context, GError **error)
     if (!has_files)
         return fail_unavailable(error, "it was built with -pg, but wrote no profile, which happens "
                                        "only when a program returns from main or calls exit");
-    const char *const program = pg_executable(arena, plan, context);
+    const char *const program = pg_executable(plan, context);
     if (!program)
         return fail_unavailable(error, "the command started a -pg program that no tool saw; "
                                        "profile that program itself");
     g_autofree char *text = gprof_text(plan->collector, program, scratch_path(plan, "gmon"), error);
     return text && collector_save_text(plan->collector, PROGRAM_FILES ".gprof",
-                                       arena_take(arena, g_utf8_make_valid(text, -1)), error);
+                                       arena_take(plan->arena, g_utf8_make_valid(text, -1)), error);
 }
 
 /* The plain run has shown whether the program marks a region, which the later tools must know. */
