@@ -182,4 +182,3 @@ typedef struct {
  * to `first + count`. Each ends with the source, unless no row has one.
  */
 GPtrArray *table_show(arena_t *arena, const table_t *table, size_t first, size_t count);
-#define table_column_is_text(table, column) ((table)->columns[column].is_text)

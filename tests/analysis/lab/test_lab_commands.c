@@ -33,7 +33,7 @@ static void assert_as_listed(const lab_t *lab, const report_t *report, bool is_o
         EACH (const lab_column_t, each, listed->columns) {
             const size_t column = table_find_column(table, each->name);
             if (column == table->column_count ||
-                (table_rows(table) && each->is_text != table_column_is_text(table, column) &&
+                (table_rows(table) && each->is_text != table->columns[column].is_text &&
                  table->columns[column].show != SHOW_NEVER))
                 test_fail(__FILE__, __LINE__, "configs/tables/ is wrong about %s.%s", table->name,
                           each->name);
