@@ -22,6 +22,7 @@ typedef struct {
     GHashTable *given;            /* a flag's name -> its values */
     const char *const *arguments; /* those that are no flags; ends in NULL */
     struct config *config;        /* plab's settings, with --config and the flags applied */
+    int *status;                  /* plab's exit status, unless an error decides it; 0 at first */
 } call_t;
 
 /* Fills `given` and `arguments`. With --help it prints the three texts and the flags, and exits. */

@@ -117,10 +117,10 @@ static void print_grades(const call_t *call, const class_t *class)
         text = gradebook_csv(class);
     else if (first->grade->marks->len + first->grade->notices->len + first->flags->len > 0)
         text = feedback_text(class, first);
-    fputs(text, stdout);
-    fflush(stdout);
+    cli_print(text);
 }
 
+/* Gives the exit status. */
 static int print_notices(const class_t *class)
 {
     int status = EXIT_SUCCESS;
@@ -142,41 +142,42 @@ static int print_notices(const class_t *class)
     return status;
 }
 
-static int check(const call_t *call, const marking_t *marking, GError **error)
+static bool check(const call_t *call, const marking_t *marking, GError **error)
 {
     const char *const *const outputs = outputs_of(call);
     const bool is_for_grader = *outputs || call_has(call, "json") || call_has(call, "csv");
     if ((is_for_grader && !lab_can_mark(marking->lab, error)) || !check_flags(call, outputs, error))
-        return EXIT_BAD_INPUT;
+        return false;
     marks_t *const marks =
         call_has(call, "marks") ? marks_read(call->arena, call_texts(call, "marks"), error) : NULL;
     if (call_has(call, "marks") && !marks)
-        return EXIT_BAD_INPUT;
+        return false;
     /* A student who works in the handout may have several runs and drafts there. */
     const bool is_own_copy =
         marking->lab->is_handout && folder_has(call->arguments[0], LAB_SETTINGS_FILE);
     const inbox_rules_t rules = {marking, is_own_copy || call_has(call, "json"), outputs};
     inbox_t *const inbox = inbox_open(call->arena, call->arguments, &rules, error);
     if (!inbox)
-        return EXIT_BAD_INPUT;
+        return false;
     class_t *const class = class_new(marking, inbox);
     if ((inbox->is_class && !lab_can_mark(marking->lab, error)) ||
         !(marks ? grade_with_marks(class, marks, error) : class_grade(class, error)) ||
         !write_files(call, class, error))
-        return EXIT_BAD_INPUT;
+        return false;
     print_grades(call, class);
-    return print_notices(class);
+    *call->status = print_notices(class);
+    return true;
 }
 
-int command_check(const call_t *call, GError **error)
+bool command_check(const call_t *call, GError **error)
 {
     g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
     if (!lab)
-        return EXIT_BAD_INPUT;
+        return false;
     const marking_t marking = {
         .lab = lab, .rubric = call->config, .is_named = call_has(call, "lab")};
     if (!class_check_rubric(&marking, error))
-        return EXIT_BAD_INPUT;
+        return false;
     g_autoptr(GError) doubts = NULL;
     if (!lab->is_handout && !lab_check_doubts(lab, &doubts))
         cli_notice(doubts->message);
@@ -198,24 +199,24 @@ static bool adopt_earlier_zip(const char *path, GError **error)
     return !is_ours || writer_adopt(path, error);
 }
 
-int command_autograder(const call_t *call, GError **error)
+bool command_autograder(const call_t *call, GError **error)
 {
     const char *const path = call_text(call, "out");
     if (!adopt_earlier_zip(path, error) || !writer_check(path, error))
-        return EXIT_BAD_INPUT;
+        return false;
     g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
     const marking_t marking = {.lab = lab, .rubric = call->config, .is_named = true};
     if (!lab || !lab_can_mark(lab, error) || !class_check_rubric(&marking, error) ||
         !lab_check_doubts(lab, error) || !lab_prove_copy(lab, FILES_FOR_GRADING, error))
-        return EXIT_BAD_INPUT;
+        return false;
     GBytes *const zip = autograder_zip(call->arena, lab, call_text(call, "config"), error);
     if (!zip || !writer_save(path, g_bytes_get_data(zip, NULL), g_bytes_get_size(zip), error))
-        return EXIT_BAD_INPUT;
+        return false;
 
     printf("Upload %s to Gradescope, and set the autograder's points to %s.\n", path,
            EXACT(autograder_max_score(class_empty_grade(call->arena, &marking))));
     if (strcmp(config_text(call->config, "gradescope", "visibility"), GRADESCOPE_AT_ONCE) == 0)
         cli_notice("with [gradescope] visibility = visible, students see the expected values and "
                    "formulas as soon as they submit");
-    return EXIT_SUCCESS;
+    return true;
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "analysis/measure/collector.h"
-#include "analysis/report/table.h"
+#include "analysis/report/report.h"
 #include "common/call.h"
 
 #define FLAGS(...) ((const flag_t[]){__VA_ARGS__, {.name = NULL}})
 
-/* Gives the exit status; if *error is set, that decides. */
-typedef int action_t(const call_t *call, GError **error);
+/* False sets *error, which decides the exit status. */
+typedef bool action_t(const call_t *call, GError **error);
 
 action_t command_run, command_report, command_render, command_import; /* report.c */
 action_t command_doctor, command_data;                                /* setup.c */
@@ -48,7 +48,9 @@ collector_options_t call_measuring(const call_t *call, const void *request);
 void cli_progress(const char *text);
 void cli_notice(const char *text);
 
-/* To stdout, aligned or as CSV. main reports a failed write. */
+/* To stdout at once, in place of the progress line. main reports a failed write. */
+void cli_print(const char *text);
+void cli_print_report(const report_t *report, const char *study); /* NULL: all studies */
 void cli_print_table(const table_t *table, bool as_csv);
 
 /* Clear the progress line, before printing anything else. */

@@ -33,40 +33,39 @@ static bool rename_copy(const char *folder, GError **error)
     return file_write(path, settings->str, settings->len, error);
 }
 
-static int make_new(const char *folder, GError **error)
+static bool make_new(const char *folder, GError **error)
 {
     g_auto(GStrv) names = folder_list(folder, NULL);
-    if (g_file_test(folder, G_FILE_TEST_EXISTS) && (!names || *names)) {
-        set_input_error(error, "%s is there already; name a new folder", folder);
-        return EXIT_BAD_INPUT;
-    }
+    if (g_file_test(folder, G_FILE_TEST_EXISTS) && (!names || *names))
+        return fail_input(error, "%s is there already; name a new folder", folder);
     g_autofree char *example = home_path(EXAMPLE_LAB);
     if (!folder_copy(example, folder, error) || !rename_copy(folder, error))
-        return EXIT_MACHINE;
+        return false;
     printf("Wrote a small lab to %s. Edit its " LAB_SHEET_FILE " and " LAB_SETTINGS_FILE
            ", then run `plab lab check %s`.\n",
            folder, folder);
-    return EXIT_SUCCESS;
+    return true;
 }
 
-static int check(const char *name, GError **error)
+static bool check(const call_t *call, const char *name, GError **error)
 {
     g_autofree char *folder = lab_find(name, error);
     if (!folder)
-        return EXIT_BAD_INPUT;
+        return false;
     g_autoptr(GError) faults = NULL;
     g_autoptr(lab_t) lab = lab_load(name, &faults);
     if (!lab || !lab_check_doubts(lab, &faults)) {
         print_line(faults->message);
-        return EXIT_WRONG_ANSWERS;
+        *call->status = EXIT_WRONG_ANSWERS;
+        return true;
     }
     if (lab->is_handout) {
         printf("%s is sound: a student's copy, with nothing to mark by.\n", folder);
-        return EXIT_SUCCESS;
+        return true;
     }
     g_autoptr(config_t) rubric = config_load(NULL, error);
     if (!rubric)
-        return EXIT_BAD_INPUT;
+        return false;
     grade_t *const blank = grade_new(lab->arena);
     marking_judge(&(marking_t){.lab = lab, .rubric = rubric, .is_named = true}, NULL, NULL, blank);
     g_autoptr(GString) parts = g_string_new(NULL);
@@ -83,7 +82,7 @@ static int check(const char *name, GError **error)
         list_append(parts, "; ", "%u exercise%s worth %s points", lab->exercises->len,
                     plural(lab->exercises->len), number_exact(code_points).text);
     printf("%s is sound: %s.\n", folder, parts->str);
-    return EXIT_SUCCESS;
+    return true;
 }
 
 static void print_names(const char *heading, const GPtrArray *names)
@@ -94,12 +93,12 @@ static void print_names(const char *heading, const GPtrArray *names)
         print_line(line);
 }
 
-static int hand_out(const lab_t *lab, const char *out, GError **error)
+static bool hand_out(const lab_t *lab, const char *out, GError **error)
 {
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) copied = lab_files(lab, FILES_FOR_STUDENTS, left_out, error);
     if (!copied || !handout_write(lab, out, error))
-        return EXIT_BAD_INPUT;
+        return false;
     printf("Wrote the student's copy to %s, without formulas, hints and comments. It builds.\n",
            out);
     print_names("Copied as they are: ", copied);
@@ -108,11 +107,11 @@ static int hand_out(const lab_t *lab, const char *out, GError **error)
         printf("Each student runs: plab measure --lab %s --student ID\n", out);
     if (lab->exercises->len > 0)
         printf("Each student races a file with: plab race --lab %s FILE\n", out);
-    return EXIT_SUCCESS;
+    return true;
 }
 
 /* A lab that measures nothing yet is shown every study's. */
-static int print_tables(const lab_t *lab)
+static bool print_tables(const lab_t *lab)
 {
     const bool shows_all = !*lab->studies && lab->programs->len == 0;
     EACH (const lab_table_t, table, lab->tables) {
@@ -124,41 +123,35 @@ static int print_tables(const lab_t *lab)
             printf(" %s", column->name);
         putchar('\n');
     }
-    return EXIT_SUCCESS;
+    return true;
 }
 
-int command_lab(const call_t *call, GError **error)
+bool command_lab(const call_t *call, GError **error)
 {
     const char *const *const arguments = call->arguments;
     const char *const out = call_text(call, "out");
     const char *const action = arguments[0];
     const bool is_handout = g_str_equal(action, "handout");
-    if (!IS_ONE_OF(action, "new", "check", "handout", "tables")) {
-        set_input_error(error, "there is no `plab lab %s`; use new, check, handout or tables",
-                        action);
-        return EXIT_BAD_INPUT;
-    }
-    if (is_handout != (out != NULL)) {
-        set_input_error(error, "`plab lab handout` needs --out DIR, and nothing else takes it");
-        return EXIT_BAD_INPUT;
-    }
+    if (!IS_ONE_OF(action, "new", "check", "handout", "tables"))
+        return fail_input(error, "there is no `plab lab %s`; use new, check, handout or tables",
+                          action);
+    if (is_handout != (out != NULL))
+        return fail_input(error, "`plab lab handout` needs --out DIR, and nothing else takes it");
     if (g_str_equal(action, "new"))
         return make_new(arguments[1], error);
     if (g_str_equal(action, "check"))
-        return check(arguments[1], error);
+        return check(call, arguments[1], error);
     g_autoptr(lab_t) lab = lab_load(arguments[1], error);
-    if (!lab)
-        return EXIT_BAD_INPUT;
-    return is_handout ? hand_out(lab, out, error) : print_tables(lab);
+    return lab && (is_handout ? hand_out(lab, out, error) : print_tables(lab));
 }
 
 /* plab measure */
 
-int command_measure(const call_t *call, GError **error)
+bool command_measure(const call_t *call, GError **error)
 {
     g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
     if (!lab)
-        return EXIT_BAD_INPUT;
+        return false;
     const lab_run_t wanted = {
         .lab = lab,
         .student = call_text(call, "student"),
@@ -169,13 +162,13 @@ int command_measure(const call_t *call, GError **error)
         .is_again = call_has(call, "again"),
     };
     if (!lab_run(&wanted, call->config, call_measuring(call, NULL), error))
-        return EXIT_MACHINE;
+        return false;
     cli_progress_end();
     g_autofree char *sheet = g_build_filename(wanted.out_dir, LAB_SHEET_NAME, NULL);
     printf("Fill in %s from the tables in " READINGS_FOLDER
            "/ beside it, and hand in the whole folder%s.\n",
            sheet, lab->exercises->len ? ", with the code that you edit" : "");
-    return EXIT_SUCCESS;
+    return true;
 }
 
 /* plab worksheet */
@@ -224,20 +217,20 @@ static bool print_key(const lab_t *lab, const char *student, const char *folder,
     return true;
 }
 
-int command_worksheet(const call_t *call, GError **error)
+bool command_worksheet(const call_t *call, GError **error)
 {
     const char *const from = call_text(call, "from");
     const char *const student = call_text(call, "student");
     g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
     if (!lab)
-        return EXIT_BAD_INPUT;
+        return false;
     if (from)
-        return print_key(lab, student, from, error) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
+        return print_key(lab, student, from, error);
     /* A blank sheet is for handing out, and must not show a key. */
     if ((!lab->is_handout && !lab_check_doubts(lab, error)) ||
         !givens_check_student(lab, student, error))
-        return EXIT_BAD_INPUT;
+        return false;
     const givens_t givens = {lab, student};
     print_sheet(&givens, NULL);
-    return EXIT_SUCCESS;
+    return true;
 }

@@ -46,11 +46,23 @@ void cli_notice(const char *text)
     fprintf(stderr, "plab: %s\n", safe);
 }
 
+void cli_print(const char *text)
+{
+    cli_progress_end();
+    fputs(text, stdout);
+    fflush(stdout);
+}
+
+void cli_print_report(const report_t *report, const char *study)
+{
+    g_autofree char *screen = terminal_from_report(report, study, terminal_width());
+    cli_print(screen);
+}
+
 void cli_print_table(const table_t *table, bool as_csv)
 {
     g_autofree char *text = as_csv ? csv_from_table(table) : terminal_from_table(table);
-    cli_progress_end();
-    fputs(text, stdout);
+    cli_print(text);
 }
 
 void cli_print_results(const char *out_dir)
@@ -162,15 +174,15 @@ static bool apply_flags(call_t *call, GError **error)
 }
 
 /* argv starts with the command's name. */
-static int command_call(const command_t *command, char **argv, GError **error)
+static bool command_call(const command_t *command, char **argv, int *status, GError **error)
 {
     g_autoptr(arena_t) arena = arena_new();
     g_set_prgname(arena_format(arena, "plab %s", command->name));
     call_t call = {arena, .flags = flags_of(arena, command)};
-    if ((command->before_parsing && !command->before_parsing(error)) ||
-        !parse(&call, command, argv, error) || !apply_flags(&call, error))
-        return EXIT_BAD_INPUT;
-    return command->action(&call, error);
+    call.status = status;
+    return (!command->before_parsing || command->before_parsing(error)) &&
+           parse(&call, command, argv, error) && apply_flags(&call, error) &&
+           command->action(&call, error);
 }
 
 /* The program */
@@ -188,23 +200,22 @@ static void print_help(FILE *stream)
           stream);
 }
 
-static int dispatch(char **argv, GError **error)
+static bool dispatch(char **argv, int *status, GError **error)
 {
     const char *const name = argv[0];
     if (IS_ONE_OF(name, "--help", "-h", "help")) {
         print_help(stdout);
-        return EXIT_SUCCESS;
+        return true;
     }
     if (strcmp(name, "--version") == 0) {
         puts("plab (perceptron-lab) " PLAB_VERSION);
-        return EXIT_SUCCESS;
+        return true;
     }
     for (const command_t *command = command_table; command->name; command++) {
         if (strcmp(command->name, name) == 0)
-            return command_call(command, argv, error);
+            return command_call(command, argv, status, error);
     }
-    set_input_error(error, "there is no command \"%s\"; `plab --help` lists them", name);
-    return EXIT_BAD_INPUT;
+    return fail_input(error, "there is no command \"%s\"; `plab --help` lists them", name);
 }
 
 static void print_notice(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GNUC_UNUSED,
@@ -222,7 +233,9 @@ int main(int argc, char **argv)
     output_init();
     g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE, print_notice, NULL);
     g_autoptr(GError) error = NULL;
-    const int status = dispatch(argv + 1, &error);
+    int status = EXIT_SUCCESS;
+    if (!dispatch(argv + 1, &status, &error))
+        status = EXIT_MACHINE;
     privilege_abandon(); /* of a sweep that ended before its action did so */
     cli_progress_end();
     output_finish(error ? NULL : &error);

@@ -25,35 +25,31 @@ static void print_news(const study_t *study, const report_t *report, const repor
         if (!old || g_strcmp0(old->headline, section->headline) != 0)
             g_ptr_array_add(news, section);
     }
-    g_autofree char *screen =
-        terminal_from_report(&(report_t){.sections = news}, study->name, terminal_width());
-    cli_progress_end();
-    fputs(screen, stdout);
-    fflush(stdout);
+    cli_print_report(&(report_t){.sections = news}, study->name);
 }
 
-int command_profile(const call_t *call, GError **error)
+bool command_profile(const call_t *call, GError **error)
 {
     const program_request_t request = {
         command_line_from_words(call->arena, call->arguments, setting_of(call), error),
         call_list(call, "only")};
     if (!request.command)
-        return EXIT_BAD_INPUT;
+        return false;
     const collector_options_t options = call_measuring(call, &request);
     g_autoptr(pipeline_t) pipeline =
         pipeline_start(call_text(call, "out"), &study_program, &options, error);
     const report_t *first = NULL;
     if (!pipeline ||
         (program_pauses(&request) && !(first = pipeline_first_result(pipeline, error))))
-        return EXIT_MACHINE;
+        return false;
     if (first)
         print_news(&study_program, first, NULL);
     const report_t *const report = pipeline_finish(pipeline, error);
     if (!report)
-        return EXIT_MACHINE;
+        return false;
     print_news(&study_program, report, first);
     cli_print_results(call_text(call, "out"));
-    return EXIT_SUCCESS;
+    return true;
 }
 
 /* In the report's first table, which has a row for each command. */
@@ -70,29 +66,31 @@ static size_t count_outcome(const report_t *report, speed_verdict_t outcome)
 
 /* The verdict is printed as soon as the times are taken, and what explains it once that is known.
  */
-static int time_commands(const call_t *call, const study_t *study,
-                         const commands_request_t *request, bool fails_if_slower, GError **error)
+static bool time_commands(const call_t *call, const study_t *study,
+                          const commands_request_t *request, bool fails_if_slower, GError **error)
 {
     const char *const out_dir = call_text(call, "out");
     const collector_options_t options = call_measuring(call, request);
     g_autoptr(pipeline_t) pipeline = pipeline_start(out_dir, study, &options, error);
     const report_t *const first = pipeline ? pipeline_first_result(pipeline, error) : NULL;
     if (!first)
-        return EXIT_MACHINE;
+        return false;
     print_news(study, first, NULL);
     if (count_outcome(first, SPEED_FAILED) == request->commands->len) {
         g_message("every command failed, so %s is left as it was", out_dir);
-        return EXIT_WRONG_ANSWERS;
+        *call->status = EXIT_WRONG_ANSWERS;
+        return true;
     }
     const report_t *const report = pipeline_finish(pipeline, error);
     if (!report)
-        return EXIT_MACHINE;
+        return false;
     print_news(study, report, first);
     putchar('\n');
     cli_print_results(out_dir);
-    const bool is_bad = count_outcome(first, SPEED_FAILED) || count_outcome(first, SPEED_WRONG) ||
-                        (fails_if_slower && count_outcome(first, SPEED_SLOWER));
-    return is_bad ? EXIT_WRONG_ANSWERS : EXIT_SUCCESS;
+    if (count_outcome(first, SPEED_FAILED) || count_outcome(first, SPEED_WRONG) ||
+        (fails_if_slower && count_outcome(first, SPEED_SLOWER)))
+        *call->status = EXIT_WRONG_ANSWERS;
+    return true;
 }
 
 static bool parse_output_rule(const call_t *call, output_rule_t *rule, GError **error)
@@ -130,7 +128,7 @@ static bool parse_commands(const call_t *call, commands_request_t *request, GErr
     return request->check || fail_at(error, "--check: ");
 }
 
-int command_compare(const call_t *call, GError **error)
+bool command_compare(const call_t *call, GError **error)
 {
     commands_request_t request = {
         .commands = arena_pointers(call->arena),
@@ -138,9 +136,9 @@ int command_compare(const call_t *call, GError **error)
         .needs_same_output = call_has(call, "same-output") || call_has(call, "tolerance") ||
                              call_has(call, "ignore"),
     };
-    if (!parse_commands(call, &request, error) || !parse_output_rule(call, &request.outputs, error))
-        return EXIT_BAD_INPUT;
-    return time_commands(call, &study_compare, &request, call_has(call, "fail-if-slower"), error);
+    return parse_commands(call, &request, error) &&
+           parse_output_rule(call, &request.outputs, error) &&
+           time_commands(call, &study_compare, &request, call_has(call, "fail-if-slower"), error);
 }
 
 /* In its place among the rising values, unless it is there. */
@@ -221,13 +219,12 @@ static bool parse_pattern(const call_t *call, commands_request_t *request, GErro
     return true;
 }
 
-int command_scale(const call_t *call, GError **error)
+bool command_scale(const call_t *call, GError **error)
 {
     const bool are_threads = call_has(call, "threads");
     commands_request_t request = {.commands = arena_pointers(call->arena),
                                   .values = arena_array(call->arena, sizeof(double))};
-    if (!parse_values(request.values, call_text(call, "values"), are_threads, error) ||
-        !parse_pattern(call, &request, error))
-        return EXIT_BAD_INPUT;
-    return time_commands(call, are_threads ? &study_threads : &study_scale, &request, false, error);
+    return parse_values(request.values, call_text(call, "values"), are_threads, error) &&
+           parse_pattern(call, &request, error) &&
+           time_commands(call, are_threads ? &study_threads : &study_scale, &request, false, error);
 }

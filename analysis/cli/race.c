@@ -185,47 +185,43 @@ static const char *out_dir_of(const call_t *call)
     return !call_has(call, "out") && results_holds_readings(usual) ? "race-results" : usual;
 }
 
-static int tell_outcome(const call_t *call, const race_request_t *request, const report_t *report,
-                        GError **error)
+static bool tell_outcome(const call_t *call, const race_request_t *request, const report_t *report,
+                         GError **error)
 {
     const table_t *const ranking = report_find_table(report, "race_ranking");
-    int status = EXIT_SUCCESS;
     bool is_scored = ranking != NULL;
     for (size_t row = 0; ranking && row < table_rows(ranking); row++) {
         is_scored &= !isnan(table_number(ranking, row, "points"));
         if (IS_ONE_OF(table_text(ranking, row, "verdict"), "wrong", "failed"))
-            status = EXIT_WRONG_ANSWERS;
+            *call->status = EXIT_WRONG_ANSWERS;
     }
-    if (!is_scored) {
-        set_machine_error(
+    if (!is_scored)
+        return fail_machine(
             error, "a score could not be measured, so no points are given; see %s/report.html",
             request->out_dir);
-        return EXIT_MACHINE;
-    }
     if (call_has(call, "marks") &&
         !marks_save_race(ranking, request->files, call_text(call, "marks"), error))
-        return EXIT_MACHINE;
-    cli_progress_end();
-    g_autofree char *screen = terminal_from_report(report, study_race.name, terminal_width());
-    fputs(call_has(call, "json") ? g_hash_table_lookup(report->files, RACE_GRADESCOPE_FILE)
-                                 : screen,
-          stdout);
-    if (!call_has(call, "json"))
+        return false;
+    if (call_has(call, "json")) {
+        cli_print(g_hash_table_lookup(report->files, RACE_GRADESCOPE_FILE));
+    } else {
+        cli_print_report(report, study_race.name);
         cli_print_results(request->out_dir);
-    return status;
+    }
+    return true;
 }
 
-int command_race(const call_t *call, GError **error)
+bool command_race(const call_t *call, GError **error)
 {
     g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
-    if (lab && lab->exercises->len == 0)
-        set_input_error(
+    if (!lab)
+        return false;
+    if (lab->exercises->len == 0)
+        return fail_input(
             error, "%s has no [exercise]; add one as docs/exercises.md says, or leave out --lab",
             lab->folder);
-    if (!lab || lab->exercises->len == 0)
-        return EXIT_BAD_INPUT;
     if (call_has(call, "new"))
-        return write_new(call, lab, error) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
+        return write_new(call, lab, error);
 
     race_request_t request = {lab,
                               arena_array(call->arena, sizeof(race_file_t)),
@@ -240,9 +236,9 @@ int command_race(const call_t *call, GError **error)
     if (!givens_apply_settings(&(givens_t){lab, NULL}, call->config, error) ||
         !check_request(call, &request, error) ||
         !(is_download ? list_download : list_files)(call, &request, error))
-        return EXIT_BAD_INPUT;
+        return false;
     const collector_options_t options = call_measuring(call, &request);
     g_autoptr(pipeline_t) pipeline = pipeline_start(request.out_dir, &study_race, &options, error);
     const report_t *const report = pipeline ? pipeline_finish(pipeline, error) : NULL;
-    return report ? tell_outcome(call, &request, report, error) : EXIT_MACHINE;
+    return report && tell_outcome(call, &request, report, error);
 }

@@ -31,9 +31,12 @@ static gprof_t *parse_gprof(arena_t *arena, GBytes *bytes, GError **error)
     return text ? gprof_parse(arena, text, error) : NULL;
 }
 
-static bool show_gprof(const call_t *call, GBytes *bytes, GError **error)
+bool command_gprof(const call_t *call, GError **error)
 {
     const char *const path = call->arguments[0];
+    g_autoptr(GBytes) bytes = file_read(path, GPROF_FILE_LIMIT, error);
+    if (!bytes)
+        return false;
     g_autoptr(GError) cause = NULL;
     gprof_t *const gprof = parse_gprof(call->arena, bytes, &cause);
     if (!gprof)
@@ -56,12 +59,6 @@ static bool show_gprof(const call_t *call, GBytes *bytes, GError **error)
     EACH (const char, doubt, report->alerts)
         cli_notice(doubt);
     return true;
-}
-
-int command_gprof(const call_t *call, GError **error)
-{
-    g_autoptr(GBytes) bytes = file_read(call->arguments[0], GPROF_FILE_LIMIT, error);
-    return bytes && show_gprof(call, bytes, error) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
 }
 
 /* plab perf */
@@ -284,15 +281,14 @@ static bool read_perf_flags(const call_t *call, guint64 *run, GError **error)
     return true;
 }
 
-int command_perf(const call_t *call, GError **error)
+bool command_perf(const call_t *call, GError **error)
 {
     guint64 run = 0;
     if (!read_perf_flags(call, &run, error))
-        return EXIT_BAD_INPUT;
+        return false;
     g_autoptr(GBytes) bytes = file_read(call->arguments[0], PERF_FILE_LIMIT, error);
-    if (bytes && !show_perf(call, bytes, run, error))
-        g_prefix_error(error, "%s: ", call->arguments[0]);
-    return *error ? EXIT_BAD_INPUT : EXIT_SUCCESS;
+    return bytes &&
+           (show_perf(call, bytes, run, error) || fail_at(error, "%s: ", call->arguments[0]));
 }
 
 /* plab amdahl */
@@ -331,18 +327,18 @@ static bool parse_factor(const char *text, double *factor, GError **error)
            fail_input(error, "the factor \"%s\" must be a number above 0, such as 3 or 2.5x", text);
 }
 
-int command_amdahl(const call_t *call, GError **error)
+bool command_amdahl(const call_t *call, GError **error)
 {
     const char *const *const arguments = call->arguments;
     double share = NAN;
     double factor = NAN;
     if (!parse_share(arguments[0], &share, error) ||
         (arguments[1] && !parse_factor(arguments[1], &factor, error)))
-        return EXIT_BAD_INPUT;
+        return false;
 
     if (arguments[1])
         printf("speedup %s = 1 / (1 - %.12g + %.12g / %.12g)\n",
                number_rounded(amdahl_speedup(share, factor)).text, share, share, factor);
     printf("bound   %s = 1 / (1 - %.12g)\n", number_rounded(amdahl_bound(share)).text, share);
-    return EXIT_SUCCESS;
+    return true;
 }

@@ -1,8 +1,6 @@
 /* The commands that make the worksheet's results. */
 
 #include "analysis/cli/cli.h"
-#include "analysis/core/process.h"
-#include "analysis/core/results.h"
 #include "analysis/course/import.h"
 #include "analysis/lab/lab_run.h"
 #include "analysis/measure/study.h"
@@ -11,25 +9,22 @@
 
 /* plab run */
 
-int command_run(const call_t *call, GError **error)
+bool command_run(const call_t *call, GError **error)
 {
     const char *const samples = call_text(call, "samples");
     const bool is_capped = g_ascii_strcasecmp(samples, "all") != 0;
-    if (is_capped && !g_ascii_string_to_unsigned(samples, 10, 1, G_MAXUINT32, NULL, NULL)) {
-        set_input_error(error, "--samples %s: give a whole number above 0, or all", samples);
-        return EXIT_BAD_INPUT;
-    }
+    if (is_capped && !g_ascii_string_to_unsigned(samples, 10, 1, G_MAXUINT32, NULL, NULL))
+        return fail_input(error, "--samples %s: give a whole number above 0, or all", samples);
     interrupt_catch();
     const overview_request_t request = {call->arguments[0], call_text(call, "data-dir"),
                                         is_capped ? samples : "all", call_text(call, "sysfs")};
     const collector_options_t options = call_measuring(call, &request);
     g_autoptr(report_t) report = overview_run(&options, error);
     if (!report)
-        return EXIT_MACHINE;
-    cli_progress_end();
-    g_autofree char *screen = terminal_from_report(report, NULL, terminal_width());
-    fputs(screen, stdout);
-    return report->alerts->len ? EXIT_WRONG_ANSWERS : EXIT_SUCCESS;
+        return false;
+    cli_print_report(report, NULL);
+    *call->status = report->alerts->len ? EXIT_WRONG_ANSWERS : EXIT_SUCCESS;
+    return true;
 }
 
 /* plab report */
@@ -50,17 +45,14 @@ static GPtrArray *choose_studies(const call_t *call, GError **error)
             g_strv_contains(names, study->group == STUDY_WORKSHEET ? "worksheet" : "companions"))
             g_ptr_array_add(chosen, (void *)study);
     }
-    const char *const *name = names;
-    while (*name && (g_strv_contains(ARGS("worksheet", "companions", "all"), *name) ||
-                     g_ptr_array_find_with_equal_func(known, *name, g_str_equal, NULL)))
-        name++;
-    if (!*name && chosen->len > 0)
-        return chosen;
-    g_autofree char *choices = texts_join(known, ", ", ", ");
-    return null_input(error,
-                      "--only: there is no study \"%s\"; choose from %s, or the groups worksheet, "
-                      "companions and all",
-                      *name ? *name : "", choices);
+    EACH (const char, name, *names ? names : ARGS("")) {
+        if (!IS_ONE_OF(name, "worksheet", "companions", "all") && !texts_contain(known, name))
+            return null_input(error,
+                              "--only: there is no study \"%s\"; choose from %s, or the groups "
+                              "worksheet, companions and all",
+                              name, (char *)arena_take(call->arena, texts_join(known, ", ", ", ")));
+    }
+    return chosen;
 }
 
 static bool report_lab(const call_t *call, GError **error)
@@ -80,27 +72,27 @@ static bool report_studies(const call_t *call, GError **error)
     return studies && pipeline_run(call_text(call, "out"), studies, &options, error);
 }
 
-int command_report(const call_t *call, GError **error)
+bool command_report(const call_t *call, GError **error)
 {
     const bool is_for_lab = call_has(call, "lab") || call_has(call, "student");
     if (!(is_for_lab ? report_lab(call, error) : report_studies(call, error)))
-        return EXIT_MACHINE;
+        return false;
     cli_print_results(call_text(call, "out"));
-    return EXIT_SUCCESS;
+    return true;
 }
 
 /* plab render */
 
-int command_render(const call_t *call, GError **error)
+bool command_render(const call_t *call, GError **error)
 {
     const char *const folder = call->arguments[0];
     g_autoptr(config_t) config = results_check(folder, error) ? config_load(NULL, error) : NULL;
     collector_options_t options = call_measuring(call, NULL);
     options.config = config;
     if (!config || !pipeline_run(folder, arena_pointers(call->arena), &options, error))
-        return EXIT_MACHINE;
+        return false;
     cli_print_results(folder);
-    return EXIT_SUCCESS;
+    return true;
 }
 
 /* plab import */
@@ -118,18 +110,18 @@ static bool check_paths(const char *path, const char *out_dir, GError **error)
     return true;
 }
 
-int command_import(const call_t *call, GError **error)
+bool command_import(const call_t *call, GError **error)
 {
     const char *const out_dir = call_text(call, "out");
     const import_request_t request = {call->arguments[0], call_texts(call, "column")};
     if (!course_renames_check(request.renames, error) || !check_paths(request.path, out_dir, error))
-        return EXIT_BAD_INPUT;
+        return false;
     const collector_options_t options = call_measuring(call, &request);
     g_autoptr(pipeline_t) pipeline =
         pipeline_start(out_dir, study_find("imported"), &options, error);
     const report_t *const report = pipeline ? pipeline_finish(pipeline, error) : NULL;
     if (!report)
-        return EXIT_MACHINE;
+        return false;
 
     const table_t *const notes = report_find_table(report, IMPORT_NOTES_TABLE);
     cli_progress_end();
@@ -140,5 +132,5 @@ int command_import(const call_t *call, GError **error)
         puts(line);
     }
     cli_print_results(out_dir);
-    return EXIT_SUCCESS;
+    return true;
 }

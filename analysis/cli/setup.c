@@ -1,8 +1,6 @@
 /* The commands that get a machine ready. */
 
 #include "analysis/cli/cli.h"
-#include "analysis/core/process.h"
-#include "analysis/core/subject.h"
 #include "analysis/measure/tools/doctor.h"
 #include "analysis/measure/tools/download.h"
 #include "analysis/report/writers.h"
@@ -10,7 +8,7 @@
 
 /* plab doctor */
 
-int command_doctor(const call_t *call, GError **error G_GNUC_UNUSED)
+bool command_doctor(const call_t *call, GError **error G_GNUC_UNUSED)
 {
     static doctor_check_t *const checks[] = {tools_doctor,   perf_doctor, papi_doctor,
                                              cpufreq_doctor, rapl_doctor, data_doctor};
@@ -19,7 +17,7 @@ int command_doctor(const call_t *call, GError **error G_GNUC_UNUSED)
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++)
         checks[i](&doctor);
     fputs(arena_take(call->arena, terminal_escape(doctor.findings->str)), stdout);
-    return EXIT_SUCCESS;
+    return true;
 }
 
 /* plab data */
@@ -57,9 +55,8 @@ static bool fetch_release(download_t download, GError **error)
         download_outcome_t outcome;
         if (!download_run(&download, &outcome, error))
             return false;
-        cli_progress_end();
-        printf("%s: %s\n", path, words[outcome]);
-        fflush(stdout);
+        g_autofree char *line = g_strdup_printf("%s: %s\n", path, words[outcome]);
+        cli_print(line);
     }
     return true;
 }
@@ -83,11 +80,11 @@ static bool fetch_all(download_t download, const GPtrArray *releases, GError **e
                         failures, releases->len);
 }
 
-int command_data(const call_t *call, GError **error)
+bool command_data(const call_t *call, GError **error)
 {
     const GPtrArray *const releases = choose_releases(call, error);
     if (!releases)
-        return EXIT_BAD_INPUT;
+        return false;
 
     const char *const from_environment[] = {g_getenv("PLAB_DATA_MIRROR"), NULL};
     const char *const named = named_data_dir(call_text(call, "data-dir"));
@@ -97,5 +94,5 @@ int command_data(const call_t *call, GError **error)
     if (!download.mirrors && from_environment[0] && *from_environment[0])
         download.mirrors = from_environment;
     interrupt_catch();
-    return fetch_all(download, releases, error) ? EXIT_SUCCESS : EXIT_MACHINE;
+    return fetch_all(download, releases, error);
 }

@@ -115,7 +115,7 @@ static bool sweep(const call_t *call, const sysfs_t *sysfs, GError **error)
     return is_measured || fail_from(error, problem);
 }
 
-int command_sweep(const call_t *call, GError **error)
+bool command_sweep(const call_t *call, GError **error)
 {
     const char *const named = call_text(call, "sysfs");
     g_autofree char *plain = g_canonicalize_filename(named, NULL);
@@ -126,15 +126,13 @@ int command_sweep(const call_t *call, GError **error)
     interrupt_catch();
     const int lock = cpufreq_store_lock(&sysfs, error);
     if (lock < 0)
-        return EXIT_MACHINE;
+        return false;
     const bool is_done =
         call_has(call, "restore") ? restore_only(&sysfs, error) : sweep(call, &sysfs, error);
     close(lock);
     privilege_abandon();
 
-    if (is_done)
-        return EXIT_SUCCESS;
-    if (g_error_matches(*error, NEEDS_ROOT, 0) && !sysfs_was_tried_as_root(&sysfs))
+    if (!is_done && g_error_matches(*error, NEEDS_ROOT, 0) && !sysfs_was_tried_as_root(&sysfs))
         suggest_sudo(call, &sysfs, error);
-    return EXIT_MACHINE;
+    return is_done;
 }
