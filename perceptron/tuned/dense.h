@@ -51,6 +51,13 @@ KERNEL size_t dense_size(const slice_t *slice)
     return slice->count * slice->block.stride;
 }
 
+KERNEL void copy_weights(const slice_t *slice, double *restrict own, double *restrict in_model,
+                         size_t count, direction_t direction)
+{
+    for (size_t i = 0; i < count; i++)
+        slice_copy_weight(slice, &own[i], &in_model[i], direction);
+}
+
 KERNEL void dense_copy(const slice_t *slice, direction_t direction)
 {
     const size_t inputs = slice->model->inputs;
@@ -60,9 +67,10 @@ KERNEL void dense_copy(const slice_t *slice, direction_t direction)
             for (size_t n = 0; n < p.neurons; n++) {
                 double *const own = (double *)(patch_weights(slice, p) + n);
                 double *const row = slice_model_row(slice, p.neuron + n) + group * LANES;
-                for (size_t i = 0; i < length; i++)
-                    slice_copy_weight(slice, &own[i / LANES * LANES * p.neurons + i % LANES],
-                                      &row[i], direction);
+                size_t i = 0;
+                for (; i + LANES <= length; i += LANES)
+                    copy_weights(slice, own + i * p.neurons, row + i, LANES, direction);
+                copy_weights(slice, own + i * p.neurons, row + i, length - i, direction);
             }
         }
     }
