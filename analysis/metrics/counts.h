@@ -16,8 +16,12 @@ counts_t counts_of(const callgrind_t *profile, const disassembly_t *disassembly,
 /* Of a function and all that it calls, as far as the events go: nothing that needs opcodes. */
 counts_t counts_with_callees(const callgrind_t *profile, const callgrind_function_t *function);
 
-/* callgrind counts every turn of a `rep`. It ran as often as the instruction that it falls into. */
-double repeated_executions(const GArray *sites, guint index);
+/*
+ * Changes the first event, Ir, in place. A `rep` instruction then counts once, as in counts_of, if
+ * there is a disassembly; and functions that call each other have, with their callees, no more than
+ * their whole cycle has.
+ */
+void call_costs_settle(callgrind_t *callgrind, const disassembly_t *disassembly);
 
 /*
  * These two go by objdump's symbols, for a C function. On aarch64 callgrind takes `b` for a call,

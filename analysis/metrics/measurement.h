@@ -44,7 +44,7 @@ typedef struct {
 
 /*
  * Never NULL, and the study owns it. If the subject was not measured at all, or a file of it does
- * not load, the error goes to raw_error and all is unknown.
+ * not load, the error goes to raw_error, and what is missing is unknown.
  */
 const measurement_t *measurement_of(const raw_t *raw, const char *name_format, ...)
     G_GNUC_PRINTF(2, 3);

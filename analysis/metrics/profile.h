@@ -111,10 +111,3 @@ void profile_blur(const profile_t *profile, const char *function);
 
 /* The function outside a library that most of that library function's time is under, or NULL. */
 const function_t *profile_caller(const profile_t *profile, const function_t *function);
-
-/*
- * call_costs.c. Changes the first event, Ir, in place. A `rep` instruction then counts once, as in
- * counts_of, if there is a disassembly; and functions that call each other have, with their
- * callees, no more than their whole cycle has.
- */
-void call_costs_settle(callgrind_t *callgrind, const disassembly_t *disassembly);

@@ -158,6 +158,18 @@ static void repeats_and_core_types_are_not_added(void **state)
     assert_near(event(stat, "cpu/event=0xd0,umask=0x81/u")->value, 3, 0);
 }
 
+static void the_number_of_runs_is_limited(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int run = 0; run < PERF_RUN_LIMIT; run++)
+        g_string_append(text, "5,,cycles,9,100.00\n");
+    assert_int_equal(parse(text->str)->runs, PERF_RUN_LIMIT);
+
+    g_autoptr(GError) error = NULL;
+    assert_null(try_parse(g_string_append(text, "5,,cycles,9,100.00\n")->str, &error));
+    assert_error(error, PLAB_ERROR_INPUT, "over 10000 runs");
+}
+
 /* Any separator, with intervals and CPUs or without, gives the sum of what was written. */
 static void random_files_give_their_sums(void **state)
 {
@@ -325,6 +337,7 @@ int main(void)
         cmocka_unit_test(what_was_not_counted_is_never_zero),
         cmocka_unit_test(what_is_ambiguous_is_refused_with_its_line),
         cmocka_unit_test(repeats_and_core_types_are_not_added),
+        cmocka_unit_test(the_number_of_runs_is_limited),
         cmocka_unit_test(random_files_give_their_sums),
         cmocka_unit_test(rates_join_only_events_that_belong_together),
         cmocka_unit_test(recorded_files_give_their_published_values),

@@ -1,7 +1,6 @@
 /* Counts that add up: over processes, through `rep`, and around recursion. */
 #include "analysis/formats/valgrind/callgrind.h"
 #include "analysis/metrics/counts.h"
-#include "analysis/metrics/profile.h"
 #include "tests/support/testing.h"
 
 static callgrind_t *parsed(const char *text)
