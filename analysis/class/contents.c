@@ -230,7 +230,7 @@ contents_t *handin_search(inbox_t *inbox, handin_t *handin, GError **error)
         if (!(handin->is_typed ? add_typed : add_entry)(search, *at, &problem))
             break;
     }
-    if (error_is(problem, PLAB_ERROR_INPUT)) {
+    if (problem && error_is(problem, PLAB_ERROR_INPUT)) {
         search.contents->problem = arena_text(search.contents->arena, problem->message);
     } else if (problem) {
         g_propagate_error(error, g_steal_pointer(&problem));
