@@ -114,7 +114,7 @@ static bool run(size_t *missed, GError **error)
     g_autoptr(config_t) config = config_load(NULL, error);
     const collector_options_t wanted = {.config = config, .data_dir = data_dir, .notice = tell};
     g_autoptr(collector_t) collector = config ? collector_new(&wanted, error) : NULL;
-    g_autoptr(plan_t) plan = collector ? plan_new(collector) : NULL;
+    plan_t *const plan = collector ? plan_new(collector) : NULL;
     tournament_t tournament;
     if (!plan || !tournament_run(plan, &tournament, error))
         return false;

@@ -32,6 +32,7 @@ collector_t *collector_new(const collector_options_t *options, GError **error)
                    .memory = json_keep(arena, json_object()), .workloads = arena_table(arena),
                    .progress = ARENA_MAKE(arena, progress_t, "", "", .began_s = region_now_s()));
     g_rec_mutex_init(&collector->lock);
+    arena_keep(arena, &collector->scratch, (GDestroyNotify)scratch_close); /* after all plans */
     if (!scratch_open(&collector->scratch, error))
         return NULL;
     collector_begin(collector, collector_scratch_path(collector, "raw/scratch"));
@@ -42,7 +43,6 @@ void collector_free(collector_t *collector)
 {
     if (!collector)
         return;
-    scratch_close(&collector->scratch);
     g_rec_mutex_clear(&collector->lock);
     arena_free(collector->arena);
 }

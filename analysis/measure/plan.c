@@ -7,16 +7,13 @@
 
 plan_t *plan_new(collector_t *collector)
 {
-    arena_t *const arena = arena_new();
-    return ARENA_MAKE(arena, plan_t, collector, collector->config, collector->options.request,
-                      .notes = collector_measured(collector, "notes"),
-                      .steps = arena_pointers(arena), .arena = arena);
-}
-
-void plan_free(plan_t *plan)
-{
-    g_clear_error(&plan->error);
-    arena_free(plan->arena);
+    arena_t *const arena = collector->arena;
+    plan_t *const plan =
+        ARENA_MAKE(arena, plan_t, collector, collector->config, collector->options.request,
+                   .notes = collector_measured(collector, "notes"), .steps = arena_pointers(arena),
+                   .arena = arena);
+    arena_keep(arena, &plan->error, (GDestroyNotify)g_clear_error);
+    return plan;
 }
 
 step_t *plan_step(plan_t *plan, step_t step)

@@ -5,7 +5,7 @@
  *     step_add(timing, plan_trainer(plan, BUILD_O3, plan_workload(plan, 0), NULL));
  *
  * A workload that cannot be loaded sets `error`, and the plan is then not carried out; so a study
- * need not check each call. The plan owns everything that these functions return.
+ * need not check each call. The collector owns the plan, and all that these functions return.
  */
 #pragma once
 
@@ -73,8 +73,6 @@ struct plan {
 };
 
 plan_t *plan_new(collector_t *collector);
-void plan_free(plan_t *plan);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(plan_t, plan_free)
 
 step_t *plan_step(plan_t *plan, step_t step);
 void step_add(step_t *step, subject_t subject);

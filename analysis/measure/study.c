@@ -226,7 +226,7 @@ static bool begin_study(pipeline_t *pipeline, const study_t *study, GError **err
     collector_begin(pipeline->collector, raw_dir);
     pipeline->study = study;
     g_ptr_array_add(pipeline->measured, (void *)study->name);
-    pipeline->plan = arena_keep(arena, plan_new(pipeline->collector), (GDestroyNotify)plan_free);
+    pipeline->plan = plan_new(pipeline->collector);
     study->plan(pipeline->plan);
     return measure_plan(pipeline->plan, error);
 }

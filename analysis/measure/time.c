@@ -354,7 +354,7 @@ bool measure_time(const task_t *task, GError **error)
     for (size_t i = 0; i < count; i++)
         APPEND(runners, runner_t, .subject = &task->subjects[i]);
     const sysfs_t sysfs = {.root = timing->energy_sysfs};
-    g_autoptr(rapl_t) meter = sysfs.root ? rapl_open(&sysfs, NULL) : NULL;
+    rapl_t *const meter = sysfs.root ? rapl_open(collector->arena, &sysfs, NULL) : NULL;
     const session_t session = {task, collector, timing, meter, runners};
     const cpu_load_t start = cpu_load_read();
     if (!prepare_runners(&session, error) || !run_rounds(&session, error))

@@ -25,8 +25,7 @@ static bool open_devices(sweep_t *sweep, GError **error)
     g_autoptr(GError) no_cpufreq = NULL;
     g_autoptr(GError) no_rapl = NULL;
     sweep->cpufreq = cpufreq_open(sweep->arena, sweep->sysfs, machine_timing_cpu(), &no_cpufreq);
-    sweep->meter =
-        arena_keep(sweep->arena, rapl_open(sweep->sysfs, &no_rapl), (GDestroyNotify)rapl_free);
+    sweep->meter = rapl_open(sweep->arena, sweep->sysfs, &no_rapl);
     sweep->no_rapl = no_rapl ? arena_text(sweep->arena, no_rapl->message) : NULL;
     if (sweep->cpufreq) {
         sweep->settings = cpufreq_snapshot(sweep->cpufreq, error);

@@ -197,8 +197,8 @@ report_t *overview_run(const collector_options_t *options, GError **error)
     if (!workload)
         return NULL;
     const sysfs_t sysfs = {.root = request->sysfs};
-    g_autoptr(rapl_t) meter = rapl_open(&sysfs, NULL);
-    g_autoptr(plan_t) plan = plan_new(collector);
+    const rapl_t *const meter = rapl_open(collector->arena, &sysfs, NULL);
+    plan_t *const plan = plan_new(collector);
     plan_overview(plan, workload, meter ? request->sysfs : NULL);
     g_autoptr(raw_t) raw = measure_plan(plan, error) ? collector_open_raw(collector, error) : NULL;
     if (!raw)

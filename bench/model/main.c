@@ -241,7 +241,7 @@ int main(int argc, char **argv)
         config ? collector_new(&(collector_options_t){.config = config}, &error) : NULL;
     if (!collector)
         give_up(error ? error->message : "give it the folder of the programs");
-    g_autoptr(plan_t) plan = plan_new(collector);
+    plan_t *const plan = plan_new(collector);
     g_autofree char *folder = g_canonicalize_filename(argv[1], NULL);
     bench_t bench = {plan, folder, argc > 2 ? argv[2] : "", false};
     printf("%-24s %8s %6s %8s %7s  %s\n", "Program", "ms", "CPI", "modelled", "error", "limit");

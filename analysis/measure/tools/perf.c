@@ -31,11 +31,12 @@ static const char *in_user_mode(const perf_t *perf, const char *event)
 static const char *const *stat_command(const perf_t *perf, const char *const *events,
                                        const char *output)
 {
+    arena_t *const arena = perf->collector->arena;
     unlink(output);
-    const char *const *argv = ARGS(perf->program, "stat", "-x", ";", "-o", output);
+    const char *const *options = NULL;
     EACH (const char, event, events)
-        argv = ARGS_JOINED(perf->collector->arena, argv, ARGS("-e", in_user_mode(perf, event)));
-    return argv;
+        options = ARGS_JOINED(arena, options, ARGS("-e", in_user_mode(perf, event)));
+    return ARGS_JOINED(arena, ARGS(perf->program, "stat", "-x", ";", "-o", output), options);
 }
 
 static bool make_fifos(collector_t *collector, GError **error)

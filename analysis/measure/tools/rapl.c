@@ -52,9 +52,8 @@ static bool is_mirror(const rapl_t *meter, const zone_t *zone)
  * By name, since the numbers mean nothing. core and uncore are inside the package, psys overlaps
  * everything, and intel-rapl-mmio repeats the package: none of them is added.
  */
-static bool add_zone(rapl_t *meter, const char *entry, GError **error)
+static bool add_zone(arena_t *arena, rapl_t *meter, const char *entry, GError **error)
 {
-    arena_t *const arena = meter->arena;
     const char *const folder = arena_format(arena, POWERCAP "/%s", entry);
     const attribute_t name = sysfs_read(&meter->sysfs, folder, "name");
     if (name.cause)
@@ -96,25 +95,18 @@ static bool check_packages(const rapl_t *meter, GError **error)
                                    "intel_rapl_msr`");
 }
 
-rapl_t *rapl_open(const sysfs_t *sysfs, GError **error)
+rapl_t *rapl_open(arena_t *arena, const sysfs_t *sysfs, GError **error)
 {
-    arena_t *const arena = arena_new();
-    g_autoptr(rapl_t) meter = ARENA_NEW(arena, rapl_t, 1);
-    *meter =
-        (rapl_t){*sysfs, arena_array(arena, sizeof(zone_t)), arena_string(arena), .arena = arena};
+    rapl_t *const meter = ARENA_MAKE(arena, rapl_t, *sysfs, arena_array(arena, sizeof(zone_t)),
+                                     .names = arena_string(arena));
     EACH (const char, entry, arena_strv(arena, sysfs_list(sysfs, POWERCAP))) {
-        if (g_str_has_prefix(entry, "intel-rapl:") && !add_zone(meter, entry, error))
+        if (g_str_has_prefix(entry, "intel-rapl:") && !add_zone(arena, meter, entry, error))
             return NULL;
     }
     if (!check_packages(meter, error))
         return NULL;
     rapl_start(meter);
-    return g_steal_pointer(&meter);
-}
-
-void rapl_free(rapl_t *meter)
-{
-    arena_free(meter->arena);
+    return meter;
 }
 
 void rapl_start(rapl_t *meter)
@@ -164,7 +156,8 @@ rapl_energy_t rapl_stop(rapl_t *meter)
 void rapl_doctor(const doctor_t *doctor)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(rapl_t) meter = rapl_open(&(sysfs_t){.root = doctor->sysfs}, &error);
+    g_autoptr(arena_t) arena = arena_new();
+    rapl_t *const meter = rapl_open(arena, &(sysfs_t){.root = doctor->sysfs}, &error);
     if (!meter) {
         doctor_say(doctor, "rapl", false, "energy is not measured: %s", error->message);
         return;

@@ -89,7 +89,6 @@ typedef struct {
     GString *names;  /* of the zones that are summed: "package-0, package-1, dram, dram" */
     source_t source; /* SOURCE_SIMULATED for a tree that is not a real sysfs */
     double start_s;
-    arena_t *arena;
 } rapl_t;
 
 /* NAN where there is no such zone, a counter could not be read, or it did not advance. */
@@ -100,9 +99,7 @@ typedef struct {
 } rapl_energy_t;
 
 /* NULL, with the fix, unless every package can be read: NEEDS_ROOT or PLAB_ERROR_UNAVAILABLE. */
-rapl_t *rapl_open(const sysfs_t *sysfs, GError **error);
-void rapl_free(rapl_t *meter);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(rapl_t, rapl_free)
+rapl_t *rapl_open(arena_t *arena, const sysfs_t *sysfs, GError **error);
 
 void rapl_start(rapl_t *meter);
 

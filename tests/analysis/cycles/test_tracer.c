@@ -138,7 +138,7 @@ static void the_model_finds_the_loop_or_says_why_not(void **state)
     const subject_t subjects[] = {
         {.name = "loop", .argv = ARGS(program(), "r", "3000000"), .has_region = true},
         {.name = "fails", .argv = ARGS(program(), "x", "1")}};
-    g_autoptr(plan_t) plan = plan_new(collector);
+    plan_t *const plan = plan_new(collector);
     g_array_append_vals(plan_step(plan, (step_t){.kind = STEP_MODEL})->subjects, subjects, 2);
     assert_true(measure_plan(plan, NULL));
     g_autoptr(raw_t) raw = collector_open_raw(collector, NULL);

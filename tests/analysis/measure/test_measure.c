@@ -28,7 +28,6 @@ static int tear_down(void **state)
 {
     fixture_t *const fixture = *state;
     raw_free(fixture->raw);
-    plan_free(fixture->plan);
     collector_free(fixture->collector);
     config_free(fixture->config);
     g_free(fixture);

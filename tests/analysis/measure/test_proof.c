@@ -28,7 +28,7 @@ static int tear_down(void **state G_GNUC_UNUSED)
 /* What a perfect counter would read, with a 1 MiB last level standing for L2. */
 static void simulate_routines(double readings[COUNT_HARDWARE_KINDS][ROUTINES])
 {
-    g_autoptr(plan_t) plan = plan_new(collector);
+    plan_t *const plan = plan_new(collector);
     const counting_t counting = {.wanted = (COUNT_BIT(COUNT_KINDS) - 1) & ~COUNTS_OF_TIME,
                                  .is_simulated = true};
     step_t *const step = plan_step(plan, (step_t){STEP_COUNT, .counting = counting});

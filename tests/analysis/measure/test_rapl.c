@@ -8,7 +8,7 @@
 static rapl_t *open_meter(const sysfs_t *sysfs)
 {
     g_autoptr(GError) error = NULL;
-    rapl_t *const meter = rapl_open(sysfs, &error);
+    rapl_t *const meter = rapl_open(test_arena(), sysfs, &error);
     assert_no_error(error);
     return meter;
 }
@@ -27,7 +27,7 @@ static void packages_are_summed_and_dram_kept_apart(void **state G_GNUC_UNUSED)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(fake_kernel_t) kernel = fake_kernel_new(fake_sysfs(CPU_NONE, cases[i].tree));
-        g_autoptr(rapl_t) meter = open_meter(&kernel->sysfs);
+        rapl_t *const meter = open_meter(&kernel->sysfs);
         fake_kernel_advance(kernel, 0.1, 15);
         rapl_start(meter);
         fake_kernel_advance(kernel, 2, 15);
@@ -44,7 +44,7 @@ static void packages_are_summed_and_dram_kept_apart(void **state G_GNUC_UNUSED)
 static void ticks_carry_the_count_over_many_wraps(void **state G_GNUC_UNUSED)
 {
     g_autoptr(fake_kernel_t) kernel = fake_kernel_new(fake_sysfs(CPU_NONE, RAPL_AMD));
-    g_autoptr(rapl_t) meter = open_meter(&kernel->sysfs);
+    rapl_t *const meter = open_meter(&kernel->sysfs);
     for (int tick = 0; tick < 40; tick++) {
         fake_kernel_advance(kernel, 30, 280);
         rapl_tick(meter);
@@ -55,7 +55,7 @@ static void ticks_carry_the_count_over_many_wraps(void **state G_GNUC_UNUSED)
 static void plain_files_wrap_too(void **state G_GNUC_UNUSED)
 {
     const char *const root = fake_sysfs(CPU_NONE, RAPL_TWO_SOCKETS);
-    g_autoptr(rapl_t) meter = open_meter(&(sysfs_t){.root = root});
+    rapl_t *const meter = open_meter(&(sysfs_t){.root = root});
     require(isnan(rapl_stop(meter).package_j)); /* nothing moved, which is not 0 J */
     fake_set(root, FAKE_ZONE("0") "energy_uj", "1000000");
     assert_near(rapl_stop(meter).package_j, 3.328850 + 1, 1e-9);
@@ -65,7 +65,7 @@ static void a_wrap_of_unknown_range_is_unknown(void **state G_GNUC_UNUSED)
 {
     const char *const root = fake_sysfs(CPU_NONE, RAPL_AMD);
     unlink(path_in(root, FAKE_ZONE("0") "max_energy_range_uj"));
-    g_autoptr(rapl_t) meter = open_meter(&(sysfs_t){.root = root});
+    rapl_t *const meter = open_meter(&(sysfs_t){.root = root});
     fake_set(root, FAKE_ZONE("0") "energy_uj", "5");
     require(isnan(rapl_stop(meter).package_j));
 }
@@ -77,7 +77,7 @@ static void dies_that_mirror_one_counter_count_once(void **state G_GNUC_UNUSED)
     fake_zone(root, "intel-rapl:1", "package-0-die-1", "7000090000", "65532610987");
     fake_zone(root, "intel-rapl:2", "package-1-die-0", "7000000000", "65532610987");
     fake_zone(root, "intel-rapl:3", "package-1-die-1", "9000000000", "65532610987");
-    g_autoptr(rapl_t) meter = open_meter(&(sysfs_t){.root = root});
+    rapl_t *const meter = open_meter(&(sysfs_t){.root = root});
     assert_string_equal(meter->names->str, "package-0-die-0, package-1-die-0, package-1-die-1");
 }
 
@@ -91,7 +91,7 @@ static void break_reads(fake_kernel_t *kernel, const char *path_part, int cause,
 static void a_failed_read_is_retried_and_never_guessed(void **state G_GNUC_UNUSED)
 {
     g_autoptr(fake_kernel_t) kernel = fake_kernel_new(fake_sysfs(CPU_NONE, RAPL_TWO_SOCKETS));
-    g_autoptr(rapl_t) meter = open_meter(&kernel->sysfs);
+    rapl_t *const meter = open_meter(&kernel->sysfs);
     fake_kernel_advance(kernel, 1, 10);
     break_reads(kernel, "intel-rapl:1/energy_uj", EIO, 3);
     rapl_tick(meter);
@@ -107,7 +107,7 @@ static void a_failed_read_is_retried_and_never_guessed(void **state G_GNUC_UNUSE
 static void assert_unavailable(const sysfs_t *sysfs, const char *remedy, bool is_forbidden)
 {
     g_autoptr(GError) error = NULL;
-    assert_null(rapl_open(sysfs, &error));
+    assert_null(rapl_open(test_arena(), sysfs, &error));
     assert_contains(error->message, remedy);
     require(is_forbidden ? g_error_matches(error, NEEDS_ROOT, 0)
                          : error_is(error, PLAB_ERROR_UNAVAILABLE));

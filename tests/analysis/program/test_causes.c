@@ -63,7 +63,7 @@ static json_t *findings_of(const char *program, const char *argument, const char
     json_object_set_new(collector->memory, "calibration", calibration());
     const subject_t subject = {.name = "case", .argv = STRINGS(program, argument)};
     subject_part(collector, &subject, "sampler", NULL, 1); /* so that it takes no samples */
-    g_autoptr(plan_t) plan = plan_new(collector);
+    plan_t *const plan = plan_new(collector);
     step_add(plan_step(plan, (step_t){.kind = STEP_MODEL}), subject);
     require(measure_plan(plan, NULL));
 
