@@ -132,7 +132,7 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     size_t missed = 0;
     const bool finished =
-        parse(argc, argv, &error) && run(&missed, &error) && output_finish(&error);
+        parse(argc, argv, &error) && run(&missed, &error) && output_flush(&error);
     interrupt_resume();
     if (finished)
         return is_strict && missed > 0 ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -203,8 +203,10 @@ void output_init(void)
     g_set_print_handler(print_unconverted);
 }
 
-bool output_finish(GError **error)
+bool output_flush(GError **error)
 {
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           fail_machine(error, "cannot write to standard output: %s", g_strerror(errno));
+    static int cause; /* of the first failure: errno will have changed by the next call */
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !cause)
+        cause = errno ? errno : EIO;
+    return !cause || fail_machine(error, "cannot write to standard output: %s", g_strerror(cause));
 }

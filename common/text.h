@@ -70,10 +70,10 @@ GStrv pattern_groups(pattern_t *pattern, const char *text);
 char *pattern_replace(pattern_t *pattern, const char *text, const char *replacement);
 #define arena_replace(arena, ...) ((char *)arena_take(arena, pattern_replace(__VA_ARGS__)))
 
-/* Standard output, for the start and the end of main. */
+/* Standard output */
 
 /* Keeps GLib from converting its help text to the C locale's ASCII. */
 void output_init(void);
 
-/* False if anything printed did not arrive: a full disk, or a closed pipe. */
-bool output_finish(GError **error);
+/* False if anything ever printed did not arrive: a full disk, or a closed pipe. */
+bool output_flush(GError **error);

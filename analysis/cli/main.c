@@ -50,7 +50,7 @@ void cli_print(const char *text)
 {
     cli_progress_end();
     fputs(text, stdout);
-    fflush(stdout);
+    output_flush(NULL);
 }
 
 void cli_print_report(const report_t *report, const char *study)

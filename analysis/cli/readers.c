@@ -53,9 +53,8 @@ bool command_gprof(const call_t *call, GError **error)
         cli_print_table(table, true);
     } else {
         g_autofree char *screen = terminal_from_report(report, NULL, 0);
-        fputs(screen, stdout);
+        cli_print(screen);
     }
-    fflush(stdout);
     EACH (const char, doubt, report->alerts)
         cli_notice(doubt);
     return true;

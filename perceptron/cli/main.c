@@ -436,7 +436,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     g_autoptr(arena_t) arena = arena_new();
     options_t options;
     if (options_parse(arena, &options, argv, &error) && run(&options, &error) &&
-        output_finish(&error))
+        output_flush(&error))
         return EXIT_SUCCESS;
     fprintf(stderr, "perceptron: %s\n", error->message);
     return error_exit_status(error);
