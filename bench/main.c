@@ -131,8 +131,7 @@ int main(int argc, char **argv)
     output_init();
     g_autoptr(GError) error = NULL;
     size_t missed = 0;
-    const bool finished =
-        parse(argc, argv, &error) && run(&missed, &error) && output_flush(&error);
+    const bool finished = parse(argc, argv, &error) && run(&missed, &error) && output_flush(&error);
     interrupt_resume();
     if (finished)
         return is_strict && missed > 0 ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -1,4 +1,5 @@
 /* The commands that grade. A check lists a download, grades it, adds people's marks, and writes. */
+#include "analysis/catalogue/studies.h"
 #include "analysis/class/class.h"
 #include "analysis/cli/cli.h"
 #include "analysis/core/writer.h"
@@ -171,7 +172,7 @@ static bool check(const call_t *call, const marking_t *marking, GError **error)
 
 bool command_check(const call_t *call, GError **error)
 {
-    g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
+    g_autoptr(lab_t) lab = lab_load(all_studies(), call_text(call, "lab"), error);
     if (!lab)
         return false;
     const marking_t marking = {
@@ -204,7 +205,7 @@ bool command_autograder(const call_t *call, GError **error)
     const char *const path = call_text(call, "out");
     if (!adopt_earlier_zip(path, error) || !writer_check(path, error))
         return false;
-    g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
+    g_autoptr(lab_t) lab = lab_load(all_studies(), call_text(call, "lab"), error);
     const marking_t marking = {.lab = lab, .rubric = call->config, .is_named = true};
     if (!lab || !lab_can_mark(lab, error) || !class_check_rubric(&marking, error) ||
         !lab_check_doubts(lab, error) || !lab_prove_copy(lab, FILES_FOR_GRADING, error))

@@ -4,6 +4,7 @@
  * command's action, unless it only names a setting.
  */
 #include "analysis/program/commands.h"
+#include "analysis/catalogue/studies.h"
 #include "analysis/class/class.h"
 #include "analysis/cli/cli.h"
 #include "analysis/exercise/race.h"
@@ -33,8 +34,7 @@ const flag_t shared_flags[] = {
 static char *describe_studies(void)
 {
     GString *const text = g_string_new("Studies:\n");
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)); i++) {
+    EACH (const study_t, study, all_studies()) {
         if (study->group != STUDY_COMMAND)
             g_string_append_printf(text, "  %-10s  %s. %s\n", study->name, study->question,
                                    study->title);

@@ -1,6 +1,7 @@
 /* The commands that write a lab, and that a student measures it with. */
 #include "analysis/cli/cli.h"
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/lab/exercises.h"
 #include "analysis/lab/handout.h"
 #include "analysis/lab/lab_run.h"
@@ -53,7 +54,7 @@ static bool check(const call_t *call, const char *name, GError **error)
     if (!folder)
         return false;
     g_autoptr(GError) faults = NULL;
-    g_autoptr(lab_t) lab = lab_load(name, &faults);
+    g_autoptr(lab_t) lab = lab_load(all_studies(), name, &faults);
     if (!lab || !lab_check_doubts(lab, &faults)) {
         print_line(faults->message);
         *call->status = EXIT_WRONG_ANSWERS;
@@ -141,7 +142,7 @@ bool command_lab(const call_t *call, GError **error)
         return make_new(arguments[1], error);
     if (g_str_equal(action, "check"))
         return check(call, arguments[1], error);
-    g_autoptr(lab_t) lab = lab_load(arguments[1], error);
+    g_autoptr(lab_t) lab = lab_load(all_studies(), arguments[1], error);
     return lab && (is_handout ? hand_out(lab, out, error) : print_tables(lab));
 }
 
@@ -149,7 +150,7 @@ bool command_lab(const call_t *call, GError **error)
 
 bool command_measure(const call_t *call, GError **error)
 {
-    g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
+    g_autoptr(lab_t) lab = lab_load(all_studies(), call_text(call, "lab"), error);
     if (!lab)
         return false;
     const lab_run_t wanted = {
@@ -221,7 +222,7 @@ bool command_worksheet(const call_t *call, GError **error)
 {
     const char *const from = call_text(call, "from");
     const char *const student = call_text(call, "student");
-    g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
+    g_autoptr(lab_t) lab = lab_load(all_studies(), call_text(call, "lab"), error);
     if (!lab)
         return false;
     if (from)

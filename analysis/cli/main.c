@@ -1,6 +1,7 @@
 /* plab: reads a command and its flags by the table in commands.c, and carries it out. */
 #include <sys/ioctl.h>
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/cli/cli.h"
 #include "analysis/core/ini.h"
 #include "analysis/core/process.h"
@@ -85,6 +86,7 @@ collector_options_t call_measuring(const call_t *call, const void *request)
 {
     const bool is_terminal = isatty(STDERR_FILENO);
     return (collector_options_t){.config = call->config,
+                                 .catalogue = all_studies(),
                                  .data_dir = call_text(call, "data-dir"),
                                  .request = request,
                                  .stage = is_terminal ? NULL : print_stage,
@@ -238,7 +240,7 @@ int main(int argc, char **argv)
         status = EXIT_MACHINE;
     privilege_abandon(); /* of a sweep that ended before its action did so */
     cli_progress_end();
-    output_finish(error ? NULL : &error);
+    output_flush(error ? NULL : &error);
     if (error)
         cli_notice(error->message);
     interrupt_resume();

@@ -1,6 +1,7 @@
 /* `plab race`: which files are raced, and what is printed. */
 #include "analysis/exercise/race.h"
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/class/class.h"
 #include "analysis/cli/cli.h"
 #include "analysis/core/writer.h"
@@ -213,7 +214,7 @@ static bool tell_outcome(const call_t *call, const race_request_t *request, cons
 
 bool command_race(const call_t *call, GError **error)
 {
-    g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
+    g_autoptr(lab_t) lab = lab_load(all_studies(), call_text(call, "lab"), error);
     if (!lab)
         return false;
     if (lab->exercises->len == 0)

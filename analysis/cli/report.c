@@ -1,5 +1,6 @@
 /* The commands that make the worksheet's results. */
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/cli/cli.h"
 #include "analysis/course/import.h"
 #include "analysis/lab/lab_run.h"
@@ -36,8 +37,7 @@ static GPtrArray *choose_studies(const call_t *call, GError **error)
         call_has(call, "only") ? call_list(call, "only") : ARGS("worksheet");
     GPtrArray *const chosen = arena_pointers(call->arena);
     GPtrArray *const known = arena_pointers(call->arena);
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)); i++) {
+    EACH (const study_t, study, all_studies()) {
         if (study->group == STUDY_COMMAND)
             continue;
         g_ptr_array_add(known, (void *)study->name);
@@ -57,7 +57,7 @@ static GPtrArray *choose_studies(const call_t *call, GError **error)
 
 static bool report_lab(const call_t *call, GError **error)
 {
-    g_autoptr(lab_t) lab = lab_load(call_text(call, "lab"), error);
+    g_autoptr(lab_t) lab = lab_load(all_studies(), call_text(call, "lab"), error);
     const lab_run_t wanted = {.lab = lab,
                               .student = call_text(call, "student"),
                               .only = call_text(call, "only"),
@@ -101,8 +101,7 @@ static bool check_paths(const char *path, const char *out_dir, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return fail_input(error, "there is no folder or file %s; check the path", path);
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)); i++) {
+    EACH (const study_t, study, all_studies()) {
         if (study->group == STUDY_WORKSHEET && raw_study_exists(out_dir, study->name))
             return fail_input(
                 error, "%s holds measured results; import into another folder with --out", out_dir);
@@ -117,8 +116,8 @@ bool command_import(const call_t *call, GError **error)
     if (!course_renames_check(request.renames, error) || !check_paths(request.path, out_dir, error))
         return false;
     const collector_options_t options = call_measuring(call, &request);
-    g_autoptr(pipeline_t) pipeline =
-        pipeline_start(out_dir, study_find("imported"), &options, error);
+    g_autoptr(pipeline_t) pipeline = pipeline_start(
+        out_dir, FIND_BY(all_studies(), const study_t, name, "imported"), &options, error);
     const report_t *const report = pipeline ? pipeline_finish(pipeline, error) : NULL;
     if (!report)
         return false;

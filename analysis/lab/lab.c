@@ -224,9 +224,9 @@ static const ini_section_t *find_section(const lab_t *lab, const char *kind)
 static void load_studies(loader_t *loader)
 {
     GPtrArray *const known = arena_pointers(loader->arena);
-    for (size_t i = 0; study_at(i); i++) {
-        if (study_at(i)->group != STUDY_COMMAND)
-            g_ptr_array_add(known, (void *)study_at(i));
+    EACH (const study_t, study, loader->lab->catalogue) {
+        if (study->group != STUDY_COMMAND)
+            g_ptr_array_add(known, (void *)study);
     }
     loader->lab->studies = loader_list(loader, "studies", ", \t");
     EACH (char, name, loader->lab->studies) {
@@ -347,18 +347,18 @@ static bool read_files(loader_t *loader, const char *base, GError **error)
 }
 
 /* With `base`, as a layout of the lab in that folder. The arena owns it. */
-static lab_t *load(arena_t *arena, const char *folder, const char *argument, const char *base,
-                   GError **error)
+static lab_t *load(arena_t *arena, const GPtrArray *catalogue, const char *folder,
+                   const char *argument, const char *base, GError **error)
 {
-    lab_t *const lab =
-        ARENA_MAKE(arena, lab_t, .arena = arena, .folder = arena_text(arena, folder),
-                   .argument = arena_text(arena, argument), .sections = arena_pointers(arena),
-                   .settings = arena_pointers(arena), .givens = arena_pointers(arena),
-                   .programs = arena_pointers(arena), .exercises = arena_pointers(arena),
-                   .tables = arena_pointers(arena), .questions = arena_pointers(arena),
-                   .answers = arena_pointers(arena), .forms = arena_pointers(arena),
-                   .spans = arena_array(arena, sizeof(lab_span_t)), .cells = arena_pointers(arena),
-                   .order = arena_pointers(arena), .case_keys = arena_table(arena));
+    lab_t *const lab = ARENA_MAKE(
+        arena, lab_t, .arena = arena, .catalogue = catalogue, .folder = arena_text(arena, folder),
+        .argument = arena_text(arena, argument), .sections = arena_pointers(arena),
+        .settings = arena_pointers(arena), .givens = arena_pointers(arena),
+        .programs = arena_pointers(arena), .exercises = arena_pointers(arena),
+        .tables = arena_pointers(arena), .questions = arena_pointers(arena),
+        .answers = arena_pointers(arena), .forms = arena_pointers(arena),
+        .spans = arena_array(arena, sizeof(lab_span_t)), .cells = arena_pointers(arena),
+        .order = arena_pointers(arena), .case_keys = arena_table(arena));
     g_autoptr(config_t) config = config_load(NULL, error);
     const GPtrArray *const declarations = config ? table_declarations(error) : NULL;
     loader_t loader = {lab, arena, config, .faults = arena_array(arena, sizeof(fault_t))};
@@ -375,8 +375,8 @@ static lab_t *load(arena_t *arena, const char *folder, const char *argument, con
     const char *const shipped = ini_value(find_section(lab, "lab"), "layout");
     if (lab->layout || (!loader.layout && !shipped))
         return lab;
-    lab->other = load(arena, loader.layout ? folder : shipped_folder(arena, shipped), argument,
-                      folder, error);
+    lab->other = load(arena, catalogue, loader.layout ? folder : shipped_folder(arena, shipped),
+                      argument, folder, error);
     if (lab->other && !lab->other->layout)
         return null_input(error, "%s/" LAB_SETTINGS_FILE ": %s is a lab, and no layout of one",
                           folder, shipped);
@@ -411,11 +411,11 @@ char *lab_find(const char *name, GError **error)
                       name, names->str);
 }
 
-lab_t *lab_load(const char *name, GError **error)
+lab_t *lab_load(const GPtrArray *catalogue, const char *name, GError **error)
 {
     g_autofree char *folder = lab_find(name, error);
     arena_t *const arena = arena_new();
-    lab_t *const lab = folder ? load(arena, folder, name, NULL, error) : NULL;
+    lab_t *const lab = folder ? load(arena, catalogue, folder, name, NULL, error) : NULL;
     if (!lab)
         arena_free(arena);
     return lab;

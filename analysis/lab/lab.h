@@ -265,6 +265,7 @@ typedef struct lab {
     const char *layout;      /* its name, if this lab is another sheet's layout of one; else NULL */
     const struct lab *other; /* such a layout of this lab, with the same forms; may be NULL */
     GPtrArray *sections;
+    const GPtrArray *catalogue; /* every study_t that it might name */
     GStrv studies;
     GPtrArray *settings; /* of ini_entry_t, each "group.key = value" */
     GPtrArray *givens;
@@ -285,7 +286,7 @@ typedef struct lab {
  * `name` is a shipped lab's, a folder, or NULL for the default. The caller owns the result. The
  * error has a line for each fault, with its file, line and remedy.
  */
-lab_t *lab_load(const char *name, GError **error);
+lab_t *lab_load(const GPtrArray *catalogue, const char *name, GError **error);
 void lab_free(lab_t *lab);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lab_t, lab_free)
 

@@ -173,9 +173,9 @@ static GPtrArray *choose_studies(const lab_t *lab, const char *only, GError **er
     /* First, as a failure of theirs ends the run. */
     if (g_strv_contains(wanted, LAB_PROGRAMS))
         g_ptr_array_add(chosen, (void *)&study_lab_programs);
-    for (size_t i = 0; study_at(i); i++) {
-        if (g_strv_contains(wanted, study_at(i)->name))
-            g_ptr_array_add(chosen, (void *)study_at(i));
+    EACH (const study_t, study, lab->catalogue) {
+        if (g_strv_contains(wanted, study->name))
+            g_ptr_array_add(chosen, (void *)study);
     }
     return chosen;
 }

@@ -1,4 +1,5 @@
 /* Whether a results folder's tables follow from its raw/, and its graphs exist. */
+#include "analysis/catalogue/studies.h"
 #include "analysis/core/files.h"
 #include "analysis/core/results.h"
 #include "analysis/formats/cells.h"
@@ -326,8 +327,7 @@ static void check_studies(const audit_t *audit)
 {
     const evidence_t *const evidence = audit->evidence;
     g_autoptr(GString) absent = g_string_new(NULL);
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)); i++) {
+    EACH (const study_t, study, all_studies()) {
         const char *const damage = g_hash_table_lookup(evidence->report->damage, study->name);
         if (damage)
             add_mark(audit, arena_format(evidence->arena, "raw/%s", study->name),

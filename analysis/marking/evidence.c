@@ -1,4 +1,5 @@
 /* A results folder as evidence: whether it counts, and which runs it holds. */
+#include "analysis/catalogue/studies.h"
 #include "analysis/core/files.h"
 #include "analysis/core/results.h"
 #include "analysis/formats/cells.h"
@@ -20,8 +21,8 @@ evidence_t *evidence_open(arena_t *arena, const char *folder, const char *shown,
     evidence_t *const evidence =
         ARENA_MAKE(arena, evidence_t, arena, arena_text(arena, folder), .shown = shown);
     g_autoptr(GError) problem = NULL;
-    evidence->report =
-        arena_keep(arena, studies_render(folder, &problem), (GDestroyNotify)report_free);
+    evidence->report = arena_keep(arena, studies_render(all_studies(), folder, &problem),
+                                  (GDestroyNotify)report_free);
     if (problem) {
         g_set_error_literal(error, problem->domain, problem->code,
                             evidence_message(evidence, problem));
@@ -48,8 +49,7 @@ static const json_t *record_of(const evidence_t *evidence, const char *study)
 
 static const char *find_damage(const evidence_t *evidence)
 {
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)); i++) {
+    EACH (const study_t, study, all_studies()) {
         const char *const damage = g_hash_table_lookup(evidence->report->damage, study->name);
         if (damage)
             return damage;

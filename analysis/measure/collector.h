@@ -21,8 +21,9 @@ typedef struct {
 
 typedef struct {
     const config_t *config;
-    const char *data_dir; /* may be NULL, as may all below */
-    const void *request;  /* what a command's own study is asked */
+    const GPtrArray *catalogue; /* for a pipeline: every study_t that its folder may hold */
+    const char *data_dir;       /* may be NULL, as may all below */
+    const void *request;        /* what a command's own study is asked */
 
     void (*stage)(const char *);    /* a study begins: a few lines a run, for a log */
     void (*progress)(const char *); /* one line to update: the time left, stage and activity */

@@ -4,18 +4,9 @@
 #include "analysis/report/method.h"
 #include "analysis/report/publish.h"
 
-const study_t *study_find(const char *name)
-{
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)) && !g_str_equal(study->name, name); i++) {
-    }
-    return study;
-}
-
 section_t *study_section(report_t *report)
 {
-    const study_t *const study = study_find(report->study);
-    return report_section(report, study->question, study->title);
+    return report_section(report, report->study_question, report->study_title);
 }
 
 /* "real" or "synthetic" for one dataset; for any other name, the kinds that the study used. */
@@ -97,6 +88,8 @@ static void add_study(const study_t *study, const char *results_dir, report_t *r
                       json_t *records)
 {
     report->study = study->name;
+    report->study_question = study->question;
+    report->study_title = study->title;
     g_autoptr(GError) damage = NULL;
     if (render_study(study, results_dir, report, records, &damage))
         return;
@@ -130,12 +123,11 @@ static int compare_sections(const void *a, const void *b)
 }
 
 /* That of the worksheet, the companions or one command's study; NULL for any other mixture. */
-static const char *title_of(const json_t *records)
+static const char *title_of(const GPtrArray *catalogue, const json_t *records)
 {
     size_t counts[STUDY_COMMAND + 1] = {0};
     const char *title = NULL;
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)); i++) {
+    EACH (const study_t, study, catalogue) {
         if (!json_object_get(records, study->name))
             continue;
         counts[study->question && *study->question == 'W' ? STUDY_WORKSHEET : study->group]++;
@@ -148,14 +140,13 @@ static const char *title_of(const json_t *records)
     return counts[STUDY_COMMAND] == 0 && title ? "Companion studies" : NULL;
 }
 
-report_t *studies_render(const char *results_dir, GError **error)
+report_t *studies_render(const GPtrArray *catalogue, const char *results_dir, GError **error)
 {
     if (!results_check(results_dir, error) || !table_declarations(error))
         return NULL;
     g_autoptr(report_t) report = report_new();
     g_autoptr(json_t) records = json_object();
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)); i++) {
+    EACH (const study_t, study, catalogue) {
         if (!raw_study_exists(results_dir, study->name) ||
             (study->superseded_by && raw_study_exists(results_dir, study->superseded_by)))
             continue;
@@ -163,7 +154,7 @@ report_t *studies_render(const char *results_dir, GError **error)
     }
     method_compare_studies(report, records);
     if (!report->title)
-        report->title = title_of(records);
+        report->title = title_of(catalogue, records);
     g_ptr_array_sort(report->sections, compare_sections);
     return g_steal_pointer(&report);
 }
@@ -308,7 +299,8 @@ static bool write_folder(pipeline_t *pipeline, const publisher_t *publisher, GEr
     const char *const draft = results_draft(pipeline->results);
     collector_progress(collector, "writing tables%s", publisher ? "" : ", graphs and pages");
     report_t *const report = pipeline->report =
-        arena_keep(pipeline->arena, studies_render(draft, error), (GDestroyNotify)report_free);
+        arena_keep(pipeline->arena, studies_render(collector->options.catalogue, draft, error),
+                   (GDestroyNotify)report_free);
     if (!report)
         return false;
     if (g_hash_table_size(report->damage) > 0)
@@ -318,8 +310,7 @@ static bool write_folder(pipeline_t *pipeline, const publisher_t *publisher, GEr
         !interrupt_check(error) || !results_commit(pipeline->results, error))
         return false;
     tell_alerts(pipeline, report);
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)); i++) {
+    EACH (const study_t, study, collector->options.catalogue) {
         const char *const damage = g_hash_table_lookup(report->damage, study->name);
         if (damage) {
             collector_notice(collector, "%s", damage);
@@ -385,12 +376,12 @@ bool pipeline_run_with(const char *out_dir, const GPtrArray *studies,
         return false;
     double later_s = 0.0;
     EACH (const study_t, study, studies)
-        later_s += study_typical_s(study);
+        later_s += study->typical_s;
     EACH (const study_t, study, studies) {
         const char *const stage = arena_format(pipeline->arena, "[%u/%u] %s", study_index + 1,
                                                studies->len, study->title);
-        later_s -= study_typical_s(study);
-        collector_stage(pipeline->collector, stage, study_typical_s(study), later_s);
+        later_s -= study->typical_s;
+        collector_stage(pipeline->collector, stage, study->typical_s, later_s);
         if (!keep_earlier(pipeline, study, error) || !measure_study(pipeline, study, error))
             return false;
     }

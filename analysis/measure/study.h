@@ -16,6 +16,7 @@ typedef struct {
     const char *question; /* the first that it answers, for the page when it could not run */
     const char *title;
     study_group_t group;
+    double typical_s; /* for the time left; 0 where the user's programs decide */
     bool is_optional; /* no question needs it, so a folder without it lacks nothing */
 
     /* A command's study finds what it is asked in plan->request. */
@@ -34,19 +35,15 @@ typedef struct {
 /* For damage that `present` finds itself. */
 #define raw_fail(raw, ...) g_set_error(raw_error(raw), PLAB_ERROR, PLAB_ERROR_INPUT, __VA_ARGS__)
 
-/* All studies in the order that they run, then NULL. The list is analysis/catalogue/studies.c. */
-const study_t *study_at(size_t index);
-double study_typical_s(const study_t *study); /* for the time left; 0 if it cannot be told */
-const study_t *study_find(const char *name);  /* or NULL */
-
 /* While a study is rendered: a new section with its question and title. */
 section_t *study_section(report_t *report);
 
 /*
- * Every study in a results folder, rendered in memory. A damaged one gets only a section that says
- * so, and a line in the report's `damage`. Runs nothing; the caller owns the result.
+ * Every study of the catalogue that is in a results folder, rendered in memory. A damaged one gets
+ * only a section that says so, and a line in the report's `damage`. Runs nothing; the caller owns
+ * the result.
  */
-report_t *studies_render(const char *results_dir, GError **error);
+report_t *studies_render(const GPtrArray *catalogue, const char *results_dir, GError **error);
 
 /*
  * The pipeline takes studies into a results folder: measure, render, write, and only then replace.

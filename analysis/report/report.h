@@ -69,7 +69,9 @@ struct report {
     GPtrArray *disturbed; /* the names of the studies that were timed on a busy machine */
     const char *title;    /* plain text. A study may set it; else it follows from the studies */
     arena_t *arena;       /* a study may take from it what need only last while it renders */
-    const char *study;    /* the one being rendered */
+    const char *study;    /* the one being rendered, and its usual question and title */
+    const char *study_question;
+    const char *study_title;
 };
 
 report_t *report_new(void);

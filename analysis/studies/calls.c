@@ -208,6 +208,7 @@ const study_t study_calls = {
     .question = "S7",
     .title = "Cache behaviour, heap and calls",
     .group = STUDY_COMPANION,
+    .typical_s = 3,
     .plan = plan,
     .present = present,
 };

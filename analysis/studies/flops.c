@@ -84,6 +84,7 @@ const study_t study_flops = {
     .question = "S1",
     .title = "Counting FLOPs",
     .group = STUDY_COMPANION,
+    .typical_s = 1,
     .plan = plan,
     .present = present,
 };

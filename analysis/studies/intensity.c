@@ -314,6 +314,7 @@ const study_t study_intensity = {
     .question = "S5",
     .title = "Operational intensity and the roofline",
     .group = STUDY_COMPANION,
+    .typical_s = 7,
     .plan = plan,
     .present = present,
 };

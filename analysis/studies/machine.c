@@ -129,6 +129,7 @@ const study_t study_machine = {
     .question = "S9",
     .title = "This machine's limits",
     .group = STUDY_COMPANION,
+    .typical_s = 2,
     .is_optional = true,
     .plan = plan,
     .present = present,

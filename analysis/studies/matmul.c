@@ -389,6 +389,7 @@ const study_t study_matmul = {
     .question = "S4",
     .title = "Loop order",
     .group = STUDY_COMPANION,
+    .typical_s = 14,
     .plan = plan,
     .present = present,
 };

@@ -83,6 +83,7 @@ const study_t study_memcheck = {
     .question = "S6",
     .title = "Memory errors",
     .group = STUDY_COMPANION,
+    .typical_s = 2,
     .plan = plan,
     .present = present,
 };

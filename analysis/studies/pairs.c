@@ -102,6 +102,7 @@ const study_t study_layout = {
     .question = "S2",
     .title = "Data layout",
     .group = STUDY_COMPANION,
+    .typical_s = 1,
     .plan = layout_plan,
     .present = layout_present,
 };
@@ -167,6 +168,7 @@ const study_t study_branches = {
     .question = "S3",
     .title = "Branch prediction",
     .group = STUDY_COMPANION,
+    .typical_s = 1,
     .plan = branches_plan,
     .present = branches_present,
 };

@@ -126,6 +126,7 @@ const study_t study_trace = {
     .question = "S8",
     .title = "Operator profile",
     .group = STUDY_COMPANION,
+    .typical_s = 1,
     .plan = plan,
     .present = present,
 };

@@ -242,6 +242,7 @@ const study_t study_accesses = {
     .question = "W11",
     .title = "Weight accesses",
     .group = STUDY_WORKSHEET,
+    .typical_s = 1,
     .plan = plan,
     .present = present,
 };

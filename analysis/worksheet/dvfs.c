@@ -401,6 +401,7 @@ const study_t study_dvfs = {
     .question = "W10",
     .title = "Clock rate",
     .group = STUDY_WORKSHEET,
+    .typical_s = 1,
     .plan = plan,
     .present = present,
     .superseded_by = "sweep",

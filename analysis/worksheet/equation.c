@@ -403,6 +403,7 @@ const study_t study_equation = {
     .question = "W6",
     .title = "The performance equation",
     .group = STUDY_WORKSHEET,
+    .typical_s = 8,
     .plan = equation_plan,
     .present = present,
 };

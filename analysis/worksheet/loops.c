@@ -67,6 +67,7 @@ const study_t study_loops = {
     .question = "L1",
     .title = "The hot loops at -O3",
     .group = STUDY_WORKSHEET,
+    .typical_s = 1,
     .is_optional = true,
     .plan = plan,
     .present = present,

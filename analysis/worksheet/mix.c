@@ -356,6 +356,7 @@ const study_t study_mix = {
     .question = "W3",
     .title = "Instruction mix",
     .group = STUDY_WORKSHEET,
+    .typical_s = 3,
     .plan = plan,
     .present = present,
 };

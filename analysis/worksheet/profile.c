@@ -224,6 +224,7 @@ const study_t study_profile = {
     .question = "W1",
     .title = "Where the time goes",
     .group = STUDY_WORKSHEET,
+    .typical_s = 3,
     .plan = plan,
     .present = present,
 };

@@ -434,6 +434,7 @@ const study_t study_scaling = {
     .question = "W9",
     .title = "O(mn)",
     .group = STUDY_WORKSHEET,
+    .typical_s = 5,
     .plan = plan,
     .present = present,
 };

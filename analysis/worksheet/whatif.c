@@ -208,6 +208,7 @@ const study_t study_whatif = {
     .question = "W2",
     .title = "Amdahl's law, tested",
     .group = STUDY_WORKSHEET,
+    .typical_s = 3,
     .plan = plan,
     .present = present,
 };

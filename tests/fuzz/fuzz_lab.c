@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/core/files.h"
 #include "analysis/marking/marking.h"
 
@@ -37,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     save(LAB_SETTINGS_FILE, data, (size_t)(parting - data));
     save(LAB_SHEET_FILE, parting + 1, size - (size_t)(parting + 1 - data));
-    g_autoptr(lab_t) lab = lab_load(folder, NULL);
+    g_autoptr(lab_t) lab = lab_load(all_studies(), folder, NULL);
     if (!lab || lab->is_handout)
         return 0;
 

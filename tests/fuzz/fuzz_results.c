@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/core/files.h"
 #include "analysis/measure/study.h"
 #include "analysis/report/writers.h"
@@ -158,7 +159,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *text = damaged(original, &choices);
     g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
 
-    g_autoptr(report_t) report = studies_render(victim->folder, NULL);
+    g_autoptr(report_t) report = studies_render(all_studies(), victim->folder, NULL);
     if (!report)
         abort();
     EACH (const table_t, table, report->tables)

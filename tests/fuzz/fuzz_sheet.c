@@ -1,6 +1,7 @@
 /* A Markdown answer sheet: read, graded, and written out in every form. */
 #include <stdint.h>
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/class/class.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -10,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static config_t *rubric;
     rubric = rubric ? rubric : config_load(NULL, NULL);
     static lab_t *lab;
-    lab = lab ? lab : lab_load(NULL, NULL);
+    lab = lab ? lab : lab_load(all_studies(), NULL, NULL);
     g_autofree char *markdown = text_from_bytes(data, size, NULL);
     const marking_t marking = {.lab = lab, .rubric = rubric};
     g_autoptr(sheet_t) sheet =

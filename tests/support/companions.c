@@ -1,5 +1,6 @@
 #include "tests/support/companions.h"
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/measure/study.h"
 
 static const char small[] = "[companions]\nrounds = 1\nseconds = 0.01\n"
@@ -39,9 +40,11 @@ outcome_t companions_run(const char *const *env, const char *studies, const char
 
 report_t *companions_render(const char *out, GError **error)
 {
-    const study_t *const studies[] = {study_find("flops"), study_find("layout"),
-                                      study_find("branches"), study_find("matmul"),
-                                      study_find("intensity")};
+    const study_t *const studies[] = {FIND_BY(all_studies(), const study_t, name, "flops"),
+                                      FIND_BY(all_studies(), const study_t, name, "layout"),
+                                      FIND_BY(all_studies(), const study_t, name, "branches"),
+                                      FIND_BY(all_studies(), const study_t, name, "matmul"),
+                                      FIND_BY(all_studies(), const study_t, name, "intensity")};
     g_autoptr(report_t) report = report_new();
     for (size_t i = 0; i < G_N_ELEMENTS(studies); i++) {
         if (!raw_study_exists(out, studies[i]->name))
@@ -50,6 +53,8 @@ report_t *companions_render(const char *out, GError **error)
         if (!raw)
             return NULL;
         report->study = studies[i]->name;
+        report->study_question = studies[i]->question;
+        report->study_title = studies[i]->title;
         studies[i]->present(raw, report);
         if (*raw->damage)
             return null_from(error, *raw->damage);

@@ -1,4 +1,5 @@
 #include "tests/support/sheets.h"
+#include "analysis/catalogue/studies.h"
 
 #include <string.h>
 
@@ -122,7 +123,7 @@ const lab_t *default_lab(void)
     static lab_t *lab;
     g_autoptr(GError) error = NULL;
     if (!lab)
-        lab = lab_load(NULL, &error);
+        lab = lab_load(all_studies(), NULL, &error);
     assert_no_error(error);
     return lab;
 }

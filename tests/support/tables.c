@@ -3,13 +3,14 @@
 #include <csv.h>
 #include <string.h>
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/measure/study.h"
 #include "analysis/report/writers.h"
 
 report_t *rendered(const char *results_dir)
 {
     g_autoptr(GError) error = NULL;
-    report_t *const report = studies_render(results_dir, &error);
+    report_t *const report = studies_render(all_studies(), results_dir, &error);
     assert_no_error(error);
     g_autoptr(GList) damage = g_hash_table_get_values(report->damage);
     if (damage)

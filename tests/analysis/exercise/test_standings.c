@@ -1,4 +1,5 @@
 /* A race's verdicts, points and pages, from timings that are made up. */
+#include "analysis/catalogue/studies.h"
 #include "analysis/core/files.h"
 #include "analysis/exercise/race.h"
 #include "tests/support/golden.h"
@@ -147,7 +148,7 @@ static void odd_records_render_and_unsound_ones_are_called_damaged(void **state 
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_t) measured = json_pack("{s:o}", "notes", json_parse(cases[i].notes, NULL));
-        g_autoptr(report_t) report = studies_render(folder_with(measured), NULL);
+        g_autoptr(report_t) report = studies_render(all_studies(), folder_with(measured), NULL);
         assert_int_equal(g_hash_table_size(report->damage), cases[i].is_damaged);
     }
 }

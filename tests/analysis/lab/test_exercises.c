@@ -1,4 +1,5 @@
 /* [exercise] sections: what is read, and what is refused. */
+#include "analysis/catalogue/studies.h"
 #include "analysis/lab/exercises.h"
 #include "tests/support/kernels.h"
 
@@ -12,7 +13,7 @@ static void points_and_caches_are_read_as_people_write_them(void **state G_GNUC_
     };
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(lab_t) lab = lab_load(transpose_lab(spellings[i]), &error);
+        g_autoptr(lab_t) lab = lab_load(all_studies(), transpose_lab(spellings[i]), &error);
         assert_no_error(error);
         const lab_exercise_t *const exercise = lab->exercises->pdata[0];
         const award_t *const awards = (const award_t *)(void *)exercise->awards->data;
@@ -51,7 +52,7 @@ static void what_could_be_misread_is_refused_with_its_line(void **state G_GNUC_U
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        require(!lab_load(transpose_lab(cases[i][0]), &error));
+        require(!lab_load(all_studies(), transpose_lab(cases[i][0]), &error));
         assert_error(error, PLAB_ERROR_INPUT, cases[i][1]);
     }
 }
@@ -59,7 +60,7 @@ static void what_could_be_misread_is_refused_with_its_line(void **state G_GNUC_U
 static void a_single_variant_need_not_be_used(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(lab_t) lab = lab_load(transpose_lab("variants = only"), &error);
+    g_autoptr(lab_t) lab = lab_load(all_studies(), transpose_lab("variants = only"), &error);
     assert_no_error(error);
     assert_string_equal(*((const lab_exercise_t *)lab->exercises->pdata[0])->variants, "only");
 }

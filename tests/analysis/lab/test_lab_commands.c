@@ -1,6 +1,7 @@
 /* From `plab lab new` to the marks, on programs that are really built and measured. */
 #include <string.h>
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/lab/sheet.h"
 #include "tests/support/sheets.h"
 #include "tests/support/tables.h"
@@ -119,7 +120,7 @@ static void every_measure_writes_the_listed_tables(void **state G_GNUC_UNUSED)
                "reading = say_comparison.verdict where variant={case}, size=4\n");
     const char *const out = path_in(lab, "results");
     assert_status(PLAB("report", "--lab", lab, "--out", out), 0);
-    g_autoptr(lab_t) loaded = lab_load(lab, NULL);
+    g_autoptr(lab_t) loaded = lab_load(all_studies(), lab, NULL);
     g_autoptr(report_t) report = rendered(out);
     assert_as_listed(loaded, report, true);
     assert_int_equal(table_rows(table_named(report, "say_thread_scaling")), 16);
@@ -183,7 +184,7 @@ static void the_shipped_labs_fit_the_studies(void **state G_GNUC_UNUSED)
     g_autoptr(arena_t) arena = arena_new();
     const evidence_t *const evidence = evidence_open(arena, results, results, NULL);
     for (const char *const *name = STRINGS("perceptron", "companions"); *name; name++) {
-        g_autoptr(lab_t) lab = lab_load(*name, NULL);
+        g_autoptr(lab_t) lab = lab_load(all_studies(), *name, NULL);
         assert_as_listed(lab, evidence->report, false);
         const givens_t givens = {lab, NULL};
         g_autoptr(answer_key_t) key = answer_key_new(&givens, evidence->report, default_rubric());

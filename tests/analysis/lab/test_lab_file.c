@@ -1,6 +1,7 @@
 /* A lab of somebody's own: what its author is told, and how its sheets are marked. */
 #include <string.h>
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/lab/sheet.h"
 #include "tests/support/sheets.h"
 
@@ -47,7 +48,7 @@ static const char *lab_folder(const char *ini, const char *markdown)
 static lab_t *loaded(const char *ini)
 {
     g_autoptr(GError) error = NULL;
-    lab_t *const lab = lab_load(lab_folder(ini, sheet), &error);
+    lab_t *const lab = lab_load(all_studies(), lab_folder(ini, sheet), &error);
     assert_no_error(error);
     return lab;
 }
@@ -55,7 +56,7 @@ static lab_t *loaded(const char *ini)
 static void assert_fault(const char *ini, const char *markdown, const char *message)
 {
     g_autoptr(GError) error = NULL;
-    assert_null(lab_load(lab_folder(ini, markdown), &error));
+    assert_null(lab_load(all_studies(), lab_folder(ini, markdown), &error));
     assert_error(error, PLAB_ERROR_INPUT, message);
 }
 
@@ -135,7 +136,7 @@ static void no_damage_to_a_lab_is_fatal(void **state G_GNUC_UNUSED)
             "\n|[]{}()=:\",.-#9 x"[g_rand_int_range(random, 0, 18)];
         write_text(folder, LAB_SETTINGS_FILE, ini);
         write_text(folder, LAB_SHEET_FILE, markdown);
-        g_autoptr(lab_t) lab = lab_load(folder, NULL);
+        g_autoptr(lab_t) lab = lab_load(all_studies(), folder, NULL);
         refused += !lab;
         if (lab)
             assert_near(grade_tally(graded_by(sheet, (marking_t){.lab = lab}), NULL).score, 0, 0);
@@ -260,7 +261,7 @@ static void a_lab_may_be_in_any_language(void **state G_GNUC_UNUSED)
     const char *const folder =
         lab_folder(edited(settings, "= Time then", "= Время в тех же условиях"),
                    edited(sheet, "Time then", "Время в тех же условиях"));
-    g_autoptr(lab_t) lab = lab_load(folder, NULL);
+    g_autoptr(lab_t) lab = lab_load(all_studies(), folder, NULL);
     require(lab);
     const char *const typed =
         edited(edited(answered, "Time then", "ВРЕМЯ в тех же условиях"), "Student One", "Å-01");

@@ -1,6 +1,7 @@
 /* Hiding or changing evidence never scores above handing it in, and a slip costs once. */
 #include <string.h>
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/core/files.h"
 #include "tests/support/classes.h"
 #include "tests/support/sheets.h"
@@ -210,7 +211,7 @@ static void results_must_have_the_labs_settings_and_givens(void **state G_GNUC_U
 static const grade_t *handed_in_by(const char *const *submitters, const char *sheet)
 {
     static lab_t *lab;
-    lab = lab ? lab : lab_load(lab_with(with_results("optional")), NULL);
+    lab = lab ? lab : lab_load(all_studies(), lab_with(with_results("optional")), NULL);
     return graded_by(sheet, (marking_t){.lab = lab, .submitters = submitters});
 }
 
@@ -347,7 +348,8 @@ static void the_reports_own_speedup_is_right(void **state G_GNUC_UNUSED)
 static void so_is_that_of_a_labs_own_program(void **state G_GNUC_UNUSED)
 {
     g_autoptr(lab_t) lab =
-        lab_load(lab_with("[program walk]\nrun = sh walk.sh {variant}\nvariants = none, mine\n"
+        lab_load(all_studies(),
+                 lab_with("[program walk]\nrun = sh walk.sh {variant}\nvariants = none, mine\n"
                           "measure = time, compare\n"
                           "[answer time]\nlabel = Misses\nunit = s\nreading = walk_times.time_s "
                           "where variant={case}\n"

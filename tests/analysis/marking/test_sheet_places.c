@@ -1,6 +1,7 @@
 /* Prose, graphs, predictions, and tables that are not Markdown's or that hold one answer. */
 #include <string.h>
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/core/files.h"
 #include "tests/support/classes.h"
 #include "tests/support/sheets.h"
@@ -38,7 +39,7 @@ static const lab_t *walks(void)
 {
     static lab_t *lab;
     g_autoptr(GError) error = NULL;
-    lab = lab ? lab : lab_load(folder_with(settings), &error);
+    lab = lab ? lab : lab_load(all_studies(), folder_with(settings), &error);
     assert_no_error(error);
     return lab;
 }
@@ -158,7 +159,7 @@ static void a_marker_gets_deductions_and_the_students_own_graph(void **state G_G
 static void every_shipped_graph_has_deductions(void **state G_GNUC_UNUSED)
 {
     for (const char *const *name = STRINGS("perceptron", "companions", "course"); *name; name++) {
-        g_autoptr(lab_t) lab = lab_load(*name, NULL);
+        g_autoptr(lab_t) lab = lab_load(all_studies(), *name, NULL);
         EACH (const lab_answer_t, answer, lab->answers)
             require(!answer->is_graph || (answer->deductions->len >= 3 && answer->points == 4));
     }
@@ -231,7 +232,8 @@ static void the_new_keys_have_their_faults(void **state G_GNUC_UNUSED)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
         g_autoptr(GError) error = NULL;
-        assert_null(lab_load(folder_with(edited(settings, edits[i][0], edits[i][1])), &error));
+        assert_null(lab_load(all_studies(), folder_with(edited(settings, edits[i][0], edits[i][1])),
+                             &error));
         assert_error(error, PLAB_ERROR_INPUT, edits[i][2]);
     }
 }
@@ -242,7 +244,8 @@ static void a_layout_may_stand_in_a_labs_own_file(void **state G_GNUC_UNUSED)
         "[layout course]\nanswers = time\ntrusted = gain\n"
         "[answer half]\nquestion = Q2\nprompt = What is half of it\nunit = x\n"
         "formula = gain / 2\n[lab]";
-    g_autoptr(lab_t) lab = lab_load(folder_with(edited(settings, "[lab]", inline_layout)), NULL);
+    g_autoptr(lab_t) lab =
+        lab_load(all_studies(), folder_with(edited(settings, "[lab]", inline_layout)), NULL);
     g_autoptr(config_t) rubric = config_load(NULL, NULL);
     require(lab && config_set(rubric, "rubric", "layout", "course", NULL));
     const char *const sheet = edited(with_cell(filled(), "Gain", 1, "5"), "Send the folder.",

@@ -1,6 +1,7 @@
 /* Whole sweeps against the fake kernel, and the model, from collecting to the written folder. */
 #include <errno.h>
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/core/files.h"
 #include "analysis/measure/study.h"
 #include "analysis/sweep/sweep.h"
@@ -19,14 +20,16 @@ static void run_study(const study_t *study, const char *out, const char *setting
     g_ptr_array_add(studies, (void *)study);
     const sweep_request_t request =
         kernel ? (sweep_request_t){kernel->sysfs, &kernel->load} : (sweep_request_t){0};
-    pipeline_run(out, studies, &(collector_options_t){.config = config, .request = &request},
-                 &error);
+    pipeline_run(
+        out, studies,
+        &(collector_options_t){.config = config, .catalogue = all_studies(), .request = &request},
+        &error);
     assert_no_error(error);
 }
 
 static report_t *swept(fake_kernel_t *kernel, const char *out, const char *settings)
 {
-    run_study(study_find("sweep"), out, settings, kernel);
+    run_study(FIND_BY(all_studies(), const study_t, name, "sweep"), out, settings, kernel);
     return rendered(out);
 }
 
@@ -128,7 +131,8 @@ static void without_cpufreq_there_is_still_energy(void **state G_GNUC_UNUSED)
 static void the_model_follows_its_parameters(void **state G_GNUC_UNUSED)
 {
     const char *const out = scratch_dir();
-    run_study(study_find("dvfs"), out, QUICK_MODEL "fixed_share_pct = 25\nk = 2\nn = 3\n", NULL);
+    run_study(FIND_BY(all_studies(), const study_t, name, "dvfs"), out,
+              QUICK_MODEL "fixed_share_pct = 25\nk = 2\nn = 3\n", NULL);
     assert_contains(read_text(out, "report.md"), "4.94 + 2 f^3 W, from your configuration");
 
     /* 0.2 s a pass at 3 GHz: 0.45e9 cycles and 0.05 s. */
@@ -153,7 +157,7 @@ static void the_model_stands_in_until_there_is_a_sweep(void **state G_GNUC_UNUSE
 {
     skip_without_program("gnuplot");
     const char *const out = scratch_dir();
-    run_study(study_find("dvfs"), out, QUICK_MODEL, NULL);
+    run_study(FIND_BY(all_studies(), const study_t, name, "dvfs"), out, QUICK_MODEL, NULL);
     for (const char *const *part =
              STRINGS("modelled, not measured", "published RAPL sweep", "sudo make sweep",
                      "dvfs_time.png", "dvfs_energy.png", "dvfs_power.png");
@@ -161,10 +165,10 @@ static void the_model_stands_in_until_there_is_a_sweep(void **state G_GNUC_UNUSE
         assert_contains(read_text(out, "report.md"), *part);
 
     g_autoptr(fake_kernel_t) kernel = fake_kernel_new(fake_sysfs(CPU_OLD_SERVER, RAPL_AMD));
-    run_study(study_find("sweep"), out, "", kernel);
+    run_study(FIND_BY(all_studies(), const study_t, name, "sweep"), out, "", kernel);
     const char *const measured = read_text(out, "tables/dvfs.csv");
     assert_lacks(measured, "modelled");
-    run_study(study_find("dvfs"), out, QUICK_MODEL, NULL);
+    run_study(FIND_BY(all_studies(), const study_t, name, "dvfs"), out, QUICK_MODEL, NULL);
     assert_string_equal(read_text(out, "tables/dvfs.csv"), measured);
 }
 
@@ -172,8 +176,8 @@ static void any_raw_content_renders_or_is_refused(void **state G_GNUC_UNUSED)
 {
     const char *const out = scratch_dir();
     g_autoptr(fake_kernel_t) kernel = fake_kernel_new(fake_sysfs(CPU_NONE, RAPL_AMD));
-    run_study(study_find("dvfs"), out, QUICK_MODEL, NULL);
-    run_study(study_find("sweep"), out, "", kernel);
+    run_study(FIND_BY(all_studies(), const study_t, name, "dvfs"), out, QUICK_MODEL, NULL);
+    run_study(FIND_BY(all_studies(), const study_t, name, "sweep"), out, "", kernel);
     const char *const extremes = "{\"passes\": 1, \"driver\": \"<b>`\", \"runs\": ["
                                  "{\"mhz\": 1e308, \"passes\": 1, \"train_s\": 1e308}, "
                                  "{\"mhz\": 1e-9, \"passes\": 1, \"train_s\": 1e14}]}";
@@ -185,7 +189,7 @@ static void any_raw_content_renders_or_is_refused(void **state G_GNUC_UNUSED)
         for (const char *const *content = contents; *content; content++) {
             write_text(out, *file, *content);
             g_autoptr(GError) error = NULL;
-            g_autoptr(report_t) report = studies_render(out, &error);
+            g_autoptr(report_t) report = studies_render(all_studies(), out, &error);
             if (!report)
                 assert_error(error, PLAB_ERROR_INPUT, *file);
         }

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/measure/study.h"
 
 typedef struct {
@@ -47,7 +48,7 @@ static report_t *measure(const char *out, setup_t setup)
 {
     assert_status(report_into(out, setup), 0);
     g_autoptr(GError) error = NULL;
-    report_t *const report = studies_render(out, &error);
+    report_t *const report = studies_render(all_studies(), out, &error);
     assert_no_error(error);
     return report;
 }
@@ -97,7 +98,7 @@ static void assert_damage_is_refused(const char *out, const char *name, const ch
 {
     const char *const original = read_text(out, name);
     write_text(out, name, text);
-    g_autoptr(report_t) report = studies_render(out, NULL);
+    g_autoptr(report_t) report = studies_render(all_studies(), out, NULL);
     require(report && g_hash_table_size(report->damage) == 1);
     g_autoptr(GList) damage = g_hash_table_get_values(report->damage);
     assert_contains(damage->data, name);

@@ -1,4 +1,5 @@
 /* Every study's whole page, from the fixed timings of a stored folder. */
+#include "analysis/catalogue/studies.h"
 #include "analysis/cycles/diagnosis.h"
 #include "analysis/measure/study.h"
 #include "tests/support/golden.h"
@@ -7,8 +8,7 @@
 static void assert_pages(const char *root, const char *folder)
 {
     g_autoptr(report_t) report = rendered(path_in(root, folder));
-    const study_t *study = NULL;
-    for (size_t i = 0; (study = study_at(i)); i++) {
+    EACH (const study_t, study, all_studies()) {
         g_autofree char *name = g_strdup_printf("studies/%s/%s", folder, study->name);
         if (study->group != STUDY_COMMAND && raw_study_exists(path_in(root, folder), study->name))
             assert_golden_report(name, report, study->name);
@@ -31,7 +31,7 @@ static void a_study_without_its_subjects_is_damaged_and_leaves_no_table(void **s
                 "flops", "layout", "branches", "matmul", "intensity");
     EACH (const char, name, names)
         rewrite_raw(folder, path_in(name, RAW_MEASURED), "{}");
-    g_autoptr(report_t) report = studies_render(folder, NULL);
+    g_autoptr(report_t) report = studies_render(all_studies(), folder, NULL);
     EACH (const char, name, names)
         assert_contains(g_hash_table_lookup(report->damage, name), "has no measurement of");
     assert_null(report_find_table(report, "instruction_mix"));
