@@ -234,7 +234,8 @@ disassembly_t *objdump_parse(arena_t *arena, char *text, GError **error)
         ARENA_MAKE(arena, disassembly_t, arena_array(arena, sizeof(instruction_t)), .format = "");
     instruction_t instruction = {0};
     arch_t arch = ARCH_OTHER;
-    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
+    lines_t lines = {0};
+    for (lines.rest = text; lines_next(&lines);) {
         if (!objdump_line_address(lines.line, &instruction.address)) {
             char *symbol = (char *)objdump_line_symbol(lines.line);
             char *const format = g_strrstr(lines.line, OBJDUMP_FORMAT_MARK);

@@ -215,9 +215,12 @@ void perf_runs_interrupt(perf_reader_t *reader)
     bool comes_again = false;
     for (size_t i = 0; i < period && reader->run->intervals == 0; i++)
         comes_again |= g_hash_table_contains(reader->series, &rows[i]);
+    size_t next_run = comes_again ? 0 : period;
     for (size_t i = 0; i < count && reader->file->each_run->len <= PERF_RUN_LIMIT; i++) {
-        if (i % period == 0 && (i > 0 || comes_again))
+        if (i == next_run) {
             end_run(reader);
+            next_run += period;
+        }
         count_row(reader, rows[i]);
     }
     g_array_set_size(reader->stretch, 0);

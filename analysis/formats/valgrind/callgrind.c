@@ -116,7 +116,8 @@ static void add_process(joined_t *joined, char *text, GString *header)
 {
     g_hash_table_remove_all(joined->own);
     bool is_in_body = false;
-    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
+    lines_t lines = {0};
+    for (lines.rest = text; lines_next(&lines);) {
         if (is_in_body && g_str_has_prefix(lines.line, "totals:")) {
             add_totals(joined, lines.line + strlen("totals:"));
             is_in_body = false;

@@ -351,7 +351,8 @@ callgrind_t *callgrind_parse(arena_t *arena, char *text, GError **error)
                        .calls = NAN,
                        .position_count = 1};
     parser.object = parser.file = arena_intern(arena, "???");
-    for (lines_t lines = {.rest = text}; lines_next(&lines);) {
+    lines_t lines = {0};
+    for (lines.rest = text; lines_next(&lines);) {
         parse_line(&parser, lines.line);
         if (parser.error) {
             g_propagate_prefixed_error(error, parser.error, "line %zu: ", lines.number);
