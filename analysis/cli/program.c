@@ -15,17 +15,22 @@ static command_setting_t setting_of(const call_t *call)
                                .prepare = call_text(call, "prepare")};
 }
 
-/* Prints the study's sections, but for those that `shown` had the same. That may be NULL. */
+/* Goes on from the report that is `shown`, which may be NULL, with the sections that differ. */
 static void print_news(const study_t *study, const report_t *report, const report_t *shown)
 {
-    g_autoptr(GPtrArray) news = g_ptr_array_new();
+    g_autoptr(GPtrArray) sections = g_ptr_array_new();
+    if (shown)
+        g_ptr_array_extend(sections, shown->sections, NULL, NULL);
+    const report_t screen = {.sections = sections};
+    g_autofree char *before = terminal_from_report(&screen, study->name, terminal_width());
     EACH (section_t, section, report->sections) {
         const section_t *const old =
             shown ? FIND_BY(shown->sections, const section_t, title, section->title) : NULL;
         if (!old || g_strcmp0(old->headline, section->headline) != 0)
-            g_ptr_array_add(news, section);
+            g_ptr_array_add(sections, section);
     }
-    cli_print_report(&(report_t){.sections = news}, study->name);
+    g_autofree char *after = terminal_from_report(&screen, study->name, terminal_width());
+    cli_print(after + strlen(before));
 }
 
 bool command_profile(const call_t *call, GError **error)
@@ -64,8 +69,7 @@ static size_t count_outcome(const report_t *report, speed_verdict_t outcome)
     return count;
 }
 
-/* The verdict is printed as soon as the times are taken, and what explains it once that is known.
- */
+/* The verdict is printed as soon as the times are taken, and what explains it afterwards. */
 static bool time_commands(const call_t *call, const study_t *study,
                           const commands_request_t *request, bool fails_if_slower, GError **error)
 {

@@ -36,11 +36,6 @@ static const char *outcome_of(const stop_t *stop)
     return *stop->signal ? "crash" : "early exit";
 }
 
-static const char *variant_name(const standing_t *standing, size_t variant)
-{
-    return json_as_text(json_array_get(json_at(standing->heat->record, "variants"), variant));
-}
-
 void entry_add_checks(table_t *table, const standing_t *standing)
 {
     EACH (const stop_t, stop, FIRST_ROWS(standing->stops, standing->heat->variant_count)) {
@@ -51,7 +46,7 @@ void entry_add_checks(table_t *table, const standing_t *standing)
                                                 : json_get_number(standing->record, "max_error")),
                   PUT("asan", *stop->asan_log ? "error" : json_get_text(standing->record, "asan")),
                   PUT("exercise", standing->heat->exercise),
-                  PUT("variant", variant_name(standing, stop_index)));
+                  PUT("variant", heat_variant(standing->heat, stop_index)));
         EACH (const char, key, ARGS("expected", "got", "inputs", "outputs"))
             TABLE_SET(table, PUT(key, said_number(stop, key)));
     }
@@ -97,7 +92,7 @@ static const char *value_text(const stop_t *stop, const char *key)
 
 static const char *fault_of(const standing_t *standing, const stop_t *stop)
 {
-    const char *const variant = variant_name(standing, (size_t)(stop - standing->stops));
+    const char *const variant = heat_variant(standing->heat, (size_t)(stop - standing->stops));
     const char *const part = *said(stop, "phase") ? said(stop, "phase") : variant;
     const char *const who = *part ? phrase_code(part) : "it";
     const char *const setting = setting_of(standing, stop);

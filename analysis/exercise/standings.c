@@ -56,6 +56,11 @@ scope_t heat_case(const heat_t *heat, size_t index)
     return (scope_t){(int)(index / heat->size_count), (int)(index % heat->size_count)};
 }
 
+const char *heat_variant(const heat_t *heat, size_t index)
+{
+    return json_as_text(json_array_get(json_at(heat->record, "variants"), index));
+}
+
 static const char *case_name(const heat_t *heat, size_t index)
 {
     return json_get_text(json_array_get(json_at(heat->record, "cases"), index), "name");
@@ -110,8 +115,7 @@ result_t standing_result(const standing_t *standing, scope_t scope, const char *
     const heat_t *const heat = standing->heat;
     const result_t usual = sum_of(heat->baseline, scope, phase);
     result_t own = sum_of(standing, scope, phase);
-    own.variant =
-        json_as_text(json_array_get(json_at(heat->record, "variants"), (size_t)scope.variant));
+    own.variant = heat_variant(heat, (size_t)scope.variant);
     own.label = *own.variant ? own.variant : "all";
     if (scope.variant >= 0 && scope.size >= 0)
         own.label = case_name(heat, (size_t)scope.variant * heat->size_count + (size_t)scope.size);
@@ -342,11 +346,12 @@ const GPtrArray *heats_load(const raw_t *raw)
 json_t *race_attempts(const char *results_dir)
 {
     g_autoptr(raw_t) raw = raw_open(results_dir, "race", NULL);
-    const json_t *const notes = raw && raw_upgrade(raw) ? measured_notes(raw) : NULL;
     json_t *const attempts = json_array();
-    json_array_extend(attempts, json_at(notes, "attempts"));
-    const bool is_few = notes && json_array_size(json_at(notes, "entries")) < ATTEMPT_LIMIT / 10;
-    EACH (const heat_t, heat, is_few ? heats_load(raw) : NULL) {
+    if (!raw || !raw_upgrade(raw))
+        return attempts;
+    json_array_extend(attempts, json_at(measured_notes(raw), "attempts"));
+    const size_t racers = json_array_size(json_at(measured_notes(raw), "entries"));
+    EACH (const heat_t, heat, racers < ATTEMPT_LIMIT / 10 ? heats_load(raw) : NULL) {
         EACH (const standing_t, standing, heat->standings) {
             if (standing->role != ROLE_ENTRY || *json_get_text(standing->record, "student"))
                 continue;

@@ -1,5 +1,4 @@
-/* standings.h: a race as it is loaded, with each entry's results and points, and how it is shown.
- */
+/* standings.h: a race as it is loaded, with each entry's results and points, and shown. */
 #pragma once
 
 #include "analysis/exercise/race.h"
@@ -95,6 +94,7 @@ const GPtrArray *heats_load(const raw_t *raw);
 
 /* The scope of one case, or past the last of all. */
 scope_t heat_case(const heat_t *heat, size_t index);
+const char *heat_variant(const heat_t *heat, size_t index); /* "" if there is none */
 
 /* With a `phase`, its times and all that follows from them are of that part alone. */
 result_t standing_result(const standing_t *standing, scope_t scope, const char *phase);

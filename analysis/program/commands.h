@@ -65,8 +65,7 @@ typedef struct {
     speedup_split_t split;
 } timed_command_t;
 
-/* Of timed_command_t, which the study owns. NULL if it is damaged, or has not 1 to `limit` notes.
- */
+/* Of timed_command_t, which the study owns. With none, or over `limit`, it is damaged: NULL. */
 GPtrArray *commands_load(const raw_t *raw, const json_t *notes, size_t limit);
 
 /* Add a row for it, with its variant and size if the table has those. */
@@ -81,8 +80,7 @@ void commands_tell_method(section_t *section, const GPtrArray *commands);
 /* "12.35 ms" */
 const char *phrase_seconds(double seconds);
 
-/* compare.c: compares it, and adds its row to a table like `comparison`. The first has no others.
- */
+/* compare.c: judges it, as a row of a table like `comparison`. The other two may be NULL. */
 void compare_tabulate(table_t *table, timed_command_t *own, const timed_command_t *baseline,
                       const timed_command_t *previous);
 

@@ -37,7 +37,7 @@ static bool is_any_unsteady(const GPtrArray *commands)
 /* With no rounds if one is unsteady. The caller owns them. */
 static scale_point_t *points_of(const GPtrArray *commands)
 {
-    scale_point_t *const points = g_new(scale_point_t, commands->len);
+    scale_point_t *const points = g_new0(scale_point_t, commands->len);
     const bool are_sound = !is_any_unsteady(commands);
     EACH (const timed_command_t, command, commands)
         points[command_index] =

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/core/command_line.h"
+#include "analysis/report/writers.h"
 #include "tests/support/golden.h"
 #include "tests/support/timed_runs.h"
 
@@ -289,6 +290,9 @@ static void peak_memory_is_the_commands_own(void **state)
     g_autoptr(report_t) report = rendered(run.folder);
     require(cell(report, 0, "peak_bytes") < 2.5e6);
     assert_near(cell(report, 1, "peak_bytes"), 16 * 1048576 + 1.5e6, 1.5e6);
+    /* The screen comes in two parts, before and after the memory is read, and reads as one. */
+    g_autofree char *screen = terminal_from_report(report, "compare", 0);
+    assert_contains(run.outcome.out, screen);
 }
 
 static void the_speedup_splits_into_instructions_and_cpi(void **state)
