@@ -214,7 +214,6 @@ static bool print_key(const lab_t *lab, const char *student, const char *folder,
         g_message("%zu cells stay empty, as %s has no numbers for them%s%s", key->empty_cells,
                   folder, key->gaps->len ? "; the first reading that it lacks is " : "",
                   key->gaps->len ? ((const lab_cell_t *)key->gaps->pdata[0])->name : "");
-
     return true;
 }
 

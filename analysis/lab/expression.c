@@ -292,9 +292,10 @@ expression_t *expression_parse(arena_t *arena, const char *text, GError **error)
 static double operate(const char *sign, double a, double b)
 {
     /* One side settles these even if the other is unknown. */
-    const double settling = g_str_equal(sign, "or");
-    if (g_ascii_isalpha(*sign) && (a == settling || b == settling))
-        return settling;
+    if (g_str_equal(sign, "and") && (a == 0 || b == 0))
+        return 0;
+    if (g_str_equal(sign, "or") && (a == 1 || b == 1))
+        return 1;
     if (isnan(a) || isnan(b))
         return NAN;
     switch (*sign) {
@@ -317,7 +318,7 @@ static double operate(const char *sign, double a, double b)
     case '!':
         return a != b;
     default:
-        return 1 - settling;
+        return g_str_equal(sign, "and");
     }
 }
 

@@ -1,7 +1,7 @@
 /* Which of the files in a lab's folder lab.ini names, and whether those alone are enough. */
 #include <sys/stat.h>
 
-#include "analysis/core/command_line.h"
+#include "analysis/core/process.h"
 #include "analysis/core/results.h"
 #include "analysis/core/writer.h"
 #include "analysis/lab/exercises.h"
@@ -203,12 +203,6 @@ static bool try_variant(const givens_t *givens, const ini_section_t *section,
 {
     g_autofree char *headers = lab_headers();
     EACH (const ini_entry_t, entry, section->entries) {
-        /* What `plab measure` would refuse, as only a shell could do it. */
-        const bool is_measured =
-            g_str_equal(section->kind, "program") && IS_ONE_OF(entry->key, LAB_COMMAND_KEYS);
-        g_auto(GStrv) written = is_measured ? command_line_split(entry->value, error) : NULL;
-        if (is_measured && !written)
-            return false;
         g_auto(GStrv) build =
             g_str_equal(entry->key, "build") ? givens_words(givens, entry->value, values) : NULL;
         const process_t process = {.argv = (const char *const *)build,

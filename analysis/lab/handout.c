@@ -1,6 +1,7 @@
 /* The student's copy of a lab's two texts, and the doubts that keep a lab from being handed out. */
 #include "analysis/lab/handout.h"
 
+#include "analysis/core/command_line.h"
 #include "analysis/core/writer.h"
 #include "analysis/formats/sheet/markdown.h"
 #include "analysis/lab/exercises.h"
@@ -162,6 +163,19 @@ static bool check_target(const char *folder, GError **error)
     return fail_input(error, "%s is there already; remove it, or give --out a new folder", folder);
 }
 
+/* `plab measure` refuses what only a shell could do, which students should not be first to see. */
+static bool check_commands(const lab_t *lab, GError **error)
+{
+    EACH (const lab_program_t, program, lab->programs) {
+        EACH (const ini_entry_t, entry, program->section->entries) {
+            if (IS_ONE_OF(entry->key, LAB_COMMAND_KEYS) &&
+                !arena_strv(lab->arena, command_line_split(entry->value, error)))
+                return fail_at(error, "%s/" LAB_SETTINGS_FILE ":%zu: ", lab->folder, entry->line);
+        }
+    }
+    return true;
+}
+
 static bool copy_starting_files(const lab_t *lab, const char *folder, GError **error)
 {
     EACH (const lab_exercise_t, exercise, lab->exercises) {
@@ -178,7 +192,8 @@ bool handout_write(const lab_t *lab, const char *folder, GError **error)
 {
     static pattern_t gaps = {.source = "\n\n\n+"};
     if (!lab_can_mark(lab, error) || !lab_check_doubts(lab, error) ||
-        !check_target(folder, error) || !lab_prove_copy(lab, FILES_FOR_STUDENTS, error))
+        !check_target(folder, error) || !check_commands(lab, error) ||
+        !lab_prove_copy(lab, FILES_FOR_STUDENTS, error))
         return false;
     g_autofree char *settings = settings_text(lab);
     g_autofree char *visible = markdown_without_comments(lab->sheet);

@@ -226,7 +226,7 @@ static void load_studies(loader_t *loader)
     GPtrArray *const known = arena_pointers(loader->arena);
     EACH (const study_t, study, loader->lab->catalogue) {
         if (study->group != STUDY_COMMAND)
-            g_ptr_array_add(known, (void *)study);
+            g_ptr_array_add(known, (void *)&study->name);
     }
     loader->lab->studies = loader_list(loader, "studies", ", \t");
     EACH (char, name, loader->lab->studies) {

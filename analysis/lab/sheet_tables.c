@@ -251,8 +251,9 @@ static candidate_t recognise(arena_t *scratch, const lab_t *lab, const markdown_
         MAX(upright.rows, upright.columns) > ANSWER_TABLE_SIDE_LIMIT)
         return (candidate_t){0};
     g_autoptr(arena_t) arena = arena_new(); /* pasted output is let go of at once */
-    upright.labels = ARENA_NEW(arena, const label_t *, upright.rows *upright.columns);
-    for (size_t i = 0; i < upright.rows * upright.columns; i++)
+    const size_t count = upright.rows * upright.columns;
+    upright.labels = ARENA_NEW(arena, const label_t *, count);
+    for (size_t i = 0; i < count; i++)
         upright.labels[i] = label_of(
             arena, lab, markdown_table_cell(table, i / upright.columns, i % upright.columns));
     candidate_t candidate = {best_fit(lab, upright), .unknown_labels = arena_pointers(arena)};

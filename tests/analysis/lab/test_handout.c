@@ -128,7 +128,7 @@ static void a_copy_is_proved_as_it_would_be_measured(void **state G_GNUC_UNUSED)
     edit_file(lab, "lab.ini", "build = true", "build = true $CFLAGS");
     const outcome_t refused = PLAB("lab", "handout", lab, "--out", path_in(scratch_dir(), "out"));
     assert_status(refused, 2);
-    assert_contains(refused.err, "no shell runs a command");
+    assert_contains(refused.err, "lab.ini:4: no shell runs a command");
 }
 
 static void what_may_be_misread_is_a_fault(void **state G_GNUC_UNUSED)

@@ -278,6 +278,30 @@ static void operators_bind_as_in_arithmetic(void **state G_GNUC_UNUSED)
                         "");
 }
 
+static void an_unknown_value_settles_nothing(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *condition;
+        double holds; /* with `time` unknown */
+    } cases[] = {
+        {"1 < 2 and 2 <= 2 and 3 > 2 and 2 >= 2 and 2 == 2 and 1 != 2", 1},
+        {"2 < 2 or 3 <= 2 or 2 > 2 or 1 >= 2 or 1 == 2 or 2 != 2", 0},
+        {"near(101, 100, 1) and not near(102, 100, 1) and min(1, 2) < max(1, 2)", 1},
+        {"time > 0 and 1 > 2", 0},
+        {"time > 0 or 2 > 1", 1},
+        {"time > 0 and 2 > 1", NAN},
+        {"not time != 0", NAN},
+        {"min(1, time) > 0 or max(1, time) > 0 or near(time, 1, 5)", NAN},
+        {"if(time > 0, 1, 1) == 1", NAN},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(lab_t) lab = loaded(edited(settings, "time < time[aos]", cases[i].condition));
+        const lab_rule_t *const rule = lab_cell_named(lab, "time.soa")->shoulds->pdata[0];
+        const double holds = rule_evaluate(rule, (const double[]){NAN});
+        require(isnan(cases[i].holds) ? isnan(holds) : holds == cases[i].holds);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -290,6 +314,7 @@ int main(void)
         cmocka_unit_test(the_key_shows_the_worked_answers),
         cmocka_unit_test(a_lab_may_be_in_any_language),
         cmocka_unit_test(operators_bind_as_in_arithmetic),
+        cmocka_unit_test(an_unknown_value_settles_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
