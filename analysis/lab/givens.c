@@ -136,6 +136,9 @@ char *givens_expand(const givens_t *givens, const char *text)
     GString *const expanded = g_string_new(text);
     EACH (const lab_given_t, given, givens->lab->givens) {
         g_autofree char *braced = g_strconcat("{", given->name, "}", NULL);
+        /* A name may be written in any letter case. */
+        for (char *at = expanded->str; (at = strcasestr(at, braced)); at++)
+            memcpy(at, braced, strlen(braced) - 1); /* up to its brace */
         g_autofree char *value = strstr(expanded->str, braced) ? givens_text(givens, given) : NULL;
         if (value)
             g_string_replace(expanded, braced, value, 0);

@@ -50,6 +50,16 @@ static void a_second_run_measures_and_deletes_nothing(void **state G_GNUC_UNUSED
     require(!file_exists(place.out, "earlier") && !file_exists(place.out, "worksheet.new.md"));
 }
 
+static void a_given_is_filled_in_whatever_its_case(void **state G_GNUC_UNUSED)
+{
+    const place_t place = place_new();
+    write_text(place.lab, "lab.ini",
+               "[lab]\nset = lab_programs.rounds = 2\n[given n]\nvalues = 7\n"
+               "[program go]\nrun = test {N}{n} = 77\nmeasure = time\n"
+               "[answer time]\nunit = s\nreading = go_times.time_s\n");
+    assert_status(MEASURE(place, "--student", "a1"), 0);
+}
+
 static void what_is_stale_is_measured_again(void **state G_GNUC_UNUSED)
 {
     const place_t place = place_new();
@@ -101,6 +111,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_second_run_measures_and_deletes_nothing),
+        cmocka_unit_test(a_given_is_filled_in_whatever_its_case),
         cmocka_unit_test(what_is_stale_is_measured_again),
         cmocka_unit_test(a_sheet_from_earlier_readings_stays_right),
         cmocka_unit_test(no_other_command_shows_the_answers_there),
