@@ -131,75 +131,52 @@ const char *arena_intern(arena_t *arena, const char *text)
 
 /* Lists */
 
-bool pointers_have(const GPtrArray *array, size_t index)
+bool list_has(list_t list, size_t index)
 {
-    return array && index < array->len;
+    if (!list.items)
+        return false;
+    switch (list.kind) {
+    case LIST_POINTERS:
+        return index < ((const GPtrArray *)list.items)->len;
+    case LIST_ELEMENTS:
+        return index < ((const GArray *)list.items)->len;
+    case LIST_ROWS:
+        return index < ((const rows_t *)list.items)->count;
+    default:
+        return list_item(list, index) != NULL;
+    }
 }
 
-bool array_has(const GArray *array, size_t index)
+void *list_item(list_t list, size_t index)
 {
-    return array && index < array->len;
+    const rows_t *const rows = list.items;
+    switch (list.kind) {
+    case LIST_POINTERS:
+        return ((const GPtrArray *)list.items)->pdata[index];
+    case LIST_ELEMENTS:
+        return array_item(list.items, index);
+    case LIST_ROWS:
+        return (char *)rows->first + index * rows->row_bytes;
+    case LIST_TEXTS:
+        return ((char *const *)list.items)[index];
+    default:
+        return json_array_get(list.items, index);
+    }
 }
 
-bool rows_have(const rows_t *rows, size_t index)
+void *list_find(list_t list, const char *text, size_t offset)
 {
-    return index < rows->count;
-}
-
-bool texts_have(const void *texts, size_t index)
-{
-    return texts && texts_item(texts, index);
-}
-
-void *pointers_item(const GPtrArray *array, size_t index)
-{
-    return array->pdata[index];
+    for (size_t i = 0; text && list_has(list, i); i++) {
+        void *const item = list_item(list, i);
+        if (g_strcmp0(G_STRUCT_MEMBER(const char *, item, offset), text) == 0)
+            return item;
+    }
+    return NULL;
 }
 
 void *array_item(const GArray *array, size_t index)
 {
     return array->data + index * g_array_get_element_size((GArray *)array);
-}
-
-void *rows_item(const rows_t *rows, size_t index)
-{
-    return (char *)rows->first + index * rows->row_bytes;
-}
-
-char *texts_item(const void *texts, size_t index)
-{
-    return ((char *const *)texts)[index];
-}
-
-static bool has_text(const void *item, size_t offset, const char *text)
-{
-    return text && g_strcmp0(G_STRUCT_MEMBER(const char *, item, offset), text) == 0;
-}
-
-void *pointers_find(const GPtrArray *array, size_t offset, const char *text)
-{
-    EACH (void, item, array) {
-        if (has_text(item, offset, text))
-            return item;
-    }
-    return NULL;
-}
-
-void *rows_find(const rows_t *rows, size_t offset, const char *text)
-{
-    EACH (void, item, rows) {
-        if (has_text(item, offset, text))
-            return item;
-    }
-    return NULL;
-}
-
-void *array_find(const GArray *array, size_t offset, const char *text)
-{
-    if (!array)
-        return NULL;
-    const rows_t rows = {array->data, array->len, g_array_get_element_size((GArray *)array)};
-    return rows_find(&rows, offset, text);
 }
 
 void *array_append(GArray *array, const void *element)

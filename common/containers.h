@@ -43,33 +43,34 @@ GHashTable *arena_hashed(arena_t *arena, GHashFunc hash, GEqualFunc equal);
 /* One copy for all equal texts, so that they can be compared by address. */
 const char *arena_intern(arena_t *arena, const char *text);
 
-/*
- * A list is any of these, and NULL is an empty one:
- *
- *     GPtrArray                   its items are its pointers
- *     GArray, ROWS, FIRST_ROWS    its items are the addresses of its elements
- *     GStrv, ARGS                 its items are the texts before the NULL
- *     json_t                      its items are those of a JSON array; any other value has none
- */
+/* Part of a C array. Like ARGS, it lasts as long as the enclosing block. */
 typedef struct {
     const void *first;
     size_t count;
     size_t row_bytes;
 } rows_t;
 
-/* These last as long as the enclosing block. ROWS is all of a C array. */
-#define ARGS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define ROWS(array) FIRST_ROWS(array, G_N_ELEMENTS(array))
 #define FIRST_ROWS(first, count) (&(const rows_t){first, count, sizeof *(first)})
+#define ROWS(array) FIRST_ROWS(array, G_N_ELEMENTS(array))
+#define ARGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The macros below take any of these as a list, and NULL as an empty one. */
+typedef struct {
+    enum {
+        LIST_POINTERS, /* a GPtrArray: its items are its pointers */
+        LIST_ELEMENTS, /* a GArray: its items are the addresses of its elements */
+        LIST_ROWS,     /* ROWS or FIRST_ROWS: likewise */
+        LIST_TEXTS,    /* a GStrv or ARGS: its items are the texts before the NULL */
+        LIST_JSON,     /* a json_t: its items are those of an array; any other value has none */
+    } kind;
+    const void *items;
+} list_t;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 /* clang-format off */
-#define HAS_ITEM(list, index) _Generic(*(list),                                                    \
-    GPtrArray: pointers_have, GArray: array_has, rows_t: rows_have, json_t: json_has_item,         \
-    char *: texts_have, const char *: texts_have)(list, index)
-#define ITEM_AT(list, index) _Generic(*(list),                                                     \
-    GPtrArray: pointers_item, GArray: array_item, rows_t: rows_item, json_t: json_array_get,       \
-    char *: texts_item, const char *: texts_item)(list, index)
+#define AS_LIST(list) ((list_t){_Generic(*(list), GPtrArray: LIST_POINTERS, GArray: LIST_ELEMENTS,  \
+    rows_t: LIST_ROWS, char *: LIST_TEXTS, const char *: LIST_TEXTS, json_t: LIST_JSON), list})
+#define ITEM_AT(list, index) list_item(AS_LIST(list), index)
 
 /*
  * `EACH (const point_t, point, points)` runs its body with `const point_t *point` set to each item
@@ -78,15 +79,15 @@ typedef struct {
  */
 #define EACH(type, item, list)                                                                     \
     for (guint item##_index = 0, item##_goes_on = 1; item##_goes_on; item##_goes_on = 0)           \
-        for (const __auto_type item##_list = (list);                                               \
-             item##_goes_on && HAS_ITEM(item##_list, item##_index); item##_index++)                \
-            for (type *item = (item##_goes_on = 0, (type *)ITEM_AT(item##_list, item##_index));    \
+        for (const list_t item##_list = AS_LIST(list);                                             \
+             item##_goes_on && list_has(item##_list, item##_index); item##_index++)                \
+            for (type *item = (item##_goes_on = 0, (type *)list_item(item##_list, item##_index));  \
                  !item##_goes_on; item##_goes_on = 1)
 
 /* `FIND_BY(ROWS(kernels), const kernel_t, name, "tiled")`: the first with that text, or NULL. */
-#define FIND_BY(list, type, member, text) ((type *)_Generic(*(list),                               \
-    GPtrArray: pointers_find, GArray: array_find, rows_t: rows_find)(list,                         \
-    _Generic(((type *)NULL)->member, char *: 0, const char *: 0) + offsetof(type, member), text))
+#define FIND_BY(list, type, member, text) ((type *)list_find(AS_LIST(list), text,                  \
+    _Generic(((type *)NULL)->member, char *: offsetof(type, member),                               \
+                                     const char *: offsetof(type, member))))
 
 /*
  * `SORT_BY(rows, row_t, seconds, SORT_FALLING)` sorts either of GLib's arrays by a member that is
@@ -103,22 +104,14 @@ typedef struct {
 
 typedef enum { SORT_RISING, SORT_FALLING } sort_order_t;
 
-/* What the macros above choose between. */
-bool pointers_have(const GPtrArray *array, size_t index);
-bool array_has(const GArray *array, size_t index);
-bool rows_have(const rows_t *rows, size_t index);
-bool texts_have(const void *texts, size_t index);
-bool json_has_item(const json_t *array, size_t index); /* in analysis/core/json.c */
-void *pointers_item(const GPtrArray *array, size_t index);
+/* What the macros above call. */
+bool list_has(list_t list, size_t index);
+void *list_item(list_t list, size_t index);
+void *list_find(list_t list, const char *text, size_t offset);
 void *array_item(const GArray *array, size_t index);
-void *rows_item(const rows_t *rows, size_t index);
-char *texts_item(const void *texts, size_t index);
-void *pointers_find(const GPtrArray *array, size_t offset, const char *text);
-void *array_find(const GArray *array, size_t offset, const char *text);
-void *rows_find(const rows_t *rows, size_t offset, const char *text);
-void pointers_sort_by(GPtrArray *array, size_t offset, sort_order_t order);
-void array_sort_by(GArray *array, size_t offset, sort_order_t order);
 void *array_append(GArray *array, const void *element);
+void array_sort_by(GArray *array, size_t offset, sort_order_t order);
+void pointers_sort_by(GPtrArray *array, size_t offset, sort_order_t order);
 
 #define IS_ONE_OF(text, ...) g_strv_contains(ARGS(__VA_ARGS__), text)
 

@@ -11,7 +11,7 @@ static const double largest_value = 1e15;
 
 static command_setting_t setting_of(const call_t *call)
 {
-    return (command_setting_t){.input = command_line_input(call_text(call, "input"), cli_notice),
+    return (command_setting_t){.input = command_line_input(call_text(call, "input")),
                                .prepare = call_text(call, "prepare")};
 }
 

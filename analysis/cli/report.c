@@ -1,10 +1,8 @@
 /* The commands that make the worksheet's results. */
-
 #include "analysis/catalogue/studies.h"
 #include "analysis/cli/cli.h"
 #include "analysis/course/import.h"
 #include "analysis/lab/lab_run.h"
-#include "analysis/measure/study.h"
 #include "analysis/report/writers.h"
 #include "analysis/worksheet/worksheet.h"
 

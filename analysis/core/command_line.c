@@ -188,7 +188,7 @@ command_line_t *command_line_from_words(arena_t *arena, const char *const *words
     return split ? command_of(arena, text, split, setting, error) : NULL;
 }
 
-const char *command_line_input(const char *option, void (*notice)(const char *))
+const char *command_line_input(const char *option)
 {
     struct stat info;
     if (option || fstat(STDIN_FILENO, &info) != 0)
@@ -197,7 +197,8 @@ const char *command_line_input(const char *option, void (*notice)(const char *))
         return "/dev/stdin";
     struct pollfd waiting = {.fd = STDIN_FILENO, .events = POLLIN};
     if (S_ISFIFO(info.st_mode) && (poll(&waiting, 1, 0) == 0 || waiting.revents & POLLIN))
-        notice("the program gets none of this piped input, because it runs several times; save the "
-               "input in a file, and give that as --input");
+        g_message(
+            "the program gets none of this piped input, because it runs several times; save the "
+            "input in a file, and give that as --input");
     return NULL;
 }

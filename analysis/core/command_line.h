@@ -41,9 +41,9 @@ command_line_t *command_line_from_words(arena_t *arena, const char *const *words
 
 /*
  * The file of --input; without that option, one that was redirected to plab; else NULL. A pipe
- * cannot be read again and may never end, so it only calls `notice`.
+ * cannot be read again and may never end, so it only gets a notice.
  */
-const char *command_line_input(const char *option, void (*notice)(const char *));
+const char *command_line_input(const char *option);
 
 /* The words as one would type them. The caller owns it. */
 char *command_line_join(const char *const *words);

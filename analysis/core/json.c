@@ -112,11 +112,6 @@ void json_push(json_t *object, const char *key, json_t *item)
     json_array_append_new(json_object_get(object, key), item);
 }
 
-bool json_has_item(const json_t *array, size_t index)
-{
-    return index < json_array_size(array);
-}
-
 GArray *json_numbers(const json_t *array)
 {
     GArray *const numbers = g_array_new(false, false, sizeof(double));
@@ -134,37 +129,4 @@ bool members_next(members_t *members)
     members->key = json_object_iter_key(next);
     members->value = json_object_iter_value(next);
     return next != NULL;
-}
-
-json_t *json_set_fields(json_t *object, const rows_t *fields, const void *from)
-{
-    EACH (const json_field_t, field, fields) {
-        const void *const at = (const char *)from + field->offset;
-        if (field->kind == JSON_FIELD_NUMBER)
-            json_set_number(object, field->key, *(const double *)at);
-        else if (field->kind == JSON_FIELD_COUNT)
-            json_object_set_new(object, field->key,
-                                json_integer((json_int_t)(*(const size_t *)at)));
-        else if (field->kind == JSON_FIELD_FLAG)
-            json_set_flag(object, field->key, *(const bool *)at);
-        else
-            json_set_text(object, field->key, *(const char *const *)at);
-    }
-    return object;
-}
-
-void json_get_fields(const json_t *object, const rows_t *fields, void *into)
-{
-    EACH (const json_field_t, field, fields) {
-        const json_t *const value = json_object_get(object, field->key);
-        void *const at = (char *)into + field->offset;
-        if (field->kind == JSON_FIELD_NUMBER)
-            *(double *)at = json_as_number(value);
-        else if (field->kind == JSON_FIELD_COUNT)
-            *(size_t *)at = (size_t)CLAMP(json_number_value(value), 0.0, 0x1p53);
-        else if (field->kind == JSON_FIELD_FLAG)
-            *(bool *)at = json_as_flag(value);
-        else
-            *(const char **)at = json_as_text(value);
-    }
 }

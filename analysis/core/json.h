@@ -57,23 +57,3 @@ typedef struct {
 } members_t;
 
 bool members_next(members_t *members);
-
-/*
- * A struct as an object, by a table with a row for each member: `JSON_FIELD(run_t, cpu_s)`. The
- * key is the member's name. A value that is missing reads as by json_get_*, and a count as 0.
- */
-typedef struct {
-    const char *key;
-    size_t offset;
-    enum { JSON_FIELD_NUMBER, JSON_FIELD_COUNT, JSON_FIELD_FLAG, JSON_FIELD_TEXT } kind;
-} json_field_t;
-
-/* clang-format off */
-#define JSON_FIELD(type, member) {#member, offsetof(type, member), _Generic(((type *)NULL)->member, \
-    double: JSON_FIELD_NUMBER, size_t: JSON_FIELD_COUNT, bool: JSON_FIELD_FLAG,                    \
-    const char *: JSON_FIELD_TEXT)}
-/* clang-format on */
-
-/* `fields` is ROWS(table). The first gives `object` back; the second borrows its texts. */
-json_t *json_set_fields(json_t *object, const rows_t *fields, const void *from);
-void json_get_fields(const json_t *object, const rows_t *fields, void *into);

@@ -360,11 +360,6 @@ raw_t *raw_open(const char *results_dir, const char *study, GError **error)
     return raw->measured ? g_steal_pointer(&raw) : NULL;
 }
 
-void *raw_keep(const raw_t *raw, void *object, GDestroyNotify release)
-{
-    return arena_keep(raw->arena, object, release);
-}
-
 void raw_free(raw_t *raw)
 {
     if (!raw)

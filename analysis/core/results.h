@@ -106,8 +106,5 @@ json_t *raw_json(const raw_t *raw, const char *name, GError **error);
 /* {data, inputs, outputs, samples} of a workload that the study used, or NULL. */
 const json_t *raw_workload(const raw_t *raw, const char *name);
 
-/* Gives `object` back, and releases it when the study is freed. */
-void *raw_keep(const raw_t *raw, void *object, GDestroyNotify release);
-
 /* {name: SHA-256} of every file under a study's folder but its record. The caller owns it. */
 json_t *raw_checksums(const char *folder, GError **error);
