@@ -202,7 +202,9 @@ bool lookup_is_printed(const fact_t *fact)
             input->cell->reading->column->dimension != DIMENSION_SECONDS)
             return false;
     }
-    EACH (const lab_table_t, declared, input ? fact->ledger->lab->tables : NULL) {
+    if (!input)
+        return false;
+    EACH (const lab_table_t, declared, fact->ledger->lab->tables) {
         const table_t *const table = report_find_table(input->measured.run, declared->name);
         if (declared->program == input->cell->reading->table->program &&
             derive_is_copy_of(fact, printed_value(fact, table)))

@@ -100,6 +100,8 @@ static const sheet_t *choose_sheet(const GPtrArray *sheets, grade_t *grade)
             most = count;
         }
     }
+    if (!fullest)
+        return NULL;
     EACH (const sheet_t, rival, sheets) {
         const guint differing = count_answers(rival, fullest);
         if (differing == 0 || count_answers(rival, NULL) * FRAGMENT_RATIO <= most)
