@@ -12,8 +12,7 @@ enum {
 
 const char *policy_folder(unsigned policy)
 {
-    g_autofree char *folder = g_strdup_printf(CPUFREQ_CPUS "/cpufreq/policy%u", policy);
-    return g_intern_string(folder);
+    return sysfs_keep_path(g_strdup_printf(CPUFREQ_CPUS "/cpufreq/policy%u", policy));
 }
 
 double policy_khz(const sysfs_t *sysfs, unsigned policy, const char *name)

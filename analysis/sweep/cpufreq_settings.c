@@ -64,9 +64,8 @@ static const char *file_name(const setting_t *setting)
 static const char *folder_of(const setting_t *setting)
 {
     const char *const global = kinds[setting->kind].global;
-    g_autofree char *folder =
-        g_build_filename(global ? global : policy_folder(setting->policy), setting->governor, NULL);
-    return g_intern_string(folder);
+    return sysfs_keep_path(g_build_filename(global ? global : policy_folder(setting->policy),
+                                            setting->governor, NULL));
 }
 
 const char *setting_path(const sysfs_t *sysfs, const setting_t *setting)

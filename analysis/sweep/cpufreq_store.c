@@ -74,8 +74,7 @@ static bool store_open(store_t *store, GError **error)
 
 const char *cpufreq_store_path(const sysfs_t *sysfs)
 {
-    g_autofree char *path = g_build_filename(store_folder(sysfs), SAVED, NULL);
-    return g_intern_string(path);
+    return sysfs_keep_path(g_build_filename(store_folder(sysfs), SAVED, NULL));
 }
 
 bool cpufreq_store_exists(const sysfs_t *sysfs)

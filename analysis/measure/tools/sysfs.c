@@ -96,10 +96,18 @@ bool sysfs_was_tried_as_root(const sysfs_t *sysfs)
 
 /* Attributes */
 
+/* Not g_intern_string, whose table leaks when it grows, as it does with many CPUs. */
+const char *sysfs_keep_path(char *path)
+{
+    static arena_t *paths;
+    paths = paths ? paths : arena_new();
+    g_autofree char *given = path;
+    return arena_intern(paths, given);
+}
+
 const char *sysfs_path(const sysfs_t *sysfs, const char *folder, const char *name)
 {
-    g_autofree char *path = g_build_filename(sysfs->root, folder, name, NULL);
-    return g_intern_string(path);
+    return sysfs_keep_path(g_build_filename(sysfs->root, folder, name, NULL));
 }
 
 /* No attribute is a link or a pipe, so one in a stand-in tree is neither followed nor awaited. */

@@ -48,7 +48,10 @@ void privilege_abandon(void);
 /* Whether this tree's files are opened as root, so that sudo would cure no refusal. */
 bool sysfs_was_tried_as_root(const sysfs_t *sysfs);
 
-/* A file is named by a folder under the root and a name in it. Paths last as the program does. */
+/* Frees `path`, and gives a copy that lasts as long as the program. For one thread. */
+const char *sysfs_keep_path(char *path);
+
+/* A file is named by a folder under the root and a name in it. The path is kept in that way. */
 const char *sysfs_path(const sysfs_t *sysfs, const char *folder, const char *name);
 
 typedef struct {
