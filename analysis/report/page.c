@@ -18,19 +18,19 @@ static const char *section_heading(const section_t *section)
 }
 
 /* The name that links to a heading, formed as Markdown viewers form it. */
-static const char *anchor_of(const char *heading)
+static void append_anchor(GString *page, const char *heading)
 {
-    g_autoptr(GString) anchor = g_string_new(NULL);
     for (; *heading; heading++) {
         if (g_ascii_isalnum(*heading) || strchr("-_ ", *heading))
-            g_string_append_c(anchor, *heading == ' ' ? '-' : g_ascii_tolower(*heading));
+            g_string_append_c(page, *heading == ' ' ? '-' : g_ascii_tolower(*heading));
     }
-    return phrase("%s", anchor->str);
 }
 
 static const char *section_link(const section_t *section, const char *text)
 {
-    return phrase("[%s](#%s)", text, anchor_of(section_heading(section)));
+    g_autoptr(GString) anchor = g_string_new(NULL);
+    append_anchor(anchor, section_heading(section));
+    return phrase("[%s](#%s)", text, anchor->str);
 }
 
 static const char *describe_machine(const json_t *machine)
@@ -50,7 +50,7 @@ static void append_machines(GString *page, const json_t *manifest)
     for (members_t study = {.object = json_at(manifest, "studies")}; members_next(&study);) {
         const json_t *const machine = json_at(study.value, "machine");
         if (machine && !g_str_equal(describe_machine(machine), describe_machine(usual)))
-            g_string_append_printf(page, "- **Machine for `%s`:** %s.\n", study.key,
+            g_string_append_printf(page, "- **Machine for %s:** %s.\n", phrase_code(study.key),
                                    describe_machine(machine));
     }
 }
@@ -194,7 +194,8 @@ static gboolean embed_picture(const GMatchInfo *match, GString *page, void *fold
     g_auto(GStrv) groups = g_match_info_fetch_all(match);
     g_autofree char *bytes = NULL;
     size_t size = 0;
-    g_file_get_contents(phrase("%s/%s", (const char *)folder, groups[1]), &bytes, &size, NULL);
+    g_autofree char *path = g_build_filename(folder, groups[1], NULL);
+    g_file_get_contents(path, &bytes, &size, NULL);
     g_autofree char *encoded = g_base64_encode((const guchar *)bytes, size);
     if (g_str_has_suffix(groups[1], ".png"))
         g_string_append_printf(page, "<img src=\"data:image/png;base64,%s\"%s", encoded, groups[2]);
@@ -206,7 +207,9 @@ static gboolean embed_picture(const GMatchInfo *match, GString *page, void *fold
 static gboolean name_heading(const GMatchInfo *match, GString *page, void *unused G_GNUC_UNUSED)
 {
     g_autofree char *heading = g_match_info_fetch(match, 1);
-    g_string_append_printf(page, "<h2 id=\"%s\">%s", anchor_of(heading), heading);
+    g_string_append(page, "<h2 id=\"");
+    append_anchor(page, heading);
+    g_string_append_printf(page, "\">%s", heading);
     return false;
 }
 

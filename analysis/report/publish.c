@@ -8,6 +8,7 @@
 static const double plot_timeout_s = 60.0;
 
 typedef struct {
+    arena_t *arena; /* the report's; it is drawn on another thread, which has no phrases */
     block_t *block;
     const char *folder;
     const char *earlier_folder;
@@ -15,33 +16,31 @@ typedef struct {
     GError *problem;
 } drawing_t;
 
-/* Paths are relative and of our own making, so no user's text reaches gnuplot's commands. */
-static bool run_gnuplot(const plot_t *plot, const char *folder, const char *input, const char *png,
-                        GError **error)
-{
-    g_autofree char *scripts = home_path("plots");
-    const process_t process = {
-        .argv = ARGS("gnuplot", "-d", "-c", phrase("%s/%s.gp", scripts, plot->script), input, png,
-                     plot->argument),
-        .env = ARGS(phrase("GNUPLOT_LIB=%s", scripts), "LC_ALL=C.UTF-8"),
-        .keep_locale = true,
-        .cwd = folder,
-        .timeout_s = plot_timeout_s,
-    };
-    return process_run(&process, NULL, error);
-}
-
 static bool save(const char *folder, const char *name, const char *text, GError **error)
 {
     return folder_put(folder, name, text, strlen(text), error);
 }
 
-static bool run_dot(const plot_t *plot, const char *folder, const char *input, const char *png,
-                    GError **error)
+/* Paths are relative and of our own making, so no user's text reaches gnuplot's commands. */
+static bool run_tool(drawing_t *drawing, const char *input, const char *png)
 {
-    const process_t process = {
-        .argv = ARGS("dot", "-Tpng", "-o", png, input), .cwd = folder, .timeout_s = plot_timeout_s};
-    return save(folder, input, plot->dot, error) && process_run(&process, NULL, error);
+    arena_t *const arena = drawing->arena;
+    const plot_t *const plot = &drawing->block->plot;
+    const char *const scripts = arena_take(arena, home_path("plots"));
+    const char *const script = arena_format(arena, "%s/%s.gp", scripts, plot->script);
+    const process_t gnuplot = {
+        .argv = ARGS("gnuplot", "-d", "-c", script, input, png, plot->argument),
+        .env = ARGS(arena_format(arena, "GNUPLOT_LIB=%s", scripts), "LC_ALL=C.UTF-8"),
+        .keep_locale = true,
+        .cwd = drawing->folder,
+        .timeout_s = plot_timeout_s,
+    };
+    const process_t dot = {.argv = ARGS("dot", "-Tpng", "-o", png, input),
+                           .cwd = drawing->folder,
+                           .timeout_s = plot_timeout_s};
+    if (plot->dot && !save(drawing->folder, input, plot->dot, &drawing->problem))
+        return false;
+    return process_run(plot->dot ? &dot : &gnuplot, NULL, &drawing->problem);
 }
 
 static GBytes *read_inside(const char *folder, const char *name)
@@ -80,13 +79,14 @@ static bool draw(size_t index, void *context, GError **error)
         g_set_error(&drawing->problem, PLAB_ERROR, PLAB_ERROR_UNAVAILABLE, "its table has no rows");
         return true;
     }
-    const char *const png = phrase("plots/%s.png", plot->name);
-    const char *const input =
-        plot->dot ? phrase("plots/%s.dot", plot->name) : phrase("tables/%s.csv", plot->table->name);
-    if ((plot->dot ? run_dot : run_gnuplot)(plot, drawing->folder, input, png, &drawing->problem))
+    arena_t *const arena = drawing->arena;
+    const char *const png = arena_format(arena, "plots/%s.png", plot->name);
+    const char *const input = plot->dot ? arena_format(arena, "plots/%s.dot", plot->name)
+                                        : arena_format(arena, "tables/%s.csv", plot->table->name);
+    if (run_tool(drawing, input, png))
         return check_whole(drawing->folder, png, error);
 
-    unlink(phrase("%s/%s", drawing->folder, png));
+    unlink(arena_path(arena, drawing->folder, png));
     if (error_is(drawing->problem, PLAB_ERROR_INTERRUPTED))
         return fail_from(error, drawing->problem);
     if (error_is(drawing->problem, PLAB_ERROR_UNAVAILABLE) && keep_earlier(drawing, input, png))
@@ -102,7 +102,7 @@ static bool plots_draw(report_t *report, const char *folder, const char *earlier
     EACH (const section_t, section, report->sections) {
         EACH (block_t, block, section->blocks) {
             if (block->kind == BLOCK_PLOT && !block->plot.svg)
-                APPEND(drawings, drawing_t, block, folder, earlier_folder,
+                APPEND(drawings, drawing_t, report->arena, block, folder, earlier_folder,
                        block->table ? (double)table_rows(block->table) : 0.0, NULL);
         }
     }

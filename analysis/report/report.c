@@ -2,48 +2,35 @@
 
 #include "analysis/report/writers.h"
 
-/* Each distinct phrase is kept once, for as long as any thread has a report. */
-static struct {
-    GMutex lock;
-    GStringChunk *texts;
-    size_t reports;
-} phrases;
+/* This thread's reports, the newest first. */
+static _Thread_local GSList *open_reports;
 
 /* Takes over `text`. */
 static const char *keep_phrase(char *text)
 {
     g_autofree char *given = text;
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&phrases.lock);
-    if (!phrases.texts)
-        phrases.texts = g_string_chunk_new(4096);
-    return g_string_chunk_insert_const(phrases.texts, given);
-}
-
-static void count_reports(bool is_one_more)
-{
-    g_mutex_lock(&phrases.lock);
-    phrases.reports = is_one_more ? phrases.reports + 1 : phrases.reports - 1;
-    if (phrases.reports == 0)
-        g_clear_pointer(&phrases.texts, g_string_chunk_free);
-    g_mutex_unlock(&phrases.lock);
+    g_assert(open_reports);
+    const report_t *const newest = open_reports->data;
+    return arena_intern(newest->arena, given);
 }
 
 report_t *report_new(void)
 {
-    count_reports(true);
     arena_t *const arena = arena_new();
-    return ARENA_MAKE(arena, report_t, .arena = arena, .sections = arena_pointers(arena),
-                      .tables = arena_pointers(arena), .files = arena_table(arena),
-                      .damage = arena_table(arena), .alerts = arena_pointers(arena),
-                      .disturbed = arena_pointers(arena));
+    report_t *const report = ARENA_MAKE(
+        arena, report_t, .arena = arena, .sections = arena_pointers(arena),
+        .tables = arena_pointers(arena), .files = arena_table(arena), .damage = arena_table(arena),
+        .alerts = arena_pointers(arena), .disturbed = arena_pointers(arena));
+    open_reports = g_slist_prepend(open_reports, report);
+    return report;
 }
 
 void report_free(report_t *report)
 {
     if (!report)
         return;
+    open_reports = g_slist_remove(open_reports, report);
     arena_free(report->arena);
-    count_reports(false);
 }
 
 section_t *report_section(report_t *report, const char *question, const char *title)

@@ -74,6 +74,7 @@ struct report {
     const char *study_title;
 };
 
+/* The thread that makes a report must be the one to free it. */
 report_t *report_new(void);
 void report_free(report_t *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(report_t, report_free)
@@ -112,8 +113,8 @@ const table_t *report_find_table(const report_t *report, const char *name);
 #define GROUPED(value) (number_grouped(value).text)
 
 /*
- * Phrases are the parts of sentences. They belong to all reports together, and last until the last
- * of those is freed, so they need no cleanup; they are not for use outside a report's lifetime.
+ * Phrases are the parts of sentences. Each belongs to the newest report of its thread, so it needs
+ * no cleanup, and there must be one.
  */
 const char *phrase(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

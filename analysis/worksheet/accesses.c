@@ -150,7 +150,8 @@ static const json_t *add_kernel(const measurement_t *run, size_t kernel, table_t
 
     EACH (const json_t, point, json_at(trace, "points")) {
         if (json_array_size(point) != 3)
-            raw_fail(raw, "%s.json: point %u is not one", name, point_index + 1);
+            return null_input(raw_error(raw), "%s.json: point %u is not one", name,
+                              point_index + 1);
         TABLE_ROW(points, SOURCE_COUNTED | SOURCE_SIMULATED, PUT("kernel", name),
                   PUT("dataset", dataset),
                   PUT("instructions", json_as_number(json_array_get(point, 0))),

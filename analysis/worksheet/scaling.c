@@ -371,7 +371,8 @@ static void show_fit(const raw_t *raw, section_t *section)
     g_autoptr(GArray) inputs = config_numbers(raw->config, "scaling", "sweep_inputs");
     g_autoptr(GArray) outputs = config_numbers(raw->config, "scaling", "sweep_outputs");
     GPtrArray *const sweep = arena_pointers(raw->arena);
-    for (size_t i = 0; i < (size_t)inputs->len * outputs->len; i++)
+    /* The settings may name a million shapes that were never measured. */
+    for (size_t i = 0; i < (size_t)inputs->len * outputs->len && !*raw->damage; i++)
         g_ptr_array_add(sweep, (void *)measurement_of(raw, SCALING_SHAPE, i));
     if (sweep->len < 2) {
         section_warning(section, "No exponent was fitted: `sweep_inputs` and `sweep_outputs` in "

@@ -2,8 +2,8 @@
  * A handed-in results folder, damaged anywhere in raw/, rendered as a grader would.
  *
  * Every study that the releases stored becomes a folder of its own, without its checksums. An input
- * chooses one file of one of them and a few edits of it, so that nearly all inputs get past the
- * parsers and into the study. It runs from the top of the source.
+ * chooses one file of one of them and a few edits of it, or its loss, so that nearly all inputs get
+ * past the parsers and into the study. It runs from the top of the source.
  */
 #include <math.h>
 #include <stdint.h>
@@ -63,11 +63,10 @@ static void set_up(void)
     victims = arena_pointers(arena);
     if (!scratch_open(&scratch, NULL) || atexit(clean_up) != 0)
         abort();
-    for (const char *const *name = ARGS("format1.tar.gz", "format2.tar.xz"); *name; name++) {
-        g_autofree char *root = scratch_folder(&scratch, *name, NULL);
+    EACH (const char, name, ARGS("format1.tar.gz", "format2.tar.xz", "format3.tar.xz")) {
+        g_autofree char *root = scratch_folder(&scratch, name, NULL);
         const process_t tar = {
-            .argv =
-                ARGS("tar", "-xf", arena_format(arena, "tests/releases/%s", *name), "-C", root)};
+            .argv = ARGS("tar", "-xf", arena_format(arena, "tests/releases/%s", name), "-C", root)};
         if (!process_run(&tar, NULL, NULL))
             abort();
         g_auto(folder_walk_t) walk = folder_walk(root);
@@ -153,11 +152,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     choices_t choices = {data, MIN(size, 64)};
     const victim_t *const victim = victims->pdata[choose(&choices, victims->len)];
     const char *const path = victim->files->pdata[choose(&choices, victim->files->len)];
+    const bool is_lost = choose(&choices, 16) == 15;
     g_autofree char *original = NULL;
     size_t bytes = 0;
     g_file_get_contents(path, &original, &bytes, NULL);
     g_autofree char *text = damaged(original, &choices);
     g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    if (is_lost)
+        unlink(path);
 
     g_autoptr(report_t) report = studies_render(all_studies(), victim->folder, NULL);
     if (!report)

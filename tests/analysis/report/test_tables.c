@@ -111,6 +111,33 @@ static void the_page_and_the_screen_show_what_was_chosen(void **state G_GNUC_UNU
     assert_contains(html, "<title>A &lt;small&gt; report</title>");
 }
 
+static bool owns_new_phrases(const report_t *report)
+{
+    return phrase("%d apples", 3) == arena_intern(report->arena, "3 apples");
+}
+
+static void *open_a_report(void *is_owner)
+{
+    g_autoptr(report_t) report = report_new();
+    *(bool *)is_owner = owns_new_phrases(report);
+    return NULL;
+}
+
+/* Or else the phrases of a whole class would stay until its last student is graded. */
+static void a_phrase_is_freed_with_the_newest_report_of_its_thread(void **state G_GNUC_UNUSED)
+{
+    report_t *const first = report_new();
+    g_autoptr(report_t) second = report_new();
+    bool is_owner = false;
+    g_thread_join(g_thread_new("student", open_a_report, &is_owner));
+    require(is_owner && owns_new_phrases(second));
+    report_t *const third = report_new();
+    report_free(first);
+    require(owns_new_phrases(third));
+    report_free(third);
+    require(owns_new_phrases(second));
+}
+
 static bool is_told_as_busy(const char *timed)
 {
     g_autofree char *text = g_strdup_printf("{\"subjects\": {\"a\": {\"timed\": {%s}}}}", timed);
@@ -146,6 +173,7 @@ int main(void)
         cmocka_unit_test(a_bad_row_is_logged_and_ends_nothing),
         cmocka_unit_test(a_column_has_even_digits_and_at_least_three),
         cmocka_unit_test(the_page_and_the_screen_show_what_was_chosen),
+        cmocka_unit_test(a_phrase_is_freed_with_the_newest_report_of_its_thread),
         cmocka_unit_test(a_busy_machine_is_told_and_a_sleeping_command_is_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

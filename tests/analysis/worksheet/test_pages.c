@@ -1,4 +1,6 @@
 /* Every study's whole page, from the fixed timings of a stored folder. */
+#include <sys/resource.h>
+
 #include "analysis/catalogue/studies.h"
 #include "analysis/cycles/diagnosis.h"
 #include "analysis/measure/study.h"
@@ -36,6 +38,28 @@ static void a_study_without_its_subjects_is_damaged_and_leaves_no_table(void **s
         assert_contains(g_hash_table_lookup(report->damage, name), "has no measurement of");
     assert_null(report_find_table(report, "instruction_mix"));
     assert_non_null(report_find_table(report, "loop_order"));
+}
+
+static void a_long_list_is_not_followed_past_its_first_fault(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = path_in(release_unpacked("format3.tar.xz"), "results");
+    const char *const path = path_in(folder, "raw/scaling/" RAW_RECORD);
+    g_autoptr(json_t) record = json_read(path, RAW_JSON_LIMIT, NULL);
+    g_autoptr(GString) sizes = g_string_new(NULL);
+    for (int size = 1; size <= 1000; size++)
+        list_append(sizes, " ", "%d", size);
+    EACH (const char, key, ARGS("sweep_inputs", "sweep_outputs"))
+        json_set_text(json_at(record, "configuration", "scaling"), key, sizes->str);
+    require(json_save(record, path, NULL));
+
+    struct rusage before;
+    struct rusage after;
+    getrusage(RUSAGE_SELF, &before);
+    g_autoptr(report_t) report = studies_render(all_studies(), folder, NULL);
+    getrusage(RUSAGE_SELF, &after);
+    assert_contains(g_hash_table_lookup(report->damage, "scaling"), "no measurement of shape-");
+    /* In KiB. A million shapes would take over a GiB. */
+    require(after.ru_maxrss - before.ru_maxrss < 700000);
 }
 
 /* Findings of one loop at 3 GHz, whose CPI would be `floor` without its waits for memory. */
@@ -128,6 +152,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_page_is_as_expected_with_counters_and_without),
         cmocka_unit_test(a_study_without_its_subjects_is_damaged_and_leaves_no_table),
+        cmocka_unit_test(a_long_list_is_not_followed_past_its_first_fault),
         cmocka_unit_test(the_model_predicts_w6_explains_w9_and_shapes_w10),
         cmocka_unit_test(where_the_model_declines_the_reason_is_given),
     };
