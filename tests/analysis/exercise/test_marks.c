@@ -66,7 +66,7 @@ static void a_budget_of_misses_grades_a_class_rightly(void **state G_GNUC_UNUSED
     write_text(class, "again/transpose.c", UNDER_VALGRIND("execl(\"/bin/true\", \"true\", NULL);"));
     write_text(
         class, "linker/transpose.c",
-        UNDER_VALGRIND("glob_t found; if (glob(\"../*.valgrind\", 0, 0, &found) == 0) for (size_t "
+        UNDER_VALGRIND("glob_t found; if (glob(\"../valgrind-*\", 0, 0, &found) == 0) for (size_t "
                        "i = 0; i < found.gl_pathc; i++) { char path[400]; sprintf(path, "
                        "\"%s/link\", found.gl_pathv[i]); symlink(\"/dev/null\", path); }"));
     write_text(class, "absent/notes.txt", "Sorry.");

@@ -269,7 +269,8 @@ static void rounds_stop_when_tight_and_follow_the_warm_ups(void **state)
 {
     (void)state;
     const char *const folder = scratch_dir();
-    const char *const counter = write_script(folder, "counter", "echo >>\"$0.runs\"");
+    /* It sleeps, so that waiting for a CPU is a small part of its time. */
+    const char *const counter = write_script(folder, "counter", "echo >>\"$0.runs\"; sleep 0.05");
     const char *const loose = write_text(folder, "loose.ini", "[compare]\ntight_pct = 100\n");
     const char *const out = path_in(folder, "out");
     assert_status(PLAB("compare", "--out", out, "--config", loose, "--only", "time", "--warm-ups",
