@@ -16,8 +16,13 @@ static const char *const *outputs_of(const call_t *call)
         EACH (const char, path, call_texts(call, flag))
             g_ptr_array_add(paths, arena_take(call->arena, g_canonicalize_filename(path, NULL)));
     }
-    if (call_has(call, "marks")) {
-        const char *const folder = arena_dirname(call->arena, paths->pdata[0]);
+    /* The page goes beside one of the marks files, and only what they hold decides which. */
+    GHashTable *const folders = arena_table(call->arena);
+    EACH (const char, marks, call_texts(call, "marks")) {
+        g_autofree char *whole = g_canonicalize_filename(marks, NULL);
+        char *const folder = arena_dirname(call->arena, whole);
+        if (!g_hash_table_add(folders, folder))
+            continue;
         g_ptr_array_add(paths, arena_path(call->arena, folder, PAGE_NAME));
         g_ptr_array_add(paths, arena_path(call->arena, folder, PAGE_FILES));
     }

@@ -1,5 +1,6 @@
 /* A lab's [given] sections, one student's values of them, and texts with those filled in. */
 #include "analysis/core/files.h"
+#include "analysis/formats/sheet/markdown.h"
 #include "analysis/formats/sheet/words.h"
 #include "analysis/lab/loader.h"
 
@@ -131,19 +132,29 @@ double givens_number(const givens_t *givens, const lab_given_t *given)
     return text && number_parse(text, &value) ? value : NAN;
 }
 
-char *givens_expand(const givens_t *givens, const char *text)
+static char *expand(const givens_t *givens, const char *text, bool in_any_case)
 {
     GString *const expanded = g_string_new(text);
     EACH (const lab_given_t, given, givens->lab->givens) {
         g_autofree char *braced = g_strconcat("{", given->name, "}", NULL);
-        /* A name may be written in any letter case. */
-        for (char *at = expanded->str; (at = strcasestr(at, braced)); at++)
+        for (char *at = expanded->str; in_any_case && (at = strcasestr(at, braced)); at++)
             memcpy(at, braced, strlen(braced) - 1); /* up to its brace */
         g_autofree char *value = strstr(expanded->str, braced) ? givens_text(givens, given) : NULL;
         if (value)
             g_string_replace(expanded, braced, value, 0);
     }
     return g_string_free(expanded, false);
+}
+
+char *givens_expand(const givens_t *givens, const char *text)
+{
+    return expand(givens, text, true);
+}
+
+char *givens_expand_sheet(const givens_t *givens, const char *markdown)
+{
+    g_autofree char *visible = markdown_without_comments(markdown);
+    return expand(givens, visible, false);
 }
 
 char *givens_fill(const givens_t *givens, const char *text, const placeholders_t *values)

@@ -337,8 +337,11 @@ bool givens_check_student(const lab_t *lab, const char *student, GError **error)
 /* NAN if it is not drawn, or no number. */
 double givens_number(const givens_t *givens, const lab_given_t *given);
 
-/* With the value in place of every {given} that is drawn. The caller owns it. */
+/* With the value in place of every {given} that is drawn, in any case. The caller owns it. */
 char *givens_expand(const givens_t *givens, const char *text);
+
+/* The same for sheet.md, without its comments. There {N} is not {n}: it may be LaTeX's. */
+char *givens_expand_sheet(const givens_t *givens, const char *markdown);
 
 /* What each {name} in a command stands for, beside the givens and {plab}. NULL is "". */
 typedef struct {

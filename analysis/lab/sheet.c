@@ -110,8 +110,7 @@ static void learn_blank_sheet(reader_t *reader)
     const givens_t givens = {lab, reader->sheet->student_id};
     g_autofree char *blank = worksheet_markdown(&givens, NULL);
     reader->blank = arena_take(arena, letters_of(blank));
-    g_autofree char *visible = markdown_without_comments(lab->sheet);
-    g_autofree char *expanded = givens_expand(&givens, visible);
+    g_autofree char *expanded = givens_expand_sheet(&givens, lab->sheet);
     for (lines_t lines = {.rest = expanded}; lines_next(&lines);) {
         const lab_question_t *const question = lab_question_at(lab, lines.number);
         if (*lines.line == '#' && (!question || question->first_line == lines.number))

@@ -222,8 +222,7 @@ static char *visible_text(const givens_t *givens, bool is_key)
         g_regex_new("<!--[ ]*(\\s*)key:[ ]*((?:[^-]++|-(?!->))*+)-->", G_REGEX_CASELESS, 0, NULL);
     g_autofree char *revealed =
         is_key ? g_regex_replace(worked, sheet, -1, 0, "\\1\\2", 0, NULL) : NULL;
-    g_autofree char *visible = markdown_without_comments(revealed ? revealed : sheet);
-    return givens_expand(givens, visible);
+    return givens_expand_sheet(givens, revealed ? revealed : sheet);
 }
 
 static char *write_page(const givens_t *givens, const answer_key_t *key, const char *out_dir)

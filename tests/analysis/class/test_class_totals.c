@@ -251,6 +251,30 @@ static void a_file_that_a_spreadsheet_mangled_is_read_or_refused(void **state G_
     }
 }
 
+static void the_page_is_nobodys_work_beside_any_marks_file(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = course();
+    write_text(folder, "plain/ada.md", read_text(folder, ADA));
+    write_text(folder, "plain/bo.md", read_text(folder, "class/student02_1002_5002_worksheet.md"));
+    write_text(folder, "code.csv", "student,item,points\nnobody,exercise.sum,1\n");
+    for (int run = 0; run < 2; run++) {
+        const outcome_t checked =
+            CHECK(folder, "plain", "--marks", "code.csv", "--marks", "plain/marks.csv");
+        assert_int_equal(book_rows(checked.out), 2);
+        require(file_exists(folder, "plain/marks.html"));
+    }
+}
+
+/* If it were, the question's own words on a sheet that is out already would pass for an answer. */
+static void a_capital_in_braces_on_the_sheet_is_no_given(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = course();
+    write_text(folder, "tiny/sheet.md",
+               replaced(read_text(folder, "tiny/sheet.md"), "Explain.", "Explain $\\frac{N}{2}$."));
+    assert_contains(PLAB_IN(folder, "worksheet", "--lab", "tiny", "--student", "a1").out,
+                    "$\\frac{N}{2}$");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -265,6 +289,8 @@ int main(void)
         cmocka_unit_test(one_mark_for_several_graphs_is_shared_among_them),
         cmocka_unit_test(marks_are_read_back_whatever_a_name_holds),
         cmocka_unit_test(a_file_that_a_spreadsheet_mangled_is_read_or_refused),
+        cmocka_unit_test(the_page_is_nobodys_work_beside_any_marks_file),
+        cmocka_unit_test(a_capital_in_braces_on_the_sheet_is_no_given),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
