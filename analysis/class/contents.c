@@ -31,17 +31,35 @@ void handin_release(handin_t *handin)
         arena_free(g_steal_pointer(&handin->contents)->arena);
 }
 
-void handin_absorb(handin_t *whole, handin_t *part)
+static allowance_t spent_on(const contents_t *contents)
+{
+    return (allowance_t){SUBMISSION_UNPACKED_LIMIT - contents->allowance.bytes,
+                         SUBMISSION_ENTRY_LIMIT - contents->allowance.entries};
+}
+
+void handin_release_excess(handin_t *handin, size_t sharers)
+{
+    if (handin->contents && spent_on(handin->contents).bytes > SUBMISSION_UNPACKED_LIMIT / sharers)
+        handin_release(handin);
+}
+
+bool handin_absorb(handin_t *whole, handin_t *part)
 {
     contents_t *const from = g_steal_pointer(&part->contents);
     contents_t *const to = whole->contents = whole->contents ? whole->contents : contents_new();
     arena_keep(to->arena, from->arena, (GDestroyNotify)arena_free);
+    const allowance_t spent = spent_on(from);
+    if (spent.bytes > to->allowance.bytes || spent.entries > to->allowance.entries)
+        return false;
+    to->allowance.bytes -= spent.bytes;
+    to->allowance.entries -= spent.entries;
     g_ptr_array_extend(to->files, from->files, NULL, NULL);
     g_array_append_vals(to->results, from->results->data, from->results->len);
     g_ptr_array_extend(to->unread, from->unread, NULL, NULL);
     g_ptr_array_extend(to->passed_over, from->passed_over, NULL, NULL);
     to->problem = to->problem ? to->problem : from->problem;
     to->entry_count += from->entry_count + 1;
+    return true;
 }
 
 bool is_checkout(const char *folder)
@@ -239,22 +257,29 @@ contents_t *handin_search(inbox_t *inbox, handin_t *handin, GError **error)
     return handin->contents;
 }
 
+static bool is_called(const found_t *found, const char *name)
+{
+    g_autofree char *bare = name_without_copy_number(found->name);
+    return g_ascii_strcasecmp(found->name, name) == 0 || g_ascii_strcasecmp(bare, name) == 0;
+}
+
 /* A handout keeps a copy of the starting code, and a checkout has the labs' own. */
 static bool is_named(const found_t *found, const char *name)
 {
-    g_autofree char *bare = name_without_copy_number(found->name);
     return !found->is_plabs && !IS_ONE_OF(found->folder, EXERCISE_START_FOLDER, HANDOUT_PRIVATE) &&
-           (g_ascii_strcasecmp(found->name, name) == 0 || g_ascii_strcasecmp(bare, name) == 0);
+           is_called(found, name);
 }
 
 /* Somebody who sends one file may call it anything, but for the name of another exercise's. */
 static bool may_stand_alone(const found_t *found, const lab_t *lab, const char *name)
 {
+    EACH (const lab_exercise_t, exercise, lab->exercises) {
+        if (is_called(found, exercise->edit))
+            return false;
+    }
     const char *const ending = strrchr(name, '.');
-    g_autofree char *own = g_path_get_basename(found->at.path);
     return ending && g_str_has_suffix(found->name, ending) &&
-           strcmp(found->folder, EXERCISE_START_FOLDER) != 0 &&
-           !FIND_BY(lab->exercises, const lab_exercise_t, edit, own);
+           strcmp(found->folder, EXERCISE_START_FOLDER) != 0;
 }
 
 static bool have_same_bytes(const found_t *one, const found_t *other)
@@ -303,6 +328,7 @@ bool entries_repeat_code(inbox_t *inbox, const GPtrArray *entries, const lab_t *
                 holders[exercise_index] = entry;
             }
         }
+        handin_release_excess(entry, entries->len);
     }
     return false;
 }

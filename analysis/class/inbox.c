@@ -102,11 +102,10 @@ static void add_unnamed(inbox_t *inbox, const inbox_rules_t *rules, const GArray
     g_array_append_vals(whole->paths, entries->data, entries->len);
     /* What was searched to decide is kept. After a failure, handin_search will meet it again. */
     EACH (handin_t, part, parts) {
-        if (!handin_search(inbox, part, NULL)) {
+        if (!handin_search(inbox, part, NULL) || !handin_absorb(whole, part)) {
             handin_release(whole);
             return;
         }
-        handin_absorb(whole, part);
     }
 }
 

@@ -109,8 +109,11 @@ contents_t *handin_search(inbox_t *inbox, handin_t *handin, GError **error);
 /* Free that room again. */
 void handin_release(handin_t *handin);
 
-/* Move what was found for `part` to `whole`. */
-void handin_absorb(handin_t *whole, handin_t *part);
+/* The same, if it has unpacked more than its share of one allowance. */
+void handin_release_excess(handin_t *handin, size_t sharers);
+
+/* Move what was found for `part` to `whole`. False if together they are over the allowance. */
+bool handin_absorb(handin_t *whole, handin_t *part);
 
 /*
  * The path of the student's file for one of the lab's exercises, which lasts until handin_release.

@@ -156,6 +156,7 @@ static bool entries_repeat_work(inbox_t *inbox, const GPtrArray *entries, const 
                 g_hash_table_add(with_results, stem);
         }
         *has_loose_sheet |= sorted.filled->len > 0 && sorted.contents->entry_count == 0;
+        handin_release_excess(entry, entries->len);
         if (g_hash_table_size(with_sheet) > 1 ||
             g_hash_table_size(with_results) > RESULTS_FOLDER_LIMIT)
             return true;
@@ -259,12 +260,9 @@ const char *handin_student_id(inbox_t *inbox, handin_t *handin, const marking_t 
         g_ptr_array_extend(sorted.filled, sorted.blank, NULL, NULL);
     EACH (const sheet_t, sheet, sorted.filled)
         typed = typed ? typed : sheet->student_id;
-    if (typed && !handin_has_school_ids(handin))
+    const char *const *const submitters = submitters_of(inbox->arena, handin);
+    if (typed && (!submitters || is_submitter(submitters, typed)))
         return typed;
-    EACH (const handin_t, member, handin->group) {
-        if (typed && givens_same_student(typed, member->id))
-            return typed;
-    }
     return handin->id ? handin->id : handin->key;
 }
 

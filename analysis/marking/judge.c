@@ -173,9 +173,9 @@ static const char *submitter_id(const marking_t *marking)
     return NULL;
 }
 
-static bool is_submitter(const marking_t *marking, const char *student)
+bool is_submitter(const char *const *submitters, const char *student)
 {
-    EACH (const char, id, marking->submitters) {
+    EACH (const char, id, submitters) {
         g_autofree char *login = g_strndup(id, strcspn(id, "@"));
         if (givens_same_student(student, id) || givens_same_student(student, login))
             return true;
@@ -252,7 +252,7 @@ static void mark_sheet(const marking_t *marking, const sheet_t *sheet, const evi
     const GPtrArray *const runs = evidence && !refusal ? evidence_runs(evidence, &givens) : NULL;
     const ledger_t *const ledger = ledger_new(arena, sheet, &givens, runs, marking->rubric);
     const bool is_borrowed =
-        givens.student && marking->submitters && !is_submitter(marking, givens.student);
+        givens.student && marking->submitters && !is_submitter(marking->submitters, givens.student);
     describe(sheet, ledger, is_borrowed, grade);
     marker_t marker = {marking, sheet, ledger, .grade = grade};
     EACH (const fact_t, fact, ledger->facts) {

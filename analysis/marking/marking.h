@@ -15,6 +15,9 @@ typedef struct {
     const char *const *submitters;
 } marking_t;
 
+/* Whether the ID on a sheet is one of those, or the part of an email before its @. */
+bool is_submitter(const char *const *submitters, const char *student);
+
 /* A file or folder that may lie in the scratch folder, whose name means nothing to anybody. */
 typedef struct {
     const char *path;

@@ -2,8 +2,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/catalogue/studies.h"
 #include "analysis/class/inbox.h"
 #include "tests/support/classes.h"
+#include "tests/support/sheets.h"
 
 static const char *sheet_file(unsigned seed)
 {
@@ -322,6 +324,59 @@ static void a_machine_that_fails_costs_nobody_points(void **state G_GNUC_UNUSED)
     assert_string_equal(run.out, "");
 }
 
+static void one_exercises_file_never_stands_in_for_anothers(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(arena_t) arena = arena_new();
+    const lab_t lab = {.exercises = arena_pointers(arena)};
+    g_ptr_array_add(lab.exercises, &(lab_exercise_t){.edit = "sum.c"});
+    g_ptr_array_add(lab.exercises, &(lab_exercise_t){.edit = "walk.c"});
+    const char *const folder = scratch_dir();
+    EACH (const char, name, ARGS("a_101_5001_sum.c", "b_102_5002_sum-2.c", "c_103_5003_Sum.c"))
+        write_text(folder, name, "code");
+    inbox_t *const inbox = inbox_open(arena, STRINGS(folder), &(inbox_rules_t){0}, NULL);
+    assert_int_equal(inbox->handins->len, 3);
+    EACH (handin_t, handin, inbox->handins) {
+        assert_non_null(handin_find_code(inbox, handin, &lab, "sum.c", NULL));
+        assert_null(handin_find_code(inbox, handin, &lab, "walk.c", NULL));
+    }
+}
+
+static void code_is_raced_for_the_id_that_the_sheet_is_marked_for(void **state G_GNUC_UNUSED)
+{
+    static const char *const cases[][2] = {
+        {"s1", "s1"}, {"ada", "ada"}, {"ada@school.example", "ada@school.example"}, {"bo", "s1"}};
+    g_autoptr(lab_t) lab = lab_load(all_studies(), CLASS_CASE("tiny"), NULL);
+    const marking_t marking = {lab, default_rubric(), .is_named = true};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(arena_t) arena = arena_new();
+        const char *const folder = scratch_dir();
+        write_text(folder, "submission_metadata.yml",
+                   "submission_1:\n  :submitters:\n  - {sid: s1, email: ada@school.example}\n");
+        write_text(folder, "submission_1/sheet.md",
+                   arena_format(arena, "Student ID: %s\n\n|Result|Answer|\n|-|-|\n|Bytes|8|\n",
+                                cases[i][0]));
+        inbox_t *const inbox = inbox_open(arena, STRINGS(folder), &(inbox_rules_t){0}, NULL);
+        assert_string_equal(handin_student_id(inbox, inbox->handins->pdata[0], &marking),
+                            cases[i][1]);
+    }
+}
+
+/* Hidden files count, and are not written. */
+static void archives_side_by_side_draw_on_one_allowance(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(arena_t) arena = arena_new();
+    GPtrArray *const pairs = arena_pointers(arena);
+    const char *const empty = file_with("");
+    for (int i = 0; i <= SUBMISSION_ENTRY_LIMIT / 2; i++) {
+        g_ptr_array_add(pairs, arena_format(arena, ".%d", i));
+        g_ptr_array_add(pairs, (char *)empty);
+    }
+    const char *const folder = scratch_dir();
+    const char *const first = write_archive(folder, "a.tar", texts_ended(pairs));
+    require(link(first, path_in(folder, "b.tar")) == 0);
+    assert_contains(PLAB("check", folder).err, "b.tar unpacks to over the limit");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -336,6 +391,9 @@ int main(void)
         cmocka_unit_test(nothing_is_unpacked_outside_the_folder),
         cmocka_unit_test(archives_have_limits),
         cmocka_unit_test(a_machine_that_fails_costs_nobody_points),
+        cmocka_unit_test(one_exercises_file_never_stands_in_for_anothers),
+        cmocka_unit_test(code_is_raced_for_the_id_that_the_sheet_is_marked_for),
+        cmocka_unit_test(archives_side_by_side_draw_on_one_allowance),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
