@@ -8,13 +8,6 @@
 #error "perceptron-lab needs GLib 2.68 or later, as in RHEL 9, Debian 12 or Ubuntu 22.04"
 #endif
 
-/* GLib 2.68 lacks this name, and later ones warn of it in a build that is held to 2.68. */
-#undef G_OPTION_ENTRY_NULL
-#define G_OPTION_ENTRY_NULL                                                                        \
-    {                                                                                              \
-        .long_name = NULL                                                                          \
-    }
-
 #define PLAB_ERROR g_quark_from_static_string("plab_error")
 
 typedef enum {

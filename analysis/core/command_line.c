@@ -87,7 +87,7 @@ static bool is_program(const char *path)
  * What a shell in the command's folder would start, or NULL. Tools look a program up in our own
  * PATH, so one that the command's PATH finds is named in full. The caller owns it.
  */
-static char *find_program(const char *name, const command_line_t *command)
+static char *find_program(const char *name, const process_t *command)
 {
     const char *search_path = NULL;
     EACH (const char, entry, command->env) {
@@ -98,11 +98,11 @@ static char *find_program(const char *name, const command_line_t *command)
     if (!has_folder && !search_path)
         return *name && process_require(name, NULL) ? g_strdup(name) : NULL;
     g_autofree char *here = g_get_current_dir();
-    if (has_folder && g_str_equal(here, command->folder))
+    if (has_folder && g_str_equal(here, command->cwd))
         return is_program(name) ? g_strdup(name) : NULL;
     g_auto(GStrv) folders = g_strsplit(has_folder ? "." : search_path, ":", -1);
     EACH (const char, folder, folders) {
-        g_autofree char *base = g_canonicalize_filename(folder, command->folder);
+        g_autofree char *base = g_canonicalize_filename(folder, command->cwd);
         g_autofree char *path = g_canonicalize_filename(name, base);
         if (is_program(path))
             return g_steal_pointer(&path);
@@ -135,34 +135,30 @@ static command_line_t *command_of(arena_t *arena, const char *text, GStrv words,
     GPtrArray *const env = arena_pointers(arena);
     for (; words[1] && is_assignment(*words); words++)
         g_ptr_array_add(env, *words);
-    command_line_t *const command =
-        ARENA_MAKE(arena, command_line_t, arena_text(arena, text), words, (GStrv)texts_ended(env),
-                   .input = arena_text(arena, setting.input),
-                   .folder = arena_take(arena, setting.folder ? g_strdup(setting.folder)
-                                                              : g_get_current_dir()));
+    const char *const folder =
+        arena_take(arena, setting.folder ? g_strdup(setting.folder) : g_get_current_dir());
+    process_t process = {(const char *const *)words, texts_ended(env), folder,
+                         .input = arena_text(arena, setting.input), .keep_locale = true};
     if (setting.input && setting.folder)
-        command->input = arena_take(arena, g_canonicalize_filename(setting.input, setting.folder));
-    char *const program = find_program(*words, command);
+        process.input = arena_take(arena, g_canonicalize_filename(setting.input, folder));
+    char *const program = find_program(*words, &process);
     if (!program)
-        return refuse_program(*words, command->folder, error);
+        return refuse_program(*words, folder, error);
     g_free(*words);
     *words = program;
-    command->process = (process_t){.argv = (const char *const *)command->argv,
-                                   .env = (const char *const *)command->env,
-                                   .cwd = command->folder,
-                                   .input = command->input,
-                                   .keep_locale = true};
-    /* Its input is not checked, since that may be what is prepared. */
+    /* With a command to prepare it, the input need not be there yet. */
     if (setting.prepare) {
-        command->prepare = command_line_from_text(
+        const command_line_t *const prepare = command_line_from_text(
             arena, setting.prepare, (command_setting_t){.folder = setting.folder}, error);
-        return command->prepare ? command : null_at(error, "the command that prepares a run: ");
-    }
-    if (command->input && !can_read_again(command->input))
+        if (!prepare)
+            return null_at(error, "the command that prepares a run: ");
+        process.before = &prepare->process;
+    } else if (process.input && !can_read_again(process.input)) {
         return null_input(error,
                           "the input %s is not a regular file, which every run can read again",
                           setting.input);
-    return command;
+    }
+    return ARENA_MAKE(arena, command_line_t, arena_text(arena, text), process);
 }
 
 command_line_t *command_line_from_text(arena_t *arena, const char *text, command_setting_t setting,

@@ -6,16 +6,14 @@
 
 #include "analysis/core/process.h"
 
-typedef struct command_line command_line_t;
-struct command_line {
-    char *text;
-    GStrv argv; /* the program is as typed, unless the command's own PATH or folder finds it */
-    GStrv env;  /* the NAME=VALUE words before the program */
-    char *input;
-    char *folder;
-    process_t process;       /* the four above, to be run plainly */
-    command_line_t *prepare; /* is run before each run; or NULL */
-};
+/*
+ * The program is as typed, unless the command's own PATH or folder finds it. The process's `env`
+ * has the NAME=VALUE words before the program, and its `before` prepares each run.
+ */
+typedef struct {
+    const char *text;
+    process_t process;
+} command_line_t;
 
 /* Where and how a command runs. Each may be NULL. */
 typedef struct {

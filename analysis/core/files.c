@@ -116,7 +116,8 @@ static bool copy_entry(const char *from, const char *to, GError **error)
     if (S_ISDIR(info.st_mode))
         return folder_make(to, error);
     g_autoptr(GBytes) bytes = file_read(from, RAW_FILE_LIMIT, error);
-    return bytes && file_write(to, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+    return bytes &&
+           folder_put("", to, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
 }
 
 bool folder_copy(const char *from, const char *to, GError **error)

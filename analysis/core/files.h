@@ -54,7 +54,7 @@ bool folder_has(const char *folder, const char *name);
 /* Remove a file or a whole folder as far as possible. Links are removed, not followed. */
 void folder_remove(const char *path);
 
-/* Copy a regular file, or those under a folder; anything else is an error. */
+/* Copy a regular file, or those under a folder, making folders as needed; all else is an error. */
 bool folder_copy(const char *from, const char *to, GError **error);
 
 /* folder/name, provided that it is a regular file and no part of `name` is a link or "..". */

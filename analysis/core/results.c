@@ -147,8 +147,7 @@ static bool copy_files(const results_t *results, const char *from, const char *t
     g_auto(folder_walk_t) walk = folder_walk(source);
     while (folder_next(&walk)) {
         g_autofree char *path = g_build_filename(results_draft(results), to, walk.relative, NULL);
-        g_autofree char *parent = g_path_get_dirname(path);
-        if (walk.is_file && !(folder_make(parent, error) && folder_copy(walk.path, path, error)))
+        if (walk.is_file && !folder_copy(walk.path, path, error))
             return false;
     }
     return folder_walked(&walk, error);

@@ -187,8 +187,7 @@ bool lab_copy_files(const lab_t *lab, lab_files_t which, const char *folder, GEr
     EACH (const char, name, names) {
         g_autofree char *from = g_build_filename(lab->folder, name, NULL);
         g_autofree char *to = g_build_filename(folder, name, NULL);
-        g_autofree char *parent = g_path_get_dirname(to);
-        if (!folder_make(parent, error) || !folder_copy(from, to, error))
+        if (!folder_copy(from, to, error))
             return false;
         struct stat info;
         if (stat(from, &info) != 0 || chmod(to, info.st_mode & S_IXUSR ? 0755 : 0644) != 0)

@@ -181,8 +181,7 @@ static bool copy_starting_files(const lab_t *lab, const char *folder, GError **e
     EACH (const lab_exercise_t, exercise, lab->exercises) {
         g_autofree char *from = path_inside(folder, exercise->edit, error);
         g_autofree char *to = g_build_filename(folder, EXERCISE_START_FOLDER, exercise->edit, NULL);
-        g_autofree char *parent = g_path_get_dirname(to);
-        if (!from || !folder_make(parent, error) || !folder_copy(from, to, error))
+        if (!from || !folder_copy(from, to, error))
             return false;
     }
     return true;

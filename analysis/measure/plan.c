@@ -119,7 +119,7 @@ subject_t plan_command(const char *name, const command_line_t *command)
                        .env = command->process.env,
                        .cwd = command->process.cwd,
                        .input = command->process.input,
-                       .prepare = command->prepare ? &command->prepare->process : NULL,
+                       .prepare = command->process.before,
                        .is_unpinned = true};
 }
 

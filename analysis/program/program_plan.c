@@ -205,7 +205,7 @@ void program_plan(plan_t *plan)
     json_object_set_new(plan->notes, "command", json_texts(command->process.argv));
     json_set_text(plan->notes, "typed", command->text);
 
-    g_autofree char *found = g_find_program_in_path(command->argv[0]);
+    g_autofree char *found = g_find_program_in_path(command->process.argv[0]);
     char *const program =
         arena_take(plan->arena, g_canonicalize_filename(found ? found : "", NULL));
     json_set_flag(plan->notes, "is_static", executable_traits(program).is_static);
