@@ -205,15 +205,15 @@ static bool fail_to_start(const birth_t *birth, GError **error)
 static bool child_start(child_t *child, const process_t *process, GError **error)
 {
     const char *const input_path = process->input ? process->input : "/dev/null";
+    /* None of the three is close-on-exec: where it has its number already, dup2 would keep that. */
     const int input = open(input_path, O_RDONLY);
     if (input < 0)
         return fail_input(error, "cannot open %s: %s", input_path, g_strerror(errno));
 
     g_auto(GStrv) argv = child_arguments(process);
     g_auto(GStrv) environment = child_environment(process);
-    birth_t birth = {
-        process,          argv, environment, process->pin && machine_can_pin(), .streams = {input},
-        .failed_step = ""};
+    const bool is_pinned = process->pin && machine_can_pin();
+    birth_t birth = {process, argv, environment, is_pinned, .streams = {input}, .failed_step = ""};
     for (size_t i = 0; i < STREAM_COUNT; i++) {
         int ends[2] = {-1, -1};
         if (pipe(ends) != 0)
@@ -383,6 +383,8 @@ static void child_close(child_t *child, process_result_t *result)
 
 static bool run_child(const process_t *process, process_result_t *result, GError **error)
 {
+    /* If whatever started us left it ignored, every child would seem to end well, in no time. */
+    signal(SIGCHLD, SIG_DFL);
     /*
      * As a subreaper we become the parent of all that it leaves behind, even in a session of its
      * own. If we have other children, only its process group tells its orphans from those.

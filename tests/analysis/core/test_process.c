@@ -51,6 +51,14 @@ static void a_child_that_cannot_start_names_the_step(void **state G_GNUC_UNUSED)
     assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
 }
 
+static void a_failure_is_seen_where_sigchld_was_left_ignored(void **state G_GNUC_UNUSED)
+{
+    signal(SIGCHLD, SIG_IGN);
+    g_autoptr(GError) error = NULL;
+    assert_false(process_run(&(process_t){.argv = ARGS("false")}, NULL, &error));
+    assert_error(error, PLAB_ERROR_MACHINE, "exit status 1");
+}
+
 static void a_child_gets_none_of_our_open_files(void **state G_GNUC_UNUSED)
 {
     const int ours = dup2(STDERR_FILENO, 50);
@@ -156,6 +164,7 @@ int main(void)
         cmocka_unit_test(arguments_stay_text),
         cmocka_unit_test(each_way_of_failing_is_told_apart),
         cmocka_unit_test(a_child_that_cannot_start_names_the_step),
+        cmocka_unit_test(a_failure_is_seen_where_sigchld_was_left_ignored),
         cmocka_unit_test(a_child_gets_none_of_our_open_files),
         cmocka_unit_test(a_hung_child_is_stopped_with_all_that_it_started),
         cmocka_unit_test(much_output_on_both_streams_does_not_block),
