@@ -67,7 +67,7 @@ static bool report_studies(const call_t *call, GError **error)
 {
     const GPtrArray *const studies = choose_studies(call, error);
     const collector_options_t options = call_measuring(call, NULL);
-    return studies && pipeline_run(call_text(call, "out"), studies, &options, error);
+    return studies && pipeline_run(call_text(call, "out"), studies, &options, NULL, error);
 }
 
 bool command_report(const call_t *call, GError **error)
@@ -87,7 +87,7 @@ bool command_render(const call_t *call, GError **error)
     g_autoptr(config_t) config = results_check(folder, error) ? config_load(NULL, error) : NULL;
     collector_options_t options = call_measuring(call, NULL);
     options.config = config;
-    if (!config || !pipeline_run(folder, arena_pointers(call->arena), &options, error))
+    if (!config || !pipeline_run(folder, arena_pointers(call->arena), &options, NULL, error))
         return false;
     cli_print_results(folder);
     return true;

@@ -88,7 +88,7 @@ static bool measure(const call_t *call, const sysfs_t *sysfs, GError **error)
                             getuid() != 0 && g_getenv("SUDO_UID")
                                 ? ": under sudo they are still written as the user who typed it"
                                 : "");
-    if (!sweep_check(sysfs, error) || !pipeline_run(out_dir, studies, &options, error))
+    if (!sweep_check(sysfs, error) || !pipeline_run(out_dir, studies, &options, NULL, error))
         return false;
     cli_print_results(out_dir);
     return true;

@@ -297,8 +297,8 @@ static bool measure(const handing_t *handing, collector_options_t options, GErro
         record_of(handing, g_ptr_array_find(studies, &study_lab_programs, NULL));
     const lab_request_t request = {record, handing->givens};
     options.request = &request;
-    if (!pipeline_run_with(run->out_dir, studies, &options,
-                           run->is_readings_only ? &publisher : NULL, error))
+    if (!pipeline_run(run->out_dir, studies, &options, run->is_readings_only ? &publisher : NULL,
+                      error))
         return false;
     if (publisher.keeps_earlier)
         g_message("the earlier readings are kept in %s/earlier, and a sheet that was filled from "

@@ -57,6 +57,7 @@ void collector_begin(collector_t *collector, const char *raw_dir)
                   config_to_json(collector->config), "machine", machine_describe(), "could_pin",
                   machine_can_pin(), "programs", "tools", "workloads", "commands"));
     collector->measured = json_keep(collector->arena, json_object());
+    json_object_del(collector->memory, "recordings"); /* their names are one study's own */
 }
 
 bool collector_finish(collector_t *collector, const char *problem, GError **error)
@@ -241,9 +242,14 @@ void collector_expect(collector_t *collector, double most_s)
 bool collector_run(collector_t *collector, const process_t *process, process_result_t *result,
                    GError **error)
 {
+    const double usual_s = config_number(collector->config, "limits", "timeout_s");
     process_t limited = *process;
     if (limited.timeout_s == 0.0)
-        limited.timeout_s = config_number(collector->config, "limits", "timeout_s");
+        limited.timeout_s = usual_s;
+    /* It may well take longer than the run that it prepares, and a --timeout lowers only one. */
+    process_t before = process->before ? *process->before : (process_t){0};
+    before.timeout_s = fmax(usual_s, config_number(collector->config, "program", "timeout_s"));
+    limited.before = process->before ? &before : NULL;
     if (!limited.tick && collector->options.progress) {
         limited.tick = show_progress;
         limited.context = collector;

@@ -143,8 +143,15 @@ json_t *subject_part(collector_t *collector, const subject_t *subject, const cha
     return part;
 }
 
+bool subject_is_shipped(const subject_t *subject)
+{
+    return subject->kind != SUBJECT_COMMAND && !subject->wrapper;
+}
+
 void subject_remember(collector_t *collector, const subject_t *subject, const reusable_t *reusable)
 {
+    if (!subject_is_shipped(subject))
+        return;
     COLLECTOR_LOCKED(collector);
     json_object_set_new(
         json_member(collector->memory, "parts"), reusable->key,

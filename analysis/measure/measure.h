@@ -89,7 +89,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(launch_t, launch_clear)
 void launch_pin(launch_t *launch);
 bool launch_run(launch_t *launch, GError **error);
 
-/* Equal for two launches that would do the same. The collector owns it. */
+/* Equal for two launches of a shipped subject that would do the same. The collector owns it. */
 const char *launch_key(const launch_t *launch);
 
 /* What the subject printed, which is the proof that it finished; {} for a command. */
@@ -110,6 +110,12 @@ json_t *subject_entry(collector_t *collector, const subject_t *subject);
 /* A new part of it: {units, whole, output}. */
 json_t *subject_part(collector_t *collector, const subject_t *subject, const char *name,
                      json_t *output, size_t asked_units);
+
+/*
+ * Whether it is one of plab's own programs, whose work follows from its arguments. Nothing that is
+ * measured of any other is used twice: that may read what was prepared, or what a run has left.
+ */
+bool subject_is_shipped(const subject_t *subject);
 
 /* A part that a later study of this run need not measure again. */
 typedef struct {

@@ -251,6 +251,8 @@ static bool go_on_without(pipeline_t *pipeline, const GError *problem, GError **
                           problem->message);
     const char *const raw_dir = pipeline->collector->raw_dir;
     folder_remove(raw_dir);
+    /* Or a later study would take the earlier run's files for those that this one remembered. */
+    json_object_del(pipeline->collector->memory, "parts");
     if (had_results)
         return folder_copy(arena_path(pipeline->arena, pipeline->out_dir, "raw", study->name),
                            raw_dir, error);
@@ -365,9 +367,8 @@ const report_t *pipeline_finish(pipeline_t *pipeline, GError **error)
     return pipeline->report;
 }
 
-bool pipeline_run_with(const char *out_dir, const GPtrArray *studies,
-                       const collector_options_t *options, const publisher_t *publisher,
-                       GError **error)
+bool pipeline_run(const char *out_dir, const GPtrArray *studies, const collector_options_t *options,
+                  const publisher_t *publisher, GError **error)
 {
     g_autoptr(pipeline_t) pipeline = pipeline_open(out_dir, options, publisher, error);
     if (!pipeline ||
@@ -391,10 +392,4 @@ bool pipeline_run_with(const char *out_dir, const GPtrArray *studies,
         return fail_machine(error, "%s; the rest is in %s", pipeline->failure->message, out_dir);
     return pipeline->damaged->len == 0 ||
            fail_input(error, "damaged: %s; the rest is in %s", pipeline->damaged->str, out_dir);
-}
-
-bool pipeline_run(const char *out_dir, const GPtrArray *studies, const collector_options_t *options,
-                  GError **error)
-{
-    return pipeline_run_with(out_dir, studies, options, NULL, error);
 }

@@ -88,8 +88,5 @@ typedef struct {
  * study: the folder is written, and the error comes afterwards. The failure of a STUDY_COMMAND is
  * always an error. `publisher` may be NULL.
  */
-bool pipeline_run_with(const char *out_dir, const GPtrArray *studies,
-                       const collector_options_t *options, const publisher_t *publisher,
-                       GError **error);
 bool pipeline_run(const char *out_dir, const GPtrArray *studies, const collector_options_t *options,
-                  GError **error);
+                  const publisher_t *publisher, GError **error);

@@ -213,15 +213,14 @@ static bool save(const sampling_t *sampling, GError **error)
         return false;
     json_object_set(json, "listings", listings);
     const char *const file = arena_format(arena, "%s" RECORDING_SUFFIX, launch->subject->name);
-    json_object_set(collector->memory, collector_raw_path(collector, "%s", file), json);
+    json_object_set(json_member(collector->memory, "recordings"), launch->subject->name, json);
     return collector_save_compact(collector, file, json, error);
 }
 
 const recording_t *sampler_recording(arena_t *arena, collector_t *collector, const char *name)
 {
     COLLECTOR_LOCKED(collector);
-    const json_t *const json =
-        json_at(collector->memory, collector_raw_path(collector, "%s" RECORDING_SUFFIX, name));
+    const json_t *const json = json_at(collector->memory, "recordings", name);
     return json ? recording_read(arena, json, NULL) : NULL;
 }
 

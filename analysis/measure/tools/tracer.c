@@ -351,7 +351,7 @@ bool measure_model(const task_t *task, GError **error)
         json_t *known = NULL;
         if (*refusal)
             known = json_keep(launch.arena, json_pack("{s:o}", "declined", json_text(refusal)));
-        else if (subject->kind != SUBJECT_COMMAND && !subject->wrapper)
+        else if (subject_is_shipped(subject))
             known = json_at(collector->memory, "findings", key);
         if (!known)
             g_array_append_vals(left, subject, 1);

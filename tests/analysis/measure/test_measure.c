@@ -5,7 +5,8 @@
 #include "analysis/core/files.h"
 #include "analysis/core/machine.h"
 #include "analysis/measure/measure.h"
-#include "analysis/metrics/measurement.h"
+#include "analysis/measure/study.h"
+#include "analysis/measure/tools/sampler.h"
 #include "tests/support/testing.h"
 
 typedef struct {
@@ -156,6 +157,73 @@ static subject_t shell(const char *name, const char *const *argv)
     return (subject_t){.name = name, .kind = SUBJECT_COMMAND, .argv = argv};
 }
 
+static void a_command_is_counted_on_what_was_prepared_for_it(void **state)
+{
+    skip_without_program("valgrind");
+    fixture_t *const fixture = *state;
+    const counting_t counting = {COUNTS_OF_L1, .is_simulated = true};
+    step_t *const step = plan_step(fixture->plan, (step_t){STEP_COUNT, .counting = counting});
+    const char *const folder = scratch_dir();
+    const process_t few = {.argv = ARGS("sh", "-c", "seq 1 >numbers"), .cwd = folder};
+    const process_t many = {.argv = ARGS("sh", "-c", "seq 5000 >numbers"), .cwd = folder};
+    const char *const *const sort = ARGS("sort", "numbers");
+    step_add(step, (subject_t){.name = "few", .argv = sort, .cwd = folder, .prepare = &few});
+    step_add(step, (subject_t){.name = "many", .argv = sort, .cwd = folder, .prepare = &many});
+    const double of_few = carry_out(fixture, "few")->counts.accesses;
+    require(measurement_of(fixture->raw, "many")->counts.accesses > 2 * of_few);
+}
+
+/* The request is the number of steps. */
+static void plan_a_count(plan_t *plan)
+{
+    subject_t subject = plan_trainer(plan, BUILD_O3, plan_shape(plan, 8, 2, 8), NULL);
+    subject.name = "trainer";
+    subject.work.simulated = *(const size_t *)plan->request;
+    const counting_t counting = {COUNTS_OF_L1, .is_simulated = true};
+    step_add(plan_step(plan, (step_t){STEP_COUNT, .counting = counting}), subject);
+}
+
+static void plan_a_count_that_fails_when_long(plan_t *plan)
+{
+    plan_a_count(plan);
+    static const char *const failing[] = {"false", NULL};
+    if (*(const size_t *)plan->request > 1)
+        step_add(plan_step(plan, (step_t){.kind = STEP_PLAIN}), shell("fails", failing));
+}
+
+static void a_failed_study_lends_none_of_its_earlier_files(void **state)
+{
+    skip_without_program("valgrind");
+    fixture_t *const fixture = *state;
+    GPtrArray *const studies = arena_pointers(test_arena());
+    g_ptr_array_add(
+        studies, &(study_t){.name = "a", .title = "A", .plan = plan_a_count_that_fails_when_long});
+    g_ptr_array_add(studies, &(study_t){.name = "b", .title = "B", .plan = plan_a_count});
+    const char *const out = scratch_dir();
+    size_t steps = 1;
+    const collector_options_t options = {fixture->config, .request = &steps};
+    require(pipeline_run(out, studies, &options, NULL, NULL));
+    const char *const earlier = read_text(out, "raw/b/trainer.callgrind");
+    steps = 8;
+    require(!pipeline_run(out, studies, &options, NULL, NULL));
+    assert_string_equal(read_text(out, "raw/a/trainer.callgrind"), earlier);
+    assert_string_not_equal(read_text(out, "raw/b/trainer.callgrind"), earlier);
+}
+
+static void samples_are_found_again_in_any_folder_but_no_later_study(void **state)
+{
+    fixture_t *const fixture = *state;
+    collector_t *const collector = fixture->collector;
+    const char *const folder = path_in(scratch_dir(), "caf\xE9");
+    require(folder_make(folder, NULL));
+    collector_begin(collector, folder);
+    const subject_t subject = shell("quick", ARGS("true"));
+    require(measure_samples(collector, &subject, 1, NULL));
+    assert_non_null(sampler_recording(collector->arena, collector, "quick"));
+    collector_begin(collector, scratch_dir());
+    assert_null(sampler_recording(collector->arena, collector, "quick"));
+}
+
 static bool add_a_timing(plan_t *plan, void *earlier, GError **error G_GNUC_UNUSED)
 {
     plan_step_for(plan, (step_t){STEP_TIME, .is_optional = true, .timing.rounds = 1}, earlier);
@@ -218,6 +286,12 @@ int main(void)
                                         tear_down),
         cmocka_unit_test_setup_teardown(gprof_s_seconds_are_true_at_any_rate, set_up, tear_down),
         cmocka_unit_test_setup_teardown(nothing_is_counted_twice, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_command_is_counted_on_what_was_prepared_for_it, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_failed_study_lends_none_of_its_earlier_files, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(samples_are_found_again_in_any_folder_but_no_later_study,
+                                        set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_failure_in_an_optional_step_costs_only_its_subject,
                                         set_up, tear_down),
         cmocka_unit_test(only_an_abandoned_scratch_folder_is_cleared),

@@ -114,6 +114,12 @@ static void every_run_is_prepared_and_that_is_not_timed(void **state)
     const timed_run_t broken = TIMED_RUN("compare", "--prepare", "false", "true", "true");
     assert_status(broken.outcome, EXIT_WRONG_ANSWERS);
     assert_contains(broken.outcome.out, "preparing a run: false failed");
+
+    const char *const hasty = write_text(folder, "hasty.ini", "[program]\ntimeout_s = 0.2\n");
+    const timed_run_t hung = TIMED_RUN("compare", "--config", hasty, "--timeout", "0.1",
+                                       "--prepare", "sleep 600", "true", "true");
+    assert_status(hung.outcome, EXIT_WRONG_ANSWERS);
+    assert_contains(hung.outcome.out, "preparing a run: sleep was stopped after 0.2 s");
 }
 
 static void a_long_output_is_compared_to_its_end(void **state)

@@ -23,7 +23,7 @@ static void run_study(const study_t *study, const char *out, const char *setting
     pipeline_run(
         out, studies,
         &(collector_options_t){.config = config, .catalogue = all_studies(), .request = &request},
-        &error);
+        NULL, &error);
     assert_no_error(error);
 }
 
