@@ -174,6 +174,15 @@ void *list_find(list_t list, const char *text, size_t offset)
     return NULL;
 }
 
+int list_place(list_t list, const char *text)
+{
+    for (size_t i = 0; list_has(list, i); i++) {
+        if (strcmp(list_item(list, i), text) == 0)
+            return (int)i;
+    }
+    return -1;
+}
+
 void *array_item(const GArray *array, size_t index)
 {
     return array->data + index * g_array_get_element_size((GArray *)array);
@@ -219,11 +228,6 @@ void pointers_sort_by(GPtrArray *array, size_t offset, sort_order_t order)
 static int compare_texts(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-bool texts_contain(const GPtrArray *texts, const char *text)
-{
-    return texts && g_ptr_array_find_with_equal_func((GPtrArray *)texts, text, g_str_equal, NULL);
 }
 
 void texts_sort(GPtrArray *texts)

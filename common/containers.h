@@ -108,6 +108,7 @@ typedef enum { SORT_RISING, SORT_FALLING } sort_order_t;
 bool list_has(list_t list, size_t index);
 void *list_item(list_t list, size_t index);
 void *list_find(list_t list, const char *text, size_t offset);
+int list_place(list_t list, const char *text);
 void *array_item(const GArray *array, size_t index);
 void *array_append(GArray *array, const void *element);
 void array_sort_by(GArray *array, size_t offset, sort_order_t order);
@@ -115,8 +116,9 @@ void pointers_sort_by(GPtrArray *array, size_t offset, sort_order_t order);
 
 #define IS_ONE_OF(text, ...) g_strv_contains(ARGS(__VA_ARGS__), text)
 
-/* By strcmp. */
-bool texts_contain(const GPtrArray *texts, const char *text);
+/* By strcmp, in any list of texts. The place counts from 0, and is -1 if the text is not there. */
+#define texts_place(texts, text) list_place(AS_LIST(texts), text)
+#define texts_contain(texts, text) (texts_place(texts, text) >= 0)
 void texts_sort(GPtrArray *texts);
 
 /* The same texts with a NULL after them, as for an argv, until the array is changed. */

@@ -133,7 +133,7 @@ static bool unpack_entry(const unpacking_t *unpacking, struct archive_entry *ent
     }
 
     const char *refusal = NULL;
-    if (g_strv_contains((const char *const *)parts, ".."))
+    if (texts_contain(parts, ".."))
         refusal = "its path leads out of the archive";
     else if (has_clutter || archive_entry_filetype(entry) == AE_IFDIR ||
              g_str_has_suffix(name, "\\"))

@@ -2,8 +2,6 @@
 #include <sys/stat.h>
 
 #include "analysis/class/inbox.h"
-#include "analysis/core/process.h"
-#include "analysis/core/results.h"
 #include "analysis/lab/handout.h"
 
 typedef struct {

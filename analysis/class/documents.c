@@ -1,6 +1,5 @@
 #include "analysis/class/documents.h"
 
-#include "analysis/core/files.h"
 #include "analysis/core/process.h"
 
 #define ODT_XML_LIMIT (64 * MIB)

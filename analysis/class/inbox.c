@@ -3,8 +3,6 @@
 
 #include <sys/stat.h>
 
-#include "analysis/core/results.h"
-
 /* An archive that is named alone may unpack to the larger of the first two, up to the third. */
 #define DOWNLOAD_LEAST_BYTES SUBMISSION_UNPACKED_LIMIT
 #define DOWNLOAD_RATIO_LIMIT ((size_t)50)

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "analysis/class/documents.h"
-#include "analysis/core/files.h"
 #include "analysis/lab/exercises.h"
 
 typedef enum {

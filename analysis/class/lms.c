@@ -13,7 +13,6 @@
 #include <yaml.h>
 
 #include "analysis/class/inbox.h"
-#include "analysis/core/json.h"
 
 #define EXPORT_METADATA "submission_metadata.yml"
 #define AUTOGRADER_METADATA "submission_metadata.json"

@@ -30,8 +30,8 @@ static marks_column_t column_of(const char *cell)
 static size_t count_column(const cell_row_t *row, marks_column_t column)
 {
     size_t count = 0;
-    for (size_t i = 0; i < row->count; i++)
-        count += column_of(cell_at(row, i)) == column;
+    EACH (const char, cell, row->cells)
+        count += column_of(cell) == column;
     return count;
 }
 
@@ -59,8 +59,8 @@ static bool read_header(const cell_row_t *row, marks_file_t *file, GError **erro
     }
     if (file->separator == ',' && strpbrk(row->cells[row->count - 1], ";\t"))
         return fail_one_column(row->line, error);
-    for (size_t i = 0; i < row->count; i++)
-        APPEND(file->columns, marks_column_t, column_of(cell_at(row, i)));
+    EACH (const char, cell, row->cells)
+        APPEND(file->columns, marks_column_t, column_of(cell));
     return true;
 }
 
@@ -68,9 +68,9 @@ static bool read_header(const cell_row_t *row, marks_file_t *file, GError **erro
 static size_t find_header(const char *text, marks_file_t *file, GError **error)
 {
     for (const char *separator = ",;\t|"; *separator; separator++) {
-        g_autoptr(cells_t) cells = cells_split(text, *separator, HEADER_LINE_LIMIT);
+        g_autoptr(arena_t) arena = arena_new();
         file->separator = *separator;
-        EACH (const cell_row_t, row, cells->rows) {
+        EACH (const cell_row_t, row, cells_split(arena, text, *separator, HEADER_LINE_LIMIT)) {
             if (is_header(row))
                 return read_header(row, file, error) ? row->line : 0;
         }
@@ -121,8 +121,9 @@ static bool read_line(arena_t *arena, const cell_row_t *row, marks_file_t *file,
 {
     if (row->count != 1 || !strpbrk(row->cells[0], ",;\t"))
         return read_row(arena, row, row->line, file, error);
-    g_autoptr(cells_t) inner = cells_split(row->cells[0], file->separator, SIZE_MAX);
-    const cell_row_t *const cells = inner->rows->len == 1 ? array_item(inner->rows, 0) : NULL;
+    g_autoptr(arena_t) scratch = arena_new();
+    const GArray *const inner = cells_split(scratch, row->cells[0], file->separator, SIZE_MAX);
+    const cell_row_t *const cells = inner->len == 1 ? ITEM_AT(inner, 0) : NULL;
     if (!cells || cells->count != file->columns->len)
         return fail_one_column(row->line, error);
     return read_row(arena, cells, row->line, file, error);
@@ -135,15 +136,13 @@ bool marks_parse(arena_t *arena, const char *text, marks_file_t *file, GError **
     const size_t header_line = find_header(text, file, error);
     if (header_line == 0)
         return false;
-    g_autoptr(cells_t) cells = cells_split(text, file->separator, SIZE_MAX);
-    if (cells->open_quote_line)
-        return fail_input(error, "line %zu opens a quote that never closes; mend the line",
-                          cells->open_quote_line);
-    EACH (const cell_row_t, row, cells->rows) {
+    g_autoptr(arena_t) scratch = arena_new();
+    const GArray *const rows = cells_read(scratch, text, file->separator, error);
+    EACH (const cell_row_t, row, rows) {
         if (row->line > header_line && !read_line(arena, row, file, error))
             return false;
     }
-    return true;
+    return rows != NULL;
 }
 
 static const char *header_text(arena_t *arena)

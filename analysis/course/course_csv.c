@@ -197,8 +197,8 @@ static char find_separator(parser_t trial, const char *text)
     char best = 0;
     size_t most_known = 0;
     for (const char *separator = ",;\t|"; *separator; separator++) {
-        g_autoptr(cells_t) cells = cells_split(text, *separator, HEADER_LINE_LIMIT);
-        EACH (const cell_row_t, row, cells->rows) {
+        g_autoptr(arena_t) arena = arena_new();
+        EACH (const cell_row_t, row, cells_split(arena, text, *separator, HEADER_LINE_LIMIT)) {
             const size_t known = read_header(&trial, row);
             if (known > most_known)
                 best = *separator;
@@ -454,10 +454,10 @@ static bool find_marks(parser_t *parser, const cell_row_t *row, GError **error)
 typedef bool row_reader_t(parser_t *parser, const cell_row_t *row, GError **error);
 
 /* Gives `reader` each row of numbers. */
-static bool walk_rows(parser_t *parser, const cells_t *cells, row_reader_t *reader, GError **error)
+static bool walk_rows(parser_t *parser, const GArray *rows, row_reader_t *reader, GError **error)
 {
     parser->header = NULL;
-    EACH (const cell_row_t, row, cells->rows) {
+    EACH (const cell_row_t, row, rows) {
         if (row->count > COLUMN_LIMIT || row_index > COURSE_ROW_LIMIT)
             return fail_input(error,
                               "line %zu is over the limit of %d rows of %d cells; check that this "
@@ -483,11 +483,9 @@ course_table_t *course_csv_parse(import_t *import, const char *file, const char 
                               .rows = arena_array(import->arena, sizeof(course_row_t)));
     if (!separator)
         return parser.table;
-    g_autoptr(cells_t) cells = cells_split(text, separator, SIZE_MAX);
-    if (cells->open_quote_line)
-        return null_input(error, "line %zu opens a quote that never closes; mend the line",
-                          cells->open_quote_line);
-    const bool is_read =
-        walk_rows(&parser, cells, find_marks, error) && walk_rows(&parser, cells, read_row, error);
+    g_autoptr(arena_t) arena = arena_new();
+    const GArray *const rows = cells_read(arena, text, separator, error);
+    const bool is_read = rows && walk_rows(&parser, rows, find_marks, error) &&
+                         walk_rows(&parser, rows, read_row, error);
     return is_read ? parser.table : NULL;
 }

@@ -1,51 +1,43 @@
 #include "analysis/formats/cells.h"
 
 #include <csv.h>
-#include <string.h>
 
 typedef struct {
-    cells_t *cells;
+    arena_t *arena;
+    GStringChunk *strings;
+    GArray *rows;
     GPtrArray *row;
     size_t line;
+    size_t last_line; /* of the last row */
+    bool has_open_quote;
 } splitter_t;
 
 static void end_cell(void *bytes, size_t size, void *context)
 {
     splitter_t *const splitter = context;
     char *const cell =
-        g_string_chunk_insert_len(splitter->cells->strings, size ? bytes : "", (gssize)size);
+        g_string_chunk_insert_len(splitter->strings, size ? bytes : "", (gssize)size);
     g_ptr_array_add(splitter->row, g_strstrip(cell));
 }
 
 static void end_row(int terminator, void *context)
 {
     splitter_t *const splitter = context;
-    GArray *const rows = splitter->cells->rows;
-    if (terminator < 0) {
-        const size_t before = rows->len ? g_array_index(rows, cell_row_t, rows->len - 1).line : 0;
-        splitter->cells->open_quote_line = before + 1;
+    splitter->has_open_quote = terminator < 0;
+    if (splitter->has_open_quote)
         return;
-    }
-    cell_row_t row = {.line = splitter->line, .count = splitter->row->len};
+    const size_t count = splitter->row->len;
     g_ptr_array_add(splitter->row, NULL);
-    row.cells = (const char **)g_ptr_array_steal(splitter->row, NULL);
-    g_array_append_val(rows, row);
+    APPEND(splitter->rows, cell_row_t, splitter->line, count,
+           arena_take(splitter->arena, g_ptr_array_steal(splitter->row, NULL)));
+    splitter->last_line = splitter->line;
 }
 
-static void row_clear(void *row)
+static splitter_t split(arena_t *arena, const char *text, char separator, size_t most_lines)
 {
-    g_free(((cell_row_t *)row)->cells);
-}
-
-cells_t *cells_split(const char *text, char separator, size_t most_lines)
-{
-    cells_t *const cells = g_new(cells_t, 1);
-    *cells = (cells_t){.rows = g_array_new(false, false, sizeof(cell_row_t)),
-                       .strings = g_string_chunk_new(4096)};
-    g_array_set_clear_func(cells->rows, row_clear);
-    g_autoptr(GPtrArray) row = g_ptr_array_new();
-    splitter_t splitter = {.cells = cells, .row = row};
-
+    splitter_t splitter = {
+        arena, arena_keep(arena, g_string_chunk_new(4096), (GDestroyNotify)g_string_chunk_free),
+        arena_array(arena, sizeof(cell_row_t)), .row = arena_pointers(arena)};
     struct csv_parser parser;
     csv_init(&parser, 0);
     csv_set_delim(&parser, (unsigned char)separator);
@@ -58,16 +50,21 @@ cells_t *cells_split(const char *text, char separator, size_t most_lines)
     }
     csv_fini(&parser, end_cell, end_row, &splitter);
     csv_free(&parser);
-    return cells;
+    return splitter;
 }
 
-void cells_free(cells_t *cells)
+GArray *cells_split(arena_t *arena, const char *text, char separator, size_t most_lines)
 {
-    if (!cells)
-        return;
-    g_array_unref(cells->rows);
-    g_string_chunk_free(cells->strings);
-    g_free(cells);
+    return split(arena, text, separator, most_lines).rows;
+}
+
+GArray *cells_read(arena_t *arena, const char *text, char separator, GError **error)
+{
+    const splitter_t whole = split(arena, text, separator, SIZE_MAX);
+    if (whole.has_open_quote)
+        return null_input(error, "line %zu opens a quote that never closes; mend the line",
+                          whole.last_line + 1);
+    return whole.rows;
 }
 
 const char *cell_at(const cell_row_t *row, size_t column)

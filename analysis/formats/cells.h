@@ -9,16 +9,14 @@ typedef struct {
     const char **cells; /* ends in NULL */
 } cell_row_t;
 
-typedef struct {
-    GArray *rows;           /* of cell_row_t; empty lines give none */
-    size_t open_quote_line; /* of a quote that never closes, and so swallows the rest; else 0 */
-    GStringChunk *strings;
-} cells_t;
+/*
+ * The first `most_lines` lines of UTF-8 text, as cell_row_t. Empty lines give no row, and nor does
+ * a quote that never closes, which swallows the rest. The arena owns the result.
+ */
+GArray *cells_split(arena_t *arena, const char *text, char separator, size_t most_lines);
 
-/* The first `most_lines` lines of UTF-8 text. The caller owns the result. */
-cells_t *cells_split(const char *text, char separator, size_t most_lines);
-void cells_free(cells_t *cells);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cells_t, cells_free)
+/* All of the lines. Such a quote is an error, which names its line. */
+GArray *cells_read(arena_t *arena, const char *text, char separator, GError **error);
 
 /* Without the space around it; "" past the row's end. */
 const char *cell_at(const cell_row_t *row, size_t column);

@@ -150,7 +150,7 @@ static const kind_t kinds[] = {
 static bool is_listed(const char *list, const char *key)
 {
     g_auto(GStrv) keys = ini_split(list, ",");
-    return g_strv_contains((const char *const *)keys, key);
+    return texts_contain(keys, key);
 }
 
 static void check_entries(loader_t *loader, const kind_t *kind)

@@ -27,7 +27,7 @@ typedef struct {
 
 static bool wants(const batch_t *batch, const char *measure)
 {
-    return g_strv_contains((const char *const *)batch->program->measures, measure) &&
+    return texts_contain(batch->program->measures, measure) &&
            batch->is_threaded == g_str_equal(measure, "threads");
 }
 

@@ -36,7 +36,7 @@ static GStrv load_items(loader_t *loader, const char *key, items_t *allowed)
         loader_check_braces(loader, item, "");
         if (!pattern_matches(&allowed->form, item) || (given && !given->is_number))
             loader_fault(loader, "%s cannot hold \"%s\"; %s", key, item, allowed->remedy);
-        if (g_strv_contains((const char *const *)items + item_index + 1, item))
+        if (texts_contain(items + item_index + 1, item))
             loader_fault(loader, "%s is there twice; remove one", item);
     }
     return items;
@@ -86,21 +86,21 @@ static void check_use(loader_t *loader, const char *key, const char *placeholder
 
 static void check_measures(loader_t *loader, const lab_program_t *program)
 {
-    const char *const *const wanted = (const char *const *)program->measures;
+    GStrv wanted = program->measures;
     if (!loader_value(loader, "measure"))
         loader_fault(loader, "nothing is measured; add a line such as measure = time");
-    else if (!g_strv_contains(wanted, "threads") && *program->threads)
+    else if (!texts_contain(wanted, "threads") && *program->threads)
         loader_fault(loader, "the thread counts are not used; add threads to this list");
-    if (g_strv_contains(wanted, "compare") && g_strv_length(program->variants) < 2)
+    if (texts_contain(wanted, "compare") && g_strv_length(program->variants) < 2)
         loader_fault(loader, "there is nothing to compare; list two or more variants");
-    if (g_strv_contains(wanted, "scale") && g_strv_length(program->sizes) < SCALE_SIZES_LEAST)
+    if (texts_contain(wanted, "scale") && g_strv_length(program->sizes) < SCALE_SIZES_LEAST)
         loader_fault(loader,
                      "scale fits a law to the sizes; list %d or more, or write threads for a "
                      "serial fraction",
                      SCALE_SIZES_LEAST);
     const bool has_threads = g_strv_length(program->threads) >= THREAD_COUNTS_LEAST &&
                              g_str_equal(program->threads[0], "1");
-    if (g_strv_contains(wanted, "threads") && !has_threads)
+    if (texts_contain(wanted, "threads") && !has_threads)
         loader_fault(loader, "there are no counts to try; add threads = 1, 2, 4");
 }
 

@@ -42,8 +42,7 @@ void load_tables(loader_t *loader, const GPtrArray *declarations)
     }
     EACH (const lab_program_t, program, lab->programs) {
         EACH (const table_declaration_t, declared, declarations) {
-            if (!declared->measure ||
-                !g_strv_contains((const char *const *)program->measures, declared->measure))
+            if (!declared->measure || !texts_contain(program->measures, declared->measure))
                 continue;
             const char *const name =
                 arena_format(lab->arena, "%s_%s", program->name, declared->suffix);
@@ -58,7 +57,7 @@ void load_tables(loader_t *loader, const GPtrArray *declarations)
 
 bool lab_measures(const lab_t *lab, const lab_table_t *table)
 {
-    return !table->study || g_strv_contains((const char *const *)lab->studies, table->study);
+    return !table->study || texts_contain(lab->studies, table->study);
 }
 
 static const lab_table_t *find_table(loader_t *loader, const char *name)

@@ -1,10 +1,7 @@
 /* Whether a results folder's tables follow from its raw/, and its graphs exist. */
 #include "analysis/catalogue/studies.h"
-#include "analysis/core/files.h"
-#include "analysis/core/results.h"
 #include "analysis/formats/cells.h"
 #include "analysis/marking/marking.h"
-#include "analysis/measure/study.h"
 #include "analysis/metrics/upgrade.h"
 #include "analysis/report/writers.h"
 
@@ -40,19 +37,10 @@ static G_GNUC_PRINTF(2, 3) void differ(diff_t *diff, const char *format, ...)
     va_end(arguments);
 }
 
-/* Its `count` if the header has no such column. */
-static size_t column_of(const cell_row_t *header, const char *name)
-{
-    size_t at = 0;
-    while (at < header->count && strcmp(cell_at(header, at), name) != 0)
-        at++;
-    return at;
-}
-
 static bool has_any(const cell_row_t *row, const cell_row_t *names)
 {
-    for (size_t i = 0; i < row->count; i++) {
-        if (*cell_at(row, i) && (!names || column_of(names, cell_at(row, i)) < names->count))
+    EACH (const char, cell, row->cells) {
+        if (*cell && (!names || texts_contain(names->cells, cell)))
             return true;
     }
     return false;
@@ -65,16 +53,15 @@ static bool is_stray(const diff_t *diff, const char *column)
 
 static void compare_header(diff_t *diff)
 {
-    for (size_t i = 0; i < diff->columns->count; i++) {
-        const char *const name = cell_at(diff->columns, i);
-        if (column_of(diff->header, name) == diff->header->count && !is_stray(diff, name) &&
+    EACH (const char, name, diff->columns->cells) {
+        if (!texts_contain(diff->header->cells, name) && !is_stray(diff, name) &&
             !upgrade_may_lack(diff->format, diff->name, name))
             differ(diff, "the column %s is missing", name);
     }
     for (size_t i = 0; i < diff->header->count && diff->count <= DIFFERENCE_LIMIT; i++) {
         const char *const name = cell_at(diff->header, i);
-        if (*name && (column_of(diff->columns, name) == diff->columns->count ||
-                      column_of(diff->header, name) != i))
+        if (*name && (!texts_contain(diff->columns->cells, name) ||
+                      texts_place(diff->header->cells, name) != (int)i))
             differ(diff, "the column %s does not come from raw/", QUOTED(name));
     }
 }
@@ -105,15 +92,15 @@ static char *row_name(const cell_row_t *rebuilt, size_t number)
 static void compare_row(diff_t *diff, const cell_row_t *found, const cell_row_t *rebuilt,
                         size_t number)
 {
-    for (size_t i = 0; i < diff->columns->count; i++) {
-        const char *const column = cell_at(diff->columns, i);
-        const size_t at = column_of(diff->header, column);
-        if (at == diff->header->count || is_same(diff, cell_at(found, at), cell_at(rebuilt, i)) ||
+    EACH (const char, column, diff->columns->cells) {
+        const int at = texts_place(diff->header->cells, column);
+        const char *const expected = cell_at(rebuilt, column_index);
+        if (at < 0 || is_same(diff, cell_at(found, (size_t)at), expected) ||
             upgrade_is_revised(diff->format, diff->name, column) || is_stray(diff, column))
             continue;
         g_autofree char *row = row_name(rebuilt, number);
         differ(diff, "%s, %s: %s in the file, %s from raw/", row, column,
-               QUOTED(cell_at(found, at)), QUOTED(cell_at(rebuilt, i)));
+               QUOTED(cell_at(found, (size_t)at)), QUOTED(expected));
     }
     if (found->count > diff->header->count)
         differ(diff, "row %zu has more cells than the header", number);
@@ -130,7 +117,7 @@ static void compare_rows(diff_t *diff, const GArray *file, const GArray *rebuilt
             diff->header = row;
             compare_header(diff);
         } else if (count <= rebuilt->len) {
-            compare_row(diff, row, &g_array_index(rebuilt, cell_row_t, count - 1), count);
+            compare_row(diff, row, ITEM_AT(rebuilt, count - 1), count);
         } else {
             differ(diff, "row %zu does not come from raw/", count);
         }
@@ -160,10 +147,10 @@ char *table_diff(const table_t *rebuilt, const char *csv, double format, double 
     const char first = csv[strcspn(csv, ",;\t")];
     diff_t diff = {rebuilt->name, format, tolerance, (char)(first ? first : ','),
                    .lines = g_string_new(NULL)};
-    g_autoptr(cells_t) expected = cells_split(written, ',', SIZE_MAX);
-    g_autoptr(cells_t) file = cells_split(csv, diff.separator, SIZE_MAX);
-    diff.columns = &g_array_index(expected->rows, cell_row_t, 0);
-    compare_rows(&diff, file->rows, expected->rows);
+    g_autoptr(arena_t) arena = arena_new();
+    const GArray *const expected = cells_split(arena, written, ',', SIZE_MAX);
+    diff.columns = ITEM_AT(expected, 0);
+    compare_rows(&diff, cells_split(arena, csv, diff.separator, SIZE_MAX), expected);
     if (diff.count > DIFFERENCE_LIMIT)
         g_string_append_printf(diff.lines, "\nand %zu more", diff.count - DIFFERENCE_LIMIT);
     return g_string_free(diff.lines, false);
@@ -334,8 +321,7 @@ static void check_studies(const audit_t *audit)
                      VERDICT_NOT_CHECKABLE, damage);
         const bool is_superseded =
             study->superseded_by && raw_study_exists(evidence->folder, study->superseded_by);
-        const bool is_wanted =
-            g_strv_contains((const char *const *)audit->marking->lab->studies, study->name);
+        const bool is_wanted = texts_contain(audit->marking->lab->studies, study->name);
         if (is_wanted && !study->is_optional && !damage && !has_tables(evidence->report, study) &&
             !is_superseded)
             list_append(absent, ", ", "%s", study->name);

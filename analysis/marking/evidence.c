@@ -1,7 +1,5 @@
 /* A results folder as evidence: whether it counts, and which runs it holds. */
 #include "analysis/catalogue/studies.h"
-#include "analysis/core/files.h"
-#include "analysis/core/results.h"
 #include "analysis/formats/cells.h"
 #include "analysis/lab/lab_run.h"
 #include "analysis/marking/marking.h"
@@ -135,18 +133,18 @@ static void add_stored_table(const evidence_t *evidence, const lab_table_t *decl
     g_autofree char *name = g_strdup_printf("tables/%s.csv", table->name);
     g_autofree char *path = path_inside(evidence->folder, name, NULL);
     g_autofree char *csv = path ? text_read(path, MIB, NULL) : NULL;
-    g_autoptr(cells_t) cells = cells_split(csv ? csv : "", ',', table_rows(table) + 1);
-    if (cells->rows->len != table_rows(table) + 1)
+    const GArray *const cells =
+        cells_split(evidence->arena, csv ? csv : "", ',', table_rows(table) + 1);
+    if (cells->len != table_rows(table) + 1)
         return;
     table_t *const copy = report_add_table(stored, table->name);
-    const cell_row_t *const rows = &g_array_index(cells->rows, cell_row_t, 0);
+    const cell_row_t *const rows = ITEM_AT(cells, 0);
     for (size_t row = 0; row < table_rows(table); row++) {
         table_copy_row(copy, table, row);
-        for (size_t i = 0; i < rows->count; i++) {
-            const char *const column = cell_at(rows, i);
+        EACH (const char, column, rows[0].cells) {
             double number;
             if (upgrade_is_revised(format, table->name, column) &&
-                number_parse(cell_at(&rows[row + 1], i), &number))
+                number_parse(cell_at(&rows[row + 1], column_index), &number))
                 TABLE_SET(copy, PUT(column, number));
         }
     }

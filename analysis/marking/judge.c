@@ -26,7 +26,7 @@ static bool is_asked(const fact_t *fact)
     if (answer->is_extra || !answer->question->is_optional)
         return !answer->is_extra;
     g_auto(GStrv) ids = rubric_words(fact->ledger->config, "rubric", "optional_questions");
-    return g_strv_contains((const char *const *)ids, answer->question->id);
+    return texts_contain(ids, answer->question->id);
 }
 
 static double points_of(const fact_t *fact)

@@ -1,8 +1,6 @@
 /* Which layout a document has, and which of several sheets and results folders is marked. */
 #include "analysis/marking/marking.h"
 
-#include "analysis/core/results.h"
-
 enum {
     FRAGMENT_RATIO = 4, /* a rival with this many times fewer answers is no attempt at the sheet */
     NAMED_FOLDER_LIMIT = 8,
@@ -19,9 +17,8 @@ bool marking_check_rubric(const marking_t *marking, GError **error)
     g_autoptr(json_t) settings = config_to_json(marking->rubric);
     for (members_t weight = {.object = json_at(settings, "weights")}; members_next(&weight);) {
         const char *const id = weight.key;
-        const bool is_known =
-            g_strv_contains((const char *const *)marking->lab->parts, id) ||
-            g_strv_contains((const char *const *)marking->lab->optional_parts, id);
+        const bool is_known = texts_contain(marking->lab->parts, id) ||
+                              texts_contain(marking->lab->optional_parts, id);
         /* One rubric may serve the default lab, whose questions are w1 to w11, and others. */
         if (is_known || *id == '*' || number_decimal(json_as_text(weight.value)) == 1 ||
             (*id == 'w' && g_ascii_isdigit(id[1])))

@@ -3,16 +3,8 @@
 
 #define NEEDS_RESULTS "this lab requires results that show it"
 
-static G_GNUC_PRINTF(3, 4) ruling_t
-    ruling(const fact_t *fact, verdict_t verdict, const char *reason, ...)
-{
-    va_list arguments;
-    va_start(arguments, reason);
-    const ruling_t made = {verdict,
-                           .reason = arena_vformat(fact->ledger->arena, reason, arguments)};
-    va_end(arguments);
-    return made;
-}
+#define ruling(fact, verdict, ...)                                                                 \
+    ((ruling_t){verdict, .reason = arena_format((fact)->ledger->arena, __VA_ARGS__)})
 
 /* The hint of the first of the lab's wrong formulas that the cell follows. */
 static const char *known_slip(const fact_t *fact)

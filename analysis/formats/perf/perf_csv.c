@@ -30,11 +30,11 @@ typedef enum {
 /* Quotes come from a spreadsheet that saved the file again. */
 static GStrv split(const char *line, const char *separator)
 {
-    const bool has_quotes = strchr(line, '"') && !separator[1];
-    g_autoptr(cells_t) cells = has_quotes ? cells_split(line, *separator, 1) : NULL;
-    if (!cells || cells->rows->len == 0)
+    g_autoptr(arena_t) arena = strchr(line, '"') && !separator[1] ? arena_new() : NULL;
+    const GArray *const rows = arena ? cells_split(arena, line, *separator, 1) : NULL;
+    if (!rows || rows->len == 0)
         return g_strsplit(line, separator, -1);
-    return g_strdupv((char **)g_array_index(cells->rows, cell_row_t, 0).cells);
+    return g_strdupv((char **)g_array_index(rows, cell_row_t, 0).cells);
 }
 
 static const char *peek(const fields_t *fields, size_t ahead)
