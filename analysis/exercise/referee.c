@@ -132,7 +132,8 @@ static char *reference_for(const runs_t *runs, const char *own, GError **error)
 /* The lab's own checker reads the output in the baseline's room, which the entry cannot touch. */
 static bool ask_checker(const runs_t *runs, const char *out, json_t *said, GError **error)
 {
-    static pattern_t empty_or_time = {.source = "(?m)^(@time .*)?\n"};
+    /* Not with ^ and a dot, for which a carriage return would end a line too. */
+    static pattern_t empty_or_time = {.source = "(?<![^\n])(@time [^\n]*)?\n"};
     g_autoptr(arena_t) arena = arena_new();
     const char *const results =
         arena_replace(arena, &empty_or_time, arena_format(arena, "%s\n", out), "");

@@ -121,12 +121,12 @@ static void a_variant_that_fails_costs_only_its_own_points(void **state G_GNUC_U
         "[lab]\nname = sums\n[given n]\nvalues = 100, 200, 300, 400, 500\n[exercise sum]\nedit = "
         "sum.cpp\n"
         "build = c++ -O1 -DWHICH={variant} -o run driver.cpp {file}\nrun = ./run {size} {seed}\n"
-        "check = awk -v n={size} '$1 == n * (n - 1) / 2 { ok = 1 } END { exit !ok }'\n"
+        "check = awk -v n={size} 'NR == 1 && $1 == n * (n - 1) / 2 { ok = 1 } END { exit !ok }'\n"
         "variants = up, down\nsizes = {n}\nscore = instructions\npoints = 1 if right, 2 at 20%\n");
-    write_text(
-        lab, "driver.cpp",
-        "#include <cstdio>\n#include <cstdlib>\nlong up(long), down(long);\n"
-        "int main(int, char **argv) { std::printf(\"%ld\\n\", WHICH(std::atol(argv[1]))); }\n");
+    write_text(lab, "driver.cpp",
+               "#include <cstdio>\n#include <cstdlib>\nlong up(long), down(long);\n"
+               "int main(int, char **argv) {\n"
+               "    std::printf(\"@time sum 1\\r\\n%ld\\n\", WHICH(std::atol(argv[1]))); }\n");
     write_text(lab, "sum.cpp",
                "long up(long n) { volatile long s = 0; for (long i = 0; i < n; i++) s = s + i; "
                "return s; }\n"
