@@ -128,13 +128,21 @@ static bool can_read_again(const char *path)
            (g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, R_OK) == 0);
 }
 
+GStrv command_line_program(GStrv words, GPtrArray *env)
+{
+    for (; words[1] && is_assignment(*words); words++) {
+        if (env)
+            g_ptr_array_add(env, *words);
+    }
+    return words;
+}
+
 /* `words` are the arena's already. */
 static command_line_t *command_of(arena_t *arena, const char *text, GStrv words,
                                   command_setting_t setting, GError **error)
 {
     GPtrArray *const env = arena_pointers(arena);
-    for (; words[1] && is_assignment(*words); words++)
-        g_ptr_array_add(env, *words);
+    words = command_line_program(words, env);
     const char *const folder =
         arena_take(arena, setting.folder ? g_strdup(setting.folder) : g_get_current_dir());
     process_t process = {(const char *const *)words, texts_ended(env), folder,

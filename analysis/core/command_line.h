@@ -28,6 +28,9 @@ typedef struct {
  */
 GStrv command_line_split(const char *text, GError **error);
 
+/* The words from the program on. The NAME=VALUE words before it are added to `env`, if given. */
+GStrv command_line_program(GStrv words, GPtrArray *env);
+
 /* A copy; but one word with spaces that names no file is split, as a command in quotes. */
 GStrv command_line_words(const char *const *words, const char *folder, GError **error);
 

@@ -1,7 +1,7 @@
 /* Which of the files in a lab's folder lab.ini names, and whether those alone are enough. */
 #include <sys/stat.h>
 
-#include "analysis/core/process.h"
+#include "analysis/core/command_line.h"
 #include "analysis/core/results.h"
 #include "analysis/core/writer.h"
 #include "analysis/lab/exercises.h"
@@ -77,12 +77,13 @@ static void name_command(const names_t *names, const ini_section_t *section,
     g_auto(GStrv) words = NULL;
     g_shell_parse_argv(entry->value, NULL, &words, NULL); /* loading has checked that it splits */
     const bool is_build = g_str_equal(entry->key, "build");
-    if (g_str_equal(words[0], "make"))
+    const char *const program = *command_line_program(words, NULL);
+    if (g_str_equal(program, "make"))
         list_append(names->named, "|", "[Mm]akefile|GNUmakefile");
     for (size_t i = 0; words[i]; i++) {
-        const bool is_output =
-            is_build ? i > 0 && g_str_equal(words[i - 1], "-o")
-                     : i == 0 && ini_value(section, "build") && is_binary(names->lab, words[i]);
+        const bool is_output = is_build ? i > 0 && g_str_equal(words[i - 1], "-o")
+                                        : words[i] == program && ini_value(section, "build") &&
+                                              is_binary(names->lab, program);
         list_append(is_output ? names->built : names->named, "|", "%s",
                     path_pattern(names, section, path_in_word(words[i]))->str);
     }
@@ -202,19 +203,21 @@ static bool try_variant(const givens_t *givens, const ini_section_t *section,
 {
     g_autofree char *headers = lab_headers();
     EACH (const ini_entry_t, entry, section->entries) {
-        g_auto(GStrv) build =
-            g_str_equal(entry->key, "build") ? givens_words(givens, entry->value, values) : NULL;
-        const process_t process = {.argv = (const char *const *)build,
-                                   .env = ARGS(headers),
-                                   .cwd = folder,
-                                   .timeout_s = BUILD_LIMIT_S};
-        if (build && !process_run(&process, NULL, error))
+        if (!g_str_equal(entry->key, "build"))
+            continue;
+        g_auto(GStrv) words = givens_words(givens, entry->value, values);
+        g_autoptr(GPtrArray) env = g_ptr_array_new();
+        g_ptr_array_add(env, headers);
+        const char *const *const argv = (const char *const *)command_line_program(words, env);
+        const process_t process = {argv, texts_ended(env), folder, .timeout_s = BUILD_LIMIT_S};
+        if (!process_run(&process, NULL, error))
             return false;
     }
     g_auto(GStrv) run = givens_words(givens, ini_value(section, "run"), values);
     g_autofree char *input = givens_fill(givens, ini_value(section, "input"), values);
+    const char *const program = *command_line_program(run, NULL);
     /* The input may be what `prepare` makes. */
-    const char *const needed[] = {strchr(*run, '/') ? *run : NULL,
+    const char *const needed[] = {strchr(program, '/') ? program : NULL,
                                   ini_find(section, "prepare") ? NULL : input};
     for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
         if (needed[i] && *needed[i] != '/' && !folder_has(folder, needed[i]))
