@@ -39,15 +39,20 @@ room_t *room_of(const racer_t *racer, case_t where, bool is_sanitised)
     return g_hash_table_lookup(racer->rooms, room_key(racer, where, is_sanitised));
 }
 
+/* What runs in place of the compiler that a build line names. */
+static const char *chosen_compiler(const racer_t *racer, const char *named)
+{
+    if (racer->cc)
+        return racer->cc;
+    return g_str_equal(named, "cc") ? config_text(racer->plan->config, "race", "cc") : named;
+}
+
 const char *racer_compiler(const racer_t *racer)
 {
     EACH (const char, build, racer->exercise->builds) {
         const char *const first = arena_prefix(racer->plan->arena, build, strcspn(build, " \t"));
-        if (!pattern_matches(&compiler_name, first))
-            continue;
-        if (racer->cc)
-            return racer->cc;
-        return g_str_equal(first, "cc") ? config_text(racer->plan->config, "race", "cc") : first;
+        if (pattern_matches(&compiler_name, first))
+            return chosen_compiler(racer, first);
     }
     return NULL;
 }
@@ -70,8 +75,7 @@ static const char *const *compiler_command(const runs_t *build, const char *cons
                                            bool with_remarks)
 {
     const racer_t *const racer = build->racer;
-    const bool is_replaced = racer->compiler && (racer->cc || g_str_equal(*words, "cc"));
-    const char *const cc = is_replaced ? racer->compiler : *words;
+    const char *const cc = racer->compiler ? chosen_compiler(racer, *words) : *words;
     const bool is_cxx = pattern_matches(&cxx_suffix, racer->source_name);
     const bool is_sanitised = build->room == room_of(racer, build->where, true);
     g_auto(GStrv) flags = NULL;

@@ -110,6 +110,25 @@ static void the_name_of_a_file_does_not_change_its_count(void **state G_GNUC_UNU
         assert_near(table_number(race, row, "score"), CELL(race, "score", "role", "baseline"), 0);
 }
 
+static void a_c_driver_stays_c_beside_a_cxx_entry(void **state G_GNUC_UNUSED)
+{
+    skip_without_program("valgrind");
+    skip_without_program("objdump");
+    skip_without_program("g++");
+    const char *const lab = scratch_dir();
+    write_text(lab, "lab.ini",
+               "[exercise one]\nedit = one.cpp\nbuild = c++ -c -o one.o {file}\n"
+               "build = cc -o run driver.c one.o\nrun = ./run\nscore = instructions\n"
+               "points = 1 if right\n");
+    write_text(lab, "driver.c",
+               "#include <stdio.h>\nint one(void);\n"
+               "int main(void) { const int new = one(); printf(\"%d\\n\", new); }\n");
+    const char *const entry = write_text(lab, "one.cpp", "extern \"C\" int one() { return 1; }\n");
+    assert_status(PLAB("race", "--lab", lab, entry, "--out", path_in(scratch_dir(), "out"),
+                       "--config", race_settings("timeout_s = 60")),
+                  0);
+}
+
 static void a_variant_that_fails_costs_only_its_own_points(void **state G_GNUC_UNUSED)
 {
     skip_without_program("valgrind");
@@ -298,6 +317,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_budget_of_misses_grades_a_class_rightly),
         cmocka_unit_test(the_name_of_a_file_does_not_change_its_count),
+        cmocka_unit_test(a_c_driver_stays_c_beside_a_cxx_entry),
         cmocka_unit_test(a_variant_that_fails_costs_only_its_own_points),
         cmocka_unit_test(the_sandbox_keeps_an_entry_to_itself),
         cmocka_unit_test(an_endless_entry_does_not_outlive_the_race),
