@@ -99,16 +99,29 @@ bool lab_check_doubts(const lab_t *lab, GError **error)
     return doubts->len == 0 || fail_input(error, "%s", doubts->str);
 }
 
+/* Where every cell is worked out or predicted, a reading would give the answer away. */
+static bool has_cell_to_read(const lab_answer_t *answer)
+{
+    /* The cells of a layout's trusted answer do not have these formulas. */
+    if (answer->is_prediction || ini_find(answer->section, "formula") ||
+        ini_find(answer->section, "right"))
+        return false;
+    EACH (const lab_cell_t, cell, answer->cells) {
+        if (cell->formulas->len == 0)
+            return true;
+    }
+    return false;
+}
+
 /* What is not listed here stays back, so a new key cannot leak. */
-static bool is_for_students(const ini_section_t *section, const char *key)
+static bool is_for_students(const lab_t *lab, const ini_section_t *section, const char *key)
 {
     if (g_str_equal(section->kind, "lab"))
         return IS_ONE_OF(key, "studies", "set", "results", "files", "functions");
     if (strcmp(section->kind, "answer") != 0)
         return true;
     if (IS_ONE_OF(key, "reading", "sort", "row", "range", "fraction"))
-        return !ini_find(section, "formula") && !ini_find(section, "right") &&
-               !ini_find(section, "predict");
+        return has_cell_to_read(FIND_BY(lab->answers, const lab_answer_t, id, section->name));
     return IS_ONE_OF(key, "question", "label", "aliases", "unit", "points", "person", "data",
                      "graphs", "predict", "baseline");
 }
@@ -125,10 +138,10 @@ char *handout_choices(const char *choices)
     return texts_join(sorted, ", ", ", ");
 }
 
-static void append_section(GString *text, const ini_section_t *section)
+static void append_section(GString *text, const lab_t *lab, const ini_section_t *section)
 {
     EACH (const ini_entry_t, entry, section ? section->entries : NULL) {
-        if (is_for_students(section, entry->key))
+        if (is_for_students(lab, section, entry->key))
             g_string_append_printf(text, "%s%s%s%s = %s\n", entry->key, entry->selector ? "[" : "",
                                    entry->selector ? entry->selector : "",
                                    entry->selector ? "]" : "", entry->value);
@@ -144,12 +157,12 @@ static char *settings_text(const lab_t *lab)
     GString *const text = g_string_new("# The student's copy: what to measure, and where each "
                                        "reading is.\n\n");
     g_string_append_printf(text, "[lab]\nname = %s\nhandout = yes\n", lab->name);
-    append_section(text, FIND_BY(lab->sections, const ini_section_t, kind, "lab"));
+    append_section(text, lab, FIND_BY(lab->sections, const ini_section_t, kind, "lab"));
     EACH (const ini_section_t, section, lab->sections) {
         if (IS_ONE_OF(section->kind, "lab", "layout") || ini_find(section, "prompt"))
             continue;
         g_string_append_printf(text, "\n[%s %s]\n", section->kind, section->name);
-        append_section(text, section);
+        append_section(text, lab, section);
     }
     return g_string_free(text, false);
 }

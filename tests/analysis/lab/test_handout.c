@@ -185,6 +185,22 @@ static void plain_lists_arrows_and_quoted_comments_are_not(void **state G_GNUC_U
         assert_status(PLAB("lab", "check", *name), 0);
 }
 
+static void a_handout_has_just_the_readings_that_are_copied(void **state G_GNUC_UNUSED)
+{
+    const char *const lab = scratch_dir();
+    write_text(lab, "sheet.md", "## Q1. Time\n\n|Run|Time|Gain|\n|-|-|-|\n|a| | |\n|b| | |\n");
+    write_text(lab, "lab.ini",
+               "[program go]\nrun = true {variant}\nvariants = a, b\nmeasure = time, compare\n"
+               "[answer time]\nunit = s\npredict = no\n"
+               "reading = go_times.time_s where variant={case}\n"
+               "[answer gain]\nunit = x\nformula[a] = 1\nformula[b] = time[a] / time[b]\n"
+               "reading = go_comparison.speedup where variant={case}\n");
+    const char *const out = path_in(scratch_dir(), "handout");
+    assert_status(PLAB("lab", "handout", lab, "--out", out), 0);
+    assert_contains(read_text(out, "lab.ini"), "go_times.time_s");
+    assert_lacks(read_text(out, "lab.ini"), "go_comparison");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +211,7 @@ int main(void)
         cmocka_unit_test(a_copy_is_proved_as_it_would_be_measured),
         cmocka_unit_test(what_may_be_misread_is_a_fault),
         cmocka_unit_test(plain_lists_arrows_and_quoted_comments_are_not),
+        cmocka_unit_test(a_handout_has_just_the_readings_that_are_copied),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
