@@ -81,9 +81,11 @@ static void name_command(const names_t *names, const ini_section_t *section,
     if (g_str_equal(program, "make"))
         list_append(names->named, "|", "[Mm]akefile|GNUmakefile");
     for (size_t i = 0; words[i]; i++) {
-        const bool is_output = is_build ? i > 0 && g_str_equal(words[i - 1], "-o")
-                                        : words[i] == program && ini_value(section, "build") &&
-                                              is_binary(names->lab, program);
+        /* A program may also be started by another, as in `taskset 1 ./walk`. */
+        const bool is_run = words[i] == program || g_str_has_prefix(words[i], "./");
+        const bool is_output =
+            is_build ? i > 0 && g_str_equal(words[i - 1], "-o")
+                     : is_run && ini_value(section, "build") && is_binary(names->lab, words[i]);
         list_append(is_output ? names->built : names->named, "|", "%s",
                     path_pattern(names, section, path_in_word(words[i]))->str);
     }

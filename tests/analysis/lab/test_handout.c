@@ -114,13 +114,15 @@ static void a_copy_that_does_not_build_is_not_written(void **state G_GNUC_UNUSED
     assert_holds(out, "Makefile go.c lab.ini sheet.md");
 }
 
-static void variables_may_stand_before_the_program(void **state G_GNUC_UNUSED)
+static void other_words_may_stand_before_the_program(void **state G_GNUC_UNUSED)
 {
     skip_without_program("make");
     const char *const lab = lab_with("[lab]\nname = x\n[program p]\nbuild = MADE=go make\n"
-                                     "run = LOG=a/b ./go\nmeasure = time\n");
+                                     "run = LOG=a/b ./go\nmeasure = time\n[program q]\n"
+                                     "build = MADE=on make\nrun = nice ./on\nmeasure = time\n");
     write_text(lab, "Makefile", "all:\n\ttouch $(MADE)\n");
     write_text(lab, "go", "\177ELF, as the author built it");
+    write_text(lab, "on", "\177ELF, as the author built it");
     const char *const out = path_in(scratch_dir(), "out");
     assert_status(PLAB("lab", "handout", lab, "--out", out), 0);
     assert_holds(out, "Makefile lab.ini sheet.md");
@@ -207,7 +209,7 @@ int main(void)
         cmocka_unit_test(a_handout_gives_nothing_away),
         cmocka_unit_test(commands_and_the_files_key_name_what_is_copied),
         cmocka_unit_test(a_copy_that_does_not_build_is_not_written),
-        cmocka_unit_test(variables_may_stand_before_the_program),
+        cmocka_unit_test(other_words_may_stand_before_the_program),
         cmocka_unit_test(a_copy_is_proved_as_it_would_be_measured),
         cmocka_unit_test(what_may_be_misread_is_a_fault),
         cmocka_unit_test(plain_lists_arrows_and_quoted_comments_are_not),
