@@ -1,9 +1,9 @@
 /*
  * A handed-in results folder, damaged anywhere in raw/, rendered as a grader would.
  *
- * Every study that the releases stored becomes a folder of its own, without its checksums. An input
- * chooses one file of one of them and a few edits of it, or its loss, so that nearly all inputs get
- * past the parsers and into the study. It runs from the top of the source.
+ * Every study that the releases stored becomes a folder of its own. An input chooses one file of
+ * one of them and a few edits of it, or its loss. The checksums are then made to fit, so that
+ * nearly all inputs get into the study. It runs from the top of the source.
  */
 #include <math.h>
 #include <stdint.h>
@@ -19,6 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 typedef struct {
     const char *folder;
+    const char *study; /* its folder under raw/ */
     GPtrArray *files; /* their paths; those of JSON twice over, as most of the logic is there */
 } victim_t;
 
@@ -38,14 +39,14 @@ static void add_victim(const char *raw, const char *study)
     victim->folder =
         arena_take(arena, scratch_folder(&scratch, arena_format(arena, "%u", victims->len), NULL));
     victim->files = arena_pointers(arena);
-    const char *const copy = arena_format(arena, "%s/raw/%s", victim->folder, study);
+    const char *const copy = victim->study = arena_format(arena, "%s/raw/%s", victim->folder, study);
     const char *const record_path = arena_format(arena, "%s/" RAW_RECORD, copy);
     if (!folder_copy(arena_format(arena, "%s/%s", raw, study), copy, NULL) ||
         !folder_copy(arena_format(arena, "%s/format.json", raw),
                      arena_format(arena, "%s/raw/format.json", victim->folder), NULL))
         abort();
     g_autoptr(json_t) record = json_read(record_path, RAW_JSON_LIMIT, NULL);
-    json_object_del(record, "checksums");
+    
     json_object_del(record, "commands");
     json_save(record, record_path, NULL);
     g_auto(folder_walk_t) walk = folder_walk(copy);
@@ -145,6 +146,14 @@ static char *damaged(const char *original, choices_t *choices)
     return json ? json_print(json) : edited;
 }
 
+static void renew_checksums(const victim_t *victim)
+{
+    g_autofree char *path = g_build_filename(victim->study, RAW_RECORD, NULL);
+    g_autoptr(json_t) record = json_read(path, RAW_JSON_LIMIT, NULL);
+    json_object_set_new(record, "checksums", raw_checksums(victim->study, NULL));
+    json_dump_file(record, path, 0);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (!victims)
@@ -160,14 +169,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     if (is_lost)
         unlink(path);
+    const bool is_record = g_str_has_suffix(path, "/" RAW_RECORD);
+    if (!is_record)
+        renew_checksums(victim);
 
     g_autoptr(report_t) report = studies_render(all_studies(), victim->folder, NULL);
     if (!report)
         abort();
+    const char *const damage = g_hash_table_lookup(report->damage, strrchr(victim->study, '/') + 1);
+    if (damage && !is_record && !is_lost && strstr(damage, RAW_MEASURED " has no checksum"))
+        abort(); /* this input never reached the study */
     EACH (const table_t, table, report->tables)
         g_free(csv_from_table(table));
     g_free(page_markdown(report, NULL));
     g_free(terminal_from_report(report, NULL, 80));
     g_file_set_contents_full(path, original, (gssize)bytes, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    if (!is_record)
+        renew_checksums(victim);
     return 0;
 }
