@@ -60,7 +60,7 @@ static void present_counts(const program_t *program)
     table_t *const table = add_table(program, "counts");
     EACH (const timed_command_t, run, program->runs) {
         const counts_t *const counts = &run->measurement->counts;
-        command_row(table, counts_source(counts), run);
+        command_row(table, measurement_source(run->measurement), run);
         table_offer_counts(table, counts);
         TABLE_SET(table, PUT("cycles", round(counts->cycles)));
     }
@@ -90,8 +90,7 @@ static void present_profile(const program_t *program)
 {
     table_t *const table = add_table(program, "profile");
     EACH (const timed_command_t, run, program->runs) {
-        const raw_t *const raw = run->measurement->raw;
-        const profile_t *const profile = profile_sampled(raw, run->subject, NULL);
+        const profile_t *const profile = profile_sampled(run->raw, run->subject, NULL);
         EACH (const profile_row_t, row, profile ? profile->rows[BY_FUNCTION] : NULL) {
             if (row_index == PROFILE_ROW_LIMIT)
                 break;
@@ -105,9 +104,9 @@ static void present_limits(const program_t *program)
 {
     table_t *const table = add_table(program, "limits");
     EACH (const timed_command_t, run, program->runs) {
-        const diagnosis_t *const diagnosis = diagnosis_load(run->measurement->raw, run->subject);
+        const diagnosis_t *const diagnosis = diagnosis_load(run->raw, run->subject);
         if (diagnosis->declined)
-            section_warning(program->section, "No limits for %s: %s", run->subject,
+            section_warning(program->section, "No limits for %s: %s", phrase_text(run->subject),
                             phrase_message(diagnosis->declined));
         for (size_t i = 0; i < diagnosis->loop_count; i++) {
             limits_put_row(table, &diagnosis->loops[i], run->subject);

@@ -104,6 +104,13 @@ double measurement_clock_cycles(const measurement_t *measurement)
     return round(series_median(cycles).value);
 }
 
+source_t measurement_source(const measurement_t *measurement)
+{
+    const source_t known = counts_source(&measurement->counts);
+    const source_t tried = measurement->has_hardware ? SOURCE_HARDWARE : SOURCE_COUNTED;
+    return known ? known : tried;
+}
+
 bool measurement_wanted(const measurement_t *measurement, count_kind_t kind)
 {
     return json_at(measurement->entry, "routes", count_names[kind]) != NULL;

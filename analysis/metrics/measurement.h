@@ -73,6 +73,9 @@ double measurement_units(const measurement_t *measurement, const char *part);
 double measurement_whole(const measurement_t *measurement, const char *part);
 const json_t *measurement_output(const measurement_t *measurement, const char *part);
 
+/* That of its counts; if all are unknown, the one that should have given them. */
+source_t measurement_source(const measurement_t *measurement);
+
 /* ROUTE_NONE also for a kind that was not wanted. */
 route_t measurement_route(const measurement_t *measurement, count_kind_t kind);
 bool measurement_wanted(const measurement_t *measurement, count_kind_t kind);

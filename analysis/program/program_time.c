@@ -190,14 +190,6 @@ static void add_usage(section_t *section, const profile_t *profile)
                  GROUPED(profile->samples));
 }
 
-/* Template arguments would fill the line before the name of the function is reached. */
-static char *screen_name(const char *name)
-{
-    static pattern_t arguments = {.source = "<(?:[^<>]++|(?R))*+>"};
-    return strlen(name) > SCREEN_NAME_LETTERS ? pattern_replace(&arguments, name, "<>")
-                                              : g_strdup(name);
-}
-
 static void add_functions(section_t *section, const profile_t *profile)
 {
     report_t *const report = section->report;
@@ -212,7 +204,7 @@ static void add_functions(section_t *section, const profile_t *profile)
         with_time += row->self > 0.0;
         if (row_index >= SCREEN_FUNCTIONS || row->self_pct.value < LEAST_SCREEN_PCT)
             continue;
-        g_autofree char *name = screen_name(row->place.function->name);
+        const char *const name = phrase_short_name(row->place.function->name, SCREEN_NAME_LETTERS);
         profile_put_row(screen, profile, row);
         TABLE_SET(screen, PUT("function", name));
     }

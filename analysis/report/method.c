@@ -4,7 +4,6 @@
 
 const char *phrase_figure(figure_t figure)
 {
-
     if (figure_has_interval(figure))
         return phrase("%s (95%% interval %s to %s)", ROUNDED(figure.value), ROUNDED(figure.low),
                       ROUNDED(figure.high));

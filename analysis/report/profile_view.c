@@ -6,7 +6,6 @@ enum {
     SHOWN_INSTRUCTIONS = 60,
     NEARBY_INSTRUCTIONS = 8,
     TAB_COLUMNS = 4,
-
 };
 
 /* gprof's rounding can put a share over 100%. */
@@ -53,6 +52,28 @@ table_t *profile_tabulate(table_t *table, const profile_t *profile, profile_grou
         TABLE_OFFER(table, PUT("rank", rank));
     }
     return table;
+}
+
+const char *phrase_short_name(const char *name, size_t letters)
+{
+    if (strlen(name) <= letters)
+        return name;
+    g_autoptr(GString) kept = g_string_new(NULL);
+    size_t depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (depth == 0 && g_str_has_prefix(at, "operator")) {
+            const size_t length = strlen("operator") + strspn(at + strlen("operator"), "<=>-");
+            g_string_append_len(kept, at, (gssize)length);
+            at += length - 1;
+        } else if (*at == '<') {
+            g_string_append(kept, depth++ == 0 ? "<>" : "");
+        } else if (depth == 0) {
+            g_string_append_c(kept, *at);
+        } else if (*at == '>') {
+            depth--;
+        }
+    }
+    return phrase("%s", kept->str);
 }
 
 /* Blank for nothing at all, so that the eye finds the lines that matter. */

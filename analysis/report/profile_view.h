@@ -30,6 +30,9 @@ void profile_show_code(section_t *section, const profile_t *profile, const profi
 /* What the columns of those listings mean; once in a section. */
 void profile_show_legend(section_t *section, const profile_t *profile);
 
+/* A longer C++ name without its template arguments, which would hide the function. Plain text. */
+const char *phrase_short_name(const char *name, size_t letters);
+
 /* To follow "it": "is scalar", "uses 256-bit vectors". Plain text. */
 const char *phrase_vectors(listed_loop_t loop);
 

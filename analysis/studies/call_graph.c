@@ -143,29 +143,6 @@ static GPtrArray *choose_nodes(const call_facts_t *facts)
     return nodes;
 }
 
-/* Cut as it is, a long C++ name would show only its class's template arguments. */
-static char *short_name(const char *name)
-{
-    if (strlen(name) <= LABEL_CHARACTERS)
-        return g_strdup(name);
-    GString *const kept = g_string_new(NULL);
-    size_t depth = 0;
-    for (const char *at = name; *at; at++) {
-        if (depth == 0 && g_str_has_prefix(at, "operator")) {
-            const size_t length = strlen("operator") + strspn(at + strlen("operator"), "<=>-");
-            g_string_append_len(kept, at, (gssize)length);
-            at += length - 1;
-        } else if (*at == '<') {
-            g_string_append(kept, depth++ == 0 ? "<>" : "");
-        } else if (depth == 0) {
-            g_string_append_c(kept, *at);
-        } else if (*at == '>') {
-            depth--;
-        }
-    }
-    return g_string_free(kept, false);
-}
-
 /* Inside quotes, graphviz reads backslash escapes and HTML entities. */
 static void append_label_text(GString *dot, const char *text)
 {
@@ -187,8 +164,7 @@ static void append_node(GString *dot, const call_facts_t *facts, guint number,
     const bool is_bottleneck = function == facts->bottleneck;
     const bool is_most_called = function == facts->most_called;
     g_string_append_printf(dot, "  n%u [label=\"", number);
-    g_autofree char *name = short_name(name_of(function));
-    append_label_text(dot, name);
+    append_label_text(dot, phrase_short_name(name_of(function), LABEL_CHARACTERS));
     g_string_append_printf(dot, "\\nself %.1f%%, with callees %.1f%%%s%s\"",
                            calls_share_pct(facts->profile, function->self),
                            calls_share_pct(facts->profile, function->inclusive),

@@ -285,8 +285,7 @@ static mix_row_t row_of(const measurement_t *measured, build_t build, const char
 {
     const counts_t *const counts = &measured->counts;
     const json_t *const shape = raw_workload(measured->raw, dataset);
-    /* A row whose counts are all unknown has the source that should have given them. */
-    const source_t tried = measured->has_hardware ? SOURCE_HARDWARE : SOURCE_COUNTED;
+    
     return (mix_row_t){
         .build = build,
         .dataset = dataset,
@@ -297,7 +296,7 @@ static mix_row_t row_of(const measurement_t *measured, build_t build, const char
         .model_bytes =
             model_bytes(json_get_number(shape, "inputs"), json_get_number(shape, "outputs")),
         .training_inputs = json_get_number(shape, "samples"),
-        .source = counts_source(counts) ? counts_source(counts) : tried,
+        .source = measurement_source(measured),
     };
 }
 
