@@ -347,6 +347,7 @@ raw_t *raw_open(const char *results_dir, const char *study, GError **error)
     arena_t *const arena = arena_new();
     g_autoptr(raw_t) raw = ARENA_NEW(arena, raw_t, 1);
     *raw = (raw_t){arena_text(arena, results_dir), arena_text(arena, study), .arena = arena};
+    raw->loads = arena_table(arena);
     raw->damage = ARENA_NEW(arena, GError *, 1);
     raw->record = raw_json(raw, RAW_RECORD, error);
     if (!raw->record || !check_files(raw, error))

@@ -77,10 +77,11 @@ typedef struct {
     char *results_dir;
     char *study;
     json_t *record;
-    json_t *measured; /* empty in format 1, until raw_upgrade has filled it */
-    config_t *config; /* as it was when the study was collected */
-    arena_t *arena;   /* for whatever is loaded from the study */
-    GError **damage;  /* holds the first thing that was found wrong with it; see raw_error */
+    json_t *measured;  /* empty in format 1, until raw_upgrade has filled it */
+    config_t *config;  /* as it was when the study was collected */
+    arena_t *arena;    /* for whatever is loaded from the study */
+    GHashTable *loads; /* how often each subject has been loaded, by its name */
+    GError **damage;   /* holds the first thing that was found wrong with it; see raw_error */
 } raw_t;
 
 /* Whether the folder holds this study, collected or with the reason why not. */

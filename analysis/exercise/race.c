@@ -264,7 +264,7 @@ static void present(const raw_t *raw, report_t *report)
     EACH (const heat_t, heat, heats) {
         add_overview(&race, heat);
         EACH (const standing_t, standing, heat->standings) {
-            if (standing->role == ROLE_ENTRY)
+            if (standing->role == ROLE_ENTRY && !*raw->damage)
                 add_entry(&race, standing);
         }
     }

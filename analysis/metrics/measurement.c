@@ -243,19 +243,33 @@ static void choose_counts(measurement_t *measurement)
     }
 }
 
+/* No study needs more. A student's notes could name one large subject thousands of times. */
+enum { LOAD_LIMIT = 8 };
+
+/* NULL if the study is damaged, by this or earlier. */
+static const json_t *entry_to_load(const raw_t *raw, char *name)
+{
+    const guint loads = GPOINTER_TO_UINT(g_hash_table_lookup(raw->loads, name)) + 1;
+    g_hash_table_insert(raw->loads, name, GUINT_TO_POINTER(loads));
+    if (!measured_has(raw, name))
+        set_input_error(raw_error(raw), "%s/raw/%s has no measurement of %s", raw->results_dir,
+                        raw->study, name);
+    if (loads > LOAD_LIMIT)
+        set_input_error(raw_error(raw), "%s/raw/%s/" RAW_MEASURED " lists %s over %d times",
+                        raw->results_dir, raw->study, name, LOAD_LIMIT);
+    return *raw->damage ? NULL : json_at(raw->measured, "subjects", name);
+}
+
 const measurement_t *measurement_of(const raw_t *raw, const char *name_format, ...)
 {
     va_list arguments;
     va_start(arguments, name_format);
-    const char *const name = arena_vformat(raw->arena, name_format, arguments);
+    char *const name = arena_vformat(raw->arena, name_format, arguments);
     va_end(arguments);
 
     measurement_t *const measurement =
-        ARENA_MAKE(raw->arena, measurement_t, raw, name, json_at(raw->measured, "subjects", name),
-                   counts_unknown(), counts_unknown(), counts_unknown(), .family = "");
-    if (!measured_has(raw, name))
-        set_input_error(raw_error(raw), "%s/raw/%s has no measurement of %s", raw->results_dir,
-                        raw->study, name);
+        ARENA_MAKE(raw->arena, measurement_t, raw, name, entry_to_load(raw, name), counts_unknown(),
+                   counts_unknown(), counts_unknown(), .family = "");
     load_hardware(measurement);
     load_simulated(measurement);
     load_profile(measurement);

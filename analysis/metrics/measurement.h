@@ -43,8 +43,9 @@ typedef struct {
 } measurement_t;
 
 /*
- * Never NULL, and the study owns it. If the subject was not measured at all, or a file of it does
- * not load, the error goes to raw_error, and what is missing is unknown.
+ * Never NULL, and the study owns it. If the subject was not measured at all, a file of it does not
+ * load, or it is asked for over and over, the error goes to raw_error. What is missing is unknown,
+ * and so is every subject that is loaded after an error.
  */
 const measurement_t *measurement_of(const raw_t *raw, const char *name_format, ...)
     G_GNUC_PRINTF(2, 3);

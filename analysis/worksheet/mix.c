@@ -285,7 +285,7 @@ static mix_row_t row_of(const measurement_t *measured, build_t build, const char
 {
     const counts_t *const counts = &measured->counts;
     const json_t *const shape = raw_workload(measured->raw, dataset);
-    
+
     return (mix_row_t){
         .build = build,
         .dataset = dataset,

@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 typedef struct {
     const char *folder;
     const char *study; /* its folder under raw/ */
-    GPtrArray *files; /* their paths; those of JSON twice over, as most of the logic is there */
+    GPtrArray *files;  /* their paths; those of JSON twice over, as most of the logic is there */
 } victim_t;
 
 static scratch_t scratch;
@@ -39,14 +39,15 @@ static void add_victim(const char *raw, const char *study)
     victim->folder =
         arena_take(arena, scratch_folder(&scratch, arena_format(arena, "%u", victims->len), NULL));
     victim->files = arena_pointers(arena);
-    const char *const copy = victim->study = arena_format(arena, "%s/raw/%s", victim->folder, study);
+    const char *const copy = victim->study =
+        arena_format(arena, "%s/raw/%s", victim->folder, study);
     const char *const record_path = arena_format(arena, "%s/" RAW_RECORD, copy);
     if (!folder_copy(arena_format(arena, "%s/%s", raw, study), copy, NULL) ||
         !folder_copy(arena_format(arena, "%s/format.json", raw),
                      arena_format(arena, "%s/raw/format.json", victim->folder), NULL))
         abort();
     g_autoptr(json_t) record = json_read(record_path, RAW_JSON_LIMIT, NULL);
-    
+
     json_object_del(record, "commands");
     json_save(record, record_path, NULL);
     g_auto(folder_walk_t) walk = folder_walk(copy);

@@ -62,6 +62,37 @@ static void a_long_list_is_not_followed_past_its_first_fault(void **state G_GNUC
     require(after.ru_maxrss - before.ru_maxrss < 700000);
 }
 
+/* The report of a stored lab's programs, of which the first has only this one subject. */
+static report_t *lab_with_runs(size_t count, const char *lost_member)
+{
+    const char *const folder = path_in(release_unpacked("format2.tar.xz"), "b456");
+    g_autoptr(json_t) measured =
+        json_parse(read_text(folder, "raw/lab_programs/" RAW_MEASURED), NULL);
+    json_t *const runs = json_at(json_array_get(json_at(measured, "notes", "programs"), 0), "runs");
+    g_autoptr(json_t) run = json_incref(json_array_get(runs, 0));
+    json_array_clear(runs);
+    while (json_array_size(runs) < count)
+        json_array_append(runs, run);
+    json_object_del(json_at(measured, "subjects", json_get_text(run, "subject")), lost_member);
+    g_autofree char *text = json_print(measured);
+    rewrite_raw(folder, "lab_programs/" RAW_MEASURED, text);
+    return studies_render(all_studies(), folder, NULL);
+}
+
+static void a_subject_is_not_loaded_as_often_as_the_notes_like(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(report_t) report = lab_with_runs(200, "");
+    assert_contains(g_hash_table_lookup(report->damage, "lab_programs"), "walk-1 over 8 times");
+}
+
+static void a_row_of_unknown_counts_has_a_source(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(report_t) report = lab_with_runs(1, "routes");
+    const table_t *const counts = table_named(report, "walk_counts");
+    require(isnan(table_number(counts, 0, "instructions")));
+    assert_int_equal(table_source(counts), SOURCE_COUNTED);
+}
+
 /* Findings of one loop at 3 GHz, whose CPI would be `floor` without its waits for memory. */
 static void write_findings(const char *folder, const char *name, double instructions, double cpi,
                            double floor)
@@ -153,6 +184,8 @@ int main(void)
         cmocka_unit_test(each_page_is_as_expected_with_counters_and_without),
         cmocka_unit_test(a_study_without_its_subjects_is_damaged_and_leaves_no_table),
         cmocka_unit_test(a_long_list_is_not_followed_past_its_first_fault),
+        cmocka_unit_test(a_subject_is_not_loaded_as_often_as_the_notes_like),
+        cmocka_unit_test(a_row_of_unknown_counts_has_a_source),
         cmocka_unit_test(the_model_predicts_w6_explains_w9_and_shapes_w10),
         cmocka_unit_test(where_the_model_declines_the_reason_is_given),
     };
