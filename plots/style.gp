@@ -14,14 +14,19 @@ with_parts(list, item) = strstrt(item, "+") == 0 ? with_word(list, item) : \
     with_parts(with_word(list, item[1:strstrt(item, "+") - 1]), item[strstrt(item, "+") + 1:*])
 joined(list, i) = i >= words(list) ? word(list, i) : word(list, i)." + ".joined(list, i + 1)
 
-# Every graph says where its numbers came from, as the table itself states it.
+# A script that draws only some of the rows sets these first, counting from 0.
+if (!exists("first_row")) { first_row = 0; end_row = 1e15 }
+is_own_row(unused) = column(0) >= first_row && column(0) < end_row
+own_text(name) = is_own_row(0) ? strcol(name) : ""
+
+# Every graph says where its numbers came from, as its rows state it.
 sources = ""
 kinds = ""
 set datafile columnheaders
-stats table using (sources = with_parts(sources, strcol("source")), 0) nooutput
+stats table using (sources = with_parts(sources, own_text("source")), 0) nooutput
 last_column = STATS_columns
 stats table using (kinds = columnhead(last_column) eq "data" ? \
-    with_parts(kinds, strcol("data")) : "", 0) nooutput
+    with_parts(kinds, own_text("data")) : "", 0) nooutput
 provenance = "Source: ".joined(sources, 1).(kinds eq "" ? "" : ". Input data: ".joined(kinds, 1))."."
 
 # No enhanced text: a name from a table stays text.

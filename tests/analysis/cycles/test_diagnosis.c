@@ -1,4 +1,5 @@
 /* From a made-up trace to findings, and from made-up findings to verdicts, sentences and pages. */
+#include "analysis/core/files.h"
 #include "analysis/studies/limits.h"
 #include "tests/support/golden.h"
 #include "tests/support/made_up_cpu.h"
@@ -279,6 +280,38 @@ static void the_page_of_a_loop_that_waits_for_memory(void **state)
     assert_int_equal(table_rows(report_find_table(report, "cycle_stack")), LIMIT_SHARES);
 }
 
+/* The checksum of the graph of one loop, in a table with a loop for each of `ends`. */
+static const char *stack_graph(const char *const *ends, const char *argument)
+{
+    GString *const csv = arena_string(arena);
+    g_string_append(csv, "function,line,limit,share_pct,time_pct,subject,source,data\n");
+    EACH (const char, end, ends) {
+        for (limit_t limit = 0; limit < LIMIT_SHARES; limit++)
+            g_string_append_printf(csv, "f,1,%s,15,%s\n", limit_names[limit], end);
+    }
+    const char *const folder = scratch_dir();
+    const char *const png = path_in(folder, "stack.png");
+    assert_status(run_program(STRINGS(arena_format(arena, "GNUPLOT_LIB=%s", built_file("plots"))),
+                              STRINGS("gnuplot", "-d", "-c", built_file("plots/cycle_stack.gp"),
+                                      write_text(folder, "stack.csv", csv->str), png, argument)),
+                  0);
+    g_autoptr(GBytes) image = file_read(png, MIB, NULL);
+    require(image);
+    return arena_take(arena, g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, image));
+}
+
+static void a_graph_takes_nothing_from_another_studys_rows(void **state G_GNUC_UNUSED)
+{
+    skip_without_program("gnuplot");
+    const char *const own = "20,,modelled,";
+    const char *const raced = "80,mine.c,sampled+modelled,synthetic";
+    const char *const alone = stack_graph(STRINGS(own), "0 1");
+    assert_string_equal(stack_graph(STRINGS(own), ""), alone);
+    assert_string_equal(stack_graph(STRINGS(raced, own, raced), "1 1"), alone);
+    assert_string_equal(stack_graph(STRINGS(raced, own), "0 1"), stack_graph(STRINGS(raced), ""));
+    assert_string_not_equal(stack_graph(STRINGS("20,mine.c,modelled,synthetic"), "0 1"), alone);
+}
+
 int main(void)
 {
     g_autoptr(arena_t) owned = arena = arena_new();
@@ -291,6 +324,7 @@ int main(void)
         cmocka_unit_test(a_stopped_trace_claims_no_count_and_no_check),
         cmocka_unit_test(a_change_is_told_by_the_limit_that_it_eased),
         cmocka_unit_test(the_page_of_a_loop_that_waits_for_memory),
+        cmocka_unit_test(a_graph_takes_nothing_from_another_studys_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
