@@ -79,7 +79,7 @@ typedef struct {
     const char *name;   /* as the student called it, without what an LMS adds */
     const char *folder; /* the name of the one that holds it, if the student sent that; else "" */
     const file_kind_t *kind;
-    bool is_plabs; /* among a results folder's graphs, or a checkout's pages and labs */
+    bool is_plabs; /* among a results folder's outputs, or a checkout's pages and labs */
 
     /* For whoever reads it, so that it is read once: */
     bool is_read;

@@ -41,6 +41,14 @@ static void an_untouched_folder_passes_with_no_tool(void **state G_GNUC_UNUSED)
     assert_contains(outcome.out, "lack these studies: profile, scaling");
 }
 
+static void only_the_students_own_files_are_named_as_no_sheets(void **state G_GNUC_UNUSED)
+{
+    const char *const folder = results();
+    EACH (const char, name, STRINGS("race.json", "race.txt", "trace.json", "mine.txt"))
+        write_text(folder, name, "{}\n");
+    assert_contains(PLAB("check", folder).out, "/mine.txt is not a sheet.");
+}
+
 static void its_key_is_right_as_far_as_it_goes(void **state G_GNUC_UNUSED)
 {
     const outcome_t key = PLAB("worksheet", "--from", results());
@@ -135,6 +143,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_untouched_folder_passes_with_no_tool),
+        cmocka_unit_test(only_the_students_own_files_are_named_as_no_sheets),
         cmocka_unit_test(its_key_is_right_as_far_as_it_goes),
         cmocka_unit_test(an_edited_cell_is_named),
         cmocka_unit_test(lost_linked_and_unfounded_files_earn_nothing),
