@@ -118,7 +118,9 @@ static bool is_unsearched(folder_kind_t parent, const char *name)
 
 static bool is_plabs(folder_kind_t parent, const char *name)
 {
-    return parent.is_plabs || (parent.is_results && IS_ONE_OF(name, "plots", "readings", "race.json", "race.txt", "trace.json")) ||
+    return parent.is_plabs ||
+           (parent.is_results &&
+            IS_ONE_OF(name, "plots", "readings", "race.json", "race.txt", "trace.json")) ||
            (parent.is_checkout && IS_ONE_OF(name, "docs", "labs"));
 }
 

@@ -84,6 +84,11 @@ bool command_report(const call_t *call, GError **error)
 bool command_render(const call_t *call, GError **error)
 {
     const char *const folder = call->arguments[0];
+    if (results_holds_readings(folder))
+        return fail_input(error,
+                          "%s holds the readings of `plab measure`, and a report would show the "
+                          "answers; to audit them, run `plab check`",
+                          folder);
     g_autoptr(config_t) config = results_check(folder, error) ? config_load(NULL, error) : NULL;
     collector_options_t options = call_measuring(call, NULL);
     options.config = config;

@@ -59,6 +59,7 @@ static void a_report_never_replaces_a_students_readings(void **state G_GNUC_UNUS
         assert_status(outcome, 2);
         assert_contains(outcome.err, "holds the readings of `plab measure`");
     }
+    assert_lacks(typed(folder, "render results").err, "--out"); /* it has no such flag */
     assert_false(file_exists(folder, "results/tables"));
     assert_status(typed(folder, MEASURE "--again"), 0);
     assert_contains(typed(folder, "render results/earlier/all/1").err, "the readings");
