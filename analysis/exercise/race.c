@@ -142,7 +142,9 @@ static void warn_of_the_lab(report_t *report, const heat_t *heat)
             report_alert(report, phrase("The lab's own `%s` is out. %s", standing->name,
                                         phrase_plain(entry_headline(standing))));
     }
-    if (heat->is_counted && heat->baseline->laps->measured && isnan(heat->baseline->overall.score))
+    /* With no entry left to race it, the baseline never runs under callgrind. */
+    const measurement_t *const measured = heat->baseline->laps->measured;
+    if (heat->is_counted && measured && measured->callgrind && isnan(heat->baseline->overall.score))
         report_alert(report,
                      phrase("Nothing was counted in the starting code of [exercise %s]. If its "
                             "functions are inlined or misnamed, compile the student's file apart "

@@ -93,6 +93,22 @@ static void a_budget_of_misses_grades_a_class_rightly(void **state G_GNUC_UNUSED
     }
 }
 
+static void the_lab_is_blamed_only_for_a_count_that_was_tried(void **state G_GNUC_UNUSED)
+{
+    skip_without_program("valgrind");
+    const char *const folder = scratch_dir();
+    const outcome_t wrong =
+        PLAB("race", "--lab", transpose_lab(BUDGET), write_text(folder, "wrong.c", TRANSPOSE " {}"),
+             "--no-sandbox", "--out", scratch_dir(), "--config", race_settings(""));
+    assert_status(wrong, 1);
+    assert_lacks(wrong.err, "Nothing was counted");
+    const outcome_t misnamed =
+        PLAB("race", "--lab", transpose_lab(BUDGET "within = transposed"),
+             write_text(folder, "right.c", TRANSPOSE " {" BY_ROWS "}"), "--no-sandbox", "--out",
+             scratch_dir(), "--config", race_settings(""));
+    assert_contains(misnamed.err, "Nothing was counted in the starting code");
+}
+
 /* The C library has a libc-start.c and a malloc.c, and the lab a driver.c. */
 static void the_name_of_a_file_does_not_change_its_count(void **state G_GNUC_UNUSED)
 {
@@ -316,6 +332,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_budget_of_misses_grades_a_class_rightly),
+        cmocka_unit_test(the_lab_is_blamed_only_for_a_count_that_was_tried),
         cmocka_unit_test(the_name_of_a_file_does_not_change_its_count),
         cmocka_unit_test(a_c_driver_stays_c_beside_a_cxx_entry),
         cmocka_unit_test(a_variant_that_fails_costs_only_its_own_points),
