@@ -273,7 +273,9 @@ static char *recorded_value(rule_t rule, const char *value)
 config_t *config_from_json(const json_t *record, GError **error)
 {
     g_autoptr(config_t) config = copy_defaults(error);
-    for (members_t group = {.object = config ? record : NULL}; members_next(&group);) {
+    if (!config)
+        return NULL;
+    for (members_t group = {.object = record}; members_next(&group);) {
         for (members_t at = {.object = group.value}; members_next(&at);) {
             const char *const value = json_string_value(at.value);
             const bool differs =

@@ -138,7 +138,7 @@ static char *expand(const givens_t *givens, const char *text, bool in_any_case)
     EACH (const lab_given_t, given, givens->lab->givens) {
         g_autofree char *braced = g_strconcat("{", given->name, "}", NULL);
         for (char *at = expanded->str; in_any_case && (at = strcasestr(at, braced)); at++)
-            memcpy(at, braced, strlen(braced) - 1); /* up to its brace */
+            g_string_overwrite(expanded, (size_t)(at - expanded->str), braced);
         g_autofree char *value = strstr(expanded->str, braced) ? givens_text(givens, given) : NULL;
         if (value)
             g_string_replace(expanded, braced, value, 0);

@@ -24,7 +24,8 @@ static void keep_executed(GString *kept, char *output, const callgrind_site_t *s
     size_t next = 0;
     const char *format = NULL;
     const char *label = NULL;
-    for (lines_t lines = {.rest = output}; lines_next(&lines);) {
+    lines_t lines = {0};
+    for (lines.rest = output; lines_next(&lines);) {
         guint64 address = 0;
         if (!objdump_line_address(lines.line, &address)) {
             const char *const found = g_strrstr(lines.line, OBJDUMP_FORMAT_MARK);

@@ -345,6 +345,7 @@ static void the_real_counts_the_region_alone(void **state)
     if (!perf) {
         g_clear_error(&error);
         skip_because("perf cannot count software events here");
+        return;
     }
     count(perf, COUNT_BIT(COUNT_INSTRUCTIONS) | COUNT_BIT(COUNT_TASK_CLOCK_S), "", &error);
     assert_no_error(error);
