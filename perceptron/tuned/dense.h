@@ -14,8 +14,8 @@
 #include "perceptron/tuned/isa.h"
 
 enum {
-    /* Groups whose values, 12 KiB of them, stay in L1 while every neuron passes by. */
-    CHUNK = 12288 / (BLOCK * sizeof(vec_t)),
+    /* Groups whose values, 16 KiB of them, stay in L1 while every neuron passes by. */
+    CHUNK = 16384 / (BLOCK * sizeof(vec_t)),
     TILE_SAMPLES = 4,
     PATCH_NEURONS = SUMS / TILE_SAMPLES,
 };
