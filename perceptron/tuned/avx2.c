@@ -78,7 +78,7 @@ KERNEL void add_gram_rows(block_t *block, size_t first, size_t length, size_t fr
             for (size_t b = a < from ? from : a + 1; b < to; b++) {
                 sums[b][a] += (ints_t)_mm256_madd_epi16(rows[b], rows[a]);
                 /* Added now, or gcc would make all the products first, and run out of registers. */
-                __asm__ volatile("" : "+v"(sums[b][a]));
+                __asm__("" : "+v"(sums[b][a]));
             }
         }
     }
