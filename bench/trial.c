@@ -12,6 +12,9 @@ enum {
     WARM_UP_SAMPLES = 16,
 };
 
+/* On Zen 3, vector code runs up to three times slower in its first 4 ms. */
+static const double waking_s = 0.005;
+
 /* ---- The peer: the same per-sample SGD on OpenBLAS's dgemv and dger ---- */
 
 /* The peer gets what the tuned kernel has: vector code for the pixels, and aligned arrays. */
@@ -147,6 +150,7 @@ bool trial_run(const trial_t *trial, GError **error)
     fc_layer_t layer;
     run(trial, dataset, WARM_UP_SAMPLES, &layer);
     fc_layer_release(&layer);
+    peak_fma_gflops(NULL, waking_s);
 
     const region_time_t time = run(trial, dataset, DATASET_ALL, &layer);
     json_t *const region =
