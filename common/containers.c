@@ -235,6 +235,15 @@ void texts_sort(GPtrArray *texts)
     g_ptr_array_sort(texts, compare_texts);
 }
 
+void numbers_insert(GArray *numbers, double number)
+{
+    guint place = 0;
+    while (place < numbers->len && g_array_index(numbers, double, place) < number)
+        place++;
+    if (place == numbers->len || g_array_index(numbers, double, place) > number)
+        g_array_insert_val(numbers, place, number);
+}
+
 const char *const *texts_ended(GPtrArray *texts)
 {
     g_ptr_array_add(texts, NULL);

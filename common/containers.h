@@ -121,6 +121,9 @@ void pointers_sort_by(GPtrArray *array, size_t offset, sort_order_t order);
 #define texts_contain(texts, text) (texts_place(texts, text) >= 0)
 void texts_sort(GPtrArray *texts);
 
+/* Put a double in its place among rising ones, unless it is there. */
+void numbers_insert(GArray *numbers, double number);
+
 /* The same texts with a NULL after them, as for an argv, until the array is changed. */
 const char *const *texts_ended(GPtrArray *texts);
 

@@ -145,23 +145,13 @@ bool command_compare(const call_t *call, GError **error)
            time_commands(call, &study_compare, &request, call_has(call, "fail-if-slower"), error);
 }
 
-/* In its place among the rising values, unless it is there. */
-static void add_value(GArray *values, double value)
-{
-    guint at = 0;
-    while (at < values->len && g_array_index(values, double, at) < value)
-        at++;
-    if (at == values->len || g_array_index(values, double, at) > value)
-        g_array_insert_val(values, at, value);
-}
-
 static bool parse_values(GArray *values, const char *list, bool are_threads, GError **error)
 {
     if (!list)
         return fail_input(error, "say which values to try, such as --values %s",
                           are_threads ? "1,2,4" : "1000,10000,100000,1000000");
     if (are_threads)
-        add_value(values, 1.0);
+        numbers_insert(values, 1.0);
     g_auto(GStrv) words = ini_split(list, ",; \t\r\n");
     EACH (const char, word, words) {
         double value = NAN;
@@ -173,7 +163,7 @@ static bool parse_values(GArray *values, const char *list, bool are_threads, GEr
                               "--values: \"%s\" is not a whole number from 1 to 1e15; write a "
                               "million as 1000000 or 1e6",
                               word);
-        add_value(values, value);
+        numbers_insert(values, value);
         if (values->len > SCALED_LIMIT)
             return fail_input(error, "--values: give at most %d", SCALED_LIMIT);
     }

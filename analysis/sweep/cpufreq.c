@@ -20,16 +20,6 @@ double policy_khz(const sysfs_t *sysfs, unsigned policy, const char *name)
     return sysfs_read_count(sysfs, policy_folder(policy), name).count;
 }
 
-/* To a list that stays rising, with each number once. */
-static void insert_number(GArray *numbers, double number)
-{
-    guint place = 0;
-    while (place < numbers->len && g_array_index(numbers, double, place) < number)
-        place++;
-    if (place == numbers->len || g_array_index(numbers, double, place) > number)
-        g_array_insert_val(numbers, place, number);
-}
-
 static double last_of(const GArray *numbers)
 {
     return g_array_index(numbers, double, numbers->len - 1);
@@ -44,7 +34,7 @@ static GArray *read_list(arena_t *arena, const sysfs_t *sysfs, unsigned policy, 
     EACH (const char, word, arena_strv(arena, g_strsplit(list.text, " ", -1))) {
         double number = 0.0;
         if (number_parse(word, &number) && number >= low && number <= high)
-            insert_number(numbers, number);
+            numbers_insert(numbers, number);
     }
     return numbers;
 }
@@ -182,7 +172,7 @@ static double nearest_khz(const policy_t *policy, double khz)
 static bool plan_wanted(const policy_t *policy, double mhz, GArray *plan, GError **error)
 {
     const double khz = nearest_khz(policy, round(mhz * 1e3));
-    insert_number(plan, khz);
+    numbers_insert(plan, khz);
     if (fabs(khz / 1e3 - mhz) <= 0.01 * mhz)
         return true;
     g_autoptr(GString) clocks = g_string_new(NULL);
@@ -211,12 +201,12 @@ GArray *cpufreq_plan(const cpufreq_t *cpufreq, const GArray *wanted_mhz, double 
     if (policy->steps_khz->len > 0)
         return policy->steps_khz;
     /* Both ends, and the multiples of the step that are not right beside one. */
-    insert_number(plan, policy->lowest_khz);
-    insert_number(plan, policy->highest_khz);
+    numbers_insert(plan, policy->lowest_khz);
+    numbers_insert(plan, policy->highest_khz);
     const double step_khz = round(step_mhz * 1e3);
     for (unsigned i = 1; (i + 0.25) * step_khz < policy->highest_khz; i++) {
         if ((i - 0.25) * step_khz > policy->lowest_khz)
-            insert_number(plan, i * step_khz);
+            numbers_insert(plan, i * step_khz);
     }
     return plan;
 }
